@@ -1,0 +1,64 @@
+"""The errors that flowmodel raises, and help with wording them."""
+
+from __future__ import annotations
+
+import reprlib
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from flowmodel.results.result import Result
+
+
+class ModelError(ValueError):
+    """A bad model or value. The message names the place, the value and the fix."""
+
+
+class UnknownName(ModelError, KeyError):
+    """A name that the model does not have. It is a KeyError too, since it comes from ``[]``."""
+
+    def __init__(self, name: object, known: Iterable[str]) -> None:
+        super().__init__(name, list(known))
+
+    def __str__(self) -> str:
+        return f"There is no {listed(self.args[:1])} here. Use one of {listed(self.args[1], 30)}."
+
+
+class DeadlockError(RuntimeError):
+    """Entities wait on each other for good.
+
+    ``ring`` names the components that block each other, and ``result`` is the run so far.
+    """
+
+    def __init__(self, message: str, ring: tuple[str, ...], result: Result) -> None:
+        super().__init__(message)
+        self.ring = ring
+        self.result = result
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.args[0], self.ring, self.result), self.__dict__
+
+
+def listed(names: Iterable[object], most: int = 12) -> str:
+    """Names for a message, quoted and cut short if there are many."""
+    shown = [f'"{name}"' if isinstance(name, str) else repr(name) for name in names]
+    rest = f" and {len(shown) - most} more" if len(shown) > most else ""
+    return ", ".join(shown[:most]) + rest
+
+
+def brief(value: object) -> str:
+    """A value for a message or a description, cut short if it is long."""
+    if type(value).__module__ == "numpy" and getattr(value, "ndim", 1) == 0:
+        value = value.item()  # type: ignore[attr-defined]
+    if callable(value) and hasattr(value, "__name__"):
+        return str(value.__name__)
+    if hasattr(value, "dist") and hasattr(value, "kwds"):
+        scipy: Any = value
+        given = [*map(brief, scipy.args), *(f"{k}={brief(v)}" for k, v in scipy.kwds.items())]
+        return f"{scipy.dist.name}({', '.join(given)})"
+    shortener = reprlib.Repr()
+    shortener.maxstring, shortener.maxother = 80, 400
+    shortener.maxlist = shortener.maxtuple = shortener.maxdict = 24
+    if isinstance(value, dict) and len(value) <= shortener.maxdict:
+        return "{" + ", ".join(f"{brief(k)}: {brief(v)}" for k, v in value.items()) + "}"
+    return shortener.repr(value)

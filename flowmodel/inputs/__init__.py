@@ -1,0 +1,1 @@
+"""What goes into a component: durations, patterns, routes, shifts and staff."""

@@ -1,0 +1,89 @@
+"""A duration, value or route that depends on an attribute."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from flowmodel.entity import Entity
+from flowmodel.errors import ModelError, brief, listed
+from flowmodel.inputs import values
+from flowmodel.inputs.quantities import Quantity, Sampler, ValueCheck, check_quantity, sampler
+from flowmodel.inputs.routes import Fork, Junction, RotatingLane, Route, Settle, always, check_route
+from flowmodel.inputs.streams import Stream
+
+_OTHERWISE = ...
+
+
+@dataclass(frozen=True, repr=False)
+class By(Quantity, Route):
+    """The case for the entity's ``attribute``, or ``default`` if there is none.
+
+    As a route, each case is a link's name, a list of names to take in turn, or another route.
+    """
+
+    attribute: str
+    cases: Mapping[Any, Any]
+    default: Any = None
+    sees_every_entity = True
+
+    @property
+    def _all_cases(self) -> dict[Any, Any]:
+        return {**self.cases, **({} if self.default is None else {_OTHERWISE: self.default})}
+
+    def _check_shape(self, where: str) -> None:
+        values.text(f"{where}: By's attribute", self.attribute)
+        values.mapping(f"{where}: By's cases", self.cases, '{"citizen": ..., "visitor": ...}')
+
+    def _dispatcher(self, stream: Stream, cases: Mapping[Any, Callable[[Entity], Any]]) -> Sampler:
+        def dispatch(entity: Entity) -> Any:
+            value = entity.get(self.attribute)
+            try:
+                case = cases.get(value) or cases[_OTHERWISE]
+            except (KeyError, TypeError):
+                has = f"is {brief(value)}" if self.attribute in entity else "is not set"
+                raise ModelError(
+                    f'{stream.context(entity)}: the attribute "{self.attribute}" {has}, and By '
+                    f"has cases only for {listed(self.cases)}. Add a case, or default=."
+                ) from None
+            return case(entity)
+
+        return dispatch
+
+    def check(self, where: str, each: ValueCheck) -> None:
+        self._check_shape(where)
+        for key, case in self._all_cases.items():
+            check_quantity(f"{where} for {brief(key)}", case, each)
+
+    def sampler(self, stream: Stream) -> Sampler:
+        cases = {key: sampler(case, stream.branch(key)) for key, case in self._all_cases.items()}
+        return self._dispatcher(stream, cases)
+
+    def check_route(self, where: str) -> None:
+        self._check_shape(where)
+        for key, case in self._all_cases.items():
+            if not (isinstance(case, str | tuple) and case):
+                check_route(f"{where} for {brief(key)}", case)
+
+    def check_fork(self, fork: Fork) -> None:
+        for case in self._all_cases.values():
+            if isinstance(case, Route):
+                case.check_fork(fork)
+            else:
+                _indices(fork, case)
+
+    def settler(self, junction: Junction) -> Settle:
+        stream, cases = junction.stream, {}
+        for key, case in self._all_cases.items():
+            if isinstance(case, Route):
+                junction.stream = stream.branch(key)
+                cases[key] = case.settler(junction)
+            else:
+                cases[key] = always(RotatingLane(junction, _indices(junction.fork, case)))
+        junction.stream = stream
+        return self._dispatcher(stream, cases)
+
+
+def _indices(fork: Fork, names: str | tuple[str, ...]) -> list[int]:
+    return [fork.index(name) for name in ([names] if isinstance(names, str) else names)]

@@ -1,0 +1,275 @@
+"""Which link an entity takes (rule 7).
+
+A route settles each entity on a lane: the links that it may take, and how to choose among the
+open ones. Entities on one lane wait in one line.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from bisect import bisect_left
+from collections.abc import Callable, Collection, Mapping, Sequence, Sized
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from flowmodel.entity import Entity
+from flowmodel.errors import ModelError, brief, listed
+from flowmodel.inputs import values
+from flowmodel.inputs.streams import Stream
+
+
+@dataclass(frozen=True)
+class Fork:
+    """The links that a route chooses among."""
+
+    where: str
+    #: For each link, the next component and the target.
+    links: tuple[tuple[str, str], ...]
+    components: Collection[str]
+    blocks: int = 0
+
+    def named(self, name: object) -> list[int]:
+        """The links that go by this name: as next component or, failing that, as target."""
+        if not isinstance(name, str):
+            return []
+        by_next = [index for index, link in enumerate(self.links) if link[0] == name]
+        return by_next or [index for index, link in enumerate(self.links) if link[1] == name]
+
+    def index(self, name: object, where: str | None = None) -> int:
+        found = self.named(name)
+        if len(found) == 1:
+            return found[0]
+        choices = listed(self.links[index][0] for index in found or range(len(self.links)))
+        problem = "names more than one link" if found else "is not a link"
+        raise ModelError(f"{where or self.where}: {brief(name)} {problem}. Use one of {choices}.")
+
+
+class Junction(Protocol):
+    """A fork in a run."""
+
+    fork: Fork
+    stream: Stream
+    #: The block of the latest arrival.
+    block: int
+    #: For each link, the lane that allows only that link.
+    lanes: list[Lane]
+    #: How many stops of an itinerary each entity in the run has made, by attribute.
+    progress: dict[Entity, dict[str, int]]
+
+    def is_open(self, index: int, entity: Entity) -> bool: ...
+
+    def claims(self, component: str) -> Sized: ...
+
+
+class Lane:
+    """Takes the first open link."""
+
+    def __init__(self, junction: Junction, indices: Sequence[int]) -> None:
+        self.indices = indices
+        self.is_open = junction.is_open
+
+    def choose(self, entity: Entity) -> int | None:
+        for index in self.indices:
+            if self.is_open(index, entity):
+                return index
+        return None
+
+    def used(self, index: int) -> None:
+        """Called when an entity takes a link, whether it was sent or pulled."""
+
+
+class RotatingLane(Lane):
+    def used(self, index: int) -> None:
+        after = self.indices.index(index) + 1
+        self.indices = [*self.indices[after:], *self.indices[:after]]
+
+
+class _ShortestLane(Lane):
+    def __init__(self, junction: Junction, counted: list[list[str]]) -> None:
+        super().__init__(junction, range(len(counted)))
+        self._claims = [[junction.claims(name) for name in names] for names in counted]
+
+    def choose(self, entity: Entity) -> int | None:
+        open_links = (index for index in self.indices if self.is_open(index, entity))
+        return min(open_links, key=lambda index: sum(map(len, self._claims[index])), default=None)
+
+
+Settle = Callable[[Entity], Lane]
+
+
+class Route(values.Described, ABC):
+    #: Whether the route must see each entity even where there is only one link.
+    sees_every_entity = False
+
+    def check_route(self, where: str) -> None:
+        """Refuse what is wrong whatever the links are."""
+
+    def check_fork(self, fork: Fork) -> None:
+        """Refuse what does not fit these links."""
+
+    @abstractmethod
+    def settler(self, junction: Junction) -> Settle: ...
+
+
+def check_route(where: str, route: object) -> None:
+    if not isinstance(route, Route):
+        raise values.refusal(where, "a route, such as RoundRobin() or Shares({...})", route)
+    route.check_route(where)
+
+
+def always(lane: Lane) -> Settle:
+    return lambda entity: lane
+
+
+@dataclass(frozen=True, repr=False)
+class RoundRobin(Route):
+    """The next open link after the one last used."""
+
+    def settler(self, junction: Junction) -> Settle:
+        return always(RotatingLane(junction, range(len(junction.fork.links))))
+
+
+@dataclass(frozen=True, repr=False)
+class FirstOpen(Route):
+    """The first open link."""
+
+    def settler(self, junction: Junction) -> Settle:
+        return always(Lane(junction, range(len(junction.fork.links))))
+
+
+@dataclass(frozen=True, repr=False)
+class Shortest(Route):
+    """The open link whose target holds or expects fewest, counting those in ``also``."""
+
+    also: Mapping[str, Sequence[str]] | None = None
+
+    def check_fork(self, fork: Fork) -> None:
+        self._counted(fork)
+
+    def _counted(self, fork: Fork) -> list[list[str]]:
+        counted = [[target] for _, target in fork.links]
+        if self.also:
+            values.mapping(f"{fork.where}: Shortest's also", self.also, '{"lane": ["booth"]}')
+        for link, others in (self.also or {}).items():
+            for name in others if isinstance(others, tuple) else [others]:
+                if not isinstance(name, str) or name not in fork.components:
+                    expected = f"one of {listed(fork.components)}"
+                    raise values.refusal(f"{fork.where}: each name in also", expected, name)
+                counted[fork.index(link)].append(name)
+        return counted
+
+    def settler(self, junction: Junction) -> Settle:
+        return always(_ShortestLane(junction, self._counted(junction.fork)))
+
+
+@dataclass(frozen=True, repr=False)
+class Shares(Route):
+    """A link by chance: a dict by link name, a list in link order, or one of those per block."""
+
+    shares: Mapping[str, float] | Sequence[float] | Sequence[Sequence[float] | Mapping[str, float]]
+
+    @property
+    def _per_block(self) -> bool:
+        return isinstance(self.shares, tuple) and all(
+            isinstance(row, tuple | Mapping) for row in self.shares
+        )
+
+    @property
+    def _rows(self) -> Sequence[Any]:
+        return tuple(self.shares) if self._per_block and self.shares else [self.shares]
+
+    def check_route(self, where: str) -> None:
+        for row in self._rows:
+            if not isinstance(row, tuple | Mapping):
+                raise values.refusal(f"{where}: Shares' argument", "a dict or a list", row)
+            values.shares(where, row.values() if isinstance(row, Mapping) else row)
+
+    def check_fork(self, fork: Fork) -> None:
+        if self._per_block and len(self._rows) != fork.blocks:
+            raise ModelError(
+                f"{fork.where}: Shares has {len(self._rows)} rows for {fork.blocks} blocks. Give "
+                "one row, or one per block of an Arrivals with Counts or Rates."
+            )
+        self._cumulative(fork)
+
+    def _cumulative(self, fork: Fork) -> list[list[float]]:
+        rows = []
+        for row in self._rows:
+            indices = map(fork.index, row) if isinstance(row, Mapping) else range(len(row))
+            shares = row.values() if isinstance(row, Mapping) else row
+            by_link = sorted(zip(indices, shares, strict=True))
+            if [index for index, _ in by_link] != list(range(len(fork.links))):
+                raise ModelError(
+                    f"{fork.where}: Shares needs one share for each link "
+                    f"({listed(name for name, _ in fork.links)}), even if it is 0; "
+                    f"got {brief(row)}."
+                )
+            rows.append(values.shares(fork.where, [share for _, share in by_link]))
+        return rows
+
+    def settler(self, junction: Junction) -> Settle:
+        rows, lanes = self._cumulative(junction.fork), junction.lanes
+        if len(junction.fork.links) == 1:
+            return always(lanes[0])
+        uniforms = junction.stream.transformed()
+        return lambda entity: lanes[bisect_left(rows[junction.block % len(rows)], next(uniforms))]
+
+
+def _lane_named(junction: Junction) -> Callable[[object, Entity], Lane]:
+    known: dict[object, Lane] = {}
+
+    def find(name: object, entity: Entity) -> Lane:
+        if not isinstance(name, str) or name not in known:
+            index = junction.fork.index(name, junction.stream.context(entity))
+            known[name] = junction.lanes[index]
+        return known[name]
+
+    return find
+
+
+@dataclass(frozen=True, repr=False)
+class Choose(Route):
+    """The link that ``function(entity)`` names."""
+
+    function: Callable[[Entity], str]
+    sees_every_entity = True
+
+    def check_route(self, where: str) -> None:
+        values.function(f"{where}: Choose's argument", self.function)
+
+    def settler(self, junction: Junction) -> Settle:
+        find = _lane_named(junction)
+        return lambda entity: find(junction.stream.call(self.function, entity), entity)
+
+
+@dataclass(frozen=True, repr=False)
+class Itinerary(Route):
+    """The next link in the list that is the entity's ``attribute``; after the last, ``then``."""
+
+    attribute: str
+    then: str | None = None
+    sees_every_entity = True
+
+    def check_route(self, where: str) -> None:
+        values.text(f"{where}: Itinerary's attribute", self.attribute)
+
+    def settler(self, junction: Junction) -> Settle:
+        find, stream = _lane_named(junction), junction.stream
+
+        def settle(entity: Entity) -> Lane:
+            stops = entity.get(self.attribute)
+            if not isinstance(stops, tuple | list):
+                where = f'{stream.context(entity)}: the attribute "{self.attribute}"'
+                raise values.refusal(where, "a list of link names", stops)
+            made = [junction.progress.setdefault(member, {}) for member in entity.members]
+            done = made[0].get(self.attribute, 0)
+            for counts in made:
+                counts[self.attribute] = counts.get(self.attribute, 0) + 1
+            if done >= len(stops) and self.then is None:
+                raise ModelError(
+                    f"{stream.context(entity)}: the itinerary {brief(stops)} has no stop left. "
+                    "End it with an Exit, or name one with then=."
+                )
+            return find(stops[done] if done < len(stops) else self.then, entity)
+
+        return settle

@@ -1,0 +1,13 @@
+"""Sizes past which flowmodel refuses instead of running out of memory or time."""
+
+COMPONENTS = 20_000
+SERVERS = 100_000
+ENTITIES_PER_BLOCK = 5_000_000
+ENTITIES_INSIDE = 4_000_000
+TRACE_ROWS = 10_000_000
+PERIODS = 1_000_000
+KINDS = 1_000
+
+# How much may happen at one instant before we conclude that the clock will never move.
+EVENTS_AT_ONE_INSTANT = 500_000
+TIMERS_WITHOUT_PROGRESS = 200_000

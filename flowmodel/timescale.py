@@ -1,0 +1,80 @@
+"""How a model's times relate to a wall clock."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
+from typing import TYPE_CHECKING, Any
+
+from flowmodel.errors import ModelError, brief
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_SPELLINGS = {
+    0.001: "ms millisecond milliseconds",
+    1.0: "s sec secs second seconds",
+    60.0: "min mins minute minutes",
+    3600.0: "h hr hrs hour hours",
+    86400.0: "d day days",
+    604800.0: "wk week weeks",
+}
+
+
+def seconds_in(unit: object, where: str) -> float:
+    """The length of a named unit of time."""
+    for seconds, spellings in _SPELLINGS.items():
+        if isinstance(unit, str) and unit.strip().lower() in spellings.split():
+            return seconds
+    raise ModelError(f'{where} must be "ms", "s", "min", "h", "day" or "week"; got {brief(unit)}.')
+
+
+def moment(value: object, where: str) -> datetime:
+    """A date and time, from a ``datetime``, a ``date`` or text with the year first."""
+    if isinstance(value, datetime):
+        return value
+    if isinstance(value, date):
+        return datetime.combine(value, time())
+    try:
+        return datetime.fromisoformat(str(value).strip())
+    except ValueError:
+        raise ModelError(
+            f'{where} must be a date and time such as "2026-03-02 06:00"; got {brief(value)}.'
+        ) from None
+
+
+@dataclass(frozen=True)
+class Timescale:
+    """The name of the unit of time and, if known, the moment at which time 0 falls."""
+
+    unit: str | None = None
+    start: datetime | None = None
+
+    @classmethod
+    def checked(cls, where: str, unit: object, start: object) -> Timescale:
+        if unit is not None and not isinstance(unit, str):
+            raise ModelError(f'{where}: time_unit must be text, such as "min"; got {brief(unit)}.')
+        if start is None:
+            return cls(unit)
+        seconds_in(unit, f"{where}: with a start_time, time_unit")
+        return cls(unit, moment(start, f"{where}: start_time"))
+
+    @property
+    def seconds(self) -> float:
+        return seconds_in(self.unit, "time_unit")
+
+    def moments(self, times: Any) -> pd.DatetimeIndex:
+        """Clock times for model times; NaN becomes NaT. Needs ``start``."""
+        import numpy as np
+        import pandas as pd
+
+        assert self.start is not None
+        microseconds = np.round(np.asarray(times, dtype=float) * self.seconds * 1e6)
+        return pd.DatetimeIndex(self.start + pd.to_timedelta(microseconds, unit="us"))
+
+    def text(self, when: float) -> str:
+        """One time, as a clock would show it if ``start`` is known."""
+        if self.start is None:
+            return f"{when:,.7g}" if when < 1e7 else f"{when:,.0f}"
+        shown = self.start + timedelta(seconds=round(when * self.seconds))
+        return shown.strftime("%Y-%m-%d %H:%M:%S").removesuffix(":00")
