@@ -1,0 +1,84 @@
+"""Simulate things that flow and wait. The names in ``__all__`` are the whole public interface."""
+
+from flowmodel.components.arrivals import Arrivals
+from flowmodel.components.batch import Batch, Unbatch
+from flowmodel.components.conveyor import Conveyor
+from flowmodel.components.custom import Component
+from flowmodel.components.entry import Entry
+from flowmodel.components.exit import Exit
+from flowmodel.components.path import Path
+from flowmodel.components.process import Process
+from flowmodel.components.queue import Queue
+from flowmodel.entity import Entity
+from flowmodel.errors import DeadlockError, ModelError
+from flowmodel.inputs.by import By
+from flowmodel.inputs.distributions import (
+    Empirical,
+    Erlang,
+    Exponential,
+    Gamma,
+    LogNormal,
+    Normal,
+    Triangular,
+    Uniform,
+    Weibull,
+)
+from flowmodel.inputs.downtime import Failures, Setup
+from flowmodel.inputs.patterns import At, Counts, Every, Rates
+from flowmodel.inputs.quantities import Draw, InOrder, Pick
+from flowmodel.inputs.routes import Choose, FirstOpen, Itinerary, RoundRobin, Shares, Shortest
+from flowmodel.inputs.staff import Pool, Shifts
+from flowmodel.model import Model
+from flowmodel.records.trace import Trace, assert_same_trace
+from flowmodel.results.result import Result
+from flowmodel.simulation import Simulation
+from flowmodel.version import __version__
+
+__all__ = [
+    "Arrivals",
+    "At",
+    "Batch",
+    "By",
+    "Choose",
+    "Component",
+    "Conveyor",
+    "Counts",
+    "DeadlockError",
+    "Draw",
+    "Empirical",
+    "Entity",
+    "Entry",
+    "Erlang",
+    "Every",
+    "Exit",
+    "Exponential",
+    "Failures",
+    "FirstOpen",
+    "Gamma",
+    "InOrder",
+    "Itinerary",
+    "LogNormal",
+    "Model",
+    "ModelError",
+    "Normal",
+    "Path",
+    "Pick",
+    "Pool",
+    "Process",
+    "Queue",
+    "Rates",
+    "Result",
+    "RoundRobin",
+    "Setup",
+    "Shares",
+    "Shifts",
+    "Shortest",
+    "Simulation",
+    "Trace",
+    "Triangular",
+    "Unbatch",
+    "Uniform",
+    "Weibull",
+    "__version__",
+    "assert_same_trace",
+]

@@ -1,0 +1,137 @@
+"""Arrivals: creates entities (rule 8)."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from flowmodel import limits
+from flowmodel.components.entry import WayIn, WayInStation
+from flowmodel.engine.adapter import Behaviour
+from flowmodel.engine.guard import overloaded
+from flowmodel.engine.station import Station
+from flowmodel.entity import Entity
+from flowmodel.inputs import values
+from flowmodel.inputs.patterns import Pattern, Series, check_group_size
+from flowmodel.inputs.quantities import anything, check_quantity, checked_sampler, sampler
+from flowmodel.records.trace import GENERATE
+
+if TYPE_CHECKING:
+    from flowmodel.engine.run import Run
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Arrivals(WayIn):
+    """Creates entities by ``pattern``, before ``until``, ``group`` of them at each arrival.
+
+    Each of ``attributes`` is a constant, a distribution, a Pick, a By or a function of the
+    entity. They are set in the order written, so a later one may use an earlier one.
+    """
+
+    pattern: Pattern
+    _: KW_ONLY
+    until: float | None = None
+    attributes: Mapping[str, Any] | None = None
+    group: Any = 1
+
+    role: ClassVar = "source"
+
+    def check(self) -> None:
+        super().check()
+        if not isinstance(self.pattern, Pattern):
+            expected = "Every(...), Rates(...), Counts(...) or At(...)"
+            raise values.refusal(f"{self.label}: pattern", expected, self.pattern)
+        self.pattern.check(self.label)
+        if self.until is not None:
+            values.not_negative(f"{self.label}: until", self.until)
+        check_quantity(f"{self.label}: group", self.group, check_group_size)
+        if self.attributes is not None and self.attributes != {}:
+            values.mapping(f"{self.label}: attributes", self.attributes, '{"kind": "visitor"}')
+            for name, spec in self.attributes.items():
+                values.text(f"{self.label}: an attribute's name", name)
+                check_quantity(f'{self.label}: attribute "{name}"', spec, anything)
+
+    @property
+    def blocks(self) -> int:
+        return len(self.pattern.block_lengths)
+
+    @property
+    def endless(self) -> bool:
+        return self.pattern.endless and self.until is None
+
+    def station(self, run: Run) -> Station[Any]:
+        return ArrivalsStation(self, run)
+
+
+class ArrivalsStation(WayInStation[Arrivals]):
+    actions = (GENERATE, None, None)
+
+    def wire(self) -> None:
+        super().wire()
+        node = self.node
+        self._until = math.inf if node.until is None else float(node.until)
+        self._latest = Entity(0, self.clock)
+        self._all_series = node.pattern.series(self.stream("time"), lambda: self._latest)
+        self._group = checked_sampler(node.group, self.stream("group"), check_group_size)
+        self._attributes = [
+            (name, sampler(spec, self.stream(f"attributes.{name}")))
+            for name, spec in (node.attributes or {}).items()
+        ]
+
+    def behaviour(self) -> Behaviour:
+        """A timer brings a series whose next arrival is due, or None at a block's start."""
+        run, port, clock, until = self.run, self.port, self.clock, self._until
+        ids, admit, hand_over, jump = run.ids, run.admit, run.hand_over, self.actor.jump
+        system = run.system
+        plain = self.node.group == 1 and not self._attributes
+        junction = None if port.only else port.line.junction
+        upcoming = self._begin(next(self._all_series, None))
+        while True:
+            series = yield
+            if series is None:
+                run.open_series -= 1
+                upcoming = self._begin(upcoming)
+                continue
+            if junction is not None:
+                junction.block = series.block
+            if plain and series.details is None:
+                self._latest = entity = Entity(next(ids), clock)
+                admit(port, entity)
+                hand_over(port, entity)
+            else:
+                self._create_group(series)
+            if system.count > limits.ENTITIES_INSIDE:
+                raise overloaded(run)
+            time = next(series.times, until)
+            if time < until:
+                jump(time, series)
+            else:
+                run.open_series -= 1
+
+    def _begin(self, series: Series | None) -> Series | None:
+        """Set the timer of a series' first arrival, and then that of the next series."""
+        if series is None:
+            return None
+        time = next(series.times, self._until)
+        if time < self._until:
+            self.run.open_series += 1
+            self.actor.jump(time, series)
+        upcoming = next(self._all_series, None)
+        if upcoming is not None and upcoming.start < self._until:
+            self.run.open_series += 1
+            self.actor.jump(upcoming.start, None)
+        return upcoming
+
+    def _create_group(self, series: Series) -> None:
+        size, given = next(series.details) if series.details else (None, {})
+        for _ in range(self._group(Entity(0, self.clock)) if size is None else size):
+            self._latest = entity = self.run.new_entity()
+            entity.attributes = given.copy() or None
+            for name, sample in self._attributes:
+                entity[name] = sample(entity)
+            self.run.admit(self.port, entity)
+            self.run.hand_over(self.port, entity)
+            if self.run.system.count > limits.ENTITIES_INSIDE:
+                break

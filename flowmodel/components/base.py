@@ -1,0 +1,174 @@
+"""What every component description has, and the ``>>`` that links them."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, fields
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, TypeAlias, TypeVar
+
+from flowmodel.entity import Entity
+from flowmodel.errors import ModelError, listed
+from flowmodel.inputs import values
+from flowmodel.inputs.routes import RoundRobin, Route, check_route
+from flowmodel.inputs.staff import Pool
+
+if TYPE_CHECKING:
+    from flowmodel.engine.run import Run
+    from flowmodel.engine.station import Station
+
+Named = TypeVar("Named", bound="Node | Pool")
+Linkable: TypeAlias = "Node | Chain | Sequence[Linkable]"
+
+
+class _Links:
+    def __rshift__(self, other: Linkable) -> Chain:
+        return _join(self, other)
+
+    def __rrshift__(self, other: Linkable) -> Chain:
+        return _join(other, self)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Node(values.Described, _Links):
+    """An immutable description of a component. Each run makes a fresh Station from it."""
+
+    name: str
+    _: KW_ONLY
+    at: tuple[float, float] | None = None
+    on_enter: Callable[[Entity], object] | None = None
+    on_leave: Callable[[Entity], object] | None = None
+
+    #: The part that this kind of component plays in the network.
+    role: ClassVar[Literal["source", "door", "stop", "path", "exit"]] = "stop"
+    #: Whether entities that pass may come out as a batch.
+    makes_batches: ClassVar[bool] = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        values.text(f"{type(self).__name__}: name", self.name)
+        if self.at is not None:
+            values.point(f"{self.label}: at", self.at)
+        for hook in ("on_enter", "on_leave"):
+            if getattr(self, hook) is not None:
+                values.function(f"{self.label}: {hook}", getattr(self, hook))
+        self.check()
+
+    def check(self) -> None:
+        """Refuse bad arguments with a ModelError."""
+
+    def station(self, run: Run) -> Station[Any]:
+        raise NotImplementedError
+
+    @property
+    def label(self) -> str:
+        return f'{type(self).__name__} "{self.name}"'
+
+    @property
+    def side_links(self) -> Mapping[str, str | Node]:
+        """Where entities go other than by the route, under the argument that says so."""
+        return {}
+
+    @property
+    def pools(self) -> Sequence[Pool]:
+        return ()
+
+    @property
+    def blocks(self) -> int:
+        """How many blocks a route's shares may vary over."""
+        return 0
+
+    @property
+    def endless(self) -> bool:
+        return False
+
+    @property
+    def fixed_servers(self) -> int | None:
+        """How many servers there are, if that is a number that never changes."""
+        return None
+
+    def with_pool(self, old: Pool, new: Pool) -> Self:
+        return self
+
+    def changed(self, **changes: Any) -> Self:
+        return changed(self, changes)
+
+
+def changed(original: Named, changes: Mapping[str, Any]) -> Named:
+    """A checked copy of a component or pool, with other arguments."""
+    known = dict.fromkeys([*(field.name for field in fields(original)), *vars(original)])
+    del known["name"]
+    duplicate = copy.copy(original)
+    for name, value in changes.items():
+        if name not in known:
+            raise ModelError(f'{original.label}: cannot change "{name}". Change {listed(known)}.')
+        object.__setattr__(duplicate, name, value)
+    duplicate.__post_init__()
+    return duplicate
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Sender(Node):
+    """A component that may have several links out."""
+
+    _: KW_ONLY
+    route: Route = RoundRobin()  # noqa: RUF009 (a route is immutable)
+
+    def check(self) -> None:
+        check_route(f"{self.label}: route", self.route)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Puller(Sender):
+    """A component whose places may be limited, so that it pulls."""
+
+    _: KW_ONLY
+    pull: Literal["oldest", "first"] = "oldest"
+
+    def check(self) -> None:
+        super().check()
+        values.one_of(f"{self.label}: pull", self.pull, "oldest", "first")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Chain(_Links):
+    """Components and links in the order written, with the ends to which ``>>`` attaches."""
+
+    nodes: tuple[Node, ...]
+    links: tuple[tuple[Node, Node], ...]
+    starts: tuple[Node, ...]
+    ends: tuple[Node, ...]
+
+    def __repr__(self) -> str:
+        return f"<Chain of {listed(dict.fromkeys(node.name for node in self.nodes))}>"
+
+
+def branches(part: object) -> list[Chain]:
+    if isinstance(part, Chain):
+        return [part]
+    if isinstance(part, Node):
+        return [Chain((part,), (), (part,), (part,))]
+    if isinstance(part, list | tuple) and part:
+        return [branch for item in part for branch in branches(item)]
+    expected = "a component, a chain, or a list of those that is not empty"
+    raise values.refusal("Each part of a model", expected, part)
+
+
+def _join(left: object, right: object) -> Chain:
+    before, after = branches(left), branches(right)
+    ends = [end for branch in before for end in branch.ends]
+    # If only Exits are left, keep the link so that the model can refuse it by name.
+    ends = [end for end in ends if end.role != "exit"] or ends
+    nodes: list[Node] = []
+    links: list[tuple[Node, Node]] = []
+    for position, branch in enumerate(before + after):
+        if position >= len(before):
+            links += [(end, start) for start in branch.starts for end in ends]
+        nodes += branch.nodes
+        links += branch.links
+    return Chain(
+        tuple(nodes),
+        tuple(links),
+        tuple(start for branch in before for start in branch.starts),
+        tuple(end for branch in after for end in branch.ends),
+    )

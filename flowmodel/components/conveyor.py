@@ -1,0 +1,90 @@
+"""Conveyor: a belt that holds what it carries."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import KW_ONLY, dataclass
+from typing import TYPE_CHECKING, Any
+
+from flowmodel.components.base import Puller
+from flowmodel.engine.adapter import Alarm, Behaviour, Store
+from flowmodel.engine.port import Link
+from flowmodel.engine.station import Station
+from flowmodel.engine.track import RigidTrack, Track
+from flowmodel.entity import Entity
+from flowmodel.inputs import values
+
+if TYPE_CHECKING:
+    from flowmodel.engine.run import Run
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Conveyor(Puller):
+    """Carries items to its end, where they wait. It takes one when the last is ``spacing`` along.
+
+    Items close up behind a blocked head; with ``accumulating=False`` the whole belt stops.
+    """
+
+    _: KW_ONLY
+    length: float
+    speed: float
+    spacing: float
+    accumulating: bool = True
+
+    def check(self) -> None:
+        super().check()
+        for argument in ("length", "speed", "spacing"):
+            values.positive(f"{self.label}: {argument}", getattr(self, argument))
+        values.one_of(f"{self.label}: accumulating", self.accumulating, True, False)
+
+    def station(self, run: Run) -> Station[Any]:
+        return ConveyorStation(self, run)
+
+
+class ConveyorStation(Station[Conveyor]):
+    def __init__(self, node: Conveyor, run: Run) -> None:
+        super().__init__(node, run, Store(run.clock.env, 1))
+        kind = Track if node.accumulating else RigidTrack
+        self._track = kind(self.actor, node.length, node.speed, node.spacing)
+        self.port.holder.resize(self._track.fits + 1)
+        self._start_is_clear = True
+        self._gap: Alarm | None = None
+
+    def wire(self) -> None:
+        super().wire()
+        self.port.receive = self._receive
+        self.port.watch("on_leave", self._left)
+
+    def _receive(self, entity: Entity) -> None:
+        self._track.board(entity)
+        self._start_is_clear = False
+        self._check_start()
+
+    def _left(self, entity: Entity, link: Link) -> None:
+        self._track.head_left()
+        self._check_start()
+
+    def _check_start(self) -> None:
+        """Of the store's free places, offer one at a time, and only while the start is clear."""
+        time = -math.inf if self._start_is_clear else self._track.gap_time()
+        self._start_is_clear = time <= self.clock.now
+        if self._gap is not None and self._gap.time != time:
+            self._gap.cancel()
+            self._gap = None
+        if self._gap is None and self.clock.now < time < math.inf:
+            self._gap = self.actor.alarm(time, None)
+        self.port.capacity = len(self._track.riders) + self._start_is_clear
+
+    def behaviour(self) -> Behaviour:
+        """A timer brings the head at the end, or None when the start has become clear."""
+        while True:
+            head = yield
+            if head is not None:
+                self.run.hand_over(self.port, head)
+                if self.port.line:
+                    self._track.head_waits()
+            self._check_start()
+            self.run.fill(self.port)
+
+    def may_free_itself(self) -> bool:
+        return self._gap is not None or len(self.port.places) > len(self._track.riders)

@@ -1,0 +1,211 @@
+"""The base class for a user's own component."""
+
+from __future__ import annotations
+
+import inspect
+from collections import deque
+from collections.abc import Callable, Generator
+from dataclasses import KW_ONLY, dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import simpy
+
+from flowmodel.components.base import Puller
+from flowmodel.engine.adapter import Behaviour, Store, start_now, succeed_now
+from flowmodel.engine.station import Station
+from flowmodel.entity import Entity
+from flowmodel.errors import ModelError, brief
+from flowmodel.inputs import values
+from flowmodel.inputs.quantities import Duration, Sampler, check_quantity, duration_sampler
+from flowmodel.inputs.streams import Stream
+
+if TYPE_CHECKING:
+    from flowmodel.engine.run import Run
+
+_BEFORE_ALL_ELSE = -2
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Component(Puller):
+    """Subclass this and write ``run`` to make a component of your own.
+
+    It holds up to ``capacity`` entities, and gets blocking, routes, figures, a trace and an
+    animation like any other. Keep what changes during a run inside ``run``, not on ``self``.
+    """
+
+    _: KW_ONLY
+    capacity: int | None = None
+
+    def run(self, here: Here) -> Generator[simpy.Event, Any, None]:
+        """The component's SimPy process."""
+        raise NotImplementedError
+
+    def check(self) -> None:
+        super().check()
+        values.places(f"{self.label}: capacity", self.capacity)
+        if not inspect.isgeneratorfunction(self.run):
+            raise ModelError(f"{self.label}: write run(self, here) as a generator, with yield.")
+
+    def settings(self) -> dict[str, Any]:
+        declared = {field.name for field in self._fields()}
+        own = {k: v for k, v in vars(self).items() if k not in declared and k[0] != "_"}
+        return super().settings() | own
+
+    def station(self, run: Run) -> Station[Any]:
+        capacity = values.places(self.label, self.capacity)
+        return _CustomStation(self, run, Store(run.clock.env, capacity))
+
+
+class Here:
+    """What a user's component can see and do in one run."""
+
+    def __init__(self, station: _CustomStation) -> None:
+        self._station = station
+        self._streams: dict[str, Stream] = {}
+        self._samplers: dict[str, tuple[Duration, Sampler]] = {}
+
+    @property
+    def env(self) -> simpy.Environment:
+        return self._station.clock.env
+
+    @property
+    def now(self) -> float:
+        return self._station.clock.sync()
+
+    @property
+    def entities(self) -> list[Entity]:
+        """Those that have come in and are not yet released, in order of arrival."""
+        return list(self._station.held)
+
+    def take(self) -> simpy.Event:
+        """An event whose value is the next entity that has come in and not yet been taken."""
+        return self._station.take()
+
+    def advance(self, delay: float, callback: Callable[[], object] | None = None) -> simpy.Event:
+        """An event that happens after ``delay``, and calls ``callback`` if there is one."""
+        where = f"{self._station.node.label}: at time {self.now:g}, the delay of advance"
+        return self.jump(self.now + values.not_negative(where, delay), callback)
+
+    def jump(self, time: float, callback: Callable[[], object] | None = None) -> simpy.Event:
+        """Like ``advance``, but at exactly ``time``."""
+        where = f"{self._station.node.label}: at time {self.now:g}, the time of jump"
+        return self._station.set_timer(values.finite(where, time), callback)
+
+    def release(self, entity: Entity) -> None:
+        """Make an entity ready. It leaves as soon as it has an open link."""
+        self._station.let_go(entity, lost=False)
+
+    def lose(self, entity: Entity) -> None:
+        """Turn an entity away."""
+        self._station.let_go(entity, lost=True)
+
+    def draw(self, duration: Duration, entity: Entity | None = None, name: str = "time") -> float:
+        """The next value of a duration, from the stream ``"<component>.<name>"``."""
+        station = self._station
+        if name not in self._streams:
+            self._streams[name] = station.stream(name)
+        # Equal descriptions share a sampler, so that one written inside a loop goes on in order.
+        if name not in self._samplers or self._samplers[name][0] != duration:
+            check_quantity(self._streams[name].where, duration)
+            self._samplers[name] = duration, duration_sampler(duration, self._streams[name])
+        value: float = self._samplers[name][1](entity or Entity(0, station.clock))
+        return value
+
+    def show(self, text: object) -> None:
+        """Set what the animation shows as this component's activity."""
+        self._station.clock.sync()
+        self._station.note("show", None, str(text))
+
+
+class _CustomStation(Station[Component]):
+    def wire(self) -> None:
+        self._lost = self.run.losing_link(self)
+        super().wire()
+        self.port.receive = self._receive
+        self.held: dict[Entity, None] = {}
+        self._untaken: deque[Entity] = deque()
+        self._takers: deque[simpy.Event] = deque()
+        self._receiving = False
+
+    def behaviour(self) -> Behaviour:
+        self.run.streams.allow_any(f"{self.node.name}.")
+        self.run.processes.add(start_now(self.clock.env, self._users_process()))
+        while True:
+            (yield)()
+
+    def _users_process(self) -> Behaviour:
+        try:
+            yield from self.node.run(Here(self))
+        except Exception as error:
+            # SimPy would hold the error back for a turn, and let other events go first.
+            time = self.clock.sync()
+            self.actor.alarm(time, partial(self._raise, error), priority=_BEFORE_ALL_ELSE)
+
+    def _raise(self, error: Exception) -> None:
+        if isinstance(error, ModelError):
+            raise error
+        raise ModelError(
+            f"{self.node.label} at time {self.clock.now:g}: its code raised "
+            f"{type(error).__name__}: {error}"
+        ) from error
+
+    def set_timer(self, time: float, callback: Callable[[], object] | None) -> simpy.Event:
+        event = self.clock.env.event()
+
+        def fire() -> None:
+            try:
+                if callback is not None:
+                    callback()
+            except Exception as error:
+                self._raise(error)
+            succeed_now(event, None)
+
+        # A light that cycles for ever must not keep an empty model running.
+        self.actor.alarm(time, fire, background=True)
+        return event
+
+    def take(self) -> simpy.Event:
+        event = self.clock.env.event()
+        while self._untaken and self._untaken[0] not in self.held:
+            self._untaken.popleft()
+        if self._untaken:
+            succeed_now(event, self._untaken.popleft())
+        else:
+            self._takers.append(event)
+        return event
+
+    def _receive(self, entity: Entity) -> bool:
+        self.held[entity] = None
+        # A take that nobody waits for any more, as in ``take() | advance(5)``, gets nothing.
+        while self._takers and not self._takers[0].callbacks:
+            self._takers.popleft()
+        if not self._takers:
+            self._untaken.append(entity)
+            return False
+        self._receiving = True
+        succeed_now(self._takers.popleft(), entity)
+        self._receiving = False
+        return True
+
+    def let_go(self, entity: Entity, lost: bool) -> None:
+        now = self.clock.sync()
+        if not isinstance(entity, Entity) or entity not in self.held:
+            raise ModelError(
+                f"{self.node.label} at time {now:g}: {brief(entity)} is not held here, so it "
+                "cannot be let go. Release or lose each entity once."
+            )
+        del self.held[entity]
+        while self._untaken and self._untaken[0] not in self.held:
+            self._untaken.popleft()
+        if lost:
+            entity.ready = now
+            self.port.line.divert(entity, self._lost)
+        else:
+            self.port.make_ready(entity, now)
+        # While an entity is being received, the hand-over that brought it sends what is ready.
+        if not self._receiving:
+            self.run.hand_over(self.port)
+
+    def awaits_background(self) -> bool:
+        return bool(self.held)

@@ -1,0 +1,79 @@
+"""Entry: a way in, for entities from Arrivals or from the user's own processes."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeVar
+
+from flowmodel.components.base import Sender
+from flowmodel.engine.adapter import Behaviour
+from flowmodel.engine.lines import Junction, Line
+from flowmodel.engine.station import Station
+from flowmodel.entity import Entity
+from flowmodel.inputs import values
+from flowmodel.records.trace import RECEIVE
+
+if TYPE_CHECKING:
+    from flowmodel.engine.run import Run
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class WayIn(Sender):
+    """An entity that has no open link waits here, or is lost."""
+
+    _: KW_ONLY
+    when_full: Literal["wait", "lose"] = "wait"
+
+    def check(self) -> None:
+        super().check()
+        values.one_of(f"{self.label}: when_full", self.when_full, "wait", "lose")
+
+
+W = TypeVar("W", bound=WayIn)
+
+
+class WayInStation(Station[W]):
+    def wire(self) -> None:
+        self._lost = self.run.losing_link(self) if self.node.when_full == "lose" else None
+        super().wire()
+
+    def make_line(self, junction: Junction, node: Sender) -> Line:
+        line = super().make_line(junction, node)
+        line.overflow = self._lost
+        return line
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Entry(WayIn):
+    """A way in. If what follows is full, entities wait here; with "lose" they are lost."""
+
+    role: ClassVar = "door"
+
+    def station(self, run: Run) -> Station[Any]:
+        return EntryStation(self, run)
+
+
+class EntryStation(WayInStation[Entry]):
+    actions = (RECEIVE, None, None)
+
+    def wire(self) -> None:
+        super().wire()
+        self.port.instant = True
+
+    def put(self, attributes: Mapping[str, Any]) -> Entity:
+        self.clock.sync()
+        entity = self.run.new_entity()
+        entity.attributes = dict(attributes) or None
+        if self.run.in_event():
+            # A hand-over is under way, and must end before another begins (rule 2).
+            self.actor.advance(0.0, entity)
+        else:
+            self.actor.resume(entity)
+        return entity
+
+    def behaviour(self) -> Behaviour:
+        while True:
+            entity = yield
+            self.run.admit(self.port, entity)
+            self.run.hand_over(self.port, entity)

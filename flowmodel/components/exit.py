@@ -1,0 +1,66 @@
+"""Exit: ends an entity's stay."""
+
+from __future__ import annotations
+
+from collections import deque
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import simpy
+
+from flowmodel.components.base import Node
+from flowmodel.engine.adapter import Behaviour, succeed_now
+from flowmodel.engine.station import Station
+from flowmodel.entity import Entity
+from flowmodel.errors import ModelError
+from flowmodel.records.trace import RECEIVE
+
+if TYPE_CHECKING:
+    from flowmodel.engine.run import Run
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Exit(Node):
+    """Always open. An entity that comes in has left the system."""
+
+    role: ClassVar = "exit"
+
+    def check(self) -> None:
+        if self.on_leave is not None:
+            raise ModelError(f"{self.label}: nothing leaves an Exit. Use on_enter, not on_leave.")
+
+    def station(self, run: Run) -> Station[Any]:
+        return ExitStation(self, run)
+
+
+class ExitStation(Station[Exit]):
+    actions = (RECEIVE, None, None)
+
+    def wire(self) -> None:
+        self.port.receive = self._remove = self.run.make_remover(self.port, self.code)
+        self._awaited: simpy.Event | None = None
+        self._unannounced: deque[Entity] = deque()
+
+    def next_exit(self) -> simpy.Event:
+        self.port.receive = self._remove_and_announce
+        if self._awaited is None:
+            self._awaited = self.clock.env.event()
+        return self._awaited
+
+    def _remove_and_announce(self, entity: Entity) -> None:
+        self._remove(entity)
+        if self._awaited is not None or self._unannounced:
+            if not self._unannounced:
+                self.actor.advance(0.0, None)
+            self._unannounced += entity.members
+
+    def behaviour(self) -> Behaviour:
+        # One turn for each departure lets a listener wait again in between, and so miss none.
+        while True:
+            yield
+            awaited, self._awaited = self._awaited, None
+            if awaited is not None:
+                succeed_now(awaited, self._unannounced[0])
+            self._unannounced.popleft()
+            if self._unannounced:
+                self.actor.advance(0.0, None)

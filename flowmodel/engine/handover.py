@@ -1,0 +1,155 @@
+"""Rules 3 to 7, once, for every component."""
+
+from __future__ import annotations
+
+from typing import Any, Protocol
+
+from flowmodel.engine.adapter import Clock
+from flowmodel.engine.port import Link, Port
+from flowmodel.entity import Entity
+from flowmodel.records.log import Log, pack_row
+
+
+class HandOver(Protocol):
+    def __call__(self, port: Port, entity: Entity | None = None, link: Link | None = None) -> None:
+        """Move all that can move, starting at ``port``.
+
+        With an entity, that entity has just become ready. With a link too, it is already out of
+        its line and takes that link. With neither, those that are in line try again.
+        """
+
+
+def longest_ready(port: Port) -> tuple[Entity, Link] | tuple[None, None]:
+    """The entity that ``port`` would pull, and the link it would come by (rule 6)."""
+    best: tuple[Entity, Link] | tuple[None, None] = None, None
+    for link in port.inputs:
+        sender = link.sender
+        if sender.pulling or not sender.line:
+            continue
+        if sender.only is not None:
+            entity = sender.line[0]
+        elif offer := sender.line.offer(link):
+            entity = offer[0]
+        else:
+            continue
+        if not port.pulls_oldest:
+            return entity, link
+        if best[0] is None or entity.ready < best[0].ready:
+            best = entity, link
+    return best
+
+
+def take_from_line(link: Link) -> None:
+    if link.sender.only is not None:
+        link.sender.line.popleft()
+    else:
+        link.sender.line.take(link)
+
+
+def pull(port: Port) -> tuple[Entity, Link] | tuple[None, None]:
+    """Take the entity for one open place of ``port`` out of its line."""
+    found = longest_ready(port) if len(port.places) < port.capacity else (None, None)
+    if found[1] is not None:
+        take_from_line(found[1])
+    return found
+
+
+def make_hand_over(clock: Clock, log: Log) -> HandOver:
+    """The hand-over of one run.
+
+    It is one function with its own stack, because a call per step would double the cost of a
+    run, and recursion would overflow on a long blocked line. A frame on the stack is a send that
+    waits for its sender's pull to end, or a port whose next entity has yet to try.
+    """
+    visits, full = log.visits.buffer, log.chunk_bytes
+
+    def hand_over(port: Port, entity: Any = None, link: Any = None) -> None:
+        now = clock.now
+        stack: list[tuple[Port, Any, Any]] = []
+        while True:
+            if link is None:
+                # Rule 4: the entity becomes ready, and the longest-ready one tries.
+                line, only = port.line, port.only
+                if entity is not None:
+                    entity.ready = now
+                    if port.on_ready is not None:
+                        port.on_ready(entity)
+                    line.append(entity)
+                if port.pulling:
+                    pass
+                elif only is None:
+                    entity, link = line.take_sendable()
+                elif line and len(only.claims) < only.target.capacity:
+                    entity, link = line.popleft(), only
+
+            if link is not None:
+                # Rule 5: it leaves and claims its next place.
+                del port.places[entity]
+                link.claims[entity] = None
+                entity.waited += now - entity.ready
+                visits.extend(pack_row(entity.id, link.code, entity.entered, entity.ready, now))
+                if len(visits) > full:
+                    log.flush()
+                # Count.add written out, here and below.
+                if port.count > port.peak and now > port.changed and now > port.since:
+                    port.peak = port.count
+                port.count -= 1
+                port.changed = now
+                if port.on_leave is not None:
+                    port.on_leave(entity, link)
+
+                # Rule 6: the sender pulls before the entity is received.
+                if port.limited:
+                    source = port.sole_input
+                    if source is None:
+                        pulled, source = pull(port)
+                    else:
+                        sender = source.sender
+                        if sender.line and not sender.pulling and len(port.places) < port.capacity:
+                            pulled = sender.line.popleft()
+                        else:
+                            source = None
+                    if source is not None:
+                        port.pulling = True
+                        stack.append((port, entity, link))
+                        port, entity, link = source.sender, pulled, source
+                        continue
+            elif not stack:
+                return
+            else:
+                port, entity, link = stack.pop()
+
+            # Receive, and unwind the stack, until some port has an entity to try.
+            while link is not None:
+                if port.pulling:
+                    if port.refills:
+                        pulled, source = pull(port)
+                        if source is not None:
+                            stack.append((port, entity, link))
+                            port, entity, link = source.sender, pulled, source
+                            break
+                    port.pulling = False
+                if port.line:
+                    stack.append((port, None, None))
+
+                port, link = link.next, None
+                entity.entered = now
+                if port.count > port.peak and now > port.changed and now > port.since:
+                    port.peak = port.count
+                port.count += 1
+                port.changed = now
+                if port.on_enter is not None:
+                    port.on_enter(entity)
+                if port.instant:
+                    break
+                duration = port.duration
+                if duration is not None:
+                    port.advance(duration(entity), entity)
+                elif port.receive(entity):
+                    entity = None
+                    break
+                if not stack:
+                    return
+                port, entity, link = stack.pop()
+
+    return hand_over

@@ -1,0 +1,152 @@
+"""A model: linked components, and the ways to run them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from datetime import date
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any
+
+from flowmodel.components.base import Linkable, Node, Sender, branches, changed
+from flowmodel.errors import ModelError, UnknownName, listed
+from flowmodel.inputs import values
+from flowmodel.inputs.staff import Pool
+from flowmodel.network import SYSTEM, Network
+from flowmodel.timescale import Timescale
+
+if TYPE_CHECKING:
+    import simpy
+
+    from flowmodel.results.result import Result
+    from flowmodel.simulation import Simulation
+
+
+class Model:
+    """Any number of chains of components, checked as a whole. A model never changes.
+
+    ``time_unit`` labels tables and plots. With ``start_time`` they show clock times too.
+    ``groups`` names sets of components that have figures of their own, such as
+    ``{"security": ["line", "scanner"]}``.
+    """
+
+    __slots__ = ("_groups", "_network", "_timescale")
+
+    def __init__(
+        self,
+        *chains: Linkable,
+        time_unit: str | None = None,
+        start_time: str | date | None = None,
+        groups: Mapping[str, Sequence[str]] | None = None,
+    ) -> None:
+        parts = [branch for chain in chains for branch in branches(chain)]
+        self._network = Network(
+            (node for part in parts for node in part.nodes),
+            ((sender.name, receiver.name) for part in parts for sender, receiver in part.links),
+        )
+        self._timescale = Timescale.checked("Model", time_unit, start_time)
+        self._groups = self._checked_groups(groups) if groups else {}
+
+    def _checked_groups(self, groups: object) -> dict[str, tuple[str, ...]]:
+        checked = {}
+        example = '{"security": ["line", "scanner"]}'
+        for name, members in values.mapping("Model: groups", groups, example).items():
+            values.text("Model: a group's name", name)
+            if name == SYSTEM or name in self.components or name in self.pools:
+                raise ModelError(f'Group "{name}": the name is repeated. Give it a unique name.')
+            checked[name] = values.sequence(f'Group "{name}"', members)
+            for member in checked[name]:
+                if not isinstance(member, str) or member not in self.components:
+                    expected = f"one of {listed(self.components)}"
+                    raise values.refusal(f'Group "{name}": each member', expected, member)
+        return checked
+
+    @property
+    def components(self) -> Mapping[str, Node]:
+        """The components by name, in the order first written."""
+        return MappingProxyType(self._network.components)
+
+    @property
+    def links(self) -> tuple[tuple[str, str], ...]:
+        """Each link as a pair of names, in the order first written."""
+        return self._network.links
+
+    @property
+    def pools(self) -> Mapping[str, Pool]:
+        return MappingProxyType(self._network.pools)
+
+    @property
+    def groups(self) -> Mapping[str, tuple[str, ...]]:
+        return MappingProxyType(self._groups)
+
+    @property
+    def time_unit(self) -> str | None:
+        return self._timescale.unit
+
+    @property
+    def start_time(self) -> date | None:
+        return self._timescale.start
+
+    def __getitem__(self, name: str) -> Any:
+        """The component or pool of this name."""
+        found = self.components.get(name) or self.pools.get(name)
+        if found is None:
+            raise UnknownName(name, [*self.components, *self.pools])
+        return found
+
+    def replace(self, name: str, /, **changes: Any) -> Model:
+        """A copy in which one component or pool has other arguments."""
+        old = self[name]
+        new = changed(old, changes)
+        nodes = [
+            new if node is old else node.with_pool(old, new) for node in self.components.values()
+        ]
+        model = object.__new__(Model)
+        model._network = Network(nodes, self._network.written)
+        model._timescale, model._groups = self._timescale, self._groups
+        return model
+
+    def start(
+        self,
+        *,
+        warmup: float = 0,
+        seed: int | None = None,
+        record: bool = True,
+        trace: bool = False,
+        draws: Mapping[str, Sequence[float]] | None = None,
+        env: simpy.Environment | None = None,
+    ) -> Simulation:
+        """A simulation to drive by hand, in ``env`` if one is given. See ``run`` for the rest."""
+        from flowmodel.simulation import Settings, Simulation
+
+        return Simulation(self, Settings.checked(warmup, seed, record, trace, draws), env)
+
+    def run(
+        self,
+        until: float | None = None,
+        *,
+        warmup: float = 0,
+        seed: int | None = None,
+        record: bool = True,
+        trace: bool = False,
+        draws: Mapping[str, Sequence[float]] | None = None,
+    ) -> Result:
+        """Run up to, but not including, ``until``, or until the last entity has left.
+
+        Figures cover the time after ``warmup``. Without a ``seed`` one is chosen, which the
+        result reports. ``record=False`` keeps running figures only, in constant memory.
+        ``trace=True`` keeps every event. ``draws`` supplies the uniform numbers of named streams.
+        """
+        from flowmodel.simulation import Settings, run_alone
+
+        return run_alone(self, Settings.checked(warmup, seed, record, trace, draws), until)
+
+    def __repr__(self) -> str:
+        unit = f", time in {self.time_unit}" if self.time_unit else ""
+        lines = [f"Model of {len(self.components)} components{unit}"]
+        for name, node in self.components.items():
+            lines.append(f"  {node!r}")
+            outputs = self._network.outputs[name]
+            if outputs:
+                route = f" by {node.route!r}" if isinstance(node, Sender) and outputs[1:] else ""
+                lines.append(f"    >> {listed(outputs, len(outputs))}{route}")
+        return "\n".join([*lines, *(f"  {pool!r}" for pool in self.pools.values())])

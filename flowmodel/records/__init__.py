@@ -1,0 +1,1 @@
+"""What a run writes down: visits, running totals and the trace."""

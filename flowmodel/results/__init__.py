@@ -1,0 +1,1 @@
+"""Figures and tables, worked out from the records."""

@@ -1,0 +1,187 @@
+"""The tables and plots that a run and an observed log have in common."""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+
+from flowmodel import limits
+from flowmodel.errors import ModelError, listed
+from flowmodel.inputs import values
+from flowmodel.network import SYSTEM
+from flowmodel.results.figures import FIGURE_NAMES, NAN, Figures
+from flowmodel.results.stays import Floats, Stays
+from flowmodel.timescale import Timescale
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+#: The value of an attribute, in a split, for the entities that do not have it.
+NOT_SET = "(not set)"
+
+Measure = Literal["residence", "wait"]
+
+
+def period_edges(start: float, end: float, period: float) -> Floats:
+    """Edges ``period`` apart from ``start``. The last period may be shorter."""
+    periods = max(end - start, 0) / values.positive("period", period)
+    if periods > limits.PERIODS:
+        raise ModelError(
+            f"A period of {period:g} gives {periods:,.0f} periods, and the limit is "
+            f"{limits.PERIODS:,}. Use a longer period."
+        )
+    # Rounding must not add a sliver of a period at the end.
+    starts = start + period * np.arange(max(math.ceil(periods - 1e-9), 1), dtype=float)
+    return np.append(starts, max(end, start))
+
+
+class Flow(ABC):
+    """Stays in named places, over the window from ``start`` to ``end``.
+
+    Wherever a method takes ``component``, that is "system" or the name of a component, group or
+    pool. ``by`` names an attribute to split by; each entity counts under its latest value.
+    """
+
+    start: float
+    end: float
+    _timescale: Timescale
+
+    @property
+    @abstractmethod
+    def _names(self) -> Sequence[str]:
+        """The rows of the summary."""
+
+    @abstractmethod
+    def __getitem__(self, name: str) -> Figures: ...
+
+    @abstractmethod
+    def _stays(self, component: str) -> Stays: ...
+
+    @property
+    @abstractmethod
+    def _attributes(self) -> Mapping[int, Mapping[str, Any]]:
+        """Each entity's attributes, by id."""
+
+    @property
+    def system(self) -> Figures:
+        return self[SYSTEM]
+
+    @property
+    def time_unit(self) -> str | None:
+        return self._timescale.unit
+
+    def _split(self, component: str, by: str | None) -> dict[Any, Stays]:
+        """The stays in a place for each value of an attribute; without one, under None."""
+        stays = self._stays(component)
+        if by is None:
+            return {None: stays}
+        kinds, kind_of = self._kinds(by)
+        codes = kind_of[np.minimum(stays.entity, len(kind_of) - 1)]
+        split = {kind: stays.where(codes == code) for code, kind in enumerate(kinds)}
+        if (codes < 0).any():
+            split[NOT_SET] = stays.where(codes < 0)
+        return split
+
+    def _kinds(self, by: str) -> tuple[list[Any], Any]:
+        """An attribute's values in order, and each entity's place among them by id, or -1."""
+        found = {
+            entity: tuple(value) if isinstance(value := attributes[by], list) else value
+            for entity, attributes in self._attributes.items()
+            if by in attributes
+        }
+        found = {entity: value for entity, value in found.items() if value == value}
+        known = dict.fromkeys(name for each in self._attributes.values() for name in each)
+        if by not in known and len(self._stays(SYSTEM)):
+            has = f"Use one of {listed(known)}." if known else "Give Arrivals attributes=."
+            raise ModelError(f'by: no entity has the attribute "{by}". {has}')
+        kinds = sorted(
+            set(found.values()), key=lambda v: (0, v) if values.is_number(v) else (1, str(v))
+        )
+        if len(kinds) > limits.KINDS:
+            raise ModelError(
+                f'by: the attribute "{by}" has {len(kinds):,} different values, and the limit is '
+                f"{limits.KINDS:,}. Split by an attribute that sorts entities into a few kinds."
+            )
+        codes = {kind: code for code, kind in enumerate(kinds)}
+        kind_of = np.full(max(found, default=0) + 2, -1)
+        kind_of[list(found)] = [codes[kind] for kind in found.values()]
+        return kinds, kind_of
+
+    def summary(self, by: str | None = None) -> pd.DataFrame:
+        """A row of figures for the system and for each component, pool and group."""
+        import pandas as pd
+
+        columns = ["kind", *FIGURE_NAMES]
+        if by is None:
+            rows = [asdict(self[name]) for name in self._names]
+            return pd.DataFrame(rows, pd.Index(self._names, name="component"), columns)
+        split = {
+            (name, kind): asdict(stays.figures(name, self[name].kind, self.start, self.end))
+            for name in self._names
+            for kind, stays in self._split(name, by).items()
+        }
+        index = pd.MultiIndex.from_tuples(list(split), names=["component", by])
+        # Server time belongs to no kind of entity, and "kind" may be the attribute's name.
+        return pd.DataFrame(list(split.values()), index, columns[1 : columns.index("utilization")])
+
+    def by_period(
+        self, period: float, component: str = SYSTEM, *, by: str | None = None
+    ) -> pd.DataFrame:
+        """Arrivals, departures, residence and mean count in each period after the warm-up."""
+        import pandas as pd
+
+        edges = period_edges(self.start, self.end, period)
+        tables = []
+        for kind, stays in self._split(component, by).items():
+            table = pd.DataFrame({"start": edges[:-1], "end": edges[1:]} | stays.per_period(edges))
+            if by is not None:
+                table.insert(0, unused_name(by, table), [kind] * len(table))
+            tables.append(table)
+        whole = pd.concat(tables, ignore_index=True) if tables else self.by_period(period)[:0]
+        return self._with_clock_times(whole, "start", "end")
+
+    def percentile(
+        self, percent: float, component: str = SYSTEM, *, of: Measure = "residence"
+    ) -> float:
+        """The residence or wait within which ``percent`` of those that left stayed."""
+        if not (values.is_number(percent) and 0 <= percent <= 100):
+            raise values.refusal("percent", "a number from 0 to 100", percent)
+        times = self._measured(component, of)
+        return float(np.percentile(times, percent)) if len(times) else NAN
+
+    def share_within(
+        self, target: float, component: str = SYSTEM, *, of: Measure = "residence"
+    ) -> float:
+        """The share of those that left whose residence or wait was at most ``target``."""
+        times = self._measured(component, of)
+        # A stay of exactly the target may come out a hair longer once the clock is large.
+        target = values.not_negative("target", target) + 4 * math.ulp(self.end)
+        return float(np.mean(times <= target)) if len(times) else NAN
+
+    def _measured(self, component: str, of: Measure) -> Floats:
+        values.one_of("of", of, "residence", "wait")
+        done = self._stays(component).finished(self.start)
+        return done.residence if of == "residence" else done.wait
+
+    def _with_clock_times(self, table: pd.DataFrame, *columns: str) -> pd.DataFrame:
+        if self._timescale.start is not None:
+            for column in columns:
+                table[f"{column}_time"] = self._timescale.moments(table[column])
+        return table
+
+    def _with_attributes(self, table: pd.DataFrame) -> pd.DataFrame:
+        each = self._attributes
+        for name in dict.fromkeys(name for attributes in each.values() for name in attributes):
+            column = {entity: has[name] for entity, has in each.items() if name in has}
+            table[unused_name(name, table)] = table["entity"].map(column)
+        return table
+
+
+def unused_name(attribute: str, table: pd.DataFrame) -> str:
+    """An attribute's column must not replace one of ours."""
+    return f"{attribute} (attribute)" if attribute in table.columns else attribute
