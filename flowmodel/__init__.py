@@ -1,5 +1,8 @@
 """Simulate things that flow and wait. The names in ``__all__`` are the whole public interface."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from flowmodel.components.arrivals import Arrivals
 from flowmodel.components.batch import Batch, Unbatch
 from flowmodel.components.conveyor import Conveyor
@@ -33,6 +36,30 @@ from flowmodel.records.trace import Trace, assert_same_trace
 from flowmodel.results.result import Result
 from flowmodel.simulation import Simulation
 from flowmodel.version import __version__
+
+# These load on first use, to keep `import flowmodel` quick.
+_LAZY = {
+    "compare": "experiments.comparison",
+    "read_arrivals": "sheets.arrivals",
+    "read_observed": "sheets.observed",
+    "read_schedule": "sheets.schedule",
+}
+
+if TYPE_CHECKING:
+    from flowmodel.experiments.comparison import compare
+    from flowmodel.sheets.arrivals import read_arrivals
+    from flowmodel.sheets.observed import read_observed
+    from flowmodel.sheets.schedule import read_schedule
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in _LAZY:
+            raise AttributeError(f"module 'flowmodel' has no attribute {name!r}")
+        return getattr(import_module(f"flowmodel.{_LAZY[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__
+
 
 __all__ = [
     "Arrivals",
@@ -81,4 +108,8 @@ __all__ = [
     "Weibull",
     "__version__",
     "assert_same_trace",
+    "compare",
+    "read_arrivals",
+    "read_observed",
+    "read_schedule",
 ]

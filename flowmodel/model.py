@@ -16,6 +16,7 @@ from flowmodel.timescale import Timescale
 
 if TYPE_CHECKING:
     import simpy
+    from matplotlib.axes import Axes
 
     from flowmodel.results.result import Result
     from flowmodel.simulation import Simulation
@@ -139,6 +140,12 @@ class Model:
         from flowmodel.simulation import Settings, run_alone
 
         return run_alone(self, Settings.checked(warmup, seed, record, trace, draws), until)
+
+    def plot(self, *, ax: Axes | None = None) -> Axes:
+        """Draw the components and their links."""
+        from flowmodel.animation.diagram import plot_model
+
+        return plot_model(self, ax=ax)
 
     def __repr__(self) -> str:
         unit = f", time in {self.time_unit}" if self.time_unit else ""

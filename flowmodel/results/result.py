@@ -22,7 +22,10 @@ from flowmodel.results.stays import Stays
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.axes import Axes
 
+    from flowmodel.animation.animate import Animation
+    from flowmodel.files import FilePath
     from flowmodel.model import Model
     from flowmodel.simulation import Settings
 
@@ -129,6 +132,35 @@ class Result(Flow):
             }
         )
         return self._with_attributes(self._with_clock_times(table, *times))
+
+    def plot_utilization(self, *, ax: Axes | None = None) -> Axes:
+        """How each Process and pool spent its on-duty time: serving, blocked, idle and so on."""
+        from flowmodel.plots.utilization import plot_utilization
+
+        return plot_utilization(self, ax=ax)
+
+    def animate(
+        self, path: FilePath | None = None, *, start: float | None = None, end: float | None = None
+    ) -> Animation:
+        """Replay the run, or the part from ``start`` to ``end``, as an .html page or a .gif film.
+
+        With no path, the page shows in a notebook.
+        """
+        from flowmodel.animation.animate import animate
+
+        return animate(self, path, start=start, end=end)
+
+    def report(self, path: FilePath, *, title: str | None = None) -> None:
+        """Write one offline page with the model, its figures, plots and bottleneck."""
+        from flowmodel.reports.page import write_report
+
+        write_report(self, path, title=title)
+
+    def to_excel(self, path: FilePath) -> None:
+        """Write the tables as a workbook."""
+        from flowmodel.reports.workbook import write_workbook
+
+        write_workbook(self, path)
 
     def __repr__(self) -> str:
         return text.as_text(*self._display())
