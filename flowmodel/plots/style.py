@@ -1,0 +1,156 @@
+"""What all our pictures share. Nothing here changes matplotlib's global settings."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import matplotlib.dates as mdates
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, StrMethodFormatter
+
+from flowmodel.errors import ModelError
+from flowmodel.files import FilePath, replacing
+from flowmodel.inputs import values
+from flowmodel.results.stays import Floats
+from flowmodel.timescale import Timescale
+
+#: Okabe and Ito's palette for colour-blind readers, with the strongest contrasts first.
+COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+BLUE, VERMILION, GREEN, PINK, ORANGE, SKY, BLACK = COLORS
+GREY, PALE = "#666666", "#E4E4E4"
+
+#: For each share of server time: its name in a legend, its colour and its hatch.
+STATES = {
+    "utilization": ("serving", BLUE, ""),
+    "blocked": ("blocked", VERMILION, "////"),
+    "reserved": ("reserved", SKY, "...."),
+    "down": ("down", BLACK, "xxxx"),
+    "setup": ("setup", ORANGE, "\\\\\\\\"),
+    "idle": ("idle", PALE, ""),
+}
+
+SIZE = (8.0, 4.0)
+_LEGEND_ROWS = 16
+
+
+def color(index: int) -> str:
+    return COLORS[index % len(COLORS)]
+
+
+def axes(ax: Axes | None = None, size: tuple[float, float] = SIZE) -> Axes:
+    """The user's axes, or new ones that a notebook or ``plt.show()`` will show."""
+    if ax is None:
+        import matplotlib.pyplot as plt
+
+        return _framed(plt.figure(figsize=size, layout="constrained"))
+    if not isinstance(ax, Axes):
+        raise values.refusal("ax", "one matplotlib Axes, or None for a new figure", ax)
+    return ax
+
+
+def detached_axes(size: tuple[float, float] = SIZE) -> Axes:
+    """New axes that pyplot does not know of, for a picture that only goes to a file."""
+    return _framed(Figure(figsize=size, layout="constrained"))
+
+
+def _framed(figure: Figure) -> Axes:
+    ax = figure.add_subplot()
+    ax.spines[["top", "right"]].set_visible(False)
+    return ax
+
+
+def grid(ax: Axes, axis: Any = "y") -> None:
+    ax.grid(axis=axis, color=PALE)
+    ax.set_axisbelow(True)
+
+
+def plain(text: object, most: int = 60) -> str:
+    """A user's text on one line of at most ``most`` letters, which matplotlib shows as it is."""
+    shown = " ".join(str(text).split())
+    if len(shown) > most:
+        # Long names tend to differ at one end or the other.
+        shown = f"{shown[: most // 2]}…{shown[len(shown) - (most - 1) // 2 :]}"
+    shown = shown.replace("$", r"\$")
+    # A legend leaves out a label that starts with an underscore.
+    return f"\N{ZERO WIDTH SPACE}{shown}" if shown.startswith("_") else shown
+
+
+def with_unit(quantity: str, unit: str | None) -> str:
+    """An axis label, such as "Residence (min)"."""
+    return f"{quantity} ({plain(unit)})" if unit else quantity
+
+
+def time_axis(ax: Axes, scale: Timescale) -> None:
+    """Mark the x axis with clock times if the scale has a start, or else with its unit."""
+    if scale.start is None:
+        ax.set_xlabel(with_unit("Time", scale.unit))
+        ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,.10g}"))
+        ax.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 2.5, 5, 10]))
+        return
+    zone = scale.start.tzinfo or mdates.UTC
+    locator = mdates.AutoDateLocator(zone, minticks=3, maxticks=9)  # type: ignore[no-untyped-call]
+    formatter = mdates.ConciseDateFormatter(locator, zone)  # type: ignore[no-untyped-call]
+    formatter.offset_formats[2:] = ["%b %Y", "%d %b %Y", "%d %b %Y", "%d %b %Y %H:%M"]
+    formatter.zero_formats[3] = "%d %b"
+    ax.xaxis_date(zone)
+    ax.xaxis.set_major_locator(locator)
+    ax.xaxis.set_major_formatter(formatter)
+    ax.set_xlabel("Time")
+
+
+def time_positions(scale: Timescale, times: Any) -> Floats:
+    """Where model times fall on a ``time_axis``."""
+    positions = np.asarray(times, dtype=float)
+    if scale.start is None:
+        return positions
+    origin = float(mdates.date2num(scale.start))  # type: ignore[no-untyped-call]
+    return origin + positions * (scale.seconds / 86400)
+
+
+def legend(ax: Axes, title: str | None = None) -> None:
+    """List the labelled artists to the right of the axes, where they cover no data."""
+    handles, labels = ax.get_legend_handles_labels()
+    if not handles:
+        return
+    shown = ax.legend(
+        handles,
+        labels,
+        title=title and plain(title, 30),
+        loc="upper left",
+        bbox_to_anchor=(1, 1),
+        ncols=-(-len(handles) // _LEGEND_ROWS),
+        frameon=False,
+        fontsize="small",
+        alignment="left",
+    )
+    figure = ax.figure.figure
+    if figure.get_layout_engine() is None:
+        _make_room(ax, shown.get_window_extent().width / ax.figure.bbox.width)
+
+
+def _make_room(ax: Axes, width: float) -> None:
+    """With no layout engine, a legend outside would be cut off or lie on the next axes."""
+    cell = ax.get_subplotspec()
+    if cell is None:
+        return
+    whole = cell.get_position(ax.figure)  # type: ignore[arg-type]
+    # Axes that share x in one column must stay lined up.
+    sharing = ax.get_shared_x_axes().get_siblings(ax)
+    column = [other for other in sharing if other.get_position().x0 == ax.get_position().x0]
+    width = min(max(whole.width - width, whole.width / 3), ax.get_position().width)
+    for other in column:
+        box = other.get_position()
+        other.set_position((box.x0, box.y0, width, box.height))
+        other.set_in_layout(True)
+
+
+def save(picture: Axes | Figure, path: FilePath, dpi: float = 110) -> None:
+    """Write the figure whole or not at all, in the format that the suffix names."""
+    figure = picture.figure.figure
+    formats = figure.canvas.get_supported_filetypes()
+    with replacing(path) as scratch:
+        if scratch.suffix[1:].lower() not in formats:
+            raise ModelError(f'Cannot save a plot as "{path}". End it with .png, .svg or .pdf.')
+        figure.savefig(scratch, dpi=dpi, bbox_inches="tight")
