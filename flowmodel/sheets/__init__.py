@@ -1,0 +1,1 @@
+"""Schedules, timetables and logs, read from CSV, Excel or a pandas table."""

@@ -1,0 +1,76 @@
+"""What a sheet was read against, so that a model can refuse one that does not line up with it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime, time
+from typing import TYPE_CHECKING, TypeVar
+
+from flowmodel.errors import ModelError
+from flowmodel.timescale import Timescale, seconds_in
+
+if TYPE_CHECKING:
+    from flowmodel.network import Network
+
+Input = TypeVar("Input")
+
+
+@dataclass(frozen=True)
+class Anchor:
+    """The unit of a sheet's times, and time 0 as a moment, as a time of day, or unknown."""
+
+    source: str
+    unit: str
+    zero: datetime | time | None
+
+    def attach(self, made: Input) -> Input:
+        """Mark a pattern or shifts. The mark is no field, so they print and compare as before."""
+        object.__setattr__(made, "_anchor", self)
+        return made
+
+    @property
+    def timescale(self) -> Timescale:
+        return Timescale(self.unit, self.zero if isinstance(self.zero, datetime) else None)
+
+
+def agreed_timescale(given: Timescale, network: Network) -> Timescale:
+    """The model's timescale, completed from its sheets, all of which must agree with it."""
+    unit, zero = given.unit, given.start
+    unit_from = zero_from = "the model"
+    time_of_day: tuple[str, time] | None = None
+    anchors = sorted(_anchors(network), key=lambda found: not isinstance(found[1].zero, datetime))
+    for label, anchor in anchors:
+        read = f"{label}: {anchor.source} was read with"
+        if unit is None:
+            unit, unit_from = anchor.unit, anchor.source
+        if seconds_in(unit, f"{read} a unit, so the model's time_unit") != anchor.timescale.seconds:
+            raise ModelError(
+                f'{read} time_unit="{anchor.unit}", but {unit_from} has "{unit}". '
+                "Give the model and every sheet the same time_unit."
+            )
+        if isinstance(anchor.zero, datetime):
+            if zero is None:
+                zero, zero_from = anchor.zero, anchor.source
+            _check_zero(read, anchor.zero, zero_from, zero)
+        elif anchor.zero is not None:
+            if time_of_day is None:
+                time_of_day = (zero_from, zero.time()) if zero else (anchor.source, anchor.zero)
+            _check_zero(read, anchor.zero, *time_of_day)
+    return Timescale(unit, zero)
+
+
+def _check_zero(read: str, zero: datetime | time, other: str, expected: datetime | time) -> None:
+    if zero != expected:
+        raise ModelError(
+            f"{read} time 0 at {zero}, but {other} has time 0 at {expected}. "
+            "Give the model and every sheet the same start_time."
+        )
+
+
+def _anchors(network: Network) -> Iterator[tuple[str, Anchor]]:
+    for items in (network.components, network.pools):
+        for item in items.values():
+            for argument in vars(item).values():
+                if isinstance(anchor := getattr(argument, "_anchor", None), Anchor):
+                    yield item.label, anchor
