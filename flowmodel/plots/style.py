@@ -8,6 +8,7 @@ import matplotlib.dates as mdates
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
 from flowmodel.errors import ModelError
@@ -24,10 +25,10 @@ GREY, PALE = "#666666", "#E4E4E4"
 #: For each share of server time: its name in a legend, its colour and its hatch.
 STATES = {
     "utilization": ("serving", BLUE, ""),
-    "blocked": ("blocked", VERMILION, "////"),
-    "reserved": ("reserved", SKY, "...."),
-    "down": ("down", BLACK, "xxxx"),
-    "setup": ("setup", ORANGE, "\\\\\\\\"),
+    "blocked": ("blocked", VERMILION, "///"),
+    "reserved": ("reserved", SKY, ".."),
+    "down": ("down", BLACK, "xx"),
+    "setup": ("setup", ORANGE, "\\\\\\"),
     "idle": ("idle", PALE, ""),
 }
 
@@ -37,6 +38,11 @@ _LEGEND_ROWS = 16
 
 def color(index: int) -> str:
     return COLORS[index % len(COLORS)]
+
+
+def key_color(series: int) -> str:
+    """The colour of a legend entry that explains a mark which all the series have."""
+    return color(0) if series == 1 else GREY
 
 
 def axes(ax: Axes | None = None, size: tuple[float, float] = SIZE) -> Axes:
@@ -66,6 +72,22 @@ def grid(ax: Axes, axis: Any = "y") -> None:
     ax.set_axisbelow(True)
 
 
+def say(ax: Axes, why: str) -> None:
+    """Say why the axes are empty."""
+    ax.text(0.5, 0.5, why, transform=ax.transAxes, ha="center", va="center", color=GREY)
+
+
+def remark(ax: Axes, *lines: str) -> None:
+    """Add what a reader must not miss, under the label of the x axis."""
+    ax.set_xlabel("\n".join([ax.get_xlabel(), *lines]))
+
+
+def count_axis(ax: Axes, label: str) -> None:
+    ax.set_ylabel(label)
+    ax.yaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
+    ax.yaxis.set_major_formatter(StrMethodFormatter("{x:,.10g}"))
+
+
 def plain(text: object, most: int = 60) -> str:
     """A user's text on one line of at most ``most`` letters, which matplotlib shows as it is."""
     shown = " ".join(str(text).split())
@@ -82,12 +104,29 @@ def with_unit(quantity: str, unit: str | None) -> str:
     return f"{quantity} ({plain(unit)})" if unit else quantity
 
 
+class _SpacedLocator(MaxNLocator):
+    """Round numbers, and fewer of them the longer they are to write."""
+
+    def __call__(self) -> Any:
+        axis: Any = self.axis
+        letters = len(f"{max(map(abs, axis.get_view_interval())):,.0f}")
+        # Matplotlib leaves room for labels of about four letters.
+        room = axis.get_tick_space() * 4 // max(letters, 4)
+        self.set_params(nbins=min(max(room, 2), 9), steps=[1, 2, 5, 10])
+        return super().__call__()
+
+
+def number_axis(ax: Axes, label: str) -> None:
+    """Mark the x axis with numbers written in full."""
+    ax.set_xlabel(label)
+    ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,.10g}"))
+    ax.xaxis.set_major_locator(_SpacedLocator())
+
+
 def time_axis(ax: Axes, scale: Timescale) -> None:
     """Mark the x axis with clock times if the scale has a start, or else with its unit."""
     if scale.start is None:
-        ax.set_xlabel(with_unit("Time", scale.unit))
-        ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,.10g}"))
-        ax.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 2.5, 5, 10]))
+        number_axis(ax, with_unit("Time", scale.unit))
         return
     zone = scale.start.tzinfo or mdates.UTC
     locator = mdates.AutoDateLocator(zone, minticks=3, maxticks=9)  # type: ignore[no-untyped-call]
@@ -106,7 +145,7 @@ def time_positions(scale: Timescale, times: Any) -> Floats:
     if scale.start is None:
         return positions
     origin = float(mdates.date2num(scale.start))  # type: ignore[no-untyped-call]
-    return origin + positions * (scale.seconds / 86400)
+    return np.asarray(origin + positions * (scale.seconds / 86400))
 
 
 def legend(ax: Axes, title: str | None = None) -> None:
@@ -114,6 +153,10 @@ def legend(ax: Axes, title: str | None = None) -> None:
     handles, labels = ax.get_legend_handles_labels()
     if not handles:
         return
+    if len(handles) > 2 * _LEGEND_ROWS:
+        kept = 2 * _LEGEND_ROWS - 1
+        labels[kept:] = [f"and {len(handles) - kept} more"]
+        handles[kept:] = [Line2D([], [], linestyle="")]
     shown = ax.legend(
         handles,
         labels,

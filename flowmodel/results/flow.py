@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -20,6 +20,7 @@ from flowmodel.timescale import Timescale
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.axes import Axes
 
 #: The value of an attribute, in a split, for the entities that do not have it.
 NOT_SET = "(not set)"
@@ -45,6 +46,9 @@ class Flow(ABC):
 
     Wherever a method takes ``component``, that is "system" or the name of a component, group or
     pool. ``by`` names an attribute to split by; each entity counts under its latest value.
+
+    Each plot returns its Axes. Plots of one kind on the same ``ax`` share their clock, unit and
+    periods or bins, and each has its own colour and its ``label`` in the legend.
     """
 
     start: float
@@ -89,6 +93,7 @@ class Flow(ABC):
 
     def _kinds(self, by: str) -> tuple[list[Any], Any]:
         """An attribute's values in order, and each entity's place among them by id, or -1."""
+        values.text("by: the attribute's name", by)
         found = {
             entity: tuple(value) if isinstance(value := attributes[by], list) else value
             for entity, attributes in self._attributes.items()
@@ -99,9 +104,7 @@ class Flow(ABC):
         if by not in known and len(self._stays(SYSTEM)):
             has = f"Use one of {listed(known)}." if known else "Give Arrivals attributes=."
             raise ModelError(f'by: no entity has the attribute "{by}". {has}')
-        kinds = sorted(
-            set(found.values()), key=lambda v: (0, v) if values.is_number(v) else (1, str(v))
-        )
+        kinds = _in_order(by, found.values())
         if len(kinds) > limits.KINDS:
             raise ModelError(
                 f'by: the attribute "{by}" has {len(kinds):,} different values, and the limit is '
@@ -163,6 +166,64 @@ class Flow(ABC):
         target = values.not_negative("target", target) + 4 * math.ulp(self.end)
         return float(np.mean(times <= target)) if len(times) else NAN
 
+    def plot_throughput(
+        self,
+        component: str = SYSTEM,
+        *,
+        period: float | None = None,
+        by: str | None = None,
+        label: str | None = None,
+        ax: Axes | None = None,
+    ) -> Axes:
+        """Arrivals beside departures, and any losses, per ``period``."""
+        from flowmodel.plots.throughput import plot_throughput
+
+        return plot_throughput(self, component, by, label, period, ax)
+
+    def plot_residence(
+        self,
+        component: str = SYSTEM,
+        *,
+        of: Measure = "residence",
+        bins: int | Iterable[float] | None = None,
+        by: str | None = None,
+        label: str | None = None,
+        ax: Axes | None = None,
+    ) -> Axes:
+        """A histogram of the residence or wait of those that left. ``bins``: a count or edges."""
+        from flowmodel.plots.residence import plot_residence
+
+        return plot_residence(self, component, by, label, of, bins, ax)
+
+    def plot_residence_over_time(
+        self,
+        component: str = SYSTEM,
+        *,
+        of: Measure = "residence",
+        period: float | None = None,
+        by: str | None = None,
+        label: str | None = None,
+        ax: Axes | None = None,
+    ) -> Axes:
+        """Residence or wait against the time of leaving, with its mean per ``period``."""
+        from flowmodel.plots.residence_over_time import plot_residence_over_time
+
+        return plot_residence_over_time(self, component, by, label, of, period, ax)
+
+    def plot_occupancy(
+        self,
+        component: str = SYSTEM,
+        *,
+        period: float | None = None,
+        by: str | None = None,
+        label: str | None = None,
+        ax: Axes | None = None,
+    ) -> Axes:
+        """How many are inside: every change or, if they are many, the mean per ``period``."""
+        from flowmodel.plots.occupancy import plot_occupancy
+
+        return plot_occupancy(self, component, by, label, period, ax)
+
     def _measured(self, component: str, of: Measure) -> Floats:
         values.one_of("of", of, "residence", "wait")
         done = self._stays(component).finished(self.start)
@@ -180,6 +241,17 @@ class Flow(ABC):
             column = {entity: has[name] for entity, has in each.items() if name in has}
             table[unused_name(name, table)] = table["entity"].map(column)
         return table
+
+
+def _in_order(by: str, found: Iterable[Any]) -> list[Any]:
+    """The different values of an attribute: numbers by size, then the rest by their text."""
+    try:
+        return sorted(set(found), key=lambda v: (0, v) if values.is_number(v) else (1, str(v)))
+    except TypeError as error:
+        raise ModelError(
+            f'by: cannot split by the attribute "{by}" ({error}). '
+            "Split by one whose values are text or numbers."
+        ) from None
 
 
 def unused_name(attribute: str, table: pd.DataFrame) -> str:

@@ -1,0 +1,96 @@
+"""Arrivals beside departures, period by period."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from flowmodel.plots import style
+from flowmodel.plots.overlay import Overlay, Series
+from flowmodel.plots.periods import Periods, middles, timed_overlay
+from flowmodel.results.stays import Floats
+
+if TYPE_CHECKING:
+    from flowmodel.results.flow import Flow
+
+#: With more periods than this, bars and markers run together.
+_MOST_MARKS = 60
+
+#: For each count: its column in ``per_period``, the colour of its bars and the dashes of its line.
+_COUNTS = {
+    "arrivals": ("entered", style.ORANGE, "--"),
+    "departures": ("left", style.BLUE, "-"),
+    "lost": ("lost", style.BLACK, ":"),
+}
+
+
+def plot_throughput(
+    flow: Flow,
+    component: str,
+    by: str | None,
+    label: str | None,
+    period: float | None,
+    ax: Axes | None,
+) -> Axes:
+    overlay = timed_overlay("Throughput", flow, component, by, label, period, ax)
+    periods = Periods.of(overlay)
+    series = [each for each in map(periods.whole, overlay.series) if each.end > each.start]
+    with overlay.drawing(ax) as ax:
+        style.count_axis(ax, f"Entities per {periods}")
+        if not all(np.allclose(np.diff(periods.edges(e)) / periods.length, 1) for e in series):
+            style.remark(ax, "A part period at an end is scaled to a whole one")
+        if len(overlay.series) == len(series) == 1:
+            _draw_alone(ax, overlay, series[0], periods)
+        elif series:
+            _draw_together(ax, overlay, series, periods)
+        else:
+            style.say(ax, "Nothing was measured")
+    return ax
+
+
+def _rates(series: Series, edges: Floats, period: float) -> dict[str, Floats]:
+    """Counts per whole period, so that a short one does not look like a slump."""
+    counts = series.stays.per_period(edges)
+    scaling = np.round(period / np.diff(edges), 9)
+    return {
+        name: counts[column] * scaling
+        for name, (column, _, _) in _COUNTS.items()
+        if name != "lost" or counts[column].any()
+    }
+
+
+def _draw_alone(ax: Axes, overlay: Overlay, series: Series, periods: Periods) -> None:
+    edges = periods.edges(series)
+    rates, x = _rates(series, edges, periods.length), overlay.x(edges)
+    width = 0.84 * np.diff(x) / len(rates)
+    for place, (name, rate) in enumerate(rates.items()):
+        color, label = _COUNTS[name][1], series.named(name)
+        if len(rate) > _MOST_MARKS:
+            ax.plot(middles(x), rate, color=color, label=label, linewidth=1)
+        else:
+            centres = middles(x) + width * (place - (len(rates) - 1) / 2)
+            ax.bar(centres, rate, width, color=color, label=label)
+
+
+def _draw_together(ax: Axes, overlay: Overlay, series: list[Series], periods: Periods) -> None:
+    """Colour tells the series apart, and dashes the counts."""
+    shown: dict[str, None] = {}
+    for each in series:
+        edges = periods.edges(each)
+        for name, rate in _rates(each, edges, periods.length).items():
+            main, shown[name] = name == "departures", None
+            ax.plot(
+                overlay.x(middles(edges)),
+                rate,
+                color=each.color,
+                linestyle=_COUNTS[name][2],
+                linewidth=1.8 if main else 1,
+                marker=each.marker if len(rate) <= _MOST_MARKS else "",
+                markersize=4,
+                markerfacecolor=each.color if main else "none",
+                label=each.label if main else None,
+            )
+    for name in shown:
+        ax.plot([], [], color=style.GREY, linestyle=_COUNTS[name][2], label=name)
