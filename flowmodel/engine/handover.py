@@ -102,7 +102,9 @@ def make_hand_over(clock: Clock, log: Log) -> HandOver:
                 if port.limited:
                     source = port.sole_input
                     if source is None:
+                        port.pulling = True  # Or a port with a link to itself would pull its own.
                         pulled, source = pull(port)
+                        port.pulling = False
                     else:
                         sender = source.sender
                         if sender.line and not sender.pulling and len(port.places) < port.capacity:
