@@ -127,7 +127,7 @@ class ArrivalsStation(WayInStation[Arrivals]):
     def _create_group(self, series: Series) -> None:
         size, given = next(series.details) if series.details else (None, {})
         for _ in range(self._group(Entity(0, self.clock)) if size is None else size):
-            self._latest = entity = self.run.new_entity()
+            self._latest = entity = Entity(next(self.run.ids), self.clock)
             entity.attributes = given.copy() or None
             for name, sample in self._attributes:
                 entity[name] = sample(entity)

@@ -7,7 +7,7 @@ from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeVar
 
 from flowmodel.components.base import Sender
-from flowmodel.engine.adapter import Behaviour
+from flowmodel.engine.adapter import Behaviour, Done
 from flowmodel.engine.lines import Junction, Line
 from flowmodel.engine.station import Station
 from flowmodel.entity import Entity
@@ -54,6 +54,12 @@ class Entry(WayIn):
         return EntryStation(self, run)
 
 
+class _PutEntity(Entity, Done):
+    """SimPy users write ``yield store.put(...)``, so what our ``put`` returns can be yielded."""
+
+    __slots__ = ()
+
+
 class EntryStation(WayInStation[Entry]):
     actions = (RECEIVE, None, None)
 
@@ -63,7 +69,7 @@ class EntryStation(WayInStation[Entry]):
 
     def put(self, attributes: Mapping[str, Any]) -> Entity:
         self.clock.sync()
-        entity = self.run.new_entity()
+        entity = _PutEntity(next(self.run.ids), self.clock)
         entity.attributes = dict(attributes) or None
         if self.run.in_event():
             # A hand-over is under way, and must end before another begins (rule 2).

@@ -248,6 +248,18 @@ def succeed_now(event: simpy.Event, value: Any) -> None:
     env._active_proc = outer
 
 
+class Done:
+    """To a process that yields it, an event that has happened and whose value is itself."""
+
+    __slots__ = ()
+    callbacks = None
+    _ok = True
+
+    @property
+    def _value(self) -> Done:
+        return self
+
+
 def _read_only(self: object, *args: object) -> NoReturn:
     raise ModelError(
         "A component's store or resource can be read but not changed. "

@@ -106,9 +106,6 @@ class Run:
         """Whether one of this run's own processes is at work."""
         return self.clock.env.active_process in self.processes
 
-    def new_entity(self) -> Entity:
-        return Entity(next(self.ids), self.clock)
-
     def admit(self, port: Port, entity: Entity) -> None:
         """Bring a new entity into the system, at ``port``. It is not yet ready."""
         now = self.clock.now
