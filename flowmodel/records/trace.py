@@ -51,6 +51,7 @@ class Note(NamedTuple):
     - "job": the state of the entity's job, one of ``job.JobState``;
     - "batch": the ids of the entities that now travel as one, led by ``entity``;
     - "unbatch": the ids that lead the parts into which ``entity``'s batch has split;
+    - "rank": the value by which a Queue orders the entity;
     - "reneged" or "balked", with no value;
     - "show": the text that a user's own component displays.
     """

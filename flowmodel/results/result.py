@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from datetime import date
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -140,7 +141,11 @@ class Result(Flow):
         return plot_utilization(self, ax=ax)
 
     def animate(
-        self, path: FilePath | None = None, *, start: float | None = None, end: float | None = None
+        self,
+        path: FilePath | None = None,
+        *,
+        start: float | str | date | None = None,
+        end: float | str | date | None = None,
     ) -> Animation:
         """Replay the run, or the part from ``start`` to ``end``, as an .html page or a .gif film.
 
@@ -187,8 +192,8 @@ class Result(Flow):
         remarks = [f"Throughput {text.number(system.throughput)} per {per}."]
         if self.end <= self.start and self.warmup:
             remarks = ["The warm-up is not over, so nothing has been measured."]
-        remarks[0] += f" {system.inside:,} unfinished at the end"
-        remarks[0] += "; residence and wait leave them out." if system.inside else "."
+        left_out = ", and not counted in residence or wait" if system.inside else ""
+        remarks.append(f"{system.inside:,} unfinished at the end{left_out}.")
         if system.reneged or system.balked:
             remarks.append(f"{system.reneged:,} gave up waiting and {system.balked:,} balked.")
         for name, node in self.model.components.items():
