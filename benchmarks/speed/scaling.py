@@ -1,0 +1,118 @@
+"""How flowmodel's own time and memory grow with the work."""
+
+import resource
+import subprocess
+import sys
+import time
+import tracemalloc
+from collections.abc import Iterator
+
+import flowmodel as fm
+from benchmarks.speed.peers import Line, line_model
+from benchmarks.speed.timing import Row, interleaved
+
+
+def _walk(length: float) -> fm.Model:
+    return fm.Model(
+        fm.Arrivals("in", fm.Every(fm.Exponential(1), count=200_000))
+        >> fm.Path("path", length=length, speed=1, spacing=0.5)
+        >> fm.Exit("out")
+    )
+
+
+def _backlog(waiting: int) -> fm.Model:
+    return fm.Model(
+        fm.Arrivals("in", fm.Every(0, count=waiting))
+        >> fm.Queue("queue")
+        >> fm.Process("station", time=fm.Exponential(1))
+        >> fm.Exit("out")
+    )
+
+
+def _growth(small: fm.Model, large: fm.Model, work: float, rounds: int) -> float:
+    """The larger model's time for each unit of work, over the smaller's."""
+    seconds = interleaved(
+        {
+            "small": lambda seed: small.run(seed=seed).system,
+            "large": lambda seed: large.run(seed=seed).system,
+        },
+        rounds,
+    )
+    return seconds["large"] / work / seconds["small"]
+
+
+def time_rows(rounds: int) -> Iterator[Row]:
+    ratio = _growth(_walk(10), _walk(1000), 1, rounds)
+    yield Row("Smooth Path, length 10 to 1,000", "time within 1.2×", f"{ratio:.2f}×", ratio <= 1.2)
+    for work, small, large, factor in [
+        ("Entities, 100,000 to 1,000,000", Line(1, 0.9, 10**5), Line(1, 0.9, 10**6), 10),
+        ("Stations, 20 to 200", Line(20, 0.4, 5000), Line(200, 0.4, 5000), 401 / 41),
+    ]:
+        yield _hand_over_row(work, _growth(line_model(small), line_model(large), factor, rounds))
+    ratio = _growth(_backlog(10**5), _backlog(10**6), 10, rounds)
+    yield _hand_over_row("Waiting, 100,000 to 1,000,000", ratio)
+
+
+def _hand_over_row(work: str, ratio: float) -> Row:
+    return Row(work, "time per hand-over within 1.3×", f"{ratio:.2f}×", ratio <= 1.3)
+
+
+def _peak_megabytes(customers: int) -> float:
+    """The peak resident memory of a fresh interpreter. Linux only."""
+    script = (
+        "from benchmarks.speed.peers import Line, line_model\n"
+        f"line_model(Line(1, 0.9, {customers})).run(seed=1, record=False).system\n"
+        "print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
+    )
+    return int(subprocess.check_output([sys.executable, "-c", script])) / 1024
+
+
+def memory_rows() -> Iterator[Row]:
+    few, many = _peak_megabytes(10**6), _peak_megabytes(10**7)
+    work, measured = "`record=False`, 1 to 10 million entities", f"{few:.0f} to {many:.0f} MB"
+    yield Row(work, "memory flat (within 5%)", measured, many <= 1.05 * few)
+
+    line = Line(1, 0.9, 200_000)
+    tracemalloc.start()
+    result = line_model(line).run(seed=1)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    each = peak / sum(result[name].entered for name in result.model.components)
+    yield Row("Default recording", "at most 48 bytes per visit", f"{each:.1f} bytes", each <= 48)
+
+
+def parallel_row(rounds: int) -> Row:
+    model = line_model(Line(1, 0.9, 100_000))
+    once = interleaved({"run": lambda seed: model.run(seed=seed)}, 3)["run"]
+    replications = 2 * round(10 / once)
+    # A fresh interpreter each time, so that starting the workers is part of the cost.
+    script = (
+        "from benchmarks.speed.peers import Line, line_model\n"
+        f"line_model(Line(1, 0.9, 100_000)).replicate({replications}, seed=1, jobs={{}})"
+    )
+    seconds = interleaved(
+        {jobs: lambda _, jobs=jobs: _python(script.format(jobs)) for jobs in "12"},
+        rounds,
+        time.perf_counter,
+    )
+    ratio = seconds["1"] / seconds["2"]
+    work = f"2 jobs, {seconds['1']:.0f} s of work"
+    return Row(work, "1.7× one job, in wall time", f"{ratio:.2f}×", ratio >= 1.7)
+
+
+def import_row(rounds: int) -> Row:
+    seconds = interleaved(
+        {
+            "ours": lambda _: _python("import flowmodel"),
+            "base": lambda _: _python("import simpy, numpy"),
+            "empty": lambda _: _python("pass"),
+        },
+        rounds,
+        lambda: sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]),
+    )
+    ratio = (seconds["ours"] - seconds["empty"]) / (seconds["base"] - seconds["empty"])
+    return Row("`import flowmodel`", "within 2× of SimPy and NumPy", f"{ratio:.2f}×", ratio <= 2)
+
+
+def _python(script: str) -> None:
+    subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
