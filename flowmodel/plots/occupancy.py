@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,10 +10,8 @@ from matplotlib.axes import Axes
 from flowmodel.plots import style
 from flowmodel.plots.overlay import Overlay, Series
 from flowmodel.plots.periods import Periods, timed_overlay
+from flowmodel.results.flow import Flow
 from flowmodel.results.stays import Floats
-
-if TYPE_CHECKING:
-    from flowmodel.results.flow import Flow
 
 #: Steps that climb and fall more than this many times the plot's height run together.
 _MOST_SWEEPS = 120

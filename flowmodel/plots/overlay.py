@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
@@ -19,11 +19,9 @@ from matplotlib.axes import Axes
 from flowmodel.errors import ModelError
 from flowmodel.network import SYSTEM
 from flowmodel.plots import style
+from flowmodel.results.flow import Flow
 from flowmodel.results.stays import Floats, Stays
 from flowmodel.timescale import Timescale
-
-if TYPE_CHECKING:
-    from flowmodel.results.flow import Flow
 
 _DASHES = ("-", "--", "-.", ":")
 _MARKERS = "os^Dv<>Pp"
@@ -203,6 +201,8 @@ class Overlay:
             ax.update_datalim([(x, 0) for x in window])
             memory.sticky_edges.x.extend(ax.dataLim.intervalx)
         ax.update_datalim([(0, 0), (0, 0 if ax.dataLim.y1 > 0 else 1)], updatex=False)
+        if not ax.xaxis.majorTicks[0].label1.get_visible():
+            ax.set_xlabel("")  # Axes further down show the scale that these share.
         ax.autoscale_view()
         style.grid(ax)
         attributes = {call.by for call in self.calls}

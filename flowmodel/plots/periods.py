@@ -4,24 +4,23 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
+from matplotlib.axes import Axes
 
 from flowmodel.errors import ModelError
 from flowmodel.inputs import values
 from flowmodel.plots import style
 from flowmodel.plots.overlay import Overlay, Series
+from flowmodel.results.flow import Flow
 from flowmodel.results.stays import Floats
 from flowmodel.timescale import Timescale
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-    from flowmodel.results.flow import Flow
-
 #: Ten times as many as a screen can show.
 MOST_PERIODS = 20_000
+
+#: So few in a period that a reader counts them, rather than reading off a rate.
+_TRICKLE = 10
 
 _SECONDS = {"day": 86400, "h": 3600, "min": 60, "s": 1}
 _CLOCK_STEPS = (
@@ -62,7 +61,7 @@ class Periods:
         span = max((each.end - each.start for each in series), default=0)
         if wanted is None:
             entities = sum(len(each.stays.finished(each.start)) for each in series)
-            wanted = min(max(2 * math.sqrt(entities / max(len(series), 1)), 6), 36)
+            wanted = min(max(2 * math.sqrt(entities / max(len(series), 1)), 6), 24)
         length = overlay.choice or round_period(span / wanted or 1, overlay.scale)
         if span / length > MOST_PERIODS:
             raise ModelError(
@@ -80,8 +79,8 @@ class Periods:
         return np.concatenate([[series.start], inner, [series.end]])
 
     def whole(self, series: Series) -> Series:
-        """The series with its last period made whole, if we know that the rest of it is empty."""
-        if not series.ran_out:
+        """The series with its last period made whole, if the flow has trickled to its end."""
+        if not series.ran_out or (series.stays.left > series.end - self.length).sum() > _TRICKLE:
             return series
         periods = math.ceil((series.end - self.anchor) / self.length - 1e-9)
         end = max(self.anchor + periods * self.length, series.end)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -14,11 +14,9 @@ from flowmodel.inputs import values
 from flowmodel.plots import style
 from flowmodel.plots.overlay import Overlay, Series
 from flowmodel.plots.periods import round_number
+from flowmodel.results.flow import Flow, Measure, measured
 from flowmodel.results.stays import Floats
 from flowmodel.results.text import number
-
-if TYPE_CHECKING:
-    from flowmodel.results.flow import Flow, Measure
 
 _MOST_BINS = 10_000
 #: With more series than this, fills and marks of the mean hide the outlines.
@@ -34,13 +32,15 @@ def plot_residence(
     bins: object,
     ax: Axes | None,
 ) -> Axes:
-    values.one_of("of", of, "residence", "wait")
+    flow._check_measure(component, of)
     overlay = Overlay.on(ax, of.capitalize(), flow)
     overlay = overlay.plus(flow, component, by, label, _checked(bins, overlay.factor(flow)))
     series = overlay.series
     # Stays that are equal on paper differ by the rounding of the clock, and must share a bin.
     digits = 12 - math.ceil(math.log10(max(abs(overlay.start), abs(overlay.end)) or 1))
-    samples = [np.round(getattr(each.stays.finished(each.start), of), digits) for each in series]
+    samples = [
+        np.round(getattr(measured(each.stays, each.start, of), of), digits) for each in series
+    ]
     remarks = unfinished_remarks(overlay)
     with overlay.drawing(ax, over_time=False) as ax:
         if any(map(len, samples)):
@@ -67,14 +67,14 @@ def _percent(share: float, position: int) -> str:
 def unfinished_remarks(overlay: Overlay) -> list[str]:
     """The stays that have not ended are often the longest, so a reader must know of them."""
     count = sum(int(np.isnan(each.stays.left).sum()) for each in overlay.series)
-    return [f"Not shown: {count:,} unfinished"] if count else []
+    return [f"{count:,} unfinished are not shown"] if count else []
 
 
 def _outside_remarks(times: Floats, edges: Floats) -> list[str]:
     shorter, longer = int((times < edges[0]).sum()), int((times > edges[-1]).sum())
     return [
-        *([f"Not shown: {shorter:,} shorter, down to {number(times.min())}"] if shorter else []),
-        *([f"Not shown: {longer:,} longer, up to {number(times.max())}"] if longer else []),
+        *([f"{shorter:,} shorter, down to {number(times.min())}"] if shorter else []),
+        *([f"{longer:,} longer, up to {number(times.max())}"] if longer else []),
     ]
 
 

@@ -2,20 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from matplotlib.axes import Axes
 
-from flowmodel.inputs import values
 from flowmodel.plots import style
 from flowmodel.plots.overlay import Overlay, Series
 from flowmodel.plots.periods import Periods, middles, timed_overlay
 from flowmodel.plots.residence import unfinished_remarks
+from flowmodel.results.flow import Flow, Measure, measured
 from flowmodel.results.stays import Floats
-
-if TYPE_CHECKING:
-    from flowmodel.results.flow import Flow, Measure
 
 #: With more entities than this in all, a band stands in for their dots.
 _MOST_DOTS = 3_000
@@ -30,28 +25,31 @@ def plot_residence_over_time(
     period: float | None,
     ax: Axes | None,
 ) -> Axes:
-    values.one_of("of", of, "residence", "wait")
+    flow._check_measure(component, of)
     overlay = timed_overlay(f"{of.capitalize()} over time", flow, component, by, label, period, ax)
     series = overlay.series
-    finished = [each.stays.finished(each.start) for each in series]
+    finished = [measured(each.stays, each.start, of) for each in series]
     count = sum(map(len, finished))
     periods = Periods.of(overlay, 80 if count > 20 * _MOST_DOTS else None)
     with overlay.drawing(ax) as ax:
         ax.set_xlabel(ax.get_xlabel().replace("Time", "Time of leaving", 1))
-        style.remark(ax, *unfinished_remarks(overlay))
         ax.set_ylabel(style.with_unit(of.capitalize(), overlay.scale.unit))
-        if not count:
-            style.say(ax, "No entity left")
-            return ax
-        for each, done in zip(series, finished, strict=True):
-            _draw(ax, overlay, each, periods.edges(each), done.left, getattr(done, of), count)
-        key = style.key_color(len(series))
-        ax.plot([], [], color=key, label=f"mean per {periods}")
-        if count > _MOST_DOTS:
-            ax.fill_between([], [], color=key, alpha=0.18, lw=0, label="5% to 95%")
+        if count:
+            for each, done in zip(series, finished, strict=True):
+                _draw(ax, overlay, each, periods.edges(each), done.left, getattr(done, of), count)
+            _draw_key(ax, style.key_color(len(series)), periods, count)
         else:
-            ax.plot([], [], ".", color=key, alpha=0.5, mew=0, label="one entity")
+            style.say(ax, "No entity left")
+        style.remark(ax, *unfinished_remarks(overlay))
     return ax
+
+
+def _draw_key(ax: Axes, color: str, periods: Periods, count: int) -> None:
+    ax.plot([], [], color=color, label=f"mean per {periods}")
+    if count > _MOST_DOTS:
+        ax.fill_between([], [], color=color, alpha=0.18, lw=0, label="5% to 95%")
+    else:
+        ax.plot([], [], ".", color=color, alpha=0.5, mew=0, label="one entity")
 
 
 def _draw(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from typing import Any
 
 import matplotlib.dates as mdates
@@ -77,9 +78,14 @@ def say(ax: Axes, why: str) -> None:
     ax.text(0.5, 0.5, why, transform=ax.transAxes, ha="center", va="center", color=GREY)
 
 
+class _Remark(Line2D):
+    """An entry in the legend that stands for no mark."""
+
+
 def remark(ax: Axes, *lines: str) -> None:
-    """Add what a reader must not miss, under the label of the x axis."""
-    ax.set_xlabel("\n".join([ax.get_xlabel(), *lines]))
+    """Add what a reader must not miss to the legend, for which there is always room."""
+    for line in lines:
+        ax.add_line(_Remark([], [], linestyle="", label=textwrap.fill(line, 18)))
 
 
 def count_axis(ax: Axes, label: str) -> None:
@@ -107,29 +113,42 @@ def with_unit(quantity: str, unit: str | None) -> str:
 class _SpacedLocator(MaxNLocator):
     """Round numbers, and fewer of them the longer they are to write."""
 
+    def __init__(self, stride: float) -> None:
+        super().__init__()
+        self._stride = stride
+
     def __call__(self) -> Any:
         axis: Any = self.axis
         letters = len(f"{max(map(abs, axis.get_view_interval())):,.0f}")
-        # Matplotlib leaves room for labels of about four letters.
-        room = axis.get_tick_space() * 4 // max(letters, 4)
+        # Matplotlib leaves room for labels of about five letters.
+        room = axis.get_tick_space() * 5 // max(letters, 5)
         self.set_params(nbins=min(max(room, 2), 9), steps=[1, 2, 5, 10])
-        return super().__call__()
+        return np.multiply(self.tick_values(*axis.get_view_interval() / self._stride), self._stride)
 
 
-def number_axis(ax: Axes, label: str) -> None:
-    """Mark the x axis with numbers written in full."""
+class _ClockLocator(mdates.AutoDateLocator):
+    """Round clock times, thinned out on narrow axes."""
+
+    def __call__(self) -> Any:
+        axis: Any = self.axis
+        ticks = super().__call__()  # type: ignore[no-untyped-call]
+        return ticks[:: len(ticks) // (max(axis.get_tick_space() * 4 // 5, 1) + 1) + 1]
+
+
+def number_axis(ax: Axes, label: str, stride: float = 1) -> None:
+    """Mark the x axis with round multiples of ``stride``, written in full."""
     ax.set_xlabel(label)
     ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,.10g}"))
-    ax.xaxis.set_major_locator(_SpacedLocator())
+    ax.xaxis.set_major_locator(_SpacedLocator(stride))
 
 
-def time_axis(ax: Axes, scale: Timescale) -> None:
+def time_axis(ax: Axes, scale: Timescale, period: float = 1) -> None:
     """Mark the x axis with clock times if the scale has a start, or else with its unit."""
     if scale.start is None:
-        number_axis(ax, with_unit("Time", scale.unit))
+        number_axis(ax, with_unit("Time", scale.unit), period)
         return
     zone = scale.start.tzinfo or mdates.UTC
-    locator = mdates.AutoDateLocator(zone, minticks=3, maxticks=9)  # type: ignore[no-untyped-call]
+    locator = _ClockLocator(zone, minticks=3, maxticks=9)  # type: ignore[no-untyped-call]
     formatter = mdates.ConciseDateFormatter(locator, zone)  # type: ignore[no-untyped-call]
     formatter.offset_formats[2:] = ["%b %Y", "%d %b %Y", "%d %b %Y", "%d %b %Y %H:%M"]
     formatter.zero_formats[3] = "%d %b"
@@ -150,9 +169,11 @@ def time_positions(scale: Timescale, times: Any) -> Floats:
 
 def legend(ax: Axes, title: str | None = None) -> None:
     """List the labelled artists to the right of the axes, where they cover no data."""
-    handles, labels = ax.get_legend_handles_labels()
-    if not handles:
+    entries = zip(*ax.get_legend_handles_labels(), strict=True)
+    remarks_last = sorted(entries, key=lambda entry: isinstance(entry[0], _Remark))
+    if not remarks_last:
         return
+    handles, labels = (list(column) for column in zip(*remarks_last, strict=True))
     if len(handles) > 2 * _LEGEND_ROWS:
         kept = 2 * _LEGEND_ROWS - 1
         labels[kept:] = [f"and {len(handles) - kept} more"]

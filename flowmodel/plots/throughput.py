@@ -2,21 +2,17 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from matplotlib.axes import Axes
 
 from flowmodel.plots import style
 from flowmodel.plots.overlay import Overlay, Series
 from flowmodel.plots.periods import Periods, middles, timed_overlay
+from flowmodel.results.flow import Flow
 from flowmodel.results.stays import Floats
 
-if TYPE_CHECKING:
-    from flowmodel.results.flow import Flow
-
 #: With more periods than this, bars and markers run together.
-_MOST_MARKS = 60
+_MOST_MARKS = 48
 
 #: For each count: its column in ``per_period``, the colour of its bars and the dashes of its line.
 _COUNTS = {
@@ -38,15 +34,16 @@ def plot_throughput(
     periods = Periods.of(overlay)
     series = [each for each in map(periods.whole, overlay.series) if each.end > each.start]
     with overlay.drawing(ax) as ax:
+        style.time_axis(ax, overlay.scale, periods.length)
         style.count_axis(ax, f"Entities per {periods}")
-        if not all(np.allclose(np.diff(periods.edges(e)) / periods.length, 1) for e in series):
-            style.remark(ax, "A part period at an end is scaled to a whole one")
         if len(overlay.series) == len(series) == 1:
             _draw_alone(ax, overlay, series[0], periods)
         elif series:
             _draw_together(ax, overlay, series, periods)
         else:
             style.say(ax, "Nothing was measured")
+        if not all(np.allclose(np.diff(periods.edges(e)) / periods.length, 1) for e in series):
+            style.remark(ax, "uneven end periods are scaled")
     return ax
 
 

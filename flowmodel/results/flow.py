@@ -41,6 +41,12 @@ def period_edges(start: float, end: float, period: float) -> Floats:
     return np.append(starts, max(end, start))
 
 
+def measured(stays: Stays, start: float, of: Measure) -> Stays:
+    """The stays that ended in the window, less any whose wait is asked for but not known."""
+    done = stays.finished(start)
+    return done if of == "residence" else done.where(~np.isnan(done.wait))
+
+
 class Flow(ABC):
     """Stays in named places, over the window from ``start`` to ``end``.
 
@@ -225,9 +231,17 @@ class Flow(ABC):
         return plot_occupancy(self, component, by, label, period, ax)
 
     def _measured(self, component: str, of: Measure) -> Floats:
-        values.one_of("of", of, "residence", "wait")
-        done = self._stays(component).finished(self.start)
+        self._check_measure(component, of)
+        done = measured(self._stays(component), self.start, of)
         return done.residence if of == "residence" else done.wait
+
+    def _check_measure(self, component: str, of: Measure) -> None:
+        values.one_of("of", of, "residence", "wait")
+        if of == "wait" and len(waits := self._stays(component).wait) and np.isnan(waits).all():
+            raise ModelError(
+                'of="wait" needs to know when each service began, and this log does not say. '
+                "Read it with started=, the name of that column."
+            )
 
     def _with_clock_times(self, table: pd.DataFrame, *columns: str) -> pd.DataFrame:
         if self._timescale.start is not None:
