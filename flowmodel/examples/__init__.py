@@ -1,0 +1,1 @@
+"""Models to run and to copy: ``python -m flowmodel.examples.two_queues [folder]``."""
