@@ -79,7 +79,9 @@ class ConveyorStation(Station[Conveyor]):
         """A timer brings the head at the end, or None when the start has become clear."""
         while True:
             head = yield
-            if head is not None:
+            if head is None:
+                self._gap = None
+            else:
                 self.run.hand_over(self.port, head)
                 if self.port.line:
                     self._track.head_waits()

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import inspect
-from collections import deque
+from collections import OrderedDict, deque
 from collections.abc import Callable, Generator
 from dataclasses import KW_ONLY, dataclass
 from functools import partial
+from itertools import count
 from typing import TYPE_CHECKING, Any
 
 import simpy
@@ -17,6 +18,7 @@ from flowmodel.engine.station import Station
 from flowmodel.entity import Entity
 from flowmodel.errors import ModelError, brief
 from flowmodel.inputs import values
+from flowmodel.inputs.by import By
 from flowmodel.inputs.quantities import Duration, Sampler, check_quantity, duration_sampler
 from flowmodel.inputs.streams import Stream
 
@@ -64,6 +66,7 @@ class Here:
         self._station = station
         self._streams: dict[str, Stream] = {}
         self._samplers: dict[str, tuple[Duration, Sampler]] = {}
+        self._restarts = count()
 
     @property
     def env(self) -> simpy.Environment:
@@ -79,7 +82,10 @@ class Here:
         return list(self._station.held)
 
     def take(self) -> simpy.Event:
-        """An event whose value is the next entity that has come in and not yet been taken."""
+        """An event whose value is the next entity that has come in and not yet been taken.
+
+        Yield it at once. It is dropped if an entity comes while nothing waits for it.
+        """
         return self._station.take()
 
     def advance(self, delay: float, callback: Callable[[], object] | None = None) -> simpy.Event:
@@ -90,6 +96,9 @@ class Here:
     def jump(self, time: float, callback: Callable[[], object] | None = None) -> simpy.Event:
         """Like ``advance``, but at exactly ``time``."""
         where = f"{self._station.node.label}: at time {self.now:g}, the time of jump"
+        if callback is not None and not callable(callback):
+            where = f"{self._station.node.label}: a timer's callback"
+            raise values.refusal(where, "a function with no arguments", callback)
         return self._station.set_timer(values.finite(where, time), callback)
 
     def release(self, entity: Entity) -> None:
@@ -102,15 +111,22 @@ class Here:
 
     def draw(self, duration: Duration, entity: Entity | None = None, name: str = "time") -> float:
         """The next value of a duration, from the stream ``"<component>.<name>"``."""
-        station = self._station
-        if name not in self._streams:
-            self._streams[name] = station.stream(name)
         # Equal descriptions share a sampler, so that one written inside a loop goes on in order.
         if name not in self._samplers or self._samplers[name][0] != duration:
-            check_quantity(self._streams[name].where, duration)
-            self._samplers[name] = duration, duration_sampler(duration, self._streams[name])
-        value: float = self._samplers[name][1](entity or Entity(0, station.clock))
+            self._samplers[name] = duration, self._new_sampler(duration, name)
+        self._station.clock.sync()
+        value: float = self._samplers[name][1](entity or Entity(0, self._station.clock))
         return value
+
+    def _new_sampler(self, duration: Duration, name: str) -> Sampler:
+        if name not in self._streams:
+            self._streams[name] = self._station.stream(name)
+        stream = self._streams[name]
+        check_quantity(stream.where, duration)
+        if isinstance(duration, By) and name in self._samplers:
+            # The streams of its cases would start again, and repeat their numbers.
+            stream = stream.branch(next(self._restarts))
+        return duration_sampler(duration, stream)
 
     def show(self, text: object) -> None:
         """Set what the animation shows as this component's activity."""
@@ -124,7 +140,7 @@ class _CustomStation(Station[Component]):
         super().wire()
         self.port.receive = self._receive
         self.held: dict[Entity, None] = {}
-        self._untaken: deque[Entity] = deque()
+        self._untaken: OrderedDict[Entity, None] = OrderedDict()
         self._takers: deque[simpy.Event] = deque()
         self._receiving = False
 
@@ -136,11 +152,30 @@ class _CustomStation(Station[Component]):
 
     def _users_process(self) -> Behaviour:
         try:
-            yield from self.node.run(Here(self))
+            yield from self._events_only(self.node.run(Here(self)))
         except Exception as error:
             # SimPy would hold the error back for a turn, and let other events go first.
             time = self.clock.sync()
             self.actor.alarm(time, partial(self._raise, error), priority=_BEFORE_ALL_ELSE)
+            # The run must not end before that alarm, even if the last entity has just left.
+            self.run.open_series += 1
+
+    def _events_only(self, steps: Generator[Any, Any, None]) -> Behaviour:
+        """``yield from steps``, but with the clock up to date, and only events let through."""
+        resume: Callable[[], Any] = partial(next, steps)
+        while True:
+            self.clock.sync()
+            try:
+                event = resume()
+            except StopIteration:
+                return
+            if not isinstance(event, simpy.Event):
+                where = f"{self.node.label}: at time {self.clock.now:g}, what run yields"
+                raise values.refusal(where, "an event, such as here.advance(5)", event)
+            try:
+                resume = partial(steps.send, (yield event))
+            except Exception as error:
+                resume = partial(steps.throw, error)
 
     def _raise(self, error: Exception) -> None:
         if isinstance(error, ModelError):
@@ -167,10 +202,8 @@ class _CustomStation(Station[Component]):
 
     def take(self) -> simpy.Event:
         event = self.clock.env.event()
-        while self._untaken and self._untaken[0] not in self.held:
-            self._untaken.popleft()
         if self._untaken:
-            succeed_now(event, self._untaken.popleft())
+            succeed_now(event, self._untaken.popitem(last=False)[0])
         else:
             self._takers.append(event)
         return event
@@ -181,7 +214,7 @@ class _CustomStation(Station[Component]):
         while self._takers and not self._takers[0].callbacks:
             self._takers.popleft()
         if not self._takers:
-            self._untaken.append(entity)
+            self._untaken[entity] = None
             return False
         self._receiving = True
         succeed_now(self._takers.popleft(), entity)
@@ -196,8 +229,7 @@ class _CustomStation(Station[Component]):
                 "cannot be let go. Release or lose each entity once."
             )
         del self.held[entity]
-        while self._untaken and self._untaken[0] not in self.held:
-            self._untaken.popleft()
+        self._untaken.pop(entity, None)
         if lost:
             entity.ready = now
             self.port.line.divert(entity, self._lost)

@@ -13,7 +13,7 @@ from flowmodel.components.process_servers import ServersStation
 from flowmodel.engine.adapter import Resource
 from flowmodel.engine.station import Station
 from flowmodel.entity import Entity
-from flowmodel.errors import ModelError
+from flowmodel.errors import ModelError, brief
 from flowmodel.inputs import values
 from flowmodel.inputs.by import By
 from flowmodel.inputs.downtime import Failures, Setup
@@ -62,6 +62,11 @@ class Process(Puller):
 
     def _check_needs(self) -> None:
         check_quantity(f"{self.label}: priority", self.priority, values.finite)
+        if _is_drawn(self.priority):
+            raise ModelError(
+                f"{self.label}: priority must be a number, a By or a function of the entity; got "
+                f"{brief(self.priority)}. For a random one, draw an attribute and read that."
+            )
         if self.needs is None or self.needs == {}:
             if self.priority != 0:
                 raise ModelError(
@@ -99,3 +104,10 @@ class Process(Puller):
         station = Station(self, run, Resource(run.clock.env, servers))
         station.port.duration = duration_sampler(self.time, station.stream("time"))
         return station
+
+
+def _is_drawn(priority: object) -> bool:
+    """A priority is read each time staff come free, so it must not be a fresh draw each time."""
+    if isinstance(priority, By):
+        return any(map(_is_drawn, [*priority.cases.values(), priority.default or 0]))
+    return not (values.is_number(priority) or callable(priority))

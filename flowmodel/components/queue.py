@@ -19,9 +19,9 @@ from flowmodel.engine.station import Station
 from flowmodel.entity import Entity
 from flowmodel.errors import ModelError, brief
 from flowmodel.inputs import values
-from flowmodel.inputs.by import By
 from flowmodel.inputs.quantities import (
     Duration,
+    Quantity,
     anything,
     check_quantity,
     checked_sampler,
@@ -42,7 +42,7 @@ def _check_patience(where: str, value: Any) -> float:
 class Queue(Puller):
     """Holds up to ``capacity`` entities, each for at least ``transit``, and lets the head go.
 
-    ``order`` is "fifo", "lifo", or a function of the entity whose lowest value goes first.
+    ``order`` is "fifo", "lifo", or a function, By or distribution whose lowest value goes first.
     An entity that has waited for its ``patience`` gives up. One that finds ``balk`` or more
     here does not stay; ``balk(entity, count)`` may give True, False or a chance instead.
     Those that give up or balk are lost, unless ``renege_to`` or ``balk_to`` takes them.
@@ -51,7 +51,7 @@ class Queue(Puller):
     _: KW_ONLY
     capacity: int | None = None
     transit: float = 0
-    order: Literal["fifo", "lifo"] | By | Callable[[Entity], Any] = "fifo"
+    order: Literal["fifo", "lifo"] | Quantity | Callable[[Entity], Any] = "fifo"
     patience: Duration | None = None
     renege_to: str | Node | None = None
     balk: int | Callable[[Entity, int], float] | None = None
@@ -62,7 +62,7 @@ class Queue(Puller):
         values.places(f"{self.label}: capacity", self.capacity)
         values.not_negative(f"{self.label}: transit", self.transit)
         if self.order not in ("fifo", "lifo"):
-            if not (callable(self.order) or isinstance(self.order, By)):
+            if not (callable(self.order) or isinstance(self.order, Quantity)):
                 expected = '"fifo", "lifo" or a function of the entity'
                 raise values.refusal(f"{self.label}: order", expected, self.order)
             check_quantity(f"{self.label}: order", self.order, anything)

@@ -2,24 +2,23 @@
 
 from __future__ import annotations
 
-from bisect import insort
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
+from itertools import count
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
-from flowmodel.engine.adapter import Actor, Behaviour, Resource
-from flowmodel.engine.handover import longest_ready, take_from_line
-from flowmodel.engine.job import Job
-from flowmodel.engine.port import Count, Link, Port
-from flowmodel.engine.roster import GIVE_OUT, Roster
+from flowmodel.engine.handover import take_from_line
+from flowmodel.engine.job import Job, Rank
+from flowmodel.engine.lines import KeyedOrder
+from flowmodel.engine.pool import LivePool
+from flowmodel.engine.port import Link, Port
 from flowmodel.entity import Entity
-from flowmodel.inputs.staff import Pool, as_shifts
-from flowmodel.records.log import pack_row
-from flowmodel.records.meter import Meter
-from flowmodel.records.totals import FLAG_BITS
+from flowmodel.inputs import values
+from flowmodel.inputs.quantities import Sampler, checked_sampler
+from flowmodel.inputs.streams import Stream
 
 if TYPE_CHECKING:
+    from flowmodel.components.process import Process
     from flowmodel.engine.run import Run
 
 
@@ -27,8 +26,9 @@ class Employer(Protocol):
     """A Process that needs staff."""
 
     port: Port
+    most_jobs: float
 
-    def priority(self, entity: Entity) -> float: ...
+    def stream(self, argument: str) -> Stream: ...
 
     def work(self, job: Job) -> None:
         """Go on with a job that has been given its staff."""
@@ -37,18 +37,33 @@ class Employer(Protocol):
         """Stop a job whose staff go off duty."""
 
 
-@dataclass(eq=False)
+class Bid(NamedTuple):
+    """The best job inside a Process, or the best entity that waits at its gate by ``link``."""
+
+    rank: Rank
+    client: Client
+    entity: Entity
+    link: Link | None
+
+
 class Client:
-    """What one Process needs, and its jobs that wait for it, best first."""
+    """What one Process needs, and who waits for it.
 
-    employer: Employer
-    needs: Mapping[LivePool, int]
-    waiting: list[Job] = field(default_factory=list)
+    With unlimited servers, staff are the only limit. The Process is then *gated*: entities on
+    its direct links wait outside, and staff are promised to each one as it is let in.
+    """
 
-    @property
-    def gated(self) -> bool:
-        """With unlimited servers, staff are the only limit, so entities wait for them outside."""
-        return not self.employer.port.limited
+    def __init__(
+        self, employer: Employer, needs: Mapping[LivePool, int], priority: Sampler
+    ) -> None:
+        self.employer, self.needs, self._priority = employer, needs, priority
+        self.gated = not employer.port.limited
+        self.gates: list[Link] = []
+        self.admitted: set[Entity] = set()
+        self.jobs_staffed = 0
+        self._waiting: dict[Entity, Job] = {}
+        self._order = KeyedOrder(lambda entity: self._waiting[entity].rank)
+        self._turns = count()
 
     @property
     def can_start(self) -> bool:
@@ -61,76 +76,45 @@ class Client:
             for pool, number in self.needs.items()
         )
 
+    def rank_outside(self, entity: Entity) -> Rank:
+        return self._priority(entity), entity.ready, entity.id
 
-class Bid(NamedTuple):
-    """A job inside a Process, or the next entity outside one, and how many wait with it."""
+    def rank_inside(self, entity: Entity, now: float) -> Rank:
+        if entity in self.admitted:
+            return self.rank_outside(entity)
+        return self._priority(entity), now, entity.id
 
-    rank: tuple[float, float, int]
-    client: Client
-    entity: Entity
-    link: Link | None
-    number: int
+    def admit(self, entity: Entity) -> None:
+        self.admitted.add(entity)
+        for pool, number in self.needs.items():
+            pool.promised += number
 
+    def redeem(self, entity: Entity) -> None:
+        self.admitted.remove(entity)
+        for pool, number in self.needs.items():
+            pool.promised -= number
 
-class LivePool:
-    """A pool in a run. Each member of staff at work is a user of its resource."""
+    def enlist(self, job: Job) -> None:
+        self._waiting[job.entity] = job
+        self._order.add(job.entity, next(self._turns))
 
-    def __init__(self, pool: Pool, staffing: Staffing) -> None:
-        self._staffing, self._run = staffing, staffing.run
-        self.number = self._run.numbers[pool.name]
-        self.actor = Actor(self._run.clock, pool.label)
-        self.roster = Roster(as_shifts(pool.size), self.actor, self._change_shift)
-        self.resource = Resource(self._run.clock.env, self.roster.level)
-        self.clients: list[Client] = []
-        #: The jobs that hold staff: for whom, since when, and after what wait.
-        self.holders: dict[Job, tuple[Client, float, float]] = {}
-        self.meter = Meter(self._run.since)
-        self.busy = Count(self._run.since)
+    def withdraw(self, entity: Entity) -> Job | None:
+        self._order.turns.pop(entity, None)
+        return self._waiting.pop(entity, None)
 
-    @property
-    def free(self) -> float:
-        return self.resource.capacity - len(self.resource.places)
-
-    def behaviour(self) -> Behaviour:
-        self._measure()
-        while True:
-            (yield)()
-
-    def take(self, job: Job, client: Client) -> None:
-        now = self._run.clock.now
-        self.holders[job] = client, now, now - job.asked
-        for member in range(client.needs[self]):
-            self.resource.places[job.entity, member] = None
-        self._measure()
-
-    def give_back(self, job: Job) -> None:
-        client, taken, waited = self.holders.pop(job)
-        row = pack_row(job.entity.id, self.number << FLAG_BITS, taken, waited, self._run.clock.now)
-        for member in range(client.needs[self]):
-            del self.resource.places[job.entity, member]
-            self._run.log.stays.buffer.extend(row)
-        self._measure()
-        self._staffing.hold(self.clients)
-
-    def _change_shift(self) -> None:
-        now = self._run.clock.now
-        self.resource.resize(self.roster.level)
-        self._staffing.hold(self.clients)
-        if self.roster.pauses:
-            ending = [job for job in self.holders if job.ends_by(now)]
-            leaving = sum(self.holders[job][0].needs[self] for job in ending)
-            for job, (client, _, _) in reversed(list(self.holders.items())):
-                if self.free + leaving < 0 and not job.ends_by(now):
-                    client.employer.lose_staff(job)
-        self._measure()
-        self.actor.alarm(now, self._staffing.give_out, priority=GIVE_OUT)
-
-    def _measure(self) -> None:
-        now, busy = self._run.clock.now, len(self.resource.places)
-        self.busy.add(busy - self.busy.count, now)
-        self.meter.set((busy, 0, 0, 0, 0, max(self.roster.level - busy, 0)), now)
-        if self._run.tracer is not None:
-            self._run.tracer.note(self.number, "levels", 0, self.meter.levels)
+    def bids(self) -> Iterator[Bid]:
+        if self._waiting:
+            entity = self._order.head()
+            yield Bid(self._waiting[entity].rank, self, entity, None)
+        outside = [
+            Bid(self.rank_outside(offer[0]), self, offer[0], link)
+            for link in self.gates
+            if (offer := link.sender.line.offer(link))
+        ]
+        if outside:
+            # Among equal priorities, the inputs compete as in any pull (rule 6).
+            compared = 2 if self.employer.port.pulls_oldest else 1
+            yield min(outside, key=lambda bid: bid.rank[:compared])
 
 
 class Staffing:
@@ -141,88 +125,111 @@ class Staffing:
     """
 
     def __init__(self, run: Run) -> None:
-        self.run = run
-        self.pools = {name: LivePool(pool, self) for name, pool in run.network.pools.items()}
+        self._run = run
+        self.pools = {name: LivePool(pool, run) for name, pool in run.network.pools.items()}
         self._clients: list[Client] = []
         self._on_hold: dict[Client, None] = {}
 
-    def enrol(self, employer: Employer, needs: Mapping[Pool, int]) -> Client:
-        client = Client(employer, {self.pools[pool.name]: int(n) for pool, n in needs.items()})
+    def enrol(self, employer: Employer, node: Process) -> Client:
+        needs = {self.pools[pool.name]: int(n) for pool, n in (node.needs or {}).items()}
+        priority = checked_sampler(node.priority, employer.stream("priority"), values.finite)
+        client = Client(employer, needs, priority)
         self._clients.append(client)
-        for pool in client.needs:
+        for pool in needs:
             pool.clients.append(client)
         return client
 
     def gate_links(self) -> None:
+        gates: dict[Link, Client] = {}
         for client in self._clients:
             port = client.employer.port
-            for link in port.inputs:
-                # Along a Path nobody is held back, since staff are not reserved for a walker.
-                if client.gated and link.next is port:
-                    link.gate = partial(self._admits, client)
+            # Along a Path nobody is held back, since staff are not reserved for a walker.
+            client.gates = [link for link in port.inputs if client.gated and link.next is port]
+            for link in client.gates:
+                link.gate, gates[link] = partial(self._is_open, client), client
+
+        def admit(entity: Entity, link: Link) -> None:
+            # The sender pulls before the entity is received, and nobody may take its staff then.
+            if link in gates:
+                gates[link].admit(entity)
+
+        for sender in dict.fromkeys(link.sender for link in gates):
+            sender.watch("on_leave", admit)
 
     def start(self) -> None:
         for pool in self.pools.values():
             pool.actor.start(pool.behaviour())
 
-    def hold(self, clients: list[Client]) -> None:
+    def hold(self, clients: Iterable[Client]) -> None:
+        """Start no job of these until ``give_out``."""
         self._on_hold.update(dict.fromkeys(clients))
 
-    def ask(self, client: Client, job: Job, admitted: bool = False) -> None:
-        """Start a job now, or let it wait. One that a gate ``admitted`` has had its turn."""
-        if client.can_start and (admitted or client not in self._on_hold):
-            self._start(client, job)
-        else:
-            insort(client.waiting, job, key=lambda waiting: waiting.rank)
+    def ask(self, client: Client, job: Job) -> bool:
+        """Start a job now and return True, or let it wait."""
+        job.asked = self._run.clock.now
+        if job.entity in client.admitted:
+            client.redeem(job.entity)
+            job.asked = job.entity.ready
+        elif self._joins_hold(client) or not client.can_start:
+            client.enlist(job)
+            return False
+        self._start(client, job)
+        return True
 
     def release(self, client: Client, job: Job) -> None:
         """Take a job's staff back, or its request if it has none."""
-        if job.staffed:
-            job.staffed = False
-            for pool in client.needs:
-                pool.give_back(job)
-        elif job in client.waiting:
-            client.waiting.remove(job)
+        if not job.staffed:
+            client.withdraw(job.entity)
+            return
+        job.staffed = False
+        client.jobs_staffed -= 1
+        for pool in client.needs:
+            pool.give_back(job)
+            # Where nobody can go short, a hold would only change the order of timers that tie.
+            if not pool.is_ample:
+                self.hold(pool.clients)
 
     def give_out(self) -> None:
         """Start waiting jobs, best first, until none of them can."""
-        while bid := min(self._bids(), key=lambda bid: bid.rank, default=None):
-            if bid.link is None:
-                self._start(bid.client, bid.client.waiting.pop(0))
-            else:
+        while self._on_hold and (bid := min(self._bids(), key=_rank, default=None)):
+            if bid.link is not None:
                 take_from_line(bid.link)
-                self.run.hand_over(bid.link.sender, bid.entity, bid.link)
+                self._run.hand_over(bid.link.sender, bid.entity, bid.link)
+            elif job := bid.client.withdraw(bid.entity):
+                self._start(bid.client, job)
         self._on_hold.clear()
 
     def _start(self, client: Client, job: Job) -> None:
         job.staffed = True
+        client.jobs_staffed += 1
         for pool in client.needs:
             pool.take(job, client)
         client.employer.work(job)
 
     def _bids(self) -> Iterator[Bid]:
-        for client in self._on_hold:
-            if not client.can_start:
-                continue
-            if client.waiting:
-                job = client.waiting[0]
-                yield Bid(job.rank, client, job.entity, None, len(client.waiting))
-            if client.gated:
-                entity, link = longest_ready(client.employer.port)
-                if entity is not None and link is not None:
-                    rank = client.employer.priority(entity), entity.ready, entity.id
-                    yield Bid(rank, client, entity, link, len(link.sender.line))
+        return (bid for client in self._on_hold if client.can_start for bid in client.bids())
 
-    def _admits(self, client: Client, entity: Entity) -> bool:
-        """Whether staff are free for an entity once all who come before it have had theirs."""
-        if client not in self._on_hold or not client.can_start:
+    def _joins_hold(self, client: Client) -> bool:
+        """Whether a client must wait for ``give_out``, as it competes with one that does."""
+        if any(_share_a_pool(client, other) for other in self._on_hold):
+            self._on_hold[client] = None
+        return client in self._on_hold
+
+    def _is_open(self, client: Client, entity: Entity) -> bool:
+        """Whether staff are free for an entity at a gate, with nobody else's turn first."""
+        if not client.can_start or not self._joins_hold(client):
             return client.can_start
-        rank = client.employer.priority(entity), entity.ready, entity.id
-        free = {pool: pool.free for pool in self.pools.values()}
-        for bid in sorted(self._bids(), key=lambda bid: bid.rank):
-            if bid.rank < rank and bid.entity is not entity:
-                needs = bid.client.needs.items()
-                starts = max(min(bid.number, *(free[pool] // n for pool, n in needs)), 0)
-                for pool, number in needs:
-                    free[pool] -= starts * number
-        return all(free[pool] >= number for pool, number in client.needs.items())
+        rank = client.rank_outside(entity)
+        return not any(
+            bid.rank < rank or (bid.client is client and bid.link is not None)
+            for bid in self._bids()
+            if bid.entity is not entity and _share_a_pool(client, bid.client)
+        )
+
+
+def _rank(bid: Bid) -> Rank:
+    return bid.rank
+
+
+def _share_a_pool(one: Client, other: Client) -> bool:
+    return not one.needs.keys().isdisjoint(other.needs)

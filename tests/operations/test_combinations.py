@@ -1,0 +1,149 @@
+"""Properties of random networks that combine all the features.
+
+For a longer search, set FLOWMODEL_SEEDS to the number of networks.
+"""
+
+import functools
+import os
+from collections import Counter
+from dataclasses import asdict
+
+import pytest
+
+import flowmodel as fm
+from tests.operations.audit import Audit, drive
+from tests.operations.networks import LAST_ARRIVAL, build, random_network
+
+SEEDS = range(int(os.environ.get("FLOWMODEL_SEEDS", "150")))
+SHARES = ("utilization", "blocked", "reserved", "down", "setup", "idle")
+#: How long a run with entities left in it is watched, to see that none of them moves again.
+AFTERMATH = 150
+
+
+def each_seed(check):
+    @functools.wraps(check)
+    def test():
+        for seed in SEEDS:
+            try:
+                check(seed)
+            except Exception as error:
+                error.add_note(f"seed {seed}")
+                raise
+
+    del test.__wrapped__
+    return test
+
+
+def outcome(run, *arguments, **settings):
+    """A run's result, and the ring if it deadlocked."""
+    try:
+        return run(*arguments, **settings), ()
+    except fm.DeadlockError as error:
+        return error.result, error.ring
+
+
+def all_figures(result):
+    names = ["system", *result.model.components, *result.model.pools]
+    return [repr(result[name]) for name in names]
+
+
+@functools.cache
+def audited(seed):
+    """Run a network to its end, then again step by step and for longer, under audit."""
+    network = random_network(seed)
+    model = build(network)
+    whole, ring = outcome(model.run, seed=seed, trace=True)
+    horizon = max(whole.end, LAST_ARRIVAL) + (AFTERMATH if whole.system.inside else 1)
+    sim = model.start(seed=seed, trace=True)
+    instants = drive(sim, network, horizon)
+    stepped, audit = sim.result(), Audit(network)
+    audit.check(stepped, instants)
+
+    fm.assert_same_trace(whole.trace, stepped.trace)
+    made = sum(len(spec.at) * spec.group for spec in network.specs.values() if spec.at)
+    assert (whole.system.entered, whole.system.inside) == (made, len(audit.visits))
+    assert whole.system.left + whole.system.lost == len(audit.gone)
+    if not audit.visits:
+        assert whole.end == whole.trace[-1].time
+    for name, times in audit.server_time.items():
+        if sum(times) and (name in network.pools or network.specs[name].servers):
+            shares = [getattr(stepped[name], share) for share in SHARES]
+            assert shares == pytest.approx([time / sum(times) for time in times])
+    assert ring or not audit.blocked_for_good(), "a deadlock was missed"
+    assert all(audit.awaited(name) for name in ring)
+    ending = "deadlock" if ring else "stranded" if audit.visits else "all left"
+    return audit.seen + Counter([ending])
+
+
+@each_seed
+def test_nothing_is_lost_duplicated_overfilled_or_left_waiting(seed):
+    audited(seed)
+
+
+def test_the_networks_exercise_every_feature():
+    seen = sum(map(audited, SEEDS), Counter())
+    expected = [
+        *("all left", "deadlock", "stranded", "overtaken", "own component", "setup"),
+        *("reneged elsewhere", "balked elsewhere", "lost in Queue", "lost in Inspector"),
+        *("serving then paused", "serving then down", "serving then reserved", "setup then down"),
+        *("reserved then paused", "reserved then down", "paused then serving"),
+        *("server overtime", "staff overtime", "walked up to a closed desk"),
+        *("held at a gate", "staff went by rank"),
+        *("belt held, accumulating=True", "belt held, accumulating=False"),
+        *("batch served", "batch timed out", "batch of batches", "unbatched"),
+    ]
+    assert [feature for feature in expected if seen[feature] < 3] == []
+
+
+@each_seed
+def test_a_ring_that_is_called_a_deadlock_never_moves_again(seed):
+    network = random_network(seed)
+    if not any(spec.route == "loop" for spec in network.specs.values()):
+        return
+    sim = build(network).start(seed=seed, trace=True)
+    for until in range(1, 60):
+        ring = outcome(sim.run, until)[1]
+        if ring:
+            trace = outcome(sim.run, until + AFTERMATH)[0].trace
+            moves = [row for row in trace if row.action in ("forward", "lost")]
+            assert [row for row in moves if row.time >= until and row.component in ring] == []
+            return
+
+
+@each_seed
+def test_figures_agree_however_they_are_kept(seed):
+    # Tenths do not add up exactly, so these runs also meet times that almost tie.
+    unit = (1, 0.1)[seed % 2]
+    model = build(random_network(seed), unit)
+    settings = {"until": 33 * unit, "warmup": seed % 3 * 4 * unit, "seed": seed}
+    result = outcome(model.run, **settings)[0]
+    figures = all_figures(result)
+    for other in ({"record": False}, {"trace": True}):
+        assert all_figures(outcome(model.run, **settings, **other)[0]) == figures
+
+    for name in [*model.components, *model.pools]:
+        totals = asdict(result[name])
+        from_visits = result._stays(name).figures(name, totals["kind"], result.start, result.end)
+        shares = [totals.pop(share) for share in SHARES]
+        assert totals == pytest.approx({k: asdict(from_visits)[k] for k in totals}, nan_ok=True)
+        if name in model.pools or getattr(model[name], "servers", None):
+            assert sum(shares) == pytest.approx(1)
+            assert all(0 <= share <= 1 for share in shares)
+
+
+@each_seed
+def test_rounding_neither_strands_an_entity_nor_shortens_its_service(seed):
+    network = random_network(seed)
+    model = build(network, unit=0.1)
+    whole = outcome(model.run, seed=seed, trace=True)[0]
+    longer = outcome(model.run, whole.end + AFTERMATH * 0.1, seed=seed, trace=True)[0]
+    fm.assert_same_trace(whole.trace, longer.trace)
+    served, began = Counter(), {}
+    for _, time, name, kind, entity, state in whole._snapshot.notes:
+        if kind == "job":
+            served[entity] += time - began.pop(entity, time)
+            if state == "serving":
+                began[entity] = time
+            elif state == "blocked":
+                due = network.specs[name].time_for(entity) * 0.1
+                assert served.pop(entity) == pytest.approx(due, abs=1e-12)
