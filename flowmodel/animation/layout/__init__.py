@@ -1,0 +1,1 @@
+"""Where each component, Path and link goes in a picture."""
