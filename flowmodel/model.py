@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
@@ -18,6 +18,9 @@ if TYPE_CHECKING:
     import simpy
     from matplotlib.axes import Axes
 
+    from flowmodel.experiments.plan import Measures
+    from flowmodel.experiments.replications import Replications
+    from flowmodel.experiments.sweep import Sweep
     from flowmodel.results.result import Result
     from flowmodel.simulation import Simulation
 
@@ -140,6 +143,66 @@ class Model:
         from flowmodel.simulation import Settings, run_alone
 
         return run_alone(self, Settings.checked(warmup, seed, record, trace, draws), until)
+
+    def replicate(
+        self,
+        n: int,
+        *,
+        until: float | None = None,
+        warmup: float = 0,
+        seed: int | None = None,
+        jobs: int | None = None,
+        confidence: float = 0.95,
+        precision: Mapping[Any, float | str] | None = None,
+        max_n: int | None = None,
+        measures: Measures | None = None,
+        by: str | Sequence[str] | None = None,
+        period: float | None = None,
+        record: bool = True,
+        progress: bool | None = None,
+    ) -> Replications:
+        """Make ``n`` independent runs, on ``jobs`` processes. The numbers never depend on ``jobs``.
+
+        With ``precision``, such as ``{("system", "mean_wait"): 0.5}`` or ``"5%"`` of the mean, go
+        on from ``n`` until those half-widths are reached, or up to ``max_n`` (1,000).
+        ``measures`` names further figures, each a function of one run's result. ``by`` names the
+        attributes to split by, and ``period`` is the finest that tables and plots over time need.
+        Unless ``progress`` says otherwise, long work shows a bar in a terminal or notebook.
+        """
+        from flowmodel.experiments.plan import Plan
+        from flowmodel.experiments.replications import replicate
+        from flowmodel.experiments.runner import Runner
+
+        plan = Plan.checked(until, warmup, seed, confidence, record, by, period, measures)
+        return replicate(self, n, plan, Runner(jobs, progress), precision, max_n)
+
+    def sweep(
+        self,
+        grid: Mapping[str, Iterable[Any]],
+        n: int,
+        *,
+        until: float | None = None,
+        warmup: float = 0,
+        seed: int | None = None,
+        jobs: int | None = None,
+        confidence: float = 0.95,
+        measures: Measures | None = None,
+        by: str | Sequence[str] | None = None,
+        period: float | None = None,
+        record: bool = True,
+        progress: bool | None = None,
+    ) -> Sweep:
+        """Replicate every combination in a grid such as ``{"nurse.servers": [2, 3, 4]}``.
+
+        A parameter's values are a list, or a dict by label. All points use the same seeds.
+        See ``replicate`` for the rest.
+        """
+        from flowmodel.experiments.plan import Plan
+        from flowmodel.experiments.runner import Runner
+        from flowmodel.experiments.sweep import sweep
+
+        plan = Plan.checked(until, warmup, seed, confidence, record, by, period, measures)
+        return sweep(self, grid, n, plan, Runner(jobs, progress))
 
     def plot(self, *, ax: Axes | None = None) -> Axes:
         """Draw the components and their links."""
