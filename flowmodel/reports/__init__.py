@@ -1,0 +1,1 @@
+"""A page and a workbook to send on, and the search for the bottleneck."""

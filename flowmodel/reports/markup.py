@@ -1,0 +1,73 @@
+"""Pieces of HTML. Text is escaped on its way in, and a ``body`` is HTML already."""
+
+from __future__ import annotations
+
+import html
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+MOST_ROWS = 200
+
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+@dataclass(frozen=True)
+class Table:
+    """Each row starts with its name. ``left_out`` counts rows that there was no room for."""
+
+    heading: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    caption: str = ""
+    note: str = ""
+    numeric: bool = True
+    left_out: int = 0
+
+
+def printable(words: str) -> str:
+    """With each character that XML forbids spelled out, as in "\\x07"."""
+    return _NOT_IN_XML.sub(lambda found: ascii(found[0])[1:-1], words)
+
+
+def escaped(words: str) -> str:
+    return html.escape(printable(words))
+
+
+def text(tag: str, words: str, css: str = "") -> str:
+    return element(tag, [escaped(words)], css)
+
+
+def element(tag: str, body: Iterable[str], css: str = "") -> str:
+    opening = f'{tag} class="{css}"' if css else tag
+    return f"<{opening}>{''.join(body)}</{tag}>"
+
+
+def section(title: str, *body: str, level: int = 2) -> str:
+    """Nothing, if there is nothing to put in it."""
+    return element("section", [text(f"h{level}", title), *body]) + "\n" if any(body) else ""
+
+
+def bullets(lines: Sequence[str]) -> str:
+    return element("ul", (text("li", line) for line in lines)) if lines else ""
+
+
+def note(words: str) -> str:
+    return text("p", words, "note") if words else ""
+
+
+def table(content: Table) -> str:
+    if not content.rows:
+        return ""
+    heading = element("tr", (text("th", name) for name in content.heading))
+    rows = (
+        element("tr", [text("th", name), *(text("td", each) for each in cells)])
+        for name, *cells in content.rows[:MOST_ROWS]
+    )
+    parts = [element("thead", [heading]) if content.heading else "", element("tbody", rows)]
+    whole = element("table", parts, "numbers" if content.numeric else "words")
+    left_out = content.left_out + len(content.rows[MOST_ROWS:])
+    more = f"{left_out:,} more rows are left out here; to_excel() has them all. " * bool(left_out)
+    caption = text("p", content.caption, "caption") if content.caption else ""
+    return element(
+        "div", [caption, element("div", [whole], "scroll"), note(more + content.note)], "table"
+    )
