@@ -12,6 +12,7 @@ from flowmodel.errors import ModelError, UnknownName, listed
 from flowmodel.inputs import values
 from flowmodel.inputs.staff import Pool
 from flowmodel.network import SYSTEM, Network
+from flowmodel.sheets.anchor import agreed_timescale
 from flowmodel.timescale import Timescale
 
 if TYPE_CHECKING:
@@ -47,7 +48,8 @@ class Model:
             (node for part in parts for node in part.nodes),
             ((sender.name, receiver.name) for part in parts for sender, receiver in part.links),
         )
-        self._timescale = Timescale.checked("Model", time_unit, start_time)
+        given = Timescale.checked("Model", time_unit, start_time)
+        self._timescale = agreed_timescale(given, self._network)
         self._groups = self._checked_groups(groups) if groups else {}
 
     def _checked_groups(self, groups: object) -> dict[str, tuple[str, ...]]:
@@ -106,7 +108,8 @@ class Model:
         ]
         model = object.__new__(Model)
         model._network = Network(nodes, self._network.written)
-        model._timescale, model._groups = self._timescale, self._groups
+        model._timescale = agreed_timescale(self._timescale, model._network)
+        model._groups = self._groups
         return model
 
     def start(
