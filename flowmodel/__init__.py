@@ -33,12 +33,12 @@ from flowmodel.inputs.routes import Choose, FirstOpen, Itinerary, RoundRobin, Sh
 from flowmodel.inputs.staff import Pool, Shifts
 from flowmodel.model import Model
 from flowmodel.records.trace import Trace, assert_same_trace
-from flowmodel.results.result import Result
-from flowmodel.simulation import Simulation
 from flowmodel.version import __version__
 
 # These load on first use, to keep `import flowmodel` quick.
 _LAZY = {
+    "Result": "results.result",
+    "Simulation": "simulation",
     "compare": "experiments.comparison",
     "read_arrivals": "sheets.arrivals",
     "read_observed": "sheets.observed",
@@ -47,9 +47,11 @@ _LAZY = {
 
 if TYPE_CHECKING:
     from flowmodel.experiments.comparison import compare
+    from flowmodel.results.result import Result
     from flowmodel.sheets.arrivals import read_arrivals
     from flowmodel.sheets.observed import read_observed
     from flowmodel.sheets.schedule import read_schedule
+    from flowmodel.simulation import Simulation
 else:
 
     def __getattr__(name: str) -> object:

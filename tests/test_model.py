@@ -111,6 +111,7 @@ REFUSED = [
     (lambda: arrivals(fm.Counts([1, 2], block=[1])), 'Arrivals "a".*each of the 2 blocks'),
     (lambda: arrivals(fm.Counts([10**12], block=1)), 'Arrivals "a".*at most 5,000,000'),
     (lambda: arrivals(fm.Rates([1e12], block=1)), 'Arrivals "a".*limit is 5,000,000'),
+    (lambda: arrivals(fm.Every(0, count=10**12)), 'Arrivals "a".*count must be at most'),
     (lambda: arrivals(fm.Every(0)), 'Arrivals "a".*gap of 0.*count='),
     (lambda: arrivals(fm.Every(fm.Uniform(0, 0))), 'Arrivals "a".*gap of 0'),
     (lambda: fm.Model(arrivals(fm.Every(1)) >> X).run(), 'Arrivals "a" is endless.*until='),

@@ -187,6 +187,8 @@ class Every(Pattern):
             longest = self.gap.quantile(np.array([ALMOST_ONE]))[0]
         if self.endless and longest == 0:
             raise _no_gap(where)
+        if self.count is not None and longest == 0:
+            check_group_size(f"{where}: with a gap of 0, Every's count", self.count)
 
     def series(self, stream: Stream, latest: Callable[[], Entity]) -> Iterator[Series]:
         start, gaps = stream.clock.now, self._gaps(stream, latest)

@@ -130,24 +130,26 @@ class Tracer:
         self._clock = clock
         self._names = names
         self._buffer = bytearray()
+        self._room = limits.TRACE_ROWS * PACKED.itemsize
         self.notes: list[Note] = []
 
     def write(self, station: int, action: int, entity: int, position: float = math.nan) -> None:
         self._buffer += _pack(self._clock.now, station, action, entity, position)
-        self._check_size()
+        if len(self._buffer) > self._room:
+            raise self._too_long()
 
     def note(self, station: int, kind: str, entity: int = 0, value: Any = None) -> None:
         row = len(self._buffer) // PACKED.itemsize
         self.notes.append(Note(row, self._clock.now, self._names[station], kind, entity, value))
-        self._check_size()
+        self._room -= 2 * PACKED.itemsize  # A note takes more memory than a row.
+        if len(self._buffer) > self._room:
+            raise self._too_long()
 
-    def _check_size(self) -> None:
-        # A note takes the memory of several rows.
-        if len(self._buffer) // PACKED.itemsize + 2 * len(self.notes) > limits.TRACE_ROWS:
-            raise ModelError(
-                f"The trace passed its limit of {limits.TRACE_ROWS:,} rows at time "
-                f"{self._clock.now:g}. Use an earlier until=, or run without trace=True."
-            )
+    def _too_long(self) -> ModelError:
+        return ModelError(
+            f"The trace passed its limit of {limits.TRACE_ROWS:,} rows at time "
+            f"{self._clock.now:g}. Use an earlier until=, or run without trace=True."
+        )
 
     def trace(self) -> Trace:
         return Trace(np.frombuffer(bytes(self._buffer), PACKED), self._names)
