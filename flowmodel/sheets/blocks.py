@@ -1,0 +1,130 @@
+"""A schedule's periods laid end to end from time 0, as patterns and shifts need them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from flowmodel.errors import ModelError
+from flowmodel.inputs import values
+from flowmodel.sheets.periods import Period
+from flowmodel.sheets.stamps import DAY
+from flowmodel.sheets.table import Column
+from flowmodel.sheets.timeline import Timeline
+
+#: The row of a block that no period covers.
+CLOSED = -1
+_CYCLE_SECONDS = {"day": 86_400, "week": 604_800}
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """Periods and their numbers, by row."""
+
+    timeline: Timeline
+    starts: Column
+    numbers: Sequence[float]
+    holds: str
+
+    def ended(self, periods: list[Period], until: float | None) -> list[Period]:
+        """Give the last period its end, where the sheet has only starts."""
+        *others, last = periods
+        if last.end < math.inf:
+            if until is not None:
+                raise ModelError("until= is for a sheet with no ends of periods. Leave it out.")
+            return periods
+        scale = self.timeline.ticks_per_unit
+        if until is not None:
+            if values.finite("until", until) * scale <= last.start:
+                expected = f"after the last period starts, at {last.start / scale:g}"
+                raise values.refusal("until", expected, until)
+            return [*others, last._replace(end=until * scale)]
+        if self.holds == "servers":
+            return periods
+        lengths = [period.end - period.start for period in others]
+        if lengths and math.isclose(min(lengths), max(lengths)):
+            return [*others, last._replace(end=last.start + lengths[0])]
+        if not self.numbers[last.row]:
+            return [*others, last._replace(end=last.start)]
+        raise self.starts.refusal(
+            last.row,
+            "starts the last period, and the others do not show how long it is. Give its end as "
+            'a model time with until=, or name a column of ends: period=("from", "to").',
+        )
+
+    def check_lengths(self, periods: Sequence[Period]) -> None:
+        for period in periods:
+            if period.start == period.end and self.numbers[period.row]:
+                raise self.starts.refusal(
+                    period.row,
+                    "starts a period of no length, whose number is not 0. Correct its end (a "
+                    "whole day is 00:00-24:00), or delete the row.",
+                )
+
+    def cycle(self, periods: Sequence[Period], repeat: bool | str | float) -> float | None:
+        """The ticks after which the schedule starts again."""
+        if repeat is False:
+            return None
+        timeline, last = self.timeline, periods[-1]
+        first = 0 if timeline.elapsed else periods[0].start
+        if repeat is True:
+            cycle = last.end - first
+            if not 0 < cycle < math.inf or (not timeline.elapsed and cycle % DAY):
+                raise ModelError(
+                    f"{self.starts.table.source} does not show when it starts again. Say so, with "
+                    'repeat="day", repeat="week" or a length of time.'
+                )
+        elif isinstance(repeat, str) and repeat in _CYCLE_SECONDS:
+            cycle = _CYCLE_SECONDS[repeat] * timeline.ticks_per_unit / timeline.unit_seconds
+        elif values.is_number(repeat):
+            cycle = values.positive("repeat", repeat) * timeline.ticks_per_unit
+        else:
+            raise values.refusal("repeat", 'False, True, "day", "week" or a length of time', repeat)
+        again = periods[0].start + cycle
+        if again < last.end < math.inf or (last.start >= again and last.end > last.start):
+            raise self.starts.refusal(
+                last.row,
+                f"overlaps the first period when that comes again with repeat={repeat!r}. "
+                "Shorten the schedule, or repeat it less often.",
+            )
+        return cycle
+
+    def blocks(self, periods: Sequence[Period], cycle: float | None) -> list[Period]:
+        """Periods from time 0 to the end or through one cycle, with CLOSED ones in any gaps."""
+        periods = [period for period in periods if period.end > period.start]
+        periods = self._from_zero(periods) if cycle is None else self._wrapped(periods, cycle)
+        blocks: list[Period] = []
+        reached = 0.0
+        for period in periods:
+            if period.start > reached:
+                blocks.append(Period(reached, period.start, CLOSED))
+            blocks.append(period)
+            reached = period.end
+        if cycle is not None and reached < cycle:
+            blocks.append(Period(reached, cycle, CLOSED))
+        return blocks
+
+    def _from_zero(self, periods: Sequence[Period]) -> list[Period]:
+        # Who was on duty before time 0 makes no difference, but arrivals would go missing.
+        if self.holds != "servers" or (periods and periods[-1].end <= 0):
+            for period in periods:
+                if period.start < 0 and self.numbers[period.row]:
+                    raise self.timeline.before_zero(self.starts, period.row)
+        return [p._replace(start=max(p.start, 0)) for p in periods if p.end > 0]
+
+    def _wrapped(self, periods: Sequence[Period], cycle: float) -> list[Period]:
+        wrapped = []
+        for start, end, row in periods:
+            shift = start // cycle * cycle
+            start, end = start - shift, min(end, periods[0].start + cycle) - shift
+            wrapped.append(Period(start, min(end, cycle), row))
+            if end > cycle:
+                if self.holds == "counts" and self.numbers[row]:
+                    raise self.starts.refusal(
+                        row,
+                        "has time 0 inside its period, and a count cannot be split. Use a "
+                        "start_time at which a period starts.",
+                    )
+                wrapped.append(Period(0, end - cycle, row))
+        return sorted(wrapped)

@@ -1,0 +1,65 @@
+"""The model times of the rows of a timetable or a log."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+from flowmodel.sheets.stamps import Stamp
+from flowmodel.sheets.table import Column
+from flowmodel.sheets.timeline import OVERNIGHT, Timeline, following
+
+
+def event_times(
+    timeline: Timeline, first: Column, later: Sequence[Column] = (), may_be_blank: bool = False
+) -> list[list[float]]:
+    """The times in each column, which in any row must be in order. A blank in ``later`` is NaN."""
+    if timeline.elapsed:
+        blank = math.nan if may_be_blank else ...
+        times = [timeline.elapsed_times(first), *(timeline.elapsed_times(c, blank) for c in later)]
+    else:
+        times = _clock_times(timeline, first, later, may_be_blank)
+    for index, time in enumerate(times[0]):
+        if time < 0:
+            raise timeline.before_zero(first, index)
+    _check_order([first, *later], times)
+    return times
+
+
+def _clock_times(
+    timeline: Timeline, first: Column, later: Sequence[Column], may_be_blank: bool
+) -> list[list[float]]:
+    def placed(found: Sequence[Stamp | None]) -> list[float]:
+        scale = timeline.ticks_per_unit
+        return [math.nan if stamp is None else timeline.ticks(stamp) / scale for stamp in found]
+
+    leading = timeline.leading_stamps(first)
+    timeline.check_placeable(first, leading)
+    leading = [_near(stamp, timeline.origin) for stamp in leading]
+    times = [placed(leading)]
+    for column in later:
+        found = timeline.stamps(column, None if may_be_blank else ...)
+        timeline.check_placeable(column, found)
+        pairs = zip(found, leading, strict=True)
+        times.append(placed([stamp and _near(stamp, earlier) for stamp, earlier in pairs]))
+    return times
+
+
+def _near(stamp: Stamp, earlier: Stamp) -> Stamp:
+    """Give a time of day its day. One that is a little before ``earlier`` stays before it."""
+    if stamp.day is not None:
+        return stamp
+    dated, same_day = following(stamp, earlier), stamp.on(earlier.day or 0)
+    return dated if dated.wall - earlier.wall <= OVERNIGHT else same_day
+
+
+def _check_order(columns: Sequence[Column], times: Sequence[Sequence[float]]) -> None:
+    for after in range(1, len(columns)):
+        for before in range(after):
+            for index, (early, late) in enumerate(zip(times[before], times[after], strict=True)):
+                if late < early:
+                    raise columns[after].refusal(
+                        index,
+                        f'is before {columns[before].shown(index)} in "{columns[before].name}". '
+                        "Correct one of them or, if it is on a later day, write the dates too.",
+                    )

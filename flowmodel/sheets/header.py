@@ -1,0 +1,70 @@
+"""Finding a table's header below any title, by the names of the columns that are wanted."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from flowmodel.errors import ModelError, listed
+from flowmodel.sheets import limits
+
+Row = Sequence[Any]
+
+
+def tidy(name: object) -> str:
+    """A column's name in lower case, without stray spaces."""
+    return " ".join(unicodedata.normalize("NFC", str(name)).lower().split())
+
+
+def key(name: object) -> str:
+    """What is left of a name when spellings that people take as the same are merged."""
+    return re.sub(r"[\s_\-–]+", "", unicodedata.normalize("NFKC", str(name)).casefold())
+
+
+def is_blank(cell: object) -> bool:
+    return isinstance(cell, str) and (not cell or cell.isspace())
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """The names that a header must have, and the fewest names that it can have in all."""
+
+    names: Sequence[str]
+    fewest: int = 1
+
+    def missing(self, row: Row) -> list[str]:
+        present = set(map(key, row))
+        return [name for name in self.names if key(name) not in present]
+
+    def position(self, head: Sequence[Row]) -> int | None:
+        """Which of a sheet's first rows is the header."""
+        fitting = (
+            index
+            for index, row in enumerate(head)
+            if len(_names(row)) >= self.fewest and not self.missing(row)
+        )
+        return next(fitting, None)
+
+    def refusal(self, source: str, rows: Iterable[Row]) -> ModelError:
+        """The error for a file with no such header, showing the row that comes closest."""
+        closest = max(rows, key=lambda row: (-len(self.missing(row)), len(_names(row))), default=())
+        found = [str(name).strip()[:40] for name in _names(closest)]
+        if not found:
+            return ModelError(
+                f"{source} is empty in its first {limits.HEADER_ROWS} rows. "
+                f"It needs a header that names {listed(self.names)}."
+            )
+        if not self.missing(closest):
+            return ModelError(f"{source} has only the column {listed(found)}. Add the periods.")
+        return ModelError(
+            f"{source} has no column {listed(self.missing(closest))}. The closest thing to a "
+            f"header in its first {limits.HEADER_ROWS} rows has {listed(found, 30)}. "
+            "Use the names in the header, or correct the header."
+        )
+
+
+def _names(row: Row) -> list[Any]:
+    return [cell for cell in row if not is_blank(cell)]

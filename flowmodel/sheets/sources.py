@@ -1,0 +1,97 @@
+"""The one way in for a table: a CSV file, an Excel workbook or a pandas table."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+
+import pandas as pd
+
+from flowmodel.errors import ModelError
+from flowmodel.files import FilePath
+from flowmodel.inputs import values
+from flowmodel.sheets import limits
+from flowmodel.sheets.csv_file import read_csv
+from flowmodel.sheets.header import Wanted
+from flowmodel.sheets.table import Table
+
+Source = FilePath | pd.DataFrame
+
+_WORKBOOKS = (".xlsx", ".xlsm")
+_OTHER_SPREADSHEETS = (".xls", ".xlsb", ".ods", ".numbers")
+
+
+def column_names(**arguments: object) -> list[str]:
+    """The columns that these arguments name, where they are given."""
+    names = []
+    for argument, name in arguments.items():
+        if name is not None:
+            if not (isinstance(name, str) and name.strip()):
+                raise values.refusal(argument, "the name of a column", name)
+            names.append(name)
+    return names
+
+
+def read_table(source: Source, wanted: Wanted, sheet: str | None, encoding: str) -> Table:
+    """A table with the wanted columns and at least one row."""
+    path = None if isinstance(source, pd.DataFrame) else checked_path(source, limits.SHEET)
+    if path is not None and path.suffix.lower() in _WORKBOOKS:
+        from flowmodel.sheets.excel_file import read_excel
+
+        table = read_excel(path, wanted, sheet)
+    elif sheet is not None:
+        raise ModelError("sheet= is for an Excel workbook. Leave it out.")
+    elif path is not None:
+        table = _joined(list(read_csv(path, wanted, encoding, limits.SHEET)))
+    else:
+        assert isinstance(source, pd.DataFrame)
+        table = _from_pandas(source, wanted)
+    if not len(table):
+        raise ModelError(f"{table.source} has no rows below its header. Add at least one.")
+    return table
+
+
+def checked_path(source: object, size: limits.Size) -> Path:
+    if not isinstance(source, str | os.PathLike):
+        raise values.refusal("The source", "the path of a file, or a pandas DataFrame", source)
+    path = Path(source).expanduser()
+    limits.check(f'"{path.name}"', path.stat().st_size, size.bytes, "bytes")
+    if not path.is_file():
+        raise ModelError(f'"{path}" is not a file. Give the path of one.')
+    if path.suffix.lower() in _OTHER_SPREADSHEETS:
+        raise ModelError(f'"{path.name}" is in a format that is not read. Save it as .xlsx or CSV.')
+    return path
+
+
+def checked_csv_path(source: object, size: limits.Size) -> Path:
+    path = checked_path(source, size)
+    if path.suffix.lower() in _WORKBOOKS:
+        raise ModelError(f'"{path.name}" is a workbook, and only CSV will do here. Save it as CSV.')
+    return path
+
+
+def _joined(pieces: list[Table]) -> Table:
+    columns = zip(*(piece.cells for piece in pieces), strict=True)
+    return replace(
+        pieces[0],
+        labels=[label for piece in pieces for label in piece.labels],
+        cells=[list(chain.from_iterable(parts)) for parts in columns],
+    )
+
+
+def _from_pandas(frame: pd.DataFrame, wanted: Wanted) -> Table:
+    source = "The table"
+    limits.check(source, len(frame), limits.SHEET.rows, "rows")
+    limits.check(source, frame.shape[1], limits.COLUMNS, "columns")
+    limits.check(source, frame.size, limits.SHEET.cells, "cells")
+    labels = frame.index.tolist()
+    # After a groupby or set_index, the times are in the index.
+    levels = [name for name in frame.index.names if name is not None and name not in frame]
+    frame = frame.reset_index(levels) if levels else frame
+    header = list(frame.columns)
+    if wanted.position([header]) is None:
+        raise wanted.refusal(source, [header])
+    rows = frame.astype(object).to_numpy(na_value="").tolist()
+    return Table.of(source, header, zip(labels, rows, strict=True), row_word="index")

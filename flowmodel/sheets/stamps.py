@@ -1,0 +1,105 @@
+"""What a cell says about a time: a time of day, and perhaps a date and an offset from UTC."""
+
+from __future__ import annotations
+
+import re
+from datetime import date, datetime, time, timedelta
+from typing import Any, NamedTuple
+
+from flowmodel.sheets.dates import NOT_A_TIME, Dates
+from flowmodel.sheets.numbers import plain
+from flowmodel.sheets.table import BadCell
+
+# Clock times are whole microseconds, so that times that look equal are.
+SECOND = 1_000_000
+MINUTE = 60 * SECOND
+HOUR = 60 * MINUTE
+DAY = 24 * HOUR
+MICROSECOND = timedelta(microseconds=1)
+
+_TIME = re.compile(
+    r"""
+    (?: (?P<date>.{3,40}?) (?: ,?\s+ | (?<=\d)T ) )??
+    (?P<hour>\d\d?)
+    (?: (?: [:h] | \.(?=\d\d\s*[ap]) ) (?P<minute>[0-5]\d)
+        (?: :(?P<second>[0-5]\d (?:[.,]\d+)?) )?
+      | (?=\s*[ap]) )
+    \s* (?: (?P<half>[ap]) \.? (?:\s?m\.?)? )?
+    (?(date) \s* (?P<zone> Z | UTC | [+-][01]\d (?: :?[0-5]\d )? )? )
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+_WORDS = re.compile(r"(?:12\s*)?(noon|midnight)$", re.IGNORECASE)
+#: Excel keeps a time of 24:00 or later as a moment just after this one.
+_EXCEL_EPOCH = datetime(1899, 12, 31)
+
+
+class Stamp(NamedTuple):
+    #: The date's ordinal.
+    day: int | None
+    #: The time since midnight. A timetable may count on past 24:00.
+    clock: int
+    zone: int | None = None
+    #: Whether this may be an afternoon written with no PM.
+    doubtful: bool = False
+
+    @property
+    def wall(self) -> int:
+        return (self.day or 0) * DAY + self.clock
+
+    def on(self, day: int) -> Stamp:
+        return Stamp(day, self.clock, self.zone, self.doubtful)
+
+
+def of_moment(moment: datetime | time) -> Stamp:
+    seconds = (moment.hour * 60 + moment.minute) * 60 + moment.second
+    offset = moment.utcoffset()
+    return Stamp(
+        moment.toordinal() if isinstance(moment, datetime) else None,
+        seconds * SECOND + moment.microsecond,
+        None if offset is None else offset // MICROSECOND,
+    )
+
+
+def of_cell(cell: Any, dates: Dates) -> Stamp:
+    if isinstance(cell, str):
+        return _of_text(plain(cell), dates)
+    if isinstance(cell, datetime) and cell.year <= 1900 and cell.tzinfo is None:
+        cell = cell - _EXCEL_EPOCH
+    if isinstance(cell, datetime | time):
+        return of_moment(cell)
+    if isinstance(cell, date):
+        return Stamp(cell.toordinal(), 0)
+    if isinstance(cell, timedelta) and cell >= timedelta(0):
+        return Stamp(None, cell // MICROSECOND)
+    raise BadCell(NOT_A_TIME)
+
+
+def _of_text(text: str, dates: Dates) -> Stamp:
+    match = _TIME.fullmatch(text) or _TIME.fullmatch(_without_words(text))
+    if match is None:
+        return Stamp(dates.ordinal(text), 0)
+    day, hour, minute, second, half, zone = match.groups()
+    hours = int(hour)
+    if hours > (12 if half else 24 if day else 47):
+        raise BadCell(NOT_A_TIME)
+    if half:
+        hours = hours % 12 + (12 if half in "pP" else 0)
+    clock = hours * HOUR + int(minute or 0) * MINUTE
+    if second:
+        clock += round(float(second.replace(",", ".")) * SECOND)
+    doubtful = not half and 1 <= hours <= 12
+    return Stamp(dates.ordinal(day) if day else None, clock, _zone(zone), doubtful)
+
+
+def _without_words(text: str) -> str:
+    return _WORDS.sub(lambda word: "12PM" if word[1].lower() == "noon" else "12AM", text)
+
+
+def _zone(text: str | None) -> int | None:
+    if text is None:
+        return None
+    if text[0] not in "+-":
+        return 0
+    offset = int(text[1:3]) * HOUR + int(text[3:].lstrip(":") or 0) * MINUTE
+    return -offset if text[0] == "-" else offset

@@ -1,0 +1,185 @@
+"""How a sheet's times fall on the model's clock."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import date, datetime, time, timedelta, timezone
+from typing import Any, Literal
+
+from flowmodel.errors import ModelError, brief
+from flowmodel.sheets import stamps
+from flowmodel.sheets.anchor import Anchor
+from flowmodel.sheets.dates import Dates
+from flowmodel.sheets.numbers import Numbers
+from flowmodel.sheets.stamps import DAY, HOUR, MICROSECOND, MINUTE, SECOND, Stamp
+from flowmodel.sheets.table import BadCell, Column
+from flowmodel.timescale import moment, seconds_in
+
+StartTime = str | date | time | None
+#: What a plain number in a column of times means. Any name of a unit of time will do too.
+Meaning = Literal["hour of day", "hhmm"] | str | None
+
+#: A time of day that is earlier than the one before it is on the next day, if that is this near.
+OVERNIGHT = 12 * HOUR
+_CLOCK_NUMBERS = ("hour of day", "hhmm")
+_BARE_NUMBER = (
+    'is a plain number. Say what it means: numbers="min" (or another unit) for the time since '
+    'time 0, numbers="hour of day" for 14.5, or numbers="hhmm" for 1430. If it is a date or '
+    "time, format the column as one."
+)
+
+
+def _zero(start_time: StartTime) -> datetime | time | None:
+    if start_time is None or isinstance(start_time, time):
+        return start_time
+    if isinstance(start_time, str) and ":" in start_time.strip()[:3]:
+        with suppress(ValueError):
+            return time.fromisoformat(start_time.strip().zfill(5))
+    return moment(start_time, "start_time")
+
+
+class Timeline:
+    """Reads the columns of times in one table, and places them relative to time 0.
+
+    Clock times are read as Stamps and placed in ticks, which are microseconds. Times that are
+    ``elapsed`` since time 0 are read as numbers, and their tick is the model's unit.
+    """
+
+    def __init__(
+        self,
+        columns: Sequence[Column],
+        date_column: Column | None,
+        *,
+        time_unit: str,
+        start_time: StartTime,
+        numbers: Meaning,
+        day_first: bool | None,
+        decimal: str | None,
+    ) -> None:
+        self.unit, self.unit_seconds = time_unit, seconds_in(time_unit, "time_unit")
+        self.zero = _zero(start_time)
+        self.elapsed = numbers is not None and numbers not in _CLOCK_NUMBERS
+        self.ticks_per_unit = 1.0 if self.elapsed else self.unit_seconds * SECOND
+        self._source, self._meaning = columns[0].table.source, numbers
+        self._numbers, self._date_column = Numbers(columns, decimal), date_column
+        first_day = self.zero.date() if isinstance(self.zero, datetime) else None
+        self._dates = Dates([*columns, *filter(None, [date_column])], day_first, first_day)
+        if self.elapsed:
+            where = 'numbers, if not "hour of day" or "hhmm",'
+            self._scale = seconds_in(numbers, where), self.unit_seconds
+            if date_column is not None:
+                raise ModelError(
+                    f"numbers={brief(numbers)} counts from time 0, so it takes no date=. For "
+                    'hours on each date, use numbers="hour of day".'
+                )
+        self._origin = None if self.zero is None else stamps.of_moment(self.zero)
+
+    @property
+    def anchor(self) -> Anchor:
+        return Anchor(self._source, self.unit, self.zero)
+
+    @property
+    def origin(self) -> Stamp:
+        assert self._origin is not None
+        return self._origin
+
+    def start_at(self, stamp: Stamp) -> None:
+        """Put time 0 at this time."""
+        zone = None if stamp.zone is None else timezone(stamp.zone * MICROSECOND)
+        when = _wall_clock(stamp).replace(tzinfo=zone)
+        self.zero = when.time() if stamp.day is None else when
+        self._origin = stamps.of_moment(self.zero)
+
+    def elapsed_times(self, column: Column, blank: Any = ...) -> list[float]:
+        theirs, ours = self._scale
+        amounts: list[float] = column.read(self._numbers.amount, blank=blank)
+        return amounts if theirs == ours else [amount * theirs / ours for amount in amounts]
+
+    def stamps(self, column: Column, blank: Any = ...) -> list[Stamp]:
+        return column.read(self._stamp, blank=blank)
+
+    def _stamp(self, cell: Any) -> Stamp:
+        try:
+            return stamps.of_cell(cell, self._dates)
+        except BadCell:
+            if self._numbers.value(cell) is None:
+                raise
+        if self._meaning is None:
+            raise BadCell(_BARE_NUMBER)
+        number = self._numbers.amount(cell)
+        hours, minutes = divmod(number, 100) if self._meaning == "hhmm" else (number, 0)
+        if hours >= 48 or minutes >= 60 or minutes % 1:
+            raise BadCell(f'is not a time of day, as numbers="{self._meaning}" says. Correct it.')
+        clock = round(hours * 3600) * SECOND + int(minutes) * MINUTE
+        return Stamp(None, clock, doubtful=1 <= hours < 13)
+
+    def leading_stamps(self, column: Column) -> list[Stamp]:
+        """The times at which rows begin, with the date column's dates. All have one, or none."""
+        found = self.stamps(column)
+        if self._date_column is not None:
+            days = self._date_column.read(self._day)
+            found = [
+                stamp.on(day) if stamp.day is None else stamp
+                for stamp, day in zip(found, days, strict=True)
+            ]
+        for index, stamp in enumerate(found):
+            if (stamp.day is None) != (found[0].day is None):
+                has = "no date" if stamp.day is None else "a date"
+                fault = f"has {has}, unlike {column.table.row(0)}. Give every row a date, or none."
+                raise column.refusal(index, fault)
+        return found
+
+    def _day(self, cell: Any) -> int:
+        day = None if self._numbers.value(cell) is not None else self._stamp(cell).day
+        if day is None:
+            raise BadCell("is not a date. Write it like 2026-03-02, or format the column as dates.")
+        return day
+
+    def check_placeable(self, column: Column, found: Sequence[Stamp | None]) -> None:
+        """Refuse times that say more than start_time does, since they cannot be related to it."""
+        for index, stamp in enumerate(found):
+            if stamp is None:
+                continue
+            if self._origin is None or (stamp.day is not None and self._origin.day is None):
+                earliest = _wall_clock(min(filter(None, found), key=lambda each: each.wall))
+                example = f"{earliest:%H}:00" if stamp.day is None else f"{earliest:%Y-%m-%d %H}:00"
+                raise column.refusal(
+                    index,
+                    f"is a {'clock time' if stamp.day is None else 'date'}, so say when the "
+                    f'model\'s time 0 is, as in start_time="{example}".',
+                )
+            if stamp.zone is not None and self._origin.zone is None:
+                raise column.refusal(
+                    index,
+                    "has a time zone, and start_time has none. Add its offset from UTC, as in "
+                    'start_time="2026-03-02 06:00+01:00".',
+                )
+
+    def ticks(self, stamp: Stamp) -> int:
+        """How long after time 0 a stamp is that has been given its day."""
+        origin = self.origin
+        if origin.zone is None:
+            return stamp.wall - origin.wall
+        zone = stamp.zone
+        if zone is None:
+            assert self.zero is not None
+            local = _wall_clock(stamp).replace(tzinfo=self.zero.tzinfo)
+            zone = stamps.of_moment(local).zone or 0
+        return stamp.wall - zone - (origin.wall - origin.zone)
+
+    def before_zero(self, column: Column, index: int) -> ModelError:
+        fix = "Use an earlier start_time, or delete the row."
+        return column.refusal(index, f"is before time 0, which is {self.zero}. {fix}")
+
+
+def following(stamp: Stamp, earlier: Stamp) -> Stamp:
+    """A time with no date, on the day of ``earlier`` or, if the clock has gone back, the next."""
+    if stamp.day is not None:
+        return stamp
+    day = earlier.day or 0
+    return stamp.on(day + max(-((stamp.clock - earlier.clock) // DAY), 0))
+
+
+def _wall_clock(stamp: Stamp) -> datetime:
+    return datetime.fromordinal(stamp.day or 1) + timedelta(microseconds=stamp.clock)
