@@ -41,6 +41,8 @@ class Spot:
     #: Its line of figures, and the line that a user's own component may fill.
     caption: Label | None = None
     sign: Label | None = None
+    #: The colour of its border, which its panel shares.
+    color: str = looks.FAINT
 
 
 class Box:
@@ -51,9 +53,11 @@ class Box:
         self._cells, self._columns, self._pitch = _grid(place)
         self._band = 30 if place.motion else math.ceil(self._cells / self._columns) * self._pitch
         small = [*self._remark, *looks.wrapped(place.summary, 22)]
+        caption = place.caption.format(count=9, entered=999, on_duty=9)
         width = max(
             190 if place.motion else 112 if place.kind == "custom" else 84,
             self._columns * self._pitch,
+            looks.text_width(caption, looks.SMALL_SIZE),
             *(looks.text_width(line, looks.NAME_SIZE, bold=True) for line in self._name),
             *(looks.text_width(line, looks.SMALL_SIZE) for line in small),
         )
@@ -86,7 +90,11 @@ class Box:
         texts = [*looks.wrapped(place.summary, 22), *self._remark, ""]
         lines = [Label(t, top + 1j * (n + 0.5) * _SMALL_LINE, room) for n, t in enumerate(texts)]
         sign = lines[-1] if place.kind == "custom" else None
-        return shapes, labels + lines[1:-1], Spot(rect, cells, track, caption=lines[0], sign=sign)
+        return (
+            shapes,
+            labels + lines[1:-1],
+            Spot(rect, cells, track, caption=lines[0], sign=sign, color=border),
+        )
 
     def _cell_centres(self, top: complex, forward: int) -> Line:
         """A line winds back from its head; servers are in reading order."""

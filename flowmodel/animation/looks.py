@@ -24,6 +24,8 @@ ENTITY_COLORS = (
 UNMARKED = ("#77828E", "#FFFFFF")
 
 ENTITY_RADIUS = 8.5
+#: Riders that are closer together than this are drawn as one pile.
+PILE_WIDTH = 2
 NAME_SIZE, SMALL_SIZE = 13, 11
 
 
@@ -71,6 +73,8 @@ GLYPHS: dict[str, list[Shape]] = {
     "idle": [Shape(_SQUARE, FAINT, "#FFFFFF", 1.2)],
     "off duty": [Shape([-6, 6], FAINT, width=2.4)],
 }
+# An entity that leaves at the instant when it is finished was never blocked.
+GLYPHS["finished"] = GLYPHS["serving"]
 
 
 def text_width(text: str, size: float, bold: bool = False) -> float:

@@ -45,6 +45,9 @@ class Place:
     #: Whether each entity keeps to one server's cell.
     seated: bool = False
     motion: Motion | None = None
+    #: Whether its servers are always there, so that the run keeps no notes on them.
+    plain: bool = False
+    newest_first: bool = False
     #: The number of the component in which an entity that comes here has claimed its place.
     target: int = field(default=0, kw_only=True)
 
@@ -99,9 +102,11 @@ def _queue(node: Queue) -> Place:
     orders = {"fifo": "", "lifo": "last in, first out"}
     remark = orders[node.order] if isinstance(node.order, str) else "by priority"
     size = _whole(node.capacity)
-    if size is None:
-        return Place(node.name, "queue", "Queue", remark, "{count} in line")
-    return Place(node.name, "queue", f"Queue of {size:,}", remark, f"{{count}} of {size:,}", size)
+    summary = "Queue" if size is None else f"Queue of {size:,}"
+    caption = "{count} in line" if size is None else f"{{count}} of {size:,}"
+    return Place(
+        node.name, "queue", summary, remark, caption, size, newest_first=node.order == "lifo"
+    )
 
 
 def _process(node: Process) -> Place:
@@ -109,15 +114,13 @@ def _process(node: Process) -> Place:
     remark = f"needs {', '.join(needs)}" if needs else ""
     if node.servers is None or node.servers is ...:
         return Place(node.name, "process", "Process" if needs else "Delay", remark)
-    size = as_shifts(node.servers).highest
-    summary = f"{size:,} server{'s' * (size > 1)}"
-    summary += ", in shifts" if isinstance(node.servers, Shifts) else ""
-    caption = (
-        "{count} here, {on_duty} on duty"
-        if isinstance(node.servers, Shifts)
-        else f"{{count}} of {size:,}"
-    )
-    return Place(node.name, "process", summary, remark, caption, size, size <= MOST_SERVER_CELLS)
+    size, in_shifts = as_shifts(node.servers).highest, isinstance(node.servers, Shifts)
+    summary = f"{size:,} server{'s' * (size > 1)}" + ", in shifts" * in_shifts
+    caption = "{count} here, {on_duty} on duty"
+    caption = caption if in_shifts else f"{{count}} here, {size:,} server{'s' * (size > 1)}"
+    plain = not (in_shifts or needs or node.failures or node.setup)
+    seated = size <= MOST_SERVER_CELLS
+    return Place(node.name, "process", summary, remark, caption, size, seated, plain=plain)
 
 
 def _pool(pool: Pool) -> Place:

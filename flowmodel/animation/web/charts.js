@@ -1,0 +1,150 @@
+// Throughput and residence, drawn up to the clock.
+"use strict";
+
+const CHART = { width: 300, height: 118, left: 36, right: 292, top: 17, bottom: 90 };
+const MOST_PERIODS = 30;
+const CLOCK_PERIODS = [1, 5, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14400, 21600, 43200, 86400];
+
+/** A round length of time, of which the window holds no more than `most`. */
+function roundPeriod({ start, end, clock }, most) {
+  const least = (end - start || 1) / most;
+  if (!clock || least * clock.seconds < 0.5) return roundUp(least);
+  const seconds = CLOCK_PERIODS.find((period) => period >= least * clock.seconds);
+  return (seconds ?? 86400 * roundUp((least * clock.seconds) / 86400)) / clock.seconds;
+}
+
+/** Axes over the window, with a line at the present. */
+class Chart {
+  constructor(id, replay, words, quantity, highest) {
+    Object.assign(this, { replay, words, highest: 2 * roundUp((highest || 1) / 2) });
+    const { width, height, left, right, top, bottom } = CHART;
+    this.data = svg("g");
+    this.now = svg("line", { class: "now", y1: top, y2: bottom });
+    const timeName = replay.clock || !replay.unit ? "Time" : `Time (${replay.unit})`;
+    const root = svg(
+      "svg",
+      { class: "chart", viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": quantity },
+      ...this.warmUp(),
+      ...[0, 0.5, 1].flatMap((share) => this.rule(share * this.highest)),
+      ...this.ticks(),
+      svg("text", { class: "start", x: 0, y: 10 }, quantity),
+      svg("text", { x: (left + right) / 2, y: height - 2 }, timeName),
+      this.data,
+      this.now,
+    );
+    byId(id).append(root);
+  }
+
+  x(time) {
+    const { start, end } = this.replay;
+    return CHART.left + ((CHART.right - CHART.left) * (Math.min(time, end) - start)) / (end - start || 1);
+  }
+
+  y(value) {
+    return CHART.bottom - ((CHART.bottom - CHART.top) * value) / this.highest;
+  }
+
+  warmUp() {
+    const { left, top, bottom } = CHART;
+    const width = this.x(this.replay.warmupEnd) - left;
+    if (width <= 0) return [];
+    const shade = svg("rect", { class: "warm-up", x: left, y: top, width, height: bottom - top });
+    return width < 48 ? [shade] : [shade, svg("text", { x: left + width / 2, y: top + 11 }, "warm-up")];
+  }
+
+  rule(value) {
+    const y = this.y(value);
+    const text = value.toLocaleString("en-US", { notation: "compact", maximumSignificantDigits: 3 });
+    return [
+      svg("line", { class: "rule", x1: CHART.left, x2: CHART.right, y1: y, y2: y }),
+      svg("text", { class: "end", x: CHART.left - 4, y: y + 3 }, text),
+    ];
+  }
+
+  ticks() {
+    const { start, end, clock } = this.replay;
+    const gap = roundPeriod(this.replay, this.words.roundTime(Math.round(end)).length > 7 ? 3.5 : 6);
+    // A clock's round times are counted from midnight, not from the model's time 0.
+    const zero = clock ? -(clock.zero % 86400) / clock.seconds : 0;
+    const ticks = [];
+    for (let n = Math.ceil((start - zero) / gap); zero + n * gap <= end; n++) {
+      const [x, text] = [this.x(zero + n * gap), this.words.roundTime(zero + n * gap + 0)];
+      ticks.push(svg("line", { class: "rule", x1: x, x2: x, y1: CHART.bottom, y2: CHART.bottom + 3 }));
+      ticks.push(svg("text", { x: Math.min(x, CHART.width - 3.2 * text.length), y: CHART.bottom + 13 }, text));
+    }
+    return ticks;
+  }
+
+  showTime(time) {
+    filled(this.now, { x1: this.x(time), x2: this.x(time) }, []);
+  }
+}
+
+class ThroughputChart {
+  constructor(replay, words) {
+    const { start, end, exits, events } = replay;
+    Object.assign(this, { replay, period: roundPeriod(replay, MOST_PERIODS) });
+    const periods = Math.max(Math.ceil((end - start) / this.period - 1e-9), 1);
+    const exitsBefore = (n) => countWhile(exits, (event) => events.time[event] < start + n * this.period);
+    /** How many had left by the start of each period, and in all. */
+    this.edges = [...Array.from({ length: periods }, (_, n) => exitsBefore(n)), exits.length];
+    const quantity = `Exits per ${words.duration(this.period)}`;
+    this.chart = new Chart("throughput", replay, words, quantity, Math.max(2, ...this.counts(exits.length)));
+  }
+
+  counts(left) {
+    return this.edges.slice(1).map((edge, n) => Math.max(Math.min(edge, left) - this.edges[n], 0));
+  }
+
+  show(left, time) {
+    const { chart, period, replay } = this;
+    refill(chart.data, left, () =>
+      this.counts(left).map((count, n) => {
+        const [x, y] = [chart.x(replay.start + n * period), chart.y(count)];
+        const width = Math.max(chart.x(replay.start + (n + 1) * period) - x - 1, 1);
+        return svg("rect", { class: "bars", x, y, width, height: CHART.bottom - y }, svg("title", {}, count));
+      }),
+    );
+    chart.showTime(time);
+    const rate = ` · ${rough(left / (time - replay.start))} per ${replay.unit || "unit of time"}`;
+    setText(byId("throughput-figure"), `${whole(left)} left${time > replay.start ? rate : ""}`);
+  }
+}
+
+class ResidenceChart {
+  constructor(replay, words, marks) {
+    Object.assign(this, { replay, words, marks });
+    const residences = replay.exits.map((event) => replay.age(event));
+    let total = 0;
+    this.totals = residences.map((residence) => (total += residence));
+    const longest = residences.reduce((a, b) => Math.max(a, b), 0);
+    const quantity = `Time in the system${replay.unit ? ` (${replay.unit})` : ""}`;
+    this.chart = new Chart("residence", replay, words, quantity, longest);
+    // Of the dots that fall on one spot only the first is kept, so a long run is as quick to draw.
+    const spots = new Map();
+    const grain = residences.length > 2000 ? 2 : 0.25;
+    const snap = (coordinate) => grain * Math.round(coordinate / grain);
+    replay.exits.forEach((event, rank) => {
+      const move = `M${snap(this.chart.x(replay.events.time[event]))} ${snap(this.chart.y(residences[rank]))}h0`;
+      if (!spots.has(move)) spots.set(move, { move, rank, entity: replay.events.entity[event] });
+    });
+    this.dots = [...spots.values()];
+  }
+
+  show(left, time) {
+    const shown = countWhile(this.dots, (dot) => dot.rank < left);
+    refill(this.chart.data, `${shown} ${this.marks.choice}`, () => this.paths(this.dots.slice(0, shown)));
+    this.chart.showTime(time);
+    setText(byId("residence-figure"), left ? `mean ${this.words.duration(this.totals[left - 1] / left)}` : "");
+  }
+
+  paths(dots) {
+    const byColor = new Map();
+    for (const { move, entity } of dots) {
+      const [color] = this.marks.colors(entity);
+      byColor.set(color, (byColor.get(color) ?? "") + move);
+    }
+    const width = this.dots.length > 300 ? 2.2 : 4;
+    return [...byColor].map(([stroke, d]) => svg("path", { class: "dots", stroke, "stroke-width": width, d }));
+  }
+}
