@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from flowmodel.components.base import Puller
 from flowmodel.engine.adapter import Alarm, Behaviour, Store
 from flowmodel.engine.port import Link
+from flowmodel.engine.roster import GIVE_OUT
 from flowmodel.engine.station import Station
 from flowmodel.engine.track import RigidTrack, Track
 from flowmodel.entity import Entity
@@ -16,6 +17,10 @@ from flowmodel.inputs import values
 
 if TYPE_CHECKING:
     from flowmodel.engine.run import Run
+
+# A gap opens after a change of shift but before ordinary timers (priority 1), so that an item
+# which comes at that very instant finds the start clear.
+_GAP = (GIVE_OUT + 1) / 2
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -72,7 +77,7 @@ class ConveyorStation(Station[Conveyor]):
             self._gap.cancel()
             self._gap = None
         if self._gap is None and self.clock.now < time < math.inf:
-            self._gap = self.actor.alarm(time, None)
+            self._gap = self.actor.alarm(time, None, priority=_GAP)
         self.port.capacity = len(self._track.riders) + self._start_is_clear
 
     def behaviour(self) -> Behaviour:

@@ -172,10 +172,21 @@ class _CustomStation(Station[Component]):
             if not isinstance(event, simpy.Event):
                 where = f"{self.node.label}: at time {self.clock.now:g}, what run yields"
                 raise values.refusal(where, "an event, such as here.advance(5)", event)
+            if isinstance(event, simpy.Timeout):
+                self._put_in_background(event)
             try:
                 resume = partial(steps.send, (yield event))
             except Exception as error:
                 resume = partial(steps.throw, error)
+
+    def _put_in_background(self, timeout: simpy.Timeout) -> None:
+        """Like the component's other timers, a plain one alone does not keep a run going."""
+        if not timeout.processed and self._leave_background not in timeout.callbacks:
+            self.clock.background += 1
+            timeout.callbacks.append(self._leave_background)
+
+    def _leave_background(self, timeout: simpy.Event) -> None:
+        self.clock.background -= 1
 
     def _raise(self, error: Exception) -> None:
         if isinstance(error, ModelError):

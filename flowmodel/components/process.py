@@ -47,6 +47,11 @@ class Process(Puller):
             object.__setattr__(self, "servers", None if self.needs else 1)
         if isinstance(self.servers, Shifts):
             self.servers.check(f"{self.label}: servers")
+        elif isinstance(self.servers, Mapping | Pool):
+            raise ModelError(
+                f"{self.label}: servers cannot be {brief(self.servers)}. For levels that change, "
+                "use Shifts({...}); for shared staff, needs={pool: 1}."
+            )
         else:
             values.places(f"{self.label}: servers", self.servers, limits.SERVERS)
         self._check_needs()

@@ -131,6 +131,7 @@ class QueueStation(Station[Queue]):
             seen[:] = [seen[-1] if seen else value, value]
             try:
                 if seen[0] <= value or value <= seen[0]:
+                    self.note("rank", entity, value)
                     return value
             except (TypeError, ValueError):
                 pass
@@ -145,7 +146,7 @@ class QueueStation(Station[Queue]):
         port, hand_over = self.port, self.run.hand_over
         while True:
             due = yield
-            if type(due) is Entity:
+            if isinstance(due, Entity):
                 hand_over(port, due)
             else:
                 due()

@@ -10,7 +10,7 @@ from flowmodel.entity import Entity
 from flowmodel.errors import ModelError, brief, listed
 from flowmodel.inputs import values
 from flowmodel.inputs.quantities import Quantity, Sampler, ValueCheck, check_quantity, sampler
-from flowmodel.inputs.routes import Fork, Junction, RotatingLane, Route, Settle, always, check_route
+from flowmodel.inputs.routes import Fork, Junction, RotatingLane, Route, Settle, always
 from flowmodel.inputs.streams import Stream
 
 _OTHERWISE = ...
@@ -54,7 +54,7 @@ class By(Quantity, Route):
     def check(self, where: str, each: ValueCheck) -> None:
         self._check_shape(where)
         for key, case in self._all_cases.items():
-            check_quantity(f"{where} for {brief(key)}", case, each)
+            check_quantity(_where_for(where, key), case, each)
 
     def sampler(self, stream: Stream) -> Sampler:
         cases = {key: sampler(case, stream.branch(key)) for key, case in self._all_cases.items()}
@@ -63,8 +63,11 @@ class By(Quantity, Route):
     def check_route(self, where: str) -> None:
         self._check_shape(where)
         for key, case in self._all_cases.items():
-            if not (isinstance(case, str | tuple) and case):
-                check_route(f"{where} for {brief(key)}", case)
+            if isinstance(case, Route):
+                case.check_route(_where_for(where, key))
+            elif not (isinstance(case, str | tuple) and case):
+                expected = "a link's name, a list of names, or a route"
+                raise values.refusal(_where_for(where, key), expected, case)
 
     def check_fork(self, fork: Fork) -> None:
         for case in self._all_cases.values():
@@ -83,6 +86,10 @@ class By(Quantity, Route):
                 cases[key] = always(RotatingLane(junction, _indices(junction.fork, case)))
         junction.stream = stream
         return self._dispatcher(stream, cases)
+
+
+def _where_for(where: str, key: object) -> str:
+    return f"{where} for {'the default' if key is _OTHERWISE else brief(key)}"
 
 
 def _indices(fork: Fork, names: str | tuple[str, ...]) -> list[int]:

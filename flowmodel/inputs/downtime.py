@@ -5,7 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal
 
+from flowmodel.errors import ModelError
 from flowmodel.inputs import values
+from flowmodel.inputs.by import By
 from flowmodel.inputs.quantities import Duration, check_quantity
 
 
@@ -21,6 +23,15 @@ class Failures(values.Described):
         check_quantity(f"{where}: uptime", self.uptime, values.positive)
         check_quantity(f"{where}: repair", self.repair)
         values.one_of(f"{where}: by", self.by, "clock", "busy")
+        if isinstance(self.uptime, By):
+            raise ModelError(
+                f"{where}: uptime cannot be a By, since it spans many entities. Use a distribution."
+            )
+        if isinstance(self.repair, By) and self.by == "clock":
+            raise ModelError(
+                f"{where}: repair cannot be a By, since by the clock a server may fail with no "
+                'entity on it. Use a distribution, or by="busy".'
+            )
 
 
 @dataclass(frozen=True, repr=False)

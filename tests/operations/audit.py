@@ -206,6 +206,9 @@ class Audit:
         assert list(parts) == [member for member in members if self.leads(member)]
         self.seen["unbatched"] += 1
 
+    def _on_rank(self, name, entity, value):
+        assert value == urgency(entity)
+
     def _on_levels(self, name, entity, levels):
         self.levels[name] = levels
 
@@ -379,9 +382,8 @@ class Audit:
         for name in list(stuck):
             spec = self.specs[name]
             # A server that waits for staff who never come is stranded, not part of a ring.
-            if spec.needs and (not spec.servers or self.levels[name][RESERVED]):
-                stuck.remove(name)
-            elif spec.needs and any(visit.ready is None for visit in self.units(name).values()):
+            unfinished = any(visit.ready is None for visit in self.units(name).values())
+            if spec.needs and (unfinished or not spec.servers):
                 stuck.remove(name)
         while hopeful := {
             name for name in stuck if {*map(self.network.target, self.awaited(name))} - stuck

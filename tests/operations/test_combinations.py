@@ -11,7 +11,7 @@ from dataclasses import asdict
 import pytest
 
 import flowmodel as fm
-from tests.operations.audit import Audit, drive
+from tests.operations.audit import Audit, drive, events
 from tests.operations.networks import LAST_ARRIVAL, build, random_network
 
 SEEDS = range(int(os.environ.get("FLOWMODEL_SEEDS", "150")))
@@ -63,8 +63,10 @@ def audited(seed):
     made = sum(len(spec.at) * spec.group for spec in network.specs.values() if spec.at)
     assert (whole.system.entered, whole.system.inside) == (made, len(audit.visits))
     assert whole.system.left + whole.system.lost == len(audit.gone)
-    if not audit.visits:
-        assert whole.end == whole.trace[-1].time
+    last_change = max(event[0] for event in events(whole) if event[2] != "levels")
+    # With entities left, the run may also have waited for a gap to open on a belt.
+    gap = max(spec.spacing for spec in network.specs.values()) if audit.visits else 0
+    assert last_change <= whole.end <= last_change + gap
     for name, times in audit.server_time.items():
         if sum(times) and (name in network.pools or network.specs[name].servers):
             shares = [getattr(stepped[name], share) for share in SHARES]

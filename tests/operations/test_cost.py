@@ -1,0 +1,102 @@
+"""The work for each entity does not grow with a backlog or with the number of servers.
+
+Work is counted in lines of Python run, which is the same on any machine.
+"""
+
+import sys
+
+import pytest
+
+import flowmodel as fm
+from tests.operations.paper import line
+
+NURSE = fm.Pool("nurse", 1)
+DAYS = fm.Shifts({0: 1, 3: 0}, cycle=4, in_progress="pause")
+
+
+def scattered(entity):
+    return entity.id * 7919 % 1009
+
+
+def crowd(size):
+    return fm.Arrivals("in", fm.At([0]), group=size, attributes={"kind": scattered})
+
+
+def walk():
+    return fm.Path("walk", length=1, speed=1)
+
+
+class Turnstile(fm.Component):
+    def run(self, here):
+        while True:
+            entity = yield here.take()
+            yield here.advance(1)
+            here.release(entity)
+
+
+#: What follows a crowd of ``n`` that all come at once.
+BACKLOGS = {
+    "lifo": lambda n: [fm.Queue("line", order="lifo"), fm.Process("desk", 1)],
+    "a key and patience": lambda n: [
+        fm.Queue("line", order=scattered, patience=fm.Uniform(0, n)),
+        fm.Process("desk", 1),
+    ],
+    "giving up for a full desk": lambda n: [
+        fm.Queue("line", patience=fm.Uniform(0, n), renege_to="desk"),
+        fm.Process("desk", 1),
+    ],
+    "waiting outside for staff": lambda n: [fm.Process("care", 1, needs={NURSE: 1})],
+    "waiting inside for staff on shifts": lambda n: [
+        walk(),
+        fm.Process("care", 1, needs={fm.Pool("nurse", DAYS): 1}, priority=scattered),
+    ],
+    "shifts and failures": lambda n: [
+        fm.Process("mill", 2, servers=DAYS, failures=fm.Failures(5, 1))
+    ],
+    "many servers": lambda n: [
+        fm.Process(
+            "mill",
+            fm.Uniform(1, 2),
+            servers=min(n // 4, 1000),
+            setup=fm.Setup("kind", 1),
+            failures=fm.Failures(fm.Exponential(mean=5), 1, by="busy"),
+        )
+    ],
+    "many idle servers": lambda n: [
+        fm.Process("feed", 1),
+        fm.Process("mill", 1, servers=min(n, 1000), setup=fm.Setup("kind", 1, first=True)),
+    ],
+    "many servers that wait for staff": lambda n: [
+        fm.Process("bed", 1, servers=min(n // 4, 1000), needs={NURSE: 1})
+    ],
+    "a long belt": lambda n: [
+        fm.Conveyor("belt", length=n, speed=10, spacing=1),
+        fm.Process("desk", 1),
+    ],
+    "batches": lambda n: [fm.Batch("tray", size=5), fm.Unbatch("unload"), fm.Process("desk", 1)],
+    "an own component": lambda n: [Turnstile("turnstile")],
+}
+
+
+def lines_per_entity(backlog, size):
+    model, lines = line(crowd(size), *BACKLOGS[backlog](size)), 0
+
+    def count(frame, event, argument):
+        nonlocal lines
+        lines += 1
+        return count
+
+    earlier = sys.gettrace()
+    sim = model.start(seed=1, record=False)
+    sys.settrace(count)
+    try:
+        result = sim.run()
+    finally:
+        sys.settrace(earlier)
+    assert (result.system.entered, result.system.inside) == (size, 0)
+    return lines / size
+
+
+@pytest.mark.parametrize("backlog", BACKLOGS)
+def test_ten_times_the_crowd_is_no_more_work_for_each(backlog):
+    assert lines_per_entity(backlog, 2000) < 1.1 * lines_per_entity(backlog, 200)

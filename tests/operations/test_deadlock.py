@@ -1,0 +1,79 @@
+"""A ring is a deadlock only if nothing can ever free it."""
+
+import pytest
+
+import flowmodel as fm
+from tests.operations.paper import arrivals, exits
+
+
+def ring(kind, at=(0, 0), desk_options=None, **options):
+    """Each entity goes desk, back, desk, out. With one place in each, two fill the ring at 2."""
+    route = fm.Itinerary("stops")
+    desk = fm.Process("desk", 1, route=route, **(desk_options or {}))
+    source = arrivals(at, stops=[["back", "out"]] * len(at))
+    return fm.Model(source >> desk >> [kind("back", **options) >> desk, fm.Exit("out")])
+
+
+def ring_of(model, until=None):
+    with pytest.raises(fm.DeadlockError) as caught:
+        model.run(until)
+    return set(caught.value.ring), caught.value.result.end
+
+
+@pytest.mark.parametrize(
+    ("kind", "options"),
+    [
+        (fm.Queue, {"capacity": 1, "order": "lifo"}),
+        (fm.Conveyor, {"length": 1, "speed": 1, "spacing": 2}),
+        (fm.Conveyor, {"length": 1, "speed": 1, "spacing": 2, "accumulating": False}),
+        (fm.Batch, {"size": 1, "capacity": 1}),
+        (fm.Unbatch, {"capacity": 1}),
+        (fm.Process, {"time": 1, "failures": fm.Failures(5, 1)}),
+        (fm.Process, {"time": 1, "servers": fm.Shifts({0: 1, 5: 0}, cycle=10)}),
+        (fm.Process, {"time": 1, "servers": 1, "needs": {fm.Pool("staff", 1): 1}}),
+    ],
+)
+def test_a_full_ring_is_a_deadlock_whatever_goes_on_in_the_background(kind, options):
+    assert ring_of(ring(kind, **options)) == ({"desk", "back"}, 2)
+
+
+def test_a_paused_job_with_no_server_to_come_does_not_hide_a_deadlock():
+    # From 3 on "back" has one server, which 1 blocks, and the paused 2 can never have another.
+    shifts = fm.Shifts({0: 2, 2.5: 1}, in_progress="pause")
+    model = ring(fm.Process, at=(0, 0, 0), time=fm.InOrder([2, 9]), servers=shifts)
+    assert ring_of(model) == ({"desk", "back"}, 3)
+
+
+def test_a_shift_that_adds_a_server_frees_the_ring():
+    model = ring(fm.Queue, desk_options={"servers": fm.Shifts({0: 1, 50: 2})}, capacity=1)
+    assert model.run(until=20).system.inside == 2
+    assert exits(model.run(trace=True)) == {1: 51, 2: 51}
+
+
+def test_a_repair_frees_the_ring():
+    failures = fm.Failures(fm.InOrder([999, 0.5, 999]), 49.5)
+    options = {"servers": 2, "failures": failures}
+    model = ring(fm.Queue, at=(0.75, 0.75), desk_options=options, capacity=1)
+    assert model.run(until=20).system.inside == 2
+    assert exits(model.run(trace=True)) == {1: 51, 2: 51}
+
+
+def test_patience_frees_the_ring():
+    # 1 gives up at 51, which lets 2 round for its second service.
+    model = ring(fm.Queue, capacity=1, patience=50)
+    assert model.run(until=20).system.inside == 2
+    assert exits(model.run(trace=True)) == {2: 52}
+
+
+def test_giving_up_for_a_place_in_the_ring_only_puts_the_deadlock_off():
+    assert ring_of(ring(fm.Queue, capacity=1, patience=50, renege_to="desk"))[1] == 51
+
+
+def test_a_ring_with_a_way_out_that_opens_later_is_no_deadlock():
+    # 2 has the desk from 1 and waits for "back". 1 may leave "back" by the late door at 50.
+    desk, out = fm.Process("desk", 1), fm.Exit("out")
+    late = fm.Process("late", 0, servers=fm.Shifts({50: 1}))
+    back = fm.Queue("back", capacity=1, route=fm.FirstOpen())
+    model = fm.Model(arrivals([0, 0]) >> desk >> back >> [late >> out, desk])
+    assert model.run(until=20).system.inside == 2
+    assert exits(model.run(trace=True))[1] == 50

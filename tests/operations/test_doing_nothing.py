@@ -1,0 +1,85 @@
+"""A feature that is set to do nothing leaves a plain model's trace exactly as it was."""
+
+import functools
+import math
+
+import pytest
+
+import flowmodel as fm
+from tests.cases import build_component
+from tests.operations.test_combinations import SEEDS, outcome
+from tests.oracle.networks import HORIZON, random_case
+
+NEVER = 10 * HORIZON
+AMPLE = fm.Pool("staff", 10_000)
+
+
+def on_servers(**changes):
+    def change(node):
+        if not (isinstance(node, fm.Process) and node.servers):
+            return node
+        return node.changed(**{k: v(node) if callable(v) else v for k, v in changes.items()})
+
+    return change
+
+
+def on_every(kind, **changes):
+    return lambda node: node.changed(**changes) if isinstance(node, kind) else node
+
+
+def queue_as(kind, **arguments):
+    def change(node):
+        # Only where all take the same links is a queue's head no different from the rest.
+        if isinstance(node, fm.Queue) and not node.transit and node.route == fm.RoundRobin():
+            return kind(node.name, capacity=node.capacity, pull=node.pull, **arguments)
+        return node
+
+    return change
+
+
+def same_level_twice(node):
+    return fm.Shifts({0: node.servers, 1: node.servers}, cycle=2, in_progress="pause")
+
+
+FEATURES = {
+    "one level": on_servers(servers=lambda node: fm.Shifts({0: node.servers})),
+    "a change to the same level": on_servers(servers=same_level_twice),
+    "no failure by the clock": on_servers(failures=fm.Failures(NEVER, 1)),
+    "no failure by busy time": on_servers(failures=fm.Failures(NEVER, 1, by="busy")),
+    "setups of no time": on_servers(setup=fm.Setup("number", 0, first=True)),
+    "an ample pool": on_every(fm.Process, needs={AMPLE: 1}),
+    "endless patience": on_every(fm.Queue, patience=math.inf),
+    "patience past the end": on_every(fm.Queue, patience=NEVER),
+    "one key for all": on_every(fm.Queue, order=lambda entity: 0),
+    "nobody balks": on_every(fm.Queue, balk=lambda entity, count: False),
+    "batches of one": queue_as(fm.Batch, size=1),
+    "nothing to unbatch": queue_as(fm.Unbatch),
+}
+number_each = on_every(fm.Arrivals, attributes={"number": lambda entity: entity.id})
+
+
+def trace_of(case, change):
+    nodes = {spec["name"]: change(build_component(spec)) for spec in case["components"]}
+    model = fm.Model(*[nodes[a] >> nodes[b] for a, b in case["links"]])
+    return outcome(model.run, HORIZON, draws=case["draws"], trace=True)[0].trace
+
+
+@functools.cache
+def plain_run(seed):
+    case = random_case(seed)
+    return case, trace_of(case, lambda node: node)
+
+
+@pytest.mark.parametrize("feature", FEATURES)
+def test_the_trace_is_the_plain_models(feature):
+    changed = 0
+    for seed in SEEDS[: len(SEEDS) // 3]:
+        case, plain = plain_run(seed)
+        nodes = [build_component(spec) for spec in case["components"]]
+        changed += any(FEATURES[feature](node) is not node for node in nodes)
+        try:
+            fm.assert_same_trace(trace_of(case, lambda n: FEATURES[feature](number_each(n))), plain)
+        except Exception as error:
+            error.add_note(f"seed {seed}")
+            raise
+    assert changed >= len(SEEDS) // 10
