@@ -41,7 +41,7 @@ def plot_occupancy(
         if not series:
             style.say(ax, "Nothing was measured")
         elif not exact:
-            key = style.key_color(len(series))
+            key = overlay.key_color
             ax.plot([], [], color=key, label=f"mean per {periods}")
             ax.fill_between([], [], color=key, alpha=0.18, lw=0, label="fewest to most")
     return ax

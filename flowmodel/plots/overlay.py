@@ -97,6 +97,8 @@ class Overlay:
     calls: tuple[_Call, ...] = ()
     #: The period or bins that the user asked for last.
     choice: Any = None
+    #: How many of the palette's colours other lines on the axes had taken.
+    taken: int = 0
 
     @classmethod
     def on(cls, ax: Axes | None, subject: str, flow: Flow) -> Overlay:
@@ -110,10 +112,11 @@ class Overlay:
                     f"{subject.lower()} too. Give each its own axes, as from plt.subplots(2)."
                 )
             return memory.overlay
+        taken = len({str(line.get_color()) for line in ax.lines} & set(style.COLORS))
         for sibling in ax.get_shared_x_axes().get_siblings(ax):
             if memory := _memory(sibling):
-                return cls(subject, memory.overlay.scale, memory.overlay.origin)
-        return cls(subject, flow._timescale)
+                return cls(subject, memory.overlay.scale, memory.overlay.origin, taken=taken)
+        return cls(subject, flow._timescale, taken=taken)
 
     def plus(
         self, flow: Flow, component: str, by: str | None, label: str | None, choice: Any
@@ -163,7 +166,8 @@ class Overlay:
             for kind, stays in call.split.items():
                 parts = [*self._names(call), *([] if call.by is None else [kind])]
                 label = style.plain(", ".join(map(str, parts)), 36)
-                found.append(Series(stays, call.start, call.end, call.ran_out, label, len(found)))
+                number = self.taken + len(found)
+                found.append(Series(stays, call.start, call.end, call.ran_out, label, number))
         return found
 
     def _names(self, call: _Call) -> list[str]:
@@ -178,6 +182,11 @@ class Overlay:
         elif any(other.source != call.source for other in self.calls):
             names.append(call.source)
         return names if len(alike) == len(self.calls) else [*names, call.component]
+
+    @property
+    def key_color(self) -> str:
+        """For an entry in the legend that explains a mark which all the series have."""
+        return self.series[0].color if len(self.series) == 1 else style.GREY
 
     def x(self, times: Any) -> Floats:
         return style.time_positions(self.scale, times)

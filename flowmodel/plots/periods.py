@@ -19,9 +19,6 @@ from flowmodel.timescale import Timescale
 #: Ten times as many as a screen can show.
 MOST_PERIODS = 20_000
 
-#: So few in a period that a reader counts them, rather than reading off a rate.
-_TRICKLE = 10
-
 _SECONDS = {"day": 86400, "h": 3600, "min": 60, "s": 1}
 _CLOCK_STEPS = (
     *(step * unit for unit in (1, 60) for step in (1, 2, 5, 10, 15, 30)),
@@ -79,8 +76,8 @@ class Periods:
         return np.concatenate([[series.start], inner, [series.end]])
 
     def whole(self, series: Series) -> Series:
-        """The series with its last period made whole, if the flow has trickled to its end."""
-        if not series.ran_out or (series.stays.left > series.end - self.length).sum() > _TRICKLE:
+        """The series with its last period made whole, if we know that the rest of it is empty."""
+        if not series.ran_out:
             return series
         periods = math.ceil((series.end - self.anchor) / self.length - 1e-9)
         end = max(self.anchor + periods * self.length, series.end)

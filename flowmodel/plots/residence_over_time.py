@@ -37,7 +37,7 @@ def plot_residence_over_time(
         if count:
             for each, done in zip(series, finished, strict=True):
                 _draw(ax, overlay, each, periods.edges(each), done.left, getattr(done, of), count)
-            _draw_key(ax, style.key_color(len(series)), periods, count)
+            _draw_key(ax, overlay.key_color, periods, count)
         else:
             style.say(ax, "No entity left")
         style.remark(ax, *unfinished_remarks(overlay))
@@ -67,7 +67,7 @@ def _draw(
     x = overlay.x(middles(edges))
     ax.plot(x, means, marker=series.marker, ms=3, label=series.label, zorder=3, **series.line)
     if count <= _MOST_DOTS:
-        size = 8 if count <= 300 else 3
+        size = 8 if count <= 300 else 4
         ax.plot(overlay.x(left), times, ".", color=series.color, alpha=0.4, ms=size, mew=0)
         return
     spread = [np.percentile(part, [5, 95]) if len(part) else [np.nan] * 2 for part in in_periods]

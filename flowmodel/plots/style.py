@@ -41,11 +41,6 @@ def color(index: int) -> str:
     return COLORS[index % len(COLORS)]
 
 
-def key_color(series: int) -> str:
-    """The colour of a legend entry that explains a mark which all the series have."""
-    return color(0) if series == 1 else GREY
-
-
 def axes(ax: Axes | None = None, size: tuple[float, float] = SIZE) -> Axes:
     """The user's axes, or new ones that a notebook or ``plt.show()`` will show."""
     if ax is None:

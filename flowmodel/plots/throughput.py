@@ -42,9 +42,18 @@ def plot_throughput(
             _draw_together(ax, overlay, series, periods)
         else:
             style.say(ax, "Nothing was measured")
-        if not all(np.allclose(np.diff(periods.edges(e)) / periods.length, 1) for e in series):
-            style.remark(ax, "uneven end periods are scaled")
+        _explain_ends(ax, overlay, periods)
     return ax
+
+
+def _explain_ends(ax: Axes, overlay: Overlay, periods: Periods) -> None:
+    series = [each for each in overlay.series if each.end > each.start]
+    lengths = (np.diff(periods.edges(periods.whole(each))) / periods.length for each in series)
+    if not all(np.allclose(length, 1) for length in lengths):
+        style.remark(ax, "uneven end periods are scaled")
+    # A steady flow that stops dead must not pass for one that has slowed down.
+    if any(periods.whole(each).end - each.end > periods.length / 10 for each in series):
+        style.remark(ax, "the flow ends in mid-period")
 
 
 def _rates(series: Series, edges: Floats, period: float) -> dict[str, Floats]:

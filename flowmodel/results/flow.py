@@ -6,6 +6,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -90,16 +91,23 @@ class Flow(ABC):
         stays = self._stays(component)
         if by is None:
             return {None: stays}
-        kinds, kind_of = self._kinds(by)
+        values.text("by: the attribute's name", by)
+        if by not in self._known_kinds:
+            self._known_kinds[by] = self._kinds(by)
+        kinds, kind_of = self._known_kinds[by]
         codes = kind_of[np.minimum(stays.entity, len(kind_of) - 1)]
         split = {kind: stays.where(codes == code) for code, kind in enumerate(kinds)}
         if (codes < 0).any():
             split[NOT_SET] = stays.where(codes < 0)
         return split
 
+    @cached_property
+    def _known_kinds(self) -> dict[str, tuple[list[Any], Any]]:
+        """Sorting entities into kinds is slow, and a summary needs it for every component."""
+        return {}
+
     def _kinds(self, by: str) -> tuple[list[Any], Any]:
         """An attribute's values in order, and each entity's place among them by id, or -1."""
-        values.text("by: the attribute's name", by)
         found = {
             entity: tuple(value) if isinstance(value := attributes[by], list) else value
             for entity, attributes in self._attributes.items()

@@ -1,8 +1,10 @@
 from datetime import datetime
+from functools import partial
 
 import matplotlib.dates as mdates
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib.colors import to_hex
 
@@ -75,6 +77,32 @@ def test_flow_without_a_start_time_begins_at_time_0_of_the_axes():
     dated = delays([0], [60], time_unit="min", start_time="2026-03-02 06:00").run()
     ax = delays([30], [15]).run().plot_occupancy(ax=dated.plot_occupancy())
     assert moments(ax.lines[1]) == ["06:00", "06:30", "06:45"]
+
+
+def observed():
+    visits = {"in": ["2026-03-02 07:30"], "out": ["2026-03-02 08:00"]}
+    clock = {"time_unit": "h", "start_time": "2026-03-02 07:00"}
+    return fm.read_observed(pd.DataFrame(visits), entered="in", left="out", **clock)
+
+
+def test_observed_log_lines_up_with_a_run():
+    result = delays([90], [30], time_unit="min", start_time="2026-03-02 06:00").run()
+    ax = observed().plot_occupancy(ax=result.plot_occupancy())
+    assert moments(line(ax, "result")) == ["06:00", "07:30", "08:00"]
+    assert moments(line(ax, "observed")) == ["07:00", "07:30", "08:00"]
+
+
+def test_wait_that_a_log_does_not_know_is_refused():
+    log = observed()
+    for ask in (log.plot_residence, log.plot_residence_over_time, partial(log.share_within, 1)):
+        with pytest.raises(fm.ModelError, match="started="):
+            ask(of="wait")
+
+
+def test_colour_of_a_line_that_is_already_there_is_not_used_again():
+    ax = desk().replicate(2, until=20, seed=1).plot_occupancy()
+    desk().run(20, seed=1).plot_occupancy(label="one run", ax=ax)
+    assert line(ax, "one run").get_color() != ax.lines[0].get_color()
 
 
 def test_axes_that_share_x_share_the_unit():

@@ -34,15 +34,15 @@ def test_short_last_period_is_no_slump(until, periods):
     assert legend(ax)[-1] == "uneven end periods are scaled"
 
 
-def test_steady_flow_that_stops_dead_is_no_slump():
+def test_steady_flow_that_stops_dead_is_counted_and_explained():
     ax = steady(count=302).run().plot_throughput(period=100)
-    assert bars(ax)["departures"] == pytest.approx([100, 100, 102 * 100 / 101.5])
+    assert bars(ax)["departures"] == [100, 100, 100, 2]
+    assert legend(ax)[-1] == "the flow ends in mid-period"
 
 
 def test_last_stragglers_are_counted_whole():
     ax = delays([1, 2], [1, 19]).run().plot_throughput(period=10)
     assert bars(ax) == {"arrivals": [2, 0, 0], "departures": [1, 0, 1]}
-    assert legend(ax) == ["arrivals", "departures"]
 
 
 def test_kinds_get_a_line_each():
