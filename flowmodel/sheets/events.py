@@ -11,14 +11,14 @@ from flowmodel.sheets.timeline import OVERNIGHT, Timeline, following
 
 
 def event_times(
-    timeline: Timeline, first: Column, later: Sequence[Column] = (), may_be_blank: bool = False
+    timeline: Timeline, first: Column, later: Sequence[Column] = ()
 ) -> list[list[float]]:
     """The times in each column, which in any row must be in order. A blank in ``later`` is NaN."""
     if timeline.elapsed:
-        blank = math.nan if may_be_blank else ...
-        times = [timeline.elapsed_times(first), *(timeline.elapsed_times(c, blank) for c in later)]
+        times = [timeline.elapsed_times(first)]
+        times += [timeline.elapsed_times(column, blank=math.nan) for column in later]
     else:
-        times = _clock_times(timeline, first, later, may_be_blank)
+        times = _clock_times(timeline, first, later)
     for index, time in enumerate(times[0]):
         if time < 0:
             raise timeline.before_zero(first, index)
@@ -26,9 +26,7 @@ def event_times(
     return times
 
 
-def _clock_times(
-    timeline: Timeline, first: Column, later: Sequence[Column], may_be_blank: bool
-) -> list[list[float]]:
+def _clock_times(timeline: Timeline, first: Column, later: Sequence[Column]) -> list[list[float]]:
     def placed(found: Sequence[Stamp | None]) -> list[float]:
         scale = timeline.ticks_per_unit
         return [math.nan if stamp is None else timeline.ticks(stamp) / scale for stamp in found]
@@ -38,7 +36,7 @@ def _clock_times(
     leading = [_near(stamp, timeline.origin) for stamp in leading]
     times = [placed(leading)]
     for column in later:
-        found = timeline.stamps(column, None if may_be_blank else ...)
+        found = timeline.stamps(column, blank=None)
         timeline.check_placeable(column, found)
         pairs = zip(found, leading, strict=True)
         times.append(placed([stamp and _near(stamp, earlier) for stamp, earlier in pairs]))

@@ -108,7 +108,7 @@ def _checked_last_row(source: str, archive: zipfile.ZipFile, part: str) -> int:
 
 
 def _rows(book: pd.ExcelFile, name: str, most: int) -> list[Row]:
-    cells = book.parse(name, header=None, nrows=most, dtype=object, na_filter=False)
+    cells = pd.read_excel(book, name, header=None, nrows=most, dtype=object, na_filter=False)
     # With no filter, only an error such as #DIV/0! comes as NaN.
     rows: list[Row] = cells.to_numpy(dtype=object, na_value="#ERROR").tolist()
     return rows

@@ -23,15 +23,20 @@ _LONGEST = 100
 def split_labels(column: Column) -> tuple[Column, Column | None]:
     """The starts and ends of a column of labels, or the column itself if it has starts only."""
     parts = column.read(_split)
-    for index, part in enumerate(parts):
-        if len(part) != len(parts[0]):
-            like = "a start and an end, like" if len(parts[0]) == 2 else "only a start, like"
+    sizes = list(map(len, parts))
+    usual = 2 if sizes.count(2) >= sizes.count(1) else 1
+    for index, size in enumerate(sizes):
+        if size != usual:
+            like, example = (
+                "a start and an end" if usual == 2 else "only a start",
+                sizes.index(usual),
+            )
             raise column.refusal(
                 index,
-                f"should have {like} {column.shown(0)} in {column.table.row(0)}. "
+                f"should have {like}, like {column.shown(example)} in {column.table.row(example)}. "
                 "Write every period in one way, or delete the row.",
             )
-    if len(parts[0]) == 1:
+    if usual == 1:
         return column, None
     starts, ends = zip(*parts, strict=True)
     return column.holding(starts), column.holding(ends)

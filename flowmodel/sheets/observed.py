@@ -69,7 +69,9 @@ def read_observed(
         day_first=day_first,
         decimal=decimal,
     )
-    times = np.array(event_times(timeline, columns[0], columns[1:], allow_blanks))
+    times = np.array(event_times(timeline, columns[0], columns[1:]))
+    if not allow_blanks:
+        _check_filled(columns, times)
     end = float(np.nanmax(times)) if until is None else float(until)
     if end < warmup:
         raise values.refusal("warmup", f"no later than the end, which is {end:g}", warmup)
@@ -101,6 +103,15 @@ def _check_arguments(
     values.not_negative("warmup", warmup)
     if until is not None:
         values.positive("until", until)
+
+
+def _check_filled(columns: Sequence[Column], times: Floats) -> None:
+    for row, column in np.argwhere(np.isnan(times.T))[:1]:
+        meaning = "is still inside" if column == len(columns) - 1 else "was never served"
+        raise columns[column].refusal(
+            row,
+            f"is blank. Fill it in or, if this is someone who {meaning}, use allow_blanks=True.",
+        )
 
 
 def _stays(ids: NDArray[Any], times: Floats, until: float) -> Stays:

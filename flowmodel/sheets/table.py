@@ -73,7 +73,7 @@ class Column:
         cell = self.written[index]
         if is_blank(cell):
             return "the cell"
-        text = str(cell).strip()
+        text = "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(cell).strip()[:61])
         return f'"{text[:60]}..."' if len(text) > 60 else f'"{text}"'
 
     def refusal(self, index: int, fault: str) -> ModelError:

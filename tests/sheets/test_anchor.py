@@ -1,0 +1,58 @@
+import pickle
+from datetime import datetime
+
+import pandas as pd
+import pytest
+
+import flowmodel as fm
+
+MONDAY = "2026-03-02 06:00"
+
+
+def sheet(holds, period="6AM-9AM", time_unit="min", **options):
+    table = pd.DataFrame({"when": [period], "n": [2]})
+    return fm.read_schedule(table, values="n", holds=holds, time_unit=time_unit, **options)
+
+
+def model(pattern, servers=1, needs=None, **clock):
+    desk = fm.Process("desk", 1, servers=servers, needs=needs)
+    return fm.Model(fm.Arrivals("in", pattern) >> desk >> fm.Exit("out"), **clock)
+
+
+@pytest.mark.parametrize(
+    ("read", "clock", "message"),
+    [
+        ({}, {"time_unit": "h"}, 'Arrivals "in".*time_unit="min", but the model has "h"'),
+        ({}, {"time_unit": "ticks"}, "the model's time_unit must be"),
+        ({}, {"time_unit": "min", "start_time": "2026-03-02"}, "06:00:00, but the model.*00:00:00"),
+        ({"start_time": MONDAY}, {"time_unit": "min", "start_time": "2026-03-03 06:00"}, "03-03"),
+    ],
+)
+def test_a_model_refuses_a_sheet_read_on_another_clock(read, clock, message):
+    pattern = pickle.loads(pickle.dumps(sheet("counts", **read)))
+    with pytest.raises(fm.ModelError, match=message):
+        model(pattern, **clock)
+
+
+def test_sheets_that_start_at_different_times_are_refused_wherever_they_are_used():
+    counts, early = sheet("counts"), sheet("servers", "5AM-9AM")
+    for build in (
+        lambda: model(counts, early),
+        lambda: model(counts, needs={fm.Pool("staff", early): 1}),
+        lambda: model(counts).replace("desk", servers=early),
+    ):
+        with pytest.raises(fm.ModelError, match="same start_time"):
+            build()
+
+
+def test_a_timetable_is_held_to_the_same_clock():
+    table = pd.DataFrame({"t": ["7:00"]})
+    timetable = fm.read_arrivals(table, time="t", time_unit="min", start_time="07:00")
+    with pytest.raises(fm.ModelError, match="same start_time"):
+        model(timetable, sheet("servers"))
+
+
+def test_a_model_takes_its_clock_from_sheets_that_agree():
+    built = model(sheet("counts"), sheet("servers", "5AM-9AM", "minutes", start_time=MONDAY))
+    assert built.start_time == datetime(2026, 3, 2, 6)
+    assert built.time_unit in ("min", "minutes")

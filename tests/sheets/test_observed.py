@@ -1,0 +1,124 @@
+import math
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import flowmodel as fm
+
+CLOCK = {"start_time": "2026-03-02 08:00", "time_unit": "min"}
+LOG = ["in,seen,out,kind", "8:10,8:20,8:40,b", "8:00,8:00,8:20,a", "8:50,8:52,9:00,"]
+
+
+def read(source, **options):
+    return fm.read_observed(source, entered="in", left="out", **CLOCK | options)
+
+
+def test_figures_match_those_worked_out_on_paper(csv):
+    log = read(csv(*LOG), started="seen")
+    system = log.system
+    assert (log.start, log.end, system.entered, system.left, system.inside) == (0, 60, 3, 3, 0)
+    assert (system.mean_residence, system.mean_wait) == (20, 4)
+    assert (system.mean_count, system.max_count, system.throughput) == (1, 2, 0.05)
+    assert log.by_period(30)["entered"].tolist() == [2, 1]
+    assert log.summary(by="kind")["mean_residence"]["system"].to_dict() == {
+        "a": 20,
+        "b": 30,
+        "(not set)": 10,
+    }
+    assert log.entities()["left_time"].dt.strftime("%H:%M").tolist() == ["08:20", "08:40", "09:00"]
+    assert repr(pickle.loads(pickle.dumps(log))) == repr(log)
+
+
+def test_without_started_the_wait_is_unknown_rather_than_zero(csv):
+    log = read(csv(*LOG))
+    assert math.isnan(log.system.mean_wait)
+    with pytest.raises(fm.ModelError, match="started="):
+        log.share_within(5, of="wait")
+
+
+def test_rows_outside_the_window_are_reported(csv):
+    log = read(csv(*LOG), warmup=25, until=40)
+    assert (log.system.inside_at_start, log.system.left, log.system.inside) == (1, 0, 1)
+    for remark in ("1 unfinished", "1 left during the warm-up", "1 of the log's rows came after"):
+        assert remark in str(log)
+
+
+def test_allowed_blanks_are_the_unfinished_and_the_never_served(csv):
+    path = csv("in,seen,out", "8:00,8:05,", "8:10,,8:25", "8:20,8:25,8:30")
+    table = read(path, started="seen", allow_blanks=True).entities()
+    assert table["outcome"].tolist() == ["inside", "reneged", "left"]
+    np.testing.assert_array_equal(table["wait"], [np.nan, 15, 5])
+
+
+def test_a_visit_with_no_dates_may_pass_midnight(csv):
+    log = read(csv("in,out", "23:50,00:10", "00:30,01:00"), start_time="22:00")
+    assert log.entities()[["created", "left"]].values.tolist() == [[110, 130], [150, 180]]
+    dated = read(csv("day,in,out", "2026-03-03,23:50,00:10"), date="day")
+    assert dated.entities()[["created", "left"]].values.tolist() == [[2390, 2410]]
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("9:00,9:00,8:50", 'row 2, column "out": "8:50" is before "9:00" in "in". Correct'),
+        ("12:50,12:55,1:10", 'column "out": "1:10" is before'),
+        ("9:00,8:59,9:10", 'column "seen": "8:59" is before "9:00" in "in"'),
+        ("9:00,9:20,9:10", 'column "out": "9:10" is before "9:20" in "seen"'),
+        ("2026-03-02 23:00,23:00,2026-03-02 01:00", 'column "out".*is before'),
+        ("9:00,9:05,", 'row 2, column "out": the cell is blank.*allow_blanks=True'),
+        (",9:05,9:10", 'row 2, column "in": the cell is blank'),
+        ("7:00,9:05,9:10", "before time 0"),
+    ],
+)
+def test_an_impossible_visit_is_refused(csv, row, message):
+    with pytest.raises(fm.ModelError, match=message):
+        read(csv("in,seen,out", row), started="seen")
+
+
+def test_a_log_of_stages_has_each_place_and_the_whole_stay(csv):
+    path = csv(
+        "who,where,in,seen,out",
+        "Q,x-ray,8:30,8:35,8:50",
+        "P,desk,8:05,8:10,8:15",
+        "Q,desk,8:00,8:01,8:10",
+        "P,x-ray,8:20,8:40,",
+    )
+    log = read(path, started="seen", entity="who", component="where", allow_blanks=True)
+    assert log.summary()["mean_residence"].to_dict() == {"system": 50, "desk": 10, "x-ray": 20}
+    assert (log.system.mean_wait, log.system.inside) == (6, 1)
+    assert log.entities()["who"].tolist() == ["Q", "P"]
+    assert log.visits()["component"].tolist() == ["desk", "x-ray", "desk", "x-ray"]
+    with pytest.raises(KeyError, match='"desk"'):
+        log["lab"]
+
+
+def test_a_runs_own_log_gives_the_runs_figures():
+    model = fm.Model(
+        fm.Arrivals("a", fm.Every(fm.Exponential(mean=5)))
+        >> fm.Queue("q")
+        >> fm.Process("p", fm.Exponential(mean=4))
+        >> fm.Exit("x"),
+        time_unit="min",
+    )
+    result = model.run(600, warmup=100, seed=3)
+    table = result.entities().rename(columns={"created": "in", "left": "out"})
+    log = read(table, start_time=None, numbers="min", allow_blanks=True, warmup=100, until=600)
+    columns = ["inside_at_start", "entered", "left", "inside", "mean_residence", "mean_count"]
+    pd.testing.assert_frame_equal(log.summary()[columns], result.summary()[columns][:1])
+
+
+def test_a_log_is_drawn_at_its_own_clock_times_on_a_runs_axes(csv):
+    chain = fm.Arrivals("a", fm.At([2])) >> fm.Process("p", 0.5) >> fm.Exit("x")
+    result = fm.Model(chain, start_time="2026-03-02 07:00", time_unit="h").run(4)
+    log = read(csv("in,out", "9:00,9:30"), until=180)
+    run_line, log_line = log.plot_occupancy(ax=result.plot_occupancy()).lines
+    assert run_line.get_xdata()[1:] == pytest.approx(log_line.get_xdata()[1:], abs=1e-8, rel=0)
+
+
+def test_the_workbook_has_the_logs_entities(csv, tmp_path):
+    read(csv(*LOG)).to_excel(tmp_path / "log.xlsx")
+    sheets = pd.read_excel(tmp_path / "log.xlsx", sheet_name=None)
+    entities = next(table for name, table in sheets.items() if name.lower() == "entities")
+    assert entities["residence"].tolist() == [20, 30, 10]
