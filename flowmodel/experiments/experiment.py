@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING
 
 from flowmodel.experiments.interval import percent
 from flowmodel.experiments.plan import Plan
+from flowmodel.inputs import values
 from flowmodel.network import SYSTEM
 from flowmodel.results import text
+from flowmodel.results.flow import Measure
 from flowmodel.timescale import Timescale
 
 if TYPE_CHECKING:
@@ -55,19 +57,34 @@ class Experiment(ABC):
         by: str | None = None,
         ax: Axes | None = None,
     ) -> Axes:
-        """Departures per unit of time in each period, with a confidence band."""
+        """Departures in each period, with a confidence band."""
         return self._plot_over_time("throughput", component, period, by, ax)
 
     def plot_residence(
         self,
         component: str = SYSTEM,
         *,
+        of: Measure = "residence",
+        by: str | None = None,
+        ax: Axes | None = None,
+    ) -> Axes:
+        """The share whose residence or wait was within each time, with a confidence band."""
+        from flowmodel.experiments.plot_bands import plot_shares
+
+        return plot_shares(self, component, of, by, ax)
+
+    def plot_residence_over_time(
+        self,
+        component: str = SYSTEM,
+        *,
+        of: Measure = "residence",
         period: float | None = None,
         by: str | None = None,
         ax: Axes | None = None,
     ) -> Axes:
-        """The mean residence of those that left in each period, with a confidence band."""
-        return self._plot_over_time("mean_residence", component, period, by, ax)
+        """The mean residence or wait of those that left in each period, with a confidence band."""
+        values.one_of("of", of, "residence", "wait")
+        return self._plot_over_time(f"mean_{of}", component, period, by, ax)
 
     def plot_occupancy(
         self,

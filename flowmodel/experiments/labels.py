@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from flowmodel.experiments.experiment import Experiment
+from flowmodel.experiments.interval import percent
+from flowmodel.network import SYSTEM
 from flowmodel.plots import style
 
 _TIMES = ("mean_residence", "max_residence", "mean_wait")
@@ -17,5 +20,11 @@ def figure_label(figure: str, unit: str | None) -> str:
     return style.with_unit(words, unit if figure in _TIMES else None)
 
 
-def of_replications(n: int) -> str:
-    return "1 replication" if n == 1 else f"mean of {n:,} replications"
+def title(experiment: Experiment, component: str | None, marks: str) -> str:
+    """Such as "nurse: mean of 30 replications, 95% band"."""
+    words = "1 replication"
+    if experiment.n > 1:
+        words = f"mean of {experiment.n:,} replications, {percent(experiment.confidence)} {marks}"
+    if component is None:
+        return words.capitalize()
+    return f"{'System' if component == SYSTEM else style.plain(component, 30)}: {words}"

@@ -10,11 +10,10 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from flowmodel.experiments.comparison import Comparison, Subject
-from flowmodel.experiments.interval import Interval, percent
-from flowmodel.experiments.labels import figure_label, of_replications
+from flowmodel.experiments.interval import Interval
+from flowmodel.experiments.labels import figure_label, title
 from flowmodel.experiments.sweep import Sweep
 from flowmodel.inputs import values
-from flowmodel.network import SYSTEM
 from flowmodel.plots import style
 from flowmodel.results.figures import FIGURE_NAMES
 
@@ -41,11 +40,8 @@ def plot_scenarios(
         if difference:
             del found[comparison.baseline]
         ax = _side_by_side(found, label, difference, ax)
-    named = isinstance(component, str) and figure in FIGURE_NAMES
-    place = "System" if component == SYSTEM else style.plain(component, 30)
-    title = of_replications(comparison.n)
-    title += f", {percent(comparison.confidence)} intervals" if comparison.n > 1 else ""
-    ax.set_title(f"{place}: {title}" if named else title.capitalize(), fontsize="medium")
+    place = component if isinstance(component, str) and figure in FIGURE_NAMES else None
+    ax.set_title(title(comparison, place, "intervals"), fontsize="medium")
     return ax
 
 

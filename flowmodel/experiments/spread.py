@@ -45,13 +45,16 @@ class Spread:
         return float(np.interp(percent / 100 * int(self.ranks[-1]), self.ranks, self.times))
 
     def share_within(self, target: float) -> float:
+        return float(self.shares_within(np.array([target]))[0])
+
+    def shares_within(self, targets: Floats) -> Floats:
         if not len(self.times):
-            return NAN
-        target += self.slack
-        after = int(self.times.searchsorted(target, "right"))
-        if after in (0, len(self.times)):
-            return float(after > 0)
-        (below, above), (first, last) = self.times[after - 1 :][:2], self.ranks[after - 1 :][:2]
+            return np.full(len(targets), NAN)
+        targets = targets + self.slack
+        reached = self.times.searchsorted(targets, "right")
+        below, above = np.maximum(reached - 1, 0), np.minimum(reached, len(self.times) - 1)
         # Times that were not kept are taken to lie evenly between their neighbours.
-        between = int(last - first - 1) * (target - below) / (above - below)
-        return float((int(first) + 1 + between) / (int(self.ranks[-1]) + 1))
+        skipped = np.maximum(self.ranks[above] - self.ranks[below], 1) - 1
+        along = np.interp(targets, self.times, np.arange(len(self.times))) - below
+        within = self.ranks[below] + 1 + skipped * along
+        return np.where(reached > 0, within / (int(self.ranks[-1]) + 1), 0.0)
