@@ -99,6 +99,8 @@ class Overlay:
     choice: Any = None
     #: How many of the palette's colours other lines on the axes had taken.
     taken: int = 0
+    #: An edge of the periods, if it is not the start of the first flow.
+    anchor: float | None = None
 
     @classmethod
     def on(cls, ax: Axes | None, subject: str, flow: Flow) -> Overlay:
@@ -179,7 +181,7 @@ class Overlay:
         twins = [other for other in alike if other.source == call.source]
         if len(twins) > 1:
             names.append(f"{call.source} {[other is call for other in twins].index(True) + 1}")
-        elif any(other.source != call.source for other in self.calls):
+        elif self.taken or any(other.source != call.source for other in self.calls):
             names.append(call.source)
         return names if len(alike) == len(self.calls) else [*names, call.component]
 
@@ -234,7 +236,8 @@ def _erase(ax: Axes) -> str | None:
             artist.remove()
     drawn = set(memory.drawn)
     ax.containers[:] = [bars for bars in ax.containers if drawn.isdisjoint(bars.get_children())]
-    ax.relim()
+    if drawn:
+        ax.relim()
     return memory.title
 
 

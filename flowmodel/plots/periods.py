@@ -65,7 +65,8 @@ class Periods:
                 f"A period of {length:g} gives {span / length:,.0f} periods, and a plot shows at "
                 f"most {MOST_PERIODS:,}. Use a longer period, or by_period() for a table."
             )
-        return cls(length, overlay.calls[0].start, overlay.scale)
+        anchor = overlay.calls[0].start if overlay.anchor is None else overlay.anchor
+        return cls(length, anchor, overlay.scale)
 
     def edges(self, series: Series) -> Floats:
         """The edges in a series' window. Less than half a period at an end joins its neighbour."""

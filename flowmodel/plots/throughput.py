@@ -36,7 +36,7 @@ def plot_throughput(
     with overlay.drawing(ax) as ax:
         style.time_axis(ax, overlay.scale, periods.length)
         style.count_axis(ax, f"Entities per {periods}")
-        if len(overlay.series) == len(series) == 1:
+        if len(overlay.series) == len(series) == 1 and not overlay.taken:
             _draw_alone(ax, overlay, series[0], periods)
         elif series:
             _draw_together(ax, overlay, series, periods)

@@ -101,8 +101,8 @@ def test_wait_that_a_log_does_not_know_is_refused():
 
 def test_colour_of_a_line_that_is_already_there_is_not_used_again():
     ax = desk().replicate(2, until=20, seed=1).plot_occupancy()
-    desk().run(20, seed=1).plot_occupancy(label="one run", ax=ax)
-    assert line(ax, "one run").get_color() != ax.lines[0].get_color()
+    desk().run(20, seed=1).plot_occupancy(ax=ax)
+    assert line(ax, "result").get_color() != ax.lines[0].get_color()
 
 
 def test_axes_that_share_x_share_the_unit():
