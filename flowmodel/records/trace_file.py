@@ -21,7 +21,7 @@ from flowmodel.sheets.table import BadCell, Table
 # apostrophe needs one too.
 _NEEDS_APOSTROPHE = re.compile(r"[=+\-@'\s]")
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
-_FLOAT = re.compile(r"\s*[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?\s*")
+_FLOAT = re.compile(r"\s*[+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][+-]?\d+)?\s*")
 _ENTITY = re.compile(r"\s*(\d{1,10})(?:[.,]00?)?\s*")
 _HIGHEST_ENTITY = int(np.iinfo(PACKED["entity"]).max)
 _ACTION_CODES = {action: code for code, action in enumerate(ACTIONS)}

@@ -2,24 +2,20 @@
 
 from __future__ import annotations
 
-import re
 import warnings
 import zipfile
 import zlib
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from openpyxl.utils import column_index_from_string
 
 from flowmodel.errors import ModelError, brief, listed
 from flowmodel.sheets import limits
+from flowmodel.sheets.excel_size import check_workbook, rows_to_read
 from flowmodel.sheets.header import Row, Wanted, key
 from flowmodel.sheets.table import Table
 
-#: The column and row of a cell that is not empty, in a worksheet's XML.
-_FILLED_CELL = re.compile(rb"""<(?:\w+:)?c [^<>]*?\br=["']([A-Z]{1,3})(\d+)["'][^<>]*(?<!/)>""")
 #: What zipfile, the XML parser and openpyxl raise for a damaged or encrypted file.
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, SyntaxError, LookupError, ValueError)
 
@@ -31,13 +27,13 @@ def read_excel(path: Path, wanted: Wanted, sheet: str | None) -> Table:
         warnings.filterwarnings("ignore", module="openpyxl")
         try:
             archive = zipfile.ZipFile(file)
-            _check_unpacked_size(source, archive)
+            check_workbook(source, archive)
             with pd.ExcelFile(file, engine="openpyxl") as book:
                 name, index = _find_sheet(source, book, wanted, sheet)
                 source += f', sheet "{name}"'
                 worksheet: Any = book.book[name]
-                last_row = _checked_last_row(source, archive, worksheet._worksheet_path)
-                rows = _rows(book, name, last_row or limits.SHEET.rows)
+                most = rows_to_read(source, archive, worksheet._worksheet_path)
+                rows = _rows(book, name, most)
         except ModelError:
             raise
         except (*_DAMAGE, TypeError, OSError) as error:
@@ -45,20 +41,8 @@ def read_excel(path: Path, wanted: Wanted, sheet: str | None) -> Table:
                 f"{source} cannot be read as an Excel workbook ({error}). Open it, remove any "
                 "password, and save it again as .xlsx or CSV."
             ) from None
+    limits.check(source, len(rows), limits.SHEET.rows, "rows")
     return Table.of(source, rows[index], enumerate(rows[index + 1 :], index + 2))
-
-
-def _check_unpacked_size(source: str, archive: zipfile.ZipFile) -> None:
-    """zipfile never gives more of a part than its stated size, so that can be trusted."""
-    fix = "Copy the table to a new workbook, or save it as CSV."
-    parts = archive.infolist()
-    unpacked = sum(part.file_size for part in parts)
-    limits.check(source, unpacked, limits.UNPACKED_BYTES, "bytes when unpacked", fix)
-    for part in parts:
-        if not re.search(r"/(worksheets|media|pivotCache|model)/|calcChain", part.filename):
-            is_text = "sharedStrings" in part.filename
-            most = limits.TEXT_PART_BYTES if is_text else limits.OTHER_PART_BYTES
-            limits.check(source, part.file_size, most, f"bytes in its {part.filename}", fix)
 
 
 def _find_sheet(
@@ -82,29 +66,6 @@ def _find_sheet(
             f'Say which to read, as in sheet="{found[0][0]}".'
         )
     return found[0]
-
-
-def _checked_last_row(source: str, archive: zipfile.ZipFile, part: str) -> int:
-    """pandas fills the whole rectangle up to the farthest cell, so measure that first."""
-    last_row = last_column = 0
-    rest = b""
-    with archive.open(part) as xml:
-        while block := xml.read(1 << 20):
-            cells: Sequence[Any] = _FILLED_CELL.findall(rest + block)
-            rest = block[-500:]
-            if not cells:
-                continue
-            letters = max({cell[0] for cell in cells}, key=lambda text: (len(text), text))
-            last_column = max(last_column, column_index_from_string(letters.decode()))
-            last_row = max(last_row, int(cells[-1][1]))
-            fix = (
-                f"Its cells reach row {last_row:,} and column {last_column:,}. Delete any stray "
-                "cell far from the table, and keep only what the study needs."
-            )
-            limits.check(source, last_row, limits.SHEET.rows, "rows", fix)
-            limits.check(source, last_column, limits.COLUMNS, "columns", fix)
-            limits.check(source, last_row * last_column, limits.SHEET.cells, "cells", fix)
-    return last_row
 
 
 def _rows(book: pd.ExcelFile, name: str, most: int) -> list[Row]:

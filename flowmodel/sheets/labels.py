@@ -6,6 +6,7 @@ import re
 from typing import Any
 
 from flowmodel.sheets.numbers import plain
+from flowmodel.sheets.stamps import LONGEST_TEXT
 from flowmodel.sheets.table import Column
 
 _CLEAR_RANGE = re.compile(r"(.+?)(?: to | - |[–—~‒‐])(.+)", re.IGNORECASE)
@@ -17,7 +18,6 @@ _HYPHEN_RANGE = re.compile(
 _WITH_ZONE = re.compile(r".*\d(?:T\d\d:\d\d[\d:.]*| \d\d:\d\d:[\d.]+)-\d\d(?::?\d\d)?")
 _HALF_LEFT_OUT = re.compile(r"([1-9]|1[0-2])(?:[:.](\d\d))?")
 _WITH_HALF = re.compile(r"(\d\d?)(?:[:.](\d\d))?\s*([ap])\.?(?:m\.?)?", re.IGNORECASE)
-_LONGEST = 100
 
 
 def split_labels(column: Column) -> tuple[Column, Column | None]:
@@ -43,7 +43,7 @@ def split_labels(column: Column) -> tuple[Column, Column | None]:
 
 
 def _split(cell: Any) -> tuple[Any, ...]:
-    if not isinstance(cell, str) or len(cell) > _LONGEST:
+    if not isinstance(cell, str) or len(cell) > LONGEST_TEXT:
         return (cell,)
     text = plain(cell)
     match = _CLEAR_RANGE.fullmatch(text)

@@ -156,9 +156,11 @@ def _places(column: Column) -> NDArray[Any]:
 def _by_entity(
     columns: Mapping[str, Sequence[Any]], rows: NDArray[Any], ids: NDArray[Any]
 ) -> dict[int, dict[str, Any]]:
-    """Each entity's latest value of each attribute. A blank sets nothing."""
+    """Each entity's latest value of each attribute. A blank replaces none."""
     attributes: dict[int, dict[str, Any]] = {}
     for row, entity in zip(rows.tolist(), ids.tolist(), strict=True):
-        filled = {name: cells[row] for name, cells in columns.items() if cells[row] is not math.nan}
-        attributes.setdefault(entity, {}).update(filled)
+        known = attributes.setdefault(entity, {})
+        for name, cells in columns.items():
+            if cells[row] is not math.nan or name not in known:
+                known[name] = cells[row]
     return attributes

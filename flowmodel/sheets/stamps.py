@@ -16,6 +16,8 @@ MINUTE = 60 * SECOND
 HOUR = 60 * MINUTE
 DAY = 24 * HOUR
 MICROSECOND = timedelta(microseconds=1)
+#: Anything longer is no time or period, and would be slow to match.
+LONGEST_TEXT = 200
 
 _TIME = re.compile(
     r"""
@@ -76,6 +78,8 @@ def of_cell(cell: Any, dates: Dates) -> Stamp:
 
 
 def _of_text(text: str, dates: Dates) -> Stamp:
+    if len(text) > LONGEST_TEXT:
+        raise BadCell(NOT_A_TIME)
     match = _TIME.fullmatch(text) or _TIME.fullmatch(_without_words(text))
     if match is None:
         return Stamp(dates.ordinal(text), 0)

@@ -122,3 +122,10 @@ def test_the_workbook_has_the_logs_entities(csv, tmp_path):
     sheets = pd.read_excel(tmp_path / "log.xlsx", sheet_name=None)
     entities = next(table for name, table in sheets.items() if name.lower() == "entities")
     assert entities["residence"].tolist() == [20, 30, 10]
+
+
+def test_a_blank_attribute_keeps_its_column_and_any_earlier_value(csv):
+    path = csv("who,where,in,out,kind,note", "P,a,8:00,8:05,x,", "P,b,8:05,8:10,,")
+    table = read(path, entity="who", component="where").entities()
+    assert table["kind"].tolist() == ["x"]
+    assert table["note"].isna().all()

@@ -161,6 +161,25 @@ def test_formatting_at_the_far_corner_is_no_obstacle(workbook):
     assert read(path) == EXPECTED
 
 
+def with_rows(path, xml):
+    """A copy of a workbook with more XML after its rows, as other programs might write it."""
+    copy = path.with_name("copy.xlsx")
+    with zipfile.ZipFile(path) as old, zipfile.ZipFile(copy, "w") as new:
+        for part in old.namelist():
+            new.writestr(part, old.read(part).replace(b"</sheetData>", xml + b"</sheetData>"))
+    return copy
+
+
+def test_cells_that_do_not_state_their_place_are_not_dropped(workbook):
+    row = b'<row><c t="str"><v>08:00</v></c><c><v>0</v></c></row>'
+    assert read(with_rows(workbook(Data=ROWS[:3]), row)) == EXPECTED
+
+
+def test_a_row_longer_than_excel_allows_is_refused(workbook):
+    with pytest.raises(fm.ModelError, match="cells in a row"):
+        read(with_rows(workbook(Data=ROWS), b"<row>" + b"<c/>" * 500_000 + b"</row>"))
+
+
 @pytest.mark.parametrize(("part", "megabytes"), [("xl/worksheets/big.xml", 401), ("xl/a.xml", 21)])
 def test_a_workbook_that_unpacks_past_the_limit_is_refused(workbook, part, megabytes):
     path = workbook(Data=ROWS)
