@@ -9,8 +9,8 @@ from typing import Literal
 
 from flowmodel.network import SYSTEM
 from flowmodel.reports.holdups import TIE, Holdup, holdups_by_cause
-from flowmodel.reports.loads import measure_loads
-from flowmodel.reports.sample import Sample
+from flowmodel.reports.loads import measure_loads, shifts_of
+from flowmodel.reports.sample import Sample, mean
 
 Verdict = Literal["empty", "deadlock", "overloaded", "filling", "heavy", "at times", "none"]
 
@@ -56,11 +56,12 @@ class Bottleneck:
         if filling := self._filling():
             return "filling", filling
         heavy = [name for name in self.ranked if self.loads[name].total >= HEAVY - 1e-9]
-        awaited = self._most_awaited()
-        dominates = awaited and self.waiting_share(awaited) >= 0.5 and not {*awaited} & {*heavy}
-        if heavy and not dominates:
-            return "heavy", self._tied(heavy[0])
-        return ("at times", awaited) if awaited else ("none", [])
+        losing, awaited = self._most_losing(), self._most_awaited()
+        worst = losing or (awaited if self.waiting_share(awaited) >= 0.5 else [])
+        worst_heavy = [name for name in heavy if name in worst]
+        if heavy and (worst_heavy or not worst):
+            return "heavy", list(dict.fromkeys([*self._tied(heavy[0]), *worst_heavy]))
+        return ("at times", losing or awaited) if losing or awaited else ("none", [])
 
     def _is_overloaded(self, name: str) -> bool:
         """Whether many are left waiting or lost. A station with no slack needs less proof."""
@@ -69,17 +70,31 @@ class Bottleneck:
         came = min(self.came, self.sample.means[name].entered + max(growth, 0) + lost)
         if self.loads[name].total >= SATURATED:
             return growth >= max(5, 0.02 * came) or lost >= max(5, 0.05 * came)
-        return max(growth, lost) >= max(10, 0.1 * came)
+        growth -= came * self._one_closure(name)
+        return growth >= max(10, 0.1 * came) or lost >= max(10, 0.25 * came)
+
+    def _one_closure(self, name: str) -> float:
+        """The share of the window that is closed in one cycle. Its line goes on reopening."""
+        shifts = shifts_of(self.sample.model[name])
+        window = mean(run.end - run.start for run in self.sample.runs)
+        if shifts is None or shifts.cycle is None or window < shifts.cycle:
+            return 0
+        return self.loads[name].closed * shifts.cycle / window
 
     def _filling(self) -> list[str]:
         """Where entities gather that wait for nothing we can measure, if many do."""
         means = self.sample.means
         growth = {name: means[name].inside - means[name].inside_at_start for name in means}
         fullest = max(self.sample.model.components, key=lambda name: growth[name])
-        many = growth[SYSTEM] >= max(10, 0.1 * self.came) and fullest not in self.loads
+        if not self.system.left and not self.holdups(self.loads):
+            return [fullest] if growth[fullest] > 0 else []
+        # A long delay holds many too, but their number levels off.
+        rising = growth[fullest] >= 1.5 * (
+            means[fullest].mean_count - means[fullest].inside_at_start
+        )
         explained = any(h.place == fullest and h.growth > 0 for h in self.holdups(self.loads))
-        stuck = not self.system.left and not self.holdups(self.loads)
-        return [fullest] if (many and not explained) or (stuck and growth[fullest] > 0) else []
+        many = growth[fullest] >= max(10, 0.1 * self.came)
+        return [fullest] if many and rising and not explained else []
 
     def _tied(self, top: str) -> list[str]:
         """The heavy loads that cannot be told from this one, which comes first."""
@@ -99,11 +114,13 @@ class Bottleneck:
         first, second = (self.sample.interval_of(self.loads[n].totals) for n in (one, other))
         return (first - second).half_width
 
-    def _most_awaited(self) -> list[str]:
-        """Whatever causes the most losses or waiting, if those matter."""
+    def _most_losing(self) -> list[str]:
+        """Whatever causes the most losses, if those matter."""
         lost = {name: sum(h.lost for h in self.holdups([name])) for name in self.ranked}
-        if max(lost.values(), default=0) >= 0.05 * self.came:
-            return _nearly_most(lost)
+        return _nearly_most(lost) if max(lost.values(), default=0) >= 0.05 * self.came else []
+
+    def _most_awaited(self) -> list[str]:
+        """Whatever causes the most waiting, if that matters."""
         shares = {name: self.waiting_share([name]) for name in self.ranked}
         names = _nearly_most(shares)
         share = self.waiting_share(names)

@@ -67,8 +67,9 @@ def describe(value: Any, scale: Timescale) -> str:
 
 
 def _shifts_in_words(shifts: Shifts, scale: Timescale) -> str:
-    levels = sorted(shifts.levels.items())
-    spells = [f"{level} from {periods.moment(scale, time, shifts.cycle)}" for time, level in levels]
+    times = sorted(shifts.levels)
+    starts = zip(times, periods.moments(scale, times, shifts.cycle), strict=True)
+    spells = [f"{shifts.levels[time]} from {start}" for time, start in starts]
     repeats = f", {periods.repetition(scale, shifts.cycle)}" if shifts.cycle else ""
     pauses = "; jobs pause when a shift ends" if shifts.in_progress == "pause" else ""
     return _listed(spells) + repeats + pauses

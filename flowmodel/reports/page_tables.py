@@ -45,17 +45,19 @@ def in_unit(name: str, unit: str | None) -> str:
 def key_figures(sample: Sample, with_lost: bool) -> dict[str, Interval]:
     """The figures of the whole system, and the user's own measures."""
     unit, source = sample.model.time_unit, sample.source
-    found = {"Finished": sample.interval(SYSTEM, "left")}
-    if with_lost:
-        found["Lost"] = sample.interval(SYSTEM, "lost")
-    found["Unfinished at the end"] = sample.interval(SYSTEM, "inside")
-    found[in_unit("Mean wait", unit)] = sample.interval(SYSTEM, "mean_wait")
-    found[in_unit("Mean time in the system", unit)] = sample.interval(SYSTEM, "mean_residence")
+    found = {
+        in_unit("Mean wait", unit): sample.interval(SYSTEM, "mean_wait"),
+        in_unit("Mean time in the system", unit): sample.interval(SYSTEM, "mean_residence"),
+    }
     if sample.recorded:
         longest = source.percentile(90)
         found[in_unit("Nine in ten finish within", unit)] = (
             longest if isinstance(longest, Interval) else sample.interval_of([longest])
         )
+    found["Finished"] = sample.interval(SYSTEM, "left")
+    if with_lost:
+        found["Lost"] = sample.interval(SYSTEM, "lost")
+    found["Unfinished at the end"] = sample.interval(SYSTEM, "inside")
     if isinstance(source, Replications):
         for name in source._plan.measures:
             found[f"{name} (measure)" if name in found else name] = source.interval(name)

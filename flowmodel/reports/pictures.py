@@ -63,13 +63,9 @@ def _scenario_plots(comparison: Comparison) -> Iterator[str]:
 
 def _plots_over_time(subject: Result | Experiment) -> Iterator[str]:
     yield _plot(subject.plot_occupancy, "How many were in the system.")
-    if isinstance(subject, Result):
-        yield _plot(subject.plot_throughput, "How many came and left.")
-        yield _plot(subject.plot_residence, "How long those that finished were in the system.")
-        yield _plot(subject.plot_residence_over_time, "Time in the system, by when it ended.")
-    else:
-        yield _plot(subject.plot_residence, "Time in the system, by when it ended.")
-        yield _plot(subject.plot_throughput, "The rate at which work was finished.")
+    yield _plot(subject.plot_throughput, "The flow through the system.")
+    yield _plot(subject.plot_residence, "How long those that finished were in the system.")
+    yield _plot(subject.plot_residence_over_time, "Time in the system, by when it ended.")
 
 
 def _plot(draw: Draw, caption: str, height: float = _HEIGHT) -> str:

@@ -86,7 +86,7 @@ def _inputs(model: Model) -> pd.DataFrame:
     rows = [
         (name, inputs.kind(model, name), key, _number_or_words(value, model))
         for name, settings in inputs.settings(model).items()
-        for key, value in settings.items() or [("", None)]
+        for key, value in settings.items() or [(None, None)]
     ]
     return pd.DataFrame(rows, columns=["component", "kind", "input", "value"], dtype=object)
 

@@ -62,10 +62,25 @@ WALK = fm.Path("walk", length=1, speed=1)
 CASES = {
     "light load": (line(station("a", EXP(mean=0.3)), gap=EXP(mean=1)), "none", ""),
     "pure delay": (line(fm.Process("a", 20, servers=None)), "none", ""),
+    "a long delay hides no bottleneck": (
+        line(station("a", 0.9), fm.Process("oven", 400, servers=None)),
+        "heavy",
+        "a",
+    ),
+    "losses at a light load": (
+        line(fm.Process("a", 0.15), gap=EXP(mean=1), when_full="lose"),
+        "at times",
+        "a",
+    ),
     "slowest of three": (
         line(station("a", 0.5), station("b", 0.9), station("c", 0.7)),
         "heavy",
         "b",
+    ),
+    "one is busiest and another has the line": (
+        line(station("a", 0.82), station("b", 0.95), gap=20, group=20),
+        "heavy",
+        "a b",
     ),
     "servers count": (line(station("a", 3, servers=5), station("b", 0.85)), "heavy", "b"),
     "rework doubles the load": (rework(), "heavy", "make"),
@@ -191,8 +206,14 @@ def test_replications_with_a_warmup_name_the_same_cause(case):
 
 def test_a_run_that_ends_while_closed_blames_the_shift_and_says_so():
     result = CASES["short shift"][0].run(until=1990, seed=1)
-    assert verdict(result)[1] == ["b"]
+    assert verdict(result) == ("at times", ["b"])
     assert "nobody on duty for 75% of the time" in evidence(result)
+
+
+def test_shifts_that_never_overlap_are_an_overload_though_both_are_idle():
+    later = fm.Shifts({0: 0, 200: 1, 300: 0}, cycle=400)
+    model = line(station("a", 0.1, servers=MORNINGS), fm.Process("b", 0.1, servers=later))
+    assert verdict(model.run(until=2000))[0] == "overloaded"
 
 
 def test_hours_in_which_nobody_comes_are_not_blamed():

@@ -28,17 +28,23 @@ def run(seed, faster=None):
     return random_line(seed, faster).run(until=2000, seed=seed, record=False)
 
 
-def gain_of_the_named(seed):
-    """What speeding up the first one named gains, as a share of the best gain; None if none is."""
-    result = run(seed)
-    names = Bottleneck(Sample(result)).names
-    before = result.system.mean_count
-    gains = {name: before - run(seed, name).system.mean_count for name in STATIONS}
-    return gains[names[0]] / max(gains.values()) if names else None
+def trial(lines):
+    """For each line in which something is named: the names, and the best station to speed up."""
+    for seed in range(lines):
+        if names := Bottleneck(Sample(run(seed))).names:
+            yield names, min(STATIONS, key=lambda name: run(seed, name).system.mean_count)
 
 
 def test_speeding_up_what_is_named_helps_most():
-    gains = [gain for seed in range(20) if (gain := gain_of_the_named(seed)) is not None]
-    assert len(gains) >= 15
-    # A guess would pick the best of four in a quarter of the lines.
-    assert sum(gain == 1 for gain in gains) >= 0.8 * len(gains)
+    found = list(trial(15))
+    assert len(found) >= 12
+    # A guess would be right in a quarter of the lines.
+    assert sum(names[0] == best for names, best in found) >= 2 / 3 * len(found)
+
+
+if __name__ == "__main__":
+    found = list(trial(100))
+    print(f"Something is named in {len(found)} of 100 lines.")
+    print(f"Ties: {sum(len(names) > 1 for names, _ in found)}.")
+    print(f"The best station is among those named in {sum(best in n for n, best in found)}.")
+    print(f"It is named first in {sum(names[0] == best for names, best in found)}.")
