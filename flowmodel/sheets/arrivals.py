@@ -38,7 +38,7 @@ def read_arrivals(
     ``time_unit`` and ``start_time`` are the model's; clock times need both. The remaining
     arguments are those of ``read_schedule``.
     """
-    used = column_names(time=time, group=group, date=date)
+    used = column_names({"time": time}, group=group, date=date)
     table = read_table(source, Wanted([*used, *chosen_attributes(attributes)]), sheet, encoding)
     timeline = Timeline(
         [table[time]],

@@ -56,8 +56,9 @@ def read_observed(
     The remaining arguments are those of ``read_arrivals``.
     """
     _check_arguments(entity, component, allow_blanks, warmup, until)
-    used = column_names(entered=entered, started=started, left=left, date=date, component=component)
-    wanted = Wanted([*used, *column_names(entity=entity), *chosen_attributes(attributes)])
+    required = {"entered": entered, "left": left}
+    used = column_names(required, started=started, date=date, component=component)
+    wanted = Wanted([*used, *column_names({}, entity=entity), *chosen_attributes(attributes)])
     table = read_table(source, wanted, sheet, encoding)
     columns = [table[name] for name in (entered, started, left) if name is not None]
     timeline = Timeline(

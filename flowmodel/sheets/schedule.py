@@ -63,12 +63,12 @@ def read_schedule(  # type: ignore[misc]
 
     ``time_unit`` and ``start_time`` are the model's. Without ``start_time``, time 0 is the start
     of the first period. ``date`` names a separate column of dates. ``numbers`` says what times
-    written as plain numbers mean: a unit since time 0, "hour of day" or "hhmm". ``day_first`` and
-    ``decimal`` settle dates and numbers that could be read in two ways.
+    written as plain numbers mean: a unit since time 0, "hour of day", "hhmm" or "hh.mm".
+    ``day_first`` and ``decimal`` settle dates and numbers that could be read in two ways.
     """
     _check_meaning(holds, per, unit, in_progress)
     period_names = _period_names(period)
-    names = [*column_names(values=values, date=date), *period_names]
+    names = [*column_names({"values": values}, date=date), *period_names]
     table = read_table(source, Wanted(names, fewest=2), sheet, encoding)
     starts, ends = _period_columns(table, period_names or table.others(names), period is None)
     timeline = Timeline(
@@ -123,7 +123,7 @@ def _check_meaning(holds: str, per: object, unit: object, in_progress: str) -> N
 
 def _period_names(period: object) -> list[str]:
     if not isinstance(period, tuple | list):
-        return column_names(period=period)
+        return column_names({}, period=period)
     if len(period) != 2 or not all(isinstance(name, str) and name.strip() for name in period):
         raise checks.refusal("period", 'a column, or two such as ("from", "to")', period)
     return list(period)

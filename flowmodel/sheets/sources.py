@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -17,17 +19,17 @@ from flowmodel.sheets.csv_file import read_csv
 from flowmodel.sheets.header import Wanted
 from flowmodel.sheets.table import Table
 
-Source = FilePath | pd.DataFrame
+Source: TypeAlias = "FilePath | pd.DataFrame | pd.Series[Any]"
 
 _WORKBOOKS = (".xlsx", ".xlsm")
 _OTHER_SPREADSHEETS = (".xls", ".xlsb", ".ods", ".numbers")
 
 
-def column_names(**arguments: object) -> list[str]:
-    """The columns that these arguments name, where they are given."""
+def column_names(required: Mapping[str, object], **optional: object) -> list[str]:
+    """The columns that these arguments name."""
     names = []
-    for argument, name in arguments.items():
-        if name is not None:
+    for argument, name in {**required, **optional}.items():
+        if name is not None or argument in required:
             if not (isinstance(name, str) and name.strip()):
                 raise values.refusal(argument, "the name of a column", name)
             names.append(name)
@@ -36,6 +38,8 @@ def column_names(**arguments: object) -> list[str]:
 
 def read_table(source: Source, wanted: Wanted, sheet: str | None, encoding: str) -> Table:
     """A table with the wanted columns and at least one row."""
+    if isinstance(source, pd.Series):
+        source = source.to_frame()
     path = None if isinstance(source, pd.DataFrame) else checked_path(source, limits.SHEET)
     if path is not None and path.suffix.lower() in _WORKBOOKS:
         from flowmodel.sheets.excel_file import read_excel
@@ -87,7 +91,9 @@ def _from_pandas(frame: pd.DataFrame, wanted: Wanted) -> Table:
     limits.check(source, frame.shape[1], limits.COLUMNS, "columns")
     limits.check(source, frame.size, limits.SHEET.cells, "cells")
     labels = frame.index.tolist()
-    # After a groupby or set_index, the times are in the index.
+    # After a groupby, resample or set_index, the times are in the index.
+    if isinstance(frame.index, pd.DatetimeIndex | pd.PeriodIndex) and frame.index.name is None:
+        frame = frame.rename_axis("index")
     levels = [name for name in frame.index.names if name is not None and name not in frame]
     frame = frame.reset_index(levels) if levels else frame
     header = list(frame.columns)

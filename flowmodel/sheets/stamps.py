@@ -6,6 +6,8 @@ import re
 from datetime import date, datetime, time, timedelta
 from typing import Any, NamedTuple
 
+import pandas as pd
+
 from flowmodel.sheets.dates import NOT_A_TIME, Dates
 from flowmodel.sheets.numbers import plain
 from flowmodel.sheets.table import BadCell
@@ -32,8 +34,8 @@ _TIME = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _WORDS = re.compile(r"(?:12\s*)?(noon|midnight)$", re.IGNORECASE)
-#: Excel keeps a time of 24:00 or later as a moment just after this one.
-_EXCEL_EPOCH = datetime(1899, 12, 31)
+#: Excel and pandas put a time that has no date on one of these days.
+_PLACEHOLDER_DAYS = (date(1899, 12, 30), date(1899, 12, 31), date(1900, 1, 1))
 
 
 class Stamp(NamedTuple):
@@ -66,8 +68,10 @@ def of_moment(moment: datetime | time) -> Stamp:
 def of_cell(cell: Any, dates: Dates) -> Stamp:
     if isinstance(cell, str):
         return _of_text(plain(cell), dates)
-    if isinstance(cell, datetime) and cell.year <= 1900 and cell.tzinfo is None:
-        cell = cell - _EXCEL_EPOCH
+    if isinstance(cell, pd.Period):
+        cell = cell.start_time
+    if isinstance(cell, datetime) and cell.date() in _PLACEHOLDER_DAYS:
+        cell = cell.time()
     if isinstance(cell, datetime | time):
         return of_moment(cell)
     if isinstance(cell, date):

@@ -18,14 +18,14 @@ from flowmodel.timescale import moment, seconds_in
 
 StartTime = str | date | time | None
 #: What a plain number in a column of times means. Any name of a unit of time will do too.
-Meaning = Literal["hour of day", "hhmm"] | str | None
+Meaning = Literal["hour of day", "hhmm", "hh.mm"] | str | None
 
 #: A time of day that is earlier than the one before it is on the next day, if that is this near.
 OVERNIGHT = 12 * HOUR
-_CLOCK_NUMBERS = ("hour of day", "hhmm")
+_CLOCK_NUMBERS = ("hour of day", "hhmm", "hh.mm")
 _BARE_NUMBER = (
     'is a plain number. Say what it means: numbers="min" (or another unit) for the time since '
-    'time 0, numbers="hour of day" for 14.5, or numbers="hhmm" for 1430. If it is a date or '
+    'time 0; "hour of day" for 14.5, "hhmm" for 1430 or "hh.mm" for 14.30. If it is a date or '
     "time, format the column as one."
 )
 
@@ -33,9 +33,11 @@ _BARE_NUMBER = (
 def _zero(start_time: StartTime) -> datetime | time | None:
     if start_time is None or isinstance(start_time, time):
         return start_time
-    if isinstance(start_time, str) and ":" in start_time.strip()[:3]:
-        with suppress(ValueError):
-            return time.fromisoformat(start_time.strip().zfill(5))
+    if isinstance(start_time, str):
+        with suppress(BadCell):
+            stamp = stamps.of_cell(start_time, Dates([], None, None))
+            if stamp.day is None and stamp.clock < DAY:
+                return _wall_clock(stamp).time()
     return moment(start_time, "start_time")
 
 
@@ -66,7 +68,7 @@ class Timeline:
         first_day = self.zero.date() if isinstance(self.zero, datetime) else None
         self._dates = Dates([*columns, *filter(None, [date_column])], day_first, first_day)
         if self.elapsed:
-            where = 'numbers, if not "hour of day" or "hhmm",'
+            where = 'numbers, if not "hour of day", "hhmm" or "hh.mm",'
             self._scale = seconds_in(numbers, where), self.unit_seconds
             if date_column is not None:
                 raise ModelError(
@@ -108,7 +110,8 @@ class Timeline:
         if self._meaning is None:
             raise BadCell(_BARE_NUMBER)
         number = self._numbers.amount(cell)
-        hours, minutes = divmod(number, 100) if self._meaning == "hhmm" else (number, 0)
+        digits = round(number * 100, 6) if self._meaning == "hh.mm" else number
+        hours, minutes = (number, 0.0) if self._meaning == "hour of day" else divmod(digits, 100)
         if hours >= 48 or minutes >= 60 or minutes % 1:
             raise BadCell(f'is not a time of day, as numbers="{self._meaning}" says. Correct it.')
         clock = round(hours * 3600) * SECOND + int(minutes) * MINUTE
@@ -119,10 +122,11 @@ class Timeline:
         found = self.stamps(column)
         if self._date_column is not None:
             days = self._date_column.read(self._day)
-            found = [
-                stamp.on(day) if stamp.day is None else stamp
-                for stamp, day in zip(found, days, strict=True)
-            ]
+            for index, day in enumerate(days):
+                if found[index].day not in (None, day):
+                    fault = f'is not on the date in "{self._date_column.name}". Leave out date=.'
+                    raise column.refusal(index, fault)
+                found[index] = found[index].on(day)
         for index, stamp in enumerate(found):
             if (stamp.day is None) != (found[0].day is None):
                 has = "no date" if stamp.day is None else "a date"

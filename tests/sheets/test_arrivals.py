@@ -31,12 +31,24 @@ def times(*cells, **options):
         "Monday, 2 March 2026 14:30",
         "Mon 14:30",
         time(14, 30),
+        pd.to_datetime("14:30", format="%H:%M"),
+        pd.Period("2026-03-02 14:30", "min"),
         datetime(2026, 3, 2, 14, 30),
         pd.Timestamp("2026-03-02 14:30"),
     ],
 )
 def test_each_spelling_of_a_time_is_the_same_time(cell):
     assert times(cell) == (390,)
+
+
+@pytest.mark.parametrize("start", ["8AM", "8:00", "08:00:00", time(8)])
+def test_start_time_may_be_a_time_of_day(start):
+    assert times("9:00", start_time=start) == (60,)
+
+
+def test_a_time_that_contradicts_the_date_column_is_refused(csv):
+    with pytest.raises(fm.ModelError, match=r'row 2.*not on the date in "day"'):
+        fm.read_arrivals(csv("day,t", "2026-03-02,2026-03-05 09:00"), time="t", date="day", **CLOCK)
 
 
 def test_a_date_alone_is_its_midnight():

@@ -77,6 +77,11 @@ def test_an_impossible_visit_is_refused(csv, row, message):
         read(csv("in,seen,out", row), started="seen")
 
 
+def test_a_log_needs_its_column_of_leaving(csv):
+    with pytest.raises(fm.ModelError, match="left must be the name of a column"):
+        fm.read_observed(csv(*LOG), entered="in", left=None, **CLOCK)
+
+
 def test_a_log_of_stages_has_each_place_and_the_whole_stay(csv):
     path = csv(
         "who,where,in,seen,out",

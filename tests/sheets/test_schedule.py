@@ -53,6 +53,8 @@ def test_periods_have_the_lengths_that_they_say(periods, block):
         ("0-0.5|0.5-2", "h", [30, 90]),
         ([23, 0], "hour of day", 60),
         ("6-7|7-8.5", "hour of day", [60, 90]),
+        ("06.30-07.00|07.00-08.15", "hh.mm", [30, 75]),
+        ([6.1, 6.29], "hh.mm", 19),
         ("0630-0700|0700-0815", "hhmm", [30, 75]),
     ],
 )
@@ -72,6 +74,12 @@ def test_time_that_no_period_covers_is_closed():
     assert read("9AM-12PM|1PM-2PM", start_time="08:30") == fm.Counts(
         [0, 1, 0, 2], [30, 180, 60, 60]
     )
+
+
+def test_a_series_over_time_is_a_schedule():
+    series = pd.Series([4, 5], pd.date_range("2026-03-02", periods=2, freq="30min"), name="n")
+    pattern = fm.read_schedule(series, values="n", holds="counts", time_unit="min")
+    assert pattern == fm.Counts([4, 5], 30)
 
 
 def test_dated_periods_may_be_in_any_order():
