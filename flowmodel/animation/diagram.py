@@ -1,8 +1,7 @@
-"""Draws a scene with matplotlib."""
+"""``Model.plot``: the scene in matplotlib."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -13,7 +12,6 @@ from matplotlib.patches import Polygon
 from matplotlib.text import Text
 
 from flowmodel.animation import looks
-from flowmodel.animation.layout.geometry import Rect
 from flowmodel.animation.looks import Label, Shape
 from flowmodel.animation.places import describe
 from flowmodel.animation.scene import draw_scene
@@ -32,36 +30,23 @@ def plot_model(model: Model, ax: Axes | None = None) -> Axes:
     inches = bounds.size / _PIXELS_PER_INCH
     inches /= max(inches.real / _LARGEST_INCHES, inches.imag / _LARGEST_INCHES, 1)
     ax = style.axes(ax, (inches.real, inches.imag))
-    show_only(ax, bounds)
+    low, high = bounds.corners
+    ax.set(xlim=(low.real, high.real), ylim=(high.imag, low.imag), aspect="equal")
+    ax.set_axis_off()
     servers = [
-        moved(shape, cell)
+        replace(shape, points=[point + cell for point in shape.points])
         for place, spot in zip(describe(model._network), scene.spots, strict=True)
         if place.kind in ("process", "pool") and place.size
         for cell in spot.cells
         for shape in looks.GLYPHS["idle"]
     ]
     captions = [spot.caption for spot in scene.spots if spot.caption]
-    paint(ax, [*scene.shapes, *servers], [*scene.labels, *captions])
-    return ax
-
-
-def show_only(ax: Axes, bounds: Rect) -> None:
-    low, high = bounds.corners
-    ax.set(xlim=(low.real, high.real), ylim=(high.imag, low.imag), aspect="equal")
-    ax.set_axis_off()
-
-
-def moved(shape: Shape, to: complex) -> Shape:
-    return replace(shape, points=[point + to for point in shape.points])
-
-
-def paint(ax: Axes, shapes: Iterable[Shape], labels: Iterable[Label]) -> list[Artist]:
-    artists = [*map(_ScaledShape, shapes), *map(_ScaledText, labels)]
-    for artist in artists:
+    shapes, labels = [*scene.shapes, *servers], [*scene.labels, *captions]
+    for artist in (*map(_ScaledShape, shapes), *map(_ScaledText, labels)):
         # The axes' limits already hold everything.
         artist.set_in_layout(False)
         ax.add_artist(artist)
-    return artists
+    return ax
 
 
 def _points_per_pixel(artist: Artist, renderer: RendererBase) -> float:
@@ -77,7 +62,7 @@ class _ScaledShape(Polygon):
             closed=shape.fill is not None,
             facecolor=shape.fill or "none",
             edgecolor=shape.stroke or "none",
-            linestyle=(0, (2.6, 2)) if shape.dashed else "solid",
+            linestyle=(0, looks.DASHES) if shape.dashed else "solid",
             joinstyle="round",
         )
         self._shape = shape

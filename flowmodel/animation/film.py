@@ -9,12 +9,10 @@ from dataclasses import replace
 from datetime import timedelta
 
 import numpy as np
-from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.figure import Figure
 from PIL import Image
 
 from flowmodel.animation import looks
-from flowmodel.animation.diagram import paint, show_only
+from flowmodel.animation.brush import Brush, Pixels
 from flowmodel.animation.frame import View, frames
 from flowmodel.animation.layout.geometry import Rect
 from flowmodel.animation.looks import Label, Shape
@@ -25,24 +23,39 @@ from flowmodel.timescale import Timescale
 
 FRAMES = 150
 _FRAME_MS, _LAST_FRAME_MS = 80, 1200
-_NARROWEST, _LARGEST, _MOST_ZOOM = 340, complex(1400, 900), 1.3
+_NARROWEST, _LARGEST, _MOST_ZOOM = 340, complex(1400, 760), 1.3
 _LINE = 30
 
 
 def film(replay: Replay, scene: Scene, scale: Timescale) -> bytes:
     times = np.linspace(replay.window.start, replay.window.end, FRAMES).tolist()
-    images = list(_Camera(replay, scene, scale).shoot(times))
-    # With one palette for all, a frame is stored as the few pixels that changed.
-    samples = np.vstack([np.asarray(image) for image in images[:: FRAMES // 6]])
-    palette = Image.fromarray(samples).quantize(255, Image.Quantize.MAXCOVERAGE)
-    first, *rest = (_in_palette(image, palette) for image in images)
+    camera = _Camera(replay, scene, scale)
+    palette = _Palette(list(camera.shoot(times[:: FRAMES // 5])))
+    first, *rest = map(palette.image, camera.shoot(times))
     file, durations = io.BytesIO(), [_FRAME_MS] * len(rest) + [_LAST_FRAME_MS]
     first.save(file, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
     return file.getvalue()
 
 
-def _in_palette(image: Image.Image, palette: Image.Image) -> Image.Image:
-    return image.quantize(palette=palette, dither=Image.Dither.NONE)
+class _Palette:
+    """The commonest colours, exactly. Pillow's own palettes shift pale ones into each other.
+
+    With one palette for the whole film, a frame is stored as the few pixels that changed.
+    """
+
+    def __init__(self, samples: list[Pixels]) -> None:
+        found, counts = np.unique(np.array(samples).view("<u4"), return_counts=True)
+        self._colors = found[np.argsort(-counts)[:255]].view(np.uint8).reshape(-1, 4)[:, :3]
+        self._nearest = np.full(1 << 24, -1, np.int16)
+
+    def image(self, pixels: Pixels) -> Image.Image:
+        codes = pixels.view("<u4")[..., 0] & 0xFFFFFF
+        new = np.unique(codes[self._nearest[codes] < 0])
+        apart = new.view(np.uint8).reshape(-1, 1, 4)[..., :3].astype(int) - self._colors
+        self._nearest[new] = (apart**2).sum(axis=2).argmin(axis=1)
+        image = Image.fromarray(self._nearest[codes].astype(np.uint8))
+        image.putpalette(self._colors.tobytes())
+        return image
 
 
 class _Camera:
@@ -59,14 +72,10 @@ class _Camera:
         key, bottom = self._key(complex(low.real + 16, high.imag + 8), high.real - 8)
         whole = Rect.around([low - 40j, complex(high.real, bottom)])
         zoom = min(_LARGEST.real / whole.size.real, _LARGEST.imag / whole.size.imag, _MOST_ZOOM)
-        pixels = round(whole.size.real * zoom), round(whole.size.imag * zoom)
-        figure = Figure(
-            (pixels[0] / 100, pixels[1] / 100), dpi=100, facecolor="white", layout="none"
-        )
-        self._canvas, self._ax = FigureCanvasAgg(figure), figure.add_axes((0, 0, 1, 1))
-        show_only(self._ax, whole)
+        self._brush = Brush(whole, zoom)
         bar = Shape(list(self._bar), looks.ROAD, width=4)
-        paint(self._ax, [*scene.shapes, *key.shapes, bar], [*scene.labels, *key.labels])
+        self._brush.paint([*scene.shapes, *key.shapes, bar], [*scene.labels, *key.labels])
+        self._background = self._brush.pixels.copy()
 
     def _key(self, start: complex, right: float) -> tuple[Marks, float]:
         """A legend of the server states and the kinds of entity, and where it ends."""
@@ -89,17 +98,12 @@ class _Camera:
             at += width + 38
         return key, at.imag + (20 if entries else -8)
 
-    def shoot(self, times: list[float]) -> Iterator[Image.Image]:
-        self._canvas.draw()  # type: ignore[no-untyped-call]
-        pixels = np.asarray(self._canvas.buffer_rgba())  # type: ignore[no-untyped-call]
-        background = pixels.copy()
+    def shoot(self, times: list[float]) -> Iterator[Pixels]:
         for number, views in enumerate(frames(self._replay, times)):
-            pixels[:] = background
             marks = self._marks(views, times[number], number / (len(times) - 1))
-            for artist in paint(self._ax, marks.shapes, marks.labels):
-                self._ax.draw_artist(artist)
-                artist.remove()
-            yield Image.fromarray(pixels).convert("RGB")
+            self._brush.pixels[:] = self._background
+            self._brush.paint(marks.shapes, marks.labels)
+            yield self._brush.pixels.copy()
 
     def _marks(self, views: list[View], time: float, progress: float) -> Marks:
         marks, (left, right) = Marks(), self._bar

@@ -27,6 +27,8 @@ ENTITY_RADIUS = 8.5
 #: Riders that are closer together than this are drawn as one pile.
 PILE_WIDTH = 2
 NAME_SIZE, SMALL_SIZE = 13, 11
+#: A dash and a gap, in line widths.
+DASHES = (2.6, 2)
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,10 @@ class Shape:
     fill: str | None = None
     width: float = 1
     dashed: bool = False
+
+    def __post_init__(self) -> None:
+        # A point on the x axis may have been written as a plain number.
+        object.__setattr__(self, "points", list(map(complex, self.points)))
 
 
 @dataclass(frozen=True)

@@ -66,9 +66,9 @@ class Marks:
             if not piles or abs(at - piles[-1][0]) >= looks.PILE_WIDTH:
                 piles.append((at, []))
             piles[-1][1].append(cell)
+        if cells and cells[0].state == "blocked":
+            self.glyph("blocked", points[0], (spot.radius + 1) / 10)
         for at, (first, *others) in reversed(piles):
-            if first.state == "blocked":
-                self.glyph("blocked", at, (spot.radius + 1) / 10)
             self._entity(first, at, spot.radius, colors)
             if others and at in (points[0], piles[-1][0]):
                 self._count(sum(cell.size for cell in others), at - 1j * (spot.radius + 7))

@@ -1,7 +1,12 @@
 """Models that between them use everything that a picture can show."""
 
 import flowmodel as fm
+from flowmodel.animation.frame import frames
+from flowmodel.animation.replay import make_replay
+from flowmodel.animation.window import Window
 from tests.cases import build_model
+from tests.operations import networks
+from tests.oracle.networks import HORIZON, random_case
 from tests.oracle.reference import read_case
 
 
@@ -185,3 +190,23 @@ MODELS = {
     make.__name__: make
     for make in (desk, loop, thirty, clinic, factory, job_shop, floor_plan, awkward_names)
 }
+
+
+def random_result(seed, **settings):
+    """A run of a random network: with every operations feature if the seed is odd."""
+    if seed % 2:
+        model, draws = networks.build(networks.random_network(seed)), None
+    else:
+        case = random_case(seed)
+        model, draws = build_model(case), case["draws"]
+    try:
+        return model.run(HORIZON, seed=seed, draws=draws, **{"trace": True} | settings)
+    except fm.DeadlockError as error:
+        return error.result
+
+
+def views(result, times, start=None, end=None):
+    """For each time, what each component and pool shows, by name."""
+    replay = make_replay(result, Window.checked(result, start, end))
+    names = [place.name for place in replay.places]
+    return [dict(zip(names, frame, strict=True)) for frame in frames(replay, times)]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from itertools import pairwise
 
 import pygraphviz
 
@@ -75,7 +76,7 @@ def _backward_links(network: Network) -> set[Link]:
             if way is None:
                 trail.popitem()
             elif way[-1] in trail and way[-1] != way[0]:
-                backward.update(zip(way, way[1:], strict=False))
+                backward.update(pairwise(way))
             elif way[-1] not in seen:
                 seen.add(way[-1])
                 trail[way[-1]] = iter(onward[way[-1]])

@@ -136,7 +136,7 @@ class _Site:
         cost = 10 * clashes[held][:, held].sum() + 0.6 * clashes.sum()
         paths = self.paths(centres, scale)
         cost += 1.5 * sum(length(line) < _SHORTEST_PATH for line in paths.values())
-        points = joined(np.linspace(*line, 40)[1:-1] for line in paths.values())
+        points = joined(np.linspace(a, b, 40)[1:-1] for a, b in paths.values())
         cost += sum(Rect(centres[n], self._sizes[n]).holds(points).any() for n in self._anchored)
         return float(cost + math.log2(scale))
 

@@ -42,7 +42,7 @@ def routed(
         end = Rect(fixed[receiver][0], 0) if receiver in fixed else rects[receiver]
         others = [rect.grown(7) for name, rect in rects.items() if name not in link]
         lines = _loops(start) if sender == receiver else _bows(start.centre, end.centre)
-        tried = []
+        tried: list[tuple[float, int, Line]] = []
         for line in lines:
             shown = between(line, start, end)
             trouble = _trouble(shown, others, taken)

@@ -1,9 +1,11 @@
 // Throughput and residence, drawn up to the clock.
 "use strict";
 
-const CHART = { width: 300, height: 118, left: 36, right: 292, top: 17, bottom: 90 };
+const CHART = { width: 300, height: 122, left: 36, right: 286, top: 22, bottom: 94 };
 const MOST_PERIODS = 30;
-const CLOCK_PERIODS = [1, 5, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14400, 21600, 43200, 86400];
+const CLOCK_PERIODS = [
+  1, 5, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14400, 21600, 43200, 86400,
+];
 
 /** A round length of time, of which the window holds no more than `most`. */
 function roundPeriod({ start, end, clock }, most) {
@@ -16,7 +18,8 @@ function roundPeriod({ start, end, clock }, most) {
 /** Axes over the window, with a line at the present. */
 class Chart {
   constructor(id, replay, words, quantity, highest) {
-    Object.assign(this, { replay, words, highest: 2 * roundUp((highest || 1) / 2) });
+    const grain = 2 * roundUp((highest || 1) / 10);
+    Object.assign(this, { replay, words, highest: grain * Math.ceil((highest || 1) / grain) });
     const { width, height, left, right, top, bottom } = CHART;
     this.data = svg("g");
     this.now = svg("line", { class: "now", y1: top, y2: bottom });
@@ -37,7 +40,9 @@ class Chart {
 
   x(time) {
     const { start, end } = this.replay;
-    return CHART.left + ((CHART.right - CHART.left) * (Math.min(time, end) - start)) / (end - start || 1);
+    return (
+      CHART.left + ((CHART.right - CHART.left) * (Math.min(time, end) - start)) / (end - start || 1)
+    );
   }
 
   y(value) {
@@ -49,12 +54,17 @@ class Chart {
     const width = this.x(this.replay.warmupEnd) - left;
     if (width <= 0) return [];
     const shade = svg("rect", { class: "warm-up", x: left, y: top, width, height: bottom - top });
-    return width < 48 ? [shade] : [shade, svg("text", { x: left + width / 2, y: top + 11 }, "warm-up")];
+    return width < 48
+      ? [shade]
+      : [shade, svg("text", { x: left + width / 2, y: top + 11 }, "warm-up")];
   }
 
   rule(value) {
     const y = this.y(value);
-    const text = value.toLocaleString("en-US", { notation: "compact", maximumSignificantDigits: 3 });
+    const text = value.toLocaleString("en-US", {
+      notation: "compact",
+      maximumSignificantDigits: 3,
+    });
     return [
       svg("line", { class: "rule", x1: CHART.left, x2: CHART.right, y1: y, y2: y }),
       svg("text", { class: "end", x: CHART.left - 4, y: y + 3 }, text),
@@ -63,14 +73,25 @@ class Chart {
 
   ticks() {
     const { start, end, clock } = this.replay;
-    const gap = roundPeriod(this.replay, this.words.roundTime(Math.round(end)).length > 7 ? 3.5 : 6);
+    const gap = roundPeriod(
+      this.replay,
+      this.words.roundTime(Math.round(end)).length > 7 ? 3.5 : 6,
+    );
     // A clock's round times are counted from midnight, not from the model's time 0.
     const zero = clock ? -(clock.zero % 86400) / clock.seconds : 0;
     const ticks = [];
     for (let n = Math.ceil((start - zero) / gap); zero + n * gap <= end; n++) {
-      const [x, text] = [this.x(zero + n * gap), this.words.roundTime(zero + n * gap + 0)];
-      ticks.push(svg("line", { class: "rule", x1: x, x2: x, y1: CHART.bottom, y2: CHART.bottom + 3 }));
-      ticks.push(svg("text", { x: Math.min(x, CHART.width - 3.2 * text.length), y: CHART.bottom + 13 }, text));
+      const [x, text] = [this.x(zero + n * gap), this.words.roundTime(zero + n * gap)];
+      ticks.push(
+        svg("line", { class: "rule", x1: x, x2: x, y1: CHART.bottom, y2: CHART.bottom + 3 }),
+      );
+      ticks.push(
+        svg(
+          "text",
+          { x: Math.min(x, CHART.width - 3.2 * text.length), y: CHART.bottom + 13 },
+          text,
+        ),
+      );
     }
     return ticks;
   }
@@ -85,11 +106,14 @@ class ThroughputChart {
     const { start, end, exits, events } = replay;
     Object.assign(this, { replay, period: roundPeriod(replay, MOST_PERIODS) });
     const periods = Math.max(Math.ceil((end - start) / this.period - 1e-9), 1);
-    const exitsBefore = (n) => countWhile(exits, (event) => events.time[event] < start + n * this.period);
+    const exitsBefore = (n) =>
+      countWhile(exits, (event) => events.time[event] < start + n * this.period);
     /** How many had left by the start of each period, and in all. */
     this.edges = [...Array.from({ length: periods }, (_, n) => exitsBefore(n)), exits.length];
+    // An even number, so that the rule halfway up is a whole number too.
+    const highest = 2 * Math.ceil(Math.max(1, ...this.counts(exits.length)) / 2);
     const quantity = `Exits per ${words.duration(this.period)}`;
-    this.chart = new Chart("throughput", replay, words, quantity, Math.max(2, ...this.counts(exits.length)));
+    this.chart = new Chart("throughput", replay, words, quantity, highest);
   }
 
   counts(left) {
@@ -102,7 +126,11 @@ class ThroughputChart {
       this.counts(left).map((count, n) => {
         const [x, y] = [chart.x(replay.start + n * period), chart.y(count)];
         const width = Math.max(chart.x(replay.start + (n + 1) * period) - x - 1, 1);
-        return svg("rect", { class: "bars", x, y, width, height: CHART.bottom - y }, svg("title", {}, count));
+        return svg(
+          "rect",
+          { class: "bars", x, y, width, height: CHART.bottom - y },
+          svg("title", {}, count),
+        );
       }),
     );
     chart.showTime(time);
@@ -133,9 +161,14 @@ class ResidenceChart {
 
   show(left, time) {
     const shown = countWhile(this.dots, (dot) => dot.rank < left);
-    refill(this.chart.data, `${shown} ${this.marks.choice}`, () => this.paths(this.dots.slice(0, shown)));
+    refill(this.chart.data, `${shown} ${this.marks.choice}`, () =>
+      this.paths(this.dots.slice(0, shown)),
+    );
     this.chart.showTime(time);
-    setText(byId("residence-figure"), left ? `mean ${this.words.duration(this.totals[left - 1] / left)}` : "");
+    setText(
+      byId("residence-figure"),
+      left ? `mean ${this.words.duration(this.totals[left - 1] / left)}` : "",
+    );
   }
 
   paths(dots) {
@@ -145,6 +178,8 @@ class ResidenceChart {
       byColor.set(color, (byColor.get(color) ?? "") + move);
     }
     const width = this.dots.length > 300 ? 2.2 : 4;
-    return [...byColor].map(([stroke, d]) => svg("path", { class: "dots", stroke, "stroke-width": width, d }));
+    return [...byColor].map(([stroke, d]) =>
+      svg("path", { class: "dots", stroke, "stroke-width": width, d }),
+    );
   }
 }

@@ -17,7 +17,9 @@ class Controls {
     });
 
     this.speeds = byId("speed");
-    this.speeds.append(...player.speeds.map((speed) => html("option", {}, `${words.duration(speed)} per second`)));
+    this.speeds.append(
+      ...player.speeds.map((speed) => html("option", {}, `${words.duration(speed)} per second`)),
+    );
     this.speeds.selectedIndex = countWhile(player.speeds, (speed) => speed < 0.99 * player.speed);
     this.speeds.addEventListener("change", () => this.changeSpeed(0));
 
@@ -29,7 +31,10 @@ class Controls {
 
   changeSpeed(change) {
     const { speeds } = this.player;
-    this.speeds.selectedIndex = Math.min(Math.max(this.speeds.selectedIndex + change, 0), speeds.length - 1);
+    this.speeds.selectedIndex = Math.min(
+      Math.max(this.speeds.selectedIndex + change, 0),
+      speeds.length - 1,
+    );
     this.player.speed = speeds[this.speeds.selectedIndex];
   }
 
@@ -53,7 +58,8 @@ class Controls {
     // Space presses a button that was reached with Tab, but not one that was last clicked.
     const isPressing = key === " " && target.matches("button") && this.isTabbing;
     if (key === "Tab") this.isTabbing = true;
-    if (!actions[key] || isTyping || isPressing || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (!actions[key] || isTyping || isPressing || event.ctrlKey || event.metaKey || event.altKey)
+      return;
     event.preventDefault();
     actions[key]();
   }
@@ -63,7 +69,13 @@ class Controls {
     setText(byId("clock"), this.words.clock(time));
     this.slider.value = time;
     this.slider.setAttribute("aria-valuetext", this.words.clock(time));
-    const isOff = { reset: isAtStart, back: isAtStart, step: isAtEnd, run: isRunning, pause: !isRunning };
+    const isOff = {
+      reset: isAtStart,
+      back: isAtStart,
+      step: isAtEnd,
+      run: isRunning,
+      pause: !isRunning,
+    };
     for (const [name, off] of Object.entries(isOff)) byId(name).setAttribute("aria-disabled", off);
   }
 }

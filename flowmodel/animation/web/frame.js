@@ -15,21 +15,32 @@ function frameAt(replay, cursor) {
     const here = replay.places[isPassing ? value[event] : place[event]];
     if (size[event] && (isPassing || here.kind === "path")) walkers[here.target] += 1;
     if (!isPassing) present[place[event]].push(event);
-    else if (size[event]) passing.push({ ...cellOf(replay, event), link: `${place[event]} ${value[event]}` });
+    else if (size[event])
+      passing.push({ ...cellOf(replay, event), link: `${place[event]} ${value[event]}` });
   }
-  const views = present.map((events, n) => viewOf(replay, n, events, walkers[n], replay.tally(n, cursor)));
+  const views = present.map((events, n) =>
+    viewOf(replay, n, events, walkers[n], replay.tally(n, cursor)),
+  );
   return { cursor, views, passing };
 }
 
 function cellOf({ events }, event) {
   const { state, entity, size, slot } = events;
-  return { event, state: state[event], entity: entity[event], size: size[event], slot: slot[event] };
+  return {
+    event,
+    state: state[event],
+    entity: entity[event],
+    size: size[event],
+    slot: slot[event],
+  };
 }
 
 function viewOf(replay, number, present, walkers, tally) {
   const place = replay.places[number];
   const levels = place.plain ? [0, 0, 0, 0, 0, place.size] : tally.levels;
-  let cells = present.filter((event) => replay.events.size[event]).map((event) => cellOf(replay, event));
+  let cells = present
+    .filter((event) => replay.events.size[event])
+    .map((event) => cellOf(replay, event));
   cells.sort((a, b) => a.slot - b.slot);
   let count = present.length;
   if (place.kind === "pool") {
@@ -45,7 +56,10 @@ function viewOf(replay, number, present, walkers, tally) {
 function servers(place, jobs, walkers, levels) {
   let down = Math.max(levels[3] - countIn(jobs, "down"), 0);
   // A server that fails under a finished entity counts as down.
-  for (const job of jobs.filter((job) => job.state === "blocked").slice(levels[1]).slice(0, down)) {
+  for (const job of jobs
+    .filter((job) => job.state === "blocked")
+    .slice(levels[1])
+    .slice(0, down)) {
     job.state = "down";
     down -= 1;
   }
@@ -67,7 +81,8 @@ function emptyServers(place, counts, taken) {
 /** How far along its Path or Conveyor each rider is, head first. motion.py explains the rule. */
 function positions({ events }, motion, view, now) {
   const { action, time, value } = events;
-  if (motion.stepped) return view.cells.map(({ event }) => (action[event] === "move" ? value[event] : 0));
+  if (motion.stepped)
+    return view.cells.map(({ event }) => (action[event] === "move" ? value[event] : 0));
   let ahead = view.lastOut ? motion.length + motion.speed * (now - view.lastOut[1]) : Infinity;
   return view.cells.map(({ slot: boarded }) => {
     const unhindered = motion.speed * (now - time[boarded]);

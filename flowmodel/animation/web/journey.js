@@ -31,7 +31,8 @@ class Journey {
     let latest;
     for (let event = firstEvent.get(entity); event < cursor; event = next[event]) {
       const [action, time] = [events.action[event], events.time[event]];
-      if (began[event] === event) visits.push({ place: this.replay.places[events.place[event]], entered: time });
+      if (began[event] === event)
+        visits.push({ place: this.replay.places[events.place[event]], entered: time });
       const visit = visits.at(-1);
       if (["waiting", "blocked"].includes(events.state[event])) visit.ready ??= time;
       if (events.state[event] === "gone" || action === "forward") visit.left = time;
@@ -52,23 +53,35 @@ class Journey {
       ["Created", this.words.time(cast.created[row])],
       [isGone ? ending : "Inside for", this.words.duration(age)],
       ...(events.size[latest] === 1 || isGone ? [] : [["Travels", "in a batch"]]),
-      ...cast.attributes.map(([name, column]) => [name, column[row]]).filter(([, value]) => value !== null),
+      ...cast.attributes
+        .map(([name, column]) => [name, column[row]])
+        .filter(([, value]) => value !== null),
     ];
     return html("dl", {}, ...definitions(rows));
   }
 
   table(visits, now) {
     const row = (tag, texts) => html("tr", {}, ...texts.map((text) => html(tag, {}, text)));
-    const rows = visits.slice(-VISITS_SHOWN).map(({ place, entered, left = now, ready = left, remark }) =>
-      row("td", [
-        remark ? `${place.name} (${remark})` : place.name,
-        this.words.time(entered),
-        place.kind === "exit" ? "" : rough(left - entered),
-        place.kind === "exit" || place.kind === "path" ? "" : rough(left - ready),
-      ]),
+    const rows = visits
+      .slice(-VISITS_SHOWN)
+      .map(({ place, entered, left = now, ready = left, remark }) =>
+        row("td", [
+          remark ? `${place.name} (${remark})` : place.name,
+          this.words.time(entered),
+          place.kind === "exit" ? "" : rough(left - entered),
+          place.kind === "exit" || place.kind === "path" ? "" : rough(left - ready),
+        ]),
+      );
+    const table = html(
+      "table",
+      {},
+      row("th", ["Component", "Entered", "Stayed", "Waited"]),
+      ...rows,
     );
-    const table = html("table", {}, row("th", ["Component", "Entered", "Stayed", "Waited"]), ...rows);
-    const isWhole = visits.length <= VISITS_SHOWN && ["source", "door"].includes(visits[0].place.kind);
-    return isWhole ? [table] : [html("p", { class: "hint" }, "Earlier visits are left out."), table];
+    const isWhole =
+      visits.length <= VISITS_SHOWN && ["source", "door"].includes(visits[0].place.kind);
+    return isWhole
+      ? [table]
+      : [html("p", { class: "hint" }, "Earlier visits are left out."), table];
   }
 }

@@ -9,7 +9,9 @@ class Legend {
     const paint = { stroke: replay.unmarked[0], "stroke-width": 2 };
     this.fixed = replay.serverStates.map((name) => this.entry(name, marks.glyph(name, [0, 0])));
     if (state.some((name, event) => name === "held" && lasts(event))) {
-      this.fixed.push(this.entry("not yet ready", svg("circle", { r: 10, fill: "#fff", ...paint })));
+      this.fixed.push(
+        this.entry("not yet ready", svg("circle", { r: 10, fill: "#fff", ...paint })),
+      );
     }
     if (size.some((members) => members > 1)) {
       const square = { x: -10, y: -10, width: 20, height: 20, rx: 2, fill: paint.stroke };
@@ -25,8 +27,15 @@ class Legend {
   }
 
   chooser(onChange) {
-    const options = this.replay.cast.kinds.map(([name], choice) => html("option", { value: choice }, name));
-    const select = html("select", { id: "color-by" }, ...options, html("option", { value: -1 }, "nothing"));
+    const options = this.replay.cast.kinds.map(([name], choice) =>
+      html("option", { value: choice }, name),
+    );
+    const select = html(
+      "select",
+      { id: "color-by" },
+      ...options,
+      html("option", { value: -1 }, "nothing"),
+    );
     select.addEventListener("change", () => {
       this.marks.colorBy(Number(select.value));
       this.showKinds();

@@ -13,9 +13,13 @@ class Log {
     const steps = this.replay.stepsBy(cursor);
     const events = told.slice(Math.max(steps - LOG_LINES, 0), steps).reverse();
     setText(byId("progress"), `${whole(steps)} of ${whole(told.length)}`);
-    refill(byId("latest"), steps, () => (steps ? this.sentence(events[0]) : ["Press Run, or Step for one event."]));
+    refill(byId("latest"), steps, () =>
+      steps ? this.sentence(events[0]) : ["Press Run, or Step for one event."],
+    );
     refill(byId("log"), steps, () => {
-      this.lines = new Map(events.map((event) => [event, this.lines.get(event) ?? this.line(event)]));
+      this.lines = new Map(
+        events.map((event) => [event, this.lines.get(event) ?? this.line(event)]),
+      );
       return this.lines.values();
     });
   }

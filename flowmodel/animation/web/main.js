@@ -16,7 +16,10 @@ class Page {
     this.panels = new Panels(replay, words);
     this.log = new Log(replay, words);
     this.journey = new Journey(replay, words);
-    this.charts = [new ThroughputChart(replay, words), new ResidenceChart(replay, words, this.marks)];
+    this.charts = [
+      new ThroughputChart(replay, words),
+      new ResidenceChart(replay, words, this.marks),
+    ];
     this.introduce(words);
     this.listen();
     this.fit();
@@ -24,9 +27,12 @@ class Page {
 
   introduce(words) {
     const { title, seed, start, end, clock, warmupEnd, deadlock } = this.replay;
-    const span = clock ? [start, end].map((time) => words.clock(time).replace(/:00$/, "")) : [start, end].map((time) => words.roundTime(time));
+    const span = clock
+      ? [start, end].map((time) => words.clock(time).replace(/:00$/, ""))
+      : [start, end].map((time) => words.roundTime(time));
     const facts = [`From ${span.join(" to ")}${clock ? "" : words.unit}`, `seed ${seed}`];
-    if (warmupEnd > start) facts.push(`counts include the warm-up, up to ${words.roundTime(warmupEnd)}`);
+    if (warmupEnd > start)
+      facts.push(`counts include the warm-up, up to ${words.roundTime(warmupEnd)}`);
     if (deadlock.length) facts.push(`the run ends in a deadlock of ${deadlock.join(", ")}`);
     document.title = title || "Replay";
     setText(byId("title"), document.title);
@@ -40,7 +46,9 @@ class Page {
       this.followTarget(event.target);
       if (event.target.matches(".box")) this.choosePlace(event.target.dataset.place);
     });
-    byId("follow").addEventListener("input", (event) => this.follow(event.target.valueAsNumber || 0));
+    byId("follow").addEventListener("input", (event) =>
+      this.follow(event.target.valueAsNumber || 0),
+    );
     byId("zoom-in").addEventListener("click", () => this.picture.zoomBy(1));
     byId("zoom-out").addEventListener("click", () => this.picture.zoomBy(-1));
     addEventListener("resize", () => this.fit());
@@ -91,6 +99,9 @@ async function openPage() {
 
 openPage().catch((error) => {
   byId("notice").hidden = false;
-  setText(byId("notice"), `This replay could not be opened (${error}). It needs a browser from 2023 or later.`);
+  setText(
+    byId("notice"),
+    `This replay could not be opened (${error}). It needs a browser from 2023 or later.`,
+  );
   throw error;
 });

@@ -9,14 +9,28 @@ class Panels {
     Object.assign(this, { replay, words });
     this.lists = replay.places.map(() => html("dl"));
     const panels = replay.places.map((place, number) => {
-      const heading = html("div", { class: "bar" }, html("h3", {}, place.name), html("span", {}, place.summary));
-      const panel = html("article", { class: "card panel", "data-panel": number }, heading, this.lists[number]);
+      const heading = html(
+        "div",
+        { class: "bar" },
+        html("h3", {}, place.name),
+        html("span", {}, place.summary),
+      );
+      const panel = html(
+        "article",
+        { class: "card panel", "data-panel": number },
+        heading,
+        this.lists[number],
+      );
+      panel.classList.toggle("roomy", place.kind === "process" && place.size > 1);
       panel.style.borderTopColor = replay.scenes[0].spots[number].color;
       return panel;
     });
     // Paths have the least to tell, so they come last.
     const isPath = (number) => replay.places[number].kind === "path";
-    byId("panels").append(...panels.filter((_, n) => !isPath(n)), ...panels.filter((_, n) => isPath(n)));
+    byId("panels").append(
+      ...panels.filter((_, n) => !isPath(n)),
+      ...panels.filter((_, n) => isPath(n)),
+    );
   }
 
   show(frame, time) {
@@ -84,10 +98,13 @@ class Panels {
     if (!block || time >= (block[1] ?? Infinity)) return [["Block", "none left"]];
     const [start, end, due, isExact, createdBefore] = block;
     const soFar = Math.max(view.entered - createdBefore, 0);
-    const rows = end === null ? [] : [["Block", `${this.words.roundTime(start)} to ${this.words.roundTime(end)}`]];
+    const rows =
+      end === null
+        ? []
+        : [["Block", `${this.words.roundTime(start)} to ${this.words.roundTime(end)}`]];
     if (due === null) return rows;
     if (isExact) return [...rows, ["Scheduled", whole(due)], ["Remaining", whole(due - soFar)]];
-    return [...rows, ["Arrivals expected", rough(due)], ["Entities so far", whole(soFar)]];
+    return [...rows, ["Expected", rough(due)], ["So far", whole(soFar)]];
   }
 
   activity(place, view) {

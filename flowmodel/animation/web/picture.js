@@ -28,7 +28,8 @@ class Picture {
     const scale = Math.min(room / width, headroom, 1.35);
     this.root.setAttribute("width", Math.floor(width * scale * this.zoom));
     this.root.setAttribute("height", Math.floor(height * scale * this.zoom));
-    this.viewport.style.maxHeight = this.zoom > 1 ? `${Math.max(height * scale, 0.7 * innerHeight)}px` : "";
+    this.viewport.style.maxHeight =
+      this.zoom > 1 ? `${Math.max(height * scale, 0.7 * innerHeight)}px` : "";
     this.isLargest = scale * this.zoom > 2.5;
     byId("zoom-out").setAttribute("aria-disabled", this.zoom === 1);
     byId("zoom-in").setAttribute("aria-disabled", this.isLargest);
@@ -71,7 +72,11 @@ class Picture {
   clickableBox({ centre, size: [width, height] }, number) {
     const corner = { x: centre[0] - width / 2, y: centre[1] - height / 2 };
     const title = svg("title", {}, this.replay.places[number].name);
-    return svg("rect", { class: "box", "data-place": number, ...corner, width, height, rx: 7 }, title);
+    return svg(
+      "rect",
+      { class: "box", "data-place": number, ...corner, width, height, rx: 7 },
+      title,
+    );
   }
 
   /** Links that were used in the last `afterglow` of time light up, since a hand-over takes none. */
@@ -83,7 +88,9 @@ class Picture {
       const key = [frame.cursor, marks.key, riding.length ? time : ""].join();
       refill(this.layers[number], key, () => marks.ofPlace(place, spot, view, riding));
     });
-    const passing = frame.passing.map((cell) => marks.entity(cell, pointAlong(scene.links[cell.link], 0.5)));
+    const passing = frame.passing.map((cell) =>
+      marks.entity(cell, pointAlong(scene.links[cell.link], 0.5)),
+    );
     this.between.replaceChildren(...passing);
     this.glow.replaceChildren(...this.usedLinks(frame.cursor, time, afterglow));
   }

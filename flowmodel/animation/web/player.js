@@ -7,7 +7,13 @@ const MOST_ARRIVALS_A_SECOND = 2;
 
 class Player {
   constructor(replay, onChange) {
-    Object.assign(this, { replay, onChange, time: replay.start, cursor: replay.first, request: null });
+    Object.assign(this, {
+      replay,
+      onChange,
+      time: replay.start,
+      cursor: replay.first,
+      request: null,
+    });
     const span = replay.end - replay.start || 1;
     const seconds = Math.max(USUAL_SECONDS, replay.cast.ids.length / MOST_ARRIVALS_A_SECOND);
     /** Model time per second. */

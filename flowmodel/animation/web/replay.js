@@ -56,7 +56,13 @@ class Replay {
 
   listByPlace() {
     const { action, place } = this.events;
-    this.lists = this.places.map(() => ({ receive: [], forward: [], lost: [], levels: [], show: [] }));
+    this.lists = this.places.map(() => ({
+      receive: [],
+      forward: [],
+      lost: [],
+      levels: [],
+      show: [],
+    }));
     this.exits = [];
     for (let event = this.first; event < action.length; event++) {
       const name = action[event] === "generate" ? "receive" : action[event];

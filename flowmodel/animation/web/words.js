@@ -53,7 +53,7 @@ class Words {
 
   /** A time that is likely to be round, such as a block's start. */
   roundTime(time) {
-    if (!this.replay.clock) return this.roundFormat.format(time);
+    if (!this.replay.clock) return this.roundFormat.format(time || 0);
     return this.time(time).replace(/(:\d\d):00$/, "$1");
   }
 
@@ -86,19 +86,32 @@ class Words {
     const { name } = places[events.place[event]];
     const value = events.value[event];
     switch (events.action[event]) {
-      case "generate": return `arrives at ${name}.`;
-      case "receive": return this.entering(event);
-      case "ready": return this.becomingReady(event);
-      case "forward": return `leaves ${name} for ${places[value].name}.`;
-      case "move": return `is ${rough(value)} along ${name}.`;
-      case "lost": return `is lost at ${name}.`;
-      case "job": return `${JOB_NEWS[events.state[event]]} ${name}.`;
-      case "reneged": return `gives up waiting in ${name}.`;
-      case "balked": return `will not join ${name}.`;
-      case "batch": return `closes at ${name} with ${plural(events.size[event], "member")}.`;
-      case "unbatch": return `splits into ${plural(value, "part")} at ${name}.`;
-      case "show": return `${name} shows “${value}”.`;
-      default: return this.changingLevels(event);
+      case "generate":
+        return `arrives at ${name}.`;
+      case "receive":
+        return this.entering(event);
+      case "ready":
+        return this.becomingReady(event);
+      case "forward":
+        return `leaves ${name} for ${places[value].name}.`;
+      case "move":
+        return `is ${rough(value)} along ${name}.`;
+      case "lost":
+        return `is lost at ${name}.`;
+      case "job":
+        return `${JOB_NEWS[events.state[event]]} ${name}.`;
+      case "reneged":
+        return `gives up waiting in ${name}.`;
+      case "balked":
+        return `will not join ${name}.`;
+      case "batch":
+        return `closes at ${name} with ${plural(events.size[event], "member")}.`;
+      case "unbatch":
+        return `splits into ${plural(value, "part")} at ${name}.`;
+      case "show":
+        return `${name} shows “${value}”.`;
+      default:
+        return this.changingLevels(event);
     }
   }
 
@@ -106,12 +119,18 @@ class Words {
     const { name, kind } = this.replay.places[this.replay.events.place[event]];
     const state = this.replay.events.state[event];
     switch (kind) {
-      case "exit": return `exits at ${name} after ${this.duration(this.replay.age(event))}.`;
-      case "queue": return `joins ${name}.`;
-      case "path": return `sets out along ${name}.`;
-      case "conveyor": return `gets on ${name}.`;
-      case "process": return `${state === "serving" ? "starts service at" : JOB_NEWS[state]} ${name}.`;
-      default: return `enters ${name}.`;
+      case "exit":
+        return `exits at ${name} after ${this.duration(this.replay.age(event))}.`;
+      case "queue":
+        return `joins ${name}.`;
+      case "path":
+        return `sets out along ${name}.`;
+      case "conveyor":
+        return `gets on ${name}.`;
+      case "process":
+        return `${state === "serving" ? "starts service at" : JOB_NEWS[state]} ${name}.`;
+      default:
+        return `enters ${name}.`;
     }
   }
 
