@@ -92,8 +92,10 @@ class BatchStation(Station[Batch]):
             self.run.hand_over(self.port)
 
     def may_free_itself(self) -> bool:
-        # A batch that has yet to close might take another link than the blocked ones.
-        return self.port.only is None and super().may_free_itself()
+        # A batch that can still close might take another link than the blocked ones.
+        port = self.port
+        walking_up = len(port.places) - len(port.line) - len(self._gathered)
+        return port.only is None and (self._alarm is not None or walking_up > 0)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -11,6 +11,10 @@ import flowmodel as fm
 
 KINDS = ("a", "b", "c")
 LAST_ARRIVAL = 20
+#: The latest change in shifts that do not repeat.
+LAST_SHIFT = 24
+#: From one failure by the clock to the next. Every cycle of shifts is shorter.
+LONGEST_CYCLE = 13
 
 
 @dataclass
@@ -136,7 +140,7 @@ def _levels(rng, cycle):
     if rng.random() < 0.4:
         return Levels({0: rng.randint(1, 3)})
     repeats = rng.random() < 0.7
-    starts = [0, *rng.sample(range(1, cycle if repeats else 25), 2)]
+    starts = [0, *rng.sample(range(1, cycle if repeats else LAST_SHIFT + 1), 2)]
     levels = dict(zip(starts, rng.sample([0, 1, 2, 3], 3), strict=True))
     return Levels(levels, cycle if repeats else None, pauses=rng.random() < 0.5)
 
@@ -164,7 +168,10 @@ def _equip(rng, spec, pools, elsewhere):
         if rng.random() < (0.5 if spec.needs else 0.95):
             spec.servers = _levels(rng, rng.choice([4, 6, 8]))
             repair = rng.randint(1, 4)
-            choices = [("clock", 13 - repair, repair), ("busy", rng.randint(1, 4), repair)]
+            choices = [
+                ("clock", LONGEST_CYCLE - repair, repair),
+                ("busy", rng.randint(1, 4), repair),
+            ]
             spec.failures = sometimes(0.5, rng.choice([*choices, ("random", None, None)]))
             spec.setup = sometimes(0.3, rng.randint(1, 2))
     elif spec.kind == "Conveyor":

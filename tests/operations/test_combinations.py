@@ -12,7 +12,7 @@ import pytest
 
 import flowmodel as fm
 from tests.operations.audit import Audit, drive, events
-from tests.operations.networks import LAST_ARRIVAL, build, random_network
+from tests.operations.networks import LAST_ARRIVAL, LAST_SHIFT, LONGEST_CYCLE, build, random_network
 
 SEEDS = range(int(os.environ.get("FLOWMODEL_SEEDS", "150")))
 SHARES = ("utilization", "blocked", "reserved", "down", "setup", "idle")
@@ -47,6 +47,17 @@ def all_figures(result):
     return [repr(result[name]) for name in names]
 
 
+def check_end(result, network):
+    last_change = max(event[0] for event in events(result) if event[2] != "levels")
+    if result.end == last_change:
+        return
+    # With entities left, it may have waited in vain for a gap on a belt, a shift or a repair.
+    assert result.system.inside and result.end > last_change
+    if result.end - last_change > max(spec.spacing for spec in network.specs.values()):
+        assert result._snapshot.notes[-1].time == result.end
+        assert result.end <= max(last_change, LAST_SHIFT) + LONGEST_CYCLE
+
+
 @functools.cache
 def audited(seed):
     """Run a network to its end, then again step by step and for longer, under audit."""
@@ -63,10 +74,7 @@ def audited(seed):
     made = sum(len(spec.at) * spec.group for spec in network.specs.values() if spec.at)
     assert (whole.system.entered, whole.system.inside) == (made, len(audit.visits))
     assert whole.system.left + whole.system.lost == len(audit.gone)
-    last_change = max(event[0] for event in events(whole) if event[2] != "levels")
-    # With entities left, the run may also have waited for a gap to open on a belt.
-    gap = max(spec.spacing for spec in network.specs.values()) if audit.visits else 0
-    assert last_change <= whole.end <= last_change + gap
+    check_end(whole, network)
     for name, times in audit.server_time.items():
         if sum(times) and (name in network.pools or network.specs[name].servers):
             shares = [getattr(stepped[name], share) for share in SHARES]

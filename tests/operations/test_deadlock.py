@@ -44,6 +44,18 @@ def test_a_paused_job_with_no_server_to_come_does_not_hide_a_deadlock():
     assert ring_of(model) == ({"desk", "back"}, 3)
 
 
+def test_a_batch_that_cannot_close_does_not_hide_a_deadlock_but_one_that_can_frees_it():
+    # 1 and 2 have the desk, 3 and 4 wait for it, and 5 has the tray's last place.
+    desk = fm.Process("desk", 1, on_leave=lambda entity: entity.__setitem__("kind", "done"))
+    route = fm.By("kind", {"again": "desk", "done": "out"})
+    tray = fm.Batch("tray", size=2, capacity=3, route=route)
+    source = arrivals([0] * 5, kind=["again"] * 4 + ["done"])
+    model = fm.Model(source >> tray >> [desk >> tray, fm.Exit("out")])
+    assert ring_of(model) == ({"tray", "desk"}, 1)
+    assert model.replace("tray", timeout=9).run(until=5).system.inside == 5
+    assert exits(model.replace("tray", timeout=9).run(trace=True))[5] == 9
+
+
 def test_a_shift_that_adds_a_server_frees_the_ring():
     model = ring(fm.Queue, desk_options={"servers": fm.Shifts({0: 1, 50: 2})}, capacity=1)
     assert model.run(until=20).system.inside == 2
