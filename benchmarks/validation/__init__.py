@@ -1,0 +1,1 @@
+"""Checks of flowmodel against theory and against other simulators."""

@@ -1,0 +1,96 @@
+"""Exact values, from formulas and Markov chains. Nothing here uses flowmodel."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+from scipy.linalg import expm
+
+
+def erlang_c(servers: int, load: float) -> float:
+    """The chance of having to wait in M/M/c."""
+    busy = load**servers / math.factorial(servers) / (1 - load / servers)
+    return busy / (busy + sum(load**k / math.factorial(k) for k in range(servers)))
+
+
+def mmc_wait(arrival: float, service: float, servers: int) -> float:
+    return erlang_c(servers, arrival / service) / (servers * service - arrival)
+
+
+def pollaczek_khinchine(arrival: float, mean: float, variance: float) -> float:
+    """The mean wait in M/G/1."""
+    return arrival * (variance + mean**2) / (2 * (1 - arrival * mean))
+
+
+def cobham(arrivals: Sequence[float], means: Sequence[float]) -> list[float]:
+    """Each class's mean wait in M/M/1 with priorities and no preemption, the most urgent first."""
+    loads = np.multiply(arrivals, means)
+    residual, ahead = loads @ means, np.cumsum(loads)
+    return list(residual / ((1 - ahead + loads) * (1 - ahead)))
+
+
+def traffic(outside: Sequence[float], routing: Sequence[Sequence[float]]) -> np.ndarray:
+    """Each station's total arrival rate in a Jackson network."""
+    return np.linalg.solve(np.eye(len(outside)) - np.transpose(routing), outside)
+
+
+def birth_death(arrival: float, departure: Callable[[int], float], most: int) -> np.ndarray:
+    """The long-run chance of each count from 0 to ``most``."""
+    weights = np.cumprod([1, *(arrival / departure(count) for count in range(1, most + 1))])
+    return weights / weights.sum()
+
+
+def mean_count_from_empty(arrival: float, service: float, most: int, until: float) -> float:
+    """The expected time-average count in M/M/1/K, from an empty start up to ``until``."""
+    size = most + 1
+    rates = np.diag([arrival] * most, 1) + np.diag([service] * most, -1)
+    # A last column of rewards makes the exponential integrate the count over time.
+    extended = np.zeros((size + 1, size + 1))
+    extended[:size, :size] = rates - np.diag(rates.sum(axis=1))
+    extended[:size, size] = range(size)
+    return float(expm(extended * until)[0, size] / until)
+
+
+#: For each gap in a line, the parts that are done before it and not yet done after it.
+Gaps = tuple[int, ...]
+
+
+def line_throughput(stations: int, buffer: int) -> float:
+    """Exp(1) stations in a row, the first never starved, each blocking after service."""
+    # A gap holds its buffer, the part in the next station, and one that blocks its own station.
+    full = buffer + 2
+
+    def working(gaps: Gaps) -> Iterator[int]:
+        for station in range(stations):
+            starved = station > 0 and gaps[station - 1] == 0
+            if not (starved or _blocked(gaps, station, full)):
+                yield station
+
+    def after(gaps: Gaps, station: int) -> Gaps:
+        return tuple(n + (gap == station) - (gap == station - 1) for gap, n in enumerate(gaps))
+
+    states, moves = [(0,) * (stations - 1)], []
+    for state in states:
+        for following in (after(state, station) for station in working(state)):
+            if following not in states:
+                states.append(following)
+            moves.append((states.index(state), states.index(following)))
+    chances = _stationary(len(states), moves)
+    return float(sum(p for p, s in zip(chances, states, strict=True) if stations - 1 in working(s)))
+
+
+def _blocked(gaps: Gaps, station: int, full: int) -> bool:
+    """A blocked station's part counts in the gap after it, but takes a place of the one before."""
+    return station < len(gaps) and gaps[station] == full - _blocked(gaps, station + 1, full)
+
+
+def _stationary(size: int, moves: Sequence[tuple[int, int]]) -> np.ndarray:
+    """Of a chain in which every move has rate 1."""
+    balance = np.zeros((size, size))
+    for before, after in moves:
+        balance[after, before] += 1
+        balance[before, before] -= 1
+    balance[0] = 1
+    return np.linalg.solve(balance, np.eye(size)[0])
