@@ -193,6 +193,7 @@ class Comparison(Experiment):
         remarks = [display.NO_INTERVALS] if self.n == 1 else list(about_intervals)
         if any(runs.interval(SYSTEM, "inside").mean for runs in self.scenarios.values()):
             remarks.append("Residence and wait leave out the unfinished.")
+        remarks += display.lengths(list(self.scenarios.values()))
         for name, runs in self.scenarios.items():
             remarks += [f"{name}: {caution}" for caution in display.cautions(runs)]
         return remarks

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from flowmodel.errors import listed
@@ -92,7 +92,18 @@ def remarks(runs: Replications) -> list[str]:
     found += [f"{name}: {runs.interval(name)!r}" for name in runs._plan.measures]
     if (inside := runs.interval(SYSTEM, "inside")).mean:
         found += [f"{plus_minus(inside)} unfinished at the end; residence and wait leave them out."]
-    return [*found, *cautions(runs), *([NO_INTERVALS] if runs.n == 1 else [])]
+    return [*found, *lengths([runs]), *cautions(runs), *([NO_INTERVALS] if runs.n == 1 else [])]
+
+
+def lengths(scenarios: Sequence[Replications]) -> Iterator[str]:
+    """A remark if the runs, having no ``until``, differ in length."""
+    ends = [end for runs in scenarios for end in runs.end.values]
+    if min(ends) < max(ends):
+        unit = f" {scenarios[0].time_unit}" if scenarios[0].time_unit else ""
+        yield (
+            f"The runs took from {number(min(ends))} to {number(max(ends))}{unit}. Throughput, "
+            "mean count and utilization are each over a run's own length."
+        )
 
 
 def cautions(runs: Replications) -> Iterator[str]:
@@ -104,14 +115,7 @@ def cautions(runs: Replications) -> Iterator[str]:
     if reneged.mean or balked.mean:
         counts = {"gave up waiting": reneged, "balked": balked}
         yield " and ".join(f"{plus_minus(n)} {did}" for did, n in counts.items() if n.mean) + "."
-    ends = runs.end.values
-    if ends.min() < ends.max():
-        unit = f" {runs.time_unit}" if runs.time_unit else ""
-        yield (
-            f"The runs took from {number(ends.min())} to {number(ends.max())}{unit}. Rates, counts "
-            "over time and shares are each over a run's own length, and all runs weigh the same."
-        )
-    if early := int((ends <= runs.warmup).sum()) if runs.warmup else 0:
+    if early := int((runs.end.values <= runs.warmup).sum()) if runs.warmup else 0:
         yield f"{early:,} of the runs ended within the warm-up, and measured nothing."
     if partly := [name for name in runs._names if 0 < runs.interval(name, "mean_wait").n < runs.n]:
         yield f"In some runs nobody left {listed(partly)}; residence and wait are over the others."

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -44,9 +45,10 @@ def plot_over_time(
     longest = max(_having(experiment, component).values(), key=lambda runs: runs._longest.end)
     length = longest._period(period)
     edges, periods = longest._edges(length), Periods(float(length), experiment.warmup, scale)
-    series = _series(experiment, component, lambda runs: runs._over_time(component, by, edges))
+    series = _series(experiment, component, by, lambda runs: runs._over_time(component, by, edges))
     ax = style.axes(ax)
-    _claim(ax, Overlay(_SUBJECTS[figure], scale, scale.start, (), periods.length, len(series)))
+    overlay = Overlay(_SUBJECTS[figure], scale, scale.start, taken=len(series))
+    _claim(ax, replace(overlay, choice=periods.length, anchor=periods.anchor))
     # As in the plot of one run, throughput is a count per period.
     factor = periods.length if figure == "throughput" else 1
     for label, figures in series:
@@ -80,7 +82,7 @@ def plot_shares(
         places = runs._places(component, by)
         return {kind: [runs._spread(place, of) for place in each] for kind, each in places.items()}
 
-    series = _series(experiment, component, spreads)
+    series = _series(experiment, component, by, spreads)
     longest = [spread.percentile(99) for _, each in series for spread in each if len(spread.times)]
     targets = np.linspace(0, 1.05 * max(longest, default=0) or 1, 400)
     ax = style.axes(ax)
@@ -129,11 +131,14 @@ def _having(experiment: Experiment, component: str) -> Mapping[str, Replications
 
 
 def _series(
-    experiment: Experiment, component: str, by_kind: Callable[[Replications], Mapping[Any, Any]]
+    experiment: Experiment,
+    component: str,
+    by: str | None,
+    by_kind: Callable[[Replications], Mapping[Any, Any]],
 ) -> list[tuple[str, Any]]:
     """A label and the data for each scenario and kind."""
     return [
-        (", ".join(filter(None, [name, "" if kind is None else str(kind)])) or "replications", data)
+        (", ".join(filter(None, [name, "" if by is None else str(kind)])) or "replications", data)
         for name, runs in _having(experiment, component).items()
         for kind, data in by_kind(runs).items()
     ]

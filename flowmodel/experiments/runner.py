@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 import traceback
 from collections.abc import Callable, Generator, Iterator, Mapping
+from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from itertools import takewhile
+from itertools import islice, takewhile
 from typing import TYPE_CHECKING, Any
 
 from flowmodel.errors import DeadlockError, ModelError
@@ -73,6 +74,16 @@ def _named(error: Exception, task: _Task) -> Exception:
     return named
 
 
+@contextmanager
+def _explaining_crashes(first_missing: Callable[[], _Task]) -> Iterator[None]:
+    """A worker that is killed, as for want of memory, cannot say what it was running."""
+    try:
+        yield
+    except BrokenExecutor as error:
+        error.add_note(f"{first_missing()} is the first that did not come back.")
+        raise
+
+
 @dataclass(frozen=True)
 class Runner:
     """How the work is done, which has no bearing on the numbers."""
@@ -99,7 +110,11 @@ class Runner:
         def tasks() -> Iterator[_Task]:
             return (_Task(name, m, plan, i) for i in range(n) for name, m in models.items())
 
+        def first_missing() -> _Task:
+            return next(islice(tasks(), sum(map(len, digests.values())), None))
+
         with (
+            _explaining_crashes(first_missing),
             progress_bar(None if enough else n * len(models), self.progress) as tick,
             self._outcomes(takewhile(lambda _: not finished, tasks())) as outcomes,
         ):
