@@ -17,6 +17,13 @@ Input = TypeVar("Input")
 
 
 @dataclass(frozen=True)
+class _Undated(Timescale):
+    """A timescale whose time 0 has a time of day, but no date."""
+
+    time_of_day: time | None = None
+
+
+@dataclass(frozen=True)
 class Anchor:
     """The unit of a sheet's times, and time 0 as a moment, as a time of day, or unknown."""
 
@@ -31,7 +38,9 @@ class Anchor:
 
     @property
     def timescale(self) -> Timescale:
-        return Timescale(self.unit, self.zero if isinstance(self.zero, datetime) else None)
+        if isinstance(self.zero, time):
+            return _Undated(self.unit, None, self.zero)
+        return Timescale(self.unit, self.zero)
 
 
 def agreed_timescale(given: Timescale, network: Network) -> Timescale:
@@ -57,7 +66,19 @@ def agreed_timescale(given: Timescale, network: Network) -> Timescale:
             if time_of_day is None:
                 time_of_day = (zero_from, zero.time()) if zero else (anchor.source, anchor.zero)
             _check_zero(read, anchor.zero, *time_of_day)
+    if zero is None and time_of_day is not None:
+        return _Undated(unit, None, time_of_day[1])
     return Timescale(unit, zero)
+
+
+def check_one_time_axis(shown: Timescale, added: Timescale) -> None:
+    """Without both dates, one flow cannot be shifted onto the other's clock, so they must agree."""
+    first, second = (
+        scale.start.time() if scale.start else getattr(scale, "time_of_day", None)
+        for scale in (shown, added)
+    )
+    if not (shown.start and added.start) and first is not None and second is not None:
+        _check_zero("This run or log has", second, "the plot", first)
 
 
 def _check_zero(read: str, zero: datetime | time, other: str, expected: datetime | time) -> None:

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import flowmodel as fm
+from flowmodel.sheets.anchor import check_one_time_axis
 
 MONDAY = "2026-03-02 06:00"
 
@@ -56,3 +57,15 @@ def test_a_model_takes_its_clock_from_sheets_that_agree():
     built = model(sheet("counts"), sheet("servers", "5AM-9AM", "minutes", start_time=MONDAY))
     assert built.start_time == datetime(2026, 3, 2, 6)
     assert built.time_unit in ("min", "minutes")
+
+
+def test_a_run_with_no_date_shares_a_time_axis_only_with_a_log_from_the_same_time_of_day():
+    def log(start):
+        table = pd.DataFrame({"a": ["9:00"], "b": ["9:10"]})
+        return fm.read_observed(table, entered="a", left="b", time_unit="min", start_time=start)
+
+    run = model(sheet("counts")).run(seed=1)
+    check_one_time_axis(run._timescale, log(MONDAY)._timescale)
+    for start in ("2026-03-02 08:00", "08:00"):
+        with pytest.raises(fm.ModelError, match=r"08:00:00, but the plot has time 0 at 06:00"):
+            check_one_time_axis(run._timescale, log(start)._timescale)
