@@ -61,7 +61,12 @@ class Bottleneck:
         worst_heavy = [name for name in heavy if name in worst]
         if heavy and (worst_heavy or not worst):
             return "heavy", list(dict.fromkeys([*self._tied(heavy[0]), *worst_heavy]))
-        return ("at times", losing or awaited) if losing or awaited else ("none", [])
+        if losing or awaited:
+            return "at times", losing or awaited
+        if self.system.inside >= 0.5 * self.came:
+            means = self.sample.means
+            return "filling", [max(self.sample.model.components, key=lambda n: means[n].inside)]
+        return "none", []
 
     def _is_overloaded(self, name: str) -> bool:
         """Whether many are left waiting or lost. A station with no slack needs less proof."""
@@ -126,7 +131,8 @@ class Bottleneck:
         share = self.waiting_share(names)
         inside = sum(self.sample.means[name].mean_count for name in names)
         outlasts_work = share >= 0.1 and share * self.system.mean_count >= 2 * inside
-        return names if outlasts_work or self.waiting_share(self.loads) >= 0.5 else []
+        peaks = share >= 0.25 and self.loads[names[0]].total >= 0.5
+        return names if outlasts_work or peaks or self.waiting_share(self.loads) >= 0.5 else []
 
 
 def _nearly_most(amounts: dict[str, float]) -> list[str]:

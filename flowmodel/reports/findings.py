@@ -78,6 +78,8 @@ def _unfinished(found: Bottleneck) -> str:
 
 
 def _all_clear(found: Bottleneck) -> Iterator[str]:
+    if found.system.inside >= 0.1 * found.came:
+        yield _unfinished(found)
     if not found.ranked:
         yield "Nothing in this model has a capacity that can be measured."
         return

@@ -18,7 +18,7 @@ from flowmodel.model import Model
 from flowmodel.reports import periods
 from flowmodel.timescale import Timescale
 
-_MOST_ITEMS = 24
+_MOST_ITEMS, _MOST_NUMBERS = 24, 12
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 
 
@@ -63,7 +63,8 @@ def describe(value: Any, scale: Timescale) -> str:
     """An input in words, with the sheet that it came from."""
     words = _shifts_in_words(value, scale) if isinstance(value, Shifts) else _words(value)
     anchor = getattr(value, "_anchor", None)
-    return f"{words} (from {anchor.source})" if anchor else words
+    # Only a file has a name, which is in quotes.
+    return f"{words} (from {anchor.source})" if anchor and '"' in anchor.source else words
 
 
 def _shifts_in_words(shifts: Shifts, scale: Timescale) -> str:
@@ -100,11 +101,11 @@ def _words(value: Any) -> str:
 
 
 def _items(items: Sequence[Any]) -> str:
-    if len(items) <= _MOST_ITEMS:
-        return ", ".join(map(_words, items))
-    if all(map(values.is_number, items)):
+    if len(items) > _MOST_NUMBERS and all(map(values.is_number, items)):
         mean = sum(items) / len(items)
         return f"{len(items):,} values from {min(items):g} to {max(items):g}, mean {mean:.4g}"
+    if len(items) <= _MOST_ITEMS:
+        return ", ".join(map(_words, items))
     return f"{', '.join(map(_words, items[:3]))}, … {len(items):,} in all"
 
 

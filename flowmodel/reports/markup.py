@@ -10,6 +10,7 @@ from dataclasses import dataclass
 MOST_ROWS = 200
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_LONG_WORD = re.compile(r"(\S{16})(?=\S{8})")
 
 
 @dataclass(frozen=True)
@@ -55,12 +56,17 @@ def note(words: str) -> str:
     return text("p", words, "note") if words else ""
 
 
+def _cell(tag: str, words: str) -> str:
+    """A very long word may break, so that it cannot push a table off the paper."""
+    return element(tag, ["<wbr>".join(map(escaped, filter(None, _LONG_WORD.split(words))))])
+
+
 def table(content: Table) -> str:
     if not content.rows:
         return ""
-    heading = element("tr", (text("th", name) for name in content.heading))
+    heading = element("tr", (_cell("th", name) for name in content.heading))
     rows = (
-        element("tr", [text("th", name), *(text("td", each) for each in cells)])
+        element("tr", [_cell("th", name), *(_cell("td", each) for each in cells)])
         for name, *cells in content.rows[:MOST_ROWS]
     )
     parts = [element("thead", [heading]) if content.heading else "", element("tbody", rows)]

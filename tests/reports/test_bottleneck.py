@@ -172,6 +172,11 @@ CASES = {
         "a",
     ),
     "rush hour": (through(station("a", 1), station("b", 0.5), at=RUSH), "at times", "a"),
+    "a mild rush on a team": (
+        through(station("a", 3, servers=3), at=fm.Rates([1, 0.3], block=[100, 150], repeat=True)),
+        "at times",
+        "a",
+    ),
     "own component with a capacity": (line(OneAtATime("own", capacity=1)), "overloaded", "own"),
     "own component without one": (line(station("a", 0.5), OneAtATime("own")), "filling", "own"),
     "a batch that never fills": (line(fm.Batch("box", size=10_000)), "filling", "box"),
@@ -243,6 +248,13 @@ def test_the_evidence_gives_the_figures_worked_out_on_paper():
     assert "the backlog grew by 500" in words
     assert "“a” is blocked for 75% of its time" in words
     assert "elsewhere is on “a”, at 25%" in words
+
+
+def test_a_few_that_are_stuck_for_good_are_not_an_all_clear():
+    result = through(fm.Batch("box", size=4), at=range(7)).run(until=100)
+    assert "3 of the 7 that came had not left" in evidence(result)
+    result = through(station("a", 1), fm.Batch("box", size=9), at=range(7)).run(until=100)
+    assert verdict(result) == ("filling", ["box"])
 
 
 def test_a_tie_is_called_one():

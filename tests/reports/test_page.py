@@ -32,7 +32,8 @@ def report(tmp_path):
 
 
 def words(page):
-    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", page.partition("<body>")[2])).split())
+    body = page.partition("<body>")[2].replace("<wbr>", "")
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", body)).split())
 
 
 def pictures(page):
