@@ -46,7 +46,7 @@ def blocking_lines(seed: int) -> Rows:
 def stool_factory(seed: int) -> Rows:
     """Ciw's stool factory
 
-    The model of Ciw's tutorial on restricted networks: an arrival every 4 s, three single servers
+    The model of Ciw's tutorial of that name: an arrival every 4 s, three single servers
     with 3 waiting places each, and arrivals to a full first queue lost. Losses are counted for
     3,600 s after 600 s of warm-up, in 200 runs. No formula gives them: the expected values are
     simulated ones, to two figures. [Against Ciw](#against-ciw) has the exact check.

@@ -195,7 +195,7 @@ class Comparison(Experiment):
             remarks.append("Residence and wait leave out the unfinished.")
         remarks += display.lengths(list(self.scenarios.values()))
         for name, runs in self.scenarios.items():
-            remarks += [f"{name}: {caution}" for caution in display.cautions(runs)]
+            remarks += [f"{name}: {caution}" for caution in display.own_cautions(runs)]
         return remarks
 
 

@@ -92,7 +92,7 @@ def remarks(runs: Replications) -> list[str]:
     found += [f"{name}: {runs.interval(name)!r}" for name in runs._plan.measures]
     if (inside := runs.interval(SYSTEM, "inside")).mean:
         found += [f"{plus_minus(inside)} unfinished at the end; residence and wait leave them out."]
-    return [*found, *lengths([runs]), *cautions(runs), *([NO_INTERVALS] if runs.n == 1 else [])]
+    return [*found, *cautions(runs), *([NO_INTERVALS] if runs.n == 1 else [])]
 
 
 def lengths(scenarios: Sequence[Replications]) -> Iterator[str]:
@@ -106,8 +106,13 @@ def lengths(scenarios: Sequence[Replications]) -> Iterator[str]:
         )
 
 
-def cautions(runs: Replications) -> Iterator[str]:
+def cautions(runs: Replications) -> list[str]:
     """Whatever could make the figures mislead."""
+    return [*lengths([runs]), *own_cautions(runs)]
+
+
+def own_cautions(runs: Replications) -> Iterator[str]:
+    """Those that a comparison gives for each scenario, and not once for all."""
     for name, node in runs.model.components.items():
         if node.role in ("source", "door") and (backlog := runs.interval(name, "inside")).mean:
             yield f"Backlog: {plus_minus(backlog)} still waiting in {node.label}."
