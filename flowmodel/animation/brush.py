@@ -29,7 +29,7 @@ class Brush:
         self._to_pixels = Affine2D().translate(-low.real, -high.imag).scale(zoom, -zoom)
         self._outlines: dict[tuple[str, bool], tuple[Path, float]] = {}
         #: Red, green, blue and alpha by row and column. Writing to it changes the picture.
-        self.pixels: Pixels = np.asarray(self._renderer.buffer_rgba())
+        self.pixels: Pixels = np.asarray(self._renderer.buffer_rgba())  # type: ignore[no-untyped-call]
         self.pixels[:] = 255
 
     def paint(self, shapes: Iterable[Shape], labels: Iterable[Label]) -> None:

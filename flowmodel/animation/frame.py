@@ -99,11 +99,15 @@ def _servers(
     """The jobs on their servers, and the other servers in the states that are left over."""
     _, blocked, _, down, _, _ = levels
     down = max(down - sum(job.state == "down" for job in jobs), 0)
-    finished = [n for n, job in enumerate(jobs) if job.state == "blocked"]
-    # A server that fails under a finished entity counts as down.
-    for n in finished[blocked:][:down]:
-        jobs[n], down = jobs[n]._replace(state="down"), down - 1
-    free = max(sum(levels) - sum(job.state != "paused" for job in jobs) - down, 0)
+    paused = [job for job in jobs if job.state == "paused"]
+    finished = sorted(job for job in jobs if job.state == "blocked")
+    # A server may fail under a finished entity. A paused one shares a cell if there is no other.
+    on_failed = finished[blocked:][:down]
+    down -= len(on_failed)
+    free = max(sum(levels) - len(jobs) + len(paused) - down, 0)
+    sharing = sorted(paused)[: min(max(len(jobs) + free + down - (place.size or 0), 0), down)]
+    down -= len(sharing)
+    jobs = [job._replace(state="down") if job in on_failed + sharing else job for job in jobs]
     reserved = min(walkers, free)
     counts = [("reserved", reserved), ("idle", free - reserved), ("down", down)]
     cells = _empty_servers(place, counts, len(jobs))

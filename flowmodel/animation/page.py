@@ -82,7 +82,7 @@ def _data(result: Result, replay: Replay, title: str) -> dict[str, Any]:
             "attributes": list(replay.cast.attributes.items()),
             "kinds": list(replay.cast.kinds.items()),
         },
-        "events": {f.name: [getattr(e, f.name) for e in story.events] for f in fields(Event)},
+        "events": {f.name: _column(story.events, f.name) for f in fields(Event)},
         "first": replay.first,
         "told": story.told,
         "stops": story.stops,
@@ -93,6 +93,16 @@ def _data(result: Result, replay: Replay, title: str) -> dict[str, Any]:
         "unmarked": looks.UNMARKED,
         "pileWidth": looks.PILE_WIDTH,
     }
+
+
+def _column(events: list[Event], name: str) -> Any:
+    """Long values that repeat are listed once, which makes the page smaller and quicker to open."""
+    values = [getattr(event, name) for event in events]
+    if name not in ("time", "action", "state"):
+        return values
+    distinct = list(dict.fromkeys(values))
+    codes = {value: code for code, value in enumerate(distinct)}
+    return {"distinct": distinct, "steps": np.diff([0, *map(codes.__getitem__, values)]).tolist()}
 
 
 def _scene(scene: Scene) -> dict[str, Any]:

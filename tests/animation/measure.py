@@ -43,7 +43,8 @@ def measure(browser, model, until, file):
     opening, seeking = tab.evaluate("opened") / 1000, tab.evaluate(SEEKS)
     tab.close()
     size = file.stat().st_size / 1e6
-    return f"{len(result.trace):,} | {size:.1f} MB | {writing:.1f} s | {opening:.1f} s | {seeking:.0f} ms"
+    rows = len(result.trace)
+    return f"{rows:,} | {size:.1f} MB | {writing:.1f} s | {opening:.1f} s | {seeking:.0f} ms"
 
 
 if __name__ == "__main__":

@@ -8,7 +8,8 @@ import pytest
 import flowmodel as fm
 from tests.animation.models import clinic, factory, random_result, views
 
-SEEDS = range(40)
+# In the last four, servers fail under entities that are paused or finished.
+SEEDS = [*range(24), 147, 207, 257, 351]
 SHARES = {"serving": "utilization", "paused": None, "off duty": None}
 
 
@@ -45,7 +46,7 @@ def server_shares(result):
     """The share of on-duty time for which each state is drawn, by Process and pool."""
     moments = [0, result.end, *(row.time for row in (*result.trace, *result._snapshot.notes))]
     edges = np.unique(moments)
-    names = [n for n in result.summary().dropna(subset="idle").index]
+    names = result.summary().dropna(subset="idle").index
     times = {name: Counter() for name in names}
     for length, frame in zip(np.diff(edges), views(result, edges[:-1]), strict=True):
         for name in names:

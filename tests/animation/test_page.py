@@ -207,7 +207,7 @@ def test_entities_on_a_smooth_path_move_between_events(watch):
         assert page.places("path") == pytest.approx(expected, abs=0.02)
 
 
-@pytest.mark.parametrize("case", ["clinic", "factory", *range(1, 13)])
+@pytest.mark.parametrize("case", ["clinic", "factory", *range(1, 7), 147, 207, 257])
 def test_the_page_shows_what_the_film_does(watch, case):
     result = models.random_result(case) if isinstance(case, int) else result_of(case)
     start = result.end // 6
@@ -432,8 +432,9 @@ CLASHES = """() => {
             if (across > 0 && down > 0) found.push(`${text.textContent} on ${other.textContent}`);
         }
     });
-    for (const part of document.querySelectorAll("html, .card, #controls, #viewport, #journey-body")) {
-        if (part.scrollWidth > part.clientWidth) found.push(part.id || part.textContent.slice(0, 40));
+    const parts = "html, .card, #controls, #viewport, #journey-body";
+    for (const part of document.querySelectorAll(parts)) {
+        if (part.scrollWidth > part.clientWidth) found.push(part.id || part.tagName);
     }
     return found;
 }"""

@@ -86,6 +86,41 @@ def test_a_fork_shows_its_shares_on_the_right_links():
     assert abs(labels["25%"] - labels["b"]) < abs(labels["25%"] - labels["a"])
 
 
+def test_components_given_one_spot_stand_apart():
+    here = {"at": (1, 1)}
+    model = fm.Model(
+        fm.Arrivals("in", fm.At([1]), **here) >> fm.Queue("line", **here) >> fm.Exit("out", **here)
+    )
+    assert not any(
+        a.rect.grown(10).meets(b.rect) for a, b in combinations(spots(model).values(), 2)
+    )
+
+
+def test_the_way_there_and_the_way_back_have_a_lane_each():
+    line = fm.Queue("line")
+    there = fm.Path("there", start=(0, 0), end=(10, 0), speed=1)
+    back = fm.Path("back", start=(10, 0), end=(0, 0), speed=1)
+    chain = fm.Arrivals("in", fm.At([1])) >> line >> there >> fm.Process("desk", 1)
+    found = spots(fm.Model(chain >> [fm.Exit("out"), back >> line]))
+    assert (
+        abs(found["there"].track[0].imag - found["back"].track[0].imag) > 2 * found["back"].radius
+    )
+
+
+def test_a_job_shop_is_not_strung_out_in_one_row():
+    assert draw_scene(MODELS["job_shop"]()._network).bounds.size.real < 1100
+
+
+def test_a_tangle_that_would_take_minutes_to_lay_out_is_refused():
+    queues = [fm.Queue(f"q{n}") for n in range(300)]
+    links = [queues[n] >> queues[to] for n in range(299) for to in (n + 1, 299)]
+    model = fm.Model(
+        fm.Arrivals("in", fm.At([1])) >> queues[0], *links, queues[-1] >> fm.Exit("out")
+    )
+    with pytest.raises(fm.ModelError, match=r"too tangled.*at="):
+        model.plot()
+
+
 def test_a_model_too_large_to_draw_is_refused():
     model = fm.Model(fm.Arrivals("in", fm.At([1])) >> [fm.Exit(f"out {n}") for n in range(500)])
     for draw in (model.plot, model.run().animate):

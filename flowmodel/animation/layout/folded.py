@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from bisect import bisect
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -39,7 +40,9 @@ def folded(plan: Plan, sizes: Mapping[str, complex]) -> Plan:
     whole, gaps = extent(plan), _gaps(plan, sizes)
     left, width = whole.corners[0].real, whole.size.real
     best = plan
-    for rows in range(2, min(len(gaps), int(width / 450)) + 1):
+    # So many rows would give the shape of the room, if each were as tall as the whole.
+    likely = round(math.sqrt(width / (whole.size.imag + _ROW_GAP) * _ROOM.imag / _ROOM.real))
+    for rows in range(max(likely - 1, 2), min(likely + 2, len(gaps)) + 1):
         even = (left + width * n / rows for n in range(1, rows))
         cuts = sorted({min(gaps, key=lambda gap: abs(gap - x)) for x in even})
         candidate = _fold(plan, sizes, cuts)

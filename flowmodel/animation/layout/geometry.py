@@ -48,6 +48,12 @@ class Rect:
         return [complex(point) for turn in turns for point in turn]
 
 
+def stacked(rects: Iterable[Rect]) -> Rect:
+    """Many rectangles as one whose fields are arrays, so that ``holds`` tests them all at once."""
+    fields: Any = np.array([(rect.centre, rect.size) for rect in rects], complex).reshape(-1, 2).T
+    return Rect(*fields)
+
+
 def unit(vector: complex) -> complex:
     return vector / abs(vector) if vector else 1
 
@@ -72,7 +78,7 @@ def dotted(line: Sequence[complex], gap: float = 5) -> Points:
     return points
 
 
-def joined(lines: Iterable[Points]) -> Points:
+def joined(lines: Iterable[NDArray[Any]]) -> Points:
     return np.concatenate([np.zeros(0, complex), *lines])
 
 

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from itertools import pairwise
 
 import pygraphviz
 
-from flowmodel.animation.layout.geometry import curve
+from flowmodel.animation.layout.geometry import curve, length
+from flowmodel.animation.layout.loops import ways_back
 from flowmodel.animation.layout.plan import Link, Plan
 from flowmodel.network import Network
 
@@ -15,6 +15,14 @@ _POINTS_PER_INCH = 72
 
 
 def layered(network: Network, sizes: Mapping[str, complex], downward: bool) -> Plan:
+    """Of the ways to turn loops back, the one that gives the shortest links."""
+    plans = [_dot(network, sizes, downward, backward) for backward in ways_back(network)]
+    return min(plans, key=lambda plan: sum(map(length, plan.routes.values())))
+
+
+def _dot(
+    network: Network, sizes: Mapping[str, complex], downward: bool, backward: set[Link]
+) -> Plan:
     """Graphviz sees only numbers and sizes, so no name can upset it."""
     graph = pygraphviz.AGraph(directed=True, strict=False, rankdir="TB" if downward else "LR")
     graph.graph_attr.update(ranksep=0.5 if downward else 0.62, nodesep=0.3, nslimit=5, mclimit=2)
@@ -25,7 +33,7 @@ def layered(network: Network, sizes: Mapping[str, complex], downward: bool) -> P
         inches = sizes[name] / _POINTS_PER_INCH
         graph.add_node(number, width=f"{inches.real:.3f}", height=f"{inches.imag:.3f}")
 
-    backward, edges = _backward_links(network), {}
+    edges = {}
     for key, link in enumerate(network.links):
         tail, head = link[::-1] if link in backward else link
         # The main line is kept straightest, and a Path is crossed from side to side.
@@ -57,27 +65,3 @@ def _weight(network: Network, link: Link) -> str:
 def _point(text: str) -> complex:
     x, y = text.split(",")
     return complex(float(x), -float(y))
-
-
-def _backward_links(network: Network) -> set[Link]:
-    """The links that close a loop, each with the Paths on its way, so that these run back too."""
-    onward: dict[str, list[list[str]]] = {name: [] for name in network.components}
-    for sender, receiver in network.links:
-        onward[sender].append([sender, *network.way(receiver)])
-    backward: set[Link] = set()
-    seen: set[str] = set()
-    for root, node in network.components.items():
-        if root in seen or node.role not in ("source", "door"):
-            continue
-        seen.add(root)
-        trail = {root: iter(onward[root])}
-        while trail:
-            way = next(trail[next(reversed(trail))], None)
-            if way is None:
-                trail.popitem()
-            elif way[-1] in trail and way[-1] != way[0]:
-                backward.update(pairwise(way))
-            elif way[-1] not in seen:
-                seen.add(way[-1])
-                trail[way[-1]] = iter(onward[way[-1]])
-    return backward

@@ -12,14 +12,23 @@ from itertools import count
 
 import numpy as np
 
-from flowmodel.animation.layout.geometry import Line, Rect, between, dotted, joined, length, unit
+from flowmodel.animation.layout.geometry import (
+    Line,
+    Rect,
+    between,
+    dotted,
+    joined,
+    length,
+    stacked,
+    unit,
+)
 from flowmodel.animation.layout.layered import layered
 from flowmodel.animation.layout.plan import Plan
 from flowmodel.animation.layout.routing import routed
 from flowmodel.components.path import Path
 from flowmodel.network import Network
 
-_SMALLEST_SPAN = 260
+_SMALLEST_SPAN = 200
 _SHORTEST_PATH = 30
 _CLEARANCE = 22
 
@@ -28,7 +37,7 @@ def given_ends(network: Network) -> dict[str, Line]:
     return {
         name: [complex(*node.start), complex(*node.end)]
         for name, node in network.components.items()
-        if isinstance(node, Path) and node.start is not None and node.end is not None
+        if isinstance(node, Path) and node.start and node.end and node.distance
     }
 
 
@@ -57,7 +66,7 @@ class _Site:
         self.first_scale = _SMALLEST_SPAN / (max(size.real, size.imag) or 1)
         self._anchored = self._anchors(self.first_scale)
         self._free = [name for name in self._names if name not in self._anchored]
-        self._guide = self._best_guide()
+        self._guide = self._best_guide() if self._free else self._anchored
         self._pull = self._pull_of_anchors()
 
     def _anchors(self, scale: float) -> dict[str, complex]:
@@ -147,15 +156,22 @@ class _Site:
         for name, wanted in centres.items():
             own = [*self._network.inputs[name], *self._network.outputs[name]]
             points = joined(p for n, p in paths.items() if n not in own and name not in self._at)
-            margin = 0 if name in self._anchored else _CLEARANCE
-            # Ever wider turns of a spiral, with about the same distance between its points.
-            for n in count():
-                rect = Rect(wanted + 9 * math.sqrt(n) * 1j ** (1.528 * n), self._sizes[name])
-                clear = not any(map(rect.grown(margin).meets, placed.values()))
-                if clear and not rect.grown(margin / 2).holds(points).any():
-                    break
+            rect = Rect(wanted, self._sizes[name])
+            others = stacked([*placed.values(), *(Rect(point, 0) for point in points[::3])])
+            covered = Rect(others.centre, others.size + rect.size)
+            if name not in self._anchored or covered.holds(wanted).any():
+                rect = Rect(_nearest_outside(covered.grown(_CLEARANCE), wanted), rect.size)
             placed[name] = rect
         return {name: rect.centre for name, rect in placed.items()}
+
+
+def _nearest_outside(rects: Rect, wanted: complex) -> complex:
+    """Tries ever wider rings of points."""
+    for radius in count(0, 12):
+        ring = wanted + radius * 1j ** np.linspace(0, 4, 32, endpoint=False)
+        if len(clear := ring[~rects.holds(ring[:, None]).any(axis=1)]):
+            break
+    return complex(clear[0])
 
 
 def _at_ends(ins: list[Line], outs: list[Line], size: complex) -> complex:

@@ -13,8 +13,8 @@ from flowmodel.animation.layout.geometry import (
     between,
     curve,
     dotted,
-    joined,
     length,
+    stacked,
     unit,
 )
 from flowmodel.animation.layout.plan import Link
@@ -40,7 +40,7 @@ def routed(
         sender, receiver = link
         start = Rect(fixed[sender][-1], 0) if sender in fixed else rects[sender]
         end = Rect(fixed[receiver][0], 0) if receiver in fixed else rects[receiver]
-        others = [rect.grown(7) for name, rect in rects.items() if name not in link]
+        others = stacked(rect for name, rect in rects.items() if name not in link).grown(7)
         lines = _loops(start) if sender == receiver else _bows(start.centre, end.centre)
         tried: list[tuple[float, int, Line]] = []
         for line in lines:
@@ -72,11 +72,8 @@ def _cells(points: Points) -> list[complex]:
     return list(np.round(points / 10).tolist())
 
 
-def _trouble(line: Line, boxes: list[Rect], taken: set[complex]) -> float:
+def _trouble(line: Line, boxes: Rect, taken: set[complex]) -> float:
     """Crossing a line is no trouble, but running along one is, and crossing a box is worse."""
     points = dotted(line)[2:-2]
-    if not len(points):
-        return 0
-    reach = Rect.around(points).grown(1)
-    covered = joined(points[box.holds(points)] for box in boxes if box.meets(reach))
-    return 3 * len(covered) + max(sum(cell in taken for cell in _cells(points)) - 4, 0)
+    covered = int(boxes.holds(points[:: len(points) // 200 + 1, None]).sum())
+    return 3 * covered + max(sum(cell in taken for cell in _cells(points)) - 4, 0)

@@ -55,15 +55,19 @@ function viewOf(replay, number, present, walkers, tally) {
 /** The jobs on their servers, and the other servers in the states that are left over. */
 function servers(place, jobs, walkers, levels) {
   let down = Math.max(levels[3] - countIn(jobs, "down"), 0);
-  // A server that fails under a finished entity counts as down.
-  for (const job of jobs
-    .filter((job) => job.state === "blocked")
-    .slice(levels[1])
-    .slice(0, down)) {
-    job.state = "down";
-    down -= 1;
-  }
-  const free = Math.max(sum(levels) - (jobs.length - countIn(jobs, "paused")) - down, 0);
+  const inState = (state) =>
+    jobs.filter((job) => job.state === state).sort((a, b) => a.entity - b.entity);
+  const [paused, finished] = [inState("paused"), inState("blocked")];
+  // A server may fail under a finished entity. A paused one shares a cell if there is no other.
+  const onFailed = finished.slice(levels[1]).slice(0, down);
+  down -= onFailed.length;
+  const free = Math.max(sum(levels) - jobs.length + paused.length - down, 0);
+  const sharing = paused.slice(
+    0,
+    Math.min(Math.max(jobs.length + free + down - place.size, 0), down),
+  );
+  down -= sharing.length;
+  for (const job of [...onFailed, ...sharing]) job.state = "down";
   const reserved = Math.min(walkers, free);
   const cells = emptyServers(place, { reserved, idle: free - reserved, down }, jobs.length);
   if (!place.seated) return jobs.concat(cells);

@@ -2,6 +2,8 @@
 "use strict";
 
 const NONE = "–";
+// Any other kind is at 0. Paths have the least to tell, so they come last.
+const PANEL_ORDER = { source: -2, door: -1, pool: 1, exit: 2, path: 3 };
 const NOT_READY = { queue: "in transit", batch: "gathered", custom: "held" };
 
 class Panels {
@@ -25,12 +27,8 @@ class Panels {
       panel.style.borderTopColor = replay.scenes[0].spots[number].color;
       return panel;
     });
-    // Paths have the least to tell, so they come last.
-    const isPath = (number) => replay.places[number].kind === "path";
-    byId("panels").append(
-      ...panels.filter((_, n) => !isPath(n)),
-      ...panels.filter((_, n) => isPath(n)),
-    );
+    const rank = (panel) => PANEL_ORDER[replay.places[panel.dataset.panel].kind] ?? 0;
+    byId("panels").append(...panels.sort((a, b) => rank(a) - rank(b)));
   }
 
   show(frame, time) {

@@ -10,6 +10,12 @@ async function unpack(text) {
   return new Response(stream).json();
 }
 
+/** A column may come as its distinct values, and the steps from each item's value to the next. */
+function expanded(column) {
+  let code = 0;
+  return column.distinct ? column.steps.map((step) => column.distinct[(code += step)]) : column;
+}
+
 /** How many items at the start of a sorted list pass a test. */
 function countWhile(list, test) {
   let low = 0;
@@ -28,6 +34,7 @@ const lastBefore = (events, cursor) => events[countBefore(events, cursor) - 1];
 class Replay {
   constructor(data) {
     Object.assign(this, data);
+    for (const [name, column] of Object.entries(data.events)) this.events[name] = expanded(column);
     this.rowOf = new Map(data.cast.ids.map((id, row) => [id, row]));
     this.linkJourneys();
     this.listByPlace();
