@@ -76,7 +76,8 @@ class Marks:
     def _count(self, number: int, at: complex, cover: bool = False) -> None:
         if cover:
             self.shapes.append(Shape(Rect(at, 20 + 14j).outline(4), None, "#FFFFFF"))
-        self.labels.append(Label(f"+{number}", at, 21, 10, looks.INK, True))
+        text = f"+{number}" if number < 1000 else f"+{number // 1000}k"
+        self.labels.append(Label(text, at, 21, 10, looks.INK, True))
 
     def _entity(self, cell: Cell, at: complex, radius: float, colors: Colors) -> None:
         color, ink = colors[cell.entity]

@@ -2,6 +2,7 @@
 "use strict";
 
 const CHART = { width: 300, height: 122, left: 36, right: 286, top: 22, bottom: 94 };
+const LETTER_WIDTH = 6;
 const MOST_PERIODS = 30;
 const CLOCK_PERIODS = [
   1, 5, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14400, 21600, 43200, 86400,
@@ -73,25 +74,17 @@ class Chart {
 
   ticks() {
     const { start, end, clock } = this.replay;
-    const gap = roundPeriod(
-      this.replay,
-      this.words.roundTime(Math.round(end)).length > 7 ? 3.5 : 6,
-    );
+    const { left, right, bottom, width } = CHART;
+    const room = LETTER_WIDTH * this.words.roundTime(Math.round(end)).length + 14;
+    const gap = roundPeriod(this.replay, Math.min((right - left) / room, 6));
     // A clock's round times are counted from midnight, not from the model's time 0.
     const zero = clock ? -(clock.zero % 86400) / clock.seconds : 0;
     const ticks = [];
     for (let n = Math.ceil((start - zero) / gap); zero + n * gap <= end; n++) {
       const [x, text] = [this.x(zero + n * gap), this.words.roundTime(zero + n * gap)];
-      ticks.push(
-        svg("line", { class: "rule", x1: x, x2: x, y1: CHART.bottom, y2: CHART.bottom + 3 }),
-      );
-      ticks.push(
-        svg(
-          "text",
-          { x: Math.min(x, CHART.width - 3.2 * text.length), y: CHART.bottom + 13 },
-          text,
-        ),
-      );
+      ticks.push(svg("line", { class: "rule", x1: x, x2: x, y1: bottom, y2: bottom + 3 }));
+      const fits = Math.min(x, width - x) >= (LETTER_WIDTH * text.length) / 2;
+      if (fits) ticks.push(svg("text", { x, y: bottom + 13 }, text));
     }
     return ticks;
   }

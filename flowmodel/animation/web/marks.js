@@ -81,7 +81,8 @@ class Marks {
   }
 
   more(count, at) {
-    return drawLabel({ text: `+${count}`, at, room: 21, size: 10, color: INK, bold: true });
+    const text = count < 1000 ? `+${count}` : `+${Math.floor(count / 1000)}k`;
+    return drawLabel({ text, at, room: 21, size: 10, color: INK, bold: true });
   }
 
   ofPlace(place, spot, view, riding) {
