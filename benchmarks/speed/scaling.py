@@ -1,5 +1,6 @@
 """How flowmodel's own time and memory grow with the work."""
 
+import compileall
 import resource
 import subprocess
 import sys
@@ -101,6 +102,7 @@ def parallel_row(rounds: int) -> Row:
 
 
 def import_row(rounds: int) -> Row:
+    compileall.compile_dir(fm.__path__[0], quiet=1)  # As pip did for SimPy and NumPy.
     seconds = interleaved(
         {
             "ours": lambda _: _python("import flowmodel"),
