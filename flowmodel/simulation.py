@@ -144,17 +144,11 @@ class Simulation:
                 self._clock.run(until, self._is_over)
                 self._clock.move_to(float(until))
         self._check_deadlock()
-        system = self._run.system
-        if until is None and self._alone and not system.count:
-            return self._result(max(system.changed, self._run.origin))
         return self.result()
 
     def result(self) -> Result:
         """The result so far. Asking for it changes nothing."""
-        return self._result(self.now)
-
-    def _result(self, now: float) -> Result:
-        snapshot = take_snapshot(self._run, now)
+        snapshot = take_snapshot(self._run, self.now)
         return Result(self._model, snapshot, self._settings, repeatable=self._alone)
 
     def _is_over(self) -> bool:

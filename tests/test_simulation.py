@@ -156,3 +156,19 @@ def test_an_entity_that_was_put_flows_like_any_other():
     sim = shop().replace("line", transit=2).start(trace=True)
     sim["door"].put()
     assert times(sim.run(), "home") == [5]
+
+
+def test_an_own_components_child_process_sees_the_time_and_its_last_error_is_raised():
+    class Parent(fm.Component):
+        def run(self, here):
+            def child(entity):
+                yield here.env.timeout(2)
+                time = entity.now
+                here.release(entity)
+                raise LookupError(f"at {time}")
+
+            while True:
+                here.env.process(child((yield here.take())))
+
+    with pytest.raises(LookupError, match="at 3"):
+        through(Parent("parent"), at=[1]).run()

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import KW_ONLY, dataclass
+from itertools import chain, takewhile
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from flowmodel import limits
@@ -74,6 +75,8 @@ class ArrivalsStation(WayInStation[Arrivals]):
         self._until = math.inf if node.until is None else float(node.until)
         self._latest = Entity(0, self.clock)
         self._all_series = node.pattern.series(self.stream("time"), lambda: self._latest)
+        if node.until is not None and node.pattern.block_lengths:
+            self._all_series = _ending_by(self._until, self._all_series)
         self._group = checked_sampler(node.group, self.stream("group"), check_group_size)
         self._attributes = [
             (name, sampler(spec, self.stream(f"attributes.{name}")))
@@ -119,7 +122,7 @@ class ArrivalsStation(WayInStation[Arrivals]):
             self.run.open_series += 1
             self.actor.jump(time, series)
         upcoming = next(self._all_series, None)
-        if upcoming is not None and upcoming.start < self._until:
+        if upcoming is not None:
             self.run.open_series += 1
             self.actor.jump(upcoming.start, None)
         return upcoming
@@ -135,3 +138,15 @@ class ArrivalsStation(WayInStation[Arrivals]):
             self.run.hand_over(self.port, entity)
             if self.run.system.count > limits.ENTITIES_INSIDE:
                 break
+
+
+def _ending_by(until: float, all_series: Iterator[Series]) -> Iterator[Series]:
+    """Leave out the blocks after the last arrival, whose timers would prolong the run."""
+    quiet: list[Series] = []
+    for series in takewhile(lambda series: series.start < until, all_series):
+        quiet.append(series)
+        first = next(series.times, until)
+        if first < until:
+            series.times = chain([first], series.times)
+            yield from quiet
+            quiet = []

@@ -157,8 +157,6 @@ class _CustomStation(Station[Component]):
             # SimPy would hold the error back for a turn, and let other events go first.
             time = self.clock.sync()
             self.actor.alarm(time, partial(self._raise, error), priority=_BEFORE_ALL_ELSE)
-            # The run must not end before that alarm, even if the last entity has just left.
-            self.run.open_series += 1
 
     def _events_only(self, steps: Generator[Any, Any, None]) -> Behaviour:
         """``yield from steps``, but with the clock up to date, and only events let through."""

@@ -102,8 +102,8 @@ class Clock:
             heappop(heap)[3].fire()
         if not heap:
             return False
+        self.now = float(heap[0][0])
         self.env.step()
-        self.sync()
         return True
 
     def run(self, until: float, over: Callable[[], bool]) -> None:
@@ -130,7 +130,7 @@ class Clock:
                 actor.send(timer.value)
                 env._active_proc = None
                 continue
-            if endless and over():
+            if endless and time > self.now and over():
                 break
             if time != instant:
                 instant, allowance = time, limits.EVENTS_AT_ONE_INSTANT + 4 * len(heap)
@@ -140,6 +140,7 @@ class Clock:
                     f"The clock is stuck at {time:g}: timers with no delay keep setting each "
                     "other. Give the loop a delay above 0."
                 )
+            self.now = float(time)
             env.step()
         self.sync()
 

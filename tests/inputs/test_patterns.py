@@ -71,3 +71,16 @@ def test_a_timetable_keeps_each_rows_group_and_attributes():
         (5, "b"),
         (5, "c"),
     ]
+
+
+def test_a_block_with_no_arrival_before_until_adds_no_time_on_duty():
+    desk = fm.Process("desk", 1, servers=fm.Shifts({0: 1, 5: 5, 8: 1}))
+    model = through(desk, at=fm.Counts([1, 1], block=10), until=17)
+    result = model.run(draws={"in.time": [0.1, 0.9]})
+    assert (result.end, result["desk"].utilization) == (2, 0.5)
+
+
+@pytest.mark.parametrize("kind", [fm.Counts, fm.Rates])
+def test_until_on_the_arrivals_only_cuts_a_schedule_short(kind):
+    pattern = kind([0, 3, 0, 0, 2], block=2, repeat=True)
+    assert arrivals(pattern, until=33) == arrivals(pattern, 33) != []
