@@ -83,7 +83,7 @@ class Line:
         for _, entity, lane in self.heads():
             index = lane.choose(entity)
             if index is not None:
-                lane.used(index)
+                lane.used(index, entity)
                 self._remove(entity, lane)
                 return entity, self.links[index]
             if self.overflow is not None:
@@ -102,8 +102,9 @@ class Line:
         """Remove the entity that ``offer`` gives."""
         offered = self.offer(link)
         assert offered is not None
-        offered[1].used(link.index)
-        self._remove(*offered)
+        entity, lane = offered
+        lane.used(link.index, entity)
+        self._remove(entity, lane)
 
 
 class Order:

@@ -74,12 +74,12 @@ class Lane:
                 return index
         return None
 
-    def used(self, index: int) -> None:
+    def used(self, index: int, entity: Entity) -> None:
         """Called when an entity takes a link, whether it was sent or pulled."""
 
 
 class RotatingLane(Lane):
-    def used(self, index: int) -> None:
+    def used(self, index: int, entity: Entity) -> None:
         after = self.indices.index(index) + 1
         self.indices = [*self.indices[after:], *self.indices[:after]]
 
@@ -215,13 +215,26 @@ class Shares(Route):
         return lambda entity: lanes[bisect_left(rows[junction.block % len(rows)], next(uniforms))]
 
 
-def _lane_named(junction: Junction) -> Callable[[object, Entity], Lane]:
+class _StopLane(Lane):
+    """A stop counts when its link is taken, so one that gives up first has yet to make it."""
+
+    def __init__(self, junction: Junction, index: int, attribute: str) -> None:
+        super().__init__(junction, (index,))
+        self._progress, self._attribute = junction.progress, attribute
+
+    def used(self, index: int, entity: Entity) -> None:
+        for member in entity.members:
+            made = self._progress.setdefault(member, {})
+            made[self._attribute] = made.get(self._attribute, 0) + 1
+
+
+def _lane_named(junction: Junction, lanes: Sequence[Lane]) -> Callable[[object, Entity], Lane]:
     known: dict[object, Lane] = {}
 
     def find(name: object, entity: Entity) -> Lane:
         if not isinstance(name, str) or name not in known:
             index = junction.fork.index(name, junction.stream.context(entity))
-            known[name] = junction.lanes[index]
+            known[name] = lanes[index]
         return known[name]
 
     return find
@@ -238,7 +251,7 @@ class Choose(Route):
         values.function(f"{where}: Choose's argument", self.function)
 
     def settler(self, junction: Junction) -> Settle:
-        find = _lane_named(junction)
+        find = _lane_named(junction, junction.lanes)
         return lambda entity: find(junction.stream.call(self.function, entity), entity)
 
 
@@ -254,17 +267,15 @@ class Itinerary(Route):
         values.text(f"{where}: Itinerary's attribute", self.attribute)
 
     def settler(self, junction: Junction) -> Settle:
-        find, stream = _lane_named(junction), junction.stream
+        lanes = [_StopLane(junction, n, self.attribute) for n in range(len(junction.fork.links))]
+        find, stream = _lane_named(junction, lanes), junction.stream
 
         def settle(entity: Entity) -> Lane:
             stops = entity.get(self.attribute)
             if not isinstance(stops, tuple | list):
                 where = f'{stream.context(entity)}: the attribute "{self.attribute}"'
                 raise values.refusal(where, "a list of link names", stops)
-            made = [junction.progress.setdefault(member, {}) for member in entity.members]
-            done = made[0].get(self.attribute, 0)
-            for counts in made:
-                counts[self.attribute] = counts.get(self.attribute, 0) + 1
+            done = junction.progress.get(entity.members[0], {}).get(self.attribute, 0)
             if done >= len(stops) and self.then is None:
                 raise ModelError(
                     f"{stream.context(entity)}: the itinerary {brief(stops)} has no stop left. "

@@ -33,3 +33,12 @@ def test_choose_reports_a_bad_answer_with_entity_time_and_choices(answer):
     model = fork(fm.Choose(lambda entity: "a" if entity.id == 1 else answer))
     with pytest.raises(fm.ModelError, match=r'"in": route for entity 2 at time 1.*"path 0"'):
         model.run()
+
+
+def test_a_head_that_gives_up_keeps_its_itinerarys_stop():
+    # Entity 2 gives up at 2, is back from the cafe at 11, and still goes to the desk.
+    hub = fm.Queue("hub", route=fm.Itinerary("stops", then="out"), patience=2, renege_to="cafe")
+    source = fm.Arrivals("in", fm.At([0, 0]), attributes={"stops": ["desk"]})
+    stops = [fm.Process("desk", 5), fm.Process("cafe", 9)]
+    result = fm.Model(source >> hub >> stops >> hub, hub >> fm.Exit("out")).run(trace=True)
+    assert (entities(result, "desk"), result.end) == ([1, 2], 16)
