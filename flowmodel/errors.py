@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import reprlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import is_dataclass
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -56,9 +58,17 @@ def brief(value: object) -> str:
         scipy: Any = value
         given = [*map(brief, scipy.args), *(f"{k}={brief(v)}" for k, v in scipy.kwds.items())]
         return f"{scipy.dist.name}({', '.join(given)})"
+    if isinstance(value, dict):
+        return _enclosed("{}", (f"{brief(k)}: {brief(v)}" for k, v in value.items()), len(value))
+    if isinstance(value, list | tuple):
+        return _enclosed("[]", map(brief, value), len(value))
+    if is_dataclass(value):
+        return repr(value)  # A description shortens its own arguments.
     shortener = reprlib.Repr()
-    shortener.maxstring, shortener.maxother = 80, 400
-    shortener.maxlist = shortener.maxtuple = shortener.maxdict = 24
-    if isinstance(value, dict) and len(value) <= shortener.maxdict:
-        return "{" + ", ".join(f"{brief(k)}: {brief(v)}" for k, v in value.items()) + "}"
+    shortener.maxstring = shortener.maxother = 80
     return shortener.repr(value)
+
+
+def _enclosed(brackets: str, items: Iterator[str], count: int) -> str:
+    shown = items if count <= 24 else [*islice(items, 3), f"... {count:,} in all"]
+    return brackets[0] + ", ".join(shown) + brackets[1]

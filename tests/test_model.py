@@ -138,3 +138,8 @@ def test_too_many_components_are_refused(monkeypatch):
     monkeypatch.setattr(limits, "COMPONENTS", 3)
     with pytest.raises(fm.ModelError, match="4 components, and the limit is 3"):
         through(Q, R)
+
+
+def test_printing_sums_up_a_long_list():
+    printed = str(through(fm.Process("p", fm.Empirical(range(366)))))
+    assert "Empirical(observations=[0, 1, 2, ... 366 in all])" in printed

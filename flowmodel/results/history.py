@@ -49,6 +49,15 @@ class History:
         unended["mark"][~snapshot.open_ready] = np.nan
         return _joined([*snapshot.visits.chunks, departures], unended)
 
+    @cached_property
+    def _by_station(self) -> tuple[Any, Any]:
+        """The order that sorts the visits by station, and where in it each station starts."""
+        numbers = self.visit_rows["code"] >> FLAG_BITS
+        counts = np.bincount(numbers, minlength=len(self._numbers))
+        # NumPy sorts small integers in linear time.
+        order = np.argsort(numbers.astype(np.min_scalar_type(len(counts))), kind="stable")
+        return order, np.concatenate([[0], np.cumsum(counts)])
+
     def _of(self, names: Collection[str]) -> list[int]:
         return [self._numbers[name] for name in names]
 
@@ -69,7 +78,8 @@ class History:
         return _as_stays(rows, rows["mark"])
 
     def component(self, name: str) -> Stays:
-        rows = self.visit_rows[self.visit_rows["code"] >> FLAG_BITS == self._numbers[name]]
+        (order, starts), number = self._by_station, self._numbers[name]
+        rows = self.visit_rows[order[starts[number] : starts[number + 1]]]
         return _as_stays(rows, self.visit_waits(rows))
 
     def group(self, names: Collection[str]) -> Stays:
