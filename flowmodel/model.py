@@ -7,12 +7,12 @@ from datetime import date
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
+from flowmodel.anchor import agreed_timescale
 from flowmodel.components.base import Linkable, Node, Sender, branches, changed
 from flowmodel.errors import ModelError, UnknownName, listed
 from flowmodel.inputs import values
 from flowmodel.inputs.staff import Pool
 from flowmodel.network import SYSTEM, Network
-from flowmodel.sheets.anchor import agreed_timescale
 from flowmodel.timescale import Timescale
 
 if TYPE_CHECKING:

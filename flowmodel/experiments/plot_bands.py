@@ -14,8 +14,9 @@ from flowmodel.errors import ModelError
 from flowmodel.experiments.interval import estimate
 from flowmodel.experiments.labels import figure_label, title
 from flowmodel.plots import style
-from flowmodel.plots.overlay import Overlay, _Memory, _memory
+from flowmodel.plots.overlay import Overlay
 from flowmodel.plots.periods import Periods
+from flowmodel.plots.residence import shares_subject
 from flowmodel.results.flow import Measure
 from flowmodel.results.stays import Floats
 
@@ -63,10 +64,9 @@ def plot_over_time(
 
 def _claim(ax: Axes, wanted: Overlay) -> None:
     """Mark the axes, so that a run or a log drawn on top takes our clock, unit and period."""
-    if (memory := _memory(ax)) is None:
-        ax.add_artist(_Memory(wanted, [], ""))
+    if (shown := Overlay.shown_on(ax)) is None:
+        wanted.mark(ax)
         return
-    shown = memory.overlay
     same_period = shown.choice == wanted.choice or wanted.subject != _SUBJECTS["throughput"]
     if (shown.subject, shown.scale) != (wanted.subject, wanted.scale) or not same_period:
         raise ModelError(
@@ -86,7 +86,7 @@ def plot_shares(
     longest = [spread.percentile(99) for _, each in series for spread in each if len(spread.times)]
     targets = np.linspace(0, 1.05 * max(longest, default=0) or 1, 400)
     ax = style.axes(ax)
-    _claim(ax, Overlay(f"Shares within each {of}", experiment._timescale))
+    _claim(ax, Overlay(shares_subject(of), experiment._timescale, taken=len(series)))
     for label, each in series:
         shares = np.array([spread.shares_within(targets) for spread in each])
         _draw(ax, targets, estimate(shares, experiment.confidence), label, ceiling=1)

@@ -120,6 +120,15 @@ class Overlay:
                 return cls(subject, memory.overlay.scale, memory.overlay.origin, taken=taken)
         return cls(subject, flow._timescale, taken=taken)
 
+    @staticmethod
+    def shown_on(ax: Axes) -> Overlay | None:
+        memory = _memory(style.axes(ax))
+        return memory.overlay if memory else None
+
+    def mark(self, ax: Axes) -> None:
+        """Have flows that are drawn on axes which others have filled follow this overlay."""
+        ax.add_artist(_Memory(self, [], ""))
+
     def plus(
         self, flow: Flow, component: str, by: str | None, label: str | None, choice: Any
     ) -> Overlay:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from matplotlib.axes import Axes
 
+from flowmodel.anchor import check_one_time_axis
 from flowmodel.errors import ModelError
 from flowmodel.inputs import values
 from flowmodel.plots import style
@@ -38,6 +39,7 @@ def timed_overlay(
 ) -> Overlay:
     """What the axes show with this flow added. A ``period`` then holds for all of it."""
     overlay = Overlay.on(ax, subject, flow)
+    check_one_time_axis(overlay.scale, flow._timescale)
     if period is not None:
         period = values.positive("period", period) * overlay.factor(flow)
     return overlay.plus(flow, component, by, label, period)

@@ -33,6 +33,8 @@ def plot_residence(
     ax: Axes | None,
 ) -> Axes:
     flow._check_measure(component, of)
+    if ax is not None and (shown := Overlay.shown_on(ax)) and shown.subject == shares_subject(of):
+        return _draw_shares(shown.plus(flow, component, by, label, None), of, ax)
     overlay = Overlay.on(ax, of.capitalize(), flow)
     overlay = overlay.plus(flow, component, by, label, _checked(bins, overlay.factor(flow)))
     series = overlay.series
@@ -57,6 +59,21 @@ def plot_residence(
         style.remark(ax, *remarks)
         ax.set_ylabel("Share of those that left")
         ax.yaxis.set_major_formatter(FuncFormatter(_percent))
+    return ax
+
+
+def shares_subject(of: Measure) -> str:
+    """The subject of axes on which replications show the share within each time."""
+    return f"Shares within each {of}"
+
+
+def _draw_shares(overlay: Overlay, of: Measure, ax: Axes) -> Axes:
+    targets = np.linspace(*ax.get_xlim(), 400)
+    with overlay.drawing(ax, over_time=False):
+        for each in overlay.series:
+            times = np.sort(getattr(measured(each.stays, each.start, of), of))
+            shares = np.searchsorted(times, targets, "right") / (len(times) or math.nan)
+            ax.plot(targets, shares, label=each.label, **each.line)
     return ax
 
 

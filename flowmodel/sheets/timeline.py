@@ -7,9 +7,9 @@ from contextlib import suppress
 from datetime import date, datetime, time, timedelta, timezone
 from typing import Any, Literal
 
+from flowmodel.anchor import Anchor
 from flowmodel.errors import ModelError, brief
 from flowmodel.sheets import stamps
-from flowmodel.sheets.anchor import Anchor
 from flowmodel.sheets.dates import Dates
 from flowmodel.sheets.numbers import Numbers
 from flowmodel.sheets.stamps import DAY, HOUR, MICROSECOND, MINUTE, SECOND, Stamp

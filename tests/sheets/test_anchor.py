@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import flowmodel as fm
-from flowmodel.sheets.anchor import check_one_time_axis
+from flowmodel.anchor import check_one_time_axis
 
 MONDAY = "2026-03-02 06:00"
 
