@@ -84,8 +84,8 @@ def memory_rows() -> Iterator[Row]:
 
 def parallel_row(rounds: int) -> Row:
     model = line_model(Line(1, 0.9, 100_000))
-    once = interleaved({"run": lambda seed: model.run(seed=seed)}, 3)["run"]
-    replications = 2 * round(10 / once)
+    pair = interleaved({"pair": lambda seed: model.replicate(2, seed=seed, progress=False)}, 3)
+    replications = 2 * round(20 / pair["pair"])
     # A fresh interpreter each time, so that starting the workers is part of the cost.
     script = (
         "from benchmarks.speed.peers import Line, line_model\n"
