@@ -10,12 +10,15 @@ from typing import Any
 
 import numpy as np
 
+from flowmodel.components.arrivals import Arrivals
 from flowmodel.errors import ModelError
 from flowmodel.experiments import periods
 from flowmodel.experiments.plan import Plan
 from flowmodel.experiments.spread import Spread
 from flowmodel.inputs import values
+from flowmodel.network import SYSTEM
 from flowmodel.results.figures import Figures
+from flowmodel.results.flow import NOT_SET
 from flowmodel.results.result import Result
 from flowmodel.results.stays import Floats, Stays
 
@@ -63,10 +66,12 @@ class Digest:
             detail = Detail.of(result._stays(name), start, end, edges) if plan.record else None
             return Place(result[name], detail)
 
+        absent = [by for by in plan.by if _absent_by_chance(by, result)]
+
         def split(name: str, by: str) -> dict[Any, Place]:
+            kinds = {NOT_SET: result._stays(name)} if by in absent else result._split(name, by)
             return {
-                kind: _part(stays, result[name], start, end, edges)
-                for kind, stays in result._split(name, by).items()
+                kind: _part(stays, result[name], start, end, edges) for kind, stays in kinds.items()
             }
 
         return cls(
@@ -86,6 +91,15 @@ class Digest:
         nobody = Stays(integers, times, times, times, integers)
         edges = np.array([0, self.end], dtype=float)
         return _part(nobody, self.places[name].figures, self.start, self.end, edges)
+
+
+def _absent_by_chance(attribute: str, result: Result) -> bool:
+    """Whether entities came, but none from an Arrivals that gives this attribute."""
+    if any(attribute in each for each in result._attributes.values()):
+        return False
+    sources = (node for node in result.model.components.values() if isinstance(node, Arrivals))
+    declared = any(attribute in (source.attributes or ()) for source in sources)
+    return declared and len(result._stays(SYSTEM)) > 0
 
 
 def _part(stays: Stays, whole: Figures, start: float, end: float, edges: Floats) -> Place:

@@ -57,8 +57,7 @@ def plot_over_time(
     _frame(ax, experiment, component, edges)
     label = figure_label(figure, scale.unit)
     ax.set_ylabel(f"Departures per {periods}" if figure == "throughput" else label)
-    if len(series) > 1 or by is not None:
-        style.legend(ax, by if len(experiment._scenarios) == 1 else None)
+    _legend(ax, experiment, len(series), by)
     return ax
 
 
@@ -95,8 +94,7 @@ def plot_shares(
     ax.yaxis.set_major_formatter(PercentFormatter(1))
     ax.set_title(title(experiment, component, "band"), fontsize="medium")
     style.grid(ax, "both")
-    if len(series) > 1 or by is not None:
-        style.legend(ax, by if len(experiment._scenarios) == 1 else None)
+    _legend(ax, experiment, len(series), by)
     return ax
 
 
@@ -175,3 +173,8 @@ def _frame(ax: Axes, experiment: Experiment, component: str, edges: Floats) -> N
     ax.autoscale_view()
     ax.set_title(title(experiment, component, "band"), fontsize="medium")
     style.grid(ax)
+
+
+def _legend(ax: Axes, experiment: Experiment, lines: int, by: str | None) -> None:
+    if lines > 1 or by is not None:
+        style.legend(ax, by if len(experiment._scenarios) == 1 else None)

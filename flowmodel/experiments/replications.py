@@ -198,7 +198,9 @@ class Replications(Experiment):
         means = estimate(samples, self.confidence)["mean"]
         known = np.flatnonzero(~np.isnan(means))
         cut = mser5(means[known])
-        return None if cut is None else float(edges[known[cut]]) if cut else 0.0
+        if cut is None:
+            return None
+        return float(edges[known[cut]]) if cut else 0.0
 
     def plot_warmup(
         self, component: str = SYSTEM, figure: str = "mean_count", *, ax: Axes | None = None

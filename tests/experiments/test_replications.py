@@ -52,6 +52,19 @@ def test_a_kind_missing_from_a_run_counts_as_zero_but_has_no_wait():
     assert same(entered["mean"], [np.mean([len(table) for table in tables])])
 
 
+def test_an_attribute_that_only_rare_arrivals_have_can_be_split_by():
+    urgent = fm.Arrivals("ambulance", fm.Every(fm.Exponential(mean=100)), attributes={"level": 1})
+    model = fm.Model([fm.Arrivals("door", fm.At([1, 2])), urgent] >> fm.Exit("out"))
+    runs = model.replicate(10, until=100, seed=1, by="level")
+    ambulances = [run["ambulance"].entered for run in runs_alone(model, runs)]
+    assert 0 < ambulances.count(0) < 10
+    entered = runs.interval("system", "entered", by="level")
+    assert {kind: list(each.values) for kind, each in entered.items()} == {
+        1: ambulances,
+        "(not set)": [2] * 10,
+    }
+
+
 def test_a_replication_reruns_alone_with_a_trace():
     runs = clinic().replicate(3, until=100, warmup=10, seed=7)
     assert runs.seeds == (7_000_000, 7_000_001, 7_000_002)
