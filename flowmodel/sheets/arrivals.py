@@ -6,11 +6,11 @@ from collections.abc import Sequence
 
 from flowmodel import limits
 from flowmodel.inputs.patterns import At
-from flowmodel.sheets.attributes import chosen_attributes, read_attributes
+from flowmodel.sheets.attributes import chosen_attributes, read_attributes, unnamed_columns
 from flowmodel.sheets.events import event_times
-from flowmodel.sheets.header import Wanted
+from flowmodel.sheets.header import Wanted, column_names
 from flowmodel.sheets.numbers import whole_numbers
-from flowmodel.sheets.sources import Source, column_names, read_table
+from flowmodel.sheets.sources import Source, read_table
 from flowmodel.sheets.timeline import Meaning, StartTime, Timeline
 
 
@@ -18,7 +18,7 @@ def read_arrivals(
     source: Source,
     *,
     time: str,
-    time_unit: str,
+    time_unit: str | None = None,
     start_time: StartTime = None,
     group: str | None = None,
     attributes: Sequence[str] | None = None,
@@ -35,8 +35,8 @@ def read_arrivals(
     ``group`` names a column of how many arrive together. The other columns become attributes,
     named in lower case, unless ``attributes`` lists those to keep.
 
-    ``time_unit`` and ``start_time`` are the model's; clock times need both. The remaining
-    arguments are those of ``read_schedule``.
+    ``time_unit`` and ``start_time`` are the model's. The first is always needed, and clock times
+    need both. The remaining arguments are those of ``read_schedule``.
     """
     used = column_names({"time": time}, group=group, date=date)
     table = read_table(source, Wanted([*used, *chosen_attributes(attributes)]), sheet, encoding)
@@ -49,7 +49,7 @@ def read_arrivals(
         day_first=day_first,
         decimal=decimal,
     )
-    [times] = event_times(timeline, table[time])
+    [times] = event_times(timeline, [table[time]], unnamed_columns(table, attributes, used))
     most = limits.ENTITIES_PER_BLOCK
     groups = None if group is None else whole_numbers(table[group], decimal, most)
     columns = read_attributes(table, attributes, used, decimal)

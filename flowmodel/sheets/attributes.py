@@ -27,6 +27,13 @@ def chosen_attributes(attributes: Sequence[str] | None) -> list[str]:
     return list(names)
 
 
+def unnamed_columns(
+    table: Table, chosen: Sequence[str] | None, used: Sequence[str]
+) -> list[Column]:
+    """Those that become attributes only because none were chosen."""
+    return [table[name] for name in table.others(used)] if chosen is None else []
+
+
 def read_attributes(
     table: Table, chosen: Sequence[str] | None, used: Sequence[str], decimal: str | None
 ) -> dict[str, list[Any]]:

@@ -12,10 +12,10 @@ from flowmodel.sheets.periods import Period
 from flowmodel.sheets.stamps import DAY
 from flowmodel.sheets.table import Column
 from flowmodel.sheets.timeline import Timeline
+from flowmodel.timescale import seconds_in
 
 #: The row of a block that no period covers.
 CLOSED = -1
-_CYCLE_SECONDS = {"day": 86_400, "week": 604_800}
 
 
 @dataclass(frozen=True)
@@ -75,8 +75,8 @@ class Schedule:
                     f"{self.starts.table.source} does not show when it starts again. Say so, with "
                     'repeat="day", repeat="week" or a length of time.'
                 )
-        elif isinstance(repeat, str) and repeat in _CYCLE_SECONDS:
-            cycle = _CYCLE_SECONDS[repeat] * timeline.ticks_per_unit / timeline.unit_seconds
+        elif repeat in ("day", "week"):
+            cycle = seconds_in(repeat, "repeat") * timeline.ticks_per_unit / timeline.unit_seconds
         elif values.is_number(repeat):
             cycle = values.positive("repeat", repeat) * timeline.ticks_per_unit
         else:

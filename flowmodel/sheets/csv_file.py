@@ -13,6 +13,7 @@ from pathlib import Path
 import pandas as pd
 
 from flowmodel.errors import ModelError, brief
+from flowmodel.inputs import values
 from flowmodel.sheets import limits
 from flowmodel.sheets.header import Row, Wanted, is_blank
 from flowmodel.sheets.table import Table
@@ -39,11 +40,10 @@ def read_csv(path: Path, wanted: Wanted, encoding: str, size: limits.Size) -> It
     """The table in pieces, so that a long file need not be held as text. There is at least one."""
     source = f'"{path.name}"'
     try:
+        # This is Python's name for UTF-8 with or without the byte-order mark that Excel writes.
         codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
     except (LookupError, TypeError):
-        raise ModelError(
-            f'encoding must name one, such as "utf-8" or "cp1252"; got {brief(encoding)}.'
-        ) from None
+        raise values.refusal("encoding", 'a name such as "utf-8" or "cp1252"', encoding) from None
     try:
         with path.open(encoding=codec, newline="") as file:
             layout = _find_layout(source, file.read(_HEAD_CHARACTERS), wanted)
@@ -60,8 +60,6 @@ def read_csv(path: Path, wanted: Wanted, encoding: str, size: limits.Size) -> It
 
 def _find_layout(source: str, text: str, wanted: Wanted) -> _Layout:
     """The separator is the one that makes a header with the wanted names."""
-    if "\0" in text[:4]:
-        raise UnicodeError
     tried: list[Row] = []
     for separator in _SEPARATORS:
         for spaced in (False, True):

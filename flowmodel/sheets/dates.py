@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import date, datetime
+from datetime import date, datetime, time
 from functools import cached_property
 
 from flowmodel.inputs import values
@@ -98,6 +98,18 @@ class Dates:
                 if match and len(match[3]) == 4 and max(int(match[1]), int(match[2])) > 12:
                     return int(match[1]) > 12, f"{column.shown(index)} in {column.table.row(index)}"
         return None
+
+
+def names_a_day(cell: object) -> bool:
+    """Whether a cell is a weekday, or a date alone with the day and month in either order."""
+    if isinstance(cell, datetime):
+        return cell.time() == time()
+    if not isinstance(cell, str):
+        return isinstance(cell, date)
+    for day_first in (True, False):
+        with suppress(BadCell):
+            return Dates([], day_first, date.min).ordinal(plain(cell)) > 0
+    return False
 
 
 def _existing(year: int, month: int, day: int) -> date:

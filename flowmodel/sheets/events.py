@@ -3,35 +3,46 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
+from flowmodel.errors import ModelError
+from flowmodel.sheets.dates import names_a_day
+from flowmodel.sheets.header import is_blank
 from flowmodel.sheets.stamps import Stamp
 from flowmodel.sheets.table import Column
 from flowmodel.sheets.timeline import OVERNIGHT, Timeline, following
 
 
 def event_times(
-    timeline: Timeline, first: Column, later: Sequence[Column] = ()
+    timeline: Timeline, columns: Sequence[Column], unnamed: Iterable[Column]
 ) -> list[list[float]]:
-    """The times in each column, which in any row must be in order. A blank in ``later`` is NaN."""
+    """The times in each column, which in any row must be in order. Only the first has no blanks.
+
+    A blank is NaN. ``unnamed`` are the columns for which the user has given no purpose.
+    """
+    first, *later = columns
     if timeline.elapsed:
         times = [timeline.elapsed_times(first)]
         times += [timeline.elapsed_times(column, blank=math.nan) for column in later]
     else:
-        times = _clock_times(timeline, first, later)
+        times = _clock_times(timeline, first, later, unnamed)
     for index, time in enumerate(times[0]):
         if time < 0:
             raise timeline.before_zero(first, index)
-    _check_order([first, *later], times)
+    _check_order(columns, times)
     return times
 
 
-def _clock_times(timeline: Timeline, first: Column, later: Sequence[Column]) -> list[list[float]]:
+def _clock_times(
+    timeline: Timeline, first: Column, later: Sequence[Column], unnamed: Iterable[Column]
+) -> list[list[float]]:
     def placed(found: Sequence[Stamp | None]) -> list[float]:
         scale = timeline.ticks_per_unit
         return [math.nan if stamp is None else timeline.ticks(stamp) / scale for stamp in found]
 
     leading = timeline.leading_stamps(first)
+    if leading[0].day is None:
+        _check_no_dates(first, unnamed)
     timeline.check_placeable(first, leading)
     leading = [_near(stamp, timeline.origin) for stamp in leading]
     times = [placed(leading)]
@@ -41,6 +52,18 @@ def _clock_times(timeline: Timeline, first: Column, later: Sequence[Column]) -> 
         pairs = zip(found, leading, strict=True)
         times.append(placed([stamp and _near(stamp, earlier) for stamp, earlier in pairs]))
     return times
+
+
+def _check_no_dates(times: Column, unnamed: Iterable[Column]) -> None:
+    """The rows of several days must not be laid on one without a word."""
+    for column in unnamed:
+        filled = {str(cell).strip(): cell for cell in column.cells if not is_blank(cell)}
+        if len(filled) > 1 and all(map(names_a_day, filled.values())):
+            raise ModelError(
+                f'{times.table.source}: "{times.name}" has no dates, and "{column.name}" has '
+                f'several days. If they belong together, use date="{column.name}". If not, '
+                "list the columns to keep with attributes=."
+            )
 
 
 def _near(stamp: Stamp, earlier: Stamp) -> Stamp:

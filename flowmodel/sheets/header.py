@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from flowmodel.errors import ModelError, listed
+from flowmodel.inputs import values
 from flowmodel.sheets import limits
 
 Row = Sequence[Any]
@@ -26,6 +27,17 @@ def key(name: object) -> str:
 
 def is_blank(cell: object) -> bool:
     return isinstance(cell, str) and (not cell or cell.isspace())
+
+
+def column_names(required: Mapping[str, object], **optional: object) -> list[str]:
+    """The columns that these arguments name."""
+    names = []
+    for argument, name in {**required, **optional}.items():
+        if name is not None or argument in required:
+            if not (isinstance(name, str) and name.strip()):
+                raise values.refusal(argument, "the name of a column", name)
+            names.append(name)
+    return names
 
 
 @dataclass(frozen=True)

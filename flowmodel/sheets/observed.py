@@ -15,11 +15,11 @@ from flowmodel.inputs import values
 from flowmodel.network import SYSTEM
 from flowmodel.records.totals import RENEGED
 from flowmodel.results.stays import Floats, Stays
-from flowmodel.sheets.attributes import chosen_attributes, read_attributes
+from flowmodel.sheets.attributes import chosen_attributes, read_attributes, unnamed_columns
 from flowmodel.sheets.events import event_times
-from flowmodel.sheets.header import Wanted
+from flowmodel.sheets.header import Wanted, column_names
 from flowmodel.sheets.observed_flow import Observed
-from flowmodel.sheets.sources import Source, column_names, read_table
+from flowmodel.sheets.sources import Source, read_table
 from flowmodel.sheets.table import BadCell, Column
 from flowmodel.sheets.timeline import Meaning, StartTime, Timeline
 
@@ -29,7 +29,7 @@ def read_observed(
     *,
     entered: str,
     left: str,
-    time_unit: str,
+    time_unit: str | None = None,
     start_time: StartTime = None,
     started: str | None = None,
     entity: str | None = None,
@@ -70,7 +70,7 @@ def read_observed(
         day_first=day_first,
         decimal=decimal,
     )
-    times = np.array(event_times(timeline, columns[0], columns[1:]))
+    times = np.array(event_times(timeline, columns, unnamed_columns(table, attributes, used)))
     if not allow_blanks:
         _check_filled(columns, times)
     end = float(np.nanmax(times)) if until is None else float(until)

@@ -12,11 +12,11 @@ from flowmodel.inputs import values as checks
 from flowmodel.inputs.patterns import Counts, Rates
 from flowmodel.inputs.staff import Shifts
 from flowmodel.sheets.blocks import CLOSED, Schedule
-from flowmodel.sheets.header import Wanted
+from flowmodel.sheets.header import Wanted, column_names
 from flowmodel.sheets.labels import split_labels
 from flowmodel.sheets.numbers import Numbers, whole_numbers
 from flowmodel.sheets.periods import Period, read_periods
-from flowmodel.sheets.sources import Source, column_names, read_table
+from flowmodel.sheets.sources import Source, read_table
 from flowmodel.sheets.table import Column, Table
 from flowmodel.sheets.timeline import Meaning, StartTime, Timeline
 from flowmodel.timescale import seconds_in
@@ -33,7 +33,7 @@ def read_schedule(  # type: ignore[misc]
     *,
     values: str,
     holds: Literal["counts", "rates", "gaps", "servers"],
-    time_unit: str,
+    time_unit: str | None = None,
     start_time: StartTime = None,
     period: str | tuple[str, str] | None = None,
     per: str | float | None = None,
@@ -61,9 +61,11 @@ def read_schedule(  # type: ignore[misc]
     and ends. ``until`` is the model time at which the last period ends, if the sheet does not show
     it. ``repeat`` is "day", "week" or a length of time.
 
-    ``time_unit`` and ``start_time`` are the model's. Without ``start_time``, time 0 is the start
-    of the first period. ``date`` names a separate column of dates. ``numbers`` says what times
-    written as plain numbers mean: a unit since time 0, "hour of day", "hhmm" or "hh.mm".
+    ``time_unit``, which is always needed, and ``start_time`` are the model's. Without
+    ``start_time``, time 0 is the start of the first period.
+
+    ``date`` names a separate column of dates. ``numbers`` says what times written as plain
+    numbers mean: a unit since time 0, "hour of day", "hhmm" or "hh.mm".
     ``day_first`` and ``decimal`` settle dates and numbers that could be read in two ways.
     """
     _check_meaning(holds, per, unit, in_progress)
@@ -133,7 +135,8 @@ def _period_columns(table: Table, names: list[str], unnamed: bool) -> tuple[Colu
     if unnamed and len(names) != 1:
         raise ModelError(
             f"{table.source} has the other columns {listed(names) or '(none)'}. Say which hold "
-            'the periods, as in period="hour" or period=("from", "to").'
+            'the periods, as in period="hour" or period=("from", "to"), and name any column of '
+            "dates with date=."
         )
     return split_labels(table[names[0]]) if len(names) == 1 else (table[names[0]], table[names[1]])
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -23,17 +22,6 @@ Source: TypeAlias = "FilePath | pd.DataFrame | pd.Series[Any]"
 
 _WORKBOOKS = (".xlsx", ".xlsm")
 _OTHER_SPREADSHEETS = (".xls", ".xlsb", ".ods", ".numbers")
-
-
-def column_names(required: Mapping[str, object], **optional: object) -> list[str]:
-    """The columns that these arguments name."""
-    names = []
-    for argument, name in {**required, **optional}.items():
-        if name is not None or argument in required:
-            if not (isinstance(name, str) and name.strip()):
-                raise values.refusal(argument, "the name of a column", name)
-            names.append(name)
-    return names
 
 
 def read_table(source: Source, wanted: Wanted, sheet: str | None, encoding: str) -> Table:

@@ -53,12 +53,17 @@ class Timeline:
         columns: Sequence[Column],
         date_column: Column | None,
         *,
-        time_unit: str,
+        time_unit: str | None,
         start_time: StartTime,
         numbers: Meaning,
         day_first: bool | None,
         decimal: str | None,
     ) -> None:
+        if time_unit is None:
+            raise ModelError(
+                f"{columns[0].table.source} needs time_unit=, the unit in which the model counts "
+                'time, as in time_unit="min". If the model has a start_time, give that too.'
+            )
         self.unit, self.unit_seconds = time_unit, seconds_in(time_unit, "time_unit")
         self.zero = _zero(start_time)
         self.elapsed = numbers is not None and numbers not in _CLOCK_NUMBERS

@@ -46,6 +46,19 @@ def test_sheets_that_start_at_different_times_are_refused_wherever_they_are_used
             build()
 
 
+@pytest.mark.parametrize(
+    ("read", "columns"),
+    [
+        (fm.read_schedule, {"values": "n", "holds": "counts", "period": "a"}),
+        (fm.read_arrivals, {"time": "a"}),
+        (fm.read_observed, {"entered": "a", "left": "b"}),
+    ],
+)
+def test_a_reader_asks_for_the_models_unit_and_does_not_assume_one(csv, read, columns):
+    with pytest.raises(fm.ModelError, match=r'"sheet.csv" needs time_unit=.*time_unit="min"'):
+        read(csv("a,b,n", "9:00,9:10,1"), **columns)
+
+
 def test_a_timetable_is_held_to_the_same_clock():
     table = pd.DataFrame({"t": ["7:00"]})
     timetable = fm.read_arrivals(table, time="t", time_unit="min", start_time="07:00")

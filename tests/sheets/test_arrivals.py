@@ -108,6 +108,32 @@ def test_dates_may_have_a_column_of_their_own(csv):
     assert pattern == fm.At([1380, 60])
 
 
+@pytest.mark.parametrize(
+    "days",
+    [
+        ["2026-03-02", "2026-03-03"],
+        ["03/02/2026", "03/13/2026"],
+        ["Mon", "Tue"],
+        [date(2026, 3, 2), date(2026, 3, 3)],
+        pd.to_datetime(["2026-03-02", "2026-03-03"]),
+    ],
+)
+def test_several_days_are_not_laid_on_one_when_their_column_is_not_named(days):
+    table = pd.DataFrame({"Day": days, "t": ["9:00", "9:00"]})
+    with pytest.raises(fm.ModelError, match='date="Day"'):
+        fm.read_arrivals(table, time="t", **CLOCK)
+    with pytest.raises(fm.ModelError, match='date="Day"'):
+        fm.read_observed(table.assign(out="9:30"), entered="t", left="out", **CLOCK)
+    assert fm.read_arrivals(table, time="t", attributes=["Day"], **CLOCK).times == (60, 60)
+
+
+def test_one_date_throughout_or_dates_beside_dated_times_are_only_attributes(csv):
+    one_day = csv("day,name,t", "2026-03-02,Sun,9:00", "2026-03-02,Li,9:30")
+    assert fm.read_arrivals(one_day, time="t", **CLOCK).times == (60, 90)
+    dated = csv("born,t", "1980-01-01,2026-03-02 9:00", "1990-01-01,2026-03-02 9:30")
+    assert fm.read_arrivals(dated, time="t", **CLOCK).times == (60, 90)
+
+
 def test_a_run_replays_groups_in_time_order_with_ties_in_file_order(csv):
     path = csv(" Flight ,Due,Seats", "C,9:00,1", "Z,8:30,2", "A,8:30,1", "B,8:45,0")
     pattern = fm.read_arrivals(path, time="due", group="seats", **CLOCK)

@@ -88,13 +88,17 @@ def test_rows_keep_their_numbers_across_the_pieces_of_a_long_file(csv, monkeypat
         fm.read_arrivals(csv(*lines, f"151,1{surplus}"), **options)
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
 def test_another_encoding_is_refused_until_it_is_named(csv, encoding):
-    title = "Cafe" if encoding == "utf-16-le" else "Café"
-    path = csv(title, "hour,cars", "06:00,1.5", "07:00,1200", "08:00,0", encoding=encoding)
+    path = csv("Café", "hour,cars", "06:00,1.5", "07:00,1200", "08:00,0", encoding=encoding)
     with pytest.raises(fm.ModelError, match=r"not utf-8 text.*encoding="):
         read(path)
     assert read(path, encoding=encoding) == EXPECTED
+
+
+def test_an_unknown_encoding_is_named(csv):
+    with pytest.raises(fm.ModelError, match=r"encoding must be .*; got 'windows'"):
+        read(csv("hour,cars", "06:00,1"), encoding="windows")
 
 
 def test_a_workbook_is_read_from_the_one_sheet_with_the_columns(workbook):
