@@ -78,6 +78,10 @@ class Flow(ABC):
     def _attributes(self) -> Mapping[int, Mapping[str, Any]]:
         """Each entity's attributes, by id."""
 
+    def __iter__(self) -> Iterator[str]:
+        """The names that have figures, which also makes ``"nurse" in result`` work."""
+        return iter(self._names)
+
     @property
     def system(self) -> Figures:
         return self[SYSTEM]

@@ -23,9 +23,11 @@ _COLUMNS = {
     "max_count": "max\ncount",
     "utilization": "utili-\nzation",
     "blocked": "blocked",
+    "reserved": "reserved",
     "down": "down",
+    "setup": "setup",
 }
-_SHARES = ("utilization", "blocked", "down")
+_SHARES = ("utilization", "blocked", "reserved", "down", "setup")
 #: Columns that are shown only if some row has a value other than 0.
 _IF_ANY = ("lost", *_SHARES)
 

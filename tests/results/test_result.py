@@ -107,3 +107,13 @@ def test_memory_does_not_grow_without_recording():
 
     # Recording 40,000 more entities would take 5 MB.
     assert peak(60_000) - peak(20_000) < 200_000
+
+
+def test_the_table_shows_a_server_that_is_held_for_a_walker():
+    model = through(fm.Path("walk", length=3, speed=1), fm.Process("desk", 1))
+    assert "25.0%     75.0%" in str(model.run())
+
+
+def test_in_tells_which_names_there_are():
+    for named in (DRILL, DRILL.run()):
+        assert ("drill" in named, "lathe" in named) == (True, False)
