@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from typing import TYPE_CHECKING, Any
 
 from flowmodel.errors import ModelError, brief
@@ -76,5 +76,11 @@ class Timescale:
         """One time, as a clock would show it if ``start`` is known."""
         if self.start is None:
             return f"{when:,.7g}" if when < 1e7 else f"{when:,.0f}"
-        shown = self.start + timedelta(seconds=round(when * self.seconds))
+        elapsed, zone = timedelta(seconds=round(when * self.seconds)), self.start.tzinfo
+        # Added in UTC, since a sum within a zone ignores a change of its clocks.
+        shown = (
+            (self.start.astimezone(UTC) + elapsed).astimezone(zone)
+            if zone
+            else self.start + elapsed
+        )
         return shown.strftime("%Y-%m-%d %H:%M:%S").removesuffix(":00")

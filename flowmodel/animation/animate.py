@@ -67,4 +67,4 @@ def _checked_path(path: object) -> Path:
     if not isinstance(path, str | os.PathLike) or Path(path).suffix.lower() not in _SUFFIXES:
         expected = 'a file name that ends in ".html" for a page or ".gif" for a film'
         raise values.refusal("animate: path", expected, path)
-    return Path(path)
+    return Path(path).expanduser()

@@ -6,7 +6,6 @@ import io
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from datetime import timedelta
 
 import numpy as np
 from PIL import Image
@@ -126,5 +125,5 @@ class _Camera:
         if scale.start is None:
             decimals = max(-math.floor(math.log10(step)), 0)
             return f"Time {time:,.{decimals}f} {looks.wrapped(scale.unit or '', 16)[0]}".strip()
-        shown = scale.start + timedelta(seconds=time * scale.seconds)
+        shown = scale.moments([time])[0]
         return shown.strftime("%Y-%m-%d %H:%M" + ":%S" * (step * scale.seconds < 10))

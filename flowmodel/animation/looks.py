@@ -7,7 +7,7 @@ import unicodedata
 from dataclasses import dataclass
 
 from flowmodel.animation.layout.geometry import Line, Rect
-from flowmodel.plots.style import BLUE, GREEN, ORANGE, PINK, SKY, VERMILION
+from flowmodel.plots.style import BLUE, GREEN, ORANGE, PINK, SKY, VERMILION, one_line
 
 INK, MUTED, FAINT, ROAD = "#1C2733", "#55616E", "#AEB8C2", "#D5DCE3"
 
@@ -57,6 +57,10 @@ class Label:
     color: str = MUTED
     bold: bool = False
 
+    @property
+    def rect(self) -> Rect:
+        return Rect(self.at, complex(self.room, self.size + 2))
+
 
 _SQUARE = Rect(0, 25 + 25j).outline(4)
 _STOP_SIGN = [15 * 1j ** (n / 2 + 0.25) for n in range(8)]
@@ -100,7 +104,7 @@ def _letter_width(letter: str) -> float:
 
 def wrapped(text: str, letters: int, lines: int = 1) -> list[str]:
     """A user's text in so many lines. A cut is in the middle, since names differ at the ends."""
-    shown = " ".join("".join(c if c.isprintable() else " " for c in text).split())
+    shown = one_line(text)
     if any(unicodedata.east_asian_width(letter) in "WF" for letter in shown):
         letters = letters * 3 // 5
     parts = textwrap.wrap(shown, letters) or [""]

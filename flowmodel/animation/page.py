@@ -6,7 +6,6 @@ import base64
 import gzip
 import json
 from dataclasses import fields, is_dataclass
-from datetime import datetime
 from importlib.resources import files
 from string import Template
 from typing import TYPE_CHECKING, Any
@@ -14,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from flowmodel.animation import looks
+from flowmodel.animation.clock import Clock
 from flowmodel.animation.events import Event
 from flowmodel.animation.layout.pinned import has_coordinates
 from flowmodel.animation.replay import Replay
@@ -59,15 +59,11 @@ def _source(name: str) -> str:
 def _data(result: Result, replay: Replay, title: str) -> dict[str, Any]:
     network, scale, story = result.model._network, result._timescale, replay.story
     directions = [False] if has_coordinates(network) else [False, True]
-    clock = None
-    if scale.start is not None:
-        zero = scale.start.replace(tzinfo=None) - datetime(1970, 1, 1)
-        clock = {"zero": zero.total_seconds(), "seconds": scale.seconds}
     return {
         "title": title,
         "seed": str(result.seed),
         "unit": scale.unit or "",
-        "clock": clock,
+        "clock": Clock.of(scale, replay.window.end),
         "warmupEnd": result.start,
         "deadlock": result._snapshot.deadlock,
         "start": replay.window.start,

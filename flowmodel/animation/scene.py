@@ -10,10 +10,11 @@ import numpy as np
 from flowmodel.animation import looks
 from flowmodel.animation.boxes import Box, Spot
 from flowmodel.animation.layout.folded import folded
-from flowmodel.animation.layout.geometry import Line, Rect, along, dotted, joined, length, unit
+from flowmodel.animation.layout.geometry import Line, Rect, along, length, unit
 from flowmodel.animation.layout.layered import layered
 from flowmodel.animation.layout.pinned import has_coordinates, pinned
 from flowmodel.animation.layout.plan import Link, Plan
+from flowmodel.animation.lettering import Lettering
 from flowmodel.animation.looks import Label, Shape
 from flowmodel.animation.places import Place, describe
 from flowmodel.errors import ModelError
@@ -38,7 +39,7 @@ class Scene:
     @property
     def bounds(self) -> Rect:
         corners = (corner for spot in self.spots for corner in spot.rect.corners)
-        words = (p for label in self.labels for p in _label_rect(label).corners)
+        words = (p for label in self.labels for p in label.rect.corners)
         outlines = (point for shape in self.shapes for point in shape.points)
         return Rect.around([*corners, *words, *outlines]).grown(_MARGIN)
 
@@ -81,10 +82,6 @@ def _path_size(name: str, downward: bool) -> complex:
     return complex(2 * width + 30, 24) if downward else complex(max(width - 30, 40), 50)
 
 
-def _label_rect(label: Label) -> Rect:
-    return Rect(label.at, complex(label.room, label.size + 2))
-
-
 class _Draughtsman:
     def __init__(
         self, network: Network, places: Sequence[Place], boxes: Mapping[str, Box], plan: Plan
@@ -100,13 +97,15 @@ class _Draughtsman:
         for name in network.components:
             if name in boxes:
                 self._add_box(name, boxes[name], plan.centres[name], self._flows_left(name))
-        self._lines = joined(map(dotted, [*self._tracks.values(), *self.scene.links.values()]))
-        self._taken = [spot.rect for spot in self._spots.values()]
+        lettering = Lettering(
+            [*self._tracks.values(), *self.scene.links.values()],
+            [spot.rect for spot in self._spots.values()],
+        )
         for name, track in self._tracks.items():
-            label = self._beside(_path_name(name), track, 12)[1]
-            self._add_label(label)
-            self._spots[name] = Spot(_label_rect(label), [], track)
-        self._label_links()
+            label = lettering.add(_path_name(name), track, 12)
+            self._spots[name] = Spot(label.rect, [], track)
+        self._label_links(lettering)
+        self.scene.labels += lettering.labels
         self._add_pools({name: boxes[name] for name in network.pools})
         self.scene.spots = [_sized(self._spots[place.name], place) for place in places]
 
@@ -164,46 +163,14 @@ class _Draughtsman:
         self.scene.shapes += shapes
         self.scene.labels += labels
 
-    def _add_label(self, label: Label) -> None:
-        self.scene.labels.append(label)
-        self._taken.append(_label_rect(label))
-
-    def _beside(self, text: str, line: Line, gap: float) -> tuple[float, Label]:
-        """The clearest place for text beside a line, and how much is in the way there."""
-        size = complex(looks.text_width(text, looks.SMALL_SIZE), looks.SMALL_SIZE + 2)
-        reach = Rect.around(line).grown(size.real + 4 * gap)
-        near, points = (
-            [r for r in self._taken if r.meets(reach)],
-            self._lines[reach.holds(self._lines)],
-        )
-        options = []
-        for further in (0, 12, 24):
-            for share in (0.5, 0.4, 0.6, 0.28, 0.72, 0.15, 0.85):
-                behind, at, ahead = along(line, [share - 0.03, share, share + 0.03]).tolist()
-                normal = 1j * unit(ahead - behind)
-                normal *= -1 if normal.imag > 0.1 or (normal.imag > -0.1 and normal.real < 0) else 1
-                clear = abs(normal.real) * size.real / 2 + abs(normal.imag) * size.imag / 2
-                for side in (normal, -normal):
-                    rect = Rect(at + side * (clear + gap + further), size)
-                    clashes = 20 * sum(map(rect.grown(1).meets, near))
-                    clashes += int(rect.grown(gap - 2).holds(points).sum() > 2) + 2 * int(
-                        rect.grown(1).holds(points).sum()
-                    )
-                    options.append((clashes + further / 30, Label(text, rect.centre, size.real)))
-                    if not options[-1][0]:
-                        return options[-1]
-        return min(options, key=lambda option: option[0])
-
-    def _label_links(self) -> None:
+    def _label_links(self, lettering: Lettering) -> None:
         """Shares and side links are named wherever there is room."""
         for sender in self._network.components:
             for receiver, text in _link_names(self._network, sender).items():
                 line, gap = self._plan.routes[sender, receiver], 3
                 if receiver in self._tracks:
                     line, gap = along(self._tracks[receiver], np.linspace(0, 0.6, 9)).tolist(), 11
-                clashes, label = self._beside(text, line, gap)
-                if clashes < 0.3:
-                    self._add_label(label)
+                lettering.add_if_clear(text, line, gap)
 
     def _add_pools(self, boxes: Mapping[str, Box]) -> None:
         """Pools have no links, and stand in rows under the rest."""

@@ -8,7 +8,7 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 from tests.animation import models
-from tests.animation.conftest import QUIET
+from tests.animation.chromium import QUIET
 from tests.animation.viewer import LAPTOP
 
 CASES = {

@@ -117,6 +117,12 @@ def test_bad_arguments_are_named(arguments, message):
         desk().run(20, seed=1).animate(**arguments)
 
 
+def test_path_is_the_file_that_was_written_in_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    assert desk().run(5, seed=1).animate("~/run.html").path == tmp_path / "run.html"
+    assert (tmp_path / "run.html").exists()
+
+
 def test_200_000_rows_make_a_page_under_10_mb(tmp_path):
     result = clinic().run(52_000, seed=1, trace=True)
     assert len(result.trace) > 200_000

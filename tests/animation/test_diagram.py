@@ -20,6 +20,11 @@ def test_names_are_not_read_as_mathematics():
     assert drawn_texts(awkward_names().plot()).keys() >= set(NAMES)
 
 
+def test_a_joiner_does_not_split_a_word():
+    name = "Auf\N{ZERO WIDTH NON-JOINER}lage"
+    assert name in drawn_texts(fm.Model(fm.Arrivals(name, fm.At([0])) >> fm.Exit("out")).plot())
+
+
 def test_text_shrinks_with_the_axes_it_is_given():
     sizes = []
     for inches in (12, 6):

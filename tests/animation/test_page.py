@@ -1,6 +1,8 @@
 """The page in a browser. The `tab` fixture fails any test that sees an error or a request."""
 
 import math
+from datetime import datetime
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pytest
@@ -378,6 +380,18 @@ def test_a_model_with_a_start_time_shows_clock_times(watch):
     assert page.text("clock") == "2026-03-02 09:30:30"
     assert page.panels["patients"]["Block"] == "09:00 to 10:00"
     assert "10:00" in page.text("throughput")
+
+
+def test_the_clock_and_the_window_follow_a_change_to_summer_time(watch):
+    # Britain's clocks went from 01:00 to 02:00 on this day.
+    midnight = datetime(2025, 3, 30, tzinfo=ZoneInfo("Europe/London"))
+    chain = fm.Arrivals("in", fm.Every(30)) >> fm.Exit("out")
+    result = fm.Model(chain, time_unit="min", start_time=midnight).run(300)
+    page = watch(result)
+    for time, clock in ((59, "00:59"), (60, "02:00"), (150, "03:30")):
+        page.seek(time)
+        assert page.text("clock") == f"2025-03-30 {clock}:00"
+    assert watch(result, start="2025-03-30 03:00").time == 120
 
 
 def test_names_and_attributes_stay_text(watch, tab):

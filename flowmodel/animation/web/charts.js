@@ -78,7 +78,7 @@ class Chart {
     const room = LETTER_WIDTH * this.words.roundTime(Math.round(end)).length + 14;
     const gap = roundPeriod(this.replay, Math.min((right - left) / room, 6));
     // A clock's round times are counted from midnight, not from the model's time 0.
-    const zero = clock ? -(clock.zero % 86400) / clock.seconds : 0;
+    const zero = clock ? -(this.words.zero(start) % 86400) / clock.seconds : 0;
     const ticks = [];
     for (let n = Math.ceil((start - zero) / gap); zero + n * gap <= end; n++) {
       const [x, text] = [this.x(zero + n * gap), this.words.roundTime(zero + n * gap)];

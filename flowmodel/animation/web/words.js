@@ -33,10 +33,16 @@ class Words {
     this.isOneDay = !replay.clock || this.date(replay.start) === this.date(replay.end);
   }
 
-  /** Such as "2026-03-02T08:15:00.000Z". The model's clock knows no time zone. */
+  /** The `zero` of clock.py that holds at a time. */
+  zero(time) {
+    const { zeros } = this.replay.clock;
+    return (zeros.findLast(([since]) => since <= time) ?? zeros[0])[1];
+  }
+
+  /** Such as "2026-03-02T08:15:00.000Z", which is the model's local time despite its Z. */
   stamp(time) {
-    const { zero, seconds } = this.replay.clock;
-    return new Date(Math.round((zero + time * seconds) * 1000)).toISOString();
+    const seconds = this.zero(time) + time * this.replay.clock.seconds;
+    return new Date(Math.round(seconds * 1000)).toISOString();
   }
 
   date(time) {
