@@ -84,7 +84,7 @@ def _percent(share: float, position: int) -> str:
 def unfinished_remarks(overlay: Overlay) -> list[str]:
     """The stays that have not ended are often the longest, so a reader must know of them."""
     count = sum(int(np.isnan(each.stays.left).sum()) for each in overlay.series)
-    return [f"{count:,} unfinished are not shown"] if count else []
+    return [f"{count:,} unfinished {'is' if count == 1 else 'are'} not shown"] if count else []
 
 
 def _outside_remarks(times: Floats, edges: Floats) -> list[str]:

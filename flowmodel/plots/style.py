@@ -12,8 +12,6 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
-from flowmodel.errors import ModelError
-from flowmodel.files import FilePath, replacing
 from flowmodel.inputs import values
 from flowmodel.results.stays import Floats
 from flowmodel.timescale import Timescale
@@ -35,6 +33,8 @@ STATES = {
 
 SIZE = (8.0, 4.0)
 _LEGEND_ROWS = 16
+#: Unseen, but part of the spelling in Persian, Indic scripts and emoji.
+_JOINERS = "\N{ZERO WIDTH JOINER}\N{ZERO WIDTH NON-JOINER}"
 
 
 def color(index: int) -> str:
@@ -89,9 +89,15 @@ def count_axis(ax: Axes, label: str) -> None:
     ax.yaxis.set_major_formatter(StrMethodFormatter("{x:,.10g}"))
 
 
+def one_line(text: object) -> str:
+    """With a space for each run of breaks and control characters, which would spoil an SVG."""
+    kept = (c if c.isprintable() or c in _JOINERS else " " for c in str(text))
+    return " ".join("".join(kept).split())
+
+
 def plain(text: object, most: int = 60) -> str:
     """A user's text on one line of at most ``most`` letters, which matplotlib shows as it is."""
-    shown = " ".join(str(text).split())
+    shown = one_line(text)
     if len(shown) > most:
         # Long names tend to differ at one end or the other.
         shown = f"{shown[: most // 2]}…{shown[len(shown) - (most - 1) // 2 :]}"
@@ -164,15 +170,15 @@ def time_positions(scale: Timescale, times: Any) -> Floats:
 
 def legend(ax: Axes, title: str | None = None) -> None:
     """List the labelled artists to the right of the axes, where they cover no data."""
-    entries = zip(*ax.get_legend_handles_labels(), strict=True)
-    remarks_last = sorted(entries, key=lambda entry: isinstance(entry[0], _Remark))
-    if not remarks_last:
+    entries = list(zip(*ax.get_legend_handles_labels(), strict=True))
+    marks = [entry for entry in entries if not isinstance(entry[0], _Remark)]
+    remarks = [entry for entry in entries if isinstance(entry[0], _Remark)]
+    if not entries:
         return
-    handles, labels = (list(column) for column in zip(*remarks_last, strict=True))
-    if len(handles) > 2 * _LEGEND_ROWS:
-        kept = 2 * _LEGEND_ROWS - 1
-        labels[kept:] = [f"and {len(handles) - kept} more"]
-        handles[kept:] = [Line2D([], [], linestyle="")]
+    if len(entries) > 2 * _LEGEND_ROWS:
+        kept = 2 * _LEGEND_ROWS - len(remarks) - 1
+        marks[kept:] = [(Line2D([], [], linestyle=""), f"and {len(marks) - kept} more")]
+    handles, labels = zip(*marks, *remarks, strict=True)
     shown = ax.legend(
         handles,
         labels,
@@ -203,13 +209,3 @@ def _make_room(ax: Axes, width: float) -> None:
         box = other.get_position()
         other.set_position((box.x0, box.y0, width, box.height))
         other.set_in_layout(True)
-
-
-def save(picture: Axes | Figure, path: FilePath, dpi: float = 110) -> None:
-    """Write the figure whole or not at all, in the format that the suffix names."""
-    figure = picture.figure.figure
-    formats = figure.canvas.get_supported_filetypes()
-    with replacing(path) as scratch:
-        if scratch.suffix[1:].lower() not in formats:
-            raise ModelError(f'Cannot save a plot as "{path}". End it with .png, .svg or .pdf.')
-        figure.savefig(scratch, dpi=dpi, bbox_inches="tight")

@@ -8,7 +8,7 @@ from tests.plots.reading import band, delays, desk, histograms, legend, points
 def test_histogram_holds_shares_of_those_that_left_and_names_the_rest():
     ax = delays([0] * 5, [1, 1, 3, 7, 99]).run(50).plot_residence(bins=[0, 2, 4, 8])
     assert list(histograms(ax)[0].values) == [0.5, 0.25, 0.25]
-    assert legend(ax) == ["4 left", "mean 3.00", "95% within 6.40", "1 unfinished are not shown"]
+    assert legend(ax) == ["4 left", "mean 3.00", "95% within 6.40", "1 unfinished is not shown"]
 
 
 @pytest.mark.parametrize("bins", [None, 10])

@@ -35,6 +35,10 @@ def test_users_text_is_shown_as_it_is(name):
     assert name in written(result.plot_occupancy(label=name))
 
 
+def test_a_control_character_does_not_spoil_an_svg():
+    assert "a b" in written(desk().run(10, seed=1).plot_occupancy(label="a\x07\nb"))
+
+
 def test_long_names_keep_both_ends():
     assert style.plain("check-in desk, north hall, 12", 15) == "check-i…all, 12"
 
@@ -60,6 +64,12 @@ def test_long_legend_is_cut_short():
     assert legend(ax)[-2:] == ["run 30", "and 9 more"]
 
 
+def test_long_legend_still_says_how_many_are_unfinished():
+    result = delays(range(21), [0.5] * 20 + [99], {"kind": list(range(21))}).run(until=30)
+    ax = result.plot_residence(by="kind", ax=result.plot_residence(by="kind"))
+    assert legend(ax)[-2:] == ["and 12 more", "2 unfinished are not shown"]
+
+
 @pytest.mark.parametrize("clock", [{}, {"time_unit": "s", "start_time": "2026-03-02 06:00"}])
 @pytest.mark.parametrize("until", [28_800, 3e6])
 def test_times_do_not_run_together_on_narrow_axes(clock, until):
@@ -78,13 +88,6 @@ def test_plots_leave_global_settings_alone():
     assert dict(mpl.rcParams) == before
 
 
-def test_picture_for_a_file_is_unknown_to_pyplot(tmp_path):
-    style.save(style.detached_axes(), tmp_path / "new" / "plot.png")
-    assert (tmp_path / "new" / "plot.png").read_bytes().startswith(b"\x89PNG")
+def test_picture_for_a_file_is_unknown_to_pyplot():
+    desk().run(10, seed=1).plot_occupancy(ax=style.detached_axes())
     assert plt.get_fignums() == []
-
-
-def test_unknown_format_is_refused_and_leaves_no_file(tmp_path):
-    with pytest.raises(fm.ModelError, match=r"\.png"):
-        style.save(style.detached_axes(), tmp_path / "plot.docx")
-    assert list(tmp_path.iterdir()) == []
