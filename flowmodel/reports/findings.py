@@ -9,9 +9,10 @@ import numpy as np
 
 from flowmodel.inputs.staff import Shifts
 from flowmodel.reports import loads, periods
+from flowmodel.reports.amounts import plain_number
 from flowmodel.reports.bottleneck import HEAVY, SATURATED, Bottleneck, Verdict
 from flowmodel.reports.holdups import BLOCKED, Holdup
-from flowmodel.reports.sample import Sample, plain_number
+from flowmodel.reports.sample import Sample
 from flowmodel.results.stays import Floats
 
 _MOST_NAMED = 4
@@ -101,7 +102,7 @@ def _case_against(found: Bottleneck) -> Iterator[str]:
     yield from _victims(found)
     if len(names) > 1:
         yield "The evidence does not single one out. Relieving just one of them may gain little."
-    if found.verdict == "at times":
+    if found.verdict == "at times" and not found.loads[names[0]].never_open:
         yield "There is capacity to spare over the whole time, but not whenever it is needed."
     elif found.verdict == "heavy" and found.loads[names[0]].total >= SATURATED:
         yield "There is next to no capacity to spare."
@@ -115,6 +116,8 @@ def _load(found: Bottleneck, name: str) -> str:
     if half_width >= 0.0005:
         total = f"{100 * load.total:.1f} ± {100 * half_width:.1f}%"
     who = f"{type(item).__name__} “{name}”"
+    if load.never_open:
+        return f"{who} has nobody on duty in all the time that was measured."
     if loads.CARRYING in load.parts:
         return f"{who} carries {total} of the most that its speed and spacing allow."
     whole = "its time on duty" if loads.shifts_of(item) else "its places"
@@ -167,6 +170,8 @@ def _timing(found: Bottleneck, holdup: Holdup) -> Iterator[str]:
     sample = found.sample
     cause = max(holdup.causes, key=lambda name: found.loads[name].closed)
     shifts, closed = loads.shifts_of(sample.model[cause]), found.loads[cause].closed
+    if found.loads[cause].never_open:
+        return
     off_duty = f"“{cause}” has nobody on duty for {closed:.0%} of the time"
     if not sample.recorded:
         if closed >= 0.01:
@@ -175,7 +180,7 @@ def _timing(found: Bottleneck, holdup: Holdup) -> Iterator[str]:
     edges, counts = sample.counts_over_time(holdup.place)
     middles, areas = (edges[:-1] + edges[1:]) / 2, counts * np.diff(edges)
     peak, staffing = int(counts.argmax()), ""
-    if shifts and len(shifts.levels) > 1:
+    if shifts and len({shifts.opening, *shifts.levels.values()}) > 1:
         levels = _levels_at(shifts, middles - sample.origin)
         if (share := areas[levels == 0].sum() / areas.sum()) >= 0.2:
             yield f"{off_duty}, and about {share:.0%} of that waiting falls in those hours."
@@ -204,6 +209,5 @@ def _victims(found: Bottleneck) -> Iterator[str]:
 
 
 def _runner_up(found: Bottleneck) -> Iterator[str]:
-    named = set(found.names)
-    for name in [name for name in found.ranked if name not in named][:1]:
+    if name := next((name for name in found.ranked if name not in found.names), None):
         yield f"The heaviest load elsewhere is on “{name}”, at {found.loads[name].total:.0%}."

@@ -28,7 +28,7 @@ class Schedule:
 
     owner: str
     holds: str
-    periods: list[tuple[float, float | None, float]]
+    periods: tuple[tuple[float, float | None, float], ...]
     cycle: float | None
 
 
@@ -160,7 +160,7 @@ def schedules(model: Model) -> Iterator[Schedule]:
 def _roster(name: str, shifts: Shifts) -> Schedule:
     levels = dict(sorted({0: shifts.opening, **shifts.levels}.items()))
     ends = [*list(levels)[1:], shifts.cycle]
-    rows = list(zip(levels, ends, map(float, levels.values()), strict=True))
+    rows = tuple(zip(levels, ends, map(float, levels.values()), strict=True))
     return Schedule(name, "on duty", rows, shifts.cycle)
 
 
@@ -170,5 +170,5 @@ def _arrivals(name: str, pattern: Counts | Rates, unit: str | None) -> Schedule:
     if isinstance(pattern, Rates):
         holds = f"mean arrivals per {pattern.per:g} {unit or 'time units'}"
     blocks = zip(pairwise(edges), pattern.levels, strict=True)
-    rows: list[tuple[float, float | None, float]] = [(a, b, n) for (a, b), n in blocks]
+    rows = tuple((start, end, level) for (start, end), level in blocks)
     return Schedule(name, holds, rows, edges[-1] if pattern.repeat else None)

@@ -41,6 +41,10 @@ class Load:
     def total(self) -> float:
         return sum(self.parts.values())
 
+    @property
+    def never_open(self) -> bool:
+        return self.closed > 1 - 1e-9
+
 
 def measure_loads(sample: Sample) -> dict[str, Load]:
     """For each component and pool that has a capacity."""

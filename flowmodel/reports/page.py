@@ -14,10 +14,11 @@ from flowmodel.inputs import values
 from flowmodel.model import Model
 from flowmodel.network import SYSTEM
 from flowmodel.reports import about, inputs, markup, page_tables, pictures
+from flowmodel.reports.amounts import amount
 from flowmodel.reports.destination import check_path
 from flowmodel.reports.findings import Finding, find
 from flowmodel.reports.markup import Table, element, section, text
-from flowmodel.reports.sample import Sample, amount, samples
+from flowmodel.reports.sample import Sample, samples
 from flowmodel.results.result import Result
 
 #: With more scenarios, each has a row in the tables but no section of its own.
@@ -152,8 +153,8 @@ def _verdicts(comparison: Comparison, findings: Mapping[str, Finding]) -> Iterat
     for name, finding in findings.items():
         if finding.leaves_many_out:
             yield (
-                f"“{name}” does not keep up. Its times leave out those that were lost or did not "
-                "finish, so they flatter it."
+                f"“{name}” does not keep up. Its times miss the full wait of those that were lost, "
+                "gave up or did not finish, so they flatter it."
             )
 
 
@@ -170,6 +171,8 @@ def _diagrams(models: Mapping[str, Model]) -> Iterator[str]:
     for name in list(shapes.values())[:MOST_IN_FULL]:
         label = text("p", f"In “{name}”", "caption") if name else ""
         yield element("div", [label, pictures.diagram(models[name])], "table")
+    if left_out := len(list(shapes)[MOST_IN_FULL:]):
+        yield markup.note(f"Diagrams left out here: {left_out:,}. model.plot() draws any of them.")
 
 
 def _inputs(models: Mapping[str, Model]) -> Iterator[str]:
@@ -177,11 +180,19 @@ def _inputs(models: Mapping[str, Model]) -> Iterator[str]:
     if len(models) > 1:
         yield markup.table(page_tables.changes(models)) or markup.note("The inputs do not differ.")
     yield markup.table(page_tables.settings(baseline, first))
-    shown: list[inputs.Schedule] = []
-    tables = []
+    yield from _schedules(models)
+
+
+def _schedules(models: Mapping[str, Model]) -> Iterator[str]:
+    """Each different one, under the first scenario that has it."""
+    scenarios: dict[inputs.Schedule, str] = {}
     for name, model in models.items():
         for schedule in inputs.schedules(model):
-            if len(shown) < _MOST_SCHEDULES and schedule not in shown:
-                shown.append(schedule)
-                tables.append(page_tables.schedule(schedule, model._timescale, name))
+            scenarios.setdefault(schedule, name)
+    tables = [
+        page_tables.schedule(schedule, models[name]._timescale, name)
+        for schedule, name in list(scenarios.items())[:_MOST_SCHEDULES]
+    ]
     yield element("div", map(markup.table, tables), "grid schedules")
+    if left_out := len(scenarios) - len(tables):
+        yield markup.note(f"Schedules left out here: {left_out:,}. to_excel() has them all.")

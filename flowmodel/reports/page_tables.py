@@ -10,9 +10,10 @@ from flowmodel.experiments.replications import Replications
 from flowmodel.model import Model
 from flowmodel.network import SYSTEM
 from flowmodel.reports import inputs, periods
+from flowmodel.reports.amounts import amount, percentage
 from flowmodel.reports.findings import Finding
 from flowmodel.reports.markup import MOST_ROWS, Table
-from flowmodel.reports.sample import Sample, amount, percentage
+from flowmodel.reports.sample import Sample
 from flowmodel.timescale import Timescale
 
 _FLOW = {
@@ -172,5 +173,5 @@ def schedule(of: inputs.Schedule, scale: Timescale, scenario: str) -> Table:
     ]
     note = f"Repeats {periods.repetition(scale, of.cycle)}." if of.cycle else ""
     caption = f"{of.owner}, in “{scenario}”" if scenario else of.owner
-    heading = ["Period", of.holds.capitalize()]
+    heading = ["Period", of.holds[0].upper() + of.holds[1:]]
     return Table(heading, rows, caption, note, left_out=len(of.periods) - len(rows))

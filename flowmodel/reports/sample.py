@@ -8,14 +8,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from flowmodel.experiments.experiment import Experiment
-from flowmodel.experiments.interval import Interval, estimate, plus_minus
+from flowmodel.experiments.interval import Interval, estimate
 from flowmodel.experiments.periods import MOST_KEPT, round_period
 from flowmodel.experiments.replications import Replications
 from flowmodel.results.figures import FIGURE_NAMES, NAN, Figures
 from flowmodel.results.flow import period_edges
 from flowmodel.results.result import Result
 from flowmodel.results.stays import Floats
-from flowmodel.results.text import number
 
 
 @dataclass(frozen=True)
@@ -85,20 +84,3 @@ def mean(values: Iterable[float]) -> float:
 def _averaged(runs: list[Figures]) -> Figures:
     means = [mean(getattr(run, figure) for run in runs) for figure in FIGURE_NAMES]
     return Figures(runs[0].name, runs[0].kind, *means)  # type: ignore[arg-type]
-
-
-def amount(interval: Interval, signed: bool = False) -> str:
-    """With its half-width, if there are several runs and they differ."""
-    if interval.n != 1 and interval.half_width != 0:
-        return plus_minus(interval, signed)
-    return ("+" if signed and interval.mean > 0 else "") + plain_number(interval.mean)
-
-
-def percentage(interval: Interval) -> str:
-    if interval.n <= 1 or interval.half_width == 0:
-        return f"{interval.mean:.1%}" if interval.n else "-"
-    return plus_minus(Interval(100 * interval.values, interval.confidence)) + "%"
-
-
-def plain_number(value: float) -> str:
-    return number(int(value) if float(value).is_integer() else float(value))

@@ -215,6 +215,19 @@ def test_a_run_that_ends_while_closed_blames_the_shift_and_says_so():
     assert "nobody on duty for 75% of the time" in evidence(result)
 
 
+@pytest.mark.parametrize("gap", [1, 20])
+def test_a_station_that_never_opens_is_not_said_to_have_time_to_spare(gap):
+    said = evidence(line(station("a", 0.1, servers=fm.Shifts({100: 1})), gap=gap).run(until=50))
+    assert "“a” has nobody on duty in all the time" in said
+    assert "busy" not in said
+    assert "to spare" not in said
+
+
+def test_a_station_that_opens_late_is_said_to():
+    result = line(station("a", 0.1, servers=fm.Shifts({100: 1}))).run(until=200)
+    assert "nobody on duty for 50% of the time" in evidence(result)
+
+
 def test_shifts_that_never_overlap_are_an_overload_though_both_are_idle():
     later = fm.Shifts({0: 0, 200: 1, 300: 0}, cycle=400)
     model = line(station("a", 0.1, servers=MORNINGS), fm.Process("b", 0.1, servers=later))

@@ -1,20 +1,20 @@
 import base64
 import html
 import re
-import shutil
 import statistics
 from xml.etree import ElementTree
 
 import matplotlib
 import matplotlib.pyplot as plt
 import pytest
-from playwright.sync_api import sync_playwright
 
 import flowmodel as fm
 from flowmodel.examples import border_crossing
+from tests.animation import chromium
 from tests.shorthand import through
 
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+browser = chromium.browser
+
 AWKWARD = '<b id="mine">$x$ & _窓口\x07</b>'
 
 
@@ -140,6 +140,19 @@ def test_a_model_too_large_to_draw_says_what_is_left_out(report):
     assert "403 more rows are left out" in text
 
 
+def test_schedules_and_diagrams_that_are_left_out_are_counted(report):
+    rotas = (fm.Process(f"s{n}", 1, servers=fm.Shifts({0: 1, 9: 2})) for n in range(26))
+    assert "Schedules left out here: 2." in words(report(through(*rotas).run(record=False)))
+    plans = {f"plan {n}": through(fm.Process(f"s{n}", 1)) for n in range(7)}
+    assert "Diagrams left out here: 1." in words(report(fm.compare(plans, 1, record=False)))
+
+
+def test_a_schedule_keeps_the_capitals_of_the_unit(report):
+    source = fm.Arrivals("in", fm.Rates([3], per=2, block=5))
+    model = fm.Model(source >> fm.Exit("out"), time_unit="Takt")
+    assert "Mean arrivals per 2 Takt" in words(report(model.run(seed=1, record=False)))
+
+
 def test_the_same_run_gives_the_same_page_whatever_the_style(report):
     plain = report(desk().run(seed=1))
     with matplotlib.rc_context({"axes.facecolor": "black"}):
@@ -154,13 +167,6 @@ def test_a_bad_path_or_title_is_refused_and_nothing_is_written(tmp_path):
     with pytest.raises(fm.ModelError, match="title must be text"):
         desk().run().report(tmp_path / "report.html", title=3)
     assert not list(tmp_path.iterdir())
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        path = shutil.which("chromium")
-        yield playwright.chromium.launch(executable_path=path, args=[*QUIET, "--no-first-run"])
 
 
 @pytest.mark.filterwarnings("error")
