@@ -92,6 +92,9 @@ class Model:
     def start_time(self) -> date | None:
         return self._timescale.start
 
+    def __contains__(self, name: object) -> bool:
+        return name in self.components or name in self.pools
+
     def __getitem__(self, name: str) -> Any:
         """The component or pool of this name."""
         found = self.components.get(name) or self.pools.get(name)
