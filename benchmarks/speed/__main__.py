@@ -63,7 +63,7 @@ def machine() -> str:
 def main() -> None:
     peers, rows = against_peers()
     rows += [*scaling.time_rows(ROUNDS), *scaling.memory_rows()]
-    rows += [scaling.parallel_row(3), scaling.import_row(15)]
+    rows += [scaling.parallel_row(ROUNDS), scaling.import_row(15)]
     targets = table(
         ["Work", "Target", "Measured", "Met"],
         ([*row[:3], "yes" if row.met else "**no**"] for row in rows),

@@ -7,6 +7,7 @@ import sys
 import time
 import tracemalloc
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 import flowmodel as fm
 from benchmarks.speed.peers import Line, line_model
@@ -32,14 +33,16 @@ def _backlog(waiting: int) -> fm.Model:
 
 def _growth(small: fm.Model, large: fm.Model, work: float, rounds: int) -> float:
     """The larger model's time for each unit of work, over the smaller's."""
+    # Both sides last about as long, or a brief change in the machine's speed would sway one.
+    repeats = round(work)
     seconds = interleaved(
         {
-            "small": lambda seed: small.run(seed=seed).system,
+            "small": lambda seed: [small.run(seed=seed).system for _ in range(repeats)],
             "large": lambda seed: large.run(seed=seed).system,
         },
         rounds,
     )
-    return seconds["large"] / work / seconds["small"]
+    return (seconds["large"] / work) / (seconds["small"] / repeats)
 
 
 def time_rows(rounds: int) -> Iterator[Row]:
@@ -85,20 +88,25 @@ def memory_rows() -> Iterator[Row]:
 def parallel_row(rounds: int) -> Row:
     model = line_model(Line(1, 0.9, 100_000))
     pair = interleaved({"pair": lambda seed: model.replicate(2, seed=seed, progress=False)}, 3)
-    replications = 2 * round(20 / pair["pair"])
+    half = round(20 / pair["pair"])
     # A fresh interpreter each time, so that starting the workers is part of the cost.
     script = (
         "from benchmarks.speed.peers import Line, line_model\n"
-        f"line_model(Line(1, 0.9, 100_000)).replicate({replications}, seed=1, jobs={{}})"
+        "line_model(Line(1, 0.9, 100_000)).replicate({}, seed=1, jobs={})"
     )
     seconds = interleaved(
-        {jobs: lambda _, jobs=jobs: _python(script.format(jobs)) for jobs in "12"},
+        {
+            "one": lambda _: _python(script.format(2 * half, 1)),
+            "two": lambda _: _python(script.format(2 * half, 2)),
+            "apart": lambda _: _side_by_side(script.format(half, 1)),
+        },
         rounds,
         time.perf_counter,
     )
-    ratio = seconds["1"] / seconds["2"]
-    work = f"2 jobs, {seconds['1']:.0f} s of work"
-    return Row(work, "1.7× one job, in wall time", f"{ratio:.2f}×", ratio >= 1.7)
+    ratio, apart = seconds["one"] / seconds["two"], seconds["one"] / seconds["apart"]
+    work = f"2 jobs, {seconds['one']:.0f} s of work"
+    measured = f"{ratio:.2f}× (two separate scripts: {apart:.2f}×)"
+    return Row(work, "1.7× one job, in wall time", measured, ratio >= 1.7)
 
 
 def import_row(rounds: int) -> Row:
@@ -118,3 +126,8 @@ def import_row(rounds: int) -> Row:
 
 def _python(script: str) -> None:
     subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
+
+
+def _side_by_side(script: str) -> None:
+    with ThreadPoolExecutor(2) as threads:
+        list(threads.map(_python, [script, script]))
