@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
+from statistics import fmean
 
 from benchmarks.speed import scaling
 from benchmarks.speed.peers import ENGINES, Line
@@ -14,7 +15,8 @@ from flowmodel.files import replacing
 
 PAGE = Path(__file__).parents[2] / "docs" / "performance.md"
 BEGIN, END = "<!-- measured -->", "<!-- end of measured -->"
-ROUNDS = 5
+#: A run of a second can take twice as long on a shared machine, so short runs need many rounds.
+SHORT_ROUNDS, LONG_ROUNDS = 25, 5
 
 #: Each workload, and how many times faster than SimPy and Ciw flowmodel should be.
 WORKLOADS = {
@@ -38,10 +40,11 @@ def against_peers() -> tuple[str, list[Row]]:
 
         for engine in ENGINES.values():
             engine(line._replace(customers=100), 0)  # Imports are not part of the race.
-        seconds = interleaved({n: partial(run, n, line, means[n]) for n in ENGINES}, ROUNDS)
+        rivals = {name: partial(run, name, line, means[name]) for name in ENGINES}
+        seconds = interleaved(rivals, SHORT_ROUNDS, every={"salabim": SHORT_ROUNDS // LONG_ROUNDS})
         ratios = {name: time / seconds["flowmodel"] for name, time in seconds.items()}
         for name, time in seconds.items():
-            mean = sum(means[name]) / ROUNDS
+            mean = fmean(means[name])
             rows.append([work, name, f"{time:.2f}", f"{ratios[name]:.2f}×", f"{mean:.1f}"])
         for name, least in wanted.items():
             ratio = ratios[name]
@@ -62,8 +65,9 @@ def machine() -> str:
 
 def main() -> None:
     peers, rows = against_peers()
-    rows += [*scaling.time_rows(ROUNDS), *scaling.memory_rows()]
-    rows += [scaling.parallel_row(ROUNDS), scaling.import_row(15)]
+    rows += [scaling.path_row(SHORT_ROUNDS), *scaling.time_rows(LONG_ROUNDS)]
+    rows += scaling.memory_rows()
+    rows += [scaling.parallel_row(LONG_ROUNDS), scaling.import_row(15)]
     targets = table(
         ["Work", "Target", "Measured", "Met"],
         ([*row[:3], "yes" if row.met else "**no**"] for row in rows),

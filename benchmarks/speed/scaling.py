@@ -45,9 +45,12 @@ def _growth(small: fm.Model, large: fm.Model, work: float, rounds: int) -> float
     return (seconds["large"] / work) / (seconds["small"] / repeats)
 
 
-def time_rows(rounds: int) -> Iterator[Row]:
+def path_row(rounds: int) -> Row:
     ratio = _growth(_walk(10), _walk(1000), 1, rounds)
-    yield Row("Smooth Path, length 10 to 1,000", "time within 1.2×", f"{ratio:.2f}×", ratio <= 1.2)
+    return Row("Smooth Path, length 10 to 1,000", "time within 1.2×", f"{ratio:.2f}×", ratio <= 1.2)
+
+
+def time_rows(rounds: int) -> Iterator[Row]:
     for work, small, large, factor in [
         ("Entities, 100,000 to 1,000,000", Line(1, 0.9, 10**5), Line(1, 0.9, 10**6), 10),
         ("Stations, 20 to 200", Line(20, 0.4, 5000), Line(200, 0.4, 5000), 401 / 41),
