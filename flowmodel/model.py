@@ -57,7 +57,7 @@ class Model:
         example = '{"security": ["line", "scanner"]}'
         for name, members in values.mapping("Model: groups", groups, example).items():
             values.text("Model: a group's name", name)
-            if name == SYSTEM or name in self.components or name in self.pools:
+            if name == SYSTEM or name in self:
                 raise ModelError(f'Group "{name}": the name is repeated. Give it a unique name.')
             checked[name] = values.sequence(f'Group "{name}"', members)
             for member in checked[name]:

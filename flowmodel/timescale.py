@@ -63,6 +63,15 @@ class Timescale:
     def seconds(self) -> float:
         return seconds_in(self.unit, "time_unit")
 
+    def between(self, first: datetime, second: datetime) -> float:
+        """The model time from one moment to another, by the wall clock unless both have a zone."""
+        if first.tzinfo and second.tzinfo:
+            # Within one zone, Python would subtract as if the clocks never changed.
+            elapsed = second.astimezone(UTC) - first.astimezone(UTC)
+        else:
+            elapsed = second.replace(tzinfo=None) - first.replace(tzinfo=None)
+        return elapsed.total_seconds() / self.seconds
+
     def moments(self, times: Any) -> pd.DatetimeIndex:
         """Clock times for model times; NaN becomes NaT. Needs ``start``."""
         import numpy as np

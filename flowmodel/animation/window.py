@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from datetime import UTC, date
+from datetime import date
 from typing import TYPE_CHECKING
 
 from flowmodel.errors import ModelError, brief
@@ -58,8 +58,4 @@ def _model_time(argument: str, value: Time, scale: Timescale) -> float:
     if scale.start is None:
         raise values.refusal(where, "a number, since the model has no start_time", value)
     when = moment(value, where)
-    if scale.start.tzinfo is None:
-        return (when.replace(tzinfo=None) - scale.start).total_seconds() / scale.seconds
-    # Within one zone, Python would subtract as if the clocks never changed.
-    when = when.replace(tzinfo=when.tzinfo or scale.start.tzinfo).astimezone(UTC)
-    return (when - scale.start).total_seconds() / scale.seconds
+    return scale.between(scale.start, when.replace(tzinfo=when.tzinfo or scale.start.tzinfo))

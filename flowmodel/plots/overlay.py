@@ -259,10 +259,7 @@ def _offset(scale: Timescale, origin: datetime | None) -> float:
     """How long after ``origin`` the scale's time 0 falls, in its own unit."""
     if scale.start is None or origin is None:
         return 0
-    if scale.start.tzinfo and origin.tzinfo:
-        return (scale.start.timestamp() - origin.timestamp()) / scale.seconds
-    gap = scale.start.replace(tzinfo=None) - origin.replace(tzinfo=None)
-    return gap.total_seconds() / scale.seconds
+    return scale.between(origin, scale.start)
 
 
 def _moved(stays: Stays, factor: float, offset: float) -> Stays:
