@@ -31,27 +31,27 @@ from flowmodel.inputs.patterns import At, Counts, Every, Rates
 from flowmodel.inputs.quantities import Draw, InOrder, Pick
 from flowmodel.inputs.routes import Choose, FirstOpen, Itinerary, RoundRobin, Shares, Shortest
 from flowmodel.inputs.staff import Pool, Shifts
-from flowmodel.model import Model
 from flowmodel.records.trace import Trace, assert_same_trace
+from flowmodel.study.model import Model
 from flowmodel.version import __version__
 
 # These load on first use, to keep `import flowmodel` quick.
 _LAZY = {
-    "Result": "results.result",
-    "Simulation": "simulation",
-    "compare": "experiments.comparison",
+    "Result": "study.result",
+    "Simulation": "study.simulation",
+    "compare": "study.comparison",
     "read_arrivals": "sheets.arrivals",
     "read_observed": "sheets.observed",
     "read_schedule": "sheets.schedule",
 }
 
 if TYPE_CHECKING:
-    from flowmodel.experiments.comparison import compare
-    from flowmodel.results.result import Result
     from flowmodel.sheets.arrivals import read_arrivals
     from flowmodel.sheets.observed import read_observed
     from flowmodel.sheets.schedule import read_schedule
-    from flowmodel.simulation import Simulation
+    from flowmodel.study.comparison import compare
+    from flowmodel.study.result import Result
+    from flowmodel.study.simulation import Simulation
 else:
 
     def __getattr__(name: str) -> object:

@@ -11,7 +11,7 @@ from flowmodel.errors import ModelError
 from flowmodel.timescale import Timescale, seconds_in
 
 if TYPE_CHECKING:
-    from flowmodel.network import Network
+    from flowmodel.engine.network import Network
 
 Input = TypeVar("Input")
 

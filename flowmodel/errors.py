@@ -9,7 +9,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from flowmodel.results.result import Result
+    from flowmodel.study.result import Result
 
 
 class ModelError(ValueError):

@@ -10,7 +10,7 @@ import numpy as np
 import flowmodel as fm
 from benchmarks.validation import theory
 from benchmarks.validation.rows import Estimate, Match, Rows
-from flowmodel.experiments.replications import Replications
+from flowmodel.study.replications import Replications
 
 RUNS, CUSTOMERS, WARMUP_CUSTOMERS = 30, 6000, 300
 

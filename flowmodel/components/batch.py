@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from flowmodel.components.base import Puller
 from flowmodel.engine.adapter import Alarm, Behaviour, Store
+from flowmodel.engine.node import Puller
 from flowmodel.engine.port import Link
 from flowmodel.engine.station import Station
 from flowmodel.entity import Entity

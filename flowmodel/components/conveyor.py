@@ -6,8 +6,8 @@ import math
 from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Any
 
-from flowmodel.components.base import Puller
 from flowmodel.engine.adapter import Alarm, Behaviour, Store
+from flowmodel.engine.node import Puller
 from flowmodel.engine.port import Link
 from flowmodel.engine.roster import GIVE_OUT
 from flowmodel.engine.station import Station

@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any
 
 import simpy
 
-from flowmodel.components.base import Puller
 from flowmodel.engine.adapter import Behaviour, Store, start_now, succeed_now
+from flowmodel.engine.node import Puller
 from flowmodel.engine.station import Station
 from flowmodel.entity import Entity
 from flowmodel.errors import ModelError, brief

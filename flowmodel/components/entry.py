@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeVar
 
-from flowmodel.components.base import Sender
 from flowmodel.engine.adapter import Behaviour, Done
 from flowmodel.engine.lines import Junction, Line
+from flowmodel.engine.node import Sender
 from flowmodel.engine.station import Station
 from flowmodel.entity import Entity
 from flowmodel.inputs import values

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import simpy
 
-from flowmodel.components.base import Node
 from flowmodel.engine.adapter import Behaviour, succeed_now
+from flowmodel.engine.node import Node
 from flowmodel.engine.station import Station
 from flowmodel.entity import Entity
 from flowmodel.errors import ModelError

@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from flowmodel.components.base import Node
 from flowmodel.engine.adapter import Alarm, Behaviour
+from flowmodel.engine.node import Node
 from flowmodel.engine.station import Station
 from flowmodel.engine.track import Track
 from flowmodel.entity import Entity

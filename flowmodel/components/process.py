@@ -8,9 +8,9 @@ from types import EllipsisType
 from typing import TYPE_CHECKING, Any, Self
 
 from flowmodel import limits
-from flowmodel.components.base import Puller
 from flowmodel.components.process_servers import ServersStation
 from flowmodel.engine.adapter import Resource
+from flowmodel.engine.node import Puller
 from flowmodel.engine.station import Station
 from flowmodel.entity import Entity
 from flowmodel.errors import ModelError, brief

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from flowmodel.components.base import Node, Puller, Sender
 from flowmodel.engine.adapter import Alarm, Behaviour, Store
 from flowmodel.engine.lines import Junction, KeyedOrder, Line, Order, QueueLine
+from flowmodel.engine.node import Node, Puller, Sender
 from flowmodel.engine.port import Link
 from flowmodel.engine.station import Station
 from flowmodel.entity import Entity

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from flowmodel.engine.deadlock import find_ring
+from flowmodel.engine.network import SYSTEM
 from flowmodel.engine.run import Run
-from flowmodel.network import SYSTEM
 from flowmodel.records.log import ROW, pack_row
 from flowmodel.records.snapshot import Snapshot
 from flowmodel.records.totals import FLAG_BITS, FOLLOWER

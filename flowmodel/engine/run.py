@@ -12,13 +12,13 @@ import simpy
 from flowmodel.engine.adapter import Clock, Store
 from flowmodel.engine.guard import Guard
 from flowmodel.engine.handover import make_hand_over, pull
+from flowmodel.engine.network import Network
 from flowmodel.engine.port import Count, Link, Port
 from flowmodel.engine.staffing import Staffing
 from flowmodel.engine.station import Station
 from flowmodel.engine.watchers import watch
 from flowmodel.entity import Entity
 from flowmodel.inputs.streams import Streams
-from flowmodel.network import Network
 from flowmodel.records.log import Log, pack_row
 from flowmodel.records.totals import LOST, SIDE_FLAGS
 from flowmodel.records.trace import Tracer

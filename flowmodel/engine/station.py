@@ -6,9 +6,9 @@ import math
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Generic, TypeVar
 
-from flowmodel.components.base import Node, Puller, Sender
 from flowmodel.engine.adapter import Actor, Behaviour, Resource, Store
 from flowmodel.engine.lines import Junction, Line
+from flowmodel.engine.node import Node, Puller, Sender
 from flowmodel.engine.port import Link, Port
 from flowmodel.entity import Entity
 from flowmodel.inputs.streams import Stream

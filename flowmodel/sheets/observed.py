@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from flowmodel import limits
+from flowmodel.analysis.stays import Floats, Stays
+from flowmodel.engine.network import SYSTEM
 from flowmodel.errors import ModelError
 from flowmodel.inputs import values
-from flowmodel.network import SYSTEM
 from flowmodel.records.totals import RENEGED
-from flowmodel.results.stays import Floats, Stays
 from flowmodel.sheets.attributes import chosen_attributes, read_attributes, unnamed_columns
 from flowmodel.sheets.events import event_times
 from flowmodel.sheets.header import Wanted, column_names

@@ -10,14 +10,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from flowmodel.analysis import text
+from flowmodel.analysis.figures import Figures
+from flowmodel.analysis.flow import Flow
+from flowmodel.analysis.stays import Stays
+from flowmodel.engine.network import SYSTEM
 from flowmodel.errors import UnknownName
 from flowmodel.files import FilePath
-from flowmodel.network import SYSTEM
 from flowmodel.records.totals import RENEGED
-from flowmodel.results import text
-from flowmodel.results.figures import Figures
-from flowmodel.results.flow import Flow
-from flowmodel.results.stays import Stays
 from flowmodel.timescale import Timescale
 
 
@@ -108,7 +108,7 @@ class Observed(Flow):
 
     def to_excel(self, path: FilePath) -> None:
         """Write the tables as a workbook."""
-        from flowmodel.reports.workbook import write_workbook
+        from flowmodel.views.reports.workbook import write_workbook
 
         write_workbook(self, path)
 

@@ -1,0 +1,114 @@
+"""Figures from a run's running totals, which exist even if it recorded nothing else."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+
+from flowmodel.analysis.figures import NAN, Figures, ratio
+from flowmodel.engine.network import SYSTEM, Network
+from flowmodel.records.log import Book, Rows
+from flowmodel.records.meter import STATES
+from flowmodel.records.snapshot import Snapshot
+from flowmodel.records.totals import BALKED, FLAG_BITS, FOLLOWER, LOST, RENEGED, Totals
+
+_FLAGS = np.arange(1 << FLAG_BITS)
+_LEFT, _LEADERS = (_FLAGS & LOST) == 0, (_FLAGS & FOLLOWER) == 0
+
+
+class _Sums:
+    """One book's ended and open rows, by station and flags."""
+
+    def __init__(self, book: Book, unended: Rows, stations: int) -> None:
+        still_open = Totals(stations, book.totals.since)
+        still_open.add(unended, book.waits(unended))
+        ended = book.totals
+
+        def table(sums: Any) -> Any:
+            return sums.reshape(stations, -1)
+
+        def both(name: str) -> Any:
+            return table(getattr(ended, name) + getattr(still_open, name))
+
+        self.ended, self.longest = table(ended.rows), table(ended.longest)
+        self.residence, self.wait = table(ended.residence), table(ended.wait)
+        self.inside = np.bincount(unended["code"] >> FLAG_BITS, minlength=stations)
+        # Before the warm-up is over, all that are inside will count as there at its end.
+        self.early = both("early_rows").sum(1) + self.inside - table(still_open.rows).sum(1)
+        self.present = both("residence") - both("early_residence")
+        self.waiting = both("wait") - both("early_wait")
+
+
+class Ledger:
+    def __init__(self, network: Network, snapshot: Snapshot) -> None:
+        self._network, self._snapshot = network, snapshot
+        self._numbers = {name: number for number, name in enumerate(snapshot.names)}
+        self._window = snapshot.now - snapshot.since
+        self._visits = _Sums(snapshot.visits, snapshot.open_visits, len(snapshot.names))
+        self._stays = _Sums(snapshot.stays, snapshot.open_stays, len(snapshot.names))
+        #: For each target, the time that entities spent walking up to it.
+        self._walked: dict[str, float] = defaultdict(float)
+        for name, node in network.components.items():
+            if node.role == "path":
+                walked = self._visits.present[self._numbers[name], _LEADERS].sum()
+                self._walked[network.way(name)[-1]] += walked
+
+    def figures(self, name: str) -> Figures:
+        if name == SYSTEM:
+            return self._sum(name, "System", self._stays, slice(len(self._network.components)))
+        rows = slice(self._numbers[name], self._numbers[name] + 1)
+        if name in self._network.pools:
+            return self._sum(name, "Pool", self._stays, rows)
+        node = self._network.components[name]
+        if node.role == "exit":
+            return self._exit(name, type(node).__name__, int(self._stays.ended[rows].sum()))
+        return self._sum(name, type(node).__name__, self._visits, rows)
+
+    def _exit(self, name: str, kind: str, left: int) -> Figures:
+        """An Exit's visits take no time, so the stays that ended there tell all."""
+        time, rate = 0.0 if left else NAN, ratio(left, self._window)
+        count = ratio(0, self._window)
+        return Figures(name, kind, 0, left, left, 0, 0, 0, 0, rate, time, time, time, count, 0)
+
+    def _sum(self, name: str, kind: str, sums: _Sums, rows: slice) -> Figures:
+        ended = sums.ended[rows].sum(0)
+        left, inside = int(ended[_LEFT].sum()), int(sums.inside[rows].sum())
+        early = int(sums.early[rows].sum())
+        given_up = self._visits.ended[rows].sum(0)
+        return Figures(
+            name,
+            kind,
+            inside_at_start=early,
+            entered=int(ended.sum()) + inside - early,
+            left=left,
+            lost=int(ended[~_LEFT].sum()),
+            inside=inside,
+            reneged=int(given_up[(_FLAGS & RENEGED) > 0].sum()),
+            balked=int(given_up[(_FLAGS & BALKED) > 0].sum()),
+            throughput=ratio(left, self._window),
+            mean_residence=ratio(sums.residence[rows, _LEFT].sum(), left),
+            max_residence=float(sums.longest[rows, _LEFT].max()) if left else NAN,
+            mean_wait=ratio(sums.wait[rows, _LEFT].sum(), left),
+            mean_count=ratio(sums.present[rows].sum(), self._window),
+            max_count=self._snapshot.peaks[name],
+            **self._shares(name),
+        )
+
+    def _shares(self, name: str) -> dict[str, float]:
+        times = self._snapshot.server_times.get(name) or self._times_from_visits(name)
+        if times is None or self._window <= 0:
+            return {}
+        if not sum(times):
+            times = [float(state == "idle") for state in STATES]
+        return {state: float(time / sum(times)) for state, time in zip(STATES, times, strict=True)}
+
+    def _times_from_visits(self, name: str) -> list[float] | None:
+        servers = None if name == SYSTEM else self._network.components[name].fixed_servers
+        if servers is None:
+            return None
+        row = self._numbers[name], _LEADERS
+        present, blocked = self._visits.present[row].sum(), self._visits.waiting[row].sum()
+        idle = servers * self._window - present - self._walked[name]
+        return [max(t, 0.0) for t in (present - blocked, blocked, self._walked[name], 0, 0, idle)]

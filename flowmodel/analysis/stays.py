@@ -1,0 +1,102 @@
+"""Who was in one place, from when to when. Tables and plots are all made from this."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from flowmodel.analysis.figures import NAN, Figures, ratio
+from flowmodel.records.totals import BALKED, LOST, RENEGED
+
+Floats = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Stays:
+    """Arrays with an item for each stay. ``left`` is NaN for a stay that has not ended."""
+
+    entity: NDArray[Any]
+    entered: Floats
+    left: Floats
+    wait: Floats
+    #: LOST, RENEGED and BALKED, as in ``records.totals``.
+    flags: NDArray[Any]
+
+    def __len__(self) -> int:
+        return len(self.entity)
+
+    def where(self, chosen: Any) -> Stays:
+        return Stays(*(getattr(self, field.name)[chosen] for field in fields(self)))
+
+    @property
+    def lost(self) -> NDArray[np.bool_]:
+        lost: NDArray[np.bool_] = (self.flags & LOST) > 0
+        return lost
+
+    @property
+    def residence(self) -> Floats:
+        return self.left - self.entered
+
+    def finished(self, start: float) -> Stays:
+        """Those that left at or after ``start`` and were not lost."""
+        return self.where((self.left >= start) & ~self.lost)
+
+    def occupancy(self, start: float, end: float) -> tuple[Floats, NDArray[np.int64]]:
+        """The times, from ``start`` on, at which the count changes, and the count from each."""
+        entered, left = np.sort(self.entered), np.sort(self.left[~np.isnan(self.left)])
+        times = np.unique(np.concatenate([[start], entered, left]))
+        times = times[(times == start) | ((times > start) & (times < end))]
+        counts = np.searchsorted(entered, times, "right") - np.searchsorted(left, times, "right")
+        return times, counts.astype(np.int64)
+
+    def figures(self, name: str, kind: str, start: float, end: float) -> Figures:
+        current = self.where(~(self.left < start))
+        done, window = self.finished(start), end - start
+        ended = current.flags[~np.isnan(current.left)]
+        times, counts = current.occupancy(start, end)
+        early = int((current.entered < start).sum())
+        return Figures(
+            name,
+            kind,
+            inside_at_start=early,
+            entered=len(current) - early,
+            left=len(done),
+            lost=int(current.lost.sum()),
+            inside=len(current) - len(ended),
+            reneged=int(np.count_nonzero(ended & RENEGED)),
+            balked=int(np.count_nonzero(ended & BALKED)),
+            throughput=ratio(len(done), window),
+            mean_residence=ratio(done.residence.sum(), len(done)),
+            max_residence=float(done.residence.max()) if len(done) else NAN,
+            mean_wait=ratio(done.wait.sum(), len(done)),
+            mean_count=ratio(float(np.diff(times, append=end) @ counts), window),
+            max_count=int(counts.max()) if window > 0 else 0,
+        )
+
+    def per_period(self, edges: Floats) -> dict[str, NDArray[Any]]:
+        """Figures between each edge and the next. The last period includes its end."""
+        size, lengths = len(edges) - 1, np.diff(edges)
+
+        def total(times: Floats, weights: Floats | None = None) -> NDArray[Any]:
+            inside = (times >= edges[0]) & (times <= edges[-1])
+            period = np.minimum(np.searchsorted(edges, times[inside], "right") - 1, size - 1)
+            return np.bincount(period, None if weights is None else weights[inside], size)[:size]
+
+        done = self.finished(edges[0])
+        left = total(done.left)
+        times, counts = self.occupancy(edges[0], edges[-1])
+        knots = np.append(times, edges[-1])
+        area = np.concatenate([[0], np.cumsum(np.diff(knots) * counts)])
+        with np.errstate(invalid="ignore", divide="ignore"):
+            return {
+                "entered": total(self.entered),
+                "left": left,
+                "lost": total(self.left[self.lost]),
+                "throughput": left / lengths,
+                "mean_residence": total(done.left, done.residence) / left,
+                "mean_wait": total(done.left, done.wait) / left,
+                "mean_count": np.diff(np.interp(edges, knots, area)) / lengths,
+            }

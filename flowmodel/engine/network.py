@@ -1,0 +1,147 @@
+"""The components and links of a model, checked as a whole."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from flowmodel import limits
+from flowmodel.engine.node import Node, Sender
+from flowmodel.errors import ModelError, listed
+from flowmodel.inputs.routes import Fork
+from flowmodel.inputs.staff import Pool
+
+SYSTEM = "system"
+
+
+class Network:
+    """Everything is by name, and in the order first written."""
+
+    def __init__(self, nodes: Iterable[Node], written: Iterable[tuple[str, str]]) -> None:
+        self.components: dict[str, Node] = {}
+        self.pools: dict[str, Pool] = {}
+        for node in nodes:
+            self._add(node)
+        if len(self.components) > limits.COMPONENTS:
+            raise ModelError(
+                f"The model has {len(self.components):,} components, and the limit is "
+                f"{limits.COMPONENTS:,}. Use servers= in place of identical stations."
+            )
+        self.written = tuple(dict.fromkeys(written))
+        #: The links that each component's route chooses among.
+        self.outputs: dict[str, list[str]] = {name: [] for name in self.components}
+        for sender, receiver in self.written:
+            self.outputs[sender].append(receiver)
+        #: The other links, by sender and then by the argument that names them.
+        self.sides = {name: self._set_aside(node) for name, node in self.components.items()}
+        sides = ((name, to) for name, links in self.sides.items() for to in links.values())
+        self.links = tuple(dict.fromkeys([*self.written, *sides]))
+        self.inputs: dict[str, list[str]] = {name: [] for name in self.components}
+        for sender, receiver in self.links:
+            self.inputs[receiver].append(sender)
+
+        for node in self.components.values():
+            self._check_links(node)
+        self._check_connected()
+        for node in self.components.values():
+            if isinstance(node, Sender):
+                node.route.check_fork(self.fork(node.name))
+
+    def _add(self, item: Node | Pool) -> None:
+        if item.name == SYSTEM:
+            raise ModelError(f"{item.label}: that name stands for the whole model. Use another.")
+        earlier = self.components.get(item.name) or self.pools.get(item.name)
+        if earlier is item:
+            return
+        if earlier is not None:
+            raise ModelError(
+                f"{item.label}: the name is repeated; {earlier.label} has it already. Give each "
+                "a unique name or, if they are one, keep it in a variable and use that twice."
+            )
+        if isinstance(item, Pool):
+            self.pools[item.name] = item
+            return
+        self.components[item.name] = item
+        for other in (*item.pools, *item.side_links.values()):
+            if not isinstance(other, str):
+                self._add(other)
+
+    def way(self, name: str) -> list[str]:
+        """The components from ``name`` on, up to the first that is not a Path (rule 3)."""
+        passed = {name: None}
+        while self.components[name].role == "path" and self.outputs[name]:
+            name = self.outputs[name][0]
+            if name in passed:
+                break
+            passed[name] = None
+        return list(passed)
+
+    def fork(self, name: str) -> Fork:
+        node = self.components[name]
+        links = tuple((to, self.way(to)[-1]) for to in self.outputs[name])
+        return Fork(f"{node.label}: route", links, self.components, node.blocks)
+
+    def _set_aside(self, node: Node) -> dict[str, str]:
+        sides = {}
+        for argument, to in node.side_links.items():
+            name = to if isinstance(to, str) else to.name
+            if name not in self.components:
+                raise ModelError(
+                    f'{node.label}: {argument} names "{name}", which is not in the model. Pass '
+                    f"the component itself, or name one of {listed(self.components)}."
+                )
+            fork = self.fork(node.name)
+            where = f"{node.label}: {argument}"
+            sides[argument] = fork.links[fork.index(name, where)][0] if fork.named(name) else name
+        outputs = self.outputs[node.name]
+        outputs[:] = [to for to in outputs if to not in sides.values()] or outputs
+        return sides
+
+    def _check_links(self, node: Node) -> None:
+        inputs, outputs = self.inputs[node.name], self.outputs[node.name]
+        if node.role == "source" and inputs:
+            raise ModelError(
+                f"{node.label} creates entities and takes none in, but {listed(inputs)} links "
+                "into it. Link to the component after it instead."
+            )
+        if node.role == "exit" and outputs:
+            raise ModelError(
+                f"{node.label} ends an entity's stay, but it links out to {listed(outputs)}. "
+                "Remove that link."
+            )
+        if node.role != "exit" and not outputs:
+            raise ModelError(
+                f"{node.label} is a dead end: it has no link out. Link it with >> to the next "
+                "component, or to an Exit."
+            )
+        for kind, names in (("input", inputs), ("output", outputs)):
+            if node.role == "path" and len(names) > 1:
+                raise ModelError(
+                    f"{node.label} can have one {kind}, but it has {len(names)}: {listed(names)}. "
+                    "Give each its own Path, or join them in a Queue."
+                )
+
+    def _check_connected(self) -> None:
+        if not self.components:
+            raise ModelError(
+                "The model is empty. Give it a chain: Arrivals(...) >> ... >> Exit(...)."
+            )
+        onward = {name: [*to, *self.sides[name].values()] for name, to in self.outputs.items()}
+        for node in self._out_of_reach(("source", "door"), onward):
+            raise ModelError(
+                f"{node.label} is unreachable: no Arrivals or Entry leads to it. Link one to it "
+                "with >>, or remove it."
+            )
+        for node in reversed(self._out_of_reach(("exit",), self.inputs)):
+            raise ModelError(
+                f"{node.label} is in a dead end: a loop from which no Exit can be reached. Link "
+                "it to an Exit; for a closed loop, give that link a share of 0."
+            )
+
+    def _out_of_reach(self, roles: Sequence[str], links: Mapping[str, list[str]]) -> list[Node]:
+        pending = [name for name, node in self.components.items() if node.role in roles]
+        reached = set(pending)
+        while pending:
+            found = set(links[pending.pop()]) - reached
+            reached |= found
+            pending += found
+        return [node for name, node in self.components.items() if name not in reached]

@@ -1,1 +1,0 @@
-"""Many runs: replications, comparisons and sweeps, with confidence intervals."""

@@ -1,0 +1,30 @@
+"""Words for the plots of experiments."""
+
+from __future__ import annotations
+
+from flowmodel.engine.network import SYSTEM
+from flowmodel.study.experiment import Experiment
+from flowmodel.study.interval import percent
+from flowmodel.views.plots import style
+
+_TIMES = ("mean_residence", "max_residence", "mean_wait")
+
+
+def figure_label(figure: str, unit: str | None) -> str:
+    """An axis label for a built-in figure."""
+    words = figure.replace("_", " ").capitalize()
+    if figure == "throughput":
+        return style.with_unit(words, f"per {unit or 'unit of time'}")
+    if figure in style.STATES:
+        return f"{words} (share of on-duty time)"
+    return style.with_unit(words, unit if figure in _TIMES else None)
+
+
+def title(experiment: Experiment, component: str | None, marks: str) -> str:
+    """Such as "nurse: mean of 30 replications, 95% band"."""
+    words = "1 replication"
+    if experiment.n > 1:
+        words = f"mean of {experiment.n:,} replications, {percent(experiment.confidence)} {marks}"
+    if component is None:
+        return words.capitalize()
+    return f"{'System' if component == SYSTEM else style.plain(component, 30)}: {words}"

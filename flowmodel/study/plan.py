@@ -1,0 +1,98 @@
+"""The checked arguments of an experiment, and each replication's seed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from flowmodel.analysis.figures import FIGURE_NAMES
+from flowmodel.errors import ModelError
+from flowmodel.inputs import values
+from flowmodel.study import periods
+from flowmodel.study.simulation import check_length, checked_seed
+
+if TYPE_CHECKING:
+    from flowmodel.study.model import Model
+    from flowmodel.study.result import Result
+
+Measures: TypeAlias = Mapping[str, Callable[["Result"], float]]
+
+#: Each master seed owns a block of so many seeds, so that two experiments never share a run.
+MOST_REPLICATIONS = 1_000_000
+# A seed that we choose leaves its replications' seeds within a spreadsheet's 15 digits.
+_CHOSEN_SEEDS = 10**9
+
+
+@dataclass(frozen=True)
+class Plan:
+    until: float | None
+    warmup: float
+    seed: int
+    confidence: float
+    record: bool
+    by: tuple[str, ...]
+    period: Fraction | None
+    measures: Measures
+
+    @classmethod
+    def checked(
+        cls,
+        until: Any,
+        warmup: Any,
+        seed: Any,
+        confidence: Any,
+        record: Any,
+        by: Any,
+        period: Any,
+        measures: Any,
+    ) -> Plan:
+        values.one_of("record", record, True, False)
+        if not record and (by is not None or period is not None):
+            raise ModelError("by= and period= need each entity's visits. Leave record=True.")
+        if not (values.is_number(confidence) and 0 < confidence < 1):
+            raise values.refusal("confidence", "between 0 and 1, such as 0.95", confidence)
+        return cls(
+            until=None if until is None else values.positive("until", until),
+            warmup=values.not_negative("warmup", warmup),
+            seed=checked_seed(seed) % _CHOSEN_SEEDS if seed is None else checked_seed(seed),
+            confidence=float(confidence),
+            record=record,
+            by=_checked_attributes(by),
+            period=None if period is None else periods.as_fraction(period),
+            measures=_checked_measures(measures),
+        )
+
+    def check_fits(self, model: Model) -> None:
+        check_length(model, self.until, self.warmup)
+        if self.period is not None and self.until is not None:
+            periods.check_count(self.until, self.period)
+
+    def seed_of(self, number: int) -> int:
+        return self.seed * MOST_REPLICATIONS + number
+
+
+def checked_count(where: str, n: object, least: int = 1) -> int:
+    return values.whole(where, n, least, MOST_REPLICATIONS)
+
+
+def _checked_attributes(by: Any) -> tuple[str, ...]:
+    names = () if by is None else by if isinstance(by, list | tuple) else [by]
+    if not all(isinstance(name, str) for name in names):
+        raise values.refusal("by", "the name of an attribute, or a list of them", by)
+    return tuple(dict.fromkeys(names))
+
+
+def _checked_measures(measures: object) -> Measures:
+    if measures is None or measures == {}:
+        return {}
+    example = '{"p90": lambda result: result.percentile(90)}'
+    checked = dict(values.mapping("measures", measures, example))
+    for name, function in checked.items():
+        values.text("measures: each name", name)
+        if name in FIGURE_NAMES:
+            raise ModelError(f'measures: "{name}" is a built-in figure. Use another name.')
+        if not callable(function):
+            raise values.refusal(f'measures: "{name}"', "a function of a run's result", function)
+    return checked

@@ -1,0 +1,180 @@
+"""Figures over time, and the spread of residence, with confidence bands."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import PercentFormatter
+
+from flowmodel.analysis.flow import Measure
+from flowmodel.analysis.stays import Floats
+from flowmodel.errors import ModelError
+from flowmodel.study.interval import estimate
+from flowmodel.study.labels import figure_label, title
+from flowmodel.views.plots import style
+from flowmodel.views.plots.overlay import Overlay
+from flowmodel.views.plots.periods import Periods
+from flowmodel.views.plots.residence import shares_subject
+
+if TYPE_CHECKING:
+    from flowmodel.study.experiment import Experiment
+    from flowmodel.study.replications import Replications
+
+_DASHES = ("-", "--", ":", "-.")
+#: What the plots of a single run call each figure.
+_SUBJECTS = {
+    "throughput": "Throughput",
+    "mean_residence": "Residence over time",
+    "mean_wait": "Wait over time",
+    "mean_count": "Occupancy",
+}
+
+
+def plot_over_time(
+    experiment: Experiment,
+    figure: str,
+    component: str,
+    period: float | None,
+    by: str | None,
+    ax: Axes | None,
+) -> Axes:
+    scale = experiment._timescale
+    longest = max(_having(experiment, component).values(), key=lambda runs: runs._longest.end)
+    length = longest._period(period)
+    edges, periods = longest._edges(length), Periods(float(length), experiment.warmup, scale)
+    series = _series(experiment, component, by, lambda runs: runs._over_time(component, by, edges))
+    ax = style.axes(ax)
+    overlay = Overlay(_SUBJECTS[figure], scale, scale.start, taken=len(series))
+    _claim(ax, replace(overlay, choice=periods.length, anchor=periods.anchor))
+    # As in the plot of one run, throughput is a count per period.
+    factor = periods.length if figure == "throughput" else 1
+    for label, figures in series:
+        _draw_steps(ax, experiment, edges, factor * figures[figure], label)
+    _frame(ax, experiment, component, edges)
+    label = figure_label(figure, scale.unit)
+    ax.set_ylabel(f"Departures per {periods}" if figure == "throughput" else label)
+    _legend(ax, experiment, len(series), by)
+    return ax
+
+
+def _claim(ax: Axes, wanted: Overlay) -> None:
+    """Mark the axes, so that a run or a log drawn on top takes our clock, unit and period."""
+    if (shown := Overlay.shown_on(ax)) is None:
+        wanted.mark(ax)
+        return
+    same_period = shown.choice == wanted.choice or wanted.subject != _SUBJECTS["throughput"]
+    if (shown.subject, shown.scale) != (wanted.subject, wanted.scale) or not same_period:
+        raise ModelError(
+            f"ax already shows {shown.subject.lower()}, and replications can join only the same "
+            "plot with the same time_unit, start_time and period=. Draw the replications first."
+        )
+
+
+def plot_shares(
+    experiment: Experiment, component: str, of: Measure, by: str | None, ax: Axes | None
+) -> Axes:
+    def spreads(runs: Replications) -> dict[Any, Any]:
+        places = runs._places(component, by)
+        return {kind: [runs._spread(place, of) for place in each] for kind, each in places.items()}
+
+    series = _series(experiment, component, by, spreads)
+    longest = [spread.percentile(99) for _, each in series for spread in each if len(spread.times)]
+    targets = np.linspace(0, 1.05 * max(longest, default=0) or 1, 400)
+    ax = style.axes(ax)
+    _claim(ax, Overlay(shares_subject(of), experiment._timescale, taken=len(series)))
+    for label, each in series:
+        shares = np.array([spread.shares_within(targets) for spread in each])
+        _draw(ax, targets, estimate(shares, experiment.confidence), label, ceiling=1)
+    ax.set(xlim=(0, targets[-1]), ylim=(0, 1.02), ylabel="Share within that time")
+    ax.set_xlabel(style.with_unit(of.capitalize(), experiment.time_unit))
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    ax.set_title(title(experiment, component, "band"), fontsize="medium")
+    style.grid(ax, "both")
+    _legend(ax, experiment, len(series), by)
+    return ax
+
+
+def plot_warmup(runs: Replications, component: str, figure: str, ax: Axes | None) -> Axes:
+    edges, samples = runs._from_zero(component, figure)
+    cut, scale = runs.suggest_warmup(component, figure), runs._timescale
+    ax = style.axes(ax)
+    _draw_steps(ax, runs, edges, samples, "mean")
+    _frame(ax, runs, component, edges)
+    unit = f" {style.plain(scale.unit)}" if scale.unit else ""
+    if cut is None:
+        style.remark(ax, "MSER-5: not settled; run for longer")
+    else:
+        at, end = style.time_positions(scale, [cut, edges[-1]])
+        label = f"MSER-5 cut: {cut:,.7g}{unit}"
+        ax.axvline(at, color=style.VERMILION, linestyle="--", label=label)
+        level = np.nanmean(samples[:, edges[:-1] >= cut])
+        ax.plot([at, end], [level, level], color=style.BLACK, linewidth=1, label="mean after cut")
+    if runs.warmup:
+        at = style.time_positions(scale, [runs.warmup])[0]
+        label = f"warm-up used: {runs.warmup:,.7g}{unit}"
+        ax.axvline(at, color=style.GREY, linestyle=":", label=label)
+    ax.set_ylabel(figure_label(figure, scale.unit))
+    style.legend(ax)
+    return ax
+
+
+def _having(experiment: Experiment, component: str) -> Mapping[str, Replications]:
+    """The scenarios with this component. If there are none, asking any gives the error."""
+    everyone = experiment._scenarios
+    return {name: runs for name, runs in everyone.items() if component in runs._names} or everyone
+
+
+def _series(
+    experiment: Experiment,
+    component: str,
+    by: str | None,
+    by_kind: Callable[[Replications], Mapping[Any, Any]],
+) -> list[tuple[str, Any]]:
+    """A label and the data for each scenario and kind."""
+    return [
+        (", ".join(filter(None, [name, "" if by is None else str(kind)])) or "replications", data)
+        for name, runs in _having(experiment, component).items()
+        for kind, data in by_kind(runs).items()
+    ]
+
+
+def _draw_steps(ax: Axes, of: Experiment, edges: Floats, samples: Floats, label: str) -> None:
+    """Steps, since each value is of a whole period. A lone value still shows."""
+    found = {name: np.repeat(row, 2) for name, row in estimate(samples, of.confidence).items()}
+    x = np.repeat(style.time_positions(of._timescale, edges), 2)[1:-1]
+    # The band of a period with only two or three values would flatten everything else.
+    few = found["n"] < min(of.n, 5)
+    tallest = np.nanmax(np.where(few, 2 * found["mean"], found["high"]), initial=0)
+    _draw(ax, x, found, label, ceiling=tallest)
+
+
+def _draw(ax: Axes, x: Floats, found: Mapping[str, Floats], label: str, ceiling: float) -> None:
+    index = sum(line.get_color() in style.COLORS for line in ax.lines)
+    color = style.color(index)
+    dashes: Any = _DASHES[index // len(style.COLORS) % len(_DASHES)]
+    low, high = (np.clip(found[end], 0, ceiling) for end in ("low", "high"))
+    ax.fill_between(x, low, high, color=color, alpha=0.2, linewidth=0)
+    ax.plot(x, found["mean"], color=color, linestyle=dashes, label=style.plain(label, 40))
+
+
+def _frame(ax: Axes, experiment: Experiment, component: str, edges: Floats) -> None:
+    """The limits stay free, so that whatever is drawn on top is not cut off."""
+    ends = style.time_positions(experiment._timescale, edges[[0, -1]])
+    style.time_axis(ax, experiment._timescale)
+    ax.update_datalim([(x, 0) for x in ends])
+    ax.lines[-1].sticky_edges.x.extend(ends)
+    ax.lines[-1].sticky_edges.y.append(0)
+    if not ax.dataLim.y1 > 0:
+        ax.update_datalim([(ends[0], 1)])
+    ax.autoscale_view()
+    ax.set_title(title(experiment, component, "band"), fontsize="medium")
+    style.grid(ax)
+
+
+def _legend(ax: Axes, experiment: Experiment, lines: int, by: str | None) -> None:
+    if lines > 1 or by is not None:
+        style.legend(ax, by if len(experiment._scenarios) == 1 else None)

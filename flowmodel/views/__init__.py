@@ -1,0 +1,1 @@
+"""What people look at: plots, the replay, the report and the workbook."""

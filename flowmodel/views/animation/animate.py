@@ -1,0 +1,70 @@
+"""``Result.animate``: a page or a film of a run."""
+
+from __future__ import annotations
+
+import base64
+import html
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from flowmodel.files import FilePath, replacing
+from flowmodel.inputs import values
+from flowmodel.views.animation.film import film
+from flowmodel.views.animation.page import page
+from flowmodel.views.animation.replay import make_replay
+from flowmodel.views.animation.scene import check_size, draw_scene
+from flowmodel.views.animation.window import Time, Window
+
+if TYPE_CHECKING:
+    from flowmodel.study.result import Result
+
+_SUFFIXES = (".html", ".htm", ".gif")
+
+
+class Animation:
+    """A page or film, which shows in a notebook. ``path`` is where it was written, if anywhere."""
+
+    def __init__(self, content: bytes, is_film: bool, path: Path | None) -> None:
+        self._content, self._is_film, self.path = content, is_film, path
+
+    def __repr__(self) -> str:
+        if self.path is None:
+            return '<Animation; show it in a notebook, or write it with animate("run.html")>'
+        return f'<Animation in "{self.path}">'
+
+    def _repr_html_(self) -> str:
+        if self._is_film:
+            source = f"data:image/gif;base64,{base64.b64encode(self._content).decode()}"
+            return f'<img alt="A film of the run" style="max-width: 100%" src="{source}">'
+        # In a frame of its own, it shares no names, styles or keys with the notebook or another.
+        return (
+            '<iframe title="A replay of the run" sandbox="allow-scripts" '
+            'style="width: 100%; height: 760px; border: 1px solid #d5dce3; border-radius: 8px" '
+            f'srcdoc="{html.escape(self._content.decode())}"></iframe>'
+        )
+
+
+def animate(
+    result: Result, path: FilePath | None = None, *, start: Time = None, end: Time = None
+) -> Animation:
+    file = None if path is None else _checked_path(path)
+    window, network = Window.checked(result, start, end), result.model._network
+    check_size(network)
+    replay = make_replay(result, window)
+    is_film = file is not None and file.suffix.lower() == ".gif"
+    if is_film:
+        content = film(replay, draw_scene(network), result._timescale)
+    else:
+        content = page(result, replay, file.stem if file else "").encode()
+    if file is not None:
+        with replacing(file) as scratch:
+            scratch.write_bytes(content)
+    return Animation(content, is_film, file)
+
+
+def _checked_path(path: object) -> Path:
+    if not isinstance(path, str | os.PathLike) or Path(path).suffix.lower() not in _SUFFIXES:
+        expected = 'a file name that ends in ".html" for a page or ".gif" for a film'
+        raise values.refusal("animate: path", expected, path)
+    return Path(path).expanduser()

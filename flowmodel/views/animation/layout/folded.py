@@ -1,0 +1,118 @@
+"""Folds a long left-to-right layout into rows that wind to and fro, like a ribbon."""
+
+from __future__ import annotations
+
+import math
+from bisect import bisect
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import pairwise
+
+from flowmodel.views.animation.layout.geometry import Line, Rect, curve
+from flowmodel.views.animation.layout.plan import Plan
+
+#: The room that a picture has on a laptop or a slide.
+_ROOM = complex(1000, 540)
+_ROW_GAP = 34
+
+
+@dataclass(frozen=True)
+class _Row:
+    """Every other row is turned half round, so that links never cross at a bend."""
+
+    turn: int
+    shift: complex
+
+    def place(self, point: complex) -> complex:
+        return self.turn * point + self.shift
+
+
+def folded(plan: Plan, sizes: Mapping[str, complex]) -> Plan:
+    """The plan in the number of rows that shows it largest."""
+
+    def extent(candidate: Plan) -> Rect:
+        return Rect.around(_points(candidate, sizes))
+
+    def scale(candidate: Plan) -> float:
+        size = extent(candidate).size
+        return min(_ROOM.real / size.real, _ROOM.imag / size.imag, 1)
+
+    whole, gaps = extent(plan), _gaps(plan, sizes)
+    left, width = whole.corners[0].real, whole.size.real
+    best = plan
+    # So many rows would give the shape of the room, if each were as tall as the whole.
+    likely = round(math.sqrt(width / (whole.size.imag + _ROW_GAP) * _ROOM.imag / _ROOM.real))
+    for rows in range(max(likely - 1, 2), min(likely + 2, len(gaps)) + 1):
+        even = (left + width * n / rows for n in range(1, rows))
+        cuts = sorted({min(gaps, key=lambda gap: abs(gap - x)) for x in even})
+        candidate = _fold(plan, sizes, cuts)
+        # A bend makes a diagram harder to read, so it has to earn its place.
+        if scale(candidate) > (1.25 if best is plan else 1.03) * scale(best):
+            best = candidate
+    return best
+
+
+def _points(plan: Plan, sizes: Mapping[str, complex]) -> Line:
+    corners = (p for name, at in plan.centres.items() for p in Rect(at, sizes[name]).corners)
+    return [*corners, *(point for line in plan.routes.values() for point in line)]
+
+
+def _gaps(plan: Plan, sizes: Mapping[str, complex]) -> list[float]:
+    """The middle of each gap between layers."""
+    spans = sorted(
+        (at.real - sizes[name].real / 2, at.real + sizes[name].real / 2)
+        for name, at in plan.centres.items()
+    )
+    gaps, reach = [], spans[0][1]
+    for left, right in spans:
+        if left > reach:
+            gaps.append((left + reach) / 2)
+        reach = max(reach, right)
+    return gaps
+
+
+def _fold(plan: Plan, sizes: Mapping[str, complex], cuts: list[float]) -> Plan:
+    crossings = [
+        sorted(p.imag for line in plan.routes.values() for p in _crossings(line, cut))
+        for cut in cuts
+    ]
+    heights: list[list[float]] = [[] for _ in range(len(cuts) + 1)]
+    for point in _points(plan, sizes):
+        heights[bisect(cuts, point.real)].append(point.imag)
+    rows, bottom = [_Row(1, 0)], max(heights[0])
+    for cut, ys in zip(cuts, heights[1:], strict=True):
+        turn = -rows[-1].turn
+        top = min(turn * y for y in ys)
+        shift = complex(rows[-1].place(cut).real - turn * cut, bottom + _ROW_GAP - top)
+        rows.append(_Row(turn, shift))
+        bottom = max(turn * y for y in ys) + shift.imag
+
+    def bend(number: int, point: complex) -> Line:
+        above, below = rows[number], rows[number + 1]
+        nearer = sum(above.turn * (y - point.imag) > 0.01 for y in crossings[number])
+        return _bend(above.place(point), below.place(point), above.turn * (20 + 12 * nearer))
+
+    def route(line: Line) -> Line:
+        bent = [rows[bisect(cuts, line[0].real)].place(line[0])]
+        for a, b in pairwise(line):
+            here, there = bisect(cuts, a.real), bisect(cuts, b.real)
+            step = 1 if there > here else -1
+            for number in range(min(here, there), max(here, there))[::step]:
+                bent += bend(number, _crossings([a, b], cuts[number])[0])[::step]
+            bent.append(rows[there].place(b))
+        return bent
+
+    centres = {name: rows[bisect(cuts, at.real)].place(at) for name, at in plan.centres.items()}
+    return Plan(centres, {link: route(line) for link, line in plan.routes.items()})
+
+
+def _crossings(line: Line, x: float) -> Line:
+    crossing = ((a, b) for a, b in pairwise(line) if (a.real < x) != (b.real < x))
+    return [a + (b - a) * (x - a.real) / (b.real - a.real) for a, b in crossing]
+
+
+def _bend(top: complex, bottom: complex, reach: float) -> Line:
+    drop = 1j * min(abs(reach), (bottom - top).imag / 2)
+    upper = curve([top, top + reach / 2, top + reach + drop / 2, top + reach + drop], 6)
+    lower = curve([bottom, bottom + reach / 2, bottom + reach - drop / 2, bottom + reach - drop], 6)
+    return upper + lower[::-1]

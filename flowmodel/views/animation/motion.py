@@ -1,0 +1,46 @@
+"""Where riders are on a smooth Path or a Conveyor, from when they got on and others got off.
+
+A rider goes at full speed, but stays its *gap* behind the one ahead. That one goes on at full
+speed once it has left the end. ``web/frame.js`` has the same rule as ``positions``.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from flowmodel.records.log import Rows
+from flowmodel.records.trace import FORWARD, READY, RECEIVE
+from flowmodel.views.animation.places import Motion, Place
+
+
+def positions(
+    motion: Motion, riders: Iterable[tuple[float, float]], last_left: float, now: float
+) -> Iterator[float]:
+    """Each rider, head first, is when it got on and its gap."""
+    ahead = motion.length + motion.speed * (now - last_left)
+    for boarded, gap in riders:
+        ahead = max(min(motion.speed * (now - boarded), ahead - gap, motion.length), 0)
+        yield ahead
+
+
+def gaps(rows: Rows, places: Sequence[Place]) -> NDArray[np.float64]:
+    """For each row of a trace in which a rider gets on, its gap."""
+    spacings = [min(p.motion.spacing, p.motion.length) if p.motion else 0.0 for p in places]
+    found: NDArray[np.float64] = np.array(spacings)[rows["component"]]
+    for number, place in enumerate(places):
+        if place.motion and place.motion.rigid:
+            here = np.flatnonzero(rows["component"] == number)
+            boards = rows["action"][here] == RECEIVE
+            run = place.motion.speed * _running_time(rows[here])[boards]
+            found[here[boards]] = np.diff(run, prepend=0)
+    return found
+
+
+def _running_time(rows: Rows) -> NDArray[np.float64]:
+    """How long a belt that stops as a whole has moved, by each of its rows."""
+    waiting = np.cumsum(rows["action"] == READY) - np.cumsum(rows["action"] == FORWARD)
+    moved = np.diff(rows["time"]) * (waiting[:-1] == 0)
+    return np.append(0.0, np.cumsum(moved))[: len(rows)]

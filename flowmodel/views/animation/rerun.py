@@ -1,0 +1,122 @@
+"""Gets the trace of a run that kept none, by running it again."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from flowmodel import limits
+from flowmodel.components.path import Path
+from flowmodel.engine.node import Node
+from flowmodel.errors import DeadlockError, ModelError
+from flowmodel.records.snapshot import Snapshot
+from flowmodel.records.totals import FLAG_BITS
+from flowmodel.study.simulation import Simulation
+from flowmodel.views.animation.window import Window
+
+if TYPE_CHECKING:
+    from flowmodel.study.result import Result
+
+_ROWS_PER_VISIT = {"source": 1, "door": 1, "exit": 0, "path": 2, "stop": 3}
+
+
+def traced(result: Result, window: Window) -> Snapshot:
+    """A snapshot of the run whose trace reaches at least to the window's end."""
+    original = result._snapshot
+    if original.trace is not None:
+        return original
+    if not result._repeatable:
+        raise ModelError(
+            "animate: this run kept no trace, and a run driven by hand cannot be repeated from "
+            "its seed. Start it with model.start(trace=True)."
+        )
+    _check_size(result, window)
+    if window.end == original.now:
+        again = _whole_run(result, trace=True)
+    else:
+        again = _run_to(_start(result, trace=True), math.nextafter(window.end, math.inf))
+        if not original.recorded:
+            # Running figures say nothing about a part of the run, so only the whole can be checked.
+            _whole_run(result, trace=False)
+        elif _visits_by(original, window.end) != _visits_by(again, window.end):
+            raise _not_the_same()
+    return replace(again, attributes=original.attributes) if original.recorded else again
+
+
+def _start(result: Result, trace: bool) -> Simulation:
+    # A trace is only of use with the attributes, which need record=True.
+    settings = replace(result._settings, trace=trace, record=trace)
+    return Simulation(result.model, settings, None, alone=True)
+
+
+def _run_to(simulation: Simulation, until: float) -> Snapshot:
+    try:
+        return simulation.run(until)._snapshot
+    except DeadlockError as error:
+        return error.result._snapshot
+
+
+def _whole_run(result: Result, trace: bool) -> Snapshot:
+    """A run with ``until`` stopped short of the events at its end, and one without did not."""
+    simulation = _start(result, trace)
+    for until in (result.end, math.nextafter(result.end, math.inf)):
+        again = _run_to(simulation, until)
+        if _outcome(again) == _outcome(result._snapshot):
+            return again
+    raise _not_the_same()
+
+
+def _outcome(snapshot: Snapshot) -> list[Any]:
+    totals, inside = snapshot.visits.totals, snapshot.open_visits
+    parts = totals.rows, totals.residence, totals.wait, inside[["entity", "code", "entered"]]
+    return [part.tolist() for part in (*parts, snapshot.open_ready)]
+
+
+def _visits_by(snapshot: Snapshot, time: float) -> bytes:
+    return b"".join(rows[rows["left"] <= time].tobytes() for rows in snapshot.visits.chunks)
+
+
+def _not_the_same() -> ModelError:
+    return ModelError(
+        "animate: this run kept no trace, and running it again from its seed gave another run. "
+        "One of your functions may use random numbers of its own, or a value that has changed "
+        "since. Run the model with trace=True."
+    )
+
+
+def _check_size(result: Result, window: Window) -> None:
+    window.check_size(_rows_between(result, window.start, window.end), "about ")
+    needed = _rows_between(result, result._snapshot.origin, window.end)
+    if needed > limits.TRACE_ROWS:
+        raise ModelError(
+            f"animate: tracing this run up to {window.end:,.10g} would take about {needed:,.0f} "
+            f"rows, and the limit is {limits.TRACE_ROWS:,}. Choose an earlier start= and end=."
+        )
+
+
+def _rows_between(result: Result, start: float, end: float) -> float:
+    """From the visits that ended then or, if none were kept, from the run's mean pace."""
+    snapshot, nodes = result._snapshot, list(result.model.components.values())
+    weights = np.array([_rows_per_visit(node) for node in nodes])
+    if not snapshot.recorded:
+        measured = snapshot.now - snapshot.since
+        visits = snapshot.visits.totals.rows.reshape(len(snapshot.names), -1).sum(axis=1)
+        whole = float(visits[: len(nodes)] @ weights)
+        return whole * (end - start) / measured if measured > 0 else 0
+    return sum(
+        float(
+            weights[
+                rows["code"][(rows["left"] >= start) & (rows["left"] <= end)] >> FLAG_BITS
+            ].sum()
+        )
+        for rows in snapshot.visits.chunks
+    )
+
+
+def _rows_per_visit(node: Node) -> float:
+    if isinstance(node, Path) and node.step is not None:
+        return _ROWS_PER_VISIT["path"] + node.distance / (node.speed * node.step)
+    return _ROWS_PER_VISIT[node.role]

@@ -1,0 +1,208 @@
+"""A model's picture, as shapes and text that any painter can draw."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from flowmodel.engine.network import Network
+from flowmodel.errors import ModelError
+from flowmodel.inputs.routes import Shares
+from flowmodel.views.animation import looks
+from flowmodel.views.animation.boxes import Box, Spot
+from flowmodel.views.animation.layout.folded import folded
+from flowmodel.views.animation.layout.geometry import Line, Rect, along, length, unit
+from flowmodel.views.animation.layout.layered import layered
+from flowmodel.views.animation.layout.pinned import has_coordinates, pinned
+from flowmodel.views.animation.layout.plan import Link, Plan
+from flowmodel.views.animation.lettering import Lettering
+from flowmodel.views.animation.looks import Label, Shape
+from flowmodel.views.animation.places import Place, describe
+
+MOST_COMPONENTS, MOST_LINKS = 500, 2_000
+
+_SIDE_NAMES = {"renege_to": "gives up", "balk_to": "balks"}
+_MARGIN = 16
+
+
+@dataclass
+class Scene:
+    #: By the number of the component or pool.
+    spots: list[Spot] = field(default_factory=list)
+    shapes: list[Shape] = field(default_factory=list)
+    labels: list[Label] = field(default_factory=list)
+    #: The line of each link, by the numbers of its two components.
+    links: dict[tuple[int, int], Line] = field(default_factory=dict)
+
+    @property
+    def bounds(self) -> Rect:
+        corners = (corner for spot in self.spots for corner in spot.rect.corners)
+        words = (p for label in self.labels for p in label.rect.corners)
+        outlines = (point for shape in self.shapes for point in shape.points)
+        return Rect.around([*corners, *words, *outlines]).grown(_MARGIN)
+
+
+def check_size(network: Network) -> None:
+    components, links = len(network.components), len(network.links)
+    if components > MOST_COMPONENTS or links > MOST_LINKS:
+        raise ModelError(
+            f"The model has {components:,} components and {links:,} links, and a picture can show "
+            f"{MOST_COMPONENTS:,} and {MOST_LINKS:,}. Use servers= in place of identical stations, "
+            "or draw a smaller model."
+        )
+
+
+def draw_scene(network: Network, downward: bool = False) -> Scene:
+    """``downward`` is for a narrow screen, and has no effect on a model with coordinates."""
+    check_size(network)
+    places = describe(network)
+    boxes = {place.name: Box(place) for place in places if place.kind != "path"}
+    sizes = {
+        name: boxes[name].size if name in boxes else _path_size(name, downward)
+        for name in network.components
+    }
+    if has_coordinates(network):
+        plan = pinned(network, sizes)
+    elif downward:
+        plan = layered(network, sizes, downward=True)
+    else:
+        plan = folded(layered(network, sizes, downward=False), sizes)
+    return _Draughtsman(network, places, boxes, plan).scene
+
+
+def _path_name(name: str) -> str:
+    return looks.wrapped(name, 20)[0]
+
+
+def _path_size(name: str, downward: bool) -> complex:
+    """Room for a Path, with its name above or beside it."""
+    width = looks.text_width(_path_name(name), looks.SMALL_SIZE)
+    return complex(2 * width + 30, 24) if downward else complex(max(width - 30, 40), 50)
+
+
+class _Draughtsman:
+    def __init__(
+        self, network: Network, places: Sequence[Place], boxes: Mapping[str, Box], plan: Plan
+    ) -> None:
+        self._network, self._plan, self.scene = network, plan, Scene()
+        self._spots: dict[str, Spot] = {}
+        self._tracks = {p.name: self._track(p.name) for p in places if p.kind == "path"}
+        numbers = {place.name: number for number, place in enumerate(places)}
+        for name in self._tracks:
+            self._add_road(name)
+        for link in network.links:
+            self.scene.links[numbers[link[0]], numbers[link[1]]] = self._add_link(link)
+        for name in network.components:
+            if name in boxes:
+                self._add_box(name, boxes[name], plan.centres[name], self._flows_left(name))
+        lettering = Lettering(
+            [*self._tracks.values(), *self.scene.links.values()],
+            [spot.rect for spot in self._spots.values()],
+        )
+        for name, track in self._tracks.items():
+            label = lettering.add(_path_name(name), track, 12)
+            self._spots[name] = Spot(label.rect, [], track)
+        self._label_links(lettering)
+        self.scene.labels += lettering.labels
+        self._add_pools({name: boxes[name] for name in network.pools})
+        self.scene.spots = [_sized(self._spots[place.name], place) for place in places]
+
+    def _is_loose(self, name: str) -> bool:
+        """A Path with no ends of its own takes the lines of its two links as its track."""
+        return self._network.components[name].role == "path" and name not in self._plan.fixed
+
+    def _track(self, name: str) -> Line:
+        if name in self._plan.fixed:
+            return self._plan.fixed[name]
+        before, after = self._network.inputs[name][0], self._network.outputs[name][0]
+        way_in, way_out = self._plan.routes[before, name], self._plan.routes[name, after]
+        if self._is_loose(before):
+            way_in = along(way_in, np.linspace(0.5, 1, 12)).tolist()
+        if self._is_loose(after):
+            way_out = along(way_out, np.linspace(0, 0.5, 12)).tolist()
+        return way_in + way_out
+
+    def _add_road(self, name: str) -> None:
+        track = self._tracks[name]
+        self.scene.shapes.append(Shape(track, looks.ROAD, width=9))
+        self._add_arrowhead(track)
+
+    def _add_link(self, link: Link) -> Line:
+        sender, receiver = link
+        if self._is_loose(sender) or self._is_loose(receiver):
+            joint = (
+                self._tracks[sender][-1] if self._is_loose(sender) else self._tracks[receiver][0]
+            )
+            return [joint, joint]
+        line = self._plan.routes[link]
+        if length(line) > 1:
+            is_side = receiver not in self._network.outputs[sender]
+            self.scene.shapes.append(Shape(line, looks.MUTED, width=1.3, dashed=is_side))
+            if receiver not in self._tracks:
+                self._add_arrowhead(line)
+        return line
+
+    def _add_arrowhead(self, line: Line) -> None:
+        if (whole := length(line)) > 9:
+            tip = line[-1]
+            ahead = unit(tip - complex(along(line, 1 - 8 / whole)))
+            barbs = [tip + ahead * complex(-8, side) for side in (-3.8, 3.8)]
+            self.scene.shapes.append(Shape([tip, *barbs], None, looks.MUTED))
+
+    def _flows_left(self, name: str) -> bool:
+        """Whether, on the whole, links leave on the left of where they come in."""
+        routes, centre = self._plan.routes, self._plan.centres[name]
+        outs = [routes[name, to][0] - centre for to in self._network.outputs[name]]
+        ins = [routes[sender, name][-1] - centre for sender in self._network.inputs[name][:1]]
+        return bool(outs) and (sum(outs) / len(outs) - sum(ins) / 2).real < -30
+
+    def _add_box(self, name: str, box: Box, centre: complex, leftward: bool) -> None:
+        shapes, labels, self._spots[name] = box.drawn(centre, leftward)
+        self.scene.shapes += shapes
+        self.scene.labels += labels
+
+    def _label_links(self, lettering: Lettering) -> None:
+        """Shares and side links are named wherever there is room."""
+        for sender in self._network.components:
+            for receiver, text in _link_names(self._network, sender).items():
+                line, gap = self._plan.routes[sender, receiver], 3
+                if receiver in self._tracks:
+                    line, gap = along(self._tracks[receiver], np.linspace(0, 0.6, 9)).tolist(), 11
+                lettering.add_if_clear(text, line, gap)
+
+    def _add_pools(self, boxes: Mapping[str, Box]) -> None:
+        """Pools have no links, and stand in rows under the rest."""
+        self.scene.spots = list(self._spots.values())
+        low, high = self.scene.bounds.grown(-_MARGIN).corners
+        x, y, bottom = low.real, high.imag + 22, high.imag
+        for name, box in boxes.items():
+            if x > low.real and x + box.size.real > high.real:
+                x, y = low.real, bottom + 14
+            self._add_box(name, box, complex(x, y) + box.size / 2, False)
+            x, bottom = x + box.size.real + 14, max(bottom, y + box.size.imag)
+
+
+def _link_names(network: Network, sender: str) -> dict[str, str]:
+    outputs, route = network.outputs[sender], getattr(network.components[sender], "route", None)
+    names: dict[str, str] = {}
+    if isinstance(route, Shares) and len(outputs) > 1 and not route._per_block:
+        shares = route._rows[0]
+        if isinstance(shares, Mapping):
+            fork = network.fork(sender)
+            shares = [shares[name] for name in sorted(shares, key=fork.index)]
+        names = {to: f"{100 * share:.3g}%" for to, share in zip(outputs, shares, strict=True)}
+    for argument, to in network.sides[sender].items():
+        if to not in outputs:
+            names[to] = "gives up or balks" if to in names else _SIDE_NAMES[argument]
+    return names
+
+
+def _sized(spot: Spot, place: Place) -> Spot:
+    """Riders are drawn small enough not to overlap when they are ``spacing`` apart."""
+    motion = place.motion
+    if motion is None or not motion.spacing or not motion.length:
+        return spot
+    apart = length(spot.track) * motion.spacing / motion.length
+    return replace(spot, radius=min(max(apart / 2 - 0.3, 2.5), spot.radius))

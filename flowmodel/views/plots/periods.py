@@ -1,0 +1,127 @@
+"""Cutting time into periods that read well."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from flowmodel.analysis.flow import Flow
+from flowmodel.analysis.stays import Floats
+from flowmodel.anchor import check_one_time_axis
+from flowmodel.errors import ModelError
+from flowmodel.inputs import values
+from flowmodel.timescale import Timescale
+from flowmodel.views.plots import style
+from flowmodel.views.plots.overlay import Overlay, Series
+
+#: Ten times as many as a screen can show.
+MOST_PERIODS = 20_000
+
+_SECONDS = {"day": 86400, "h": 3600, "min": 60, "s": 1}
+_CLOCK_STEPS = (
+    *(step * unit for unit in (1, 60) for step in (1, 2, 5, 10, 15, 30)),
+    *(hours * 3600 for hours in (1, 2, 4, 6, 12)),
+    *(days * 86400 for days in (1, 2, 7, 14, 28)),
+)
+
+
+def timed_overlay(
+    subject: str,
+    flow: Flow,
+    component: str,
+    by: str | None,
+    label: str | None,
+    period: float | None,
+    ax: Axes | None,
+) -> Overlay:
+    """What the axes show with this flow added. A ``period`` then holds for all of it."""
+    overlay = Overlay.on(ax, subject, flow)
+    check_one_time_axis(overlay.scale, flow._timescale)
+    if period is not None:
+        period = values.positive("period", period) * overlay.factor(flow)
+    return overlay.plus(flow, component, by, label, period)
+
+
+@dataclass(frozen=True)
+class Periods:
+    """A grid of periods with an edge at ``anchor``."""
+
+    length: float
+    anchor: float
+    scale: Timescale
+
+    @classmethod
+    def of(cls, overlay: Overlay, wanted: float | None = None) -> Periods:
+        """The user's periods, or about ``wanted`` of them, or as many as the entities bear."""
+        series = overlay.series
+        span = max((each.end - each.start for each in series), default=0)
+        if wanted is None:
+            entities = sum(len(each.stays.finished(each.start)) for each in series)
+            wanted = min(max(2 * math.sqrt(entities / max(len(series), 1)), 6), 24)
+        length = overlay.choice or round_period(span / wanted or 1, overlay.scale)
+        if span / length > MOST_PERIODS:
+            raise ModelError(
+                f"A period of {length:g} gives {span / length:,.0f} periods, and a plot shows at "
+                f"most {MOST_PERIODS:,}. Use a longer period, or by_period() for a table."
+            )
+        anchor = overlay.calls[0].start if overlay.anchor is None else overlay.anchor
+        return cls(length, anchor, overlay.scale)
+
+    def edges(self, series: Series) -> Floats:
+        """The edges in a series' window. Less than half a period at an end joins its neighbour."""
+        # A sliver holds too few entities for its rate or mean to say anything.
+        first = math.ceil((series.start - self.anchor) / self.length + 0.5 - 1e-9)
+        last = math.floor((series.end - self.anchor) / self.length - 0.5 + 1e-9)
+        inner = self.anchor + self.length * np.arange(first, last + 1)
+        return np.concatenate([[series.start], inner, [series.end]])
+
+    def whole(self, series: Series) -> Series:
+        """The series with its last period made whole, if we know that the rest of it is empty."""
+        if not series.ran_out:
+            return series
+        periods = math.ceil((series.end - self.anchor) / self.length - 1e-9)
+        end = max(self.anchor + periods * self.length, series.end)
+        return replace(series, end=end if end > series.start else end + self.length)
+
+    def __str__(self) -> str:
+        """The length, as it follows "per"."""
+        amount, unit = self.length, style.plain(self.scale.unit or "units of time")
+        if self.scale.start is not None:
+            for name, seconds in _SECONDS.items():
+                count = self.length * self.scale.seconds / seconds
+                if math.isclose(count, round(count)):
+                    amount, unit = round(count), name
+                    break
+        if amount == 1:
+            return {"h": "hour", "units of time": "unit of time"}.get(unit, unit)
+        return f"{amount:,.10g} {'days' if unit == 'day' else unit}"
+
+
+def middles(edges: Floats) -> Floats:
+    return (edges[:-1] + edges[1:]) / 2
+
+
+def round_number(about: float) -> float:
+    """The nearest of 1, 2 and 5 times a power of ten."""
+    power = math.floor(math.log10(about))
+    return _nearest(about, [float(f"{digit}e{power}") for digit in (1, 2, 5, 10)])
+
+
+def round_period(about: float, scale: Timescale) -> float:
+    """A period that a person would choose: 30 minutes rather than 20 or 50."""
+    try:
+        seconds = scale.seconds
+    except ModelError:
+        return round_number(about)
+    steps = [step / seconds for step in _CLOCK_STEPS]
+    if scale.start is None:
+        # The axis counts in the unit, so a day in minutes would be no round number on it.
+        steps = [step for step in steps if 1 <= step <= 120]
+    return _nearest(about, steps) if steps[0] <= about <= steps[-1] else round_number(about)
+
+
+def _nearest(about: float, options: list[float]) -> float:
+    return min(options, key=lambda option: abs(math.log(option / about)))

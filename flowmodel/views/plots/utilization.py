@@ -1,0 +1,66 @@
+"""How servers and staff spent their time on duty."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import PercentFormatter
+
+from flowmodel.analysis.figures import Figures
+from flowmodel.views.plots import style
+
+if TYPE_CHECKING:
+    from flowmodel.study.result import Result
+
+_MOST_ROWS = 40
+
+
+def plot_utilization(result: Result, *, ax: Axes | None = None) -> Axes:
+    every = (result[name] for name in [*result.model.components, *result.model.pools])
+    staffed = [figures for figures in every if not math.isnan(figures.utilization)]
+    rows = _busiest(staffed)
+    ax = style.axes(ax, (style.SIZE[0], max(1.3 + 0.32 * len(rows), 2.2)))
+    _draw_shares(ax, rows)
+    names = [style.plain(row.name, 30) + (" (pool)" if row.kind == "Pool" else "") for row in rows]
+    ax.set_yticks(range(len(rows)), names)
+    ax.set(xlim=(0, 1), ylim=(max(len(rows), 1) - 0.4, -0.6), xlabel="Share of time on duty")
+    ax.xaxis.set_major_formatter(PercentFormatter(1))
+    cut = f": the {len(rows)} busiest of {len(staffed):,}" if len(rows) < len(staffed) else ""
+    ax.set_title(ax.get_title() or f"Utilization{cut}")
+    if not rows:
+        style.say(ax, "No server was measured")
+    style.legend(ax)
+    return ax
+
+
+def _busiest(rows: list[Figures]) -> list[Figures]:
+    """As many as fit, in the model's order. Time spent blocked is the fault of what follows."""
+    ranked = sorted(rows, key=lambda row: -(row.utilization + row.down + row.setup))
+    kept = {row.name for row in ranked[:_MOST_ROWS]}
+    return [row for row in rows if row.name in kept]
+
+
+def _draw_shares(ax: Axes, rows: list[Figures]) -> None:
+    filled = np.zeros(len(rows))
+    for state, (name, color, hatch) in style.STATES.items():
+        shares = np.array([getattr(row, state) for row in rows])
+        if not (shares > 1e-9).any():
+            continue
+        look = {"color": color, "hatch": hatch, "edgecolor": "white", "linewidth": 0}
+        ax.barh(range(len(rows)), shares, 0.7, filled, label=name, **look)  # type: ignore[arg-type]
+        ink = "white" if color in (style.BLUE, style.VERMILION, style.BLACK) else "black"
+        for row in np.flatnonzero(shares >= 0.08):
+            ax.text(
+                filled[row] + shares[row] / 2,
+                float(row),
+                f"{shares[row]:.0%}",
+                color=ink,
+                fontsize="small",
+                ha="center",
+                va="center",
+                bbox={"facecolor": color, "linewidth": 0, "pad": 1},
+            )
+        filled = filled + shares

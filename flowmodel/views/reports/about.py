@@ -1,0 +1,47 @@
+"""What a reader needs to place a set of figures, and to get them again."""
+
+from __future__ import annotations
+
+from flowmodel.analysis.flow import Flow
+from flowmodel.study.experiment import Experiment
+from flowmodel.study.interval import percent
+from flowmodel.study.result import Result
+from flowmodel.version import __version__
+
+ONE_RUN = (
+    "This is a single run, so its figures have no confidence intervals, and another seed may give "
+    "others. For intervals, report on replications: model.replicate(30, ...).report(path)."
+)
+
+
+def facts(subject: Flow | Experiment) -> dict[str, str]:
+    scale = subject._timescale
+    unit = f" {scale.unit}" if scale.unit else ""
+
+    def when(time: float | None) -> str:
+        if time is None:
+            return "when the last had left"
+        return scale.text(time) + ("" if scale.start else unit)
+
+    found = {}
+    if isinstance(subject, Experiment):
+        each = " of each scenario, on the same seeds" if len(subject._scenarios) > 1 else ""
+        found["Replications"] = f"{subject.n:,}{each}"
+        if subject.n > 1:
+            found["Intervals"] = f"{percent(subject.confidence)}, Student's t over replications"
+        found["Measured"] = f"from {when(subject.warmup)} to {when(subject.until)}"
+    elif subject.end >= subject.start:
+        found["Measured"] = f"from {when(subject.start)} to {when(subject.end)}"
+    else:
+        found["Measured"] = f"nothing, since it stopped at {when(subject.end)}"
+    if isinstance(subject, Result | Experiment):
+        found["Warm-up"] = f"{subject.warmup:,.10g}{unit}" if subject.warmup else "none"
+        found["Seed"] = str(subject.seed)
+    else:
+        found["Observed in"] = str(subject.source)  # type: ignore[attr-defined]
+    if isinstance(subject, Result) and not subject._repeatable:
+        found["Repeatable"] = "not from the model and seed alone: outside code took part"
+    found["Unit of time"] = scale.unit or "not named"
+    if scale.start and scale.start.tzinfo:
+        found["Time zone"] = str(scale.start.tzinfo)
+    return found | {"Made with": f"flowmodel {__version__}"}

@@ -1,0 +1,117 @@
+"""Which tables go in a workbook."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import pandas as pd
+
+from flowmodel.analysis.flow import Flow
+from flowmodel.inputs import values
+from flowmodel.study.experiment import Experiment
+from flowmodel.study.model import Model
+from flowmodel.study.periods import round_period
+from flowmodel.study.replications import Replications
+from flowmodel.study.result import Result
+from flowmodel.views.reports import about, inputs
+from flowmodel.views.reports.findings import find
+from flowmodel.views.reports.sample import samples
+
+_MOST_PERIODS = 200
+
+
+def tables(subject: Flow | Experiment) -> Iterator[tuple[str, pd.DataFrame]]:
+    """Each sheet's name and table. A named index is part of the table."""
+    yield "About", pd.DataFrame(list(_about(subject)), columns=["item", "value"])
+    if isinstance(subject, Experiment):
+        yield from _of_experiment(subject)
+        yield from _of_models({name: runs.model for name, runs in subject._scenarios.items()})
+    else:
+        yield from _of_flow(subject)
+    if isinstance(subject, Result):
+        yield from _of_models({"": subject.model})
+
+
+def _about(subject: Flow | Experiment) -> Iterator[tuple[str, str]]:
+    yield from about.facts(subject).items()
+    if isinstance(subject, Result | Experiment):
+        for scenario, sample in samples(subject).items():
+            finding = find(sample)
+            yield f"Finding: {scenario}" if scenario else "Finding", finding.headline
+            yield from (("Evidence", line) for line in finding.evidence)
+    source: Any = subject
+    yield from (("Note", remark) for remark in source._display()[2])
+    if isinstance(subject, Result):
+        yield "Note", about.ONE_RUN
+        if not subject._snapshot.recorded:
+            yield "Note", "With record=False there are no sheets of periods, entities or visits."
+
+
+def _of_flow(flow: Any) -> Iterator[tuple[str, pd.DataFrame]]:
+    yield "Summary", flow.summary()
+    if isinstance(flow, Result) and not flow._snapshot.recorded:
+        return
+    period = round_period(max(flow.end - flow.start, 0), _MOST_PERIODS, flow.time_unit)
+    yield "By period", flow.by_period(float(period))
+    yield "Entities", flow.entities()
+    yield "Visits", flow.visits()
+
+
+def _of_experiment(experiment: Any) -> Iterator[tuple[str, pd.DataFrame]]:
+    def stacked(table: Callable[[Replications], pd.DataFrame]) -> pd.DataFrame:
+        return _stacked({name: table(runs) for name, runs in experiment._scenarios.items()})
+
+    yield "Summary", experiment.summary()
+    splits = {by: experiment.summary(by) for by in experiment._plan.by}
+    for split in splits.values():
+        split.index.names = [*split.index.names[:-2], "value", "figure"]
+    if splits:
+        yield "By attribute", pd.concat(splits, names=["attribute"])
+    yield "Runs", stacked(lambda runs: runs.runs().reset_index())
+    if experiment._plan.record:
+        longest = max(experiment._scenarios.values(), key=lambda runs: runs._longest.end)
+        period = float(longest._period(None))
+        yield "By period", stacked(lambda runs: runs.by_period(period))
+
+
+def _of_models(models: Mapping[str, Model]) -> Iterator[tuple[str, pd.DataFrame]]:
+    yield "Inputs", _stacked({name: _inputs(model) for name, model in models.items()})
+    schedules = _stacked({name: _schedules(model) for name, model in models.items()})
+    if len(schedules):
+        yield "Schedules", schedules
+
+
+def _inputs(model: Model) -> pd.DataFrame:
+    rows = [
+        (name, inputs.kind(model, name), key, _number_or_words(value, model))
+        for name, settings in inputs.settings(model).items()
+        for key, value in settings.items() or [(None, None)]
+    ]
+    return pd.DataFrame(rows, columns=["component", "kind", "input", "value"], dtype=object)
+
+
+def _number_or_words(value: Any, model: Model) -> Any:
+    if value is None or values.is_number(value):
+        return value
+    return inputs.describe(value, model._timescale)
+
+
+def _schedules(model: Model) -> pd.DataFrame:
+    rows = [
+        (schedule.owner, schedule.holds, *period, schedule.cycle)
+        for schedule in inputs.schedules(model)
+        for period in schedule.periods
+    ]
+    columns = ["component", "holds", "start", "end", "value", "repeats_every"]
+    table = pd.DataFrame(rows, columns=columns)
+    for column in ("start", "end") if model.start_time else ():
+        table[f"{column}_time"] = model._timescale.moments(table[column])
+    return table
+
+
+def _stacked(by_scenario: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    if "" in by_scenario:
+        return by_scenario[""]
+    filled = {name: table for name, table in by_scenario.items() if len(table)} or by_scenario
+    return pd.concat(filled, names=["scenario", None]).droplevel(1)

@@ -1,0 +1,60 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+import flowmodel as fm
+from tests.study.models import clinic
+
+WAIT = ("system", "mean_wait")
+
+
+def half_width(values):
+    return stats.sem(values) * stats.t.ppf(0.975, len(values) - 1)
+
+
+@pytest.mark.parametrize(
+    ("asked", "allowed"), [(1.5, lambda values: 1.5), ("25%", lambda values: np.mean(values) / 4)]
+)
+def test_stops_at_the_first_count_that_is_tight_enough(asked, allowed):
+    values = clinic().replicate(80, until=200, seed=1, record=False).interval(*WAIT).values
+    first = next(n for n in range(5, 81) if half_width(values[:n]) <= allowed(values[:n]))
+    runs = clinic().replicate(5, until=200, seed=1, precision={WAIT: asked})
+    assert (runs.n, runs.precise) == (first, True)
+    assert runs.n > 5
+
+
+def test_every_goal_must_be_met_and_n_is_the_least():
+    def count(precision):
+        measures = {"p90": lambda result: result.percentile(90)}
+        return clinic().replicate(5, until=200, seed=1, precision=precision, measures=measures).n
+
+    assert count({WAIT: 100}) == 5
+    assert count({WAIT: 100, "p90": 4}) == count({"p90": 4}) > 5
+
+
+def test_reaching_the_cap_warns_and_shows():
+    with pytest.warns(RuntimeWarning, match="Stopped at max_n=8") as caught:
+        runs = clinic().replicate(5, until=200, seed=1, precision={WAIT: 0.001}, max_n=8)
+    assert (runs.n, runs.precise, caught[0].filename) == (8, False, __file__)
+    assert "not within ± 0.001" in " ".join(repr(runs).split())
+
+
+def test_a_figure_that_is_always_nan_is_never_tight():
+    with pytest.warns(RuntimeWarning, match="has a value in only 0"):
+        clinic().replicate(2, until=50, seed=1, precision={("home", "idle"): 1}, max_n=3)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"precision": 0.05}, "precision must be a dict such as"),
+        ({"precision": {WAIT: 0}}, "half-width above 0"),
+        ({"precision": {WAIT: "x%"}}, 'such as "5%"'),
+        ({"precision": {"mean_wait": 1}}, "Name a component and a figure"),
+        ({"precision": {WAIT: 1}, "n": 1}, "at least 2"),
+        ({"precision": {WAIT: 1}, "max_n": 4}, "max_n must be a whole number of at least 5"),
+    ],
+)
+def test_a_bad_goal_is_named(arguments, message):
+    with pytest.raises(fm.ModelError, match=message):
+        clinic().replicate(**{"n": 5, "until": 100, **arguments})

@@ -1,0 +1,174 @@
+import os
+import signal
+import subprocess
+import sys
+import time
+from concurrent.futures import BrokenExecutor
+
+import joblib
+import psutil
+import pytest
+
+import flowmodel as fm
+from tests.study.models import clinic, desk
+
+WAIT = ("system", "mean_wait")
+
+
+def with_lambdas():
+    """Local functions, which plain pickle cannot send to a worker."""
+    slow = 1.5
+    time = fm.Draw(lambda entity, generator: slow * generator.uniform(4, 9))
+    return clinic().replace("nurse", time=time), {"p90": lambda result: result.percentile(90)}
+
+
+def everything(**options):
+    model, measures = with_lambdas()
+    runs = model.replicate(
+        4, until=200, seed=1, measures=measures, by="kind", precision={WAIT: 2}, **options
+    )
+    sweep = model.sweep({"nurse.servers": [2, 3]}, 3, until=200, seed=1, **options)
+    assert runs.n > 4
+    tables = runs.runs(), runs.summary("kind"), runs.by_period(), sweep.summary()
+    return [table.to_csv() for table in tables]
+
+
+def processes(**options):
+    measures = {"pid": lambda result: os.getpid()}
+    runs = clinic().replicate(4, until=50, seed=1, measures=measures, **options)
+    return set(runs.interval("pid").values)
+
+
+def test_numbers_do_not_depend_on_jobs():
+    assert everything(jobs=2) == everything(jobs=1)
+    assert os.getpid() not in processes(jobs=2)
+
+
+def test_the_users_back_end_is_used():
+    expected = everything()
+    with joblib.parallel_config("threading", n_jobs=5):
+        assert everything() == expected
+        assert processes(jobs=2) == {os.getpid()}
+
+
+def test_a_back_end_that_cannot_stream_results_works_too():
+    expected = clinic().replicate(3, until=100, seed=1).summary()
+    with joblib.parallel_config("multiprocessing", n_jobs=2):
+        assert clinic().replicate(3, until=100, seed=1).summary().equals(expected)
+
+
+def test_a_dask_cluster_gives_the_same_numbers_and_errors(tmp_path):
+    from distributed import Client, LocalCluster
+
+    expected = everything()
+    with (
+        LocalCluster(
+            n_workers=2,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address=None,
+            # Even with no dashboard, the scheduler would serve its status on a fixed port.
+            scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+            local_directory=str(tmp_path),
+        ) as cluster,
+        Client(cluster) as client,
+        joblib.parallel_config("dask"),
+    ):
+        assert everything() == expected
+        assert processes() <= set(client.run(os.getpid).values())
+        with pytest.raises(fm.ModelError, match=r"Replication 2 \(seed 1000002\)"):
+            clinic().replicate(5, until=50, seed=1, measures=failing_from(2))
+
+
+def failing_from(number):
+    def measure(result):
+        # The first failure is the slowest, so that a later one comes back before it.
+        time.sleep(0.2 * (result.seed % 1000 == number))
+        return 1 / (result.seed % 1000 < number)
+
+    return {"ratio": measure}
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_the_lowest_failure_is_reported_with_its_seed(jobs, recwarn):
+    with pytest.raises(fm.ModelError) as caught:
+        clinic().replicate(20, until=50, warmup=5, seed=1, jobs=jobs, measures=failing_from(3))
+    assert str(caught.value).startswith("Replication 3 (seed 1000003) failed: ")
+    assert "model.run(until=50, warmup=5, seed=1000003, trace=True)" in str(caught.value)
+    assert ", in measure" in str(caught.getrepr(style="native"))
+    assert not recwarn.list
+
+
+def test_a_worker_that_dies_is_reported_with_the_first_missing_replication():
+    with pytest.raises(BrokenExecutor) as caught:
+        clinic().replicate(4, until=50, seed=1, jobs=2, measures={"x": lambda r: os._exit(1)})
+    assert caught.value.__notes__[0].startswith("Replication 0 (seed 1000000) is the first")
+
+
+def test_a_failure_past_the_precision_is_never_seen():
+    options = {"precision": {WAIT: 1000}, "measures": failing_from(2), "jobs": 2}
+    assert clinic().replicate(2, until=50, seed=1, **options).n == 2
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_deadlock_keeps_its_ring_and_names_its_scenario(jobs):
+    first = fm.Process("a", lambda entity: 1)
+    ring = fm.Model(
+        fm.Arrivals("door", fm.Every(1))
+        >> first
+        >> fm.Process("b", 1, route=fm.Shares([1, 0]))
+        >> [first, fm.Exit("out")]
+    )
+    with pytest.raises(
+        fm.DeadlockError, match=r'Replication 0 of "ring" \(seed 4000000\)'
+    ) as caught:
+        fm.compare({"fine": desk(fm.Every(2), 1), "ring": ring}, 3, until=20, seed=4, jobs=jobs)
+    assert (set(caught.value.ring), caught.value.result.seed) == ({"a", "b"}, 4_000_000)
+
+
+ENDLESS = """
+import os, pathlib, sys, time
+import flowmodel as fm
+
+def started(entity):
+    if entity.id == 1:
+        pathlib.Path(f"{os.getpid()}.pid").touch()
+
+door = fm.Arrivals("door", fm.Every(1), on_enter=started)
+try:
+    fm.Model(door >> fm.Exit("out")).replicate(8, until=1e12, jobs=2, record=False)
+except KeyboardInterrupt:
+    # Stay alive, as a notebook's kernel does.
+    print("interrupted", flush=True)
+    sys.stdin.read()
+"""
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
+@pytest.mark.parametrize("send", ["killpg", "kill"], ids=["from a terminal", "to the parent alone"])
+def test_ctrl_c_leaves_no_workers(send, tmp_path):
+    with subprocess.Popen(
+        [sys.executable, "-c", ENDLESS],
+        cwd=tmp_path,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        start_new_session=True,
+        # A shell starts background jobs with Ctrl-C ignored, and children inherit that.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as child:
+        try:
+            wait_for(lambda: len(list(tmp_path.glob("*.pid"))) == 2)
+            workers = [psutil.Process(int(path.stem)) for path in tmp_path.glob("*.pid")]
+            getattr(os, send)(child.pid, signal.SIGINT)
+            assert child.stdout.readline() == b"interrupted\n"
+            assert [worker for worker in workers if worker.is_running()] == []
+        except BaseException:
+            os.killpg(child.pid, signal.SIGKILL)
+            raise

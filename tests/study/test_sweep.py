@@ -1,0 +1,64 @@
+import numpy as np
+import pytest
+
+import flowmodel as fm
+from tests.study.models import clinic, desk
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+def test_every_combination_is_run_with_its_own_values():
+    gaps = {"busy": fm.Every(2, first=0), "quiet": fm.Every(4, first=0)}
+    grid = {"desk.servers": np.array([4, 1, 2]), "door.pattern": gaps}
+    sweep = desk(fm.Every(9), 1).sweep(grid, 2, until=40, seed=1)
+    utilization = sweep.table("desk", "utilization")["mean"]
+    assert utilization.index.names == list(grid)
+    assert utilization.to_dict() == {
+        (servers, label): 1 / (servers * gap)
+        for servers in (4, 1, 2)
+        for label, gap in (("busy", 2), ("quiet", 4))
+    }
+    assert sweep[2, "quiet"].model["desk"].servers == 2
+    assert sweep.summary().loc[1, "busy", "desk", "utilization"]["difference"] == 1 / 2 - 1 / 8
+
+
+def test_a_point_is_the_same_as_replicating_it_alone():
+    sweep = clinic().sweep({"nurse.servers": range(2, 4)}, 3, until=200, seed=5)
+    assert sweep[3].summary().equals(clinic(3).replicate(3, until=200, seed=5).summary())
+    assert sweep.difference(3, "nurse", "max_count", baseline=3).mean == 0
+    with pytest.raises(fm.ModelError, match=r'no 7 here. Use one of "nurse\.servers=2"'):
+        sweep[7]
+
+
+def test_arguments_that_are_valid_only_together_change_together():
+    grid = {"line.balk_to": ["out"], "line.balk": [1, 2]}
+    sweep = desk(fm.At([0] * 5), 1).sweep(grid, 1, seed=1)
+    assert list(sweep.table("line", "balked")["mean"]) == [3, 2]
+
+
+def test_values_that_are_not_numbers_are_labelled_as_written():
+    grid = {"desk.servers": [1, None], "desk.time": [fm.Uniform(1, 2)]}
+    sweep = desk(fm.At([0]), 1).sweep(grid, 1, seed=1)
+    assert list(sweep.table("desk", "left").index) == [
+        (servers, "Uniform(low=1, high=2)") for servers in (1, "None")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("grid", "message"),
+    [
+        ({}, "grid must be a dict such as"),
+        ({"servers": [1]}, 'such as "nurse.servers"'),
+        ({"nurse.servers": 3}, "a list of values"),
+        ({"nurse.servers": []}, "a list of values"),
+        ({"nurse.servers": [2, 2.0]}, "repeated"),
+        ({"nurse.time": [lambda e: 1, lambda e: 2]}, "a label of its own"),
+        ({"nurse.servers": [1, 0]}, "at nurse.servers=0: .*servers must be"),
+        ({"nurse.srvers": [1]}, 'cannot change "srvers"'),
+        ({"nobody.servers": [1]}, 'no "nobody" here'),
+        ({"nurse.servers": range(1, 200), "nurse.time": range(200)}, "39,800 points"),
+    ],
+)
+def test_a_bad_grid_is_named(grid, message):
+    with pytest.raises(fm.ModelError, match=message):
+        clinic().sweep(grid, 2, until=100)

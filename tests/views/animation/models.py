@@ -1,0 +1,212 @@
+"""Models that between them use everything that a picture can show."""
+
+import flowmodel as fm
+from flowmodel.views.animation.frame import frames
+from flowmodel.views.animation.replay import make_replay
+from flowmodel.views.animation.window import Window
+from tests.cases import build_model
+from tests.operations import networks
+from tests.oracle.networks import HORIZON, random_case
+from tests.oracle.reference import read_case
+
+
+def original(name, **settings):
+    case = read_case(f"original/{name}")
+    return build_model(case).run(draws=case["draws"], seed=1, **{"trace": True} | settings)
+
+
+def desk(gap=1.0, time=0.8):
+    return fm.Model(
+        fm.Arrivals("in", fm.Every(fm.Exponential(mean=gap)))
+        >> fm.Queue("line")
+        >> fm.Process("desk", fm.Exponential(mean=time))
+        >> fm.Exit("out"),
+        time_unit="min",
+    )
+
+
+def loop():
+    line = fm.Queue("line", capacity=8)
+    test = fm.Process("test", fm.Uniform(1, 3), route=fm.Shares({"ship": 0.7, "repair": 0.3}))
+    return fm.Model(
+        fm.Arrivals("boards", fm.Rates([12, 24, 15], per=60, block=60, repeat=True))
+        >> line
+        >> fm.Process("solder", fm.Uniform(2, 6), servers=2)
+        >> test
+        >> fm.Exit("ship"),
+        test
+        >> fm.Process("repair", 4, servers=None)
+        >> fm.Path("carry back", length=30, speed=10, spacing=3)
+        >> line,
+        time_unit="min",
+    )
+
+
+def thirty():
+    """Thirty components: a line with two parallel stretches and a loop."""
+
+    def station(name, servers=1):
+        time = fm.Exponential(mean=0.75 * servers)
+        return fm.Queue(f"{name} buffer", capacity=5) >> fm.Process(name, time, servers=servers)
+
+    polish = fm.Queue("polish buffer")
+    shares = fm.Shares({"pack buffer": 0.85, "polish buffer": 0.1, "scrap": 0.05})
+    check = fm.Process("check", 0.5, route=shares)
+    return fm.Model(
+        fm.Arrivals("orders", fm.Every(fm.Exponential(mean=1)))
+        >> station("cut")
+        >> [station("mill A"), station("mill B"), station("mill C")]
+        >> station("wash", 2)
+        >> fm.Path("trolley", length=20, speed=10, spacing=3)
+        >> station("drill")
+        >> station("bend")
+        >> [station("weld A"), station("weld B")]
+        >> polish
+        >> fm.Process("polish", 1.2, servers=2)
+        >> station("paint", 3)
+        >> fm.Conveyor("dryer", length=8, speed=2, spacing=1)
+        >> check
+        >> [station("pack") >> fm.Exit("shipped"), fm.Exit("scrap"), polish],
+        time_unit="min",
+    )
+
+
+def clinic():
+    """Attributes, priority, patience, balking, shifts, a pool and clock times."""
+    nurses = fm.Pool("nurses", fm.Shifts({0: 2, 120: 1, 180: 3}, cycle=300))
+    kinds = {"kind": fm.Pick({"routine": 0.7, "urgent": 0.3}), "age": fm.Uniform(5, 90)}
+    doctors = fm.Shifts({0: 2, 100: 0, 130: 3}, cycle=300, in_progress="pause")
+    return fm.Model(
+        fm.Arrivals(
+            "patients", fm.Rates([10, 20, 12], per=60, block=60, repeat=True), attributes=kinds
+        )
+        >> fm.Queue("front desk", balk=6)
+        >> fm.Process("triage", fm.Uniform(2, 5), needs={nurses: 1})
+        >> fm.Queue(
+            "waiting room",
+            order=lambda patient: patient["kind"] != "urgent",
+            patience=fm.Uniform(20, 60),
+            renege_to=fm.Exit("walked out"),
+        )
+        >> fm.Path("corridor", length=20, speed=10)
+        >> fm.Process("doctor", fm.Uniform(5, 12), servers=doctors)
+        >> fm.Process("dressing", 3, servers=1, needs={nurses: 1})
+        >> fm.Exit("home"),
+        time_unit="min",
+        start_time="2026-03-02 08:00",
+    )
+
+
+class Light(fm.Component):
+    def run(self, here):
+        while True:
+            here.show("red")
+            yield here.advance(6)
+            here.show("green")
+            for entity in here.entities:
+                here.release(entity)
+            yield here.advance(1)
+
+
+def factory():
+    """Both kinds of conveyor, breakdowns, setups, batches and a user's own component."""
+    failures = fm.Failures(uptime=fm.Exponential(mean=25), repair=fm.Uniform(4, 9))
+    colours = {"colour": fm.Pick({"red": 0.6, "blue": 0.3, "white": 0.1})}
+    return fm.Model(
+        fm.Arrivals(
+            "parts", fm.Every(fm.Exponential(mean=1.3)), attributes=colours, when_full="lose"
+        )
+        >> fm.Queue("stack", order="lifo", capacity=6)
+        >> fm.Conveyor("feed belt", length=8, speed=2, spacing=1)
+        >> fm.Process("paint", 1.2, servers=2, failures=failures, setup=fm.Setup("colour", 1))
+        >> fm.Conveyor("chain", length=8, speed=2, spacing=1, accumulating=False)
+        >> fm.Batch("rack", size=4, timeout=8, capacity=4)
+        >> fm.Process("oven", fm.Uniform(3, 8))
+        >> fm.Path("cart", length=6, speed=2, spacing=1)
+        >> fm.Unbatch("unload")
+        >> Light("gate")
+        >> fm.Exit("store"),
+        time_unit="min",
+    )
+
+
+def job_shop():
+    routes = {"a": [3, 1, 2, 5], "b": [4, 1, 3], "c": [2, 5, 1, 4, 3]}
+    queues = {n: fm.Queue(f"queue {n}") for n in range(1, 6)}
+    done = fm.Exit("done")
+
+    def onward(station):
+        def choose(job):
+            names = [*(f"queue {n}" for n in routes[job["type"]]), "done"]
+            return names[names.index(f"queue {station}") + 1 if station else 0]
+
+        return fm.Choose(choose)
+
+    types = {"type": fm.Pick({"a": 0.3, "b": 0.5, "c": 0.2})}
+    jobs = fm.Arrivals(
+        "jobs", fm.Every(fm.Exponential(mean=0.25)), attributes=types, route=onward(0)
+    )
+    machines = {
+        n: fm.Process(f"station {n}", fm.Erlang(mean=0.6, k=2), servers=servers, route=onward(n))
+        for n, servers in enumerate([3, 2, 4, 3, 1], 1)
+    }
+    links = [queues[n] >> machines[n] for n in queues]
+    for route in routes.values():
+        senders = [jobs, *(machines[n] for n in route)]
+        links += [a >> b for a, b in zip(senders, [*(queues[n] for n in route), done], strict=True)]
+    return fm.Model(*links, time_unit="h")
+
+
+def floor_plan():
+    """Some components have ``at=``, and the others must find their place among them."""
+    hall = fm.Queue("hall", at=(0, 0))
+    desks = [fm.Process(f"desk {n}", fm.Uniform(2, 6), at=(10, 4 * n - 8)) for n in (1, 2, 3)]
+    pay = fm.Process("pay", 1, at=(20, 0), route=fm.Shares([0.9, 0.1]))
+    return fm.Model(
+        fm.Arrivals("door", fm.Every(fm.Exponential(mean=1.8)))
+        >> hall
+        >> desks
+        >> pay
+        >> [fm.Path("way out", length=10, speed=4) >> fm.Exit("street"), hall]
+    )
+
+
+NAMES = ["</script><b>", "\"quoted\" & 'so'", "$x$ {count} \\frac", "_under", "<!-- Łódź Ω"]
+
+
+def awkward_names():
+    attributes = {NAMES[0]: fm.Pick({"<img src=x>": 0.5, "$y$": 0.5})}
+    return fm.Model(
+        fm.Arrivals(NAMES[0], fm.Every(1, count=9), attributes=attributes)
+        >> fm.Queue(NAMES[1])
+        >> fm.Path(NAMES[2], length=2, speed=1)
+        >> fm.Process(NAMES[3], 1.5, needs={fm.Pool("a very long name " * 9, 2): 1})
+        >> fm.Exit(NAMES[4]),
+        time_unit="<i>$t$",
+    )
+
+
+MODELS = {
+    make.__name__: make
+    for make in (desk, loop, thirty, clinic, factory, job_shop, floor_plan, awkward_names)
+}
+
+
+def random_result(seed, **settings):
+    """A run of a random network: with every operations feature if the seed is odd."""
+    if seed % 2:
+        model, draws = networks.build(networks.random_network(seed)), None
+    else:
+        case = random_case(seed)
+        model, draws = build_model(case), case["draws"]
+    try:
+        return model.run(HORIZON, seed=seed, draws=draws, **{"trace": True} | settings)
+    except fm.DeadlockError as error:
+        return error.result
+
+
+def views(result, times, start=None, end=None):
+    """For each time, what each component and pool shows, by name."""
+    replay = make_replay(result, Window.checked(result, start, end))
+    names = [place.name for place in replay.places]
+    return [dict(zip(names, frame, strict=True)) for frame in frames(replay, times)]

@@ -1,0 +1,139 @@
+"""What a replay shows at a moment, against the run's own tables and cases worked out on paper."""
+
+from collections import Counter
+
+import numpy as np
+import pytest
+
+import flowmodel as fm
+from tests.views.animation.models import clinic, factory, random_result, views
+
+# In the last four, servers fail under entities that are paused or finished.
+SEEDS = [*range(24), 147, 207, 257, 351]
+SHARES = {"serving": "utilization", "paused": None, "off duty": None}
+
+
+def run(*parts, at, **attributes):
+    chain = fm.Arrivals("in", fm.At(at, attributes=attributes))
+    for part in parts:
+        chain = chain >> part
+    return fm.Model(chain >> fm.Exit("out")).run(100, trace=True)
+
+
+def gate(opens):
+    return fm.Process("gate", 3, servers=fm.Shifts({0: 0, opens: 1}))
+
+
+def shown(result, name, time, field="entity", **window):
+    return [getattr(cell, field) for cell in views(result, [time], **window)[0][name].cells]
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_entities_are_where_the_visits_table_has_them(seed):
+    result, times = random_result(seed), np.arange(0, 60, 1.5)
+    visits = result.visits().fillna({"left": np.inf})
+    for time, frame in zip(times, views(result, times), strict=True):
+        present = visits[(visits.entered <= time) & (visits.left > time)]
+        where = dict(zip(present.entity, present.component, strict=True))
+        counts = Counter(where.values())
+        for name in result.model.components:
+            cells = [cell for cell in frame[name].cells if cell.entity]
+            assert sum(cell.size for cell in cells) == counts[name], (time, name)
+            assert all(where[cell.entity] == name for cell in cells), (time, name)
+
+
+def server_shares(result):
+    """The share of on-duty time for which each state is drawn, by Process and pool."""
+    moments = [0, result.end, *(row.time for row in (*result.trace, *result._snapshot.notes))]
+    edges = np.unique(moments)
+    names = result.summary().dropna(subset="idle").index
+    times = {name: Counter() for name in names}
+    for length, frame in zip(np.diff(edges), views(result, edges[:-1]), strict=True):
+        for name in names:
+            for cell in frame[name].cells:
+                if figure := SHARES.get(cell.state, cell.state):
+                    times[name][figure] += length
+    return {n: {f: t / each.total() for f, t in each.items()} for n, each in times.items() if each}
+
+
+@pytest.mark.parametrize("case", [*SEEDS, clinic, factory])
+def test_servers_are_drawn_in_each_state_for_as_long_as_the_figures_say(case):
+    result = case().run(400, seed=3, trace=True) if callable(case) else random_result(case)
+    for name, shares in server_shares(result).items():
+        for figure in ("utilization", "blocked", "reserved", "down", "setup", "idle"):
+            expected = getattr(result[name], figure)
+            assert shares.get(figure, 0) == pytest.approx(expected, abs=1e-9), (name, figure)
+
+
+@pytest.mark.parametrize("case", [*SEEDS, clinic, factory])
+def test_a_window_shows_what_the_whole_run_does(case):
+    result = case().run(400, seed=3, trace=True) if callable(case) else random_result(case)
+    start = result.end // 4
+    times = np.linspace(start, 2 * start, 16)
+
+    def content(frame):
+        # Which of the servers holds an entity is not part of the run.
+        seated = [n for n, c in result.model.components.items() if isinstance(c, fm.Process)]
+        return {
+            name: (sorted(view.cells) if name in seated else view.cells, view.caption, view.sign)
+            for name, view in frame.items()
+        }
+
+    part = views(result, times, start=start, end=2 * start)
+    assert list(map(content, part)) == list(map(content, views(result, times)))
+
+
+def test_a_window_late_in_a_closed_loop_starts_right():
+    work = fm.Process("work", 1, route=fm.Shares({"line": 1, "out": 0}))
+    line = fm.Queue("line")
+    model = fm.Model(fm.Arrivals("in", fm.At([0, 0, 0])) >> line >> work >> [line, fm.Exit("out")])
+    result = model.run(1000, trace=True)
+    # They take turns, so entity 1 starts at 0, 3, 6 and so on.
+    assert shown(result, "work", 900.5, start=900.5) == [1]
+    assert shown(result, "line", 900.5, start=900.5) == [2, 3]
+
+
+def test_smooth_path_keeps_entities_spaced_from_a_common_start():
+    result = run(fm.Path("path", length=10, speed=2, spacing=3), at=[0, 0, 0])
+    assert shown(result, "path", 1, "position") == [2, 0, 0]
+    assert shown(result, "path", 4, "position") == [8, 5, 2]
+    assert shown(result, "path", 6, "position") == [9, 6]
+
+
+def test_accumulating_conveyor_closes_up_and_moves_off_together():
+    result = run(fm.Conveyor("belt", length=10, speed=1, spacing=2), gate(20), at=[0, 5, 8])
+    assert shown(result, "belt", 12, "position") == [10, 7, 4]
+    assert shown(result, "belt", 19, "position") == [10, 8, 6]
+    assert shown(result, "belt", 19, "state") == ["blocked", "moving", "moving"]
+    assert shown(result, "belt", 21, "position") == [9, 7]
+
+
+@pytest.mark.parametrize("start", [None, 11])
+def test_rigid_conveyor_keeps_its_gaps_while_it_stands(start):
+    belt = fm.Conveyor("belt", length=10, speed=1, spacing=2, accumulating=False)
+    result = run(belt, gate(20), at=[0, 5, 8, 15])
+    assert shown(result, "belt", 12, "position", start=start) == [10, 5, 2]
+    assert shown(result, "belt", 19, "position", start=start) == [10, 5, 2, 0]
+    assert shown(result, "belt", 23, "position", start=start) == [8, 5, 3]
+
+
+@pytest.mark.parametrize(
+    ("order", "expected"),
+    [("fifo", [1, 2, 3, 4]), ("lifo", [4, 3, 2, 1]), (lambda e: e["key"], [2, 4, 3, 1])],
+)
+def test_a_queue_stands_in_the_order_in_which_it_will_be_served(order, expected):
+    result = run(fm.Queue("line", order=order), gate(20), at=[1, 2, 3, 4], key=list("zaka"))
+    assert shown(result, "line", 10) == shown(result, "line", 10, start=9) == expected
+
+
+def test_an_entity_keeps_its_server_when_another_leaves():
+    result = run(fm.Process("desk", fm.InOrder([2, 9, 9]), servers=3), at=[0, 1, 5])
+    assert shown(result, "desk", 3) == [0, 2, 0]
+    assert shown(result, "desk", 6) == [3, 2, 0]
+
+
+def test_a_batch_of_batches_splits_one_layer_at_a_time():
+    parts = fm.Batch("pair", size=2), fm.Batch("crate", size=2), fm.Process("ship", 5)
+    result = run(*parts, fm.Unbatch("open"), fm.Queue("line"), gate(50), at=[1, 2, 3, 4])
+    assert shown(result, "ship", 6, "size") == [4]
+    assert (shown(result, "line", 20), shown(result, "line", 20, "size")) == ([1, 3], [2, 2])

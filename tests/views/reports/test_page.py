@@ -1,0 +1,199 @@
+import base64
+import html
+import re
+import statistics
+from xml.etree import ElementTree
+
+import matplotlib
+import matplotlib.pyplot as plt
+import pytest
+
+import flowmodel as fm
+from flowmodel.examples import border_crossing
+from tests.shorthand import through
+from tests.views.animation import chromium
+
+browser = chromium.browser
+
+AWKWARD = '<b id="mine">$x$ & _窓口\x07</b>'
+
+
+def desk(time=2, at=(0, 1, 2), **options):
+    return through(fm.Queue("line"), fm.Process("desk", time, **options), at=at)
+
+
+@pytest.fixture
+def report(tmp_path):
+    def write(subject, **options):
+        subject.report(tmp_path / "report.html", **options)
+        return (tmp_path / "report.html").read_text(encoding="utf-8")
+
+    return write
+
+
+def words(page):
+    body = page.partition("<body>")[2].replace("<wbr>", "")
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", body)).split())
+
+
+def pictures(page):
+    """The text in each picture."""
+    found = re.findall(r'src="data:image/svg\+xml;base64,([^"]*)"', page)
+    return [" ".join(ElementTree.fromstring(base64.b64decode(f)).itertext()) for f in found]
+
+
+def test_a_run_has_its_figures_inputs_seed_and_version(report):
+    page = report(desk().run(seed=7), title="Front desk")
+    assert "<title>Front desk</title>" in page
+    for expected in (
+        "The bottleneck is “desk”",
+        "Mean wait 1 Mean time in the system 3",
+        "Finished 3 Unfinished at the end 0",
+        "desk (Process) time: 2 servers: 1 goes to: out",
+        "Seed 7",
+        f"flowmodel {fm.__version__}",
+        "no confidence intervals",
+        "model.replicate(",
+    ):
+        assert expected in words(page)
+    *plots, diagram = pictures(page)
+    assert len(plots) == 5
+    assert {"in", "line", "desk", "out"} <= set(diagram.split())
+
+
+def test_replications_have_students_intervals(report):
+    model = desk(fm.Exponential(mean=30))
+    runs = model.replicate(5, seed=1)
+    waits = [model.run(seed=seed).system.mean_wait for seed in runs.seeds]
+    half_width = 2.776 * statistics.stdev(waits) / 5**0.5  # From a table of t, for 4 degrees.
+    shown = re.search(r"Mean wait (\S+) ± (\S+)", words(report(runs)))
+    expected = statistics.mean(waits), half_width
+    assert tuple(map(float, shown.groups())) == pytest.approx(expected, abs=0.5)
+
+
+def test_one_replication_says_that_it_has_no_intervals(report):
+    text = words(report(fm.compare({"a": desk(), "b": desk(1)}, 1)))
+    assert "no confidence intervals" in text
+    assert "±" not in text
+
+
+def test_a_comparison_says_what_differs_and_by_how_much(report):
+    text = words(report(fm.compare({"one": desk(), "three": desk(servers=3), "same": desk()}, 2)))
+    assert "In “three” the mean wait is 1 shorter than in “one”." in text
+    assert "No clear difference in the mean wait between “same” and “one”." in text
+    assert "In the scenario three desk servers 1 3 In “one”" in text
+
+
+def test_a_difference_deep_in_a_long_list_is_not_missed(report):
+    plans = {"a": desk(at=[*range(50), 60, 70]), "b": desk(at=[*range(48), 48.5, 48.5, 60, 70])}
+    text = words(report(fm.compare(plans, 1, record=False)))
+    assert re.search(r"b in pattern .* \(not the same\)", text)
+
+
+def test_a_plan_that_sheds_its_work_does_not_pass_for_the_better(report):
+    plans = {
+        "keeps up": desk(0.9, fm.Every(fm.Exponential(mean=1))),
+        "sheds": through(fm.Process("desk", 3), at=fm.Every(1), when_full="lose"),
+    }
+    text = words(report(fm.compare(plans, 3, until=300, seed=1, record=False)))
+    assert "“sheds” does not keep up" in text
+    assert "sheds (falls behind)" in text
+    assert "The number lost changes by +199" in text
+
+
+def test_a_large_sweep_has_a_finding_for_each_point(report):
+    sweep = desk(4.5, fm.Every(1)).sweep({"desk.servers": range(1, 9)}, 2, until=200)
+    text = words(report(sweep))
+    assert "desk.servers=4 Overloaded" in text
+    assert "desk.servers=5 The bottleneck is “desk”" in text
+    assert "desk.servers=8 No bottleneck" in text
+
+
+def test_schedules_show_clock_times(report):
+    text = words(report(border_crossing.model.run(until=60, seed=1, record=False)))
+    assert "2026-03-02 08:00 to 09:00 140" in text
+    assert "2026-03-02 17:00 onwards 2" in text
+
+
+def test_without_records_the_page_says_what_is_missing(report):
+    for subject in (desk().run(record=False), desk().replicate(2, record=False)):
+        text = words(report(subject))
+        assert "The bottleneck is “desk”" in text
+        assert "need record=True" in text
+
+
+@pytest.mark.filterwarnings("error")
+def test_an_empty_run_gives_a_page_with_no_nan(report):
+    late = desk(at=[9])
+    empty = [late.run(until=5), late.start().result(), late.run(warmup=99)]
+    empty += [late.replicate(2, until=5), late.replicate(2, warmup=99)]
+    for subject in [*empty, fm.compare({"late": late, "early": desk()}, 2, until=5)]:
+        text = words(report(subject))
+        assert "Nothing was measured" in text
+        assert "nan" not in text
+
+
+def test_a_model_too_large_to_draw_says_what_is_left_out(report):
+    model = through(*(fm.Process(f"s{n}", 1) for n in range(600)))
+    text = words(report(model.run(record=False)))
+    assert "There is no diagram" in text
+    assert "403 more rows are left out" in text
+
+
+def test_schedules_and_diagrams_that_are_left_out_are_counted(report):
+    rotas = (fm.Process(f"s{n}", 1, servers=fm.Shifts({0: 1, 9: 2})) for n in range(26))
+    assert "Schedules left out here: 2." in words(report(through(*rotas).run(record=False)))
+    plans = {f"plan {n}": through(fm.Process(f"s{n}", 1)) for n in range(7)}
+    assert "Diagrams left out here: 1." in words(report(fm.compare(plans, 1, record=False)))
+
+
+def test_a_schedule_keeps_the_capitals_of_the_unit(report):
+    source = fm.Arrivals("in", fm.Rates([3], per=2, block=5))
+    model = fm.Model(source >> fm.Exit("out"), time_unit="Takt")
+    assert "Mean arrivals per 2 Takt" in words(report(model.run(seed=1, record=False)))
+
+
+def test_the_same_run_gives_the_same_page_whatever_the_style(report):
+    plain = report(desk().run(seed=1))
+    with matplotlib.rc_context({"axes.facecolor": "black"}):
+        assert report(desk().run(seed=1)) == plain
+        assert matplotlib.rcParams["axes.facecolor"] == "black"
+    assert plt.get_fignums() == []
+
+
+def test_a_bad_path_or_title_is_refused_and_nothing_is_written(tmp_path):
+    with pytest.raises(fm.ModelError, match=r"ends in \.html; got .*report\.pdf"):
+        desk().run().report(tmp_path / "report.pdf")
+    with pytest.raises(fm.ModelError, match="title must be text"):
+        desk().run().report(tmp_path / "report.html", title=3)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.filterwarnings("error")
+def test_in_a_browser_it_asks_for_nothing_fits_and_keeps_text_as_text(browser, tmp_path):
+    model = fm.Model(
+        fm.Arrivals("x" * 200, fm.Every(fm.Exponential(mean=1)), attributes={AWKWARD: AWKWARD})
+        >> fm.Process(AWKWARD, 2, servers=fm.Shifts({0: 1, 10: 2}))
+        >> fm.Exit("out"),
+        time_unit=AWKWARD,
+    )
+    options = {"until": 50, "seed": 1, "by": AWKWARD, "measures": {AWKWARD: lambda result: 1}}
+    plans = {AWKWARD: model, "more": model.replace(AWKWARD, servers=3)}
+    for subject in (model.run(until=50, seed=1), fm.compare(plans, 2, **options)):
+        path, requests = tmp_path / "report.html", []
+        subject.report(path, title=AWKWARD)
+        page = browser.new_page()
+        page.on("request", lambda request, seen=requests: seen.append(request.url))
+        page.goto(path.as_uri())
+        assert [url for url in requests if not url.startswith("data:")] == [path.as_uri()]
+        assert page.inner_text("h1") == AWKWARD.replace("\x07", "\\x07")
+        assert page.locator("#mine, script").count() == 0
+        drawn = page.evaluate("[...document.images].map(image => image.naturalWidth > 0)")
+        assert drawn == [True] * (6 if isinstance(subject, fm.Result) else 7)
+        for width in (320, 375, 1280):
+            page.set_viewport_size({"width": width, "height": 800})
+            assert page.evaluate("document.documentElement.scrollWidth") <= width
+        # The width of A4 inside the margins. Paper cannot scroll.
+        page.emulate_media(media="print")
+        page.set_viewport_size({"width": 672, "height": 800})
+        assert page.evaluate("document.documentElement.scrollWidth") <= 672
