@@ -15,6 +15,7 @@ from flowmodel.engine.guard import overloaded
 from flowmodel.engine.station import Station
 from flowmodel.entity import Entity
 from flowmodel.inputs import values
+from flowmodel.inputs.looks import Look, check_icon
 from flowmodel.inputs.patterns import Pattern, Series, check_group_size
 from flowmodel.inputs.quantities import anything, check_quantity, checked_sampler, sampler
 from flowmodel.records.trace import GENERATE
@@ -36,6 +37,7 @@ class Arrivals(WayIn):
     until: float | None = None
     attributes: Mapping[str, Any] | None = None
     group: Any = 1
+    icon: str | None = None
 
     role: ClassVar = "source"
 
@@ -45,6 +47,7 @@ class Arrivals(WayIn):
             expected = "Every(...), Rates(...), Counts(...) or At(...)"
             raise values.refusal(f"{self.label}: pattern", expected, self.pattern)
         self.pattern.check(self.label)
+        check_icon(self.label, self.icon)
         if self.until is not None:
             values.not_negative(f"{self.label}: until", self.until)
         check_quantity(f"{self.label}: group", self.group, check_group_size)
@@ -61,6 +64,10 @@ class Arrivals(WayIn):
     @property
     def endless(self) -> bool:
         return self.pattern.endless and self.until is None
+
+    @property
+    def look(self) -> Look:
+        return Look("source", "Arrivals", icon=self.icon)
 
     def station(self, run: Run) -> Station[Any]:
         return ArrivalsStation(self, run)

@@ -11,6 +11,7 @@ from flowmodel.engine.port import Link
 from flowmodel.engine.station import Station
 from flowmodel.entity import Entity
 from flowmodel.inputs import values
+from flowmodel.inputs.looks import Look
 from flowmodel.inputs.quantities import Duration, check_quantity, duration_sampler
 
 if TYPE_CHECKING:
@@ -39,6 +40,10 @@ class Batch(Puller):
         if values.places(f"{self.label}: capacity", self.capacity) < self.size:
             expected = f"at least the size, {self.size}"
             raise values.refusal(f"{self.label}: capacity", expected, self.capacity)
+
+    @property
+    def look(self) -> Look:
+        return Look("batch", "Batch", f"makes batches of {int(self.size):,}")
 
     def station(self, run: Run) -> Station[Any]:
         capacity = values.places(self.label, self.capacity)
@@ -111,6 +116,10 @@ class Unbatch(Puller):
     def check(self) -> None:
         super().check()
         values.places(f"{self.label}: capacity", self.capacity)
+
+    @property
+    def look(self) -> Look:
+        return Look("batch", "Unbatch")
 
     def station(self, run: Run) -> Station[Any]:
         capacity = values.places(self.label, self.capacity)

@@ -14,6 +14,7 @@ from flowmodel.engine.station import Station
 from flowmodel.engine.track import RigidTrack, Track
 from flowmodel.entity import Entity
 from flowmodel.inputs import values
+from flowmodel.inputs.looks import Look, Motion
 
 if TYPE_CHECKING:
     from flowmodel.engine.run import Run
@@ -41,6 +42,15 @@ class Conveyor(Puller):
         for argument in ("length", "speed", "spacing"):
             values.positive(f"{self.label}: {argument}", getattr(self, argument))
         values.one_of(f"{self.label}: accumulating", self.accumulating, True, False)
+
+    @property
+    def look(self) -> Look:
+        return Look("conveyor", "Conveyor", "" if self.accumulating else "stops as a whole")
+
+    @property
+    def motion(self) -> Motion:
+        sizes = float(self.length), float(self.speed), float(self.spacing)
+        return Motion(*sizes, rigid=not self.accumulating)
 
     def station(self, run: Run) -> Station[Any]:
         return ConveyorStation(self, run)

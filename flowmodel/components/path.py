@@ -15,6 +15,7 @@ from flowmodel.engine.track import Track
 from flowmodel.entity import Entity
 from flowmodel.errors import ModelError
 from flowmodel.inputs import values
+from flowmodel.inputs.looks import Motion
 from flowmodel.records.trace import FORWARD, MOVE, RECEIVE
 
 if TYPE_CHECKING:
@@ -66,6 +67,10 @@ class Path(Node):
             return float(self.length or 0)
         dx, dy = self.end[0] - self.start[0], self.end[1] - self.start[1]
         return math.sqrt(dx * dx + dy * dy)
+
+    @property
+    def motion(self) -> Motion:
+        return Motion(self.distance, float(self.speed), float(self.spacing), float(self.step or 0))
 
     def station(self, run: Run) -> Station[Any]:
         return (_Smooth if self.step is None else _Stepped)(self, run)

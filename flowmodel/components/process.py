@@ -17,6 +17,7 @@ from flowmodel.errors import ModelError, brief
 from flowmodel.inputs import values
 from flowmodel.inputs.by import By
 from flowmodel.inputs.downtime import Failures, Setup
+from flowmodel.inputs.looks import Look, check_icon
 from flowmodel.inputs.quantities import Duration, check_quantity, duration_sampler
 from flowmodel.inputs.staff import Pool, Shifts, as_shifts
 
@@ -39,9 +40,11 @@ class Process(Puller):
     priority: float | By | Callable[[Entity], float] = 0
     failures: Failures | None = None
     setup: Setup | None = None
+    icon: str | None = None
 
     def check(self) -> None:
         super().check()
+        check_icon(self.label, self.icon)
         check_quantity(f"{self.label}: time", self.time)
         if self.servers is ...:
             object.__setattr__(self, "servers", None if self.needs else 1)
@@ -89,6 +92,19 @@ class Process(Puller):
     @property
     def pools(self) -> Sequence[Pool]:
         return tuple(self.needs or ())
+
+    @property
+    def shifts(self) -> Shifts | None:
+        return None if self.servers is None or self.servers is ... else as_shifts(self.servers)
+
+    @property
+    def look(self) -> Look:
+        needs = [p.name if n == 1 else f"{n} {p.name}" for p, n in (self.needs or {}).items()]
+        summary, size = "Process" if needs else "Delay", self.most_servers
+        if size is not None:
+            summary = f"{size:,} server{'s' * (size > 1)}"
+            summary += ", in shifts" * isinstance(self.servers, Shifts)
+        return Look("process", summary, f"needs {', '.join(needs)}" if needs else "", self.icon)
 
     @property
     def fixed_servers(self) -> int | None:

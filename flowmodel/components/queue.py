@@ -19,6 +19,7 @@ from flowmodel.engine.station import Station
 from flowmodel.entity import Entity
 from flowmodel.errors import ModelError, brief
 from flowmodel.inputs import values
+from flowmodel.inputs.looks import Look
 from flowmodel.inputs.quantities import (
     Duration,
     Quantity,
@@ -81,6 +82,14 @@ class Queue(Puller):
     @property
     def side_links(self) -> Mapping[str, str | Node]:
         return {side: to for side in SIDE_FLAGS if (to := getattr(self, side)) is not None}
+
+    @property
+    def look(self) -> Look:
+        orders = {"fifo": "", "lifo": "last in, first out"}
+        remark = orders[self.order] if isinstance(self.order, str) else "by priority"
+        return Look(
+            "queue", "Queue" if self.places is None else f"Queue of {self.places:,}", remark
+        )
 
     def station(self, run: Run) -> Station[Any]:
         capacity = values.places(self.label, self.capacity)

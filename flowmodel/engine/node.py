@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, fields
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, TypeAlias, TypeVar
 
 from flowmodel.entity import Entity
 from flowmodel.errors import ModelError, listed
 from flowmodel.inputs import values
+from flowmodel.inputs.looks import Look, Motion
 from flowmodel.inputs.routes import RoundRobin, Route, check_route
-from flowmodel.inputs.staff import Pool
+from flowmodel.inputs.staff import Pool, Shifts
 
 if TYPE_CHECKING:
     from flowmodel.engine.run import Run
@@ -83,6 +84,29 @@ class Node(values.Described, _Links):
         return False
 
     @property
+    def look(self) -> Look:
+        return Look("custom" if self.role == "stop" else self.role, type(self).__name__)
+
+    @property
+    def motion(self) -> Motion | None:
+        return None
+
+    @property
+    def places(self) -> int | None:
+        """How many entities it can hold, if it is a store with a limit."""
+        capacity = getattr(self, "capacity", None)
+        return None if capacity is None else int(capacity)
+
+    @property
+    def shifts(self) -> Shifts | None:
+        """How many servers are on duty when, if it has a limited number."""
+        return None
+
+    @property
+    def most_servers(self) -> int | None:
+        return self.shifts and self.shifts.highest
+
+    @property
     def fixed_servers(self) -> int | None:
         """How many servers there are, if that is a number that never changes."""
         return None
@@ -132,12 +156,31 @@ class Puller(Sender):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Chain(_Links):
-    """Components and links in the order written, with the ends to which ``>>`` attaches."""
+    """Components and links, with the ends to which ``>>`` attaches."""
 
-    nodes: tuple[Node, ...]
-    links: tuple[tuple[Node, Node], ...]
+    #: Nodes, links and shorter chains. Holding those whole keeps each ``>>`` cheap.
+    parts: tuple[Node | tuple[Node, Node] | Chain, ...]
     starts: tuple[Node, ...]
     ends: tuple[Node, ...]
+
+    def _written(self) -> Iterator[Node | tuple[Node, Node]]:
+        pending, seen = list(self.parts[::-1]), set[Chain]()
+        while pending:
+            part = pending.pop()
+            if not isinstance(part, Chain):
+                yield part
+            elif part not in seen:
+                seen.add(part)
+                pending += part.parts[::-1]
+
+    @property
+    def nodes(self) -> tuple[Node, ...]:
+        """In the order written."""
+        return tuple(part for part in self._written() if isinstance(part, Node))
+
+    @property
+    def links(self) -> tuple[tuple[Node, Node], ...]:
+        return tuple(part for part in self._written() if isinstance(part, tuple))
 
     def __repr__(self) -> str:
         return f"<Chain of {listed(dict.fromkeys(node.name for node in self.nodes))}>"
@@ -147,7 +190,7 @@ def branches(part: object) -> list[Chain]:
     if isinstance(part, Chain):
         return [part]
     if isinstance(part, Node):
-        return [Chain((part,), (), (part,), (part,))]
+        return [Chain((part,), (part,), (part,))]
     if isinstance(part, list | tuple) and part:
         return [branch for item in part for branch in branches(item)]
     expected = "a component, a chain, or a list of those that is not empty"
@@ -159,16 +202,11 @@ def _join(left: object, right: object) -> Chain:
     ends = [end for branch in before for end in branch.ends]
     # If only Exits are left, keep the link so that the model can refuse it by name.
     ends = [end for end in ends if end.role != "exit"] or ends
-    nodes: list[Node] = []
-    links: list[tuple[Node, Node]] = []
-    for position, branch in enumerate(before + after):
-        if position >= len(before):
-            links += [(end, start) for start in branch.starts for end in ends]
-        nodes += branch.nodes
-        links += branch.links
+    parts: list[tuple[Node, Node] | Chain] = [*before]
+    for branch in after:
+        parts += [*((end, start) for start in branch.starts for end in ends), branch]
     return Chain(
-        tuple(nodes),
-        tuple(links),
+        tuple(parts),
         tuple(start for branch in before for start in branch.starts),
         tuple(end for branch in after for end in branch.ends),
     )

@@ -10,6 +10,7 @@ from typing import Literal
 from flowmodel import limits
 from flowmodel.errors import ModelError
 from flowmodel.inputs import values
+from flowmodel.inputs.looks import Look, check_icon
 
 
 @dataclass(frozen=True, repr=False)
@@ -69,10 +70,13 @@ class Pool(values.Described):
 
     name: str
     size: int | Shifts
+    _: KW_ONLY
+    icon: str | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
         values.text("Pool: name", self.name)
+        check_icon(self.label, self.icon)
         if isinstance(self.size, Shifts):
             self.size.check(f"{self.label}: size")
         else:
@@ -81,3 +85,16 @@ class Pool(values.Described):
     @property
     def label(self) -> str:
         return f'Pool "{self.name}"'
+
+    @property
+    def shifts(self) -> Shifts:
+        return as_shifts(self.size)
+
+    @property
+    def most_servers(self) -> int | None:
+        return self.shifts.highest
+
+    @property
+    def look(self) -> Look:
+        summary = f"Pool of {self.most_servers:,}" + ", in shifts" * isinstance(self.size, Shifts)
+        return Look("pool", summary, icon=self.icon)
