@@ -1,25 +1,67 @@
-"""Builds a model from a case: see `tests/reference/README.md` and `tests/oracle/engine.py`."""
+"""Builds a model from a case: plain data that the oracle reads too.
+
+The format is that of `tests/reference/README.md`, in which a component's keys are its arguments,
+with these additions.
+
+| Key | Means |
+|---|---|
+| `"at": [times]` | `At(times)` |
+| `"every": gap, "count": n, "first": time` | `Every(gap, count=n, first=time)` |
+| `"kinds": kinds` | the attribute `kind` is `kinds[id % len(kinds)]` |
+| `"pools": {name: size}`, beside `"components"` | the pools that `"needs"` names |
+| `"failures"`, `"setup"` | the arguments of `Failures`, and of a `Setup` by `kind` |
+
+| A time, priority, order or size | Means |
+|---|---|
+| `{"by_entity": values}` | `values[id % len(values)]` |
+| `{"by_kind": values}` | `By("kind", values)`, also as a route |
+| `{"pick": values}` | `Pick`, with equal shares |
+| `{"shifts": [[start, level], ...], ...}` | `Shifts`, with its other arguments |
+
+| A route | Means |
+|---|---|
+| `{"first_open": true}` | `FirstOpen()` |
+| `{"shortest": also}` | `Shortest(also=also)` |
+| `{"choose": names}` | the link `names[(id + int(now)) % len(names)]` |
+| `{"again": [back, onward]}` | `back` after each of the first `id % 3` visits, and then `onward` |
+"""
 
 import flowmodel as fm
 
+QUANTITIES = {"time", "patience", "timeout", "priority", "order", "servers"}
+
 
 def build_model(case):
-    components = {spec["name"]: build_component(spec) for spec in case["components"]}
+    pools = {name: fm.Pool(name, quantity(size)) for name, size in case.get("pools", {}).items()}
+    components = {spec["name"]: build_component(spec, pools) for spec in case["components"]}
     return fm.Model(*[components[a] >> components[b] for a, b in case["links"]])
 
 
-def build_component(spec):
-    arguments = dict(spec)
+def build_component(spec, pools=None):
+    arguments = {}
+    for key, value in spec.items():
+        arguments |= build_argument(key, value, spec, pools)
     kind, name = arguments.pop("kind"), arguments.pop("name")
-    if "route" in arguments:
-        arguments["route"] = build_route(arguments["route"])
-    for key in arguments.keys() & {"start", "end"}:
-        arguments[key] = tuple(arguments[key])
     if kind == "Arrivals":
         return fm.Arrivals(name, pop_pattern(arguments), **arguments)
-    if kind == "Process":
-        return fm.Process(name, build_time(arguments.pop("time")), **arguments)
     return getattr(fm, kind)(name, **arguments)
+
+
+def build_argument(key, value, spec, pools):
+    match key:
+        case "route":
+            return routing(value, spec["name"])
+        case "kinds":
+            return {"attributes": {"kind": quantity({"by_entity": value})}}
+        case "start" | "end":
+            value = tuple(value)
+        case "needs":
+            value = {pools[name]: count for name, count in value.items()}
+        case "failures":
+            value = fm.Failures(quantity(value["uptime"]), quantity(value["repair"]), value["by"])
+        case "setup":
+            value = fm.Setup("kind", quantity(value["time"]), first=value["first"])
+    return {key: quantity(value) if key in QUANTITIES else value}
 
 
 def pop_pattern(arguments):
@@ -32,26 +74,58 @@ def pop_pattern(arguments):
     )
 
 
-def build_time(time):
-    match time:
-        case {"by_entity": times}:
-            return lambda entity: times[entity.id % len(times)]
-    return time
+def quantity(value):
+    match value:
+        case {"by_entity": values}:
+            return lambda entity: values[entity.id % len(values)]
+        case {"by_kind": values}:
+            return fm.By("kind", values)
+        case {"pick": values}:
+            return fm.Pick(dict.fromkeys(values, 1 / len(values)))
+        case {"shifts": levels, **arguments}:
+            return fm.Shifts(dict(levels), **arguments)
+    return value
 
 
-def build_route(route):
+def routing(route, name):
+    """The arguments that give a component this route."""
     match route:
         case {"shares": shares}:
-            return fm.Shares(shares)
+            return {"route": fm.Shares(shares)}
         case {"first_open": True}:
-            return fm.FirstOpen()
+            return {"route": fm.FirstOpen()}
         case {"shortest": also}:
-            return fm.Shortest(also=also)
+            return {"route": fm.Shortest(also=also)}
+        case {"by_kind": names}:
+            return {"route": fm.By("kind", names)}
         case {"choose": names}:
-            return fm.Choose(lambda entity: names[(entity.id + int(entity.now)) % len(names)])
+            return {"route": fm.Choose(lambda e: names[(e.id + int(e.now)) % len(names)])}
+        case {"again": [back, onward]}:
+            visits = f"visits to {name}"
+
+            def count_visit(entity):
+                entity[visits] = entity.get(visits, 0) + 1
+
+            choose = fm.Choose(lambda e: back if e[visits] <= e.id % 3 else onward)
+            return {"route": choose, "on_enter": count_visit}
     raise ValueError(f"Unknown route: {route}")
 
 
 def rows(trace):
     """A trace as the plain tuples that the oracle and the reference reader give."""
     return [tuple(row) for row in trace]
+
+
+def trace_in_our_loop(model, until=None, **settings):
+    try:
+        return rows(model.run(until, trace=True, **settings).trace)
+    except fm.DeadlockError as error:
+        return rows(error.result.trace)
+
+
+def trace_under_simpy(model, until, **settings):
+    """The trace when SimPy's own `step` fires every event."""
+    simulation = model.start(trace=True, **settings)
+    while simulation.env.peek() < until:
+        simulation.env.step()
+    return rows(simulation.result().trace)

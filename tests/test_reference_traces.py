@@ -1,9 +1,11 @@
 """The package against the traces in `tests/reference/`: row for row, with equal floats."""
 
+import math
+
 import pytest
 
 import flowmodel as fm
-from tests.cases import build_model, rows
+from tests.cases import build_model, rows, trace_under_simpy
 from tests.oracle import reference
 
 STREAMS = [
@@ -24,6 +26,13 @@ def test_all_fifteen_cases_are_found():
 def test_run_gives_the_reference_trace(name, record):
     result = run(reference.read_case(name), record=record)
     assert rows(result.trace) == reference.read_trace(name)
+
+
+@pytest.mark.parametrize("name", reference.NAMES)
+def test_simpys_own_step_gives_the_reference_trace(name):
+    case = reference.read_case(name)
+    trace = trace_under_simpy(build_model(case), math.inf, draws=case["draws"])
+    assert trace == reference.read_trace(name)
 
 
 @pytest.mark.parametrize("name", reference.NAMES)

@@ -4,19 +4,7 @@ It shares no code with the package and is slow on purpose: a sorted list of time
 recursion, and a scan wherever the package keeps an index. Rule numbers are those of
 `docs/rules.md`.
 
-It takes a case in the format of `tests/reference/README.md`, with these additions:
-
-| Key | On | Means |
-|---|---|---|
-| `"at": [times]` | Arrivals | `At(times)` |
-| `"every": gap, "count": n, "first": time` | Arrivals | `Every(gap, count=n, first=time)` |
-| `"when_full": "lose"` | Arrivals, Entry | as in the package |
-| `"pull": "first"` | Queue, Process | as in the package |
-| `"time": {"by_entity": times}` | Process | `times[id % len(times)]` |
-| `"length"`, and no `"step"` | Path | as in the package |
-| `"route": {"first_open": true}` | any fork | `FirstOpen()` |
-| `"route": {"shortest": also}` | any fork | `Shortest(also=also)` |
-| `"route": {"choose": names}` | any fork | the link `names[(id + int(now)) % len(names)]` |
+It takes a case in the format of `tests/cases.py`.
 """
 
 import bisect
