@@ -6,10 +6,7 @@ import reprlib
 from collections.abc import Iterable, Iterator
 from dataclasses import is_dataclass
 from itertools import islice
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    from flowmodel.study.result import Result
+from typing import Any
 
 
 class ModelError(ValueError):
@@ -32,7 +29,7 @@ class DeadlockError(RuntimeError):
     ``ring`` names the components that block each other, and ``result`` is the run so far.
     """
 
-    def __init__(self, message: str, ring: tuple[str, ...], result: Result) -> None:
+    def __init__(self, message: str, ring: tuple[str, ...], result: Any) -> None:
         super().__init__(message)
         self.ring = ring
         self.result = result

@@ -60,7 +60,7 @@ class Flow(ABC):
 
     start: float
     end: float
-    _timescale: Timescale
+    timescale: Timescale
 
     @property
     @abstractmethod
@@ -71,7 +71,7 @@ class Flow(ABC):
     def __getitem__(self, name: str) -> Figures: ...
 
     @abstractmethod
-    def _stays(self, component: str) -> Stays: ...
+    def stays(self, component: str) -> Stays: ...
 
     @property
     @abstractmethod
@@ -88,11 +88,11 @@ class Flow(ABC):
 
     @property
     def time_unit(self) -> str | None:
-        return self._timescale.unit
+        return self.timescale.unit
 
     def _split(self, component: str, by: str | None) -> dict[Any, Stays]:
         """The stays in a place for each value of an attribute; without one, under None."""
-        stays = self._stays(component)
+        stays = self.stays(component)
         if by is None:
             return {None: stays}
         values.text("by: the attribute's name", by)
@@ -119,7 +119,7 @@ class Flow(ABC):
         }
         found = {entity: value for entity, value in found.items() if value == value}
         known = dict.fromkeys(name for each in self._attributes.values() for name in each)
-        if by not in known and len(self._stays(SYSTEM)):
+        if by not in known and len(self.stays(SYSTEM)):
             has = f"Use one of {listed(known)}." if known else "Give Arrivals attributes=."
             raise ModelError(f'by: no entity has the attribute "{by}". {has}')
         kinds = _in_order(by, found.values())
@@ -244,21 +244,21 @@ class Flow(ABC):
 
     def _measured(self, component: str, of: Measure) -> Floats:
         self._check_measure(component, of)
-        done = measured(self._stays(component), self.start, of)
+        done = measured(self.stays(component), self.start, of)
         return done.residence if of == "residence" else done.wait
 
     def _check_measure(self, component: str, of: Measure) -> None:
         values.one_of("of", of, "residence", "wait")
-        if of == "wait" and len(waits := self._stays(component).wait) and np.isnan(waits).all():
+        if of == "wait" and len(waits := self.stays(component).wait) and np.isnan(waits).all():
             raise ModelError(
                 'of="wait" needs to know when each service began, and this log does not say. '
                 "Read it with started=, the name of that column."
             )
 
     def _with_clock_times(self, table: pd.DataFrame, *columns: str) -> pd.DataFrame:
-        if self._timescale.start is not None:
+        if self.timescale.start is not None:
             for column in columns:
-                table[f"{column}_time"] = self._timescale.moments(table[column])
+                table[f"{column}_time"] = self.timescale.moments(table[column])
         return table
 
     def _with_attributes(self, table: pd.DataFrame) -> pd.DataFrame:

@@ -1,14 +1,18 @@
-"""The components and links of a model, checked as a whole."""
+"""The components, links, groups and timescale of a model, checked as a whole."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 from flowmodel import limits
 from flowmodel.engine.node import Node, Sender
-from flowmodel.errors import ModelError, listed
+from flowmodel.errors import ModelError, UnknownName, listed
+from flowmodel.inputs import values
 from flowmodel.inputs.routes import Fork
+from flowmodel.inputs.sheet_time import agreed_timescale
 from flowmodel.inputs.staff import Pool
+from flowmodel.timescale import Timescale
 
 SYSTEM = "system"
 
@@ -16,7 +20,13 @@ SYSTEM = "system"
 class Network:
     """Everything is by name, and in the order first written."""
 
-    def __init__(self, nodes: Iterable[Node], written: Iterable[tuple[str, str]]) -> None:
+    def __init__(
+        self,
+        nodes: Iterable[Node],
+        written: Iterable[tuple[str, str]],
+        timescale: Timescale,
+        groups: object,
+    ) -> None:
         self.components: dict[str, Node] = {}
         self.pools: dict[str, Pool] = {}
         for node in nodes:
@@ -45,6 +55,33 @@ class Network:
         for node in self.components.values():
             if isinstance(node, Sender):
                 node.route.check_fork(self.fork(node.name))
+        self.timescale = agreed_timescale(
+            timescale, [*self.components.values(), *self.pools.values()]
+        )
+        self.groups = self._checked_groups(groups) if groups else {}
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.components or name in self.pools
+
+    def __getitem__(self, name: str) -> Any:
+        """The component or pool of this name."""
+        if name not in self:
+            raise UnknownName(name, [*self.components, *self.pools])
+        return self.components.get(name) or self.pools[name]
+
+    def _checked_groups(self, groups: object) -> dict[str, tuple[str, ...]]:
+        checked = {}
+        example = '{"security": ["line", "scanner"]}'
+        for name, members in values.mapping("Model: groups", groups, example).items():
+            values.text("Model: a group's name", name)
+            if name == SYSTEM or name in self:
+                raise ModelError(f'Group "{name}": the name is repeated. Give it a unique name.')
+            checked[name] = values.sequence(f'Group "{name}"', members)
+            for member in checked[name]:
+                if not isinstance(member, str) or member not in self.components:
+                    expected = f"one of {listed(self.components)}"
+                    raise values.refusal(f'Group "{name}": each member', expected, member)
+        return checked
 
     def _add(self, item: Node | Pool) -> None:
         if item.name == SYSTEM:

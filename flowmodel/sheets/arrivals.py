@@ -53,4 +53,4 @@ def read_arrivals(
     most = limits.ENTITIES_PER_BLOCK
     groups = None if group is None else whole_numbers(table[group], decimal, most)
     columns = read_attributes(table, attributes, used, decimal)
-    return timeline.anchor.attach(At(times, groups=groups, attributes=columns or None))
+    return timeline.sheet_time.attach(At(times, groups=groups, attributes=columns or None))

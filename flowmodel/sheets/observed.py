@@ -83,7 +83,7 @@ def read_observed(
     places = None if component is None else _places(table[component])[rows]
     return Observed(
         table.source.replace('"', ""),
-        timeline.anchor.timescale,
+        timeline.sheet_time.timescale,
         window=(float(warmup), end),
         visits=_stays(ids, times[:, rows], math.inf if until is None else until),
         places=places,

@@ -35,7 +35,7 @@ class Observed(Flow):
         attributes: Mapping[int, Mapping[str, Any]],
         rows_beyond: int,
     ) -> None:
-        self.source, self._timescale = source, timescale
+        self.source, self.timescale = source, timescale
         self.start, self.end = window
         #: In order of entering, with the place of each if the log has stages.
         self._visits, self._places = visits, places
@@ -57,9 +57,9 @@ class Observed(Flow):
     def __getitem__(self, name: str) -> Figures:
         """The figures of "system", or of a place in a log of stages."""
         kind = "System" if name == SYSTEM else "Place"
-        return self._stays(name).figures(name, kind, self.start, self.end)
+        return self.stays(name).figures(name, kind, self.start, self.end)
 
-    def _stays(self, component: str) -> Stays:
+    def stays(self, component: str) -> Stays:
         if component not in self._names:
             raise UnknownName(component, self._names)
         if component == SYSTEM:
@@ -119,7 +119,7 @@ class Observed(Flow):
         return text.as_html(*self._display())
 
     def _display(self) -> tuple[str, list[list[str]], list[str]]:
-        scale = self._timescale
+        scale = self.timescale
         span = f"from {scale.text(self.start)} to {scale.text(self.end)}"
         title = f"Observed {span}; times in {scale.unit}; {self.source}"
         return title, text.figure_rows([self[name] for name in self._names]), self._remarks()

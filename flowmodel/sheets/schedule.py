@@ -102,7 +102,7 @@ def read_schedule(  # type: ignore[misc]
         block, repeats = _lengths(blocks, timeline), cycle is not None
         made = Rates(_by_block(rates, blocks), block=block, per=length, repeat=repeats)
     made.check(table.source)
-    return timeline.anchor.attach(made)
+    return timeline.sheet_time.attach(made)
 
 
 def _check_meaning(holds: str, per: object, unit: object, in_progress: str) -> None:

@@ -7,8 +7,8 @@ from contextlib import suppress
 from datetime import date, datetime, time, timedelta, timezone
 from typing import Any, Literal
 
-from flowmodel.anchor import Anchor
 from flowmodel.errors import ModelError, brief
+from flowmodel.inputs.sheet_time import SheetTime
 from flowmodel.sheets import stamps
 from flowmodel.sheets.dates import Dates
 from flowmodel.sheets.numbers import Numbers
@@ -83,8 +83,8 @@ class Timeline:
         self._origin = None if self.zero is None else stamps.of_moment(self.zero)
 
     @property
-    def anchor(self) -> Anchor:
-        return Anchor(self._source, self.unit, self.zero)
+    def sheet_time(self) -> SheetTime:
+        return SheetTime(self._source, self.unit, self.zero)
 
     @property
     def origin(self) -> Stamp:

@@ -93,7 +93,7 @@ class Comparison(Experiment):
         self.scenarios: Mapping[str, Replications] = dict(scenarios)
         #: The scenario from which differences are taken.
         self.baseline, first = next(iter(scenarios.items()))
-        super().__init__(first._plan, first.n, first._timescale)
+        super().__init__(first._plan, first.n, first.timescale)
 
     @property
     def models(self) -> Mapping[str, Model]:

@@ -63,13 +63,13 @@ class Digest:
         edges = periods.edges(period, start, end, fixed_end=plan.until is not None)
 
         def whole(name: str) -> Place:
-            detail = Detail.of(result._stays(name), start, end, edges) if plan.record else None
+            detail = Detail.of(result.stays(name), start, end, edges) if plan.record else None
             return Place(result[name], detail)
 
         absent = [by for by in plan.by if _absent_by_chance(by, result)]
 
         def split(name: str, by: str) -> dict[Any, Place]:
-            kinds = {NOT_SET: result._stays(name)} if by in absent else result._split(name, by)
+            kinds = {NOT_SET: result.stays(name)} if by in absent else result._split(name, by)
             return {
                 kind: _part(stays, result[name], start, end, edges) for kind, stays in kinds.items()
             }
@@ -99,7 +99,7 @@ def _absent_by_chance(attribute: str, result: Result) -> bool:
         return False
     sources = (node for node in result.model.components.values() if isinstance(node, Arrivals))
     declared = any(attribute in (source.attributes or ()) for source in sources)
-    return declared and len(result._stays(SYSTEM)) > 0
+    return declared and len(result.stays(SYSTEM)) > 0
 
 
 def _part(stays: Stays, whole: Figures, start: float, end: float, edges: Floats) -> Place:

@@ -29,7 +29,7 @@ class Experiment(ABC):
     def __init__(self, plan: Plan, n: int, timescale: Timescale) -> None:
         self.n, self.seed, self.confidence = n, plan.seed, plan.confidence
         self.until, self.warmup = plan.until, plan.warmup
-        self._plan, self._timescale = plan, timescale
+        self._plan, self.timescale = plan, timescale
 
     @property
     def seeds(self) -> tuple[int, ...]:
@@ -38,7 +38,7 @@ class Experiment(ABC):
 
     @property
     def time_unit(self) -> str | None:
-        return self._timescale.unit
+        return self.timescale.unit
 
     @property
     @abstractmethod
@@ -123,7 +123,7 @@ class Experiment(ABC):
         return text.as_html(*self._display())
 
     def _title(self, each: str = "") -> str:
-        scale = self._timescale
+        scale = self.timescale
         unit = f" {scale.unit}" if scale.unit and not scale.start else ""
         window = f"from {scale.text(self.warmup)}{unit} until the last has left"
         if self.until is not None:

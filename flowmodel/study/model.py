@@ -7,11 +7,9 @@ from datetime import date
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
-from flowmodel.anchor import agreed_timescale
-from flowmodel.engine.network import SYSTEM, Network
+from flowmodel.engine.network import Network
 from flowmodel.engine.node import Linkable, Node, Sender, branches, changed
-from flowmodel.errors import ModelError, UnknownName, listed
-from flowmodel.inputs import values
+from flowmodel.errors import listed
 from flowmodel.inputs.staff import Pool
 from flowmodel.timescale import Timescale
 
@@ -34,7 +32,7 @@ class Model:
     ``{"security": ["line", "scanner"]}``.
     """
 
-    __slots__ = ("_groups", "_network", "_timescale")
+    __slots__ = ("_network",)
 
     def __init__(
         self,
@@ -47,24 +45,14 @@ class Model:
         self._network = Network(
             (node for part in parts for node in part.nodes),
             ((sender.name, receiver.name) for part in parts for sender, receiver in part.links),
+            Timescale.checked("Model", time_unit, start_time),
+            groups,
         )
-        given = Timescale.checked("Model", time_unit, start_time)
-        self._timescale = agreed_timescale(given, self._network)
-        self._groups = self._checked_groups(groups) if groups else {}
 
-    def _checked_groups(self, groups: object) -> dict[str, tuple[str, ...]]:
-        checked = {}
-        example = '{"security": ["line", "scanner"]}'
-        for name, members in values.mapping("Model: groups", groups, example).items():
-            values.text("Model: a group's name", name)
-            if name == SYSTEM or name in self:
-                raise ModelError(f'Group "{name}": the name is repeated. Give it a unique name.')
-            checked[name] = values.sequence(f'Group "{name}"', members)
-            for member in checked[name]:
-                if not isinstance(member, str) or member not in self.components:
-                    expected = f"one of {listed(self.components)}"
-                    raise values.refusal(f'Group "{name}": each member', expected, member)
-        return checked
+    @property
+    def network(self) -> Network:
+        """The checked description that runs, figures and pictures are made from."""
+        return self._network
 
     @property
     def components(self) -> Mapping[str, Node]:
@@ -82,25 +70,22 @@ class Model:
 
     @property
     def groups(self) -> Mapping[str, tuple[str, ...]]:
-        return MappingProxyType(self._groups)
+        return MappingProxyType(self._network.groups)
 
     @property
     def time_unit(self) -> str | None:
-        return self._timescale.unit
+        return self._network.timescale.unit
 
     @property
     def start_time(self) -> date | None:
-        return self._timescale.start
+        return self._network.timescale.start
 
     def __contains__(self, name: object) -> bool:
-        return name in self.components or name in self.pools
+        return name in self._network
 
     def __getitem__(self, name: str) -> Any:
         """The component or pool of this name."""
-        found = self.components.get(name) or self.pools.get(name)
-        if found is None:
-            raise UnknownName(name, [*self.components, *self.pools])
-        return found
+        return self._network[name]
 
     def replace(self, name: str, /, **changes: Any) -> Model:
         """A copy in which one component or pool has other arguments."""
@@ -109,10 +94,8 @@ class Model:
         nodes = [
             new if node is old else node.with_pool(old, new) for node in self.components.values()
         ]
-        model = object.__new__(Model)
-        model._network = Network(nodes, self._network.written)
-        model._timescale = agreed_timescale(self._timescale, model._network)
-        model._groups = self._groups
+        model, network = object.__new__(Model), self._network
+        model._network = Network(nodes, network.written, network.timescale, network.groups)
         return model
 
     def start(

@@ -42,7 +42,7 @@ def plot_over_time(
     by: str | None,
     ax: Axes | None,
 ) -> Axes:
-    scale = experiment._timescale
+    scale = experiment.timescale
     longest = max(_having(experiment, component).values(), key=lambda runs: runs._longest.end)
     length = longest._period(period)
     edges, periods = longest._edges(length), Periods(float(length), experiment.warmup, scale)
@@ -85,7 +85,7 @@ def plot_shares(
     longest = [spread.percentile(99) for _, each in series for spread in each if len(spread.times)]
     targets = np.linspace(0, 1.05 * max(longest, default=0) or 1, 400)
     ax = style.axes(ax)
-    _claim(ax, Overlay(shares_subject(of), experiment._timescale, taken=len(series)))
+    _claim(ax, Overlay(shares_subject(of), experiment.timescale, taken=len(series)))
     for label, each in series:
         shares = np.array([spread.shares_within(targets) for spread in each])
         _draw(ax, targets, estimate(shares, experiment.confidence), label, ceiling=1)
@@ -100,7 +100,7 @@ def plot_shares(
 
 def plot_warmup(runs: Replications, component: str, figure: str, ax: Axes | None) -> Axes:
     edges, samples = runs._from_zero(component, figure)
-    cut, scale = runs.suggest_warmup(component, figure), runs._timescale
+    cut, scale = runs.suggest_warmup(component, figure), runs.timescale
     ax = style.axes(ax)
     _draw_steps(ax, runs, edges, samples, "mean")
     _frame(ax, runs, component, edges)
@@ -145,7 +145,7 @@ def _series(
 def _draw_steps(ax: Axes, of: Experiment, edges: Floats, samples: Floats, label: str) -> None:
     """Steps, since each value is of a whole period. A lone value still shows."""
     found = {name: np.repeat(row, 2) for name, row in estimate(samples, of.confidence).items()}
-    x = np.repeat(style.time_positions(of._timescale, edges), 2)[1:-1]
+    x = np.repeat(style.time_positions(of.timescale, edges), 2)[1:-1]
     # The band of a period with only two or three values would flatten everything else.
     few = found["n"] < min(of.n, 5)
     tallest = np.nanmax(np.where(few, 2 * found["mean"], found["high"]), initial=0)
@@ -163,8 +163,8 @@ def _draw(ax: Axes, x: Floats, found: Mapping[str, Floats], label: str, ceiling:
 
 def _frame(ax: Axes, experiment: Experiment, component: str, edges: Floats) -> None:
     """The limits stay free, so that whatever is drawn on top is not cut off."""
-    ends = style.time_positions(experiment._timescale, edges[[0, -1]])
-    style.time_axis(ax, experiment._timescale)
+    ends = style.time_positions(experiment.timescale, edges[[0, -1]])
+    style.time_axis(ax, experiment.timescale)
     ax.update_datalim([(x, 0) for x in ends])
     ax.lines[-1].sticky_edges.x.extend(ends)
     ax.lines[-1].sticky_edges.y.append(0)

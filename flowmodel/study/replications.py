@@ -74,7 +74,7 @@ class Replications(Experiment):
     def __init__(
         self, model: Model, plan: Plan, digests: Sequence[Digest], missed: Sequence[str] = ()
     ) -> None:
-        super().__init__(plan, len(digests), model._timescale)
+        super().__init__(plan, len(digests), model.network.timescale)
         self.model = model
         #: False if ``max_n`` came before the precision that was asked for.
         self.precise = not missed
@@ -188,8 +188,8 @@ class Replications(Experiment):
                     table.insert(0, unused_name(by, table), [kind] * len(table))
                 tables.append(table)
         whole = pd.concat(tables, ignore_index=True)
-        for column in ("start", "end") if self._timescale.start else ():
-            whole[f"{column}_time"] = self._timescale.moments(whole[column])
+        for column in ("start", "end") if self.timescale.start else ():
+            whole[f"{column}_time"] = self.timescale.moments(whole[column])
         return whole
 
     def suggest_warmup(self, component: str = SYSTEM, figure: str = "mean_count") -> float | None:

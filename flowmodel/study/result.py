@@ -12,8 +12,8 @@ import numpy as np
 from flowmodel.analysis import text
 from flowmodel.analysis.figures import Figures
 from flowmodel.analysis.flow import Flow
-from flowmodel.analysis.history import History
-from flowmodel.analysis.ledger import Ledger
+from flowmodel.analysis.recorded_stays import RecordedStays
+from flowmodel.analysis.running_figures import RunningFigures
 from flowmodel.analysis.stays import Stays
 from flowmodel.engine.network import SYSTEM
 from flowmodel.errors import ModelError, UnknownName
@@ -43,28 +43,28 @@ class Result(Flow):
         self.model = model
         self.seed, self.warmup = settings.seed, settings.warmup
         self.start, self.end = snapshot.since, snapshot.now
-        self._snapshot, self._settings, self._timescale = snapshot, settings, model._timescale
+        self.snapshot, self._settings, self.timescale = snapshot, settings, model.network.timescale
         #: Whether the model and the settings alone would give this run again.
-        self._repeatable = repeatable
+        self.repeatable = repeatable
         self._figures: dict[str, Figures] = {}
 
     @property
     def trace(self) -> Trace:
         """Every event of a run with ``trace=True``."""
-        if self._snapshot.trace is None:
+        if self.snapshot.trace is None:
             raise ModelError("This run kept no trace. Run it with trace=True.")
-        return self._snapshot.trace
+        return self.snapshot.trace
 
     @property
     def _names(self) -> Sequence[str]:
-        groups = self.model.groups if self._snapshot.recorded else ()
-        return (SYSTEM, *self._snapshot.names, *groups)
+        groups = self.model.groups if self.snapshot.recorded else ()
+        return (SYSTEM, *self.snapshot.names, *groups)
 
     def __getitem__(self, name: str) -> Figures:
         """The figures of a component, pool or group, or of "system"."""
         if name not in self._figures:
             if self._known(name) in self.model.groups:
-                self._figures[name] = self._stays(name).figures(name, "Group", self.start, self.end)
+                self._figures[name] = self.stays(name).figures(name, "Group", self.start, self.end)
             else:
                 self._figures[name] = self._ledger.figures(name)
         return self._figures[name]
@@ -78,23 +78,23 @@ class Result(Flow):
         return name
 
     @cached_property
-    def _ledger(self) -> Ledger:
-        return Ledger(self.model._network, self._snapshot)
+    def _ledger(self) -> RunningFigures:
+        return RunningFigures(self.model.network, self.snapshot)
 
     @cached_property
-    def _history(self) -> History:
-        if not self._snapshot.recorded:
+    def _history(self) -> RecordedStays:
+        if not self.snapshot.recorded:
             raise ModelError(
                 "This needs each entity's visits, and the run kept running figures only. "
                 "Run it with record=True."
             )
-        return History(self.model._network, self._snapshot)
+        return RecordedStays(self.model.network, self.snapshot)
 
     @property
     def _attributes(self) -> Mapping[int, Mapping[str, Any]]:
-        return self._snapshot.attributes
+        return self.snapshot.attributes
 
-    def _stays(self, component: str) -> Stays:
+    def stays(self, component: str) -> Stays:
         if self._known(component) == SYSTEM:
             return self._history.system()
         if component in self.model.pools:
@@ -125,7 +125,7 @@ class Result(Flow):
         table = pd.DataFrame(
             {
                 "entity": rows["entity"].astype(int),
-                "component": np.array(self._snapshot.names, dtype=object)[codes >> FLAG_BITS],
+                "component": np.array(self.snapshot.names, dtype=object)[codes >> FLAG_BITS],
                 **times,
                 "residence": rows["left"] - rows["entered"],
                 "wait": wait,
@@ -178,7 +178,7 @@ class Result(Flow):
         return self._title(), text.figure_rows(figures), self._remarks()
 
     def _title(self) -> str:
-        scale = self._timescale
+        scale = self.timescale
         unit = f" {scale.unit}" if scale.unit and not scale.start else ""
         title = f"From {scale.text(self.start)} to {scale.text(self.end)}{unit}"
         if self.end < self.start:
@@ -199,6 +199,6 @@ class Result(Flow):
         for name, node in self.model.components.items():
             if node.role in ("source", "door") and self[name].inside:
                 remarks.append(f"Backlog: {self[name].inside:,} still waiting in {node.label}.")
-        if self._snapshot.deadlock:
-            remarks.append(f"Deadlock: {' >> '.join(self._snapshot.deadlock)} block each other.")
+        if self.snapshot.deadlock:
+            remarks.append(f"Deadlock: {' >> '.join(self.snapshot.deadlock)} block each other.")
         return remarks

@@ -89,7 +89,7 @@ class Simulation:
         if env is not None and not isinstance(env, simpy.Environment):
             raise values.refusal("env", "a simpy.Environment", env)
         self._model, self._settings, self._alone = model, settings, alone
-        self._run = Run(model._network, env or simpy.Environment(), **vars(settings))
+        self._run = Run(model.network, env or simpy.Environment(), **vars(settings))
         self._clock = self._run.clock
         self._timers = Actor(self._clock, "Simulation")
         self._timers.start(self._call_back())

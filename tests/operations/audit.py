@@ -51,7 +51,7 @@ def _claims(sim, name, spec):
 def events(result):
     """The trace and the notes in one order, as (time, component, what, entity, value)."""
     rows = [((n, 1), tuple(row)) for n, row in enumerate(result.trace)]
-    notes = [((note.row, 0), note[1:]) for note in result._snapshot.notes]
+    notes = [((note.row, 0), note[1:]) for note in result.snapshot.notes]
     return [event for _, event in sorted(rows + notes, key=lambda pair: pair[0])]
 
 

@@ -47,7 +47,7 @@ def exits(result):
 
 def job_states(result, name, entity):
     """What the animation is told about one job, as (time, state)."""
-    notes = result._snapshot.notes
+    notes = result.snapshot.notes
     return [(n.time, n.value) for n in notes if n[2:5] == (name, "job", entity)]
 
 

@@ -54,7 +54,7 @@ def check_end(result, network):
     # With entities left, it may have waited in vain for a gap on a belt, a shift or a repair.
     assert result.system.inside and result.end > last_change
     if result.end - last_change > max(spec.spacing for spec in network.specs.values()):
-        assert result._snapshot.notes[-1].time == result.end
+        assert result.snapshot.notes[-1].time == result.end
         assert result.end <= max(last_change, LAST_SHIFT) + LONGEST_CYCLE
 
 
@@ -133,7 +133,7 @@ def test_figures_agree_however_they_are_kept(seed):
 
     for name in [*model.components, *model.pools]:
         totals = asdict(result[name])
-        from_visits = result._stays(name).figures(name, totals["kind"], result.start, result.end)
+        from_visits = result.stays(name).figures(name, totals["kind"], result.start, result.end)
         shares = [totals.pop(share) for share in SHARES]
         assert totals == pytest.approx({k: asdict(from_visits)[k] for k in totals}, nan_ok=True)
         if name in model.pools or getattr(model[name], "servers", None):
@@ -149,7 +149,7 @@ def test_rounding_neither_strands_an_entity_nor_shortens_its_service(seed):
     longer = outcome(model.run, whole.end + AFTERMATH * 0.1, seed=seed, trace=True)[0]
     fm.assert_same_trace(whole.trace, longer.trace)
     served, began = Counter(), {}
-    for _, time, name, kind, entity, state in whole._snapshot.notes:
+    for _, time, name, kind, entity, state in whole.snapshot.notes:
         if kind == "job":
             served[entity] += time - began.pop(entity, time)
             if state == "serving":

@@ -202,7 +202,7 @@ def test_show_leaves_a_note_for_the_animation():
         yield here.env.timeout(2)
         here.show("red")
 
-    notes = run(arrivals([]), own(blink), until=5)._snapshot.notes
+    notes = run(arrivals([]), own(blink), until=5).snapshot.notes
     assert [(n.time, n.component, n.kind, n.value) for n in notes] == [(2, "own", "show", "red")]
 
 

@@ -49,12 +49,12 @@ def animate(
     result: Result, path: FilePath | None = None, *, start: Time = None, end: Time = None
 ) -> Animation:
     file = None if path is None else _checked_path(path)
-    window, network = Window.checked(result, start, end), result.model._network
+    window, network = Window.checked(result, start, end), result.model.network
     check_size(network)
     replay = make_replay(result, window)
     is_film = file is not None and file.suffix.lower() == ".gif"
     if is_film:
-        content = film(replay, draw_scene(network), result._timescale)
+        content = film(replay, draw_scene(network), result.timescale)
     else:
         content = page(result, replay, file.stem if file else "").encode()
     if file is not None:

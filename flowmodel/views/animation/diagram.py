@@ -25,7 +25,7 @@ _LARGEST_INCHES = 30
 
 
 def plot_model(model: Model, ax: Axes | None = None) -> Axes:
-    scene = draw_scene(model._network)
+    scene = draw_scene(model.network)
     bounds = scene.bounds
     inches = bounds.size / _PIXELS_PER_INCH
     inches /= max(inches.real / _LARGEST_INCHES, inches.imag / _LARGEST_INCHES, 1)
@@ -35,7 +35,7 @@ def plot_model(model: Model, ax: Axes | None = None) -> Axes:
     ax.set_axis_off()
     servers = [
         replace(shape, points=[point + cell for point in shape.points])
-        for place, spot in zip(describe(model._network), scene.spots, strict=True)
+        for place, spot in zip(describe(model.network), scene.spots, strict=True)
         if place.kind in ("process", "pool") and place.size
         for cell in spot.cells
         for shape in looks.GLYPHS["idle"]

@@ -57,7 +57,7 @@ def _source(name: str) -> str:
 
 
 def _data(result: Result, replay: Replay, title: str) -> dict[str, Any]:
-    network, scale, story = result.model._network, result._timescale, replay.story
+    network, scale, story = result.model.network, result.timescale, replay.story
     directions = [False] if has_coordinates(network) else [False, True]
     return {
         "title": title,
@@ -65,7 +65,7 @@ def _data(result: Result, replay: Replay, title: str) -> dict[str, Any]:
         "unit": scale.unit or "",
         "clock": Clock.of(scale, replay.window.end),
         "warmupEnd": result.start,
-        "deadlock": result._snapshot.deadlock,
+        "deadlock": result.snapshot.deadlock,
         "start": replay.window.start,
         "end": replay.window.end,
         "places": replay.places,

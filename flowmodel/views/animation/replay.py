@@ -64,7 +64,7 @@ class Replay:
 
 
 def make_replay(result: Result, window: Window) -> Replay:
-    snapshot, places = traced(result, window), describe(result.model._network)
+    snapshot, places = traced(result, window), describe(result.model.network)
     assert snapshot.trace is not None
     rows = snapshot.trace._packed
     rows = rows[: bisect_right(rows["time"], window.end)]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -25,10 +25,10 @@ _ROWS_PER_VISIT = {"source": 1, "door": 1, "exit": 0, "path": 2, "stop": 3}
 
 def traced(result: Result, window: Window) -> Snapshot:
     """A snapshot of the run whose trace reaches at least to the window's end."""
-    original = result._snapshot
+    original = result.snapshot
     if original.trace is not None:
         return original
-    if not result._repeatable:
+    if not result.repeatable:
         raise ModelError(
             "animate: this run kept no trace, and a run driven by hand cannot be repeated from "
             "its seed. Start it with model.start(trace=True)."
@@ -54,9 +54,9 @@ def _start(result: Result, trace: bool) -> Simulation:
 
 def _run_to(simulation: Simulation, until: float) -> Snapshot:
     try:
-        return simulation.run(until)._snapshot
+        return simulation.run(until).snapshot
     except DeadlockError as error:
-        return error.result._snapshot
+        return cast(Snapshot, error.result.snapshot)
 
 
 def _whole_run(result: Result, trace: bool) -> Snapshot:
@@ -64,7 +64,7 @@ def _whole_run(result: Result, trace: bool) -> Snapshot:
     simulation = _start(result, trace)
     for until in (result.end, math.nextafter(result.end, math.inf)):
         again = _run_to(simulation, until)
-        if _outcome(again) == _outcome(result._snapshot):
+        if _outcome(again) == _outcome(result.snapshot):
             return again
     raise _not_the_same()
 
@@ -89,7 +89,7 @@ def _not_the_same() -> ModelError:
 
 def _check_size(result: Result, window: Window) -> None:
     window.check_size(_rows_between(result, window.start, window.end), "about ")
-    needed = _rows_between(result, result._snapshot.origin, window.end)
+    needed = _rows_between(result, result.snapshot.origin, window.end)
     if needed > limits.TRACE_ROWS:
         raise ModelError(
             f"animate: tracing this run up to {window.end:,.10g} would take about {needed:,.0f} "
@@ -99,7 +99,7 @@ def _check_size(result: Result, window: Window) -> None:
 
 def _rows_between(result: Result, start: float, end: float) -> float:
     """From the visits that ended then or, if none were kept, from the run's mean pace."""
-    snapshot, nodes = result._snapshot, list(result.model.components.values())
+    snapshot, nodes = result.snapshot, list(result.model.components.values())
     weights = np.array([_rows_per_visit(node) for node in nodes])
     if not snapshot.recorded:
         measured = snapshot.now - snapshot.since

@@ -29,7 +29,7 @@ class Window:
     @classmethod
     def checked(cls, result: Result, start: Time, end: Time) -> Window:
         """What reaches beyond the run is cut off."""
-        origin, scale = result._snapshot.origin, result._timescale
+        origin, scale = result.snapshot.origin, result.timescale
         first = origin if start is None else max(_model_time("start", start, scale), origin)
         last = result.end if end is None else min(_model_time("end", end, scale), result.end)
         if first >= last and (start, end) != (None, None):

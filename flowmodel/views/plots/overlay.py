@@ -106,7 +106,7 @@ class Overlay:
     def on(cls, ax: Axes | None, subject: str, flow: Flow) -> Overlay:
         """What the axes show so far."""
         if ax is None:
-            return cls(subject, flow._timescale)
+            return cls(subject, flow.timescale)
         if memory := _memory(style.axes(ax)):
             if memory.overlay.subject != subject:
                 raise ModelError(
@@ -118,7 +118,7 @@ class Overlay:
         for sibling in ax.get_shared_x_axes().get_siblings(ax):
             if memory := _memory(sibling):
                 return cls(subject, memory.overlay.scale, memory.overlay.origin, taken=taken)
-        return cls(subject, flow._timescale, taken=taken)
+        return cls(subject, flow.timescale, taken=taken)
 
     @staticmethod
     def shown_on(ax: Axes) -> Overlay | None:
@@ -139,8 +139,8 @@ class Overlay:
                 f'by: the attribute "{by}" has {len(split):,} different values, and a plot can '
                 f"tell {MOST_KINDS} apart. Split by one with fewer, or use summary(by=...)."
             )
-        origin = self.origin or flow._timescale.start
-        factor, offset = self.factor(flow), _offset(flow._timescale, origin)
+        origin = self.origin or flow.timescale.start
+        factor, offset = self.factor(flow), _offset(flow.timescale, origin)
         if (factor, offset) != (1, 0):
             split = {kind: _moved(stays, factor, offset) for kind, stays in split.items()}
         start, end = ((time + offset) * factor for time in (flow.start, max(flow.start, flow.end)))
@@ -151,7 +151,7 @@ class Overlay:
 
     def factor(self, flow: Flow) -> float:
         """How many of the axes' units of time make one of the flow's."""
-        ours, theirs = self.scale, flow._timescale
+        ours, theirs = self.scale, flow.timescale
         if ours.unit is None or theirs.unit in (None, ours.unit):
             return 1
         try:
@@ -252,7 +252,7 @@ def _erase(ax: Axes) -> str | None:
 
 def _ran_out(flow: Flow) -> bool:
     # Anyone who is still inside makes the maximum NaN.
-    return bool(flow._stays(SYSTEM).left.max(initial=-math.inf) == flow.end)
+    return bool(flow.stays(SYSTEM).left.max(initial=-math.inf) == flow.end)
 
 
 def _offset(scale: Timescale, origin: datetime | None) -> float:

@@ -10,9 +10,9 @@ from matplotlib.axes import Axes
 
 from flowmodel.analysis.flow import Flow
 from flowmodel.analysis.stays import Floats
-from flowmodel.anchor import check_one_time_axis
 from flowmodel.errors import ModelError
 from flowmodel.inputs import values
+from flowmodel.inputs.sheet_time import check_one_time_axis
 from flowmodel.timescale import Timescale
 from flowmodel.views.plots import style
 from flowmodel.views.plots.overlay import Overlay, Series
@@ -39,7 +39,7 @@ def timed_overlay(
 ) -> Overlay:
     """What the axes show with this flow added. A ``period`` then holds for all of it."""
     overlay = Overlay.on(ax, subject, flow)
-    check_one_time_axis(overlay.scale, flow._timescale)
+    check_one_time_axis(overlay.scale, flow.timescale)
     if period is not None:
         period = values.positive("period", period) * overlay.factor(flow)
     return overlay.plus(flow, component, by, label, period)

@@ -15,7 +15,7 @@ ONE_RUN = (
 
 
 def facts(subject: Flow | Experiment) -> dict[str, str]:
-    scale = subject._timescale
+    scale = subject.timescale
     unit = f" {scale.unit}" if scale.unit else ""
 
     def when(time: float | None) -> str:
@@ -39,7 +39,7 @@ def facts(subject: Flow | Experiment) -> dict[str, str]:
         found["Seed"] = str(subject.seed)
     else:
         found["Observed in"] = str(subject.source)  # type: ignore[attr-defined]
-    if isinstance(subject, Result) and not subject._repeatable:
+    if isinstance(subject, Result) and not subject.repeatable:
         found["Repeatable"] = "not from the model and seed alone: outside code took part"
     found["Unit of time"] = scale.unit or "not named"
     if scale.start and scale.start.tzinfo:

@@ -30,7 +30,7 @@ class Bottleneck:
 
     @cached_property
     def _holdups(self) -> dict[str, list[Holdup]]:
-        return holdups_by_cause(self.sample.model._network, self.sample.means, self.loads)
+        return holdups_by_cause(self.sample.model.network, self.sample.means, self.loads)
 
     @property
     def came(self) -> float:

@@ -186,7 +186,7 @@ def _timing(found: Bottleneck, holdup: Holdup) -> Iterator[str]:
             yield f"{off_duty}, and about {share:.0%} of that waiting falls in those hours."
         staffing = f" and {levels[peak]:,.0f} on duty at “{cause}”"
     if counts[peak] >= max(1.5 * sample.means[holdup.place].mean_count, 1):
-        when = periods.span(sample.model._timescale, edges[peak], edges[peak + 1])
+        when = periods.span(sample.model.network.timescale, edges[peak], edges[peak + 1])
         there = f"{plain_number(counts[peak])} there on average{staffing}"
         yield f"“{holdup.place}” is fullest from {when}, with {there}."
 

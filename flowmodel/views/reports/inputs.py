@@ -36,7 +36,7 @@ def settings(model: Model) -> dict[str, dict[str, Any]]:
     """By component, pool and group: its arguments and its links."""
     found = {name: _settings(model[name]) for name in [*model.components, *model.pools]}
     for name, node in model.components.items():
-        outputs = model._network.outputs[name]
+        outputs = model.network.outputs[name]
         if outputs:
             found[name]["goes to"] = _Names(outputs)
         if isinstance(node, Sender) and len(outputs) > 1:
@@ -62,9 +62,9 @@ def kind(model: Model, name: str) -> str:
 def describe(value: Any, scale: Timescale) -> str:
     """An input in words, with the sheet that it came from."""
     words = _shifts_in_words(value, scale) if isinstance(value, Shifts) else _words(value)
-    anchor = getattr(value, "_anchor", None)
+    sheet = getattr(value, "sheet_time", None)
     # Only a file has a name, which is in quotes.
-    return f"{words} (from {anchor.source})" if anchor and '"' in anchor.source else words
+    return f"{words} (from {sheet.source})" if sheet and '"' in sheet.source else words
 
 
 def _shifts_in_words(shifts: Shifts, scale: Timescale) -> str:
@@ -117,7 +117,7 @@ def _listed(items: Sequence[str], separator: str = ", ") -> str:
 def changes(baseline: Model, other: Model) -> Iterator[tuple[str, str, str, str]]:
     """Each input that differs: whose it is, its name, and its value in each model."""
     before, after = settings(baseline), settings(other)
-    scale = baseline._timescale
+    scale = baseline.network.timescale
     for name in before | after:
         was = kind(baseline, name) if name in before else "absent"
         now = kind(other, name) if name in after else "absent"

@@ -48,7 +48,7 @@ class Load:
 
 def measure_loads(sample: Sample) -> dict[str, Load]:
     """For each component and pool that has a capacity."""
-    network = sample.model._network
+    network = sample.model.network
     capacities = _Capacities(network)
     runs = [run for run in sample.runs if run.end > run.start]
     loads = {}

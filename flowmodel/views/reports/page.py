@@ -190,7 +190,7 @@ def _schedules(models: Mapping[str, Model]) -> Iterator[str]:
         for schedule in inputs.schedules(model):
             scenarios.setdefault(schedule, name)
     tables = [
-        page_tables.schedule(schedule, models[name]._timescale, name)
+        page_tables.schedule(schedule, models[name].network.timescale, name)
         for schedule, name in list(scenarios.items())[:_MOST_SCHEDULES]
     ]
     yield element("div", map(markup.table, tables), "grid schedules")

@@ -159,7 +159,9 @@ def changes(models: Mapping[str, Model]) -> Table:
 def settings(model: Model, scenario: str) -> Table:
     rows = []
     for name, given in inputs.settings(model).items():
-        lines = [f"{key}: {inputs.describe(v, model._timescale)}" for key, v in given.items()]
+        lines = [
+            f"{key}: {inputs.describe(v, model.network.timescale)}" for key, v in given.items()
+        ]
         rows.append([f"{name} ({inputs.kind(model, name)})", "\n".join(lines)])
     note = f"Times are in {model.time_unit}." if model.time_unit else ""
     caption = f"In “{scenario}”" if scenario else ""

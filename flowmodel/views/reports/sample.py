@@ -32,7 +32,7 @@ class Sample:
         self.deadlock: tuple[str, ...] = ()
         self.origin, self.confidence = 0.0, NAN
         if isinstance(source, Result):
-            snapshot = source._snapshot
+            snapshot = source.snapshot
             self.recorded, self.deadlock = snapshot.recorded, snapshot.deadlock
             self.origin = snapshot.origin
             figures = {name: source[name] for name in self.names}
@@ -63,7 +63,7 @@ class Sample:
         if isinstance(source, Result):
             period = round_period(source.end - source.start, MOST_KEPT, source.time_unit)
             edges = period_edges(source.start, source.end, float(period))
-            return edges, source._stays(name).per_period(edges)["mean_count"]
+            return edges, source.stays(name).per_period(edges)["mean_count"]
         edges = source._edges(source._longest.period)
         counts = source._over_time(name, None, edges)[None]["mean_count"]
         return edges, estimate(counts, self.confidence)["mean"]

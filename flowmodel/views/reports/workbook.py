@@ -52,11 +52,11 @@ def write_workbook(subject: Flow | Experiment, path: FilePath) -> None:
 def _check_records(subject: Flow | Experiment) -> None:
     """Refuse the longest table before any is built."""
     if isinstance(subject, Result):
-        if subject._snapshot.recorded:
+        if subject.snapshot.recorded:
             also = " For the summary alone, run again with the same seed and record=False."
             _check_size("Visits", len(subject._history.visit_rows), 1, also)
     elif isinstance(subject, Flow):
-        _check_size("Entities", len(subject._stays(SYSTEM)), 1)
+        _check_size("Entities", len(subject.stays(SYSTEM)), 1)
 
 
 def _check_size(name: str, rows: int, columns: int, also: str = "") -> None:

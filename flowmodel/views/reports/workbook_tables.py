@@ -44,13 +44,13 @@ def _about(subject: Flow | Experiment) -> Iterator[tuple[str, str]]:
     yield from (("Note", remark) for remark in source._display()[2])
     if isinstance(subject, Result):
         yield "Note", about.ONE_RUN
-        if not subject._snapshot.recorded:
+        if not subject.snapshot.recorded:
             yield "Note", "With record=False there are no sheets of periods, entities or visits."
 
 
 def _of_flow(flow: Any) -> Iterator[tuple[str, pd.DataFrame]]:
     yield "Summary", flow.summary()
-    if isinstance(flow, Result) and not flow._snapshot.recorded:
+    if isinstance(flow, Result) and not flow.snapshot.recorded:
         return
     period = round_period(max(flow.end - flow.start, 0), _MOST_PERIODS, flow.time_unit)
     yield "By period", flow.by_period(float(period))
@@ -94,7 +94,7 @@ def _inputs(model: Model) -> pd.DataFrame:
 def _number_or_words(value: Any, model: Model) -> Any:
     if value is None or values.is_number(value):
         return value
-    return inputs.describe(value, model._timescale)
+    return inputs.describe(value, model.network.timescale)
 
 
 def _schedules(model: Model) -> pd.DataFrame:
@@ -106,7 +106,7 @@ def _schedules(model: Model) -> pd.DataFrame:
     columns = ["component", "holds", "start", "end", "value", "repeats_every"]
     table = pd.DataFrame(rows, columns=columns)
     for column in ("start", "end") if model.start_time else ():
-        table[f"{column}_time"] = model._timescale.moments(table[column])
+        table[f"{column}_time"] = model.network.timescale.moments(table[column])
     return table
 
 

@@ -44,7 +44,7 @@ def test_entities_are_where_the_visits_table_has_them(seed):
 
 def server_shares(result):
     """The share of on-duty time for which each state is drawn, by Process and pool."""
-    moments = [0, result.end, *(row.time for row in (*result.trace, *result._snapshot.notes))]
+    moments = [0, result.end, *(row.time for row in (*result.trace, *result.snapshot.notes))]
     edges = np.unique(moments)
     names = result.summary().dropna(subset="idle").index
     times = {name: Counter() for name in names}

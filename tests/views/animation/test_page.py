@@ -188,7 +188,7 @@ def test_arrivals_show_their_block(watch, start):
 
 def test_entities_on_a_stepped_path_are_where_the_reference_trace_has_them(watch):
     result, rows = models.original("single_path"), read_trace("original/single_path")
-    page, (start, end) = watch(result), draw_scene(result.model._network).spots[2].track
+    page, (start, end) = watch(result), draw_scene(result.model.network).spots[2].track
     for time in (100, 161.7, 222.2):
         latest = {row[3]: row for row in rows if row[0] <= time}
         on_path = {entity: row[4] or 0 for entity, row in latest.items() if row[1] == "path"}
@@ -202,7 +202,7 @@ def test_entities_on_a_stepped_path_are_where_the_reference_trace_has_them(watch
 def test_entities_on_a_smooth_path_move_between_events(watch):
     path = fm.Path("path", start=(0, 0), end=(30, 40), speed=5, spacing=10)
     model = fm.Model(fm.Arrivals("in", fm.At([0, 1])) >> path >> fm.Exit("out"))
-    page, (start, end) = watch(model.run()), draw_scene(model._network).spots[1].track
+    page, (start, end) = watch(model.run()), draw_scene(model.network).spots[1].track
     for time, positions in ((1.5, {1: 7.5, 2: 0}), (4, {1: 20, 2: 10}), (11, {2: 45})):
         page.seek(time)
         expected = {entity: start + (end - start) * at / 50 for entity, at in positions.items()}
@@ -214,7 +214,7 @@ def test_the_page_shows_what_the_film_does(watch, case):
     result = models.random_result(case) if isinstance(case, int) else result_of(case)
     start = result.end // 6
     page, times = watch(result, start=start), np.arange(start, result.end, result.end // 12 + 0.25)
-    spots = draw_scene(result.model._network).spots
+    spots = draw_scene(result.model.network).spots
     for time, frame in zip(times, models.views(result, times, start=start), strict=True):
         page.seek(time)
         marks = page.marks

@@ -18,14 +18,14 @@ def model_of(case):
 
 
 def spots(model, downward=False):
-    scene = draw_scene(model._network, downward)
+    scene = draw_scene(model.network, downward)
     return dict(zip([*model.components, *model.pools], scene.spots, strict=True))
 
 
 @pytest.mark.parametrize("downward", [False, True])
 @pytest.mark.parametrize("case", [*MODELS, *NAMES, *range(12)])
 def test_no_box_lies_on_another(case, downward):
-    scene = draw_scene(model_of(case)._network, downward)
+    scene = draw_scene(model_of(case).network, downward)
     rects = [spot.rect.grown(-0.5) for spot in scene.spots if spot.caption]
     assert not any(a.meets(b) for a, b in combinations(rects, 2))
 
@@ -33,7 +33,7 @@ def test_no_box_lies_on_another(case, downward):
 @pytest.mark.parametrize("downward", [False, True])
 @pytest.mark.parametrize("case", [*MODELS, *NAMES])
 def test_no_line_or_path_name_crosses_a_box(case, downward):
-    scene = draw_scene(model_of(case)._network, downward)
+    scene = draw_scene(model_of(case).network, downward)
     paths = [spot for spot in scene.spots if not spot.caption]
     lines = [*scene.links.values(), *(path.track for path in paths)]
     points = np.concatenate([dotted(line, 2) for line in lines])
@@ -45,7 +45,7 @@ def test_no_line_or_path_name_crosses_a_box(case, downward):
 
 @pytest.mark.parametrize("case", [*MODELS, *NAMES, *range(12)])
 def test_each_link_runs_from_its_sender_to_its_receiver(case):
-    scene = draw_scene(model_of(case)._network)
+    scene = draw_scene(model_of(case).network)
     for (sender, receiver), line in scene.links.items():
         for spot, end in ((scene.spots[sender], -1), (scene.spots[receiver], 0)):
             reach = spot.rect if spot.caption else Rect(spot.track[end], 0)
@@ -73,7 +73,7 @@ def test_components_stand_at_the_ends_of_their_paths():
 
 
 def test_a_long_line_is_folded_to_fit_a_screen():
-    size = draw_scene(MODELS["thirty"]()._network).bounds.size
+    size = draw_scene(MODELS["thirty"]().network).bounds.size
     assert size.real < 1500
     assert size.imag < 900
 
@@ -81,7 +81,7 @@ def test_a_long_line_is_folded_to_fit_a_screen():
 def test_a_fork_shows_its_shares_on_the_right_links():
     route = fm.Shares({"b": 0.25, "a": 0.75})
     model = fm.Model(fm.Arrivals("in", fm.At([1]), route=route) >> [fm.Exit("a"), fm.Exit("b")])
-    labels = {label.text: label.at for label in draw_scene(model._network).labels}
+    labels = {label.text: label.at for label in draw_scene(model.network).labels}
     assert abs(labels["75%"] - labels["a"]) < abs(labels["75%"] - labels["b"])
     assert abs(labels["25%"] - labels["b"]) < abs(labels["25%"] - labels["a"])
 
@@ -108,7 +108,7 @@ def test_the_way_there_and_the_way_back_have_a_lane_each():
 
 
 def test_a_job_shop_is_not_strung_out_in_one_row():
-    assert draw_scene(MODELS["job_shop"]()._network).bounds.size.real < 1100
+    assert draw_scene(MODELS["job_shop"]().network).bounds.size.real < 1100
 
 
 def test_a_tangle_that_would_take_minutes_to_lay_out_is_refused():

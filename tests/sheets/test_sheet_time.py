@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import flowmodel as fm
-from flowmodel.anchor import check_one_time_axis
+from flowmodel.inputs.sheet_time import check_one_time_axis
 
 MONDAY = "2026-03-02 06:00"
 
@@ -78,7 +78,7 @@ def test_a_run_with_no_date_shares_a_time_axis_only_with_a_log_from_the_same_tim
         return fm.read_observed(table, entered="a", left="b", time_unit="min", start_time=start)
 
     run = model(sheet("counts")).run(seed=1)
-    check_one_time_axis(run._timescale, log(MONDAY)._timescale)
+    check_one_time_axis(run.timescale, log(MONDAY).timescale)
     for start in ("2026-03-02 08:00", "08:00"):
         with pytest.raises(fm.ModelError, match=r"08:00:00, but the plot has time 0 at 06:00"):
-            check_one_time_axis(run._timescale, log(start)._timescale)
+            check_one_time_axis(run.timescale, log(start).timescale)

@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, time
-from typing import TYPE_CHECKING, TypeVar
+from typing import Any, TypeVar
 
 from flowmodel.errors import ModelError
 from flowmodel.timescale import Timescale, seconds_in
-
-if TYPE_CHECKING:
-    from flowmodel.engine.network import Network
 
 Input = TypeVar("Input")
 
@@ -24,7 +21,7 @@ class _Undated(Timescale):
 
 
 @dataclass(frozen=True)
-class Anchor:
+class SheetTime:
     """The unit of a sheet's times, and time 0 as a moment, as a time of day, or unknown."""
 
     source: str
@@ -33,7 +30,7 @@ class Anchor:
 
     def attach(self, made: Input) -> Input:
         """Mark a pattern or shifts. The mark is no field, so they print and compare as before."""
-        object.__setattr__(made, "_anchor", self)
+        object.__setattr__(made, "sheet_time", self)
         return made
 
     @property
@@ -43,29 +40,29 @@ class Anchor:
         return Timescale(self.unit, self.zero)
 
 
-def agreed_timescale(given: Timescale, network: Network) -> Timescale:
+def agreed_timescale(given: Timescale, items: Iterable[Any]) -> Timescale:
     """The model's timescale, completed from its sheets, all of which must agree with it."""
     unit, zero = given.unit, given.start
     unit_from = zero_from = "the model"
     time_of_day: tuple[str, time] | None = None
-    anchors = sorted(_anchors(network), key=lambda found: not isinstance(found[1].zero, datetime))
-    for label, anchor in anchors:
-        read = f"{label}: {anchor.source} was read with"
+    sheets = sorted(_sheet_times(items), key=lambda found: not isinstance(found[1].zero, datetime))
+    for label, sheet in sheets:
+        read = f"{label}: {sheet.source} was read with"
         if unit is None:
-            unit, unit_from = anchor.unit, anchor.source
-        if seconds_in(unit, f"{read} a unit, so the model's time_unit") != anchor.timescale.seconds:
+            unit, unit_from = sheet.unit, sheet.source
+        if seconds_in(unit, f"{read} a unit, so the model's time_unit") != sheet.timescale.seconds:
             raise ModelError(
-                f'{read} time_unit="{anchor.unit}", but {unit_from} has "{unit}". '
+                f'{read} time_unit="{sheet.unit}", but {unit_from} has "{unit}". '
                 "Give the model and every sheet the same time_unit."
             )
-        if isinstance(anchor.zero, datetime):
+        if isinstance(sheet.zero, datetime):
             if zero is None:
-                zero, zero_from = anchor.zero, anchor.source
-            _check_zero(read, anchor.zero, zero_from, zero)
-        elif anchor.zero is not None:
+                zero, zero_from = sheet.zero, sheet.source
+            _check_zero(read, sheet.zero, zero_from, zero)
+        elif sheet.zero is not None:
             if time_of_day is None:
-                time_of_day = (zero_from, zero.time()) if zero else (anchor.source, anchor.zero)
-            _check_zero(read, anchor.zero, *time_of_day)
+                time_of_day = (zero_from, zero.time()) if zero else (sheet.source, sheet.zero)
+            _check_zero(read, sheet.zero, *time_of_day)
     if zero is None and time_of_day is not None:
         return _Undated(unit, None, time_of_day[1])
     return Timescale(unit, zero)
@@ -89,9 +86,8 @@ def _check_zero(read: str, zero: datetime | time, other: str, expected: datetime
         )
 
 
-def _anchors(network: Network) -> Iterator[tuple[str, Anchor]]:
-    for items in (network.components, network.pools):
-        for item in items.values():
-            for argument in vars(item).values():
-                if isinstance(anchor := getattr(argument, "_anchor", None), Anchor):
-                    yield item.label, anchor
+def _sheet_times(items: Iterable[Any]) -> Iterator[tuple[str, SheetTime]]:
+    for item in items:
+        for argument in vars(item).values():
+            if isinstance(sheet := getattr(argument, "sheet_time", None), SheetTime):
+                yield item.label, sheet

@@ -41,7 +41,7 @@ class _Sums:
         self.waiting = both("wait") - both("early_wait")
 
 
-class Ledger:
+class RunningFigures:
     def __init__(self, network: Network, snapshot: Snapshot) -> None:
         self._network, self._snapshot = network, snapshot
         self._numbers = {name: number for number, name in enumerate(snapshot.names)}

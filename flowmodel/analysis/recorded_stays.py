@@ -23,7 +23,7 @@ def _joined(chunks: list[Rows], unended: Rows) -> Rows:
     return rows
 
 
-class History:
+class RecordedStays:
     def __init__(self, network: Network, snapshot: Snapshot) -> None:
         self._network, self._snapshot = network, snapshot
         self._numbers = {name: number for number, name in enumerate(snapshot.names)}
