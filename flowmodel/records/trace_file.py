@@ -11,10 +11,12 @@ from numpy.typing import NDArray
 
 from flowmodel.errors import listed
 from flowmodel.files import FilePath, replacing
+from flowmodel.inputs.tables import limits
+from flowmodel.inputs.tables.csv_file import read_csv
+from flowmodel.inputs.tables.header import Wanted
+from flowmodel.inputs.tables.paths import checked_csv_path
+from flowmodel.inputs.tables.table import BadCell, Table
 from flowmodel.records.trace import ACTIONS, PACKED, Trace, TraceRow
-from flowmodel.sheets import limits
-from flowmodel.sheets.header import Wanted
-from flowmodel.sheets.table import BadCell, Table
 
 # A spreadsheet would run a name that starts with one of these as a formula, or a reader would
 # take its first space for padding. An apostrophe in front prevents that, so a name's own leading
@@ -43,9 +45,6 @@ def _name_cell(name: str) -> str:
 
 
 def read_trace(path: FilePath, encoding: str) -> Trace:
-    from flowmodel.sheets.csv_file import read_csv
-    from flowmodel.sheets.sources import checked_csv_path
-
     reader, file = _Reader(), checked_csv_path(path, limits.TRACE)
     pieces = read_csv(file, Wanted(TraceRow._fields), encoding, limits.TRACE)
     return Trace(np.concatenate([reader.packed(piece) for piece in pieces]), list(reader.names))

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 from flowmodel import limits
 from flowmodel.inputs.patterns import At
+from flowmodel.inputs.tables.header import Wanted, column_names
 from flowmodel.sheets.attributes import chosen_attributes, read_attributes, unnamed_columns
 from flowmodel.sheets.events import event_times
-from flowmodel.sheets.header import Wanted, column_names
 from flowmodel.sheets.numbers import whole_numbers
 from flowmodel.sheets.sources import Source, read_table
 from flowmodel.sheets.timeline import Meaning, StartTime, Timeline

@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from flowmodel.inputs import values
-from flowmodel.sheets.header import tidy
+from flowmodel.inputs.tables.header import tidy
+from flowmodel.inputs.tables.table import Column, Table
 from flowmodel.sheets.numbers import Numbers
-from flowmodel.sheets.table import Column, Table
 
 _TRUTHS = {"true": True, "false": False}
 #: Digits that are a code, since a number would lose their leading zero or their last digits.

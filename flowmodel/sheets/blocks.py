@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 from flowmodel.errors import ModelError
 from flowmodel.inputs import values
+from flowmodel.inputs.tables.table import Column
 from flowmodel.sheets.periods import Period
 from flowmodel.sheets.stamps import DAY
-from flowmodel.sheets.table import Column
 from flowmodel.sheets.timeline import Timeline
 from flowmodel.timescale import seconds_in
 

@@ -9,8 +9,8 @@ from datetime import date, datetime, time
 from functools import cached_property
 
 from flowmodel.inputs import values
+from flowmodel.inputs.tables.table import BadCell, Column
 from flowmodel.sheets.numbers import plain
-from flowmodel.sheets.table import BadCell, Column
 
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)")

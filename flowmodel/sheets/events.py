@@ -6,10 +6,10 @@ import math
 from collections.abc import Iterable, Sequence
 
 from flowmodel.errors import ModelError
+from flowmodel.inputs.tables.header import is_blank
+from flowmodel.inputs.tables.table import Column
 from flowmodel.sheets.dates import names_a_day
-from flowmodel.sheets.header import is_blank
 from flowmodel.sheets.stamps import Stamp
-from flowmodel.sheets.table import Column
 from flowmodel.sheets.timeline import OVERNIGHT, Timeline, following
 
 

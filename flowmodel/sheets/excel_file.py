@@ -11,10 +11,10 @@ from typing import Any
 import pandas as pd
 
 from flowmodel.errors import ModelError, brief, listed
-from flowmodel.sheets import limits
+from flowmodel.inputs.tables import limits
+from flowmodel.inputs.tables.header import Row, Wanted, key
+from flowmodel.inputs.tables.table import Table
 from flowmodel.sheets.excel_size import check_workbook, rows_to_read
-from flowmodel.sheets.header import Row, Wanted, key
-from flowmodel.sheets.table import Table
 
 #: What zipfile, the XML parser and openpyxl raise for a damaged or encrypted file.
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, SyntaxError, LookupError, ValueError)

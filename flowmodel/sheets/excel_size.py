@@ -8,7 +8,7 @@ from zipfile import ZipFile
 
 from openpyxl.utils import column_index_from_string
 
-from flowmodel.sheets import limits
+from flowmodel.inputs.tables import limits
 
 #: In a worksheet's XML: a cell that is not empty, with its column and row; one that omits them.
 _FILLED_CELL = re.compile(rb"""<(?:\w+:)?c [^<>]*?\br=["']([A-Z]{1,3})(\d+)["'][^<>]*(?<!/)>""")

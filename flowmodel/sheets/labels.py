@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from typing import Any
 
+from flowmodel.inputs.tables.table import Column
 from flowmodel.sheets.numbers import plain
 from flowmodel.sheets.stamps import LONGEST_TEXT
-from flowmodel.sheets.table import Column
 
 _CLEAR_RANGE = re.compile(r"(.+?)(?: to | - |[–—~‒‐])(.+)", re.IGNORECASE)
 #: A bare hyphen may also be part of a date, so it must come straight after a time or a number.

@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import Any
 
 from flowmodel.inputs import values
-from flowmodel.sheets.table import BadCell, Column
+from flowmodel.inputs.tables.table import BadCell, Column
 
 _MARK_NAMES = {".": "point", ",": "comma"}
 _WITH_MARK = {

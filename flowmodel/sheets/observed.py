@@ -14,13 +14,13 @@ from flowmodel.analysis.stays import Floats, Stays
 from flowmodel.engine.network import SYSTEM
 from flowmodel.errors import ModelError
 from flowmodel.inputs import values
+from flowmodel.inputs.tables.header import Wanted, column_names
+from flowmodel.inputs.tables.table import BadCell, Column
 from flowmodel.records.totals import RENEGED
 from flowmodel.sheets.attributes import chosen_attributes, read_attributes, unnamed_columns
 from flowmodel.sheets.events import event_times
-from flowmodel.sheets.header import Wanted, column_names
 from flowmodel.sheets.observed_flow import Observed
 from flowmodel.sheets.sources import Source, read_table
-from flowmodel.sheets.table import BadCell, Column
 from flowmodel.sheets.timeline import Meaning, StartTime, Timeline
 
 

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from flowmodel.inputs.tables.table import Column
 from flowmodel.sheets.stamps import DAY, MINUTE, SECOND, Stamp
-from flowmodel.sheets.table import Column
 from flowmodel.sheets.timeline import OVERNIGHT, Timeline, following
 
 

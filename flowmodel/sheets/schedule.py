@@ -11,13 +11,13 @@ from flowmodel.errors import ModelError, listed
 from flowmodel.inputs import values as checks
 from flowmodel.inputs.patterns import Counts, Rates
 from flowmodel.inputs.staff import Shifts
+from flowmodel.inputs.tables.header import Wanted, column_names
+from flowmodel.inputs.tables.table import Column, Table
 from flowmodel.sheets.blocks import CLOSED, Schedule
-from flowmodel.sheets.header import Wanted, column_names
 from flowmodel.sheets.labels import split_labels
 from flowmodel.sheets.numbers import Numbers, whole_numbers
 from flowmodel.sheets.periods import Period, read_periods
 from flowmodel.sheets.sources import Source, read_table
-from flowmodel.sheets.table import Column, Table
 from flowmodel.sheets.timeline import Meaning, StartTime, Timeline
 from flowmodel.timescale import seconds_in
 

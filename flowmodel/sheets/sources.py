@@ -2,26 +2,21 @@
 
 from __future__ import annotations
 
-import os
 from dataclasses import replace
 from itertools import chain
-from pathlib import Path
 from typing import Any, TypeAlias
 
 import pandas as pd
 
 from flowmodel.errors import ModelError
 from flowmodel.files import FilePath
-from flowmodel.inputs import values
-from flowmodel.sheets import limits
-from flowmodel.sheets.csv_file import read_csv
-from flowmodel.sheets.header import Wanted
-from flowmodel.sheets.table import Table
+from flowmodel.inputs.tables import limits
+from flowmodel.inputs.tables.csv_file import read_csv
+from flowmodel.inputs.tables.header import Wanted
+from flowmodel.inputs.tables.paths import WORKBOOKS, checked_path
+from flowmodel.inputs.tables.table import Table
 
 Source: TypeAlias = "FilePath | pd.DataFrame | pd.Series[Any]"
-
-_WORKBOOKS = (".xlsx", ".xlsm")
-_OTHER_SPREADSHEETS = (".xls", ".xlsb", ".ods", ".numbers")
 
 
 def read_table(source: Source, wanted: Wanted, sheet: str | None, encoding: str) -> Table:
@@ -29,7 +24,7 @@ def read_table(source: Source, wanted: Wanted, sheet: str | None, encoding: str)
     if isinstance(source, pd.Series):
         source = source.to_frame()
     path = None if isinstance(source, pd.DataFrame) else checked_path(source, limits.SHEET)
-    if path is not None and path.suffix.lower() in _WORKBOOKS:
+    if path is not None and path.suffix.lower() in WORKBOOKS:
         from flowmodel.sheets.excel_file import read_excel
 
         table = read_excel(path, wanted, sheet)
@@ -43,25 +38,6 @@ def read_table(source: Source, wanted: Wanted, sheet: str | None, encoding: str)
     if not len(table):
         raise ModelError(f"{table.source} has no rows below its header. Add at least one.")
     return table
-
-
-def checked_path(source: object, size: limits.Size) -> Path:
-    if not isinstance(source, str | os.PathLike):
-        raise values.refusal("The source", "the path of a file, or a pandas DataFrame", source)
-    path = Path(source).expanduser()
-    limits.check(f'"{path.name}"', path.stat().st_size, size.bytes, "bytes")
-    if not path.is_file():
-        raise ModelError(f'"{path}" is not a file. Give the path of one.')
-    if path.suffix.lower() in _OTHER_SPREADSHEETS:
-        raise ModelError(f'"{path.name}" is in a format that is not read. Save it as .xlsx or CSV.')
-    return path
-
-
-def checked_csv_path(source: object, size: limits.Size) -> Path:
-    path = checked_path(source, size)
-    if path.suffix.lower() in _WORKBOOKS:
-        raise ModelError(f'"{path.name}" is a workbook, and only CSV will do here. Save it as CSV.')
-    return path
 
 
 def _joined(pieces: list[Table]) -> Table:

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from flowmodel.inputs.tables.table import BadCell
 from flowmodel.sheets.dates import NOT_A_TIME, Dates
 from flowmodel.sheets.numbers import plain
-from flowmodel.sheets.table import BadCell
 
 # Clock times are whole microseconds, so that times that look equal are.
 SECOND = 1_000_000

@@ -9,11 +9,11 @@ from typing import Any, Literal
 
 from flowmodel.errors import ModelError, brief
 from flowmodel.inputs.sheet_time import SheetTime
+from flowmodel.inputs.tables.table import BadCell, Column
 from flowmodel.sheets import stamps
 from flowmodel.sheets.dates import Dates
 from flowmodel.sheets.numbers import Numbers
 from flowmodel.sheets.stamps import DAY, HOUR, MICROSECOND, MINUTE, SECOND, Stamp
-from flowmodel.sheets.table import BadCell, Column
 from flowmodel.timescale import moment, seconds_in
 
 StartTime = str | date | time | None

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 import flowmodel as fm
-from flowmodel.sheets import csv_file, limits
+from flowmodel.inputs.tables import csv_file, limits
 
 HEADER = "time,component,action,entity,position"
 ROWS = [(0.1 + 0.2, "NA", "generate", 1, None), (1234.5, "a b", "move", 20, 1e-07)]

@@ -6,7 +6,7 @@ import pytest
 from openpyxl import load_workbook
 
 import flowmodel as fm
-from flowmodel.sheets import csv_file, limits
+from flowmodel.inputs.tables import csv_file, limits
 
 EXPECTED = fm.Rates([1.5, 1200, 0], block=60, per=60)
 ROWS = [["hour", "cars"], [time(6), 1.5], [time(7), 1200], [time(8), 0]]

@@ -10,13 +10,11 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-import pandas as pd
-
 from flowmodel.errors import ModelError, brief
 from flowmodel.inputs import values
-from flowmodel.sheets import limits
-from flowmodel.sheets.header import Row, Wanted, is_blank
-from flowmodel.sheets.table import Table
+from flowmodel.inputs.tables import limits
+from flowmodel.inputs.tables.header import Row, Wanted, is_blank
+from flowmodel.inputs.tables.table import Table
 
 _SEPARATORS = ",;\t"
 _HEAD_CHARACTERS = 1_000_000
@@ -76,14 +74,13 @@ def _is_spaced(header: Row) -> bool:
 
 
 def _head(text: str, separator: str, spaced: bool) -> list[list[str]]:
-    # pandas needs to be told the width of a ragged file, so the first rows are split without it.
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=spaced)
     head: list[list[str]] = []
     try:
         for row in islice(reader, limits.HEADER_ROWS):
             head.append(row)
     except csv.Error:
-        pass  # With the wrong separator that is no fault; with the right one, pandas reports it.
+        pass  # With the wrong separator that is no fault; with the right one, _rows reports it.
     return head
 
 
@@ -100,69 +97,40 @@ def _check_size(source: str, file: io.TextIOBase, layout: _Layout, size: limits.
 
 
 def _pieces(source: str, file: io.TextIOBase, layout: _Layout) -> Iterator[Table]:
-    # A spare column takes a trailing separator, or shows that a row has slipped.
-    width = max(map(len, layout.head)) + 1
-    # Excel hides a first line that names the separator.
-    number = -1 if "".join(layout.head[0]).lower().startswith("sep=") else 0
-    header_number = number + layout.header_index + 1
+    rows, size = _rows(source, file, layout), max(_CHUNK_CELLS // len(layout.header), 1)
     decimal = "," if layout.separator == ";" else "."
-    for rows in _chunks(source, file, layout, width):
-        numbered = [pair for pair in enumerate(rows, number + 1) if pair[0] > header_number]
-        number += len(rows)
-        _check_no_surplus(source, numbered, len(layout.header))
-        yield Table.of(source, layout.header, numbered, usual_decimal=decimal)
+    while True:
+        piece = list(islice(rows, size))
+        yield Table.of(source, layout.header, piece, usual_decimal=decimal)
+        if len(piece) < size:
+            return
 
 
-def _chunks(source: str, file: io.TextIOBase, layout: _Layout, width: int) -> Iterator[list[Row]]:
-    try:
-        # The C engine cuts a cell at a NUL, and can miss a long row at the start of a chunk.
-        for chunk in pd.read_csv(
-            file,
-            engine="python",
-            sep=layout.separator,
-            skipinitialspace=layout.spaced,
-            header=None,
-            names=range(width),
-            dtype=object,
-            na_filter=False,
-            skip_blank_lines=False,
-            chunksize=max(_CHUNK_CELLS // width, 2),
-        ):
-            yield chunk.to_numpy(dtype=object, na_value="").tolist()
-    except (pd.errors.ParserError, csv.Error) as error:
-        raise _malformed(source, file, layout, width, error) from None
-
-
-def _malformed(
-    source: str, file: io.TextIOBase, layout: _Layout, width: int, error: Exception
-) -> ModelError:
-    """pandas does not say in which row it gave up, so go through the file again to find it."""
-    file.seek(0)
+def _rows(source: str, file: io.TextIOBase, layout: _Layout) -> Iterator[tuple[int, Row]]:
+    """The rows below the header, as wide as it is, with the numbers that a spreadsheet shows."""
     reader = csv.reader(
         file, delimiter=layout.separator, skipinitialspace=layout.spaced, strict=True
     )
-    number = 0
+    # Excel hides a first line that names the separator.
+    number = -1 if "".join(layout.head[0]).lower().startswith("sep=") else 0
+    header_number, width = number + layout.header_index + 1, len(layout.header)
     try:
-        for number, row in enumerate(reader, 1):
-            if len(row) > width:
-                return _too_long(source, number, len(layout.header), row[width:])
-    except csv.Error:
-        return ModelError(
+        for row in reader:
+            number += 1
+            if number > header_number:
+                if not all(map(is_blank, row[width:])):
+                    raise _too_long(source, number, width, row[width:])
+                yield number, row + [""] * (width - len(row))
+    except csv.Error as error:
+        raise ModelError(
             f"{source}, row {number + 1}: a quotation mark is out of place, or a cell is far too "
             f'long ({error}). Put quotes around the whole cell, and write a quote in it as "".'
-        )
-    return ModelError(f"{source} cannot be read as CSV ({error}). Save it again as CSV.")
-
-
-def _check_no_surplus(source: str, rows: list[tuple[int, Row]], columns: int) -> None:
-    for number, row in rows:
-        if not all(map(is_blank, row[columns:])):
-            raise _too_long(source, number, columns, row[columns:])
+        ) from None
 
 
 def _too_long(source: str, number: int, columns: int, surplus: Row) -> ModelError:
     return ModelError(
-        f"{source}, row {number}: {brief(next(filter(str.strip, surplus), ''))} is beyond the "
+        f"{source}, row {number}: {brief(next(filter(str.strip, surplus)))} is beyond the "
         f"header's {columns} columns. Put quotes around any cell that holds the separator, such "
         "as a number with a decimal comma, or name the extra column."
     )

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from flowmodel.errors import ModelError, brief
-from flowmodel.sheets.header import Row, is_blank, key
+from flowmodel.inputs.tables.header import Row, is_blank, key
 
 Value = TypeVar("Value")
 

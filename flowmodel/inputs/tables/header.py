@@ -10,7 +10,7 @@ from typing import Any
 
 from flowmodel.errors import ModelError, listed
 from flowmodel.inputs import values
-from flowmodel.sheets import limits
+from flowmodel.inputs.tables import limits
 
 Row = Sequence[Any]
 

@@ -1,0 +1,1 @@
+"""Tables of cells and the reading of CSV, which sheets and stored traces share."""
