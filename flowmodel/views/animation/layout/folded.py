@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 
-from flowmodel.views.animation.layout.geometry import Line, Rect, curve
+from flowmodel.views.animation.layout.geometry import Line, Rect, u_turn
 from flowmodel.views.animation.layout.plan import Plan
 
 #: The room that a picture has on a laptop or a slide.
@@ -90,7 +90,7 @@ def _fold(plan: Plan, sizes: Mapping[str, complex], cuts: list[float]) -> Plan:
     def bend(number: int, point: complex) -> Line:
         above, below = rows[number], rows[number + 1]
         nearer = sum(above.turn * (y - point.imag) > 0.01 for y in crossings[number])
-        return _bend(above.place(point), below.place(point), above.turn * (20 + 12 * nearer))
+        return u_turn(above.place(point), below.place(point), above.turn * (20 + 12 * nearer))
 
     def route(line: Line) -> Line:
         bent = [rows[bisect(cuts, line[0].real)].place(line[0])]
@@ -109,10 +109,3 @@ def _fold(plan: Plan, sizes: Mapping[str, complex], cuts: list[float]) -> Plan:
 def _crossings(line: Line, x: float) -> Line:
     crossing = ((a, b) for a, b in pairwise(line) if (a.real < x) != (b.real < x))
     return [a + (b - a) * (x - a.real) / (b.real - a.real) for a, b in crossing]
-
-
-def _bend(top: complex, bottom: complex, reach: float) -> Line:
-    drop = 1j * min(abs(reach), (bottom - top).imag / 2)
-    upper = curve([top, top + reach / 2, top + reach + drop / 2, top + reach + drop], 6)
-    lower = curve([bottom, bottom + reach / 2, bottom + reach - drop / 2, bottom + reach - drop], 6)
-    return upper + lower[::-1]

@@ -91,6 +91,15 @@ def curve(controls: Sequence[complex], steps: int = 10) -> Line:
     return line
 
 
+def u_turn(start: complex, end: complex, reach: float) -> Line:
+    """Out sideways by ``reach``, up or down, and back."""
+    rise = (end - start).imag
+    drop = 1j * float(np.copysign(min(abs(reach), abs(rise) / 2), rise))
+    out = curve([start, start + reach / 2, start + reach + drop / 2, start + reach + drop], 6)
+    back = curve([end, end + reach / 2, end + reach - drop / 2, end + reach - drop], 6)
+    return out + back[::-1]
+
+
 def leaving(line: Line, rect: Rect) -> Line:
     """A line without the part at its start that lies in a rectangle."""
     first = next((n for n, point in enumerate(line) if not rect.holds(point)), None)

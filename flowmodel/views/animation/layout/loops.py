@@ -3,18 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from graphlib import TopologicalSorter
 from itertools import pairwise
 
 from flowmodel.engine.network import Network
-from flowmodel.errors import ModelError
 from flowmodel.views.animation.layout.plan import Link
 
 #: For each component, every way out: itself, any Paths, and then the target.
 Ways = Mapping[str, list[list[str]]]
-
-#: Past this, Graphviz may take minutes.
-_MOST_SPAN = 6_000
 
 
 def ways_back(network: Network) -> list[set[Link]]:
@@ -27,28 +22,8 @@ def ways_back(network: Network) -> list[set[Link]]:
     roots = [name for name in ways if not network.inputs[name]]
     roots += [name for name in ways if nodes[name].role == "door"]
     deep, broad = (sorted(find(ways, roots)) for find in (_closing_a_trail, _returning_nearer))
-    choices = [
-        back for back in [deep, broad][: 1 + (deep != broad)] if _span(ways, back) <= _MOST_SPAN
-    ]
-    if not choices:
-        raise ModelError(
-            f"The model's {len(network.links):,} links are too tangled to lay out. Give each "
-            "component at=(x, y), or draw a smaller model."
-        )
+    choices = [deep, broad][: 1 + (deep != broad)]
     return [{link for way in back for link in pairwise(way)} for back in choices]
-
-
-def _span(ways: Ways, back: list[list[str]]) -> int:
-    """About how many layers the links cross in all, which is what a layout's time depends on."""
-    before: dict[str, list[str]] = {name: [] for name in ways}
-    turned = set(map(tuple, back))
-    for way in (way for onward in ways.values() for way in onward if way[0] != way[-1]):
-        earlier, *_, later = way[::-1] if tuple(way) in turned else way
-        before[later].append(earlier)
-    layers: dict[str, int] = {}
-    for name in TopologicalSorter(before).static_order():
-        layers[name] = max((layers[other] + 1 for other in before[name]), default=0)
-    return sum(layers[name] - layers[other] for name in ways for other in before[name])
 
 
 def _closing_a_trail(ways: Ways, roots: Sequence[str]) -> Iterator[list[str]]:
@@ -61,7 +36,7 @@ def _closing_a_trail(ways: Ways, roots: Sequence[str]) -> Iterator[list[str]]:
             way = next(trail[next(reversed(trail))], None)
             if way is None:
                 trail.popitem()
-            elif way[-1] in trail and way[-1] != way[0]:
+            elif way[-1] in trail:
                 yield way
             elif way[-1] not in seen:
                 seen.add(way[-1])
@@ -73,7 +48,7 @@ def _returning_nearer(ways: Ways, roots: Sequence[str]) -> Iterator[list[str]]:
     rank = _reached(ways, roots)
     reach = {name: _reached(ways, [name]) for name in ways}
     for sender, onward in ways.items():
-        yield from (w for w in onward if rank[w[-1]] < rank[sender] and sender in reach[w[-1]])
+        yield from (w for w in onward if rank[w[-1]] <= rank[sender] and sender in reach[w[-1]])
 
 
 def _reached(ways: Ways, starts: Sequence[str]) -> dict[str, int]:
