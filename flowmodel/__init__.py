@@ -41,15 +41,15 @@ _LAZY = {
     "Simulation": "study.simulation",
     "compare": "study.comparison",
     "read_arrivals": "sheets.arrivals",
-    "read_observed": "sheets.observed",
+    "read_observed": "study.observed",
     "read_schedule": "sheets.schedule",
 }
 
 if TYPE_CHECKING:
     from flowmodel.sheets.arrivals import read_arrivals
-    from flowmodel.sheets.observed import read_observed
     from flowmodel.sheets.schedule import read_schedule
     from flowmodel.study.comparison import compare
+    from flowmodel.study.observed import read_observed
     from flowmodel.study.result import Result
     from flowmodel.study.simulation import Simulation
 else:

@@ -8,7 +8,7 @@ import flowmodel as fm
 from benchmarks.validation import theory
 from benchmarks.validation.queues import RUNS, long_runs, one_queue, poisson, share_lost
 from benchmarks.validation.rows import Estimate, Rows
-from flowmodel.study.interval import Interval
+from flowmodel.analysis.interval import Interval
 
 
 def priorities(seed: int) -> Rows:

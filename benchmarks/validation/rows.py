@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from scipy import stats
 
-from flowmodel.study.interval import Interval
+from flowmodel.analysis.interval import Interval
 
 #: The confidence at which an estimate must hold its expected value. With up to 100 rows, a
 #: correct engine then fails at most one choice of seeds in 100.

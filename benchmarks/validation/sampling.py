@@ -6,7 +6,7 @@ import flowmodel as fm
 from benchmarks.validation import theory
 from benchmarks.validation.queues import one_queue, poisson
 from benchmarks.validation.rows import Estimate, Rows
-from flowmodel.study.interval import Interval
+from flowmodel.analysis.interval import Interval
 
 EXPERIMENTS = 400
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, fields
 
 NAN = math.nan
@@ -41,6 +42,12 @@ class Figures:
 
 #: The numeric fields, in the order of a summary's columns.
 FIGURE_NAMES = tuple(field.name for field in fields(Figures))[2:]
+
+
+def mean(values: Iterable[float]) -> float:
+    """Of those that are not NaN."""
+    known = [value for value in values if not math.isnan(value)]
+    return math.fsum(known) / len(known) if known else NAN
 
 
 def ratio(amount: float, base: float) -> float:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, fields
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,7 @@ from flowmodel.analysis.figures import NAN, Figures, ratio
 from flowmodel.records.totals import BALKED, LOST, RENEGED
 
 Floats = NDArray[np.float64]
+Measure = Literal["residence", "wait"]
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,11 @@ class Stays:
     wait: Floats
     #: LOST, RENEGED and BALKED, as in ``records.totals``.
     flags: NDArray[Any]
+
+    @classmethod
+    def none(cls) -> Stays:
+        times, integers = np.empty(0), np.empty(0, int)
+        return cls(integers, times, times, times, integers)
 
     def __len__(self) -> int:
         return len(self.entity)
@@ -43,6 +49,11 @@ class Stays:
     def finished(self, start: float) -> Stays:
         """Those that left at or after ``start`` and were not lost."""
         return self.where((self.left >= start) & ~self.lost)
+
+    def measured(self, start: float, of: Measure) -> Stays:
+        """Those that finished, less any whose wait is asked for but not known."""
+        done = self.finished(start)
+        return done if of == "residence" else done.where(~np.isnan(done.wait))
 
     def occupancy(self, start: float, end: float) -> tuple[Floats, NDArray[np.int64]]:
         """The times, from ``start`` on, at which the count changes, and the count from each."""

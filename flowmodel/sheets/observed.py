@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from flowmodel import limits
+from flowmodel.analysis.observed import ObservedFlow
 from flowmodel.analysis.stays import Floats, Stays
 from flowmodel.engine.network import SYSTEM
 from flowmodel.errors import ModelError
@@ -19,7 +20,6 @@ from flowmodel.inputs.tables.table import BadCell, Column
 from flowmodel.records.totals import RENEGED
 from flowmodel.sheets.attributes import chosen_attributes, read_attributes, unnamed_columns
 from flowmodel.sheets.events import event_times
-from flowmodel.sheets.observed_flow import Observed
 from flowmodel.sheets.sources import Source, read_table
 from flowmodel.sheets.timeline import Meaning, StartTime, Timeline
 
@@ -44,7 +44,7 @@ def read_observed(
     decimal: str | None = None,
     sheet: str | None = None,
     encoding: str = "utf-8",
-) -> Observed:
+) -> ObservedFlow:
     """Read a row for each real visit into the same figures, tables and plots as a run has.
 
     ``entered`` and ``left`` name columns of times, and so does ``started``, the start of service,
@@ -81,13 +81,16 @@ def read_observed(
     rows = rows if until is None else rows[times[0, rows] < until]
     ids = np.arange(1, len(rows) + 1) if entity is None else _ids(table[entity], rows)
     places = None if component is None else _places(table[component])[rows]
-    return Observed(
+    return ObservedFlow(
         table.source.replace('"', ""),
         timeline.sheet_time.timescale,
-        window=(float(warmup), end),
-        visits=_stays(ids, times[:, rows], math.inf if until is None else until),
+        start=float(warmup),
+        end=end,
+        rows=_stays(ids, times[:, rows], math.inf if until is None else until),
         places=places,
-        attributes=_by_entity(read_attributes(table, attributes, used, decimal), rows, ids),
+        attributes_by_entity=_by_entity(
+            read_attributes(table, attributes, used, decimal), rows, ids
+        ),
         rows_beyond=len(table) - len(rows),
     )
 

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     import simpy
     from matplotlib.axes import Axes
 
-    from flowmodel.study.plan import Measures
+    from flowmodel.analysis.plan import Measures
     from flowmodel.study.replications import Replications
     from flowmodel.study.result import Result
     from flowmodel.study.simulation import Simulation
@@ -158,7 +158,7 @@ class Model:
         attributes to split by, and ``period`` is the finest that tables and plots over time need.
         Unless ``progress`` says otherwise, long work shows a bar in a terminal or notebook.
         """
-        from flowmodel.study.plan import Plan
+        from flowmodel.analysis.plan import Plan
         from flowmodel.study.replications import replicate
         from flowmodel.study.runner import Runner
 
@@ -186,7 +186,7 @@ class Model:
         A parameter's values are a list, or a dict by label. All points use the same seeds.
         See ``replicate`` for the rest.
         """
-        from flowmodel.study.plan import Plan
+        from flowmodel.analysis.plan import Plan
         from flowmodel.study.runner import Runner
         from flowmodel.study.sweep import sweep
 
@@ -197,7 +197,7 @@ class Model:
         """Draw the components and their links."""
         from flowmodel.views.animation.diagram import plot_model
 
-        return plot_model(self, ax=ax)
+        return plot_model(self._network, ax=ax)
 
     def __repr__(self) -> str:
         unit = f", time in {self.time_unit}" if self.time_unit else ""

@@ -11,11 +11,13 @@ from dataclasses import dataclass, field
 from itertools import islice, takewhile
 from typing import TYPE_CHECKING, Any
 
+from flowmodel.analysis import periods
+from flowmodel.analysis.plan import Plan
+from flowmodel.analysis.run_summary import RunSummary
 from flowmodel.errors import DeadlockError, ModelError
 from flowmodel.inputs import values
-from flowmodel.study.digest import Digest
-from flowmodel.study.plan import Plan
 from flowmodel.study.progress import progress_bar
+from flowmodel.study.simulation import check_length
 
 if TYPE_CHECKING:
     from flowmodel.study.model import Model
@@ -49,11 +51,24 @@ class _Failure:
         return self.error
 
 
-def _perform(task: _Task) -> Digest | _Failure:
+def _check_fits(scenario: str | None, model: Model, plan: Plan) -> None:
+    try:
+        check_length(model, plan.until, plan.warmup)
+        if plan.period is not None and plan.until is not None:
+            periods.check_count(plan.until, plan.period)
+    except ModelError as error:
+        raise (
+            error if scenario is None else ModelError(f'Scenario "{scenario}": {error}')
+        ) from None
+
+
+def _perform(task: _Task) -> RunSummary | _Failure:
     plan, seed = task.plan, task.plan.seed_of(task.number)
     try:
         result = task.model.run(plan.until, warmup=plan.warmup, seed=seed, record=plan.record)
-        return Digest.of(result, plan)
+        summary = RunSummary(result, plan)
+        summary.condense()
+        return summary
     except Exception as error:
         return _Failure(_named(error, task), traceback.format_exc())
 
@@ -101,17 +116,19 @@ class Runner:
         models: Mapping[Any, Model],
         plan: Plan,
         n: int,
-        enough: Callable[[Digest], bool] | None = None,
-    ) -> dict[Any, list[Digest]]:
+        enough: Callable[[RunSummary], bool] | None = None,
+    ) -> dict[Any, list[RunSummary]]:
         """Replicate each model ``n`` times, or until ``enough``, shown each in turn, says so."""
-        digests: dict[Any, list[Digest]] = {name: [] for name in models}
+        for name, model in models.items():
+            _check_fits(name, model, plan)
+        summaries: dict[Any, list[RunSummary]] = {name: [] for name in models}
         finished = False
 
         def tasks() -> Iterator[_Task]:
             return (_Task(name, m, plan, i) for i in range(n) for name, m in models.items())
 
         def first_missing() -> _Task:
-            return next(islice(tasks(), sum(map(len, digests.values())), None))
+            return next(islice(tasks(), sum(map(len, summaries.values())), None))
 
         with (
             _explaining_crashes(first_missing),
@@ -124,13 +141,13 @@ class Runner:
                     continue
                 if isinstance(outcome, _Failure):
                     raise outcome.reported()
-                digests[task.scenario].append(outcome)
+                summaries[task.scenario].append(outcome)
                 finished = enough is not None and enough(outcome)
                 tick()
-        return digests
+        return summaries
 
     @contextmanager
-    def _outcomes(self, tasks: Iterator[_Task]) -> Iterator[Iterator[Digest | _Failure]]:
+    def _outcomes(self, tasks: Iterator[_Task]) -> Iterator[Iterator[RunSummary | _Failure]]:
         from joblib import Parallel, delayed
         from joblib.parallel import get_active_backend
 

@@ -4,23 +4,17 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from itertools import product
 from typing import TYPE_CHECKING, Any
 
+from flowmodel.analysis.plan import Plan
 from flowmodel.errors import ModelError, brief
 from flowmodel.inputs import values
-from flowmodel.study import display
 from flowmodel.study.comparison import Comparison, replicate_each
-from flowmodel.study.experiment import Display
-from flowmodel.study.plan import Plan
-from flowmodel.study.replications import Replications
 from flowmodel.study.runner import Runner
-from flowmodel.study.tables import table_index
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from flowmodel.study.model import Model
 
 MOST_POINTS = 10_000
@@ -40,7 +34,7 @@ def sweep(model: Model, grid: object, n: int, plan: Plan, runner: Runner) -> Swe
         )
     points = {_name(checked, point): point for point in product(*checked.values())}
     models = {name: _model_at(model, checked, point) for name, point in points.items()}
-    return Sweep(replicate_each(models, n, plan, runner), checked, points)
+    return Sweep(replicate_each(models, n, plan, runner), checked)
 
 
 def _labelled(parameter: object, options: Any) -> dict[Any, Any]:
@@ -89,29 +83,3 @@ class Sweep(Comparison):
 
     A scenario is named by its label for each parameter, as in ``sweep[3]`` or ``sweep[3, "busy"]``.
     """
-
-    def __init__(
-        self,
-        scenarios: Mapping[str, Replications],
-        grid: Grid,
-        points: Mapping[str, tuple[Any, ...]],
-    ) -> None:
-        super().__init__(scenarios)
-        #: The labels of each parameter's values.
-        self.grid = {parameter: tuple(options) for parameter, options in grid.items()}
-        self._points = points
-
-    def __getitem__(self, scenario: Any) -> Replications:
-        point = scenario if isinstance(scenario, tuple) else (scenario,)
-        names = (name for name, each in self._points.items() if each in (point, (scenario,)))
-        return super().__getitem__(next(names, scenario))
-
-    def _index(self, keys: Sequence[tuple[Any, ...]], names: list[str]) -> pd.Index[Any]:
-        return table_index([(*self._points[k[0]], *k[1:]) for k in keys], [*self.grid, *names])
-
-    def _display(self) -> Display:
-        rows = display.scenario_rows(self.scenarios, None)
-        for cells in rows[1:]:
-            cells[0] = ", ".join(map(str, self._points[cells[0]]))
-        rows[0][0] = ", ".join(self.grid).replace(", ", ",\n", 1)
-        return self._title(" at each point"), rows, self._remarks()

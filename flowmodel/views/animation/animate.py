@@ -17,7 +17,7 @@ from flowmodel.views.animation.scene import check_size, draw_scene
 from flowmodel.views.animation.window import Time, Window
 
 if TYPE_CHECKING:
-    from flowmodel.study.result import Result
+    from flowmodel.analysis.simulated import SimulatedFlow
 
 _SUFFIXES = (".html", ".htm", ".gif")
 
@@ -46,10 +46,10 @@ class Animation:
 
 
 def animate(
-    result: Result, path: FilePath | None = None, *, start: Time = None, end: Time = None
+    result: SimulatedFlow, path: FilePath | None = None, *, start: Time = None, end: Time = None
 ) -> Animation:
     file = None if path is None else _checked_path(path)
-    window, network = Window.checked(result, start, end), result.model.network
+    window, network = Window.checked(result, start, end), result.network
     check_size(network)
     replay = make_replay(result, window)
     is_film = file is not None and file.suffix.lower() == ".gif"

@@ -18,14 +18,14 @@ from flowmodel.views.animation.scene import draw_scene
 from flowmodel.views.plots import style
 
 if TYPE_CHECKING:
-    from flowmodel.study.model import Model
+    from flowmodel.engine.network import Network
 
 _PIXELS_PER_INCH = 96
 _LARGEST_INCHES = 30
 
 
-def plot_model(model: Model, ax: Axes | None = None) -> Axes:
-    scene = draw_scene(model.network)
+def plot_model(network: Network, ax: Axes | None = None) -> Axes:
+    scene = draw_scene(network)
     bounds = scene.bounds
     inches = bounds.size / _PIXELS_PER_INCH
     inches /= max(inches.real / _LARGEST_INCHES, inches.imag / _LARGEST_INCHES, 1)
@@ -35,7 +35,7 @@ def plot_model(model: Model, ax: Axes | None = None) -> Axes:
     ax.set_axis_off()
     servers = [
         replace(shape, points=[point + cell for point in shape.points])
-        for place, spot in zip(describe(model.network), scene.spots, strict=True)
+        for place, spot in zip(describe(network), scene.spots, strict=True)
         if place.kind in ("process", "pool") and place.size
         for cell in spot.cells
         for shape in looks.GLYPHS["idle"]

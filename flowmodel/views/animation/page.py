@@ -20,7 +20,7 @@ from flowmodel.views.animation.replay import Replay
 from flowmodel.views.animation.scene import Scene, draw_scene
 
 if TYPE_CHECKING:
-    from flowmodel.study.result import Result
+    from flowmodel.analysis.simulated import SimulatedFlow
 
 #: They share one scope, in this order.
 _SCRIPTS = (
@@ -41,7 +41,7 @@ _SCRIPTS = (
 )
 
 
-def page(result: Result, replay: Replay, title: str) -> str:
+def page(result: SimulatedFlow, replay: Replay, title: str) -> str:
     """Users' text is all in the packed data, and the scripts only ever set it as text."""
     data = json.dumps(
         _data(result, replay, title), default=_plain, separators=(",", ":"), allow_nan=False
@@ -56,8 +56,8 @@ def _source(name: str) -> str:
     return files("flowmodel.views.animation").joinpath("web", name).read_text(encoding="utf-8")
 
 
-def _data(result: Result, replay: Replay, title: str) -> dict[str, Any]:
-    network, scale, story = result.model.network, result.timescale, replay.story
+def _data(result: SimulatedFlow, replay: Replay, title: str) -> dict[str, Any]:
+    network, scale, story = result.network, result.timescale, replay.story
     directions = [False] if has_coordinates(network) else [False, True]
     return {
         "title": title,

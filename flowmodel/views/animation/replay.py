@@ -26,7 +26,7 @@ from flowmodel.views.animation.schedule import Block, blocks
 from flowmodel.views.animation.window import MOST_ROWS, Window
 
 if TYPE_CHECKING:
-    from flowmodel.study.result import Result
+    from flowmodel.analysis.simulated import SimulatedFlow
 
 
 @dataclass(frozen=True)
@@ -63,8 +63,8 @@ class Replay:
         return [state for state in GLYPHS if state in states]
 
 
-def make_replay(result: Result, window: Window) -> Replay:
-    snapshot, places = traced(result, window), describe(result.model.network)
+def make_replay(result: SimulatedFlow, window: Window) -> Replay:
+    snapshot, places = traced(result, window), describe(result.network)
     assert snapshot.trace is not None
     rows = snapshot.trace._packed
     rows = rows[: bisect_right(rows["time"], window.end)]
@@ -88,7 +88,7 @@ def make_replay(result: Result, window: Window) -> Replay:
     ids = sorted(inside.union(rows["entity"][first:].tolist()))
     schedules = {
         number: blocks(node, snapshot.origin, window, _created_in(rows, number))
-        for number, node in enumerate(result.model.components.values())
+        for number, node in enumerate(result.network.components.values())
         if isinstance(node, Arrivals)
     }
     cast = Cast.of(ids, created, snapshot.attributes)

@@ -4,26 +4,25 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from flowmodel import limits
 from flowmodel.components.path import Path
 from flowmodel.engine.node import Node
-from flowmodel.errors import DeadlockError, ModelError
+from flowmodel.errors import ModelError
 from flowmodel.records.snapshot import Snapshot
 from flowmodel.records.totals import FLAG_BITS
-from flowmodel.study.simulation import Simulation
 from flowmodel.views.animation.window import Window
 
 if TYPE_CHECKING:
-    from flowmodel.study.result import Result
+    from flowmodel.analysis.simulated import SimulatedFlow
 
 _ROWS_PER_VISIT = {"source": 1, "door": 1, "exit": 0, "path": 2, "stop": 3}
 
 
-def traced(result: Result, window: Window) -> Snapshot:
+def traced(result: SimulatedFlow, window: Window) -> Snapshot:
     """A snapshot of the run whose trace reaches at least to the window's end."""
     original = result.snapshot
     if original.trace is not None:
@@ -37,7 +36,7 @@ def traced(result: Result, window: Window) -> Snapshot:
     if window.end == original.now:
         again = _whole_run(result, trace=True)
     else:
-        again = _run_to(_start(result, trace=True), math.nextafter(window.end, math.inf))
+        again = result.restart(trace=True)(math.nextafter(window.end, math.inf))
         if not original.recorded:
             # Running figures say nothing about a part of the run, so only the whole can be checked.
             _whole_run(result, trace=False)
@@ -46,24 +45,11 @@ def traced(result: Result, window: Window) -> Snapshot:
     return replace(again, attributes=original.attributes) if original.recorded else again
 
 
-def _start(result: Result, trace: bool) -> Simulation:
-    # A trace is only of use with the attributes, which need record=True.
-    settings = replace(result._settings, trace=trace, record=trace)
-    return Simulation(result.model, settings, None, alone=True)
-
-
-def _run_to(simulation: Simulation, until: float) -> Snapshot:
-    try:
-        return simulation.run(until).snapshot
-    except DeadlockError as error:
-        return cast(Snapshot, error.result.snapshot)
-
-
-def _whole_run(result: Result, trace: bool) -> Snapshot:
+def _whole_run(result: SimulatedFlow, trace: bool) -> Snapshot:
     """A run with ``until`` stopped short of the events at its end, and one without did not."""
-    simulation = _start(result, trace)
+    advance = result.restart(trace)
     for until in (result.end, math.nextafter(result.end, math.inf)):
-        again = _run_to(simulation, until)
+        again = advance(until)
         if _outcome(again) == _outcome(result.snapshot):
             return again
     raise _not_the_same()
@@ -87,7 +73,7 @@ def _not_the_same() -> ModelError:
     )
 
 
-def _check_size(result: Result, window: Window) -> None:
+def _check_size(result: SimulatedFlow, window: Window) -> None:
     window.check_size(_rows_between(result, window.start, window.end), "about ")
     needed = _rows_between(result, result.snapshot.origin, window.end)
     if needed > limits.TRACE_ROWS:
@@ -97,9 +83,9 @@ def _check_size(result: Result, window: Window) -> None:
         )
 
 
-def _rows_between(result: Result, start: float, end: float) -> float:
+def _rows_between(result: SimulatedFlow, start: float, end: float) -> float:
     """From the visits that ended then or, if none were kept, from the run's mean pace."""
-    snapshot, nodes = result.snapshot, list(result.model.components.values())
+    snapshot, nodes = result.snapshot, list(result.network.components.values())
     weights = np.array([_rows_per_visit(node) for node in nodes])
     if not snapshot.recorded:
         measured = snapshot.now - snapshot.since

@@ -11,7 +11,7 @@ from flowmodel.inputs import values
 from flowmodel.timescale import Timescale, moment
 
 if TYPE_CHECKING:
-    from flowmodel.study.result import Result
+    from flowmodel.analysis.simulated import SimulatedFlow
 
 Time = float | str | date | None
 
@@ -27,7 +27,7 @@ class Window:
     end: float
 
     @classmethod
-    def checked(cls, result: Result, start: Time, end: Time) -> Window:
+    def checked(cls, result: SimulatedFlow, start: Time, end: Time) -> Window:
         """What reaches beyond the run is cut off."""
         origin, scale = result.snapshot.origin, result.timescale
         first = origin if start is None else max(_model_time("start", start, scale), origin)

@@ -27,7 +27,7 @@ def plot_occupancy(
     ax: Axes | None,
 ) -> Axes:
     overlay = timed_overlay("Occupancy", flow, component, by, label, period, ax)
-    periods = Periods.of(overlay, 120)
+    periods = Periods.of(overlay, 240)
     series = [each for each in overlay.series if each.end > each.start]
     changes = [each.stays.occupancy(each.start, each.end) for each in series]
     exact = overlay.choice is None and _readable([counts for _, counts in changes])

@@ -6,7 +6,6 @@ they share one clock, one unit and one set of bins or periods, in whatever order
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -18,7 +17,6 @@ from matplotlib.axes import Axes
 
 from flowmodel.analysis.flow import Flow
 from flowmodel.analysis.stays import Floats, Stays
-from flowmodel.engine.network import SYSTEM
 from flowmodel.errors import ModelError
 from flowmodel.timescale import Timescale
 from flowmodel.views.plots import style
@@ -133,7 +131,7 @@ class Overlay:
         self, flow: Flow, component: str, by: str | None, label: str | None, choice: Any
     ) -> Overlay:
         """This overlay with one more flow. ``choice`` is in the unit of the axes."""
-        split = flow._split(component, by)
+        split = flow.split(component, by)
         if len(split) > MOST_KINDS:
             raise ModelError(
                 f'by: the attribute "{by}" has {len(split):,} different values, and a plot can '
@@ -145,7 +143,7 @@ class Overlay:
             split = {kind: _moved(stays, factor, offset) for kind, stays in split.items()}
         start, end = ((time + offset) * factor for time in (flow.start, max(flow.start, flow.end)))
         source = type(flow).__name__.lower()
-        call = _Call(source, component, by, label, split, start, end, _ran_out(flow))
+        call = _Call(source, component, by, label, split, start, end, flow.ran_out)
         choice = self.choice if choice is None else choice
         return replace(self, origin=origin, calls=(*self.calls, call), choice=choice)
 
@@ -248,11 +246,6 @@ def _erase(ax: Axes) -> str | None:
     if drawn:
         ax.relim()
     return memory.title
-
-
-def _ran_out(flow: Flow) -> bool:
-    # Anyone who is still inside makes the maximum NaN.
-    return bool(flow.stays(SYSTEM).left.max(initial=-math.inf) == flow.end)
 
 
 def _offset(scale: Timescale, origin: datetime | None) -> float:

@@ -9,6 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from flowmodel.analysis.flow import Flow
+from flowmodel.analysis.periods import round_period
 from flowmodel.analysis.stays import Floats
 from flowmodel.errors import ModelError
 from flowmodel.inputs import values
@@ -21,11 +22,6 @@ from flowmodel.views.plots.overlay import Overlay, Series
 MOST_PERIODS = 20_000
 
 _SECONDS = {"day": 86400, "h": 3600, "min": 60, "s": 1}
-_CLOCK_STEPS = (
-    *(step * unit for unit in (1, 60) for step in (1, 2, 5, 10, 15, 30)),
-    *(hours * 3600 for hours in (1, 2, 4, 6, 12)),
-    *(days * 86400 for days in (1, 2, 7, 14, 28)),
-)
 
 
 def timed_overlay(
@@ -54,14 +50,14 @@ class Periods:
     scale: Timescale
 
     @classmethod
-    def of(cls, overlay: Overlay, wanted: float | None = None) -> Periods:
-        """The user's periods, or about ``wanted`` of them, or as many as the entities bear."""
+    def of(cls, overlay: Overlay, most: float | None = None) -> Periods:
+        """The user's periods, or at most ``most`` round ones, or as many as the entities bear."""
         series = overlay.series
         span = max((each.end - each.start for each in series), default=0)
-        if wanted is None:
+        if most is None:
             entities = sum(len(each.stays.finished(each.start)) for each in series)
-            wanted = min(max(2 * math.sqrt(entities / max(len(series), 1)), 6), 24)
-        length = overlay.choice or round_period(span / wanted or 1, overlay.scale)
+            most = min(max(4 * math.sqrt(entities / max(len(series), 1)), 15), 30)
+        length = overlay.choice or float(round_period(span, most, overlay.scale.unit))
         if span / length > MOST_PERIODS:
             raise ModelError(
                 f"A period of {length:g} gives {span / length:,.0f} periods, and a plot shows at "
@@ -107,21 +103,5 @@ def middles(edges: Floats) -> Floats:
 def round_number(about: float) -> float:
     """The nearest of 1, 2 and 5 times a power of ten."""
     power = math.floor(math.log10(about))
-    return _nearest(about, [float(f"{digit}e{power}") for digit in (1, 2, 5, 10)])
-
-
-def round_period(about: float, scale: Timescale) -> float:
-    """A period that a person would choose: 30 minutes rather than 20 or 50."""
-    try:
-        seconds = scale.seconds
-    except ModelError:
-        return round_number(about)
-    steps = [step / seconds for step in _CLOCK_STEPS]
-    if scale.start is None:
-        # The axis counts in the unit, so a day in minutes would be no round number on it.
-        steps = [step for step in steps if 1 <= step <= 120]
-    return _nearest(about, steps) if steps[0] <= about <= steps[-1] else round_number(about)
-
-
-def _nearest(about: float, options: list[float]) -> float:
+    options = [float(f"{digit}e{power}") for digit in (1, 2, 5, 10)]
     return min(options, key=lambda option: abs(math.log(option / about)))

@@ -10,8 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 from matplotlib.ticker import FuncFormatter
 
-from flowmodel.analysis.flow import Flow, Measure, measured
-from flowmodel.analysis.stays import Floats
+from flowmodel.analysis.flow import Flow
+from flowmodel.analysis.stays import Floats, Measure
 from flowmodel.analysis.text import number
 from flowmodel.inputs import values
 from flowmodel.views.plots import style
@@ -32,7 +32,7 @@ def plot_residence(
     bins: object,
     ax: Axes | None,
 ) -> Axes:
-    flow._check_measure(component, of)
+    flow.check_measure(component, of)
     if ax is not None and (shown := Overlay.shown_on(ax)) and shown.subject == shares_subject(of):
         return _draw_shares(shown.plus(flow, component, by, label, None), of, ax)
     overlay = Overlay.on(ax, of.capitalize(), flow)
@@ -41,7 +41,7 @@ def plot_residence(
     # Stays that are equal on paper differ by the rounding of the clock, and must share a bin.
     digits = 12 - math.ceil(math.log10(max(abs(overlay.start), abs(overlay.end)) or 1))
     samples = [
-        np.round(getattr(measured(each.stays, each.start, of), of), digits) for each in series
+        np.round(getattr(each.stays.measured(each.start, of), of), digits) for each in series
     ]
     remarks = unfinished_remarks(overlay)
     with overlay.drawing(ax, over_time=False) as ax:
@@ -71,7 +71,7 @@ def _draw_shares(overlay: Overlay, of: Measure, ax: Axes) -> Axes:
     targets = np.linspace(*ax.get_xlim(), 400)
     with overlay.drawing(ax, over_time=False):
         for each in overlay.series:
-            times = np.sort(getattr(measured(each.stays, each.start, of), of))
+            times = np.sort(getattr(each.stays.measured(each.start, of), of))
             shares = np.searchsorted(times, targets, "right") / (len(times) or math.nan)
             ax.plot(targets, shares, label=each.label, **each.line)
     return ax

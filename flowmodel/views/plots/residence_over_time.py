@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 from matplotlib.axes import Axes
 
-from flowmodel.analysis.flow import Flow, Measure, measured
-from flowmodel.analysis.stays import Floats
+from flowmodel.analysis.flow import Flow
+from flowmodel.analysis.stays import Floats, Measure
 from flowmodel.views.plots import style
 from flowmodel.views.plots.overlay import Overlay, Series
 from flowmodel.views.plots.periods import Periods, middles, timed_overlay
@@ -25,12 +25,12 @@ def plot_residence_over_time(
     period: float | None,
     ax: Axes | None,
 ) -> Axes:
-    flow._check_measure(component, of)
+    flow.check_measure(component, of)
     overlay = timed_overlay(f"{of.capitalize()} over time", flow, component, by, label, period, ax)
     series = overlay.series
-    finished = [measured(each.stays, each.start, of) for each in series]
+    finished = [each.stays.measured(each.start, of) for each in series]
     count = sum(map(len, finished))
-    periods = Periods.of(overlay, 80 if count > 20 * _MOST_DOTS else None)
+    periods = Periods.of(overlay, 160 if count > 20 * _MOST_DOTS else None)
     with overlay.drawing(ax) as ax:
         ax.set_xlabel(ax.get_xlabel().replace("Time", "Time of leaving", 1))
         ax.set_ylabel(style.with_unit(of.capitalize(), overlay.scale.unit))

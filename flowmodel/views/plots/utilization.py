@@ -3,23 +3,20 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from flowmodel.analysis.figures import Figures
+from flowmodel.analysis.simulated import SimulatedFlow
 from flowmodel.views.plots import style
-
-if TYPE_CHECKING:
-    from flowmodel.study.result import Result
 
 _MOST_ROWS = 40
 
 
-def plot_utilization(result: Result, *, ax: Axes | None = None) -> Axes:
-    every = (result[name] for name in [*result.model.components, *result.model.pools])
+def plot_utilization(result: SimulatedFlow, *, ax: Axes | None = None) -> Axes:
+    every = (result[name] for name in [*result.network.components, *result.network.pools])
     staffed = [figures for figures in every if not math.isnan(figures.utilization)]
     rows = _busiest(staffed)
     ax = style.axes(ax, (style.SIZE[0], max(1.3 + 0.32 * len(rows), 2.2)))

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from flowmodel.analysis.experiment import Experiment
 from flowmodel.analysis.flow import Flow
-from flowmodel.study.experiment import Experiment
-from flowmodel.study.interval import percent
-from flowmodel.study.result import Result
+from flowmodel.analysis.interval import percent
+from flowmodel.analysis.results import Results
+from flowmodel.analysis.simulated import SimulatedFlow
 from flowmodel.version import __version__
 
 ONE_RUN = (
@@ -14,7 +15,7 @@ ONE_RUN = (
 )
 
 
-def facts(subject: Flow | Experiment) -> dict[str, str]:
+def facts(subject: Results) -> dict[str, str]:
     scale = subject.timescale
     unit = f" {scale.unit}" if scale.unit else ""
 
@@ -25,21 +26,21 @@ def facts(subject: Flow | Experiment) -> dict[str, str]:
 
     found = {}
     if isinstance(subject, Experiment):
-        each = " of each scenario, on the same seeds" if len(subject._scenarios) > 1 else ""
+        each = " of each scenario, on the same seeds" if len(subject.scenarios) > 1 else ""
         found["Replications"] = f"{subject.n:,}{each}"
         if subject.n > 1:
             found["Intervals"] = f"{percent(subject.confidence)}, Student's t over replications"
         found["Measured"] = f"from {when(subject.warmup)} to {when(subject.until)}"
-    elif subject.end >= subject.start:
+    elif isinstance(subject, Flow) and subject.end >= subject.start:
         found["Measured"] = f"from {when(subject.start)} to {when(subject.end)}"
-    else:
+    elif isinstance(subject, Flow):
         found["Measured"] = f"nothing, since it stopped at {when(subject.end)}"
-    if isinstance(subject, Result | Experiment):
+    if isinstance(subject, SimulatedFlow | Experiment):
         found["Warm-up"] = f"{subject.warmup:,.10g}{unit}" if subject.warmup else "none"
         found["Seed"] = str(subject.seed)
     else:
         found["Observed in"] = str(subject.source)  # type: ignore[attr-defined]
-    if isinstance(subject, Result) and not subject.repeatable:
+    if isinstance(subject, SimulatedFlow) and not subject.repeatable:
         found["Repeatable"] = "not from the model and seed alone: outside code took part"
     found["Unit of time"] = scale.unit or "not named"
     if scale.start and scale.start.tzinfo:

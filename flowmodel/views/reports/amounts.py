@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from flowmodel.analysis.interval import Interval, plus_minus
 from flowmodel.analysis.text import number
-from flowmodel.study.interval import Interval, plus_minus
 
 
 def amount(interval: Interval, signed: bool = False) -> str:

@@ -7,10 +7,12 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import Literal
 
+from flowmodel.analysis.figures import mean
+from flowmodel.analysis.interval import Interval
+from flowmodel.analysis.sample import Sample
 from flowmodel.engine.network import SYSTEM
 from flowmodel.views.reports.holdups import TIE, Holdup, holdups_by_cause
 from flowmodel.views.reports.loads import measure_loads, shifts_of
-from flowmodel.views.reports.sample import Sample, mean
 
 Verdict = Literal["empty", "deadlock", "overloaded", "filling", "heavy", "at times", "none"]
 
@@ -30,7 +32,7 @@ class Bottleneck:
 
     @cached_property
     def _holdups(self) -> dict[str, list[Holdup]]:
-        return holdups_by_cause(self.sample.model.network, self.sample.means, self.loads)
+        return holdups_by_cause(self.sample.network, self.sample.means, self.loads)
 
     @property
     def came(self) -> float:
@@ -47,8 +49,8 @@ class Bottleneck:
         return min(waiting / self.system.mean_count, 1) if waiting else 0.0
 
     def _decide(self) -> tuple[Verdict, list[str]]:
-        if self.sample.deadlock:
-            return "deadlock", list(dict.fromkeys(self.sample.deadlock))
+        if deadlock := self.sample.summaries[0].deadlock:
+            return "deadlock", list(dict.fromkeys(deadlock))
         if not self.came or math.isnan(self.system.mean_count):
             return "empty", []
         if overloaded := [name for name in self.ranked if self._is_overloaded(name)]:
@@ -65,7 +67,7 @@ class Bottleneck:
             return "at times", losing or awaited
         if self.system.inside >= 0.5 * self.came:
             means = self.sample.means
-            return "filling", [max(self.sample.model.components, key=lambda n: means[n].inside)]
+            return "filling", [max(self.sample.network.components, key=lambda n: means[n].inside)]
         return "none", []
 
     def _is_overloaded(self, name: str) -> bool:
@@ -80,8 +82,8 @@ class Bottleneck:
 
     def _one_closure(self, name: str) -> float:
         """The share of the window that is closed in one cycle. Its line goes on reopening."""
-        shifts = shifts_of(self.sample.model[name])
-        window = mean(run.end - run.start for run in self.sample.runs)
+        shifts = shifts_of(self.sample.network[name])
+        window = mean(run.end - run.start for run in self.sample.summaries)
         if shifts is None or shifts.cycle is None or window < shifts.cycle:
             return 0
         return self.loads[name].closed * shifts.cycle / window
@@ -90,7 +92,7 @@ class Bottleneck:
         """Where entities gather that wait for nothing we can measure, if many do."""
         means = self.sample.means
         growth = {name: means[name].inside - means[name].inside_at_start for name in means}
-        fullest = max(self.sample.model.components, key=lambda name: growth[name])
+        fullest = max(self.sample.network.components, key=lambda name: growth[name])
         if not self.system.left and not self.holdups(self.loads):
             return [fullest] if growth[fullest] > 0 else []
         # A long delay holds many too, but their number levels off.
@@ -116,7 +118,9 @@ class Bottleneck:
         """How far apart two equal loads might come out by chance."""
         if len(self.loads[one].totals) == 1:
             return 1 / math.sqrt(min(self.sample.means[name].left for name in (one, other)) or 1)
-        first, second = (self.sample.interval_of(self.loads[n].totals) for n in (one, other))
+        first, second = (
+            Interval(self.loads[n].totals, self.sample.confidence) for n in (one, other)
+        )
         return (first - second).half_width
 
     def _most_losing(self) -> list[str]:

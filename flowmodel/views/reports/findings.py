@@ -7,13 +7,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from flowmodel.analysis.interval import Interval, estimate
+from flowmodel.analysis.sample import Sample
 from flowmodel.analysis.stays import Floats
 from flowmodel.inputs.staff import Shifts
 from flowmodel.views.reports import loads, periods
 from flowmodel.views.reports.amounts import plain_number
 from flowmodel.views.reports.bottleneck import HEAVY, SATURATED, Bottleneck, Verdict
 from flowmodel.views.reports.holdups import BLOCKED, Holdup
-from flowmodel.views.reports.sample import Sample
 
 _MOST_NAMED = 4
 
@@ -58,7 +59,7 @@ def _headline(found: Bottleneck) -> str:
 
 def _evidence(found: Bottleneck) -> Iterator[str]:
     if found.verdict == "empty":
-        measured = any(run.end > run.start for run in found.sample.runs)
+        measured = any(run.end > run.start for run in found.sample.summaries)
         yield "Nothing arrived." if measured else "No time passed, or none after the warm-up."
     elif found.verdict == "deadlock":
         yield "Each is full, and waits for a place in the next. The figures stop there."
@@ -110,9 +111,9 @@ def _case_against(found: Bottleneck) -> Iterator[str]:
 
 
 def _load(found: Bottleneck, name: str) -> str:
-    item, load = found.sample.model[name], found.loads[name]
+    item, load = found.sample.network[name], found.loads[name]
     total = f"{load.total:.0%}"
-    half_width = found.sample.interval_of(load.totals).half_width
+    half_width = Interval(load.totals, found.sample.confidence).half_width
     if half_width >= 0.0005:
         total = f"{100 * load.total:.1f} ± {100 * half_width:.1f}%"
     who = f"{type(item).__name__} “{name}”"
@@ -169,24 +170,25 @@ def _timing(found: Bottleneck, holdup: Holdup) -> Iterator[str]:
     """When the main line is longest, and what the shifts have to do with it."""
     sample = found.sample
     cause = max(holdup.causes, key=lambda name: found.loads[name].closed)
-    shifts, closed = loads.shifts_of(sample.model[cause]), found.loads[cause].closed
+    shifts, closed = loads.shifts_of(sample.network[cause]), found.loads[cause].closed
     if found.loads[cause].never_open:
         return
     off_duty = f"“{cause}” has nobody on duty for {closed:.0%} of the time"
-    if not sample.recorded:
+    if not sample.plan.record:
         if closed >= 0.01:
             yield f"{off_duty}, and whatever comes then must wait."
         return
-    edges, counts = sample.counts_over_time(holdup.place)
+    edges = sample.edges(sample.longest.period)
+    counts = estimate(sample.over_time(holdup.place, None, edges)[None]["mean_count"], 0)["mean"]
     middles, areas = (edges[:-1] + edges[1:]) / 2, counts * np.diff(edges)
     peak, staffing = int(counts.argmax()), ""
     if shifts and len({shifts.opening, *shifts.levels.values()}) > 1:
-        levels = _levels_at(shifts, middles - sample.origin)
+        levels = _levels_at(shifts, middles - sample.longest.origin)
         if (share := areas[levels == 0].sum() / areas.sum()) >= 0.2:
             yield f"{off_duty}, and about {share:.0%} of that waiting falls in those hours."
         staffing = f" and {levels[peak]:,.0f} on duty at “{cause}”"
     if counts[peak] >= max(1.5 * sample.means[holdup.place].mean_count, 1):
-        when = periods.span(sample.model.network.timescale, edges[peak], edges[peak + 1])
+        when = periods.span(sample.network.timescale, edges[peak], edges[peak + 1])
         there = f"{plain_number(counts[peak])} there on average{staffing}"
         yield f"“{holdup.place}” is fullest from {when}, with {there}."
 

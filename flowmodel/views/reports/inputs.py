@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from typing import Any
 
+from flowmodel.engine.network import Network
 from flowmodel.engine.node import Node, Sender
 from flowmodel.errors import brief
 from flowmodel.inputs import values
 from flowmodel.inputs.by import By
 from flowmodel.inputs.patterns import Counts, Rates
 from flowmodel.inputs.staff import Pool, Shifts
-from flowmodel.study.model import Model
 from flowmodel.timescale import Timescale
 from flowmodel.views.reports import periods
 
@@ -32,11 +32,11 @@ class Schedule:
     cycle: float | None
 
 
-def settings(model: Model) -> dict[str, dict[str, Any]]:
+def settings(model: Network) -> dict[str, dict[str, Any]]:
     """By component, pool and group: its arguments and its links."""
     found = {name: _settings(model[name]) for name in [*model.components, *model.pools]}
     for name, node in model.components.items():
-        outputs = model.network.outputs[name]
+        outputs = model.outputs[name]
         if outputs:
             found[name]["goes to"] = _Names(outputs)
         if isinstance(node, Sender) and len(outputs) > 1:
@@ -55,7 +55,7 @@ def _settings(item: Node | Pool) -> dict[str, Any]:
     return found
 
 
-def kind(model: Model, name: str) -> str:
+def kind(model: Network, name: str) -> str:
     return "Group" if name in model.groups else type(model[name]).__name__
 
 
@@ -114,10 +114,10 @@ def _listed(items: Sequence[str], separator: str = ", ") -> str:
     return separator.join([*items[:_MOST_ITEMS], *rest])
 
 
-def changes(baseline: Model, other: Model) -> Iterator[tuple[str, str, str, str]]:
+def changes(baseline: Network, other: Network) -> Iterator[tuple[str, str, str, str]]:
     """Each input that differs: whose it is, its name, and its value in each model."""
     before, after = settings(baseline), settings(other)
-    scale = baseline.network.timescale
+    scale = baseline.timescale
     for name in before | after:
         was = kind(baseline, name) if name in before else "absent"
         now = kind(other, name) if name in after else "absent"
@@ -148,13 +148,13 @@ def _content(value: Any) -> Any:
     return value
 
 
-def schedules(model: Model) -> Iterator[Schedule]:
+def schedules(model: Network) -> Iterator[Schedule]:
     for name, item in {**model.components, **model.pools}.items():
         for value in item.settings().values():
             if isinstance(value, Shifts):
                 yield _roster(name, value)
             elif isinstance(value, Counts | Rates):
-                yield _arrivals(name, value, model.time_unit)
+                yield _arrivals(name, value, model.timescale.unit)
 
 
 def _roster(name: str, shifts: Shifts) -> Schedule:

@@ -7,7 +7,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from flowmodel.analysis.figures import Figures
+from flowmodel.analysis.figures import Figures, mean
+from flowmodel.analysis.run_summary import RunSummary
+from flowmodel.analysis.sample import Sample
 from flowmodel.components.batch import Batch, Unbatch
 from flowmodel.components.conveyor import Conveyor
 from flowmodel.components.custom import Component
@@ -17,7 +19,6 @@ from flowmodel.components.queue import Queue
 from flowmodel.engine.network import Network
 from flowmodel.engine.node import Node
 from flowmodel.inputs.staff import Pool, Shifts, as_shifts
-from flowmodel.views.reports.sample import Measured, Sample, mean
 
 #: Shares of capacity, by what takes them up.
 Parts = dict[str, float]
@@ -48,9 +49,9 @@ class Load:
 
 def measure_loads(sample: Sample) -> dict[str, Load]:
     """For each component and pool that has a capacity."""
-    network = sample.model.network
+    network = sample.network
     capacities = _Capacities(network)
-    runs = [run for run in sample.runs if run.end > run.start]
+    runs = [run for run in sample.summaries if run.end > run.start]
     loads = {}
     items: list[Node | Pool] = [*network.components.values(), *network.pools.values()]
     for item in items:
@@ -75,11 +76,11 @@ class _Capacities:
                     self._needs[pool.name].append(int(number))
         self._lots = _lot_sizes(network)
 
-    def used(self, item: Node | Pool, run: Measured) -> Parts:
-        figures, lot = run.figures[item.name], self._lots.get(item.name, 1)
+    def used(self, item: Node | Pool, run: RunSummary) -> Parts:
+        figures, lot = run.figures(item.name), self._lots.get(item.name, 1)
         if isinstance(item, Pool):
             return self._pool(item, figures, run)
-        walkers = sum(run.figures[path].mean_count for path in self._paths_to[item.name]) / lot
+        walkers = sum(run.figures(path).mean_count for path in self._paths_to[item.name]) / lot
         if isinstance(item, Process):
             return _process(item, figures, walkers, run)
         if isinstance(item, Conveyor | Path) and item.spacing:
@@ -91,7 +92,7 @@ class _Capacities:
                 return {HOLDING: held / item.capacity, WALKING: walkers / item.capacity}
         return {}
 
-    def _pool(self, pool: Pool, figures: Figures, run: Measured) -> Parts:
+    def _pool(self, pool: Pool, figures: Figures, run: RunSummary) -> Parts:
         """Three people who work in pairs are flat out at two thirds."""
         team = math.gcd(*self._needs[pool.name])
         spells = list(_spells(as_shifts(pool.size), run))
@@ -102,7 +103,7 @@ class _Capacities:
         return {SERVING: busy, LEFT_OVER: max(total - busy, 0)}
 
 
-def _process(node: Process, figures: Figures, walkers: float, run: Measured) -> Parts:
+def _process(node: Process, figures: Figures, walkers: float, run: RunSummary) -> Parts:
     shifts = shifts_of(node)
     if shifts is None:
         return {}
@@ -156,20 +157,20 @@ def shifts_of(item: Node | Pool) -> Shifts | None:
     return as_shifts(level) if isinstance(item, Pool | Process) and level is not None else None
 
 
-def _closed(item: Node | Pool, run: Measured) -> float:
+def _closed(item: Node | Pool, run: RunSummary) -> float:
     shifts = shifts_of(item)
     spells = _spells(shifts, run) if shifts else ()
     return sum(length for level, length in spells if not level) / (run.end - run.start)
 
 
-def _spells(shifts: Shifts, run: Measured) -> Iterator[tuple[int, float]]:
+def _spells(shifts: Shifts, run: RunSummary) -> Iterator[tuple[int, float]]:
     """Each level inside the window, and how long it lasted."""
-    level, since = shifts.opening, run.start
+    level, since, end = shifts.opening, run.start - run.origin, run.end - run.origin
     for time, following in shifts.changes():
-        if time >= run.end:
+        if time >= end:
             break
         if time > since:
             yield level, time - since
             since = time
         level = following
-    yield level, run.end - since
+    yield level, end - since

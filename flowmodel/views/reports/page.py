@@ -4,22 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from importlib.resources import files
+from typing import Any
 
-from flowmodel.engine.network import SYSTEM
+from flowmodel.analysis import display
+from flowmodel.analysis.experiment import Experiment
+from flowmodel.analysis.interval import Interval, percent
+from flowmodel.analysis.results import Results
+from flowmodel.analysis.sample import Sample
+from flowmodel.analysis.scenarios import Scenarios
+from flowmodel.engine.network import SYSTEM, Network
 from flowmodel.files import FilePath, replacing
 from flowmodel.inputs import values
-from flowmodel.study import display
-from flowmodel.study.comparison import Comparison
-from flowmodel.study.experiment import Experiment
-from flowmodel.study.interval import Interval, percent
-from flowmodel.study.model import Model
-from flowmodel.study.result import Result
 from flowmodel.views.reports import about, inputs, markup, page_tables, pictures
 from flowmodel.views.reports.amounts import amount
 from flowmodel.views.reports.destination import check_path
 from flowmodel.views.reports.findings import Finding, find
 from flowmodel.views.reports.markup import Table, element, section, text
-from flowmodel.views.reports.sample import Sample, samples
 
 #: With more scenarios, each has a row in the tables but no section of its own.
 MOST_IN_FULL = 6
@@ -31,7 +31,7 @@ _TONES = {"none": "calm", "empty": "plain", "overloaded": "alarm", "deadlock": "
 Samples = Mapping[str, Sample]
 
 
-def write_report(subject: Result | Experiment, path: FilePath, *, title: str | None = None) -> None:
+def write_report(subject: Results, path: FilePath, *, title: str | None = None) -> None:
     """Write a run, replications, a comparison or a sweep as one page that needs no other file."""
     check_path("report", path, ".html", ".htm")
     if title is not None:
@@ -53,21 +53,22 @@ def _document(title: str, body: str) -> str:
     )
 
 
-def _sections(subject: Result | Experiment) -> Iterator[str]:
-    each = samples(subject)
-    yield text("p", subject._display()[0], "lead")
-    if isinstance(subject, Comparison):
+def _sections(subject: Results) -> Iterator[str]:
+    each = subject.scenarios
+    yield text("p", subject.printout().title, "lead")
+    if isinstance(subject, Scenarios):
         yield from _comparison(subject, each)
     else:
         [sample] = each.values()
+        cautions = display.cautions(sample) if subject is sample else subject.printout().remarks
         yield _finding(find(sample))
-        yield section("Key figures", _tiles(sample), _how_sure(subject), _cautions(sample))
+        yield section("Key figures", _tiles(sample), _how_sure(subject), markup.bullets(cautions))
     if any(sample.means[SYSTEM].mean_count >= 0 for sample in each.values()):
         yield section("Plots", pictures.plots(subject, each))
     if len(each) <= MOST_IN_FULL:
         for name, sample in each.items():
             yield section(f"Details of “{name}”" if name else "Details", *_details(sample))
-    models = {name: sample.model for name, sample in each.items()}
+    models = {name: sample.network for name, sample in each.items()}
     yield section("The model", *_diagrams(models))
     yield section("Inputs", *_inputs(models))
     facts = Table((), list(about.facts(subject).items()), numeric=False)
@@ -92,8 +93,8 @@ def _tile(name: str, interval: Interval) -> str:
     return element("div", [text("dt", name), value])
 
 
-def _how_sure(subject: Result | Experiment) -> str:
-    if isinstance(subject, Result) or subject.n == 1:
+def _how_sure(subject: Results) -> str:
+    if not isinstance(subject, Experiment) or subject.n == 1:
         return markup.note(about.ONE_RUN)
     return markup.note(
         f"Each figure is the mean of {subject.n:,} runs, ± the half-width of its "
@@ -102,13 +103,7 @@ def _how_sure(subject: Result | Experiment) -> str:
     )
 
 
-def _cautions(sample: Sample, scenario: str = "") -> str:
-    source = sample.source
-    lines = source._remarks() if isinstance(source, Result) else list(display.cautions(source))
-    return markup.bullets([f"{scenario}: {line}" if scenario else line for line in lines])
-
-
-def _comparison(comparison: Comparison, each: Samples) -> Iterator[str]:
+def _comparison(comparison: Scenarios[Any], each: Samples) -> Iterator[str]:
     findings = {name: find(sample) for name, sample in each.items()}
     in_full = len(each) <= MOST_IN_FULL
     yield section(
@@ -116,7 +111,11 @@ def _comparison(comparison: Comparison, each: Samples) -> Iterator[str]:
         markup.bullets(list(_verdicts(comparison, findings)) if in_full else []),
         *map(markup.table, page_tables.side_by_side(comparison, each, findings)),
         _how_sure(comparison),
-        *(_cautions(sample, name) for name, sample in each.items() if in_full),
+        *(
+            markup.bullets([f"{name}: {line}" for line in display.cautions(sample)])
+            for name, sample in each.items()
+            if in_full
+        ),
     )
     if in_full:
         yield section("Bottlenecks", *(_finding(found, name) for name, found in findings.items()))
@@ -132,7 +131,7 @@ def _comparison(comparison: Comparison, each: Samples) -> Iterator[str]:
         yield section("Bottlenecks", markup.table(table))
 
 
-def _verdicts(comparison: Comparison, findings: Mapping[str, Finding]) -> Iterator[str]:
+def _verdicts(comparison: Scenarios[Any], findings: Mapping[str, Finding]) -> Iterator[str]:
     """What each scenario does to the wait, and whatever makes that no fair test."""
     baseline, *others = comparison
     unit = f" {comparison.time_unit}" if comparison.time_unit else ""
@@ -163,7 +162,7 @@ def _details(sample: Sample) -> Iterator[str]:
     return map(markup.table, [*tables, *page_tables.splits(sample)])
 
 
-def _diagrams(models: Mapping[str, Model]) -> Iterator[str]:
+def _diagrams(models: Mapping[str, Network]) -> Iterator[str]:
     """One for each different network."""
     shapes: dict[object, str] = {}
     for name, model in models.items():
@@ -175,7 +174,7 @@ def _diagrams(models: Mapping[str, Model]) -> Iterator[str]:
         yield markup.note(f"Diagrams left out here: {left_out:,}. model.plot() draws any of them.")
 
 
-def _inputs(models: Mapping[str, Model]) -> Iterator[str]:
+def _inputs(models: Mapping[str, Network]) -> Iterator[str]:
     first, baseline = next(iter(models.items()))
     if len(models) > 1:
         yield markup.table(page_tables.changes(models)) or markup.note("The inputs do not differ.")
@@ -183,14 +182,14 @@ def _inputs(models: Mapping[str, Model]) -> Iterator[str]:
     yield from _schedules(models)
 
 
-def _schedules(models: Mapping[str, Model]) -> Iterator[str]:
+def _schedules(models: Mapping[str, Network]) -> Iterator[str]:
     """Each different one, under the first scenario that has it."""
     scenarios: dict[inputs.Schedule, str] = {}
     for name, model in models.items():
         for schedule in inputs.schedules(model):
             scenarios.setdefault(schedule, name)
     tables = [
-        page_tables.schedule(schedule, models[name].network.timescale, name)
+        page_tables.schedule(schedule, models[name].timescale, name)
         for schedule, name in list(scenarios.items())[:_MOST_SCHEDULES]
     ]
     yield element("div", map(markup.table, tables), "grid schedules")

@@ -4,17 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from flowmodel.engine.network import SYSTEM
-from flowmodel.study.experiment import Experiment
-from flowmodel.study.interval import Interval
-from flowmodel.study.model import Model
-from flowmodel.study.replications import Replications
+from flowmodel.analysis.experiment import Experiment
+from flowmodel.analysis.interval import Interval
+from flowmodel.analysis.sample import Sample
+from flowmodel.engine.network import SYSTEM, Network
 from flowmodel.timescale import Timescale
 from flowmodel.views.reports import inputs, periods
 from flowmodel.views.reports.amounts import amount, percentage
 from flowmodel.views.reports.findings import Finding
 from flowmodel.views.reports.markup import MOST_ROWS, Table
-from flowmodel.views.reports.sample import Sample
 
 _FLOW = {
     "entered": "Entered",
@@ -45,23 +43,19 @@ def in_unit(name: str, unit: str | None) -> str:
 
 def key_figures(sample: Sample, with_lost: bool) -> dict[str, Interval]:
     """The figures of the whole system, and the user's own measures."""
-    unit, source = sample.model.time_unit, sample.source
+    unit = sample.time_unit
     found = {
         in_unit("Mean wait", unit): sample.interval(SYSTEM, "mean_wait"),
         in_unit("Mean time in the system", unit): sample.interval(SYSTEM, "mean_residence"),
     }
-    if sample.recorded:
-        longest = source.percentile(90)
-        found[in_unit("Nine in ten finish within", unit)] = (
-            longest if isinstance(longest, Interval) else sample.interval_of([longest])
-        )
+    if sample.plan.record:
+        found[in_unit("Nine in ten finish within", unit)] = sample.percentile(90)
     found["Finished"] = sample.interval(SYSTEM, "left")
     if with_lost:
         found["Lost"] = sample.interval(SYSTEM, "lost")
     found["Unfinished at the end"] = sample.interval(SYSTEM, "inside")
-    if isinstance(source, Replications):
-        for name in source._plan.measures:
-            found[f"{name} (measure)" if name in found else name] = source.interval(name)
+    for name in sample.plan.measures:
+        found[f"{name} (measure)" if name in found else name] = sample.interval(name)
     return found
 
 
@@ -69,7 +63,7 @@ def flow(sample: Sample) -> Table:
     columns = _columns(sample, _FLOW)
     names = sample.names[:MOST_ROWS]
     rows = [[name, *(amount(sample.interval(name, each)) for each in columns)] for name in names]
-    heading = ["", *(_heading(figure, sample.model.time_unit) for figure in columns)]
+    heading = ["", *(_heading(figure, sample.time_unit) for figure in columns)]
     note = "Times are of those that left. A wait is time spent ready to go on, but unable to."
     if any(place.kind in ("Conveyor", "Path") for place in sample.means.values()):
         note += " On a conveyor or path it counts only at the far end, not in the line behind."
@@ -110,13 +104,11 @@ def server_time(sample: Sample) -> Table:
 
 def splits(sample: Sample) -> Iterator[Table]:
     """The system's figures for each value of the attributes that replications were split by."""
-    runs, columns = sample.source, _columns(sample, _BY_KIND)
-    if not isinstance(runs, Replications):
-        return
-    for by in runs._plan.by:
-        found = [runs.interval(SYSTEM, figure, by=by) for figure in columns]
+    columns = _columns(sample, _BY_KIND)
+    for by in sample.plan.by:
+        found = [sample.interval(SYSTEM, figure, by=by) for figure in columns]
         rows = [[str(kind), *(amount(each[kind]) for each in found)] for kind in found[0]]
-        heading = [by, *(_heading(figure, runs.time_unit) for figure in columns)]
+        heading = [by, *(_heading(figure, sample.time_unit) for figure in columns)]
         yield Table(heading, rows, f"The whole system, by {by}")
 
 
@@ -149,21 +141,19 @@ def _difference(difference: Interval) -> str:
     return amount(difference, signed=True) + " *" * is_clear(difference)
 
 
-def changes(models: Mapping[str, Model]) -> Table:
+def changes(models: Mapping[str, Network]) -> Table:
     (first, baseline), *others = models.items()
     rows = [[name, *change] for name, model in others for change in inputs.changes(baseline, model)]
     heading = ["Scenario", "Component", "Input", f"In “{first}”", "In the scenario"]
     return Table(heading, rows, "What differs", numeric=False)
 
 
-def settings(model: Model, scenario: str) -> Table:
+def settings(model: Network, scenario: str) -> Table:
     rows = []
     for name, given in inputs.settings(model).items():
-        lines = [
-            f"{key}: {inputs.describe(v, model.network.timescale)}" for key, v in given.items()
-        ]
+        lines = [f"{key}: {inputs.describe(v, model.timescale)}" for key, v in given.items()]
         rows.append([f"{name} ({inputs.kind(model, name)})", "\n".join(lines)])
-    note = f"Times are in {model.time_unit}." if model.time_unit else ""
+    note = f"Times are in {model.timescale.unit}." if model.timescale.unit else ""
     caption = f"In “{scenario}”" if scenario else ""
     return Table(["Component", "Inputs"], rows, caption, note, numeric=False)
 

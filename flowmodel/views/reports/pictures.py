@@ -8,20 +8,21 @@ import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
+from typing import Any
 
 import matplotlib.style
 from matplotlib.axes import Axes
 
-from flowmodel.engine.network import SYSTEM
+from flowmodel.analysis.sample import Sample
+from flowmodel.analysis.scenarios import Scenarios
+from flowmodel.analysis.simulated import SimulatedFlow
+from flowmodel.engine.network import SYSTEM, Network
 from flowmodel.errors import ModelError
-from flowmodel.study.comparison import Comparison
-from flowmodel.study.experiment import Experiment
-from flowmodel.study.model import Model
-from flowmodel.study.result import Result
+from flowmodel.views.animation.diagram import plot_model
 from flowmodel.views.plots import style
+from flowmodel.views.plots.utilization import plot_utilization
 from flowmodel.views.reports import markup
 from flowmodel.views.reports.page_tables import staffed
-from flowmodel.views.reports.sample import Sample
 
 #: In inches. Two fit side by side on a laptop, and one can still be read on a phone.
 _WIDTH, _HEIGHT = 5.0, 3.1
@@ -34,18 +35,20 @@ _SMALLEST_SCALE = 0.7
 Draw = Callable[..., Axes]
 
 
-def plots(subject: Result | Experiment, samples: Mapping[str, Sample]) -> str:
-    """Those that the records allow."""
+def plots(subject: Any, samples: Mapping[str, Sample]) -> str:
+    """Those of the subject's own plots that the records allow."""
     first = next(iter(samples.values()))
     shown: list[str] = []
-    if isinstance(subject, Comparison):
+    if isinstance(subject, Scenarios):
         shown += _scenario_plots(subject)
-    if first.recorded and len(samples) <= _MOST_LINES:
+    if first.plan.record and len(samples) <= _MOST_LINES:
         shown += _plots_over_time(subject)
-    if isinstance(subject, Result) and (bars := min(len(staffed(first)), _MOST_BARS)):
-        shown.append(_plot(subject.plot_utilization, "How time on duty was spent.", _tall(bars)))
-    why = "" if first.recorded else "Plots over time need record=True."
-    if first.recorded and len(samples) > _MOST_LINES:
+    if isinstance(subject, SimulatedFlow) and (bars := min(len(staffed(first)), _MOST_BARS)):
+        shown.append(
+            _plot(partial(plot_utilization, subject), "How time on duty was spent.", _tall(bars))
+        )
+    why = "" if first.plan.record else "Plots over time need record=True."
+    if first.plan.record and len(samples) > _MOST_LINES:
         why = f"Plots over time are left out for more than {_MOST_LINES} scenarios."
     return markup.element("div", shown, "grid") + markup.note(why)
 
@@ -54,14 +57,14 @@ def _tall(rows: int) -> float:
     return max(1.2 + 0.3 * rows, 2)
 
 
-def _scenario_plots(comparison: Comparison) -> Iterator[str]:
+def _scenario_plots(comparison: Any) -> Iterator[str]:
     if len(comparison) <= _MOST_BARS:
         for figure, words in (("mean_wait", "wait"), ("mean_residence", "time in the system")):
             draw = partial(comparison.plot, SYSTEM, figure)
             yield _plot(draw, f"The mean {words} in each scenario.", _tall(len(comparison)))
 
 
-def _plots_over_time(subject: Result | Experiment) -> Iterator[str]:
+def _plots_over_time(subject: Any) -> Iterator[str]:
     yield _plot(subject.plot_occupancy, "How many were in the system.")
     yield _plot(subject.plot_throughput, "The flow through the system.")
     yield _plot(subject.plot_residence, "How long those that finished were in the system.")
@@ -98,10 +101,10 @@ def _move_legend_below(ax: Axes) -> None:
     figure.set_figheight(figure.get_figheight() + _LEGEND_ROW * rows)
 
 
-def diagram(model: Model) -> str:
+def diagram(model: Network) -> str:
     with _own_style():
         try:
-            ax = model.plot(ax=style.detached_axes())
+            ax = plot_model(model, ax=style.detached_axes())
         except ModelError as error:
             return markup.note(f"There is no diagram. {error}")
         # The diagram is drawn in pixels, and its text scales with the axes.

@@ -10,11 +10,11 @@ from openpyxl.styles import Alignment, Font
 from openpyxl.utils import get_column_letter
 
 from flowmodel.analysis.flow import Flow
+from flowmodel.analysis.results import Results
+from flowmodel.analysis.simulated import SimulatedFlow
 from flowmodel.engine.network import SYSTEM
 from flowmodel.errors import ModelError
 from flowmodel.files import FilePath, replacing
-from flowmodel.study.experiment import Experiment
-from flowmodel.study.result import Result
 from flowmodel.views.reports.cells import cell
 from flowmodel.views.reports.destination import check_path
 from flowmodel.views.reports.workbook_tables import tables
@@ -30,7 +30,7 @@ _FIXES = {
 }
 
 
-def write_workbook(subject: Flow | Experiment, path: FilePath) -> None:
+def write_workbook(subject: Results, path: FilePath) -> None:
     """Write a run, an observed log, replications, a comparison or a sweep."""
     check_path("to_excel", path, ".xlsx")
     _check_records(subject)
@@ -49,12 +49,12 @@ def write_workbook(subject: Flow | Experiment, path: FilePath) -> None:
             book.save(file)
 
 
-def _check_records(subject: Flow | Experiment) -> None:
+def _check_records(subject: Results) -> None:
     """Refuse the longest table before any is built."""
-    if isinstance(subject, Result):
+    if isinstance(subject, SimulatedFlow):
         if subject.snapshot.recorded:
             also = " For the summary alone, run again with the same seed and record=False."
-            _check_size("Visits", len(subject._history.visit_rows), 1, also)
+            _check_size("Visits", len(subject.recorded.visit_rows), 1, also)
     elif isinstance(subject, Flow):
         _check_size("Entities", len(subject.stays(SYSTEM)), 1)
 

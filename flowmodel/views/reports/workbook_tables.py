@@ -7,42 +7,39 @@ from typing import Any
 
 import pandas as pd
 
-from flowmodel.analysis.flow import Flow
+from flowmodel.analysis.experiment import Experiment
+from flowmodel.analysis.periods import round_period
+from flowmodel.analysis.results import Results
+from flowmodel.analysis.sample import Sample
+from flowmodel.analysis.simulated import SimulatedFlow
+from flowmodel.analysis.tables import with_clock_times
+from flowmodel.engine.network import Network
 from flowmodel.inputs import values
-from flowmodel.study.experiment import Experiment
-from flowmodel.study.model import Model
-from flowmodel.study.periods import round_period
-from flowmodel.study.replications import Replications
-from flowmodel.study.result import Result
 from flowmodel.views.reports import about, inputs
 from flowmodel.views.reports.findings import find
-from flowmodel.views.reports.sample import samples
 
 _MOST_PERIODS = 200
 
 
-def tables(subject: Flow | Experiment) -> Iterator[tuple[str, pd.DataFrame]]:
+def tables(subject: Results) -> Iterator[tuple[str, pd.DataFrame]]:
     """Each sheet's name and table. A named index is part of the table."""
     yield "About", pd.DataFrame(list(_about(subject)), columns=["item", "value"])
     if isinstance(subject, Experiment):
         yield from _of_experiment(subject)
-        yield from _of_models({name: runs.model for name, runs in subject._scenarios.items()})
     else:
         yield from _of_flow(subject)
-    if isinstance(subject, Result):
-        yield from _of_models({"": subject.model})
+    if subject.scenarios:
+        yield from _of_models({name: runs.network for name, runs in subject.scenarios.items()})
 
 
-def _about(subject: Flow | Experiment) -> Iterator[tuple[str, str]]:
+def _about(subject: Results) -> Iterator[tuple[str, str]]:
     yield from about.facts(subject).items()
-    if isinstance(subject, Result | Experiment):
-        for scenario, sample in samples(subject).items():
-            finding = find(sample)
-            yield f"Finding: {scenario}" if scenario else "Finding", finding.headline
-            yield from (("Evidence", line) for line in finding.evidence)
-    source: Any = subject
-    yield from (("Note", remark) for remark in source._display()[2])
-    if isinstance(subject, Result):
+    for scenario, sample in subject.scenarios.items():
+        finding = find(sample)
+        yield f"Finding: {scenario}" if scenario else "Finding", finding.headline
+        yield from (("Evidence", line) for line in finding.evidence)
+    yield from (("Note", remark) for remark in subject.printout().remarks)
+    if isinstance(subject, SimulatedFlow):
         yield "Note", about.ONE_RUN
         if not subject.snapshot.recorded:
             yield "Note", "With record=False there are no sheets of periods, entities or visits."
@@ -50,7 +47,7 @@ def _about(subject: Flow | Experiment) -> Iterator[tuple[str, str]]:
 
 def _of_flow(flow: Any) -> Iterator[tuple[str, pd.DataFrame]]:
     yield "Summary", flow.summary()
-    if isinstance(flow, Result) and not flow.snapshot.recorded:
+    if isinstance(flow, SimulatedFlow) and not flow.snapshot.recorded:
         return
     period = round_period(max(flow.end - flow.start, 0), _MOST_PERIODS, flow.time_unit)
     yield "By period", flow.by_period(float(period))
@@ -59,30 +56,30 @@ def _of_flow(flow: Any) -> Iterator[tuple[str, pd.DataFrame]]:
 
 
 def _of_experiment(experiment: Any) -> Iterator[tuple[str, pd.DataFrame]]:
-    def stacked(table: Callable[[Replications], pd.DataFrame]) -> pd.DataFrame:
-        return _stacked({name: table(runs) for name, runs in experiment._scenarios.items()})
+    def stacked(table: Callable[[Sample], pd.DataFrame]) -> pd.DataFrame:
+        return _stacked({name: table(runs) for name, runs in experiment.scenarios.items()})
 
     yield "Summary", experiment.summary()
-    splits = {by: experiment.summary(by) for by in experiment._plan.by}
+    splits = {by: experiment.summary(by) for by in experiment.plan.by}
     for split in splits.values():
         split.index.names = [*split.index.names[:-2], "value", "figure"]
     if splits:
         yield "By attribute", pd.concat(splits, names=["attribute"])
     yield "Runs", stacked(lambda runs: runs.runs().reset_index())
-    if experiment._plan.record:
-        longest = max(experiment._scenarios.values(), key=lambda runs: runs._longest.end)
-        period = float(longest._period(None))
+    if experiment.plan.record:
+        longest = max(experiment.scenarios.values(), key=lambda runs: runs.longest.end)
+        period = float(longest.period(None))
         yield "By period", stacked(lambda runs: runs.by_period(period))
 
 
-def _of_models(models: Mapping[str, Model]) -> Iterator[tuple[str, pd.DataFrame]]:
+def _of_models(models: Mapping[str, Network]) -> Iterator[tuple[str, pd.DataFrame]]:
     yield "Inputs", _stacked({name: _inputs(model) for name, model in models.items()})
     schedules = _stacked({name: _schedules(model) for name, model in models.items()})
     if len(schedules):
         yield "Schedules", schedules
 
 
-def _inputs(model: Model) -> pd.DataFrame:
+def _inputs(model: Network) -> pd.DataFrame:
     rows = [
         (name, inputs.kind(model, name), key, _number_or_words(value, model))
         for name, settings in inputs.settings(model).items()
@@ -91,23 +88,20 @@ def _inputs(model: Model) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["component", "kind", "input", "value"], dtype=object)
 
 
-def _number_or_words(value: Any, model: Model) -> Any:
+def _number_or_words(value: Any, model: Network) -> Any:
     if value is None or values.is_number(value):
         return value
-    return inputs.describe(value, model.network.timescale)
+    return inputs.describe(value, model.timescale)
 
 
-def _schedules(model: Model) -> pd.DataFrame:
+def _schedules(model: Network) -> pd.DataFrame:
     rows = [
         (schedule.owner, schedule.holds, *period, schedule.cycle)
         for schedule in inputs.schedules(model)
         for period in schedule.periods
     ]
     columns = ["component", "holds", "start", "end", "value", "repeats_every"]
-    table = pd.DataFrame(rows, columns=columns)
-    for column in ("start", "end") if model.start_time else ():
-        table[f"{column}_time"] = model.network.timescale.moments(table[column])
-    return table
+    return with_clock_times(pd.DataFrame(rows, columns=columns), model.timescale, "start", "end")
 
 
 def _stacked(by_scenario: Mapping[str, pd.DataFrame]) -> pd.DataFrame:

@@ -19,7 +19,7 @@ def test_periods_have_a_time_weighted_mean_between_the_fewest_and_the_most():
 def test_long_run_is_summed_up_and_keeps_its_peak():
     result = desk().run(20_000, seed=1)
     ax = result.plot_occupancy()
-    assert legend(ax) == ["mean per 200 units of time", "fewest to most"]
+    assert legend(ax) == ["mean per 100 units of time", "fewest to most"]
     assert ax.dataLim.y1 == result.system.max_count
 
 

@@ -59,8 +59,8 @@ def test_kinds_get_a_line_each():
     ("until", "clock", "per"),
     [
         (480, {"time_unit": "min"}, "30 min"),
-        (480, {}, "20 units of time"),
-        (480, {"time_unit": "ticks"}, "20 ticks"),
+        (480, {}, "50 units of time"),
+        (480, {"time_unit": "ticks"}, "50 ticks"),
         (1440, {"time_unit": "min", "start_time": "2026-03-02"}, "hour"),
         (12, {"time_unit": "h", "start_time": "2026-03-02"}, "30 min"),
         (30 * 1440, {"time_unit": "min", "start_time": "2026-03-02"}, "day"),

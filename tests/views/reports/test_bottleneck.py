@@ -3,9 +3,9 @@
 import pytest
 
 import flowmodel as fm
+from flowmodel.analysis.sample import Sample
 from flowmodel.views.reports.bottleneck import Bottleneck
 from flowmodel.views.reports.findings import find
-from flowmodel.views.reports.sample import Sample
 from tests.shorthand import through
 
 EXP = fm.Exponential
@@ -184,12 +184,12 @@ CASES = {
 
 
 def verdict(source):
-    found = Bottleneck(Sample(source))
+    found = Bottleneck(source.scenarios[""])
     return found.verdict, sorted(found.names)
 
 
 def evidence(source):
-    return " ".join(find(Sample(source)).evidence)
+    return " ".join(find(source.scenarios[""]).evidence)
 
 
 @pytest.mark.parametrize("record", [True, False])
@@ -271,7 +271,7 @@ def test_a_few_that_are_stuck_for_good_are_not_an_all_clear():
 
 
 def test_a_tie_is_called_one():
-    finding = find(Sample(CASES["near tie"][0].run(until=2000)))
+    finding = find(Sample.of_run(CASES["near tie"][0].run(until=2000)))
     assert finding.headline == "The bottleneck is a tie between “a” and “c”"
 
 

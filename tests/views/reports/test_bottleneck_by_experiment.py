@@ -3,8 +3,8 @@
 import random
 
 import flowmodel as fm
+from flowmodel.analysis.sample import Sample
 from flowmodel.views.reports.bottleneck import Bottleneck
-from flowmodel.views.reports.sample import Sample
 from tests.shorthand import through
 
 STATIONS = "abcd"
@@ -31,7 +31,7 @@ def run(seed, faster=None):
 def trial(lines):
     """For each line in which something is named: the names, and the best station to speed up."""
     for seed in range(lines):
-        if names := Bottleneck(Sample(run(seed))).names:
+        if names := Bottleneck(Sample.of_run(run(seed))).names:
             yield names, min(STATIONS, key=lambda name: run(seed, name).system.mean_count)
 
 

@@ -10,31 +10,28 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from flowmodel.analysis.figures import FIGURE_NAMES
+from flowmodel.analysis.interval import Interval
+from flowmodel.analysis.scenarios import Scenarios, Subject
 from flowmodel.inputs import values
-from flowmodel.study.comparison import Comparison, Subject
-from flowmodel.study.interval import Interval
-from flowmodel.study.labels import figure_label, title
-from flowmodel.study.sweep import Sweep
 from flowmodel.views.plots import style
+from flowmodel.views.plots.labels import figure_label, title
 
 _MARKERS = "osD^v"
 
 
 def plot_scenarios(
-    comparison: Comparison,
+    comparison: Scenarios[Any],
     component: Subject,
     figure: str | None,
     difference: bool,
     ax: Axes | None,
 ) -> Axes:
-    found = comparison._intervals(component, figure)
+    found = comparison.intervals(component, figure)
     label = _label(component, figure, comparison.time_unit)
     if difference:
         found = {name: each - found[comparison.baseline] for name, each in found.items()}
         label += f"\nless that of {style.plain(comparison.baseline, 40)}"
-    if isinstance(comparison, Sweep) and all(
-        map(values.is_number, next(iter(comparison.grid.values())))
-    ):
+    if comparison.grid and all(map(values.is_number, next(iter(comparison.grid.values())))):
         ax = _along_parameter(comparison, found, label, difference, ax)
     else:
         if difference:
@@ -71,11 +68,15 @@ def _side_by_side(
 
 
 def _along_parameter(
-    sweep: Sweep, found: Mapping[str, Interval], label: str, difference: bool, ax: Axes | None
+    sweep: Scenarios[Any],
+    found: Mapping[str, Interval],
+    label: str,
+    difference: bool,
+    ax: Axes | None,
 ) -> Axes:
     (parameter, levels), *others = sweep.grid.items()
     lines: dict[tuple[Any, ...], dict[float, Interval]] = defaultdict(dict)
-    for name, point in sweep._points.items():
+    for name, point in sweep.points.items():
         lines[point[1:]][point[0]] = found[name]
     ax, x = style.axes(ax), sorted(levels)
     for index, (rest, line) in enumerate(lines.items()):

@@ -3,7 +3,7 @@ import math
 import pytest
 
 import flowmodel as fm
-from flowmodel.study.interval import Interval
+from flowmodel.analysis.interval import Interval
 
 
 @pytest.mark.parametrize(("confidence", "t"), [(0.95, 2.7764), (0.9, 2.1318), (0.99, 4.6041)])

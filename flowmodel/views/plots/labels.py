@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from flowmodel.analysis.experiment import Experiment
+from flowmodel.analysis.interval import percent
 from flowmodel.engine.network import SYSTEM
-from flowmodel.study.experiment import Experiment
-from flowmodel.study.interval import percent
 from flowmodel.views.plots import style
 
 _TIMES = ("mean_residence", "max_residence", "mean_wait")

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from flowmodel.analysis.interval import Interval, plus_minus
 from flowmodel.analysis.text import number
 from flowmodel.engine.network import SYSTEM
 from flowmodel.errors import listed
-from flowmodel.study.interval import Interval, plus_minus
 
 if TYPE_CHECKING:
-    from flowmodel.study.replications import Replications
+    from flowmodel.analysis.sample import Sample
 
 _HEADINGS = {
     "left": "left",
@@ -30,7 +30,7 @@ _IF_ANY = ("lost", *_SHARES)
 NO_INTERVALS = "One replication gives no intervals."
 
 
-def _shown(runs: Replications, component: str, figure: str) -> Interval:
+def _shown(runs: Sample, component: str, figure: str) -> Interval:
     found = runs.interval(component, figure)
     return Interval(100 * found.values, found.confidence) if figure in _SHARES else found
 
@@ -41,10 +41,10 @@ def _table(corner: str, columns: Mapping[str, Mapping[str, str]]) -> list[list[s
     return [[corner, *columns], *rows]
 
 
-def component_rows(runs: Replications) -> list[list[str]]:
+def component_rows(runs: Sample) -> list[list[str]]:
     columns = {}
     for figure, heading in _HEADINGS.items():
-        found = {name: _shown(runs, name, figure) for name in runs._names}
+        found = {name: _shown(runs, name, figure) for name in runs.names}
         if figure not in _IF_ANY or any(each.mean > 1e-10 for each in found.values()):
             columns[heading] = {
                 name: plus_minus(each)
@@ -54,7 +54,7 @@ def component_rows(runs: Replications) -> list[list[str]]:
     return _table("", columns)
 
 
-def scenario_rows(scenarios: Mapping[str, Replications], baseline: str | None) -> list[list[str]]:
+def scenario_rows(scenarios: Mapping[str, Sample], baseline: str | None) -> list[list[str]]:
     """A row for each scenario and, if there is a baseline, one for each difference from it."""
     columns = {}
     for heading, found in _headlines(scenarios):
@@ -67,35 +67,35 @@ def scenario_rows(scenarios: Mapping[str, Replications], baseline: str | None) -
     return _table("", columns)
 
 
-def _headlines(scenarios: Mapping[str, Replications]) -> Iterator[tuple[str, dict[str, Interval]]]:
+def _headlines(scenarios: Mapping[str, Sample]) -> Iterator[tuple[str, dict[str, Interval]]]:
     """The system's main figures, the measures, and the utilization of each Process and pool."""
     for figure in ("left", "lost", "inside", "mean_residence", "mean_wait"):
         found = {name: runs.interval(SYSTEM, figure) for name, runs in scenarios.items()}
         if figure not in ("lost", "inside") or any(each.mean for each in found.values()):
             yield _HEADINGS.get(figure, "unfinished"), found
-    for measure in next(iter(scenarios.values()))._plan.measures:
+    for measure in next(iter(scenarios.values())).plan.measures:
         # The space keeps a measure apart from a heading of ours with the same words.
         heading = f" {' '.join(measure.split())}"
         yield heading, {name: runs.interval(measure) for name, runs in scenarios.items()}
-    for place in dict.fromkeys(place for runs in scenarios.values() for place in runs._names):
-        having = {name: runs for name, runs in scenarios.items() if place in runs._names}
+    for place in dict.fromkeys(place for runs in scenarios.values() for place in runs.names):
+        having = {name: runs for name, runs in scenarios.items() if place in runs.names}
         found = {name: _shown(runs, place, "utilization") for name, runs in having.items()}
         if any(each.n for each in found.values()):
             yield f"{' '.join(place.split())}\nutilization (%)", found
 
 
-def remarks(runs: Replications) -> list[str]:
+def remarks(runs: Sample) -> list[str]:
     """What a reader must not miss in the table of one model's replications."""
     per = runs.time_unit or "unit of time"
     throughput = runs.interval(SYSTEM, "throughput")
     found = [f"Throughput {plus_minus(throughput)} per {per}."] if throughput.n else []
-    found += [f"{name}: {runs.interval(name)!r}" for name in runs._plan.measures]
+    found += [f"{name}: {runs.interval(name)!r}" for name in runs.plan.measures]
     if (inside := runs.interval(SYSTEM, "inside")).mean:
         found += [f"{plus_minus(inside)} unfinished at the end; residence and wait leave them out."]
     return [*found, *cautions(runs), *([NO_INTERVALS] if runs.n == 1 else [])]
 
 
-def lengths(scenarios: Sequence[Replications]) -> Iterator[str]:
+def lengths(scenarios: Sequence[Sample]) -> Iterator[str]:
     """A remark if the runs, having no ``until``, differ in length."""
     ends = [end for runs in scenarios for end in runs.end.values]
     if min(ends) < max(ends):
@@ -106,14 +106,14 @@ def lengths(scenarios: Sequence[Replications]) -> Iterator[str]:
         )
 
 
-def cautions(runs: Replications) -> list[str]:
+def cautions(runs: Sample) -> list[str]:
     """Whatever could make the figures mislead."""
     return [*lengths([runs]), *own_cautions(runs)]
 
 
-def own_cautions(runs: Replications) -> Iterator[str]:
+def own_cautions(runs: Sample) -> Iterator[str]:
     """Those that a comparison gives for each scenario, and not once for all."""
-    for name, node in runs.model.components.items():
+    for name, node in runs.network.components.items():
         if node.role in ("source", "door") and (backlog := runs.interval(name, "inside")).mean:
             yield f"Backlog: {plus_minus(backlog)} still waiting in {node.label}."
     reneged, balked = runs.interval(SYSTEM, "reneged"), runs.interval(SYSTEM, "balked")
@@ -122,6 +122,6 @@ def own_cautions(runs: Replications) -> Iterator[str]:
         yield " and ".join(f"{plus_minus(n)} {did}" for did, n in counts.items() if n.mean) + "."
     if early := int((runs.end.values <= runs.warmup).sum()) if runs.warmup else 0:
         yield f"{early:,} of the runs ended within the warm-up, and measured nothing."
-    if partly := [name for name in runs._names if 0 < runs.interval(name, "mean_wait").n < runs.n]:
+    if partly := [name for name in runs.names if 0 < runs.interval(name, "mean_wait").n < runs.n]:
         yield f"In some runs nobody left {listed(partly)}; residence and wait are over the others."
-    yield from runs._missed
+    yield from runs.missed

@@ -1,4 +1,4 @@
-"""One replication's figures over time, as totals that add up into longer periods."""
+"""Cutting time into periods, and totals that add up into longer ones."""
 
 from __future__ import annotations
 
@@ -41,7 +41,7 @@ def as_fraction(period: float) -> Fraction:
     return simple if math.isclose(simple, exact, rel_tol=1e-12) else exact
 
 
-def round_period(length: float, most: int, unit: str | None) -> Fraction:
+def round_period(length: float, most: float, unit: str | None) -> Fraction:
     """The shortest round period that cuts ``length`` into at most ``most``.
 
     Each round period is a multiple of all shorter ones, so runs of any lengths line up.
@@ -65,20 +65,23 @@ def _clock_periods(unit: Fraction) -> Iterator[Fraction]:
     yield from (_WEEK * 2**power / unit for power in count())
 
 
-def edges(period: Fraction, warmup: float, end: float, fixed_end: bool) -> Floats:
-    """Edges from 0 on, a period apart, of which one is at ``warmup``.
+def edges(
+    period: Fraction, start: float, end: float, *, whole: bool, origin: float | None = None
+) -> Floats:
+    """Edges a period apart, from ``start`` or else from ``origin``, of which one is at ``start``.
 
-    A run with no fixed end has nothing happening after its end, so its last period is whole.
+    With ``whole``, nothing happens after ``end``, so the period that holds it is not cut short.
     """
-    check_count(end, period)
+    origin = start if origin is None else origin
+    check_count(end - origin, period)
     # Rounding must not add a sliver of a period at either end.
-    first, after = -math.ceil(warmup / period - 1e-9), max(end - warmup, 0) / period
-    last = max(math.ceil(after - 1e-9), 1) if fixed_end else math.floor(after + 1e-9) + 1
+    first, after = -math.ceil((start - origin) / period - 1e-9), max(end - start, 0) / period
+    last = math.floor(after + 1e-9) + 1 if whole else max(math.ceil(after - 1e-9), 1)
     steps = np.arange(first, last + 1, dtype=float)
-    found: Floats = warmup + steps * period.numerator / period.denominator
-    found[0] = 0
-    if fixed_end:
-        found[-1] = end
+    found: Floats = start + steps * period.numerator / period.denominator
+    found[0] = origin
+    if not whole:
+        found[-1] = max(end, start)
     return found
 
 

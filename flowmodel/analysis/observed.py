@@ -1,8 +1,9 @@
-"""A log of real visits, with the figures, tables and plots of a run."""
+"""A log of real visits, with the figures and tables of a run."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -13,46 +14,37 @@ from numpy.typing import NDArray
 from flowmodel.analysis import text
 from flowmodel.analysis.figures import Figures
 from flowmodel.analysis.flow import Flow
+from flowmodel.analysis.results import Printout
 from flowmodel.analysis.stays import Stays
 from flowmodel.engine.network import SYSTEM
 from flowmodel.errors import UnknownName
-from flowmodel.files import FilePath
 from flowmodel.records.totals import RENEGED
 from flowmodel.timescale import Timescale
 
 
-class Observed(Flow):
-    """What ``read_observed`` gives. ``source`` says where it was read from."""
+@dataclass(eq=False, repr=False)
+class ObservedFlow(Flow):
+    source: str
+    timescale: Timescale
+    start: float
+    end: float
+    #: In order of entering, with the place of each if the log has stages.
+    rows: Stays
+    places: NDArray[Any] | None
+    attributes_by_entity: Mapping[int, Mapping[str, Any]]
+    rows_beyond: int
 
-    def __init__(
-        self,
-        source: str,
-        timescale: Timescale,
-        *,
-        window: tuple[float, float],
-        visits: Stays,
-        places: NDArray[Any] | None,
-        attributes: Mapping[int, Mapping[str, Any]],
-        rows_beyond: int,
-    ) -> None:
-        self.source, self.timescale = source, timescale
-        self.start, self.end = window
-        #: In order of entering, with the place of each if the log has stages.
-        self._visits, self._places = visits, places
-        self._attributes_by_entity = attributes
-        self._rows_beyond = rows_beyond
+    @property
+    def scenarios(self) -> Mapping[str, Any]:
+        return {}
 
     @cached_property
-    def _place_names(self) -> tuple[str, ...]:
-        return () if self._places is None else tuple(dict.fromkeys(self._places))
+    def names(self) -> Sequence[str]:
+        return (SYSTEM, *dict.fromkeys(() if self.places is None else self.places))
 
     @property
-    def _names(self) -> Sequence[str]:
-        return (SYSTEM, *self._place_names)
-
-    @property
-    def _attributes(self) -> Mapping[int, Mapping[str, Any]]:
-        return self._attributes_by_entity
+    def attributes(self) -> Mapping[int, Mapping[str, Any]]:
+        return self.attributes_by_entity
 
     def __getitem__(self, name: str) -> Figures:
         """The figures of "system", or of a place in a log of stages."""
@@ -60,18 +52,18 @@ class Observed(Flow):
         return self.stays(name).figures(name, kind, self.start, self.end)
 
     def stays(self, component: str) -> Stays:
-        if component not in self._names:
-            raise UnknownName(component, self._names)
+        if component not in self.names:
+            raise UnknownName(component, self.names)
         if component == SYSTEM:
             return self._whole_stays
-        return self._visits.where(self._places == component)
+        return self.rows.where(self.places == component)
 
     @cached_property
     def _whole_stays(self) -> Stays:
         """From each entity's first entering to its last leaving, with its waits added up."""
-        if self._places is None or not len(self._visits):
-            return self._visits
-        visits = self._visits.where(np.argsort(self._visits.entity, kind="stable"))
+        if self.places is None or not len(self.rows):
+            return self.rows
+        visits = self.rows.where(np.argsort(self.rows.entity, kind="stable"))
         ids, firsts = np.unique(visits.entity, return_index=True)
         with np.errstate(invalid="ignore"):
             left = np.maximum.reduceat(visits.left, firsts)
@@ -87,9 +79,9 @@ class Observed(Flow):
 
     def visits(self) -> pd.DataFrame:
         """A row for each row of the log, by entity."""
-        order = np.argsort(self._visits.entity, kind="stable")
-        places = SYSTEM if self._places is None else self._places[order]
-        return self._table(self._visits.where(order), "entered", {"component": places})
+        order = np.argsort(self.rows.entity, kind="stable")
+        places = SYSTEM if self.places is None else self.places[order]
+        return self._table(self.rows.where(order), "entered", {"component": places})
 
     def _table(self, stays: Stays, entering: str, place: dict[str, Any]) -> pd.DataFrame:
         cases = [np.isnan(stays.left), stays.flags & RENEGED > 0]
@@ -104,25 +96,14 @@ class Observed(Flow):
                 "outcome": np.select(cases, ["inside", "reneged"], "left"),
             }
         )
-        return self._with_attributes(self._with_clock_times(table, entering, "left"))
+        return self._completed(table, entering, "left")
 
-    def to_excel(self, path: FilePath) -> None:
-        """Write the tables as a workbook."""
-        from flowmodel.views.reports.workbook import write_workbook
-
-        write_workbook(self, path)
-
-    def __repr__(self) -> str:
-        return text.as_text(*self._display())
-
-    def _repr_html_(self) -> str:
-        return text.as_html(*self._display())
-
-    def _display(self) -> tuple[str, list[list[str]], list[str]]:
+    def printout(self) -> Printout:
         scale = self.timescale
         span = f"from {scale.text(self.start)} to {scale.text(self.end)}"
         title = f"Observed {span}; times in {scale.unit}; {self.source}"
-        return title, text.figure_rows([self[name] for name in self._names]), self._remarks()
+        rows = text.figure_rows([self[name] for name in self.names])
+        return Printout(title, rows, self._remarks())
 
     def _remarks(self) -> list[str]:
         system = self.system
@@ -131,6 +112,6 @@ class Observed(Flow):
             "unfinished at the end, and not counted in residence or wait": system.inside,
             "left without being served": system.reneged,
             "left during the warm-up": int(np.sum(self._whole_stays.left < self.start)),
-            "of the log's rows came after the end, and are left out": self._rows_beyond,
+            "of the log's rows came after the end, and are left out": self.rows_beyond,
         }
         return remarks + [f"{number:,} {what}." for what, number in counted.items() if number]

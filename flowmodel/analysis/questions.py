@@ -3,23 +3,20 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from flowmodel.analysis.figures import FIGURE_NAMES
-from flowmodel.engine.network import SYSTEM
+from flowmodel.analysis.plan import Plan
+from flowmodel.analysis.run_summary import RunSummary
+from flowmodel.engine.network import SYSTEM, Network
 from flowmodel.errors import ModelError, UnknownName, brief, listed
-from flowmodel.study.digest import Digest
-from flowmodel.study.plan import Plan
-
-if TYPE_CHECKING:
-    from flowmodel.study.model import Model
 
 
-def check_place(name: object, model: Model, plan: Plan) -> None:
-    known = [SYSTEM, *model.components, *model.pools, *model.groups]
-    if name not in known:
-        raise UnknownName(name, known)
-    if name in model.groups:
+def check_place(name: object, network: Network, plan: Plan) -> None:
+    if name != SYSTEM and not (
+        isinstance(name, str) and (name in network or name in network.groups)
+    ):
+        raise UnknownName(name, [SYSTEM, *network.components, *network.pools, *network.groups])
+    if name in network.groups:
         check_recorded(plan)
 
 
@@ -39,7 +36,7 @@ class Question:
     figure: str
 
     @classmethod
-    def checked(cls, component: str, figure: str | None, model: Model, plan: Plan) -> Question:
+    def checked(cls, component: str, figure: str | None, network: Network, plan: Plan) -> Question:
         measures = list(plan.measures)
         if figure is None and component in measures:
             return cls(SYSTEM, component)
@@ -49,7 +46,7 @@ class Question:
                 f'Name a component and a figure, such as "system", "mean_wait"{also}; '
                 f"got only {brief(component)}."
             )
-        check_place(component, model, plan)
+        check_place(component, network, plan)
         known = [*FIGURE_NAMES, *(measures if component == SYSTEM else ())]
         if figure not in known:
             raise UnknownName(figure, known)
@@ -59,10 +56,10 @@ class Question:
     def is_measure(self) -> bool:
         return self.figure not in FIGURE_NAMES
 
-    def answer(self, digest: Digest) -> float:
+    def answer(self, run: RunSummary) -> float:
         if self.is_measure:
-            return digest.measures[self.figure]
-        return float(getattr(digest.places[self.component].figures, self.figure))
+            return run.measures[self.figure]
+        return float(getattr(run.figures(self.component), self.figure))
 
     def __str__(self) -> str:
         return self.figure if self.is_measure else f'{self.figure} of "{self.component}"'

@@ -2,22 +2,18 @@
 
 from __future__ import annotations
 
+import secrets
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
+from flowmodel.analysis import periods
 from flowmodel.analysis.figures import FIGURE_NAMES
 from flowmodel.errors import ModelError
 from flowmodel.inputs import values
-from flowmodel.study import periods
-from flowmodel.study.simulation import check_length, checked_seed
 
-if TYPE_CHECKING:
-    from flowmodel.study.model import Model
-    from flowmodel.study.result import Result
-
-Measures: TypeAlias = Mapping[str, Callable[["Result"], float]]
+Measures: TypeAlias = Mapping[str, Callable[[Any], float]]
 
 #: Each master seed owns a block of so many seeds, so that two experiments never share a run.
 MOST_REPLICATIONS = 1_000_000
@@ -32,9 +28,9 @@ class Plan:
     seed: int
     confidence: float
     record: bool
-    by: tuple[str, ...]
-    period: Fraction | None
-    measures: Measures
+    by: tuple[str, ...] = ()
+    period: Fraction | None = None
+    measures: Measures = field(default_factory=dict)
 
     @classmethod
     def checked(
@@ -56,7 +52,7 @@ class Plan:
         return cls(
             until=None if until is None else values.positive("until", until),
             warmup=values.not_negative("warmup", warmup),
-            seed=checked_seed(seed) % _CHOSEN_SEEDS if seed is None else checked_seed(seed),
+            seed=_checked_seed(seed),
             confidence=float(confidence),
             record=record,
             by=_checked_attributes(by),
@@ -64,13 +60,14 @@ class Plan:
             measures=_checked_measures(measures),
         )
 
-    def check_fits(self, model: Model) -> None:
-        check_length(model, self.until, self.warmup)
-        if self.period is not None and self.until is not None:
-            periods.check_count(self.until, self.period)
-
     def seed_of(self, number: int) -> int:
         return self.seed * MOST_REPLICATIONS + number
+
+
+def _checked_seed(seed: object) -> int:
+    if seed is None:
+        return secrets.randbelow(_CHOSEN_SEEDS)
+    return values.whole("seed", seed, also=", or None")
 
 
 def checked_count(where: str, n: object, least: int = 1) -> int:

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from flowmodel.study.spread import Spread
+from flowmodel.analysis.spread import Spread
 
 RNG = np.random.default_rng
 

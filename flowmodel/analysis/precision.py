@@ -5,16 +5,14 @@ from __future__ import annotations
 from array import array
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from flowmodel.analysis.interval import Interval, percent
+from flowmodel.analysis.plan import Plan
+from flowmodel.analysis.questions import Question
+from flowmodel.analysis.run_summary import RunSummary
+from flowmodel.engine.network import Network
 from flowmodel.inputs import values
-from flowmodel.study.digest import Digest
-from flowmodel.study.interval import Interval, percent
-from flowmodel.study.plan import Plan
-from flowmodel.study.questions import Question
-
-if TYPE_CHECKING:
-    from flowmodel.study.model import Model
 
 _EXAMPLE = '{("system", "mean_wait"): 0.5, ("nurse", "utilization"): "2%"}'
 
@@ -40,16 +38,16 @@ class _Goal:
 class Precision:
     """Sees replications in order. Each goal needs at least ``least`` values that are not NaN."""
 
-    def __init__(self, asked: object, least: int, model: Model, plan: Plan) -> None:
+    def __init__(self, asked: object, least: int, network: Network, plan: Plan) -> None:
         self._least, self._confidence = least, plan.confidence
         self._goals = [
-            _checked_goal(key, width, model, plan)
+            _checked_goal(key, width, network, plan)
             for key, width in values.mapping("precision", asked, _EXAMPLE).items()
         ]
 
-    def reached_with(self, digest: Digest) -> bool:
+    def reached_with(self, run: RunSummary) -> bool:
         for goal in self._goals:
-            goal.seen.append(goal.question.answer(digest))
+            goal.seen.append(goal.question.answer(run))
         return not self.shortfalls()
 
     def shortfalls(self) -> list[str]:
@@ -57,9 +55,9 @@ class Precision:
         return [shortfall for shortfall in found if shortfall]
 
 
-def _checked_goal(key: Any, width: Any, model: Model, plan: Plan) -> _Goal:
+def _checked_goal(key: Any, width: Any, network: Network, plan: Plan) -> _Goal:
     component, figure = key if isinstance(key, tuple) and len(key) == 2 else (key, None)
-    question = Question.checked(component, figure, model, plan)
+    question = Question.checked(component, figure, network, plan)
     relative = isinstance(width, str) and width.endswith("%")
     with suppress(ValueError):
         number = float(width[:-1]) / 100 if relative else width

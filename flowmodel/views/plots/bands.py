@@ -4,25 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from flowmodel.analysis.flow import Measure
-from flowmodel.analysis.stays import Floats
+from flowmodel.analysis.experiment import Experiment
+from flowmodel.analysis.interval import estimate
+from flowmodel.analysis.sample import Sample
+from flowmodel.analysis.stays import Floats, Measure
 from flowmodel.errors import ModelError
-from flowmodel.study.interval import estimate
-from flowmodel.study.labels import figure_label, title
 from flowmodel.views.plots import style
+from flowmodel.views.plots.labels import figure_label, title
 from flowmodel.views.plots.overlay import Overlay
 from flowmodel.views.plots.periods import Periods
 from flowmodel.views.plots.residence import shares_subject
-
-if TYPE_CHECKING:
-    from flowmodel.study.experiment import Experiment
-    from flowmodel.study.replications import Replications
 
 _DASHES = ("-", "--", ":", "-.")
 #: What the plots of a single run call each figure.
@@ -43,10 +40,10 @@ def plot_over_time(
     ax: Axes | None,
 ) -> Axes:
     scale = experiment.timescale
-    longest = max(_having(experiment, component).values(), key=lambda runs: runs._longest.end)
-    length = longest._period(period)
-    edges, periods = longest._edges(length), Periods(float(length), experiment.warmup, scale)
-    series = _series(experiment, component, by, lambda runs: runs._over_time(component, by, edges))
+    longest = max(_having(experiment, component).values(), key=lambda runs: runs.longest.end)
+    length = longest.period(period)
+    edges, periods = longest.edges(length), Periods(float(length), experiment.warmup, scale)
+    series = _series(experiment, component, by, lambda runs: runs.over_time(component, by, edges))
     ax = style.axes(ax)
     overlay = Overlay(_SUBJECTS[figure], scale, scale.start, taken=len(series))
     _claim(ax, replace(overlay, choice=periods.length, anchor=periods.anchor))
@@ -77,11 +74,7 @@ def _claim(ax: Axes, wanted: Overlay) -> None:
 def plot_shares(
     experiment: Experiment, component: str, of: Measure, by: str | None, ax: Axes | None
 ) -> Axes:
-    def spreads(runs: Replications) -> dict[Any, Any]:
-        places = runs._places(component, by)
-        return {kind: [runs._spread(place, of) for place in each] for kind, each in places.items()}
-
-    series = _series(experiment, component, by, spreads)
+    series = _series(experiment, component, by, lambda runs: runs.spreads(component, of, by))
     longest = [spread.percentile(99) for _, each in series for spread in each if len(spread.times)]
     targets = np.linspace(0, 1.05 * max(longest, default=0) or 1, 400)
     ax = style.axes(ax)
@@ -98,8 +91,8 @@ def plot_shares(
     return ax
 
 
-def plot_warmup(runs: Replications, component: str, figure: str, ax: Axes | None) -> Axes:
-    edges, samples = runs._from_zero(component, figure)
+def plot_warmup(runs: Sample, component: str, figure: str, ax: Axes | None) -> Axes:
+    edges, samples = runs.from_zero(component, figure)
     cut, scale = runs.suggest_warmup(component, figure), runs.timescale
     ax = style.axes(ax)
     _draw_steps(ax, runs, edges, samples, "mean")
@@ -122,17 +115,17 @@ def plot_warmup(runs: Replications, component: str, figure: str, ax: Axes | None
     return ax
 
 
-def _having(experiment: Experiment, component: str) -> Mapping[str, Replications]:
+def _having(experiment: Experiment, component: str) -> Mapping[str, Sample]:
     """The scenarios with this component. If there are none, asking any gives the error."""
-    everyone = experiment._scenarios
-    return {name: runs for name, runs in everyone.items() if component in runs._names} or everyone
+    everyone = experiment.scenarios
+    return {name: runs for name, runs in everyone.items() if component in runs.names} or everyone
 
 
 def _series(
     experiment: Experiment,
     component: str,
     by: str | None,
-    by_kind: Callable[[Replications], Mapping[Any, Any]],
+    by_kind: Callable[[Sample], Mapping[Any, Any]],
 ) -> list[tuple[str, Any]]:
     """A label and the data for each scenario and kind."""
     return [
@@ -177,4 +170,4 @@ def _frame(ax: Axes, experiment: Experiment, component: str, edges: Floats) -> N
 
 def _legend(ax: Axes, experiment: Experiment, lines: int, by: str | None) -> None:
     if lines > 1 or by is not None:
-        style.legend(ax, by if len(experiment._scenarios) == 1 else None)
+        style.legend(ax, by if len(experiment.scenarios) == 1 else None)

@@ -1,0 +1,137 @@
+"""What is kept of one replication. Its size does not grow with the length of the run."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from flowmodel.analysis import periods
+from flowmodel.analysis.figures import Figures
+from flowmodel.analysis.flow import NOT_SET
+from flowmodel.analysis.plan import Plan
+from flowmodel.analysis.simulated import SimulatedFlow
+from flowmodel.analysis.spread import Spread
+from flowmodel.analysis.stays import Floats, Stays
+from flowmodel.engine.network import SYSTEM
+from flowmodel.errors import ModelError
+from flowmodel.inputs import values
+
+#: A name, and perhaps an attribute and one of its values.
+Key = tuple[str, str | None, Any]
+
+_MOST_ROWS_KEPT = 4000
+#: A component's running totals take the memory of so many rows.
+_ROWS_PER_NAME = 50
+
+
+@dataclass(frozen=True, slots=True)
+class Detail:
+    """What needs each stay in a place, so that ``record=False`` leaves it out."""
+
+    residence: Spread
+    wait: Spread
+    totals: periods.PeriodTotals
+
+    @classmethod
+    def of(cls, stays: Stays, start: float, end: float, edges: Floats) -> Detail:
+        done = stays.finished(start)
+        spreads = Spread.of(done.residence, end), Spread.of(done.wait, end)
+        return cls(*spreads, periods.PeriodTotals.of(stays, edges))
+
+
+class RunSummary:
+    """The figures and details of the system, and of each component, pool and group.
+
+    Each is worked out when first asked for, until ``condense`` lets the records go.
+    """
+
+    def __init__(self, run: SimulatedFlow, plan: Plan) -> None:
+        self.origin, self.start, self.end = run.snapshot.origin, run.start, run.end
+        self.names, self.deadlock = run.names, run.snapshot.deadlock
+        self.measures = {name: _measure(name, each, run) for name, each in plan.measures.items()}
+        #: The values of each attribute that the run is split by.
+        self.kinds: dict[str, list[Any]] = {}
+        self._run: SimulatedFlow | None = run
+        self._plan_period, self._unit, self._whole = plan.period, run.time_unit, plan.until is None
+        self._figures: dict[Key, Figures] = {}
+        self._details: dict[Key, Detail] = {}
+        for by in plan.by:
+            self._split(run, by)
+
+    def condense(self) -> None:
+        """Keep no more than a bounded size. A short run's records are that, and cost no work."""
+        run, self._run = self._run, None
+        assert run is not None
+        snapshot = run.snapshot
+        rows = sum(map(len, snapshot.visits.chunks)) + len(snapshot.open_visits)
+        if rows + _ROWS_PER_NAME * len(self.names) <= _MOST_ROWS_KEPT:
+            bare = replace(snapshot, attributes={})
+            self._run = SimulatedFlow(run.network, bare, run.seed, run.warmup)
+            return
+        for name in self.names:
+            self._figures[name, None, None] = run[name]
+            if snapshot.recorded:
+                self._details[name, None, None] = self._detail_of(run.stays(name))
+
+    @cached_property
+    def period(self) -> Fraction:
+        """The period over which the details are summed."""
+        length = self.end - self.origin
+        return self._plan_period or periods.round_period(length, periods.MOST_KEPT, self._unit)
+
+    def figures(self, name: str, by: str | None = None, kind: Any = None) -> Figures:
+        """Of all entities, or of one kind. A kind that never came has counts of 0."""
+        if by is None and self._run is not None:
+            return self._run[name]
+        found = self._figures.get((name, by, kind))
+        return found or Stays.none().figures(name, self.figures(name).kind, self.start, self.end)
+
+    def detail(self, name: str, by: str | None = None, kind: Any = None) -> Detail:
+        if (name, by, kind) not in self._details:
+            stays = self._run.stays(name) if by is None and self._run is not None else Stays.none()
+            self._details[name, by, kind] = self._detail_of(stays)
+        return self._details[name, by, kind]
+
+    @cached_property
+    def _edges(self) -> Floats:
+        return periods.edges(
+            self.period, self.start, self.end, whole=self._whole, origin=self.origin
+        )
+
+    def _detail_of(self, stays: Stays) -> Detail:
+        return Detail.of(stays, self.start, self.end, self._edges)
+
+    def _split(self, run: SimulatedFlow, by: str) -> None:
+        absent = _absent_by_chance(by, run)
+        for name in self.names:
+            split = {NOT_SET: run.stays(name)} if absent else run.split(name, by)
+            self.kinds.setdefault(by, list(split))
+            for kind, stays in split.items():
+                self._figures[name, by, kind] = stays.figures(
+                    name, run[name].kind, run.start, run.end
+                )
+                self._details[name, by, kind] = self._detail_of(stays)
+
+
+def _absent_by_chance(attribute: str, run: SimulatedFlow) -> bool:
+    """Whether entities came, but none from a source that gives this attribute."""
+    if any(attribute in each for each in run.attributes.values()):
+        return False
+    given = (getattr(node, "attributes", None) or () for node in run.network.components.values())
+    return any(attribute in names for names in given) and len(run.stays(SYSTEM)) > 0
+
+
+def _measure(name: str, function: Callable[[Any], Any], result: SimulatedFlow) -> float:
+    try:
+        value = function(result)
+    except Exception as error:
+        raise ModelError(f'measures: "{name}" raised {type(error).__name__}: {error}') from error
+    if not (values.is_number(value) or isinstance(value, bool | np.bool_)) or math.isinf(value):
+        raise values.refusal(f'measures: "{name}"', "a finite number, True, False or NaN", value)
+    return float(value)

@@ -1,0 +1,172 @@
+"""The figures and tables of one run."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from flowmodel.analysis import text
+from flowmodel.analysis.figures import Figures
+from flowmodel.analysis.flow import Flow
+from flowmodel.analysis.recorded_stays import RecordedStays
+from flowmodel.analysis.results import Printout
+from flowmodel.analysis.running_figures import RunningFigures
+from flowmodel.analysis.stays import Stays
+from flowmodel.engine.network import SYSTEM, Network
+from flowmodel.errors import ModelError, UnknownName
+from flowmodel.records.snapshot import Snapshot
+from flowmodel.records.totals import BALKED, FLAG_BITS, LOST, RENEGED
+from flowmodel.records.trace import Trace
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from flowmodel.analysis.sample import Sample
+
+#: Runs on to a time, and gives the records so far.
+Advance = Callable[[float], Snapshot]
+
+
+@dataclass(eq=False, repr=False)
+class SimulatedFlow(Flow):
+    network: Network
+    snapshot: Snapshot
+    seed: int
+    warmup: float
+
+    def __post_init__(self) -> None:
+        self.start, self.end = self.snapshot.since, self.snapshot.now
+        self.timescale = self.network.timescale
+        self._figures: dict[str, Figures] = {}
+
+    @property
+    def repeatable(self) -> bool:
+        """Whether the model and the settings alone would give this run again."""
+        return False
+
+    def restart(self, trace: bool) -> Advance:
+        """Begin a repeatable run again, with a trace and records or with neither."""
+        raise NotImplementedError
+
+    @property
+    def scenarios(self) -> Mapping[str, Sample]:
+        from flowmodel.analysis.sample import Sample
+
+        return {"": Sample.of_run(self)}
+
+    @property
+    def trace(self) -> Trace:
+        """Every event of a run with ``trace=True``."""
+        if self.snapshot.trace is None:
+            raise ModelError("This run kept no trace. Run it with trace=True.")
+        return self.snapshot.trace
+
+    @property
+    def names(self) -> Sequence[str]:
+        groups = self.network.groups if self.snapshot.recorded else ()
+        return (SYSTEM, *self.snapshot.names, *groups)
+
+    def __getitem__(self, name: str) -> Figures:
+        """The figures of a component, pool or group, or of "system"."""
+        if name not in self._figures:
+            if self._known(name) in self.network.groups:
+                self._figures[name] = self.stays(name).figures(name, "Group", self.start, self.end)
+            else:
+                self._figures[name] = self._running.figures(name)
+        return self._figures[name]
+
+    def _known(self, name: str) -> str:
+        if name != SYSTEM and name not in self.network and name not in self.network.groups:
+            raise UnknownName(name, self.names)
+        return name
+
+    @cached_property
+    def _running(self) -> RunningFigures:
+        return RunningFigures(self.network, self.snapshot)
+
+    @cached_property
+    def recorded(self) -> RecordedStays:
+        if not self.snapshot.recorded:
+            raise ModelError(
+                "This needs each entity's visits, and the run kept running figures only. "
+                "Run it with record=True."
+            )
+        return RecordedStays(self.network, self.snapshot)
+
+    @property
+    def attributes(self) -> Mapping[int, Mapping[str, Any]]:
+        return self.snapshot.attributes
+
+    def stays(self, component: str) -> Stays:
+        if self._known(component) == SYSTEM:
+            return self.recorded.system()
+        if component in self.network.pools:
+            return self.recorded.pool(component)
+        if component in self.network.groups:
+            return self.recorded.group(self.network.groups[component])
+        return self.recorded.component(component)
+
+    def visits(self) -> pd.DataFrame:
+        """A row for each visit of an entity to a component, the warm-up included."""
+        rows = self.recorded.visit_rows
+        rows = rows[np.argsort(rows["entity"], kind="stable")]
+        times = {"entered": rows["entered"], "ready": rows["mark"], "left": rows["left"]}
+        return self._table(rows, times, rows["left"] - rows["mark"])
+
+    def entities(self) -> pd.DataFrame:
+        """A row for each entity, with the component where it ended or now is."""
+        rows = self.recorded.system_rows
+        times = {"created": rows["entered"], "left": rows["left"]}
+        return self._table(rows, times, np.where(np.isnan(rows["left"]), np.nan, rows["mark"]))
+
+    def _table(self, rows: Any, times: dict[str, Any], wait: Any) -> pd.DataFrame:
+        import pandas as pd
+
+        codes = rows["code"]
+        cases = [np.isnan(rows["left"]), codes & LOST > 0, codes & RENEGED > 0, codes & BALKED > 0]
+        outcomes = np.array(["inside", "lost", "reneged", "balked", "left"], dtype=object)
+        table = pd.DataFrame(
+            {
+                "entity": rows["entity"].astype(int),
+                "component": np.array(self.snapshot.names, dtype=object)[codes >> FLAG_BITS],
+                **times,
+                "residence": rows["left"] - rows["entered"],
+                "wait": wait,
+                "outcome": outcomes[np.select(cases, range(len(cases)), len(cases))],
+            }
+        )
+        return self._completed(table, *times)
+
+    def printout(self) -> Printout:
+        figures = [self[name] for name in self.names]
+        return Printout(self._title(), text.figure_rows(figures), self._remarks())
+
+    def _title(self) -> str:
+        scale = self.timescale
+        unit = f" {scale.unit}" if scale.unit and not scale.start else ""
+        title = f"From {scale.text(self.start)} to {scale.text(self.end)}{unit}"
+        if self.end < self.start:
+            title = f"At {scale.text(self.end)}{unit}"
+        title += ", after the warm-up" if self.warmup and self.end >= self.start else ""
+        return title + (f"; times in {scale.unit}" if scale.start else "") + f"; seed {self.seed}"
+
+    def _remarks(self) -> list[str]:
+        """What a reader must not miss in the table."""
+        system, per = self.system, self.time_unit or "unit of time"
+        remarks = [f"Throughput {text.number(system.throughput)} per {per}."]
+        if self.end <= self.start and self.warmup:
+            remarks = ["The warm-up is not over, so nothing has been measured."]
+        left_out = ", and not counted in residence or wait" if system.inside else ""
+        remarks.append(f"{system.inside:,} unfinished at the end{left_out}.")
+        if system.reneged or system.balked:
+            remarks.append(f"{system.reneged:,} gave up waiting and {system.balked:,} balked.")
+        for name, node in self.network.components.items():
+            if node.role in ("source", "door") and self[name].inside:
+                remarks.append(f"Backlog: {self[name].inside:,} still waiting in {node.label}.")
+        if self.snapshot.deadlock:
+            remarks.append(f"Deadlock: {' >> '.join(self.snapshot.deadlock)} block each other.")
+        return remarks

@@ -1,0 +1,154 @@
+"""The plots and files that results offer. Each loads its libraries when first used."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from flowmodel.analysis.experiment import Experiment
+from flowmodel.analysis.flow import Flow
+from flowmodel.analysis.results import Results
+from flowmodel.analysis.stays import Measure
+from flowmodel.engine.network import SYSTEM
+from flowmodel.files import FilePath
+from flowmodel.inputs import values
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+class Workbooks(Results):
+    def to_excel(self, path: FilePath) -> None:
+        """Write the tables as a workbook."""
+        from flowmodel.views.reports.workbook import write_workbook
+
+        write_workbook(self, path)
+
+
+class Reports(Workbooks):
+    def report(self, path: FilePath, *, title: str | None = None) -> None:
+        """Write one offline page with the model, its figures, plots and bottleneck."""
+        from flowmodel.views.reports.page import write_report
+
+        write_report(self, path, title=title)
+
+
+class FlowViews(Flow, Workbooks):
+    """Each plot returns its Axes. Plots of one kind on the same ``ax`` share their clock, unit and
+    periods or bins, and each has its own colour and its ``label`` in the legend.
+    """
+
+    def plot_throughput(
+        self,
+        component: str = SYSTEM,
+        *,
+        period: float | None = None,
+        by: str | None = None,
+        label: str | None = None,
+        ax: Axes | None = None,
+    ) -> Axes:
+        """Arrivals beside departures, and any losses, per ``period``."""
+        from flowmodel.views.plots.throughput import plot_throughput
+
+        return plot_throughput(self, component, by, label, period, ax)
+
+    def plot_residence(
+        self,
+        component: str = SYSTEM,
+        *,
+        of: Measure = "residence",
+        bins: int | Iterable[float] | None = None,
+        by: str | None = None,
+        label: str | None = None,
+        ax: Axes | None = None,
+    ) -> Axes:
+        """A histogram of the residence or wait of those that left. ``bins``: a count or edges."""
+        from flowmodel.views.plots.residence import plot_residence
+
+        return plot_residence(self, component, by, label, of, bins, ax)
+
+    def plot_residence_over_time(
+        self,
+        component: str = SYSTEM,
+        *,
+        of: Measure = "residence",
+        period: float | None = None,
+        by: str | None = None,
+        label: str | None = None,
+        ax: Axes | None = None,
+    ) -> Axes:
+        """Residence or wait against the time of leaving, with its mean per ``period``."""
+        from flowmodel.views.plots.residence_over_time import plot_residence_over_time
+
+        return plot_residence_over_time(self, component, by, label, of, period, ax)
+
+    def plot_occupancy(
+        self,
+        component: str = SYSTEM,
+        *,
+        period: float | None = None,
+        by: str | None = None,
+        label: str | None = None,
+        ax: Axes | None = None,
+    ) -> Axes:
+        """How many are inside: every change or, if they are many, the mean per ``period``."""
+        from flowmodel.views.plots.occupancy import plot_occupancy
+
+        return plot_occupancy(self, component, by, label, period, ax)
+
+
+class ExperimentViews(Experiment, Reports):
+    def plot_throughput(
+        self,
+        component: str = SYSTEM,
+        *,
+        period: float | None = None,
+        by: str | None = None,
+        ax: Axes | None = None,
+    ) -> Axes:
+        """Departures in each period, with a confidence band."""
+        return self._plot_over_time("throughput", component, period, by, ax)
+
+    def plot_residence(
+        self,
+        component: str = SYSTEM,
+        *,
+        of: Measure = "residence",
+        by: str | None = None,
+        ax: Axes | None = None,
+    ) -> Axes:
+        """The share whose residence or wait was within each time, with a confidence band."""
+        from flowmodel.views.plots.bands import plot_shares
+
+        return plot_shares(self, component, of, by, ax)
+
+    def plot_residence_over_time(
+        self,
+        component: str = SYSTEM,
+        *,
+        of: Measure = "residence",
+        period: float | None = None,
+        by: str | None = None,
+        ax: Axes | None = None,
+    ) -> Axes:
+        """The mean residence or wait of those that left in each period, with a confidence band."""
+        values.one_of("of", of, "residence", "wait")
+        return self._plot_over_time(f"mean_{of}", component, period, by, ax)
+
+    def plot_occupancy(
+        self,
+        component: str = SYSTEM,
+        *,
+        period: float | None = None,
+        by: str | None = None,
+        ax: Axes | None = None,
+    ) -> Axes:
+        """The mean count in each period, with a confidence band."""
+        return self._plot_over_time("mean_count", component, period, by, ax)
+
+    def _plot_over_time(
+        self, figure: str, component: str, period: float | None, by: str | None, ax: Axes | None
+    ) -> Axes:
+        from flowmodel.views.plots.bands import plot_over_time
+
+        return plot_over_time(self, figure, component, period, by, ax)
