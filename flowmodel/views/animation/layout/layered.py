@@ -99,7 +99,9 @@ class _Layers:
         start, end = self._layers[sender], self._layers[receiver]
         if start < end:
             return [sender, *map(self._stop, range(start + 1, end)), receiver]
-        turns_out, turns_in = sender in self._boxes, receiver in self._boxes
+        way_in = self._network.inputs[link[0]][0], link[0]
+        turns_out = sender in self._boxes or way_in not in self._backward
+        turns_in = receiver in self._boxes
         return [
             sender,
             *[self._stop(start + 1, True) for _ in range(turns_out)],

@@ -23,7 +23,12 @@ def ways_back(network: Network) -> list[set[Link]]:
     roots += [name for name in ways if nodes[name].role == "door"]
     deep, broad = (sorted(find(ways, roots)) for find in (_closing_a_trail, _returning_nearer))
     choices = [deep, broad][: 1 + (deep != broad)]
-    return [{link for way in back for link in pairwise(way)} for back in choices]
+    return [{link for way in back for link in _turned(way)} for back in choices]
+
+
+def _turned(way: list[str]) -> Iterator[Link]:
+    """Paths that lead back to their own start set out forward, or no order would fit them."""
+    return pairwise(way[way[0] == way[-1] and len(way) > 2 :])
 
 
 def _closing_a_trail(ways: Ways, roots: Sequence[str]) -> Iterator[list[str]]:
