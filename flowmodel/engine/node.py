@@ -104,7 +104,7 @@ class Node(values.Described, _Links):
 
     @property
     def most_servers(self) -> int | None:
-        return self.shifts and self.shifts.highest
+        return self.shifts.highest if self.shifts else None
 
     @property
     def fixed_servers(self) -> int | None:
