@@ -15,7 +15,7 @@ from flowmodel.engine.guard import overloaded
 from flowmodel.engine.station import Station
 from flowmodel.entity import Entity
 from flowmodel.inputs import values
-from flowmodel.inputs.looks import Look, check_icon
+from flowmodel.inputs.looks import Look, Timetable, check_icon
 from flowmodel.inputs.patterns import Pattern, Series, check_group_size
 from flowmodel.inputs.quantities import anything, check_quantity, checked_sampler, sampler
 from flowmodel.records.trace import GENERATE
@@ -67,7 +67,8 @@ class Arrivals(WayIn):
 
     @property
     def look(self) -> Look:
-        return Look("source", "Arrivals", icon=self.icon)
+        timetable = Timetable(self.pattern, self.until, self.group == 1)
+        return Look("source", "Arrivals", icon=self.icon, timetable=timetable)
 
     def station(self, run: Run) -> Station[Any]:
         return ArrivalsStation(self, run)

@@ -70,7 +70,9 @@ class Path(Node):
 
     @property
     def motion(self) -> Motion:
-        return Motion(self.distance, float(self.speed), float(self.spacing), float(self.step or 0))
+        sizes = self.distance, float(self.speed), float(self.spacing), float(self.step or 0)
+        ends = (complex(*self.start), complex(*self.end)) if self.start and self.end else None
+        return Motion(*sizes, ends=ends)
 
     def station(self, run: Run) -> Station[Any]:
         return (_Smooth if self.step is None else _Stepped)(self, run)

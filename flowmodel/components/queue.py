@@ -87,9 +87,8 @@ class Queue(Puller):
     def look(self) -> Look:
         orders = {"fifo": "", "lifo": "last in, first out"}
         remark = orders[self.order] if isinstance(self.order, str) else "by priority"
-        return Look(
-            "queue", "Queue" if self.places is None else f"Queue of {self.places:,}", remark
-        )
+        summary = "Queue" if self.places is None else f"Queue of {self.places:,}"
+        return Look("queue", summary, remark, newest_first=self.order == "lifo")
 
     def station(self, run: Run) -> Station[Any]:
         capacity = values.places(self.label, self.capacity)

@@ -6,6 +6,7 @@ import unicodedata
 from dataclasses import dataclass
 
 from flowmodel.inputs import values
+from flowmodel.inputs.patterns import Pattern
 
 #: The pictures that the replay can draw for ``icon=``.
 ICONS = (
@@ -46,6 +47,16 @@ def _is_emoji(text: str) -> bool:
 
 
 @dataclass(frozen=True)
+class Timetable:
+    """When a component creates entities."""
+
+    pattern: Pattern
+    until: float | None
+    #: Whether each arrival is one entity.
+    singly: bool
+
+
+@dataclass(frozen=True)
 class Look:
     #: The kind of box or line to draw, such as "queue", "process" or "path".
     shape: str
@@ -53,6 +64,9 @@ class Look:
     summary: str
     remark: str = ""
     icon: str | None = None
+    #: Whether its line is served from the back.
+    newest_first: bool = False
+    timetable: Timetable | None = None
 
 
 @dataclass(frozen=True)
@@ -66,6 +80,8 @@ class Motion:
     step: float = 0.0
     #: Whether all riders stop when one does.
     rigid: bool = False
+    #: Where it starts and ends, if the user said so.
+    ends: tuple[complex, complex] | None = None
 
     @property
     def stepped(self) -> bool:

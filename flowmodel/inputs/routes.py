@@ -10,6 +10,7 @@ from abc import ABC, abstractmethod
 from bisect import bisect_left
 from collections.abc import Callable, Collection, Mapping, Sequence, Sized
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, Protocol
 
 from flowmodel.entity import Entity
@@ -107,6 +108,10 @@ class Route(values.Described, ABC):
     def check_fork(self, fork: Fork) -> None:
         """Refuse what does not fit these links."""
 
+    def fixed_shares(self, fork: Fork) -> list[float] | None:
+        """The share that each link gets, if that is set and never changes."""
+        return None
+
     @abstractmethod
     def settler(self, junction: Junction) -> Settle: ...
 
@@ -191,6 +196,11 @@ class Shares(Route):
                 "one row, or one per block of an Arrivals with Counts or Rates."
             )
         self._cumulative(fork)
+
+    def fixed_shares(self, fork: Fork) -> list[float] | None:
+        if self._per_block:
+            return None
+        return [b - a for a, b in pairwise([0, *self._cumulative(fork)[0]])]
 
     def _cumulative(self, fork: Fork) -> list[list[float]]:
         rows = []

@@ -71,6 +71,11 @@ class Trace(Sequence[TraceRow]):
         self._packed = packed
         self._names = tuple(names)
 
+    @property
+    def packed(self) -> NDArray[Any]:
+        """The rows as an array of ``PACKED``."""
+        return self._packed
+
     def __len__(self) -> int:
         return len(self._packed)
 
