@@ -6,15 +6,15 @@ import math
 from dataclasses import dataclass
 
 from flowmodel.views.animation import looks
+from flowmodel.views.animation.elements import MOST_SERVER_CELLS, Element
 from flowmodel.views.animation.layout.geometry import Line, Rect
 from flowmodel.views.animation.looks import Label, Shape
-from flowmodel.views.animation.places import MOST_SERVER_CELLS, Kind, Place
 
 _PADDING, _NAME_LINE, _SMALL_LINE = 7, 16, 14
 _SERVER_PITCH, _ENTITY_PITCH = 31, 19
 
 #: The fill, the border and the radius of the corners.
-_STYLES: dict[Kind, tuple[str, str, float]] = {
+_STYLES: dict[str, tuple[str, str, float]] = {
     "source": ("#E9F6F0", "#3E9B7C", 18),
     "door": ("#E9F6F0", "#3E9B7C", 7),
     "queue": ("#FFF8E8", "#C79A2E", 2),
@@ -46,7 +46,7 @@ class Spot:
 
 
 class Box:
-    def __init__(self, place: Place) -> None:
+    def __init__(self, place: Element) -> None:
         self._place = place
         self._name = looks.wrapped(place.name, 18, 3)
         self._remark = looks.wrapped(place.remark, 22, 2) if place.remark else []
@@ -68,7 +68,7 @@ class Box:
     def drawn(self, centre: complex, leftward: bool) -> tuple[list[Shape], list[Label], Spot]:
         """``leftward`` puts the head of its line on the left."""
         place, rect = self._place, Rect(centre, self.size)
-        fill, border, radius = _STYLES[place.kind]
+        fill, border, radius = _STYLES.get(place.kind, _STYLES["custom"])
         shapes = [Shape(rect.outline(radius), border, fill, 1.3, dashed=place.kind == "pool")]
         room, top = self.size.real - 10, centre + 1j * (_PADDING - self.size.imag / 2)
         labels = [
@@ -108,7 +108,7 @@ class Box:
         return centres
 
 
-def _grid(place: Place) -> tuple[int, int, float]:
+def _grid(place: Element) -> tuple[int, int, float]:
     """How many cells there are, how many to a row, and how far apart."""
     if place.kind == "exit" or place.motion:
         return 0, 1, 0

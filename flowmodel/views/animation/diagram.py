@@ -12,8 +12,8 @@ from matplotlib.patches import Polygon
 from matplotlib.text import Text
 
 from flowmodel.views.animation import looks
+from flowmodel.views.animation.elements import describe
 from flowmodel.views.animation.looks import Label, Shape
-from flowmodel.views.animation.places import describe
 from flowmodel.views.animation.scene import draw_scene
 from flowmodel.views.plots import style
 

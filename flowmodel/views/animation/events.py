@@ -14,7 +14,7 @@ from typing import Any, Literal
 
 from flowmodel.records.meter import STATES
 from flowmodel.records.trace import Note
-from flowmodel.views.animation.places import Place
+from flowmodel.views.animation.elements import Element
 
 Telling = Literal["step", "with last step", "with next step"]
 
@@ -76,7 +76,7 @@ class _Seats:
 class Narrator:
     """Takes rows and notes in the order in which they happened."""
 
-    def __init__(self, places: Sequence[Place], notes: Sequence[Note]) -> None:
+    def __init__(self, places: Sequence[Element], notes: Sequence[Note]) -> None:
         self.story = Story()
         self._places = places
         self._numbers = {place.name: number for number, place in enumerate(places)}

@@ -62,7 +62,7 @@ class _Camera:
 
     def __init__(self, replay: Replay, scene: Scene, scale: Timescale) -> None:
         self._replay, self._scene, self._scale = replay, scene, scale
-        self._colors = entity_colors(replay.cast)
+        self._colors = entity_colors(replay.entities)
         bounds = scene.bounds
         low, high = Rect(
             bounds.centre, complex(max(bounds.size.real, _NARROWEST), bounds.size.imag)
@@ -79,7 +79,7 @@ class _Camera:
     def _key(self, start: complex, right: float) -> tuple[Marks, float]:
         """A legend of the server states and the kinds of entity, and where it ends."""
         replay, key, at = self._replay, Marks(), start
-        kinds = next(iter(replay.cast.kinds.values()), [])
+        kinds = next(iter(replay.entities.kinds.values()), [])
         entries = [
             *((s, None) for s in replay.server_states),
             *zip(kinds, looks.ENTITY_COLORS, strict=False),

@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from flowmodel.views.animation.before_window import Passage, Tally
+from flowmodel.views.animation.elements import Element
 from flowmodel.views.animation.events import Event
 from flowmodel.views.animation.motion import positions
-from flowmodel.views.animation.past import Passage, Tally
-from flowmodel.views.animation.places import Place
 from flowmodel.views.animation.replay import Replay
 
 
@@ -68,7 +68,12 @@ def _count(event: Event, tally: Tally) -> None:
 
 
 def _view(
-    place: Place, present: list[Event], walkers: int, tally: Tally, events: list[Event], time: float
+    place: Element,
+    present: list[Event],
+    walkers: int,
+    tally: Tally,
+    events: list[Event],
+    time: float,
 ) -> View:
     leaders = sorted((event for event in present if event.size), key=lambda event: event.slot)
     cells = [Cell(event.state, event.entity, event.size) for event in leaders]
@@ -94,7 +99,7 @@ def _view(
 
 
 def _servers(
-    place: Place, jobs: list[Cell], seats: list[int], walkers: int, levels: Sequence[int]
+    place: Element, jobs: list[Cell], seats: list[int], walkers: int, levels: Sequence[int]
 ) -> list[Cell]:
     """The jobs on their servers, and the other servers in the states that are left over."""
     _, blocked, _, down, _, _ = levels
@@ -118,7 +123,7 @@ def _servers(
     return cells
 
 
-def _empty_servers(place: Place, counts: list[tuple[str, int]], taken: int) -> list[Cell]:
+def _empty_servers(place: Element, counts: list[tuple[str, int]], taken: int) -> list[Cell]:
     cells = [Cell(state) for state, count in counts for _ in range(count)]
     wanted = max((place.size or 0) - taken, 0)
     return (cells + [Cell("off duty")] * wanted)[:wanted]

@@ -7,26 +7,26 @@ from dataclasses import dataclass, field, replace
 
 from flowmodel.views.animation import looks
 from flowmodel.views.animation.boxes import Spot
-from flowmodel.views.animation.cast import Cast
+from flowmodel.views.animation.elements import Element
+from flowmodel.views.animation.entities import Entities
 from flowmodel.views.animation.frame import Cell
 from flowmodel.views.animation.layout.geometry import Rect, along
 from flowmodel.views.animation.looks import Label, Shape
-from flowmodel.views.animation.places import Place
 
 Colors = Mapping[int, tuple[str, str]]
 
 _CIRCLE = [1j ** (n / 6) for n in range(24)]
 
 
-def entity_colors(cast: Cast) -> Colors:
+def entity_colors(entities: Entities) -> Colors:
     """By id, from the first attribute that has only a few values."""
-    for name, kinds in cast.kinds.items():
+    for name, kinds in entities.kinds.items():
         colors: dict[str | None, tuple[str, str]] = dict(
             zip(kinds, looks.ENTITY_COLORS, strict=False)
         )
-        each = zip(cast.ids, cast.attributes[name], strict=True)
+        each = zip(entities.ids, entities.attributes[name], strict=True)
         return {entity: colors.get(kind, looks.UNMARKED) for entity, kind in each}
-    return dict.fromkeys(cast.ids, looks.ENTITY_COLORS[0])
+    return dict.fromkeys(entities.ids, looks.ENTITY_COLORS[0])
 
 
 @dataclass
@@ -41,7 +41,7 @@ class Marks:
     def disc(self, at: complex, radius: float, fill: str, stroke: str = "#FFFFFF") -> None:
         self.shapes.append(Shape([at + radius * p for p in _CIRCLE], stroke, fill, 1.2))
 
-    def place(self, place: Place, spot: Spot, cells: list[Cell], colors: Colors) -> None:
+    def place(self, place: Element, spot: Spot, cells: list[Cell], colors: Colors) -> None:
         if place.motion:
             self._riders(spot, cells, place.motion.length, colors)
             return

@@ -11,9 +11,10 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from flowmodel.inputs.looks import Motion
 from flowmodel.records.log import Rows
 from flowmodel.records.trace import FORWARD, READY, RECEIVE
-from flowmodel.views.animation.places import Motion, Place
+from flowmodel.views.animation.elements import Element
 
 
 def positions(
@@ -26,7 +27,7 @@ def positions(
         yield ahead
 
 
-def gaps(rows: Rows, places: Sequence[Place]) -> NDArray[np.float64]:
+def gaps(rows: Rows, places: Sequence[Element]) -> NDArray[np.float64]:
     """For each row of a trace in which a rider gets on, its gap."""
     spacings = [min(p.motion.spacing, p.motion.length) if p.motion else 0.0 for p in places]
     found: NDArray[np.float64] = np.array(spacings)[rows["component"]]

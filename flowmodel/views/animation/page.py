@@ -71,12 +71,12 @@ def _data(result: SimulatedFlow, replay: Replay, title: str) -> dict[str, Any]:
         "places": replay.places,
         "opening": replay.opening,
         "blocks": replay.blocks,
-        "cast": {
-            "ids": replay.cast.ids,
-            "created": replay.cast.created,
+        "entities": {
+            "ids": replay.entities.ids,
+            "created": replay.entities.created,
             # As pairs, since a script's objects put names such as "2" first.
-            "attributes": list(replay.cast.attributes.items()),
-            "kinds": list(replay.cast.kinds.items()),
+            "attributes": list(replay.entities.attributes.items()),
+            "kinds": list(replay.entities.kinds.items()),
         },
         "events": {f.name: _column(story.events, f.name) for f in fields(Event)},
         "first": replay.first,

@@ -10,17 +10,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from flowmodel.components.arrivals import Arrivals
 from flowmodel.errors import ModelError
 from flowmodel.records.log import Rows
 from flowmodel.records.snapshot import Snapshot
 from flowmodel.records.trace import ACTIONS, GENERATE, MOVE, Note
-from flowmodel.views.animation.cast import Cast
+from flowmodel.views.animation.before_window import BeforeWindow, Tally, creation_times
+from flowmodel.views.animation.elements import Element, describe
+from flowmodel.views.animation.entities import Entities
 from flowmodel.views.animation.events import Narrator, Story
 from flowmodel.views.animation.looks import GLYPHS
 from flowmodel.views.animation.motion import gaps
-from flowmodel.views.animation.past import Past, Tally, creation_times
-from flowmodel.views.animation.places import Place, describe
 from flowmodel.views.animation.rerun import traced
 from flowmodel.views.animation.schedule import Block, blocks
 from flowmodel.views.animation.window import MOST_ROWS, Window
@@ -32,12 +31,12 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class Replay:
     window: Window
-    places: list[Place]
+    places: list[Element]
     story: Story
     #: How many events come before the window, to bring in the entities that are already inside.
     first: int
     opening: list[Tally]
-    cast: Cast
+    entities: Entities
     #: By the number of each Arrivals.
     blocks: dict[int, list[Block]]
 
@@ -66,12 +65,12 @@ class Replay:
 def make_replay(result: SimulatedFlow, window: Window) -> Replay:
     snapshot, places = traced(result, window), describe(result.network)
     assert snapshot.trace is not None
-    rows = snapshot.trace._packed
+    rows = snapshot.trace.packed
     rows = rows[: bisect_right(rows["time"], window.end)]
     first = bisect_left(rows["time"], window.start)
     window.check_size(len(rows) - first)
 
-    past, created = Past(rows[:first], places), creation_times(rows)
+    past, created = BeforeWindow(rows[:first], places), creation_times(rows)
     opening, carried = past.tallies(created), past.carried_rows()
     _check_backlog(window, len(carried), len(rows) - first)
     inside = set(rows["entity"][carried].tolist())
@@ -87,12 +86,12 @@ def make_replay(result: SimulatedFlow, window: Window) -> Replay:
 
     ids = sorted(inside.union(rows["entity"][first:].tolist()))
     schedules = {
-        number: blocks(node, snapshot.origin, window, _created_in(rows, number))
+        number: blocks(timetable, snapshot.origin, window, _created_in(rows, number))
         for number, node in enumerate(result.network.components.values())
-        if isinstance(node, Arrivals)
+        if (timetable := node.look.timetable)
     }
-    cast = Cast.of(ids, created, snapshot.attributes)
-    return Replay(window, places, story, prologue, opening, cast, schedules)
+    entities = Entities.of(ids, created, snapshot.attributes)
+    return Replay(window, places, story, prologue, opening, entities, schedules)
 
 
 def _check_backlog(window: Window, carried: int, rows: int) -> None:

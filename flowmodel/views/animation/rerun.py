@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from flowmodel import limits
-from flowmodel.components.path import Path
 from flowmodel.engine.node import Node
 from flowmodel.errors import ModelError
 from flowmodel.records.snapshot import Snapshot
@@ -103,6 +102,6 @@ def _rows_between(result: SimulatedFlow, start: float, end: float) -> float:
 
 
 def _rows_per_visit(node: Node) -> float:
-    if isinstance(node, Path) and node.step is not None:
-        return _ROWS_PER_VISIT["path"] + node.distance / (node.speed * node.step)
+    if (motion := node.motion) and motion.stepped:
+        return _ROWS_PER_VISIT["path"] + motion.length / (motion.speed * motion.step)
     return _ROWS_PER_VISIT[node.role]

@@ -9,9 +9,9 @@ import numpy as np
 
 from flowmodel.engine.network import Network
 from flowmodel.errors import ModelError
-from flowmodel.inputs.routes import Shares
 from flowmodel.views.animation import looks
 from flowmodel.views.animation.boxes import Box, Spot
+from flowmodel.views.animation.elements import Element, describe
 from flowmodel.views.animation.layout.folded import folded
 from flowmodel.views.animation.layout.geometry import Line, Rect, along, length, unit
 from flowmodel.views.animation.layout.layered import layered
@@ -19,7 +19,6 @@ from flowmodel.views.animation.layout.pinned import has_coordinates, pinned
 from flowmodel.views.animation.layout.plan import Link, Plan
 from flowmodel.views.animation.lettering import Lettering
 from flowmodel.views.animation.looks import Label, Shape
-from flowmodel.views.animation.places import Place, describe
 
 MOST_COMPONENTS, MOST_LINKS = 500, 2_000
 
@@ -84,7 +83,7 @@ def _path_size(name: str, downward: bool) -> complex:
 
 class _Draughtsman:
     def __init__(
-        self, network: Network, places: Sequence[Place], boxes: Mapping[str, Box], plan: Plan
+        self, network: Network, places: Sequence[Element], boxes: Mapping[str, Box], plan: Plan
     ) -> None:
         self._network, self._plan, self.scene = network, plan, Scene()
         self._spots: dict[str, Spot] = {}
@@ -187,11 +186,7 @@ class _Draughtsman:
 def _link_names(network: Network, sender: str) -> dict[str, str]:
     outputs, route = network.outputs[sender], getattr(network.components[sender], "route", None)
     names: dict[str, str] = {}
-    if isinstance(route, Shares) and len(outputs) > 1 and not route._per_block:
-        shares = route._rows[0]
-        if isinstance(shares, Mapping):
-            fork = network.fork(sender)
-            shares = [shares[name] for name in sorted(shares, key=fork.index)]
+    if route and len(outputs) > 1 and (shares := route.fixed_shares(network.fork(sender))):
         names = {to: f"{100 * share:.3g}%" for to, share in zip(outputs, shares, strict=True)}
     for argument, to in network.sides[sender].items():
         if to not in outputs:
@@ -199,7 +194,7 @@ def _link_names(network: Network, sender: str) -> dict[str, str]:
     return names
 
 
-def _sized(spot: Spot, place: Place) -> Spot:
+def _sized(spot: Spot, place: Element) -> Spot:
     """Riders are drawn small enough not to overlap when they are ``spacing`` apart."""
     motion = place.motion
     if motion is None or not motion.spacing or not motion.length:

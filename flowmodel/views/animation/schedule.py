@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from flowmodel.components.arrivals import Arrivals
+from flowmodel.inputs.looks import Timetable
 from flowmodel.inputs.patterns import At, Counts, Every, Rates
 from flowmodel.views.animation.window import MOST_ROWS, Window
 
@@ -26,22 +26,22 @@ class Block(NamedTuple):
 
 
 def blocks(
-    node: Arrivals, origin: float, window: Window, created: NDArray[np.float64]
+    timetable: Timetable, origin: float, window: Window, created: NDArray[np.float64]
 ) -> list[Block]:
     """Those that reach into the window. ``created`` has the times of its entities, in order."""
-    found = list(islice(_blocks(node, origin, window), MOST_ROWS))
+    found = list(islice(_blocks(timetable, origin, window), MOST_ROWS))
     before = np.searchsorted(created, [block.start for block in found]).tolist()
     return [block._replace(created_before=n) for block, n in zip(found, before, strict=True)]
 
 
-def _blocks(node: Arrivals, start: float, window: Window) -> Iterator[Block]:
-    pattern, until = node.pattern, math.inf if node.until is None else node.until
-    singly = node.group == 1
+def _blocks(timetable: Timetable, start: float, window: Window) -> Iterator[Block]:
+    pattern, singly = timetable.pattern, timetable.singly
+    until = math.inf if timetable.until is None else timetable.until
     if isinstance(pattern, At):
         due = sum(time < until for time in pattern.times)
         yield Block(start, None, due, singly and pattern.groups is None)
     elif isinstance(pattern, Every):
-        yield Block(start, None, pattern.count, singly and node.until is None)
+        yield Block(start, None, pattern.count, singly and until == math.inf)
     elif isinstance(pattern, Counts | Rates):
         each = list(zip(pattern.block_lengths, pattern.levels, strict=True))
         for length, level in cycle(each) if pattern.repeat else each:

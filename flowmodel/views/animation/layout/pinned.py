@@ -12,7 +12,6 @@ from itertools import count
 
 import numpy as np
 
-from flowmodel.components.path import Path
 from flowmodel.engine.network import Network
 from flowmodel.views.animation.layout.geometry import (
     Line,
@@ -35,9 +34,9 @@ _CLEARANCE = 22
 
 def given_ends(network: Network) -> dict[str, Line]:
     return {
-        name: [complex(*node.start), complex(*node.end)]
+        name: list(node.motion.ends)
         for name, node in network.components.items()
-        if isinstance(node, Path) and node.start and node.end and node.distance
+        if node.motion and node.motion.ends and node.motion.length
     }
 
 

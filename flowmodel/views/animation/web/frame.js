@@ -85,7 +85,7 @@ function emptyServers(place, counts, taken) {
 /** How far along its Path or Conveyor each rider is, head first. motion.py explains the rule. */
 function positions({ events }, motion, view, now) {
   const { action, time, value } = events;
-  if (motion.stepped)
+  if (motion.step)
     return view.cells.map(({ event }) => (action[event] === "move" ? value[event] : 0));
   let ahead = view.lastOut ? motion.length + motion.speed * (now - view.lastOut[1]) : Infinity;
   return view.cells.map(({ slot: boarded }) => {

@@ -44,16 +44,16 @@ class Journey {
   }
 
   facts(entity, latest, time) {
-    const { cast, rowOf, events } = this.replay;
+    const { entities, rowOf, events } = this.replay;
     const row = rowOf.get(entity);
     const isGone = events.state[latest] === "gone";
     const ending = events.action[latest] === "lost" ? "Lost after" : "Left after";
-    const age = (isGone ? events.time[latest] : time) - cast.created[row];
+    const age = (isGone ? events.time[latest] : time) - entities.created[row];
     const rows = [
-      ["Created", this.words.time(cast.created[row])],
+      ["Created", this.words.time(entities.created[row])],
       [isGone ? ending : "Inside for", this.words.duration(age)],
       ...(events.size[latest] === 1 || isGone ? [] : [["Travels", "in a batch"]]),
-      ...cast.attributes
+      ...entities.attributes
         .map(([name, column]) => [name, column[row]])
         .filter(([, value]) => value !== null),
     ];

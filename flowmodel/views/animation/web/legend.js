@@ -17,7 +17,7 @@ class Legend {
       const square = { x: -10, y: -10, width: 20, height: 20, rx: 2, fill: paint.stroke };
       this.fixed.push(this.entry("batch", svg("rect", square)));
     }
-    if (replay.cast.kinds.length) this.fixed.push(this.chooser(onChange));
+    if (replay.entities.kinds.length) this.fixed.push(this.chooser(onChange));
     byId("legend").append(...this.fixed);
     this.showKinds();
   }
@@ -27,7 +27,7 @@ class Legend {
   }
 
   chooser(onChange) {
-    const options = this.replay.cast.kinds.map(([name], choice) =>
+    const options = this.replay.entities.kinds.map(([name], choice) =>
       html("option", { value: choice }, name),
     );
     const select = html(

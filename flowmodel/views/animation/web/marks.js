@@ -18,12 +18,12 @@ function pointAlong(line, share) {
 class Marks {
   constructor(replay, words) {
     Object.assign(this, { replay, words, followed: 0 });
-    this.colorBy(replay.cast.kinds.length ? 0 : -1);
+    this.colorBy(replay.entities.kinds.length ? 0 : -1);
   }
 
-  /** Take the attribute with this place among `cast.kinds`, or none for -1. */
+  /** Take the attribute with this place among `entities.kinds`, or none for -1. */
   colorBy(choice) {
-    const { attributes, kinds } = this.replay.cast;
+    const { attributes, kinds } = this.replay.entities;
     const [name, values] = kinds[choice] ?? [null, []];
     Object.assign(this, { choice, kinds: values, column: new Map(attributes).get(name) });
   }

@@ -15,7 +15,7 @@ class Player {
       request: null,
     });
     const span = replay.end - replay.start || 1;
-    const seconds = Math.max(USUAL_SECONDS, replay.cast.ids.length / MOST_ARRIVALS_A_SECOND);
+    const seconds = Math.max(USUAL_SECONDS, replay.entities.ids.length / MOST_ARRIVALS_A_SECOND);
     /** Model time per second. */
     this.speed = roundUp(span / seconds / 1.5);
     this.speeds = [roundUp(this.speed / 20)];

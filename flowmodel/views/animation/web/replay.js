@@ -35,7 +35,7 @@ class Replay {
   constructor(data) {
     Object.assign(this, data);
     for (const [name, column] of Object.entries(data.events)) this.events[name] = expanded(column);
-    this.rowOf = new Map(data.cast.ids.map((id, row) => [id, row]));
+    this.rowOf = new Map(data.entities.ids.map((id, row) => [id, row]));
     this.linkJourneys();
     this.listByPlace();
   }
@@ -89,7 +89,7 @@ class Replay {
 
   /** How long an event's entity had been in the system. */
   age(event) {
-    return this.events.time[event] - this.cast.created[this.rowOf.get(this.events.entity[event])];
+    return this.events.time[event] - this.entities.created[this.rowOf.get(this.events.entity[event])];
   }
 
   /** How long an event's entity had been in its component. */
@@ -107,7 +107,7 @@ class Replay {
     return found;
   }
 
-  /** A `Tally` of past.py, brought up to the cursor. */
+  /** A `Tally` of before_window.py, brought up to the cursor. */
   tally(place, cursor) {
     const { time, entity, value } = this.events;
     const [lists, opening] = [this.lists[place], this.opening[place]];

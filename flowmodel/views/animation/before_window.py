@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from flowmodel.records.log import Rows
 from flowmodel.records.trace import GENERATE, LOSE, MOVE, RECEIVE
-from flowmodel.views.animation.places import Place
+from flowmodel.views.animation.elements import Element
 
 #: How far back the journey of an entity that is already inside goes.
 VISITS_KEPT = 25
@@ -45,8 +45,8 @@ def creation_times(rows: Rows) -> NDArray[np.float64]:
     return created
 
 
-class Past:
-    def __init__(self, rows: Rows, places: Sequence[Place]) -> None:
+class BeforeWindow:
+    def __init__(self, rows: Rows, places: Sequence[Element]) -> None:
         self._rows, self._places = rows, places
         entries = np.flatnonzero((rows["action"] == GENERATE) | (rows["action"] == RECEIVE))
         #: The rows that begin visits, by entity and then in order.

@@ -14,7 +14,7 @@ _LONGEST_TEXT = 120
 
 
 @dataclass(frozen=True)
-class Cast:
+class Entities:
     ids: list[int]
     created: list[float]
     #: By name, each entity's last value, or None.
@@ -23,7 +23,9 @@ class Cast:
     kinds: dict[str, list[str]]
 
     @classmethod
-    def of(cls, ids: Sequence[int], created: Any, known: Mapping[int, Mapping[str, Any]]) -> Cast:
+    def of(
+        cls, ids: Sequence[int], created: Any, known: Mapping[int, Mapping[str, Any]]
+    ) -> Entities:
         each = [known.get(entity, {}) for entity in ids]
         names = dict.fromkeys(name for attributes in each for name in attributes)
         columns = {
