@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from typing import TYPE_CHECKING, Any
+from zoneinfo import ZoneInfo
 
 from flowmodel.errors import ModelError, brief
 
@@ -31,9 +32,12 @@ def seconds_in(unit: object, where: str) -> float:
 
 def moment(value: object, where: str) -> datetime:
     """A date and time, from a ``datetime``, a ``date`` or text with the year first."""
-    if isinstance(value, datetime):
-        return value
-    if isinstance(value, date):
+    # pandas' NaT is a datetime that differs from itself.
+    if isinstance(value, datetime) and value == value:
+        # A zone from pytz, as pandas 2 makes them, holds one offset for the whole year.
+        name = getattr(value.tzinfo, "zone", None)
+        return value.astimezone(ZoneInfo(name)) if name else value
+    if isinstance(value, date) and not isinstance(value, datetime):
         return datetime.combine(value, time())
     try:
         return datetime.fromisoformat(str(value).strip())
