@@ -16,6 +16,7 @@ from flowmodel.entity import Entity
 from flowmodel.errors import DeadlockError, ModelError
 from flowmodel.inputs.by import By
 from flowmodel.inputs.distributions import (
+    Distribution,
     Empirical,
     Erlang,
     Exponential,
@@ -73,6 +74,7 @@ __all__ = [
     "Conveyor",
     "Counts",
     "DeadlockError",
+    "Distribution",
     "Draw",
     "Empirical",
     "Entity",

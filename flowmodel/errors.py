@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import reprlib
 from collections.abc import Iterable, Iterator
 from dataclasses import is_dataclass
@@ -48,13 +49,18 @@ def listed(names: Iterable[object], most: int = 12) -> str:
 def brief(value: object) -> str:
     """A value for a message or a description, cut short if it is long."""
     if type(value).__module__ == "numpy" and getattr(value, "ndim", 1) == 0:
-        value = value.item()  # type: ignore[attr-defined]
+        scalar: Any = value
+        value = scalar if scalar.dtype.kind in "mM" else scalar.item()
+    if isinstance(value, int) and value.bit_length() > 1000:
+        return f"about {'-' * (value < 0)}10**{round(math.log10(abs(value)))}"
     if callable(value) and hasattr(value, "__name__"):
         return str(value.__name__)
     if hasattr(value, "dist") and hasattr(value, "kwds"):
         scipy: Any = value
         given = [*map(brief, scipy.args), *(f"{k}={brief(v)}" for k, v in scipy.kwds.items())]
         return f"{scipy.dist.name}({', '.join(given)})"
+    if type(value).__module__.startswith("scipy.stats") and hasattr(value, "ppf"):
+        return type(value).__name__
     if isinstance(value, dict):
         return _enclosed("{}", (f"{brief(k)}: {brief(v)}" for k, v in value.items()), len(value))
     if isinstance(value, list | tuple):

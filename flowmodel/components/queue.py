@@ -36,7 +36,8 @@ if TYPE_CHECKING:
 
 
 def _check_patience(where: str, value: Any) -> float:
-    return math.inf if value == math.inf else values.not_negative(where, value)
+    endless = values.is_number(value) and value == math.inf
+    return math.inf if endless else values.not_negative(where, value)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

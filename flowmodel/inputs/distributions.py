@@ -10,7 +10,7 @@ import math
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -25,13 +25,29 @@ ALMOST_ONE = 1 - 2**-53
 
 
 class Distribution(Quantity):
+    """A random duration: the base of ``Exponential``, ``LogNormal`` and the rest.
+
+    For one of your own, write a frozen dataclass with this base and the two methods
+    ``check_parameters`` and ``quantile``.
+    """
+
     always_a_duration = True
 
     @abstractmethod
-    def check_parameters(self, where: str) -> None: ...
+    def check_parameters(self, where: str) -> None:
+        """Raise a ModelError if a parameter is bad.
+
+        Args:
+            where: The words with which the message should begin, which name the component.
+        """
 
     @abstractmethod
-    def quantile(self, u: Floats) -> Any: ...
+    def quantile(self, u: Floats) -> Any:
+        """The durations below which these shares of all draws fall: finite, and at least 0.
+
+        Args:
+            u: A NumPy array of shares, from 0 up to but not including 1.
+        """
 
     def check(self, where: str, each: ValueCheck) -> None:
         self.check_parameters(f"{where}: {type(self).__name__}'s")
@@ -54,7 +70,11 @@ class Distribution(Quantity):
 
 @dataclass(frozen=True, repr=False)
 class Exponential(Distribution):
-    """Memoryless, with this mean (not a rate)."""
+    """Memoryless durations, such as the gaps between independent arrivals.
+
+    Args:
+        mean: The mean duration, above 0. It is not a rate.
+    """
 
     mean: float
 
@@ -67,7 +87,12 @@ class Exponential(Distribution):
 
 @dataclass(frozen=True, repr=False)
 class Uniform(Distribution):
-    """Anything from ``low`` to ``high``, equally likely."""
+    """Any duration in a range, all equally likely.
+
+    Args:
+        low: The shortest, at least 0.
+        high: The longest.
+    """
 
     low: float
     high: float
@@ -81,7 +106,13 @@ class Uniform(Distribution):
 
 @dataclass(frozen=True, repr=False)
 class Triangular(Distribution):
-    """From ``low`` to ``high``, and most likely near ``mode``."""
+    """Durations in a range, most often near one value. It suits an estimate with no data.
+
+    Args:
+        low: The shortest, at least 0.
+        mode: The most likely, from ``low`` to ``high``.
+        high: The longest.
+    """
 
     low: float
     mode: float
@@ -99,7 +130,12 @@ class Triangular(Distribution):
 
 @dataclass(frozen=True, repr=False)
 class LogNormal(Distribution):
-    """Skewed to the right. ``mean`` and ``sd`` are the duration's own, not its logarithm's."""
+    """Durations that are skewed to the right, as those of human work often are.
+
+    Args:
+        mean: The mean of the duration itself, not of its logarithm. Above 0.
+        sd: The standard deviation of the duration itself, above 0.
+    """
 
     mean: float
     sd: float
@@ -116,7 +152,13 @@ class LogNormal(Distribution):
 
 @dataclass(frozen=True, repr=False)
 class Normal(Distribution):
-    """A normal distribution with this mean and sd, less the part below ``minimum``."""
+    """A normal distribution, less the part below ``minimum``.
+
+    Args:
+        mean: The mean before that cut, which raises it.
+        sd: The standard deviation before that cut, above 0.
+        minimum: The shortest duration, at least 0.
+    """
 
     mean: float
     sd: float
@@ -143,7 +185,12 @@ def _gamma_quantile(u: Floats, mean: float, shape: float) -> Any:
 
 @dataclass(frozen=True, repr=False)
 class Gamma(Distribution):
-    """A gamma distribution with this mean and standard deviation."""
+    """A gamma distribution, whose shape is ``(mean / sd) ** 2``.
+
+    Args:
+        mean: The mean duration, above 0.
+        sd: The standard deviation, above 0.
+    """
 
     mean: float
     sd: float
@@ -157,7 +204,12 @@ class Gamma(Distribution):
 
 @dataclass(frozen=True, repr=False)
 class Erlang(Distribution):
-    """The sum of ``k`` exponential phases. ``mean`` is that of the sum."""
+    """The sum of several exponential phases of equal mean.
+
+    Args:
+        mean: The mean of the sum, above 0.
+        k: The number of phases, at least 1.
+    """
 
     mean: float
     k: int
@@ -172,7 +224,12 @@ class Erlang(Distribution):
 
 @dataclass(frozen=True, repr=False)
 class Weibull(Distribution):
-    """A Weibull distribution, often used for the time to a failure."""
+    """A Weibull distribution, often used for the time to a failure.
+
+    Args:
+        shape: Above 0. Failures grow likelier with age if it is above 1, and rarer if below.
+        scale: The duration below which 63.2% of draws fall, above 0.
+    """
 
     shape: float
     scale: float
@@ -186,15 +243,22 @@ class Weibull(Distribution):
 
 @dataclass(frozen=True, repr=False)
 class Empirical(Distribution):
-    """One of the observations, each equally likely."""
+    """One of the observed durations, each equally likely.
+
+    Args:
+        observations: Numbers of at least 0 in the model's unit, as a list, array or pandas column.
+    """
 
     observations: Sequence[float]
 
     def check_parameters(self, where: str) -> None:
+        of_each = f"{where} observations: each"
         for value in values.sequence(f"{where} observations", self.observations):
-            values.not_negative(f"{where} observations: each", value)
-        object.__setattr__(self, "_sorted", np.sort(np.array(self.observations, dtype=float)))
+            values.not_negative(of_each, value)
+
+    @cached_property
+    def _sorted(self) -> Floats:
+        return np.sort(np.array(self.observations, dtype=float))
 
     def quantile(self, u: Floats) -> Any:
-        ordered = vars(self)["_sorted"]
-        return ordered[(u * len(ordered)).astype(int)]
+        return self._sorted[(u * len(self._sorted)).astype(int)]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
@@ -15,7 +16,13 @@ from flowmodel.entity import Entity
 from flowmodel.errors import ModelError
 from flowmodel.inputs import values
 from flowmodel.inputs.distributions import ALMOST_ONE, Distribution, Exponential
-from flowmodel.inputs.quantities import Duration, InOrder, check_quantity, duration_sampler
+from flowmodel.inputs.quantities import (
+    Duration,
+    InOrder,
+    check_quantity,
+    duration_sampler,
+    scipy_quantile,
+)
 from flowmodel.inputs.streams import Stream
 
 
@@ -32,6 +39,8 @@ class Series:
 
 
 class Pattern(values.Described, ABC):
+    """When an Arrivals creates entities."""
+
     @abstractmethod
     def check(self, where: str) -> None: ...
 
@@ -42,6 +51,10 @@ class Pattern(values.Described, ABC):
     @property
     def block_lengths(self) -> tuple[float, ...]:
         return ()
+
+    def expected(self, until: float) -> float:
+        """About how many arrivals come before ``until``; too few rather than too many."""
+        return 0
 
     @abstractmethod
     def series(self, stream: Stream, latest: Callable[[], Entity]) -> Iterator[Series]:
@@ -55,6 +68,20 @@ class _InBlocks(Pattern):
     @property
     @abstractmethod
     def levels(self) -> Sequence[float]: ...
+
+    @property
+    @abstractmethod
+    def _means(self) -> Sequence[float]:
+        """The mean number of arrivals in each block."""
+
+    def expected(self, until: float) -> float:
+        ends, totals = np.cumsum([0, *self.block_lengths]), np.cumsum([0.0, *self._means])
+        if not self.endless:
+            return float(np.interp(until, ends, totals))
+        if until == math.inf:
+            return math.inf
+        cycles, rest = divmod(until, float(ends[-1]))
+        return cycles * float(totals[-1]) + float(np.interp(rest, ends, totals))
 
     @property
     def endless(self) -> bool:
@@ -74,7 +101,7 @@ class _InBlocks(Pattern):
                 f"{where} block must be one length, or one for each of the {len(self.levels)} "
                 f"blocks; got {len(lengths)} lengths."
             )
-        for length in lengths:
+        for length in lengths if isinstance(self.block, tuple) else [self.block]:
             values.positive(f"{where} block", length)
 
     def _blocks(self, start: float) -> Iterator[tuple[int, float, float]]:
@@ -88,7 +115,13 @@ class _InBlocks(Pattern):
 
 @dataclass(frozen=True, repr=False)
 class Counts(_InBlocks):
-    """Exactly so many arrivals in each block, at uniform random times."""
+    """Exactly so many arrivals in each block of time, at uniform random times within it.
+
+    Args:
+        counts: The number of arrivals in each block, the first of which starts at time 0.
+        block: The length of every block, or a list with a length for each.
+        repeat: Whether the first block comes again after the last.
+    """
 
     counts: Sequence[int]
     block: float | Sequence[float]
@@ -98,9 +131,14 @@ class Counts(_InBlocks):
     def levels(self) -> Sequence[float]:
         return self.counts
 
+    @property
+    def _means(self) -> Sequence[float]:
+        return self.counts
+
     def check(self, where: str) -> None:
+        of_each = f"{where}: each of Counts' counts"
         for count in values.sequence(f"{where}: Counts' counts", self.counts):
-            values.whole(f"{where}: each of Counts' counts", count, 0, limits.ENTITIES_PER_BLOCK)
+            values.whole(of_each, count, 0, limits.ENTITIES_PER_BLOCK)
         self._check_blocks(f"{where}: Counts'")
 
     def series(self, stream: Stream, latest: Callable[[], Entity]) -> Iterator[Series]:
@@ -117,7 +155,14 @@ class Counts(_InBlocks):
 
 @dataclass(frozen=True, repr=False)
 class Rates(_InBlocks):
-    """A Poisson process with, in each block, a mean of so many arrivals per ``per`` of time."""
+    """Poisson arrivals, at a mean rate that changes from one block of time to the next.
+
+    Args:
+        rates: The mean number of arrivals per ``per`` in each block, from time 0 on.
+        block: The length of every block, or a list with a length for each.
+        per: The length of time that a rate is for: 60 for hourly rates in a model of minutes.
+        repeat: Whether the first block comes again after the last.
+    """
 
     rates: Sequence[float]
     _: KW_ONLY
@@ -129,12 +174,16 @@ class Rates(_InBlocks):
     def levels(self) -> Sequence[float]:
         return self.rates
 
+    @property
+    def _means(self) -> Sequence[float]:
+        return [r * b / self.per for r, b in zip(self.rates, self.block_lengths, strict=True)]
+
     def check(self, where: str) -> None:
         for rate in values.sequence(f"{where}: Rates' rates", self.rates):
             values.not_negative(f"{where}: each of Rates' rates", rate)
         values.positive(f"{where}: Rates' per", self.per)
         self._check_blocks(f"{where}: Rates'")
-        most = max(r * b / self.per for r, b in zip(self.rates, self.block_lengths, strict=True))
+        most = max(self._means)
         if most > limits.ENTITIES_PER_BLOCK:
             raise ModelError(
                 f"{where}: Rates expects {most:,.0f} arrivals in one block, and the limit is "
@@ -165,7 +214,13 @@ class Rates(_InBlocks):
 
 @dataclass(frozen=True, repr=False)
 class Every(Pattern):
-    """Arrivals a ``gap`` apart. The first comes after one gap, unless ``first`` says when."""
+    """Arrivals one after another. ``Every(Exponential(5))`` is a Poisson process.
+
+    Args:
+        gap: The time from one arrival to the next: a number, a distribution, or any other duration.
+        first: The time of the first arrival. By default it comes after one gap.
+        count: How many arrivals there are. By default they never end.
+    """
 
     gap: Duration
     _: KW_ONLY
@@ -182,13 +237,29 @@ class Every(Pattern):
             values.not_negative(f"{where}: Every's first", self.first)
         if self.count is not None:
             values.whole(f"{where}: Every's count", self.count)
-        longest = self.gap
-        if isinstance(self.gap, Distribution):
-            longest = self.gap.quantile(np.array([ALMOST_ONE]))[0]
-        if self.endless and longest == 0:
+        always_zero = self._mean_gap() == 0
+        if self.endless and always_zero:
             raise _no_gap(where)
-        if self.count is not None and longest == 0:
+        if self.count is not None and always_zero:
             check_group_size(f"{where}: with a gap of 0, Every's count", self.count)
+
+    def _mean_gap(self) -> float:
+        """At least the mean gap, and infinite if only a run would show it."""
+        if values.is_number(self.gap):
+            return float(self.gap)  # type: ignore[arg-type]
+        gap = self.gap
+        quantile = gap.quantile if isinstance(gap, Distribution) else scipy_quantile(gap)
+        if quantile is None:
+            return math.inf
+        # The longest gap in each of 100 equal shares.
+        with np.errstate(over="ignore"):
+            return float(np.mean(np.abs(quantile(np.linspace(0.01, ALMOST_ONE, 100)))))
+
+    def expected(self, until: float) -> float:
+        gap, span = self._mean_gap(), until - (self.first or 0)
+        if span <= 0 or not gap < math.inf:
+            return 0
+        return min(span / gap if gap else math.inf, math.inf if self.count is None else self.count)
 
     def series(self, stream: Stream, latest: Callable[[], Entity]) -> Iterator[Series]:
         start, gaps = stream.clock.now, self._gaps(stream, latest)
@@ -225,9 +296,12 @@ def _no_gap(where: str) -> ModelError:
 
 @dataclass(frozen=True, repr=False)
 class At(Pattern):
-    """Arrivals at these times, in any order; equal times keep the order given.
+    """Arrivals at given times, as in a timetable.
 
-    ``groups`` and each list in ``attributes`` have one value for each time.
+    Args:
+        times: Numbers in the model's unit, in any order. Equal times keep the order given.
+        groups: How many entities come at each time, in place of the ``group`` of the Arrivals.
+        attributes: For each attribute's name, a list with its value at each time.
     """
 
     times: Sequence[float]
@@ -240,10 +314,11 @@ class At(Pattern):
         return False
 
     def check(self, where: str) -> None:
+        of_each = f"{where}: each of At's times"
         for time in values.sequence(f"{where}: At's times", self.times, may_be_empty=True):
-            values.not_negative(f"{where}: each of At's times", time)
+            values.not_negative(of_each, time)
         columns = [] if self.groups is None else [("groups", self.groups)]
-        if self.attributes is not None and self.attributes != {}:
+        if not values.is_empty(self.attributes):
             example = '{"kind": ["a", "b"]}'
             columns += values.mapping(f"{where}: At's attributes", self.attributes, example).items()
         for name, column in columns:
@@ -252,6 +327,9 @@ class At(Pattern):
                 raise values.refusal(f"{where}: At's {name}", expected, column)
         for size in self.groups or ():
             check_group_size(f"{where}: each of At's groups", size)
+
+    def expected(self, until: float) -> float:
+        return sum(time < until for time in self.times)
 
     def series(self, stream: Stream, latest: Callable[[], Entity]) -> Iterator[Series]:
         rows = sorted(range(len(self.times)), key=self.times.__getitem__)

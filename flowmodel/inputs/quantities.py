@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import math
+import sys
 from abc import ABC, abstractmethod
 from bisect import bisect_left
 from collections.abc import Callable, Mapping, Sequence
@@ -54,22 +55,40 @@ def check_quantity(where: str, spec: Any, each: ValueCheck = values.not_negative
         raise ModelError(f"{where}: {spec.__name__} needs arguments, as in {spec.__name__}(...).")
     if isinstance(spec, Quantity):
         spec.check(where, each)
-    elif quantile := _scipy_quantile(spec):
-        if callable(spec) or np.ndim(quantile(0.5)) or math.isnan(quantile(0.5)):
+    elif scipy_quantile(spec):
+        if not _has_valid_parameters(spec):
             raise values.refusal(where, "a SciPy distribution with valid parameters", spec)
     elif not callable(spec):
         each(where, spec)
 
 
-def _scipy_quantile(spec: Any) -> Any:
+def scipy_quantile(spec: Any) -> Any:
+    """The quantile function of a SciPy distribution, or None for anything else."""
+    if hasattr(spec, "ppf") and hasattr(spec, "pmf"):
+        # At exactly 0, SciPy gives one less than a discrete distribution's least value.
+        return lambda u: spec.ppf(np.maximum(u, sys.float_info.min))
     return getattr(spec, "ppf", None) or getattr(spec, "icdf", None)
+
+
+def _has_valid_parameters(spec: Any) -> bool:
+    if callable(spec):
+        from scipy.stats import rv_histogram
+
+        # Calling a family gives it its parameters. One that is made from data needs none.
+        if not (isinstance(spec, rv_histogram) or hasattr(spec, "xk")):
+            return False
+    try:
+        median = scipy_quantile(spec)(0.5)
+        return values.is_number(np.asarray(median)[()]) and not math.isnan(median)
+    except (TypeError, ValueError, OverflowError):
+        return False
 
 
 def sampler(spec: Any, stream: Stream) -> Sampler:
     """The values of any kind of quantity, unchecked."""
     if isinstance(spec, Quantity):
         return spec.sampler(stream)
-    if quantile := _scipy_quantile(spec):
+    if quantile := scipy_quantile(spec):
         return partial(next, stream.transformed(quantile))
     if callable(spec):
         return partial(stream.call, spec)
@@ -100,7 +119,12 @@ def duration_sampler(spec: Duration, stream: Stream) -> Callable[[Entity], float
 
 @dataclass(frozen=True, repr=False)
 class Draw(Quantity):
-    """A value from ``function(entity, generator)``, given the stream's NumPy generator."""
+    """A random value that your own function draws, and that still follows the run's seed.
+
+    Args:
+        function: Called as ``function(entity, generator)``, with the NumPy generator of this
+            quantity's stream, as in ``Draw(lambda entity, generator: generator.pareto(3))``.
+    """
 
     function: Callable[[Entity, np.random.Generator], Any]
 
@@ -116,13 +140,20 @@ class Draw(Quantity):
 
 @dataclass(frozen=True, repr=False)
 class InOrder(Quantity):
-    """These values, one after another."""
+    """Given values, one after another, from the first in every run.
+
+    Running out is an error, except as the gap of an ``Every``, where it ends the arrivals.
+
+    Args:
+        values: A list, array or other finite series.
+    """
 
     values: Sequence[Any]
 
     def check(self, where: str, each: ValueCheck) -> None:
+        of_each = f"{where}: each value of InOrder"
         for value in values.sequence(f"{where}: InOrder's argument", self.values, True):
-            each(f"{where}: each value of InOrder", value)
+            each(of_each, value)
 
     def sampler(self, stream: Stream) -> Sampler:
         remaining = iter(self.values)
@@ -140,7 +171,12 @@ class InOrder(Quantity):
 
 @dataclass(frozen=True, repr=False)
 class Pick(Quantity):
-    """One of the keys, by chance: ``Pick({"citizen": 0.75, "visitor": 0.25})``."""
+    """One of several values, by chance.
+
+    Args:
+        shares: Each value and its probability, as in ``{"citizen": 0.75, "visitor": 0.25}``.
+            The probabilities must sum to 1.
+    """
 
     shares: Mapping[Any, float]
 

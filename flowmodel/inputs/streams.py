@@ -54,7 +54,7 @@ def checked_draws(draws: object) -> dict[str, tuple[float, ...]]:
     for name, numbers in draws.items():
         if not hasattr(numbers, "__iter__"):
             raise values.refusal(f'draws: "{name}"', "a list of numbers", numbers)
-        checked[name] = tuple(numbers)
+        checked[name] = values.items(f'draws: "{name}"', numbers)
         for number in checked[name]:
             if not (values.is_number(number) and 0 <= number <= 1):
                 raise values.refusal(f'draws: each of "{name}"', "a number from 0 to 1", number)

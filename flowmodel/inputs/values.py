@@ -3,12 +3,22 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping
+import sys
+from collections.abc import Iterable, Mapping, Sized
 from dataclasses import MISSING, Field, fields
+from datetime import date, time, timedelta
+from fractions import Fraction
+from itertools import islice
 from numbers import Real
 from typing import Any
 
+import numpy as np
+
+from flowmodel import limits
 from flowmodel.errors import ModelError, brief, listed
+
+_LARGEST = sys.float_info.max
+_BELOW_MICROSECONDS = ("ns", "ps", "fs", "as")
 
 
 class Described:
@@ -18,8 +28,10 @@ class Described:
     """
 
     def __post_init__(self) -> None:
+        owner = getattr(self, "label", type(self).__name__)
         for field in self._fields():
-            object.__setattr__(self, field.name, _copied(getattr(self, field.name)))
+            copy = _copied(f"{owner}: {field.name}", getattr(self, field.name))
+            object.__setattr__(self, field.name, copy)
 
     def _fields(self) -> list[Field[Any]]:
         return sorted(fields(self), key=lambda field: bool(field.kw_only))  # type: ignore[arg-type]
@@ -38,22 +50,75 @@ class Described:
         return f"{type(self).__name__}({given})"
 
 
-def _copied(value: Any) -> Any:
+def _copied(where: str, value: Any) -> Any:
     if isinstance(value, Mapping):
-        return {key: _copied(item) for key, item in value.items()}
+        _check_length(where, len(value))
+        return {key: _copied(where, item) for key, item in value.items()}
     if hasattr(value, "tolist"):
-        value = value.tolist()
+        _check_length(where, math.prod(getattr(value, "shape", ())))
+        value = _with_times_kept(value).tolist()
     if isinstance(value, Iterable) and not isinstance(value, str | bytes | set | frozenset):
-        return tuple(item if type(item) in (int, float) else _copied(item) for item in value)
+        found = items(where, value)
+        if set(map(type, found)) <= {int, float, str}:
+            return found
+        return tuple(_copied(where, item) for item in found)
     return value
 
 
+def _with_times_kept(array: Any) -> Any:
+    """NumPy's ``tolist`` makes plain integers of the times that Python's own types cannot hold."""
+    kind = array.dtype.kind if isinstance(array, np.ndarray | np.generic) else None
+    if kind == "m" or (kind == "M" and np.datetime_data(array.dtype)[0] in _BELOW_MICROSECONDS):
+        return array.astype(f"{kind}8[us]")
+    return array
+
+
+def items(where: str, given: Iterable[Any]) -> tuple[Any, ...]:
+    """What a collection or generator holds, which is refused before it can fill the memory."""
+    if isinstance(given, range):
+        given = given[: limits.VALUES + 1]  # len() fails on a very long one.
+    if isinstance(given, Sized):
+        _check_length(where, len(given))
+    found = tuple(islice(given, limits.VALUES + 1))
+    _check_length(where, len(found))
+    return found
+
+
+def _check_length(where: str, length: int) -> None:
+    if length > limits.VALUES:
+        raise ModelError(
+            f"{where} has more than {limits.VALUES:,} values, which is the limit. Give fewer, or "
+            "a rule that makes them as the run goes: Every(...), a distribution or a function."
+        )
+
+
 def refusal(where: str, expected: str, value: object) -> ModelError:
-    return ModelError(f"{where} must be {expected}; got {brief(value)}.")
+    return ModelError(f"{where} must be {expected}; got {brief(value)}.{_time_advice(value)}")
 
 
-def is_number(value: object) -> bool:
-    return type(value) in (float, int) or (isinstance(value, Real) and not isinstance(value, bool))
+def _time_advice(value: object) -> str:
+    if isinstance(value, timedelta | np.timedelta64):
+        return (
+            " A timedelta must become a number of the model's time_unit: for minutes, divide it "
+            "by timedelta(minutes=1), or an array by np.timedelta64(1, 'm')."
+        )
+    if isinstance(value, date | time | np.datetime64):
+        return (
+            " A date or clock time must become the time since the model's start_time: for "
+            "minutes, (when - start) / timedelta(minutes=1). read_arrivals does that for a table."
+        )
+    return ""
+
+
+def is_number(value: Any) -> bool:
+    """Whether a float can stand for it. NumPy counts its timedeltas as integers, and we do not."""
+    if type(value) is float:
+        return True
+    if type(value) is int:
+        return -_LARGEST <= value <= _LARGEST
+    if not isinstance(value, Real) or isinstance(value, bool | np.timedelta64):
+        return False
+    return not isinstance(value, int | Fraction) or -_LARGEST <= value <= _LARGEST
 
 
 def finite(where: str, value: Any) -> float:
@@ -99,6 +164,11 @@ def mapping(where: str, value: Any, example: str) -> Mapping[Any, Any]:
     if isinstance(value, Mapping) and value:
         return value
     raise refusal(where, f"a dict such as {example}", value)
+
+
+def is_empty(value: object) -> bool:
+    """Whether an optional dict is None or has nothing in it."""
+    return value is None or (isinstance(value, Mapping) and not value)
 
 
 def one_of(where: str, value: Any, *options: object) -> None:

@@ -107,7 +107,7 @@ class Runner:
     progress: bool | None
 
     def __post_init__(self) -> None:
-        if self.jobs is not None and self.jobs != -1:
+        if self.jobs is not None and not (values.is_number(self.jobs) and self.jobs == -1):
             values.whole("jobs", self.jobs, 1, also=", or -1 for every core")
         values.one_of("progress", self.progress, None, True, False)
 

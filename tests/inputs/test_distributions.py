@@ -1,4 +1,9 @@
 import math
+import os
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -96,3 +101,61 @@ def test_a_run_without_a_seed_reports_one_that_repeats_it():
 def test_a_bad_duration_in_a_run_is_reported_with_its_place(time, draws, message):
     with pytest.raises(fm.ModelError, match=f'Process "desk": time.*{message}'):
         through(fm.Process("desk", time=time), at=[3, 7]).run(draws=draws)
+
+
+def test_a_scipy_histogram_gives_durations_spread_over_its_bins():
+    histogram = stats.rv_histogram(([1, 3], [0, 10, 20]))
+    draws = {"delay.time": [0.125, 0.25, 0.625]}
+    assert durations(histogram, 3, draws=draws) == pytest.approx([5, 10, 15])
+
+
+def test_a_scipy_table_of_values_gives_only_those_values():
+    table = stats.rv_discrete(values=([2, 7.5], [0.25, 0.75]))
+    draws = {"delay.time": [0, 0.2, 0.3, 1]}
+    assert durations(table, 4, draws=draws).tolist() == [2, 2, 7.5, 7.5]
+    assert through(at=fm.Every(table, count=3)).run(seed=1).system.left == 3
+
+
+@pytest.mark.parametrize(
+    "given",
+    [stats.expon, stats.gamma, stats.gamma(-1), stats.expon(scale=[1, 2]), stats.expon(10**400)],
+    ids=["family", "family with a shape", "bad shape", "several", "vast"],
+)
+def test_a_scipy_distribution_without_valid_parameters_is_refused(given):
+    with pytest.raises(fm.ModelError, match="SciPy distribution with valid parameters"):
+        fm.Process("desk", given)
+
+
+def test_a_distribution_of_ones_own_needs_only_two_methods():
+    @dataclass(frozen=True)
+    class Pareto(fm.Distribution):
+        least: float
+
+        def check_parameters(self, where):
+            if self.least <= 0:
+                raise fm.ModelError(f"{where} least must be above 0.")
+
+        def quantile(self, u):
+            return self.least / (1 - u)
+
+    assert durations(Pareto(2), 2, draws={"delay.time": [0.5, 0.75]}).tolist() == [4, 8]
+    with pytest.raises(fm.ModelError, match='Process "desk": time: Pareto\'s least'):
+        fm.Process("desk", Pareto(0))
+
+
+def test_a_seed_gives_the_same_trace_in_another_interpreter():
+    script = (
+        "import flowmodel as fm\n"
+        "door = fm.Arrivals('in', fm.Every(fm.Exponential(5), count=20))\n"
+        "model = fm.Model(door >> fm.Process('desk', fm.Weibull(2, 4)) >> fm.Exit('out'))\n"
+        "trace = repr(list(model.run(seed=7, trace=True).trace))\n"
+    )
+    here = {}
+    exec(script, here)
+    there = subprocess.check_output(
+        [sys.executable, "-c", script + "print(trace)"],
+        cwd=Path(fm.__file__).parents[1],
+        env=os.environ | {"PYTHONHASHSEED": "123"},
+        text=True,
+    )
+    assert there.strip() == here["trace"]
