@@ -1,1 +1,1 @@
-"""Speed and memory against peers. `python -m benchmarks.speed` rewrites docs/performance.md."""
+"""Speed and memory. `python -m benchmarks.speed` rewrites the tables of docs/performance.md."""

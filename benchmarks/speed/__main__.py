@@ -1,56 +1,47 @@
-"""Measures every target and rewrites the figures in docs/performance.md."""
+"""Measures the tables of docs/performance.md, and rewrites them there."""
 
+import argparse
 import os
 import platform
-from collections.abc import Iterable, Sequence
-from functools import partial
+import re
+from collections.abc import Callable, Sequence
+from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
-from statistics import fmean
 
-from benchmarks.speed import scaling
-from benchmarks.speed.peers import ENGINES, Line
-from benchmarks.speed.timing import Row, interleaved
+from benchmarks.speed import lines, race, studies
+from benchmarks.speed.timing import Table
 from flowmodel.files import replacing
 
 PAGE = Path(__file__).parents[2] / "docs" / "performance.md"
-BEGIN, END = "<!-- measured -->", "<!-- end of measured -->"
-#: A run of a second can take twice as long on a shared machine, so short runs need many rounds.
-SHORT_ROUNDS, LONG_ROUNDS = 25, 5
 
-#: Each workload, and how many times faster than SimPy and Ciw flowmodel should be.
-WORKLOADS = {
-    "M/M/1": (Line(1, 0.9, 200_000), {"SimPy": 1.5, "Ciw": 3}),
-    "Blocking line": (Line(5, 0.6, 50_000), {"SimPy": 3, "Ciw": 4}),
+
+def table_of(module: str) -> Callable[[], Table]:
+    """Imported late: what pandas and matplotlib load would slow the collector in the races."""
+    return lambda: import_module(f"benchmarks.speed.{module}").TABLE
+
+
+TABLES: dict[str, Callable[[], Table]] = {
+    "simpy": lambda: race.table("SimPy", lines.RACES | studies.RACES),
+    "engines": lambda: race.table("The other", lines.OTHER_ENGINES),
+    **{name: table_of(name) for name in ("growth", "overheads", "reading", "plotting", "replay")},
 }
 
 
-def table(heading: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    lines = [heading, ["---"] * len(heading), *rows]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+def measured(table: Table, word: str) -> str:
+    """The rows whose name has this word, as Markdown. Each is printed as it comes."""
+    written = []
 
+    def write(cells: Sequence[str]) -> None:
+        written.append(f"| {' | '.join(cells)} |")
+        print(written[-1], flush=True)
 
-def against_peers() -> tuple[str, list[Row]]:
-    rows, targets = [], []
-    for work, (line, wanted) in WORKLOADS.items():
-        means: dict[str, list[float]] = {name: [] for name in ENGINES}
-
-        def run(name: str, line: Line, means: list[float], seed: int) -> None:
-            means.append(ENGINES[name](line, seed))
-
-        for engine in ENGINES.values():
-            engine(line._replace(customers=100), 0)  # Imports are not part of the race.
-        rivals = {name: partial(run, name, line, means[name]) for name in ENGINES}
-        seconds = interleaved(rivals, SHORT_ROUNDS, every={"salabim": SHORT_ROUNDS // LONG_ROUNDS})
-        ratios = {name: time / seconds["flowmodel"] for name, time in seconds.items()}
-        for name, time in seconds.items():
-            mean = fmean(means[name])
-            rows.append([work, name, f"{time:.2f}", f"{ratios[name]:.2f}×", f"{mean:.1f}"])
-        for name, least in wanted.items():
-            ratio = ratios[name]
-            targets.append(Row(work, f"{least}× {name}", f"{ratio:.2f}×", ratio >= least))
-    heading = ["Work", "Engine", "CPU seconds", "Time over flowmodel's", "Mean residence"]
-    return table(heading, rows), targets
+    write(table.heading)
+    write(["---"] * len(table.heading))
+    for name, measure in table.rows.items():
+        if word.lower() in name.lower():
+            write([name, *measure()])
+    return "\n".join(written)
 
 
 def machine() -> str:
@@ -63,21 +54,25 @@ def machine() -> str:
     )
 
 
-def main() -> None:
-    peers, rows = against_peers()
-    rows += [scaling.path_row(SHORT_ROUNDS), *scaling.time_rows(LONG_ROUNDS)]
-    rows += scaling.memory_rows()
-    rows += [scaling.parallel_row(LONG_ROUNDS), scaling.import_row(15)]
-    targets = table(
-        ["Work", "Target", "Measured", "Met"],
-        ([*row[:3], "yes" if row.met else "**no**"] for row in rows),
-    )
-    measured = "\n\n".join([BEGIN, targets, peers, machine(), END])
-    print(measured)
-    page = PAGE.read_text(encoding="utf-8")
+def rewrite(name: str, text: str) -> None:
+    """Replace what stands between this name's two marks on the page."""
+    begin, end = f"<!-- {name} -->", f"<!-- end of {name} -->"
+    before, _, after = re.split(f"{begin}|{end}", PAGE.read_text(encoding="utf-8"))
     with replacing(PAGE) as scratch:
-        rewritten = page.partition(BEGIN)[0] + measured + page.partition(END)[2]
-        scratch.write_text(rewritten, encoding="utf-8")
+        scratch.write_text(f"{before}{begin}\n\n{text}\n\n{end}{after}", encoding="utf-8")
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    parser = argparse.ArgumentParser("python -m benchmarks.speed", description=__doc__)
+    parser.add_argument("table", nargs="?", choices=TABLES, help="measure only this table")
+    parser.add_argument("row", nargs="?", help="print the rows with this word, and write nothing")
+    wanted = parser.parse_args(arguments)
+    for name in [wanted.table] if wanted.table else TABLES:
+        text = measured(TABLES[name](), wanted.row or "")
+        if wanted.row is None:
+            rewrite(name, text)
+    if wanted.table is None:
+        rewrite("machine", machine())
 
 
 if __name__ == "__main__":

@@ -2,35 +2,43 @@
 
 import gc
 import time
-from collections.abc import Callable, Mapping
-from statistics import median
+from collections.abc import Callable, Mapping, Sequence
+from statistics import median, quantiles
 from typing import NamedTuple
 
 
-class Row(NamedTuple):
-    work: str
-    target: str
-    measured: str
-    met: bool
+class Table(NamedTuple):
+    """A table of the page. Each row has a name, and a function that measures its other cells."""
+
+    heading: Sequence[str]
+    rows: Mapping[str, Callable[[], Sequence[str]]]
 
 
-def interleaved(
-    rivals: Mapping[str, Callable[[int], object]],
-    rounds: int,
-    clock: Callable[[], float] = time.process_time,
-    every: Mapping[str, int] | None = None,
-) -> dict[str, float]:
-    """Each rival's median seconds. A rival is called with the round's number.
+def seconds(work: Callable[[], object], clock: Callable[[], float] = time.process_time) -> float:
+    gc.collect()
+    began = clock()
+    work()
+    return clock() - began
 
-    One that is named in ``every`` takes its turn only once in that many rounds.
-    """
-    seconds: dict[str, list[float]] = {name: [] for name in rivals}
+
+def in_turn(rivals: Sequence[Callable[[int], float]], rounds: int) -> list[list[float]]:
+    """Each rival's seconds in each round. A rival is given the round's number, and times itself."""
+    times: list[list[float]] = [[] for _ in rivals]
+    turns = list(zip(rivals, times, strict=True))
     for number in range(rounds):
-        for name, rival in rivals.items():
-            if every and number % every.get(name, 1):
-                continue
-            gc.collect()
-            began = clock()
-            rival(number)
-            seconds[name].append(clock() - began)
-    return {name: median(times) for name, times in seconds.items()}
+        for rival, own in turns:
+            own.append(rival(number))
+        turns.reverse()
+    return times
+
+
+def ratio(above: Sequence[float], below: Sequence[float]) -> str:
+    """The median of the rounds' own ratios, and their quartiles."""
+    ratios = [a / b for a, b in zip(above, below, strict=True)]
+    low, middle, high = quantiles(ratios, method="inclusive")
+    digits = 2 if middle < 5 else 1
+    return f"{middle:.{digits}f}× ({low:.{digits}f} to {high:.{digits}f})"
+
+
+def typical(times: Sequence[float]) -> str:
+    return f"{median(times):.3f} s" if median(times) < 0.1 else f"{median(times):.2f} s"

@@ -1,12 +1,14 @@
-"""Prints the figures in docs/animation.md: `python -m tests.views.animation.measure`."""
+"""The size of a replay's page, and the time to write it, open it and seek in it."""
 
 import shutil
-import tempfile
-import time
+from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from playwright.sync_api import sync_playwright
 
+import flowmodel as fm
+from benchmarks.speed.timing import Table, seconds
 from tests.views.animation import models
 from tests.views.animation.chromium import QUIET
 from tests.views.animation.viewer import LAPTOP
@@ -32,23 +34,22 @@ SEEKS = """() => Array.from({ length: 41 }, (_, n) => {
 }).sort((a, b) => a - b)[20]"""
 
 
-def measure(browser, model, until, file):
+def measure(model: fm.Model, until: float) -> list[str]:
     result = model.run(until, seed=1, trace=True)
-    before = time.process_time()
-    result.animate(file)
-    writing, tab = time.process_time() - before, browser.new_page(viewport=LAPTOP)
-    tab.add_init_script(OPENED)
-    tab.goto(file.as_uri())
-    tab.locator("#viewport svg").wait_for()
-    opening, seeking = tab.evaluate("opened") / 1000, tab.evaluate(SEEKS)
-    tab.close()
-    size = file.stat().st_size / 1e6
-    rows = len(result.trace)
-    return f"{rows:,} | {size:.1f} MB | {writing:.1f} s | {opening:.1f} s | {seeking:.0f} ms"
-
-
-if __name__ == "__main__":
-    with sync_playwright() as playwright, tempfile.TemporaryDirectory() as folder:
+    with sync_playwright() as playwright, TemporaryDirectory() as folder:
+        file = Path(folder, "run.html")
+        writing, size = seconds(partial(result.animate, file)), file.stat().st_size / 1e6
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
-        for name, case in CASES.items():
-            print(f"| {name} | {measure(browser, *case, Path(folder) / 'run.html')} |", flush=True)
+        tab = browser.new_page(viewport=LAPTOP)
+        tab.add_init_script(OPENED)
+        tab.goto(file.as_uri())
+        tab.locator("#viewport svg").wait_for()
+        opening, seeking = tab.evaluate("opened") / 1000, tab.evaluate(SEEKS)
+    times = f"{writing:.1f} s", f"{opening:.1f} s", f"{seeking:.0f} ms"
+    return [f"{len(result.trace):,}", f"{size:.1f} MB", *times]
+
+
+TABLE = Table(
+    ["Model", "Trace rows", "Page", "Writing", "Opening", "Seeking"],
+    {name: partial(measure, *case) for name, case in CASES.items()},
+)

@@ -1,13 +1,9 @@
-"""Time the readers of files, and print the table that is in docs/spreadsheets.md.
-
-Run it as ``python -m benchmarks.reading`` on Linux. It takes about a minute.
-"""
+"""The time and memory that the readers of files take."""
 
 from __future__ import annotations
 
 import csv
 import time
-import zipfile
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from datetime import datetime, timedelta
@@ -18,6 +14,7 @@ from tempfile import TemporaryDirectory
 from openpyxl import Workbook
 
 import flowmodel as fm
+from benchmarks.speed.timing import Table
 
 SIZES = (10_000, 100_000)
 START = datetime(2026, 3, 2, 8)
@@ -79,35 +76,15 @@ def measure(read: Reader, path: Path) -> tuple[float, float]:
     return seconds, kibibytes * 1024 / 1e6
 
 
-def seconds_to_refuse(folder: Path, megabytes: int) -> float:
-    path = written(folder / "huge.xlsx", visits(1))
-    with (
-        zipfile.ZipFile(path, "a", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
-        archive.open("xl/worksheets/huge.xml", "w", force_zip64=True) as part,
-    ):
-        for _ in range(megabytes):
-            part.write(bytes(1_000_000))
-    began = time.process_time()
-    try:
-        read_log(path)
-    except fm.ModelError:
-        return time.process_time() - began
-    raise AssertionError("The workbook was not refused.")
-
-
-def main() -> None:
-    sizes = " | ".join(f"{size:,} rows" for size in SIZES)
-    print(f"| Call | {sizes} | Peak memory |\n|{'---|' * (len(SIZES) + 2)}")
+def times(read: Reader, rows: Callable[[int], Iterator[list[object]]], file: str) -> list[str]:
     # Each call gets a fresh interpreter, so that the peak of memory is its own.
     with TemporaryDirectory() as folder, ProcessPoolExecutor(1, max_tasks_per_child=1) as fresh:
-        for name, (read, rows, file) in CASES.items():
-            paths = (written(Path(folder, file), rows(size)) for size in SIZES)
-            found = [fresh.submit(measure, read, path).result() for path in paths]
-            times = " | ".join(f"{seconds:.2f} s" for seconds, _ in found)
-            print(f"| {name} | {times} | {found[-1][1]:.0f} MB |", flush=True)
-        seconds = seconds_to_refuse(Path(folder), 3_000)
-    print(f"\nA workbook that unpacks to 3 GB is refused in {seconds:.3f} s.")
+        paths = (written(Path(folder, file), rows(size)) for size in SIZES)
+        found = [fresh.submit(measure, read, path).result() for path in paths]
+    return [*(f"{seconds:.2f} s" for seconds, _ in found), f"{found[-1][1]:.0f} MB"]
 
 
-if __name__ == "__main__":
-    main()
+TABLE = Table(
+    ["Call", *(f"{size:,} rows" for size in SIZES), "Peak memory"],
+    {name: partial(times, *case) for name, case in CASES.items()},
+)

@@ -8,12 +8,14 @@ import heapq
 import random
 from collections import deque
 from collections.abc import Callable, Generator
+from functools import partial
 from statistics import fmean
 from typing import Any, NamedTuple
 
 import simpy
 
 import flowmodel as fm
+from benchmarks.speed.race import Race
 
 BUFFER = 2
 
@@ -32,11 +34,11 @@ def line_model(line: Line) -> fm.Model:
     return fm.Model(chain >> fm.Exit("out"))
 
 
-def with_flowmodel(line: Line, seed: int) -> float:
-    return line_model(line).run(seed=seed).system.mean_residence
+def with_flowmodel(line: Line, seed: int) -> tuple[float]:
+    return (line_model(line).run(seed=seed).system.mean_residence,)
 
 
-def with_simpy(line: Line, seed: int) -> float:
+def with_simpy(line: Line, seed: int) -> tuple[float]:
     """A process for each customer, with a Resource for each server and each buffer."""
     env, draw, residences = simpy.Environment(), random.Random(seed).expovariate, []
     servers = [simpy.Resource(env) for _ in range(line.stations)]
@@ -65,10 +67,10 @@ def with_simpy(line: Line, seed: int) -> float:
 
     env.process(source())
     env.run()
-    return fmean(residences)
+    return (fmean(residences),)
 
 
-def with_ciw(line: Line, seed: int) -> float:
+def with_ciw(line: Line, seed: int) -> tuple[float]:
     import ciw
 
     n = line.stations
@@ -83,10 +85,10 @@ def with_ciw(line: Line, seed: int) -> float:
     simulation = ciw.Simulation(network)
     simulation.simulate_until_max_customers(line.customers, method="Finish")
     journeys = (customer.data_records for customer in simulation.nodes[-1].all_individuals)
-    return fmean(records[-1].exit_date - records[0].arrival_date for records in journeys)
+    return (fmean(records[-1].exit_date - records[0].arrival_date for records in journeys),)
 
 
-def with_salabim(line: Line, seed: int) -> float:
+def with_salabim(line: Line, seed: int) -> tuple[float]:
     import salabim
 
     salabim.yieldless(False)
@@ -117,10 +119,10 @@ def with_salabim(line: Line, seed: int) -> float:
 
     Source()
     env.run()
-    return fmean(residences)
+    return (fmean(residences),)
 
 
-def with_heapq(line: Line, seed: int) -> float:
+def with_heapq(line: Line, seed: int) -> tuple[float]:
     """Written for this one model, with no figures but the mean: a floor for pure Python."""
     draw, last = random.Random(seed).expovariate, line.stations - 1
     at: list[deque[float]] = [deque() for _ in range(line.stations)]
@@ -150,13 +152,20 @@ def with_heapq(line: Line, seed: int) -> float:
             if at[station]:
                 heapq.heappush(heap, (now + draw(1), station))
             station -= 1
-    return total / line.customers
+    return (total / line.customers,)
 
 
-ENGINES: dict[str, Callable[[Line, int], float]] = {
-    "flowmodel": with_flowmodel,
-    "SimPy": with_simpy,
-    "Ciw": with_ciw,
-    "salabim": with_salabim,
-    "heapq": with_heapq,
+def race(line: Line, engine: Callable[[Line, int], tuple[float]], rounds: int = 11) -> Race:
+    return Race(partial(with_flowmodel, line), partial(engine, line), rounds)
+
+
+MM1, BLOCKING = Line(1, 0.9, 50_000), Line(5, 0.6, 12_500)
+RACES = {"M/M/1": race(MM1, with_simpy), "Blocking line": race(BLOCKING, with_simpy)}
+OTHER_ENGINES = {
+    "M/M/1 in Ciw": race(MM1, with_ciw, 5),
+    "Blocking line in Ciw": race(BLOCKING, with_ciw, 5),
+    "M/M/1 in salabim": race(MM1._replace(customers=2500), with_salabim, 5),
+    "Blocking line in salabim": race(BLOCKING._replace(customers=1250), with_salabim, 5),
+    "M/M/1 in a bare `heapq` loop": race(MM1, with_heapq, 5),
+    "Blocking line in a bare `heapq` loop": race(BLOCKING, with_heapq, 5),
 }
