@@ -41,6 +41,7 @@ _LAZY = {
     "Result": "study.result",
     "Simulation": "study.simulation",
     "compare": "study.comparison",
+    "fit": "study.fit",
     "read_arrivals": "sheets.arrivals",
     "read_observed": "study.observed",
     "read_schedule": "sheets.schedule",
@@ -50,6 +51,7 @@ if TYPE_CHECKING:
     from flowmodel.sheets.arrivals import read_arrivals
     from flowmodel.sheets.schedule import read_schedule
     from flowmodel.study.comparison import compare
+    from flowmodel.study.fit import fit
     from flowmodel.study.observed import read_observed
     from flowmodel.study.result import Result
     from flowmodel.study.simulation import Simulation
@@ -113,6 +115,7 @@ __all__ = [
     "__version__",
     "assert_same_trace",
     "compare",
+    "fit",
     "read_arrivals",
     "read_observed",
     "read_schedule",

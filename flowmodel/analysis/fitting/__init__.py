@@ -1,0 +1,1 @@
+"""Fitting our distributions to observed durations."""

@@ -1,0 +1,179 @@
+"""Each of our distributions at its greatest likelihood, ranked by AIC."""
+
+from __future__ import annotations
+
+import math
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import optimize, stats
+
+from flowmodel.analysis.fitting.observations import Curve, Observations
+from flowmodel.analysis.stays import Floats
+from flowmodel.inputs.distributions import (
+    Distribution,
+    Erlang,
+    Exponential,
+    Gamma,
+    LogNormal,
+    Normal,
+    Triangular,
+    Uniform,
+    Weibull,
+)
+
+#: With more phases, the next Erlang is so like it that it is only a Gamma by another name.
+_MOST_PHASES = 12
+
+
+@dataclass(frozen=True)
+class Candidate:
+    distribution: Distribution
+    curve: Curve
+    parameters: int
+    log_likelihood: float
+    distance: float
+    fits: bool
+
+    @property
+    def name(self) -> str:
+        return type(self.distribution).__name__
+
+    @property
+    def aic(self) -> float:
+        return 2 * self.parameters - 2 * self.log_likelihood
+
+
+@dataclass(frozen=True)
+class _Family:
+    #: Ours, and SciPy's with its arguments, each from the parameters.
+    ours: Callable[..., Distribution]
+    scipys: Any
+    arguments: Callable[..., tuple[float, ...]]
+    #: For exact values. It is the start of a search unless it is ``final`` and the values are so.
+    estimate: Sequence[float]
+    final: bool = True
+
+    def curve(self, parameters: Any) -> Curve:
+        with np.errstate(all="ignore"):
+            given = self.arguments(*np.asarray(parameters, dtype=float))
+        return Curve(lambda x: self.scipys.sf(x, *given), lambda x: self.scipys.logpdf(x, *given))
+
+
+def candidates(sample: Observations) -> list[Candidate]:
+    """The best of each kind of distribution that can give these values, the lowest AIC first."""
+    with warnings.catch_warnings():
+        # Estimators stray through parameters that overflow on their way.
+        warnings.simplefilter("ignore", RuntimeWarning)
+        found = [_fitted(family, sample) for family in _families(sample)]
+        gamma = next(c.distribution for c in found if isinstance(c.distribution, Gamma))
+        found += [_fitted(family, sample) for family in _erlangs(gamma)]
+    best: dict[str, Candidate] = {}
+    for candidate in sorted(found, key=lambda each: each.aic):
+        if math.isfinite(candidate.aic):
+            best.setdefault(candidate.name, candidate)
+    return list(best.values())
+
+
+def _families(sample: Observations) -> Iterator[_Family]:
+    x = sample.unrounded()
+    mean, sd = x.mean(), x.std()
+    low, high = x[0], max(x[-1], sample.observed.max() * (1 + sample.censored.any()))
+    yield _Family(Exponential, stats.expon, lambda mean: (0, mean), stats.expon.fit(x, floc=0)[1:])
+    shape, _, scale = stats.gamma.fit(x, floc=0)
+    yield _Family(
+        Gamma,
+        stats.gamma,
+        lambda mean, sd: ((mean / sd) ** 2, 0, sd**2 / mean),
+        (shape * scale, math.sqrt(shape) * scale),
+    )
+    sigma, _, scale = stats.lognorm.fit(x, floc=0)
+    yield _Family(_log_normal, stats.lognorm, lambda s, median: (s, 0, median), (sigma, scale))
+    shape, _, scale = stats.weibull_min.fit(x / mean, floc=0)
+    yield _Family(Weibull, stats.weibull_min, lambda k, scale: (k, 0, scale), (shape, scale * mean))
+    # The true ends lie about one gap further out. Without it, Uniform would win most small samples.
+    gap = (high - low) / (len(x) - 1)
+    ends = max(low - gap, 0), high + gap
+    yield _Family(Uniform, stats.uniform, lambda low, high: (low, high - low), ends)
+    yield _Family(Normal, _CutNormal, lambda mean, sd: (mean, sd, 0), (mean, sd), final=False)
+    yield _Family(Normal, _CutNormal, lambda *given: given, (mean, sd, low), final=False)
+    room = (high - low) / math.sqrt(len(x))
+    ends = max(low - room, low / 2), high + room
+    yield _Family(
+        Triangular,
+        stats.triang,
+        lambda low, mode, high: ((mode - low) / (high - low), low, high - low),
+        (ends[0], float(np.clip(3 * mean - sum(ends), low, high)), ends[1]),
+        final=False,
+    )
+
+
+def _erlangs(gamma: Gamma) -> Iterator[_Family]:
+    def family(k: int) -> _Family:
+        return _Family(
+            lambda mean: Erlang(mean, k), stats.gamma, lambda mean: (k, 0, mean / k), [gamma.mean]
+        )
+
+    shape = (gamma.mean / gamma.sd) ** 2
+    return (family(k) for k in range(2, _MOST_PHASES + 1) if abs(k - shape) < 1)
+
+
+def _log_normal(sigma: float, median: float) -> LogNormal:
+    mean = median * np.exp(sigma**2 / 2)
+    return LogNormal(float(mean), float(mean * np.sqrt(np.expm1(sigma**2))))
+
+
+class _CutNormal:
+    """SciPy's ``truncnorm`` with one bound, which is many times quicker to work out."""
+
+    @staticmethod
+    def sf(x: Floats, mean: float, sd: float, least: float) -> Any:
+        return np.minimum(stats.norm.sf(x, mean, sd) / stats.norm.sf(least, mean, sd), 1)
+
+    @staticmethod
+    def logpdf(x: Floats, mean: float, sd: float, least: float) -> Any:
+        whole = stats.norm.logpdf(x, mean, sd) - stats.norm.logsf(least, mean, sd)
+        return np.where(x < least, -np.inf, whole)
+
+
+def _fitted(family: _Family, sample: Observations) -> Candidate:
+    parameters = start = np.array(family.estimate, dtype=float)
+    if not (family.final and sample.exact):
+
+        def misfit(multiples: Floats, /) -> float:
+            return -sample.log_likelihood(family.curve(multiples * start))
+
+        # In multiples of the start, so that the search does not depend on the unit of time.
+        found = optimize.minimize(
+            misfit,
+            np.ones(len(start)),
+            method="Nelder-Mead",
+            bounds=optimize.Bounds(0, np.inf),
+            tol=1e-4,
+        )
+        parameters = found.x * start
+    curve = family.curve(parameters)
+    likelihood = sample.log_likelihood(curve)
+    distance = sample.distance(curve) if math.isfinite(likelihood) else math.nan
+    return Candidate(
+        _tidied(family.ours(*parameters.tolist()), float(sample.observed.std())),
+        curve,
+        len(parameters),
+        likelihood,
+        distance,
+        fits=distance <= sample.distance_by_chance and not sample.too_coarse,
+    )
+
+
+def _tidied(distribution: Distribution, spread: float) -> Distribution:
+    """With digits enough for a thousandth of the spread, so that it can be copied to a script."""
+
+    def rounded(value: float) -> float:
+        digits = 4 + max(math.floor(math.log10(value / spread)), 0) if 0 < value < math.inf else 4
+        return value if isinstance(value, int) else float(f"{value:.{digits}g}")
+
+    settings = distribution.settings()
+    return type(distribution)(**{name: rounded(value) for name, value in settings.items()})

@@ -1,0 +1,102 @@
+"""The distribution that best describes some observed durations."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from flowmodel.analysis import text
+from flowmodel.analysis.fitting.observations import Observations
+from flowmodel.analysis.fitting.verdict import Verdict
+from flowmodel.inputs import values
+from flowmodel.inputs.distributions import Distribution
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
+
+
+def fit(
+    observations: Iterable[float],
+    *,
+    censored: Iterable[bool] | None = None,
+    time_unit: str | None = None,
+) -> Fit:
+    """Fit each of our distributions by maximum likelihood, and rank them by AIC.
+
+    Args:
+        observations: At least 10 durations, in the order in which they happened, so that a drift
+            can be seen.
+        censored: For each observation, whether it was cut short, so that the true duration is
+            longer. A caller who was answered after 20 s had a patience of more than 20 s.
+        time_unit: The unit of the observations, to label the plot.
+    """
+    if time_unit is not None:
+        values.text("fit: time_unit", time_unit)
+    return Fit(Observations.checked(observations, censored), time_unit)
+
+
+class Fit:
+    """What ``fm.fit`` found. Print it for the ranking and for anything to beware of.
+
+    Attributes:
+        best: The distribution to use: of those that fit, the one with the lowest AIC. If none
+            fits it is ``Empirical``, or with censored values the first in rank.
+        fits: Whether any distribution fits.
+        two_kinds: Whether the values look like a mix of two kinds.
+        drifts: Whether the values change along the order given.
+    """
+
+    def __init__(self, sample: Observations, time_unit: str | None) -> None:
+        self._verdict = verdict = Verdict.of(sample)
+        self._time_unit = time_unit
+        self.best: Distribution = verdict.best
+        self.fits = verdict.chosen is not None
+        self.two_kinds, self.drifts = bool(verdict.two_kinds), bool(verdict.drift)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Fit, (self._verdict.sample, self._time_unit)
+
+    def table(self) -> pd.DataFrame:
+        """A row for each kind of distribution, the lowest AIC first."""
+        import pandas as pd
+
+        ranked = self._verdict.ranked
+        columns = {
+            "distribution": [each.distribution for each in ranked],
+            "aic": [each.aic for each in ranked],
+            "delta_aic": [each.aic - ranked[0].aic for each in ranked],
+            "distance": [each.distance for each in ranked],
+            "fits": [each.fits for each in ranked],
+        }
+        return pd.DataFrame(columns, pd.Index([each.name for each in ranked], name="name"))
+
+    def plot(self, *, axes: Sequence[Axes] | None = None) -> tuple[Axes, Axes]:
+        """The histogram with the three leading curves, beside the Q-Q plot of the first.
+
+        Args:
+            axes: Two axes to draw on, or None for a new figure.
+        """
+        from flowmodel.views.plots.fit import plot_fit
+
+        return plot_fit(self._verdict, self._time_unit, axes)
+
+    def _display(self) -> tuple[str, list[list[str]], list[str]]:
+        ranked = self._verdict.ranked
+        rows = [
+            [
+                repr(each.distribution),
+                f"{each.aic - ranked[0].aic:,.1f}",
+                f"{each.distance:.3f}",
+                "yes" if each.fits else "no",
+            ]
+            for each in ranked
+        ]
+        heading = ["", "AIC above\nthe lowest", "distance", "fits"]
+        return self._verdict.headline, [heading, *rows], self._verdict.remarks
+
+    def __repr__(self) -> str:
+        return text.as_text(*self._display())
+
+    def _repr_html_(self) -> str:
+        return text.as_html(*self._display())
