@@ -141,8 +141,7 @@ class Flow(Results):
         self, percent: float, component: str = SYSTEM, *, of: Measure = "residence"
     ) -> float:
         """The residence or wait within which ``percent`` of those that left stayed."""
-        if not (values.is_number(percent) and 0 <= percent <= 100):
-            raise values.refusal("percent", "a number from 0 to 100", percent)
+        check_percent(percent)
         times = self._measured(component, of)
         return float(np.percentile(times, percent)) if len(times) else NAN
 
@@ -176,6 +175,11 @@ class Flow(Results):
             column = {entity: has[name] for entity, has in each.items() if name in has}
             table[unused_name(name, table)] = table["entity"].map(column)
         return table
+
+
+def check_percent(percent: Any) -> None:
+    if not (values.is_number(percent) and 0 <= percent <= 100):
+        raise values.refusal("percent", "a number from 0 to 100", percent)
 
 
 def in_order(by: str, found: Iterable[Any]) -> list[Any]:

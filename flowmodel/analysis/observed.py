@@ -67,10 +67,8 @@ class ObservedFlow(Flow):
         ids, firsts = np.unique(visits.entity, return_index=True)
         with np.errstate(invalid="ignore"):
             left = np.maximum.reduceat(visits.left, firsts)
-        wait, flags = (
-            np.add.reduceat(visits.wait, firsts),
-            np.maximum.reduceat(visits.flags, firsts),
-        )
+        wait = np.add.reduceat(visits.wait, firsts)
+        flags = np.maximum.reduceat(visits.flags, firsts)
         return Stays(ids, visits.entered[firsts], left, wait, flags)
 
     def entities(self) -> pd.DataFrame:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
@@ -12,7 +13,7 @@ import numpy as np
 from flowmodel.analysis import display, periods
 from flowmodel.analysis.experiment import Experiment
 from flowmodel.analysis.figures import FIGURE_NAMES, NAN, Figures, mean
-from flowmodel.analysis.flow import NOT_SET, in_order
+from flowmodel.analysis.flow import NOT_SET, check_percent, in_order
 from flowmodel.analysis.interval import COLUMNS, Interval, estimate, row
 from flowmodel.analysis.plan import Plan
 from flowmodel.analysis.questions import Question, check_place, check_recorded
@@ -41,14 +42,10 @@ class Sample(Experiment):
     """The runs of one model, however many: all that a report or a band is made from."""
 
     def __init__(
-        self,
-        network: Network,
-        plan: Plan,
-        summaries: Sequence[RunSummary],
-        missed: Sequence[str] = (),
+        self, network: Network, plan: Plan, runs: Sequence[RunSummary], missed: Sequence[str] = ()
     ) -> None:
-        super().__init__(plan, len(summaries), network.timescale)
-        self.network, self.summaries, self.names = network, summaries, summaries[0].names
+        super().__init__(plan, len(runs), network.timescale)
+        self.network, self.summaries, self.names = network, runs, runs[0].names
         #: Why each precision that was asked for was not reached.
         self.missed = missed
 
@@ -80,27 +77,15 @@ class Sample(Experiment):
     def interval(self, component: str, figure: str | None = None) -> Interval: ...
     @overload
     def interval(self, component: str, figure: str, *, by: str) -> Split: ...
-    def interval(
-        self, component: str, figure: str | None = None, *, by: str | None = None
-    ) -> Interval | Split:
+    def interval(self, component: str, figure: str | None = None, *, by: str | None = None) -> Any:
         """A figure, as in ``interval("nurse", "utilization")``, or a measure by its name alone."""
         question = Question.checked(component, figure, self.network, self.plan)
         if by is None:
             return Interval([question.answer(each) for each in self.summaries], self.confidence)
         if question.is_measure:
             raise ModelError(f'The measure "{question}" is one number a run; by= cannot split it.')
-        return self._intervals(
-            self._figures(component, by), by, lambda each: getattr(each, question.figure)
-        )
+        return self._intervals(self._figures(component, by), by, attrgetter(question.figure))
 
-    @overload
-    def percentile(
-        self, percent: float, component: str = SYSTEM, *, of: Measure = "residence"
-    ) -> Interval: ...
-    @overload
-    def percentile(
-        self, percent: float, component: str = SYSTEM, *, of: Measure = "residence", by: str
-    ) -> Split: ...
     def percentile(
         self,
         percent: float,
@@ -108,22 +93,11 @@ class Sample(Experiment):
         *,
         of: Measure = "residence",
         by: str | None = None,
-    ) -> Interval | Split:
+    ) -> Any:
         """The residence or wait within which ``percent`` of those that left in a run stayed."""
-        if not (values.is_number(percent) and 0 <= percent <= 100):
-            raise values.refusal("percent", "a number from 0 to 100", percent)
-        return self._intervals(
-            self.spreads(component, of, by), by, lambda each: each.percentile(percent)
-        )
+        check_percent(percent)
+        return self._intervals(self.spreads(component, of, by), by, lambda s: s.percentile(percent))
 
-    @overload
-    def share_within(
-        self, target: float, component: str = SYSTEM, *, of: Measure = "residence"
-    ) -> Interval: ...
-    @overload
-    def share_within(
-        self, target: float, component: str = SYSTEM, *, of: Measure = "residence", by: str
-    ) -> Split: ...
     def share_within(
         self,
         target: float,
@@ -131,12 +105,11 @@ class Sample(Experiment):
         *,
         of: Measure = "residence",
         by: str | None = None,
-    ) -> Interval | Split:
+    ) -> Any:
         """The share of those that left in a run whose residence or wait was at most ``target``."""
         target = values.not_negative("target", target)
-        return self._intervals(
-            self.spreads(component, of, by), by, lambda each: each.share_within(target)
-        )
+        found = self.spreads(component, of, by)
+        return self._intervals(found, by, lambda spread: spread.share_within(target))
 
     def summary(self, by: str | None = None) -> pd.DataFrame:
         """A row for each component and figure. One that is NaN in every run has no row."""
@@ -178,9 +151,7 @@ class Sample(Experiment):
         means = estimate(samples, self.confidence)["mean"]
         known = np.flatnonzero(~np.isnan(means))
         cut = mser5(means[known])
-        if cut is None:
-            return None
-        return float(edges[known[cut]]) if cut else 0.0
+        return None if cut is None else float(edges[known[cut]]) if cut else 0.0
 
     def printout(self) -> Printout:
         return Printout(self._title(), display.component_rows(self), display.remarks(self))
@@ -211,12 +182,8 @@ class Sample(Experiment):
         found = self._details(component, by)
         return {kind: [getattr(detail, of) for detail in each] for kind, each in found.items()}
 
-    def _intervals(
-        self, found: Mapping[Any, list[Any]], by: str | None, read: Callable[[Any], float]
-    ) -> Interval | Split:
-        each = {
-            kind: Interval(list(map(read, runs)), self.confidence) for kind, runs in found.items()
-        }
+    def _intervals(self, found: dict[Any, Any], by: str | None, read: Callable[..., float]) -> Any:
+        each = {k: Interval(list(map(read, runs)), self.confidence) for k, runs in found.items()}
         return each[None] if by is None else each
 
     def all_intervals(self, by: str | None) -> dict[tuple[Any, ...], Interval]:
@@ -272,7 +239,5 @@ class Sample(Experiment):
 
 
 def _averaged(runs: list[Figures]) -> Figures:
-    if len(runs) == 1:
-        return runs[0]
     means = [mean(getattr(run, figure) for run in runs) for figure in FIGURE_NAMES]
     return Figures(runs[0].name, runs[0].kind, *means)  # type: ignore[arg-type]

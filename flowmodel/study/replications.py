@@ -32,9 +32,8 @@ def replicate(
     if precision is None:
         if max_n is not None:
             raise ModelError("max_n caps a run to a precision. Give precision= too, or set n.")
-        return Replications(
-            model, plan, runner.run({None: model}, plan, checked_count("n", n))[None]
-        )
+        summaries = runner.run({None: model}, plan, checked_count("n", n))[None]
+        return Replications(model, plan, summaries)
     n = checked_count("With a precision, n", n, least=2)
     most = max(n, DEFAULT_MAX_N) if max_n is None else checked_count("max_n", max_n, least=n)
     goals = Precision(precision, n, model.network, plan)

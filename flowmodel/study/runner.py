@@ -8,7 +8,7 @@ from collections.abc import Callable, Generator, Iterator, Mapping
 from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from itertools import islice, takewhile
+from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
 from flowmodel.analysis import periods
@@ -57,9 +57,8 @@ def _check_fits(scenario: str | None, model: Model, plan: Plan) -> None:
         if plan.period is not None and plan.until is not None:
             periods.check_count(plan.until, plan.period)
     except ModelError as error:
-        raise (
-            error if scenario is None else ModelError(f'Scenario "{scenario}": {error}')
-        ) from None
+        named = "" if scenario is None else f'Scenario "{scenario}": '
+        raise ModelError(f"{named}{error}") from None
 
 
 def _perform(task: _Task) -> RunSummary | _Failure:
@@ -87,16 +86,6 @@ def _named(error: Exception, task: _Task) -> Exception:
         named = DeadlockError(message, error.ring, error.result)
     named.__cause__ = error
     return named
-
-
-@contextmanager
-def _explaining_crashes(first_missing: Callable[[], _Task]) -> Iterator[None]:
-    """A worker that is killed, as for want of memory, cannot say what it was running."""
-    try:
-        yield
-    except BrokenExecutor as error:
-        error.add_note(f"{first_missing()} is the first that did not come back.")
-        raise
 
 
 @dataclass(frozen=True)
@@ -127,15 +116,18 @@ class Runner:
         def tasks() -> Iterator[_Task]:
             return (_Task(name, m, plan, i) for i in range(n) for name, m in models.items())
 
-        def first_missing() -> _Task:
-            return next(islice(tasks(), sum(map(len, summaries.values())), None))
-
         with (
-            _explaining_crashes(first_missing),
             progress_bar(None if enough else n * len(models), self.progress) as tick,
             self._outcomes(takewhile(lambda _: not finished, tasks())) as outcomes,
         ):
-            for outcome, task in zip(outcomes, tasks(), strict=False):
+            for task in tasks():
+                try:
+                    if (outcome := next(outcomes, None)) is None:
+                        break
+                except BrokenExecutor as error:
+                    # A worker that is killed, as for want of memory, cannot say what it ran.
+                    error.add_note(f"{task} is the first that did not come back.")
+                    raise
                 # Workers may have run ahead, and one job would never have seen those runs.
                 if finished:
                     continue

@@ -12,6 +12,7 @@ from flowmodel.analysis.stays import Measure
 from flowmodel.engine.network import SYSTEM
 from flowmodel.files import FilePath
 from flowmodel.inputs import values
+from flowmodel.views.plots import Asked
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -50,7 +51,7 @@ class FlowViews(Flow, Workbooks):
         """Arrivals beside departures, and any losses, per ``period``."""
         from flowmodel.views.plots.throughput import plot_throughput
 
-        return plot_throughput(self, component, by, label, period, ax)
+        return plot_throughput(Asked(self, component, by, label), period, ax)
 
     def plot_residence(
         self,
@@ -65,7 +66,7 @@ class FlowViews(Flow, Workbooks):
         """A histogram of the residence or wait of those that left. ``bins``: a count or edges."""
         from flowmodel.views.plots.residence import plot_residence
 
-        return plot_residence(self, component, by, label, of, bins, ax)
+        return plot_residence(Asked(self, component, by, label), of, bins, ax)
 
     def plot_residence_over_time(
         self,
@@ -80,7 +81,7 @@ class FlowViews(Flow, Workbooks):
         """Residence or wait against the time of leaving, with its mean per ``period``."""
         from flowmodel.views.plots.residence_over_time import plot_residence_over_time
 
-        return plot_residence_over_time(self, component, by, label, of, period, ax)
+        return plot_residence_over_time(Asked(self, component, by, label), of, period, ax)
 
     def plot_occupancy(
         self,
@@ -94,7 +95,7 @@ class FlowViews(Flow, Workbooks):
         """How many are inside: every change or, if they are many, the mean per ``period``."""
         from flowmodel.views.plots.occupancy import plot_occupancy
 
-        return plot_occupancy(self, component, by, label, period, ax)
+        return plot_occupancy(Asked(self, component, by, label), period, ax)
 
 
 class ExperimentViews(Experiment, Reports):
@@ -107,7 +108,9 @@ class ExperimentViews(Experiment, Reports):
         ax: Axes | None = None,
     ) -> Axes:
         """Departures in each period, with a confidence band."""
-        return self._plot_over_time("throughput", component, period, by, ax)
+        from flowmodel.views.plots.bands import plot_over_time
+
+        return plot_over_time(self, "throughput", component, period, by, ax)
 
     def plot_residence(
         self,
@@ -133,7 +136,9 @@ class ExperimentViews(Experiment, Reports):
     ) -> Axes:
         """The mean residence or wait of those that left in each period, with a confidence band."""
         values.one_of("of", of, "residence", "wait")
-        return self._plot_over_time(f"mean_{of}", component, period, by, ax)
+        from flowmodel.views.plots.bands import plot_over_time
+
+        return plot_over_time(self, f"mean_{of}", component, period, by, ax)
 
     def plot_occupancy(
         self,
@@ -144,11 +149,6 @@ class ExperimentViews(Experiment, Reports):
         ax: Axes | None = None,
     ) -> Axes:
         """The mean count in each period, with a confidence band."""
-        return self._plot_over_time("mean_count", component, period, by, ax)
-
-    def _plot_over_time(
-        self, figure: str, component: str, period: float | None, by: str | None, ax: Axes | None
-    ) -> Axes:
         from flowmodel.views.plots.bands import plot_over_time
 
-        return plot_over_time(self, figure, component, period, by, ax)
+        return plot_over_time(self, "mean_count", component, period, by, ax)

@@ -1,1 +1,14 @@
 """Plots of a run or an observed log. Importing any module here loads matplotlib."""
+
+from typing import NamedTuple
+
+from flowmodel.analysis.flow import Flow
+
+
+class Asked(NamedTuple):
+    """The arguments that all plots of a flow take."""
+
+    flow: Flow
+    component: str
+    by: str | None
+    label: str | None

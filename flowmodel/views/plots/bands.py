@@ -17,11 +17,10 @@ from flowmodel.analysis.stays import Floats, Measure
 from flowmodel.errors import ModelError
 from flowmodel.views.plots import style
 from flowmodel.views.plots.labels import figure_label, title
-from flowmodel.views.plots.overlay import Overlay
+from flowmodel.views.plots.overlay import DASHES, Overlay
 from flowmodel.views.plots.periods import Periods
 from flowmodel.views.plots.residence import shares_subject
 
-_DASHES = ("-", "--", ":", "-.")
 #: What the plots of a single run call each figure.
 _SUBJECTS = {
     "throughput": "Throughput",
@@ -148,7 +147,7 @@ def _draw_steps(ax: Axes, of: Experiment, edges: Floats, samples: Floats, label:
 def _draw(ax: Axes, x: Floats, found: Mapping[str, Floats], label: str, ceiling: float) -> None:
     index = sum(line.get_color() in style.COLORS for line in ax.lines)
     color = style.color(index)
-    dashes: Any = _DASHES[index // len(style.COLORS) % len(_DASHES)]
+    dashes: Any = DASHES[index // len(style.COLORS) % len(DASHES)]
     low, high = (np.clip(found[end], 0, ceiling) for end in ("low", "high"))
     ax.fill_between(x, low, high, color=color, alpha=0.2, linewidth=0)
     ax.plot(x, found["mean"], color=color, linestyle=dashes, label=style.plain(label, 40))

@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from flowmodel.analysis.flow import Flow
 from flowmodel.analysis.stays import Floats
-from flowmodel.views.plots import style
+from flowmodel.views.plots import Asked, style
 from flowmodel.views.plots.overlay import Overlay, Series
 from flowmodel.views.plots.periods import Periods, timed_overlay
 
@@ -18,15 +17,8 @@ _MOST_SWEEPS = 120
 _MOST_STEPS = 20_000
 
 
-def plot_occupancy(
-    flow: Flow,
-    component: str,
-    by: str | None,
-    label: str | None,
-    period: float | None,
-    ax: Axes | None,
-) -> Axes:
-    overlay = timed_overlay("Occupancy", flow, component, by, label, period, ax)
+def plot_occupancy(asked: Asked, period: float | None, ax: Axes | None) -> Axes:
+    overlay = timed_overlay("Occupancy", asked, period, ax)
     periods = Periods.of(overlay, 240)
     series = [each for each in overlay.series if each.end > each.start]
     changes = [each.stays.occupancy(each.start, each.end) for each in series]
@@ -65,7 +57,7 @@ def _draw_by_period(
     knots = np.union1d(times, edges[:-1])
     levels = counts[np.searchsorted(times, knots, "right") - 1]
     firsts = np.searchsorted(knots, edges[:-1])
-    means = np.add.reduceat(levels * np.diff(knots, append=edges[-1]), firsts) / np.diff(edges)
+    means = series.stays.per_period(edges)["mean_count"]
     low, high = (extreme.reduceat(levels, firsts) for extreme in (np.minimum, np.maximum))
     x = overlay.x(edges)
     _steps(ax, x, means, series, series.label)

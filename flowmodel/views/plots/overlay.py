@@ -19,12 +19,12 @@ from flowmodel.analysis.flow import Flow
 from flowmodel.analysis.stays import Floats, Stays
 from flowmodel.errors import ModelError
 from flowmodel.timescale import Timescale
-from flowmodel.views.plots import style
+from flowmodel.views.plots import Asked, style
 
-_DASHES = ("-", "--", "-.", ":")
+DASHES = ("-", "--", "-.", ":")
 _MARKERS = "os^Dv<>Pp"
 #: As many series as differ in colour or dashes.
-MOST_KINDS = len(style.COLORS) * len(_DASHES)
+MOST_KINDS = len(style.COLORS) * len(DASHES)
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Series:
 
     @property
     def line(self) -> dict[str, Any]:
-        dashes = _DASHES[self.number // len(style.COLORS) % len(_DASHES)]
+        dashes = DASHES[self.number // len(style.COLORS) % len(DASHES)]
         return {"color": self.color, "linestyle": dashes}
 
     @property
@@ -127,10 +127,9 @@ class Overlay:
         """Have flows that are drawn on axes which others have filled follow this overlay."""
         ax.add_artist(_Memory(self, [], ""))
 
-    def plus(
-        self, flow: Flow, component: str, by: str | None, label: str | None, choice: Any
-    ) -> Overlay:
+    def plus(self, asked: Asked, choice: Any) -> Overlay:
         """This overlay with one more flow. ``choice`` is in the unit of the axes."""
+        flow, component, by, label = asked
         split = flow.split(component, by)
         if len(split) > MOST_KINDS:
             raise ModelError(

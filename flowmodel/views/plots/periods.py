@@ -8,14 +8,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from matplotlib.axes import Axes
 
-from flowmodel.analysis.flow import Flow
 from flowmodel.analysis.periods import round_period
 from flowmodel.analysis.stays import Floats
 from flowmodel.errors import ModelError
 from flowmodel.inputs import values
 from flowmodel.inputs.sheet_time import check_one_time_axis
 from flowmodel.timescale import Timescale
-from flowmodel.views.plots import style
+from flowmodel.views.plots import Asked, style
 from flowmodel.views.plots.overlay import Overlay, Series
 
 #: Ten times as many as a screen can show.
@@ -24,21 +23,13 @@ MOST_PERIODS = 20_000
 _SECONDS = {"day": 86400, "h": 3600, "min": 60, "s": 1}
 
 
-def timed_overlay(
-    subject: str,
-    flow: Flow,
-    component: str,
-    by: str | None,
-    label: str | None,
-    period: float | None,
-    ax: Axes | None,
-) -> Overlay:
+def timed_overlay(subject: str, asked: Asked, period: float | None, ax: Axes | None) -> Overlay:
     """What the axes show with this flow added. A ``period`` then holds for all of it."""
-    overlay = Overlay.on(ax, subject, flow)
-    check_one_time_axis(overlay.scale, flow.timescale)
+    overlay = Overlay.on(ax, subject, asked.flow)
+    check_one_time_axis(overlay.scale, asked.flow.timescale)
     if period is not None:
-        period = values.positive("period", period) * overlay.factor(flow)
-    return overlay.plus(flow, component, by, label, period)
+        period = values.positive("period", period) * overlay.factor(asked.flow)
+    return overlay.plus(asked, period)
 
 
 @dataclass(frozen=True)

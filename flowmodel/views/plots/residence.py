@@ -10,11 +10,10 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 from matplotlib.ticker import FuncFormatter
 
-from flowmodel.analysis.flow import Flow
 from flowmodel.analysis.stays import Floats, Measure
 from flowmodel.analysis.text import number
 from flowmodel.inputs import values
-from flowmodel.views.plots import style
+from flowmodel.views.plots import Asked, style
 from flowmodel.views.plots.overlay import Overlay, Series
 from flowmodel.views.plots.periods import round_number
 
@@ -23,20 +22,12 @@ _MOST_BINS = 10_000
 _FEW = 4
 
 
-def plot_residence(
-    flow: Flow,
-    component: str,
-    by: str | None,
-    label: str | None,
-    of: Measure,
-    bins: object,
-    ax: Axes | None,
-) -> Axes:
-    flow.check_measure(component, of)
+def plot_residence(asked: Asked, of: Measure, bins: object, ax: Axes | None) -> Axes:
+    asked.flow.check_measure(asked.component, of)
     if ax is not None and (shown := Overlay.shown_on(ax)) and shown.subject == shares_subject(of):
-        return _draw_shares(shown.plus(flow, component, by, label, None), of, ax)
-    overlay = Overlay.on(ax, of.capitalize(), flow)
-    overlay = overlay.plus(flow, component, by, label, _checked(bins, overlay.factor(flow)))
+        return _draw_shares(shown.plus(asked, None), of, ax)
+    overlay = Overlay.on(ax, of.capitalize(), asked.flow)
+    overlay = overlay.plus(asked, _checked(bins, overlay.factor(asked.flow)))
     series = overlay.series
     # Stays that are equal on paper differ by the rounding of the clock, and must share a bin.
     digits = 12 - math.ceil(math.log10(max(abs(overlay.start), abs(overlay.end)) or 1))

@@ -5,9 +5,8 @@ from __future__ import annotations
 import numpy as np
 from matplotlib.axes import Axes
 
-from flowmodel.analysis.flow import Flow
 from flowmodel.analysis.stays import Floats, Measure
-from flowmodel.views.plots import style
+from flowmodel.views.plots import Asked, style
 from flowmodel.views.plots.overlay import Overlay, Series
 from flowmodel.views.plots.periods import Periods, middles, timed_overlay
 from flowmodel.views.plots.residence import unfinished_remarks
@@ -17,16 +16,10 @@ _MOST_DOTS = 3_000
 
 
 def plot_residence_over_time(
-    flow: Flow,
-    component: str,
-    by: str | None,
-    label: str | None,
-    of: Measure,
-    period: float | None,
-    ax: Axes | None,
+    asked: Asked, of: Measure, period: float | None, ax: Axes | None
 ) -> Axes:
-    flow.check_measure(component, of)
-    overlay = timed_overlay(f"{of.capitalize()} over time", flow, component, by, label, period, ax)
+    asked.flow.check_measure(asked.component, of)
+    overlay = timed_overlay(f"{of.capitalize()} over time", asked, period, ax)
     series = overlay.series
     finished = [each.stays.measured(each.start, of) for each in series]
     count = sum(map(len, finished))

@@ -5,9 +5,8 @@ from __future__ import annotations
 import numpy as np
 from matplotlib.axes import Axes
 
-from flowmodel.analysis.flow import Flow
 from flowmodel.analysis.stays import Floats
-from flowmodel.views.plots import style
+from flowmodel.views.plots import Asked, style
 from flowmodel.views.plots.overlay import Overlay, Series
 from flowmodel.views.plots.periods import Periods, middles, timed_overlay
 
@@ -22,15 +21,8 @@ _COUNTS = {
 }
 
 
-def plot_throughput(
-    flow: Flow,
-    component: str,
-    by: str | None,
-    label: str | None,
-    period: float | None,
-    ax: Axes | None,
-) -> Axes:
-    overlay = timed_overlay("Throughput", flow, component, by, label, period, ax)
+def plot_throughput(asked: Asked, period: float | None, ax: Axes | None) -> Axes:
+    overlay = timed_overlay("Throughput", asked, period, ax)
     periods = Periods.of(overlay)
     series = [each for each in map(periods.whole, overlay.series) if each.end > each.start]
     with overlay.drawing(ax) as ax:

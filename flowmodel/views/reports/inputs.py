@@ -138,7 +138,7 @@ def _content(value: Any) -> Any:
     if isinstance(value, Node | Pool):
         return value.name
     if isinstance(value, values.Described):
-        return type(value), _content({f.name: getattr(value, f.name) for f in value._fields()})
+        return type(value), _content(value.settings())
     if isinstance(value, Mapping):
         return [(_content(key), _content(each)) for key, each in value.items()]
     if isinstance(value, tuple | list):

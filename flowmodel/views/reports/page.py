@@ -106,16 +106,13 @@ def _how_sure(subject: Results) -> str:
 def _comparison(comparison: Scenarios[Any], each: Samples) -> Iterator[str]:
     findings = {name: find(sample) for name, sample in each.items()}
     in_full = len(each) <= MOST_IN_FULL
+    cautions = [f"{name}: {line}" for name in each for line in display.cautions(each[name])]
     yield section(
         "How the scenarios compare",
         markup.bullets(list(_verdicts(comparison, findings)) if in_full else []),
         *map(markup.table, page_tables.side_by_side(comparison, each, findings)),
         _how_sure(comparison),
-        *(
-            markup.bullets([f"{name}: {line}" for line in display.cautions(sample)])
-            for name, sample in each.items()
-            if in_full
-        ),
+        markup.bullets(cautions if in_full else []),
     )
     if in_full:
         yield section("Bottlenecks", *(_finding(found, name) for name, found in findings.items()))
