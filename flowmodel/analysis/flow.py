@@ -4,28 +4,25 @@ from __future__ import annotations
 
 import math
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from flowmodel import limits
 from flowmodel.analysis import periods
 from flowmodel.analysis.figures import FIGURE_NAMES, NAN, Figures
+from flowmodel.analysis.kinds import NOT_SET, Kinds, Names, attribute_names, parts_of
 from flowmodel.analysis.results import Results
+from flowmodel.analysis.service import ServiceTimes, Tally
 from flowmodel.analysis.stays import Floats, Measure, Stays
-from flowmodel.analysis.tables import stacked_by_kind, unused_name, with_clock_times
+from flowmodel.analysis.tables import stacked_by_kind, table_index, unused_name, with_clock_times
 from flowmodel.engine.network import SYSTEM
-from flowmodel.errors import ModelError, listed
+from flowmodel.errors import ModelError
 from flowmodel.inputs import values
 
 if TYPE_CHECKING:
     import pandas as pd
-
-#: The value of an attribute, in a split, for the entities that do not have it.
-NOT_SET = "(not set)"
 
 
 class Flow(Results):
@@ -37,6 +34,8 @@ class Flow(Results):
 
     start: float
     end: float
+    #: Whether nothing is known of the time after ``end``, so that no period can begin there.
+    ends_unseen: ClassVar[bool] = False
 
     @property
     @abstractmethod
@@ -68,74 +67,109 @@ class Flow(Results):
         # Anyone who is still inside makes the maximum NaN.
         return bool(self.stays(SYSTEM).left.max(initial=-math.inf) == self.end)
 
-    def split(self, component: str, by: str | None) -> dict[Any, Stays]:
-        """The stays in a place for each value of an attribute; without one, under None."""
+    def split(
+        self, component: str, by: Names | None, optional: Sequence[str] = ()
+    ) -> dict[Any, Stays]:
+        """The stays in a place for each kind of entity; without ``by``, under None."""
         stays = self.stays(component)
         if by is None:
             return {None: stays}
-        values.text("by: the attribute's name", by)
-        if by not in self._known_kinds:
-            self._known_kinds[by] = self._kinds(by)
-        kinds, kind_of = self._known_kinds[by]
-        codes = kind_of[np.minimum(stays.entity, len(kind_of) - 1)]
-        split = {kind: stays.where(codes == code) for code, kind in enumerate(kinds)}
-        if (codes < 0).any():
-            split[NOT_SET] = stays.where(codes < 0)
-        return split
+        names = attribute_names(by)
+        key = by if isinstance(by, str) else names
+        if key not in self._kinds:
+            nobody = not self.attributes and not len(self.stays(SYSTEM))
+            self._kinds[key] = Kinds(key, self.attributes, names if nobody else optional)
+        return self._kinds[key].split(stays)
 
     @cached_property
-    def _known_kinds(self) -> dict[str, tuple[list[Any], Any]]:
+    def _kinds(self) -> dict[Names, Kinds]:
         """Sorting entities into kinds is slow, and a summary needs it for every component."""
         return {}
 
-    def _kinds(self, by: str) -> tuple[list[Any], Any]:
-        """An attribute's values in order, and each entity's place among them by id, or -1."""
-        found = {
-            entity: tuple(value) if isinstance(value := attributes[by], list) else value
-            for entity, attributes in self.attributes.items()
-            if by in attributes
-        }
-        found = {entity: value for entity, value in found.items() if value == value}
-        known = dict.fromkeys(name for each in self.attributes.values() for name in each)
-        if by not in known and len(self.stays(SYSTEM)):
-            has = f"Use one of {listed(known)}." if known else "Give Arrivals attributes=."
-            raise ModelError(f'by: no entity has the attribute "{by}". {has}')
-        kinds = in_order(by, found.values())
-        if len(kinds) > limits.KINDS:
-            raise ModelError(
-                f'by: the attribute "{by}" has {len(kinds):,} different values, and the limit is '
-                f"{limits.KINDS:,}. Split by an attribute that sorts entities into a few kinds."
-            )
-        codes = {kind: code for code, kind in enumerate(kinds)}
-        kind_of = np.full(max(found, default=0) + 2, -1)
-        kind_of[list(found)] = [codes[kind] for kind in found.values()]
-        return kinds, kind_of
-
-    def summary(self, by: str | None = None) -> pd.DataFrame:
+    def summary(self, by: Names | None = None) -> pd.DataFrame:
         """A row of figures for the system and for each component, pool and group."""
         import pandas as pd
 
         columns = ["kind", *FIGURE_NAMES]
         if by is None:
-            rows = [asdict(self[name]) for name in self.names]
+            rows = [vars(self[name]) for name in self.names]
             return pd.DataFrame(rows, pd.Index(self.names, name="component"), columns)
         split = {
-            (name, kind): asdict(stays.figures(name, self[name].kind, self.start, self.end))
+            (name, *parts_of(kind, by)): vars(
+                stays.figures(name, self[name].kind, self.start, self.end)
+            )
             for name in self.names
             for kind, stays in self.split(name, by).items()
         }
-        index = pd.MultiIndex.from_tuples(list(split), names=["component", by])
+        index = table_index(list(split), ["component", *attribute_names(by)])
         # Server time belongs to no kind of entity, and "kind" may be the attribute's name.
         return pd.DataFrame(list(split.values()), index, columns[1 : columns.index("utilization")])
 
     def by_period(
-        self, period: float, component: str = SYSTEM, *, by: str | None = None
+        self, period: float, component: str = SYSTEM, *, by: Names | None = None
     ) -> pd.DataFrame:
         """Arrivals, departures, residence and mean count in each period after the warm-up."""
-        edges = periods.edges(periods.as_fraction(period), self.start, self.end, whole=False)
+        return self._by_period(period, component, by, Stays.per_period)
+
+    def _by_period(
+        self, period: float, component: str, by: Names | None, columns: Callable[..., Any]
+    ) -> pd.DataFrame:
+        length = periods.as_fraction(period)
+        edges = periods.edges(length, self.start, self.end, whole=False)
+        # The last entity may have left just as another period began.
+        on_edge = math.isclose(edges[-1] - edges[-2], length, rel_tol=1e-4)
+        if on_edge and not self.ends_unseen and self.ran_out:
+            edges = periods.edges(length, self.start, self.end, whole=True)
         split = self.split(component, by)
-        parts = [(k, stays.per_period(edges)) for k, stays in (split or {0: Stays.none()}).items()]
+        nobody = NOT_SET if isinstance(by, str) else attribute_names(by)
+        parts = [(k, columns(each, edges)) for k, each in (split or {nobody: Stays.none()}).items()]
         return stacked_by_kind(parts, by, edges, self.timescale)[: None if split else 0]
+
+    def service_level(
+        self,
+        within: float,
+        component: str = SYSTEM,
+        *,
+        of: Measure = "wait",
+        period: float | None = None,
+        by: Names | None = None,
+    ) -> Any:
+        """Of those who came after the warm-up, the share served within a time.
+
+        Those who gave up, balked, were lost or are already overdue are misses. Those who are still
+        there and may yet make it are left out.
+
+        Args:
+            within: The longest time that counts as in time.
+            component: "system", or the name of a component, pool or group. For the wait for a
+                Process, name the Queue before it.
+            of: What must be within that time: the "wait", or the whole "residence".
+            period: The length of the periods of a table, by time of arrival.
+            by: An attribute to split by, or a list of them.
+
+        Returns:
+            A share, which is NaN if nobody counts, or with ``by`` a dict of shares by kind. With
+            ``period``, a table of ``start``, ``end``, ``came``, ``met``, ``missed`` and
+            ``service_level``.
+        """
+        within = values.not_negative("within", within)
+        self.check_measure(component, of)
+
+        def tally(stays: Stays, edges: Floats) -> Tally:
+            return ServiceTimes.of(stays, of, self.end).by_period(within, edges)
+
+        if period is not None:
+            return self._by_period(period, component, by, lambda *part: tally(*part).columns())
+        window = np.array([self.start, max(self.start, self.end)])
+        split = self.split(component, by)
+        levels = {kind: float(tally(stays, window).level[0]) for kind, stays in split.items()}
+        return levels[None] if by is None else levels
+
+    def service_by_hour(self, within: float, component: str, of: Measure) -> Tally:
+        """For each hour of the week, over all weeks."""
+        self.check_measure(component, of)
+        times = ServiceTimes.of(self.stays(component), of, self.end)
+        return times.by_hour_of_week(within, self.start, self.timescale)
 
     def percentile(
         self, percent: float, component: str = SYSTEM, *, of: Measure = "residence"
@@ -180,17 +214,3 @@ class Flow(Results):
 def check_percent(percent: Any) -> None:
     if not (values.is_number(percent) and 0 <= percent <= 100):
         raise values.refusal("percent", "a number from 0 to 100", percent)
-
-
-def in_order(by: str, found: Iterable[Any]) -> list[Any]:
-    """The different values of an attribute: numbers by size, then the rest by their text."""
-    try:
-        return sorted(
-            set(found),
-            key=lambda v: (0, v) if values.is_number(v) else (1 + (v == NOT_SET), str(v)),
-        )
-    except TypeError as error:
-        raise ModelError(
-            f'by: cannot split by the attribute "{by}" ({error}). '
-            "Split by one whose values are text or numbers."
-        ) from None

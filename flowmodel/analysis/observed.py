@@ -33,6 +33,7 @@ class ObservedFlow(Flow):
     places: NDArray[Any] | None
     attributes_by_entity: Mapping[int, Mapping[str, Any]]
     rows_beyond: int
+    ends_unseen = True
 
     @property
     def scenarios(self) -> Mapping[str, Any]:
@@ -90,7 +91,7 @@ class ObservedFlow(Flow):
                 entering: stays.entered,
                 "left": stays.left,
                 "residence": stays.residence,
-                "wait": stays.wait,
+                "wait": np.where(cases[0], np.nan, stays.wait),
                 "outcome": np.select(cases, ["inside", "reneged"], "left"),
             }
         )

@@ -1,32 +1,23 @@
-"""Cutting time into periods, and totals that add up into longer ones."""
+"""Cutting time into periods."""
 
 from __future__ import annotations
 
 import math
-import zlib
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from fractions import Fraction
 from itertools import count
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from flowmodel import limits
-from flowmodel.analysis.stays import Floats, Stays
 from flowmodel.errors import ModelError
 from flowmodel.inputs import values
 from flowmodel.timescale import seconds_in
 
-PERIOD_FIGURES = (
-    "entered",
-    "left",
-    "lost",
-    "throughput",
-    "mean_residence",
-    "mean_wait",
-    "mean_count",
-)
+Floats = NDArray[np.float64]
 
 #: Unless the user names a period, a run is cut into at most so many.
 MOST_KEPT = 500
@@ -75,14 +66,36 @@ def edges(
     origin = start if origin is None else origin
     check_count(end - origin, period)
     # Rounding must not add a sliver of a period at either end.
-    first, after = -math.ceil((start - origin) / period - 1e-9), max(end - start, 0) / period
-    last = math.floor(after + 1e-9) + 1 if whole else max(math.ceil(after - 1e-9), 1)
-    steps = np.arange(first, last + 1, dtype=float)
+    slack = _slack(end, float(period))
+    first, after = -math.ceil((start - origin - slack) / period), max(end - start, 0)
+    last = (
+        math.floor((after + slack) / period) + 1 if whole else math.ceil((after - slack) / period)
+    )
+    steps = np.arange(min(first, 0), max(last, 1) + 1, dtype=float)
     found: Floats = start + steps * period.numerator / period.denominator
     found[0] = origin
     if not whole:
         found[-1] = max(end, start)
     return found
+
+
+def _slack(times: Any, period: float) -> Any:
+    """How far rounding may have moved these times, even after a million additions."""
+    return np.minimum(1e-10 * np.abs(times) + 1e-12 * period, 1e-4 * period)
+
+
+def snapped(times: Floats, edges: Floats) -> Floats:
+    """With each time that falls short of an edge only by rounding moved on to it."""
+    following = edges[np.minimum(edges.searchsorted(times), len(edges) - 1)]
+    slack = _slack(following, np.diff(edges).max())
+    return np.where(np.abs(following - times) <= slack, following, times)
+
+
+def period_of(times: Floats, edges: Floats) -> NDArray[np.intp]:
+    """The period of each time, or -1. An edge begins a period, and the last includes its end."""
+    times = snapped(times, edges)
+    found = np.minimum(edges.searchsorted(times, "right"), len(edges) - 1) - 1
+    return np.where(times <= edges[-1], found, -1)
 
 
 def check_count(length: float, period: Fraction) -> None:
@@ -91,36 +104,3 @@ def check_count(length: float, period: Fraction) -> None:
             f"A period of {float(period):g} gives {length / period:,.0f} periods, and the limit "
             f"is {limits.PERIODS:,}. Use a longer period."
         )
-
-
-@dataclass(frozen=True, slots=True)
-class PeriodTotals:
-    """For each period: those that entered, left and were lost, and three sums of time."""
-
-    edges: Floats
-    #: Six rows in single precision, compressed, since most periods of a short run are empty.
-    packed: bytes
-    #: Those that are stranded stay for good, however long other replications go on.
-    inside: int
-
-    @classmethod
-    def of(cls, stays: Stays, edges: Floats) -> PeriodTotals:
-        each = stays.per_period(edges)
-        sums = [each["mean_residence"] * each["left"], each["mean_wait"] * each["left"]]
-        rows = [each["entered"], each["left"], each["lost"], *sums]
-        totals = np.array([*rows, each["mean_count"] * np.diff(edges)], np.float32)
-        totals[np.isnan(totals)] = 0
-        return cls(edges, zlib.compress(totals.tobytes(), 1), int(np.isnan(stays.left).sum()))
-
-    def figures(self, edges: Floats) -> Floats:
-        """A row for each of ``PERIOD_FIGURES``, between edges that are among our own."""
-        size, lengths = len(edges) - 1, np.diff(edges)
-        period = edges.searchsorted((self.edges[:-1] + self.edges[1:]) / 2, "right")
-        totals = np.frombuffer(zlib.decompress(self.packed), np.float32).reshape(6, -1)
-        entered, left, lost, residence, wait, present = (
-            np.bincount(period, row, size + 1)[1 : size + 1] for row in totals
-        )
-        present = present + self.inside * np.clip(edges[1:] - self.edges[-1], 0, lengths)
-        with np.errstate(invalid="ignore", divide="ignore"):
-            means = [left / lengths, residence / left, wait / left, present / lengths]
-        return np.array([entered, left, lost, *means])

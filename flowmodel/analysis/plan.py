@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 
 from flowmodel.analysis import periods
 from flowmodel.analysis.figures import FIGURE_NAMES
+from flowmodel.analysis.kinds import attribute_names
 from flowmodel.errors import ModelError
 from flowmodel.inputs import values
 
@@ -28,7 +29,8 @@ class Plan:
     seed: int
     confidence: float
     record: bool
-    by: tuple[str, ...] = ()
+    #: Attributes, and combinations of them.
+    by: tuple[str | tuple[str, ...], ...] = ()
     period: Fraction | None = None
     measures: Measures = field(default_factory=dict)
 
@@ -74,11 +76,10 @@ def checked_count(where: str, n: object, least: int = 1) -> int:
     return values.whole(where, n, least, MOST_REPLICATIONS)
 
 
-def _checked_attributes(by: Any) -> tuple[str, ...]:
-    names = () if by is None else by if isinstance(by, list | tuple) else [by]
-    if not all(isinstance(name, str) for name in names):
-        raise values.refusal("by", "the name of an attribute, or a list of them", by)
-    return tuple(dict.fromkeys(names))
+def _checked_attributes(by: Any) -> tuple[str | tuple[str, ...], ...]:
+    given = () if by is None else by if isinstance(by, list | tuple) else [by]
+    names = [attribute_names(by if each is None else each) for each in given]
+    return tuple(dict.fromkeys(each[0] if len(each) == 1 else each for each in names))
 
 
 def _checked_measures(measures: object) -> Measures:

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 from flowmodel.analysis import text
+from flowmodel.analysis.kinds import Names
 from flowmodel.timescale import Timescale
 
 if TYPE_CHECKING:
@@ -35,7 +36,7 @@ class Results(ABC):
         """Each model's runs, by name. A lone model's name is empty, and a log has no model."""
 
     @abstractmethod
-    def summary(self, by: str | None = None) -> pd.DataFrame: ...
+    def summary(self, by: Names | None = None) -> pd.DataFrame: ...
 
     @abstractmethod
     def printout(self) -> Printout:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
@@ -12,37 +12,23 @@ from typing import Any
 import numpy as np
 
 from flowmodel.analysis import periods
+from flowmodel.analysis.detail import Detail
 from flowmodel.analysis.figures import Figures
-from flowmodel.analysis.flow import NOT_SET
+from flowmodel.analysis.kinds import Names
 from flowmodel.analysis.plan import Plan
 from flowmodel.analysis.simulated import SimulatedFlow
-from flowmodel.analysis.spread import Spread
 from flowmodel.analysis.stays import Floats, Stays
-from flowmodel.engine.network import SYSTEM
 from flowmodel.errors import ModelError
 from flowmodel.inputs import values
 
 #: A name, and perhaps an attribute and one of its values.
-Key = tuple[str, str | None, Any]
+Key = tuple[str, Names | None, Any]
 
 _MOST_ROWS_KEPT = 4000
 #: A component's running totals take the memory of so many rows.
 _ROWS_PER_NAME = 50
-
-
-@dataclass(frozen=True, slots=True)
-class Detail:
-    """What needs each stay in a place, so that ``record=False`` leaves it out."""
-
-    residence: Spread
-    wait: Spread
-    totals: periods.PeriodTotals
-
-    @classmethod
-    def of(cls, stays: Stays, start: float, end: float, edges: Floats) -> Detail:
-        done = stays.finished(start)
-        spreads = Spread.of(done.residence, end), Spread.of(done.wait, end)
-        return cls(*spreads, periods.PeriodTotals.of(stays, edges))
+#: Several attributes are also kept in combination, unless that could give more kinds than this.
+_MOST_COMBINED = 64
 
 
 class RunSummary:
@@ -56,13 +42,18 @@ class RunSummary:
         self.names, self.deadlock = run.names, run.snapshot.deadlock
         self.measures = {name: _measure(name, each, run) for name, each in plan.measures.items()}
         #: The values of each attribute that the run is split by.
-        self.kinds: dict[str, list[Any]] = {}
+        self.kinds: dict[Names, list[Any]] = {}
+        self._seed = run.seed
         self._run: SimulatedFlow | None = run
         self._plan_period, self._unit, self._whole = plan.period, run.time_unit, plan.until is None
         self._figures: dict[Key, Figures] = {}
         self._details: dict[Key, Detail] = {}
         for by in plan.by:
             self._split(run, by)
+        single = tuple(by for by in plan.by if isinstance(by, str))
+        combined = math.prod(len(self.kinds[by]) for by in single)
+        if len(single) > 1 and single not in self.kinds and combined <= _MOST_COMBINED:
+            self._split(run, single)
 
     def condense(self) -> None:
         """Keep no more than a bounded size. A short run's records are that, and cost no work."""
@@ -78,6 +69,8 @@ class RunSummary:
             self._figures[name, None, None] = run[name]
             if snapshot.recorded:
                 self._details[name, None, None] = self._detail_of(run.stays(name))
+        for detail in self._details.values():
+            detail.condense()
 
     @cached_property
     def period(self) -> Fraction:
@@ -85,14 +78,14 @@ class RunSummary:
         length = self.end - self.origin
         return self._plan_period or periods.round_period(length, periods.MOST_KEPT, self._unit)
 
-    def figures(self, name: str, by: str | None = None, kind: Any = None) -> Figures:
+    def figures(self, name: str, by: Names | None = None, kind: Any = None) -> Figures:
         """Of all entities, or of one kind. A kind that never came has counts of 0."""
         if by is None and self._run is not None:
             return self._run[name]
         found = self._figures.get((name, by, kind))
         return found or Stays.none().figures(name, self.figures(name).kind, self.start, self.end)
 
-    def detail(self, name: str, by: str | None = None, kind: Any = None) -> Detail:
+    def detail(self, name: str, by: Names | None = None, kind: Any = None) -> Detail:
         if (name, by, kind) not in self._details:
             stays = self._run.stays(name) if by is None and self._run is not None else Stays.none()
             self._details[name, by, kind] = self._detail_of(stays)
@@ -105,26 +98,20 @@ class RunSummary:
         )
 
     def _detail_of(self, stays: Stays) -> Detail:
-        return Detail.of(stays, self.start, self.end, self._edges)
+        return Detail(stays, self.start, self.end, self._edges, self._seed)
 
-    def _split(self, run: SimulatedFlow, by: str) -> None:
-        absent = _absent_by_chance(by, run)
+    def _split(self, run: SimulatedFlow, by: Names) -> None:
+        # By chance, a run may have nobody from the source that gives an attribute.
+        nodes = run.network.components.values()
+        optional = [name for node in nodes for name in getattr(node, "attributes", None) or ()]
         for name in self.names:
-            split = {NOT_SET: run.stays(name)} if absent else run.split(name, by)
+            split = run.split(name, by, optional)
             self.kinds.setdefault(by, list(split))
             for kind, stays in split.items():
                 self._figures[name, by, kind] = stays.figures(
                     name, run[name].kind, run.start, run.end
                 )
                 self._details[name, by, kind] = self._detail_of(stays)
-
-
-def _absent_by_chance(attribute: str, run: SimulatedFlow) -> bool:
-    """Whether entities came, but none from a source that gives this attribute."""
-    if any(attribute in each for each in run.attributes.values()):
-        return False
-    given = (getattr(node, "attributes", None) or () for node in run.network.components.values())
-    return any(attribute in names for names in given) and len(run.stays(SYSTEM)) > 0
 
 
 def _measure(name: str, function: Callable[[Any], Any], result: SimulatedFlow) -> float:

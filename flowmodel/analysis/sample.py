@@ -4,21 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
-from functools import cached_property
-from operator import attrgetter
+from functools import cached_property, reduce
+from operator import add, attrgetter
 from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
 from flowmodel.analysis import display, periods
+from flowmodel.analysis.detail import PERIOD_FIGURES, Detail
 from flowmodel.analysis.experiment import Experiment
 from flowmodel.analysis.figures import FIGURE_NAMES, NAN, Figures, mean
-from flowmodel.analysis.flow import NOT_SET, check_percent, in_order
+from flowmodel.analysis.flow import check_percent
 from flowmodel.analysis.interval import COLUMNS, Interval, estimate, row
+from flowmodel.analysis.kinds import NOT_SET, Names, attribute_names, in_order, parts_of
 from flowmodel.analysis.plan import Plan
 from flowmodel.analysis.questions import Question, check_place, check_recorded
 from flowmodel.analysis.results import Printout
-from flowmodel.analysis.run_summary import Detail, RunSummary
+from flowmodel.analysis.run_summary import RunSummary
+from flowmodel.analysis.service import Tally, hour_in
 from flowmodel.analysis.simulated import SimulatedFlow
 from flowmodel.analysis.spread import Spread
 from flowmodel.analysis.stays import Floats, Measure
@@ -76,8 +79,10 @@ class Sample(Experiment):
     @overload
     def interval(self, component: str, figure: str | None = None) -> Interval: ...
     @overload
-    def interval(self, component: str, figure: str, *, by: str) -> Split: ...
-    def interval(self, component: str, figure: str | None = None, *, by: str | None = None) -> Any:
+    def interval(self, component: str, figure: str, *, by: Names) -> Split: ...
+    def interval(
+        self, component: str, figure: str | None = None, *, by: Names | None = None
+    ) -> Any:
         """A figure, as in ``interval("nurse", "utilization")``, or a measure by its name alone."""
         question = Question.checked(component, figure, self.network, self.plan)
         if by is None:
@@ -92,7 +97,7 @@ class Sample(Experiment):
         component: str = SYSTEM,
         *,
         of: Measure = "residence",
-        by: str | None = None,
+        by: Names | None = None,
     ) -> Any:
         """The residence or wait within which ``percent`` of those that left in a run stayed."""
         check_percent(percent)
@@ -104,19 +109,59 @@ class Sample(Experiment):
         component: str = SYSTEM,
         *,
         of: Measure = "residence",
-        by: str | None = None,
+        by: Names | None = None,
     ) -> Any:
         """The share of those that left in a run whose residence or wait was at most ``target``."""
         target = values.not_negative("target", target)
         found = self.spreads(component, of, by)
         return self._intervals(found, by, lambda spread: spread.share_within(target))
 
-    def summary(self, by: str | None = None) -> pd.DataFrame:
+    def service_level(
+        self,
+        within: float,
+        component: str = SYSTEM,
+        *,
+        of: Measure = "wait",
+        period: float | None = None,
+        by: Names | None = None,
+    ) -> Any:
+        """Of those who came in a run, after the warm-up, the share served within a time.
+
+        Those who gave up, balked, were lost or are already overdue are misses. Those who are still
+        there and may yet make it are left out.
+
+        Args:
+            within: The longest time that counts as in time.
+            component: "system", or the name of a component, pool or group. For the wait for a
+                Process, name the Queue before it.
+            of: What must be within that time: the "wait", or the whole "residence".
+            period: The length of the periods of a table, by time of arrival, as in ``by_period``.
+            by: An attribute to split by, or a list of them, as given to ``replicate``.
+
+        Returns:
+            An ``Interval``, or with ``by`` a dict of them by kind. With ``period``, a table of
+            ``start``, ``end``, the columns of an interval, ``came`` (the mean number) and
+            ``pooled`` (the share of the arrivals of all runs together).
+        """
+        if period is None:
+            check_recorded(self.plan)
+            found = self.tallies(
+                within, component, of, by, self.edges(self.longest.period)[[0, -1]]
+            )
+            return self._intervals(found, by, lambda tally: tally.level[0])
+        edges, parts = self.edges(self.period(period)), []
+        for kind, tallies in self.tallies(within, component, of, by, edges).items():
+            levels, total = np.array([tally.level for tally in tallies]), reduce(add, tallies)
+            overall = {"came": total.came / self.n, "pooled": total.level}
+            parts.append((kind, estimate(levels, self.confidence) | overall))
+        return stacked_by_kind(parts, by, edges, self.timescale)
+
+    def summary(self, by: Names | None = None) -> pd.DataFrame:
         """A row for each component and figure. One that is NaN in every run has no row."""
         import pandas as pd
 
         found = {key: row(each) for key, each in self.all_intervals(by).items() if each.n}
-        names = ["component", "figure"] if by is None else ["component", by, "figure"]
+        names = ["component", *attribute_names(by), "figure"]
         return pd.DataFrame(list(found.values()), table_index(list(found), names), list(COLUMNS))
 
     def runs(self, component: str = SYSTEM) -> pd.DataFrame:
@@ -134,7 +179,7 @@ class Sample(Experiment):
         return table
 
     def by_period(
-        self, period: float | None = None, component: str = SYSTEM, *, by: str | None = None
+        self, period: float | None = None, component: str = SYSTEM, *, by: Names | None = None
     ) -> pd.DataFrame:
         """A row for each figure of ``Result.by_period`` in each period after the warm-up."""
         edges = self.edges(self.period(period))
@@ -156,43 +201,75 @@ class Sample(Experiment):
     def printout(self) -> Printout:
         return Printout(self._title(), display.component_rows(self), display.remarks(self))
 
-    def _kinds(self, component: str, by: str | None) -> list[Any]:
-        """The values of an attribute in any run; without one, None."""
+    def _kinds(self, component: str, by: Names | None) -> tuple[Any, dict[Any, Any]]:
+        """What the runs were split by, and their name for each kind in any of them."""
         check_place(component, self.network, self.plan)
         if by is None:
-            return [None]
-        if by not in self.plan.by:
-            raise ModelError(
-                f"These replications were not split by {brief(by)}. Run them with by={brief(by)}."
-            )
-        return in_order(by, (kind for run in self.summaries for kind in run.kinds[by])) or [NOT_SET]
+            return None, {None: None}
+        asked = [name.casefold() for name in attribute_names(by)]
+        # A name that is written exactly comes first.
+        for kept in sorted(self.summaries[0].kinds, key=lambda kept: kept != by):
+            names = [name.casefold() for name in attribute_names(kept)]
+            if sorted(names) == sorted(asked) and all(kept in run.kinds for run in self.summaries):
+                kinds = {kind for run in self.summaries for kind in run.kinds[kept]}
+                nobody = NOT_SET if isinstance(kept, str) else (NOT_SET,) * len(kept)
+                found = {}
+                for kind in kinds or [nobody]:
+                    parts = tuple(parts_of(kind, kept)[names.index(name)] for name in asked)
+                    found[parts[0] if isinstance(by, str) else parts] = kind
+                return kept, {kind: found[kind] for kind in in_order(by, found)}
+        wanted = brief(by if isinstance(by, str) else [by])
+        raise ModelError(
+            f"These replications were not split by {brief(by)}. Run them with by={wanted}."
+        )
 
-    def _figures(self, component: str, by: str | None) -> dict[Any, list[Figures]]:
-        kinds = self._kinds(component, by)
-        return {k: [run.figures(component, by, k) for run in self.summaries] for k in kinds}
+    def _figures(self, component: str, by: Names | None) -> dict[Any, list[Figures]]:
+        (kept, kinds), runs = self._kinds(component, by), self.summaries
+        return {k: [run.figures(component, kept, kinds[k]) for run in runs] for k in kinds}
 
-    def _details(self, component: str, by: str | None) -> dict[Any, list[Detail]]:
-        kinds = self._kinds(component, by)
+    def _details(self, component: str, by: Names | None) -> dict[Any, list[Detail]]:
+        (kept, kinds), runs = self._kinds(component, by), self.summaries
         check_recorded(self.plan)
-        return {k: [run.detail(component, by, k) for run in self.summaries] for k in kinds}
+        return {k: [run.detail(component, kept, kinds[k]) for run in runs] for k in kinds}
 
-    def spreads(self, component: str, of: Measure, by: str | None) -> dict[Any, list[Spread]]:
+    def tallies(
+        self, within: float, component: str, of: Measure, by: Names | None, edges: Floats
+    ) -> dict[Any, list[Tally]]:
+        """For each kind and run, how many were served in time in each period."""
+        within = values.not_negative("within", within)
+        values.one_of("of", of, "residence", "wait")
+        return {
+            kind: [detail.service(of).by_period(within, edges) for detail in details]
+            for kind, details in self._details(component, by).items()
+        }
+
+    def service_by_hour(self, within: float, component: str, of: Measure) -> Tally:
+        """For each hour of the week, over all weeks and runs."""
+        values.one_of("of", of, "residence", "wait")
+        self.period(hour_in(self.timescale))
+        each = (detail.service(of) for detail in self._details(component, None)[None])
+        start, scale = self.longest.start, self.timescale
+        return reduce(add, (times.by_hour_of_week(within, start, scale) for times in each))
+
+    def spreads(self, component: str, of: Measure, by: Names | None) -> dict[Any, list[Spread]]:
         """For each kind, the residence or wait of those that left in each run."""
         values.one_of("of", of, "residence", "wait")
         found = self._details(component, by)
-        return {kind: [getattr(detail, of) for detail in each] for kind, each in found.items()}
+        return {kind: [detail.spread(of) for detail in each] for kind, each in found.items()}
 
-    def _intervals(self, found: dict[Any, Any], by: str | None, read: Callable[..., float]) -> Any:
+    def _intervals(
+        self, found: dict[Any, Any], by: Names | None, read: Callable[..., float]
+    ) -> Any:
         each = {k: Interval(list(map(read, runs)), self.confidence) for k, runs in found.items()}
         return each[None] if by is None else each
 
-    def all_intervals(self, by: str | None) -> dict[tuple[Any, ...], Interval]:
+    def all_intervals(self, by: Names | None) -> dict[tuple[Any, ...], Interval]:
         """By name, by kind if split, and by figure or measure."""
         found = {}
         for name in self.names:
             for kind, runs in self._figures(name, by).items():
                 for figure in FIGURE_NAMES:
-                    key = (name, figure) if by is None else (name, kind, figure)
+                    key = (name, *parts_of(kind, by), figure)
                     found[key] = Interval([getattr(run, figure) for run in runs], self.confidence)
             for measure in self.plan.measures if name == SYSTEM and by is None else ():
                 found[name, measure] = self.interval(measure)
@@ -223,13 +300,13 @@ class Sample(Experiment):
         return periods.edges(period, run.start, run.end, whole=self.until is None, origin=origin)
 
     def over_time(
-        self, component: str, by: str | None, edges: Floats
+        self, component: str, by: Names | None, edges: Floats
     ) -> dict[Any, dict[str, Floats]]:
         """For each kind and figure, a row for each replication and a column for each period."""
         found = {}
         for kind, details in self._details(component, by).items():
             figures = np.stack([detail.totals.figures(edges) for detail in details], axis=1)
-            found[kind] = dict(zip(periods.PERIOD_FIGURES, figures, strict=True))
+            found[kind] = dict(zip(PERIOD_FIGURES, figures, strict=True))
         return found
 
     def from_zero(self, component: str, figure: str) -> tuple[Floats, Floats]:

@@ -10,6 +10,7 @@ from flowmodel.analysis import display
 from flowmodel.analysis.experiment import Experiment
 from flowmodel.analysis.figures import NAN
 from flowmodel.analysis.interval import Interval, row
+from flowmodel.analysis.kinds import Names, attribute_names
 from flowmodel.analysis.results import Printout
 from flowmodel.analysis.sample import Sample
 from flowmodel.analysis.tables import table_index
@@ -76,7 +77,7 @@ class Scenarios(Experiment, Generic[Runs]):
         rows = [self._row(name, found[name], found[self.baseline]) for name in found]
         return pd.DataFrame(rows, self._index([(name,) for name in found], []))
 
-    def summary(self, by: str | None = None) -> pd.DataFrame:
+    def summary(self, by: Names | None = None) -> pd.DataFrame:
         """A row for each scenario, component and figure, with its difference from the baseline."""
         import pandas as pd
 
@@ -87,7 +88,7 @@ class Scenarios(Experiment, Generic[Runs]):
             for key, interval in intervals.items()
             if interval.n
         }
-        names = ["component", "figure"] if by is None else ["component", by, "figure"]
+        names = ["component", *attribute_names(by), "figure"]
         return pd.DataFrame(list(rows.values()), self._index(list(rows), names))
 
     def intervals(self, component: Subject, figure: str | None) -> dict[str, Interval]:

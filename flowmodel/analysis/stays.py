@@ -9,15 +9,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from flowmodel.analysis.figures import NAN, Figures, ratio
+from flowmodel.analysis.periods import Floats as Floats
+from flowmodel.analysis.periods import period_of
 from flowmodel.records.totals import BALKED, LOST, RENEGED
 
-Floats = NDArray[np.float64]
 Measure = Literal["residence", "wait"]
 
 
 @dataclass(frozen=True)
 class Stays:
-    """Arrays with an item for each stay. ``left`` is NaN for a stay that has not ended."""
+    """Arrays with an item for each stay.
+
+    One that has not ended has NaN for ``left``, and its wait so far.
+    """
 
     entity: NDArray[Any]
     entered: Floats
@@ -92,11 +96,9 @@ class Stays:
         size, lengths = len(edges) - 1, np.diff(edges)
 
         def total(times: Floats, weights: Floats | None = None) -> NDArray[Any]:
-            inside = (times >= edges[0]) & (times <= edges[-1])
-            period = np.minimum(np.searchsorted(edges, times[inside], "right") - 1, size - 1)
-            return np.bincount(period, None if weights is None else weights[inside], size)[:size]
+            return np.bincount(period_of(times, edges) + 1, weights, size + 1)[1:]
 
-        done = self.finished(edges[0])
+        done = self.finished(-np.inf)
         left = total(done.left)
         times, counts = self.occupancy(edges[0], edges[-1])
         knots = np.append(times, edges[-1])

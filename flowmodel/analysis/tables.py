@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from flowmodel.analysis.kinds import Names, attribute_names, parts_of
 from flowmodel.analysis.stays import Floats
 from flowmodel.timescale import Timescale
 
@@ -24,7 +25,10 @@ def with_clock_times(table: pd.DataFrame, scale: Timescale, *columns: str) -> pd
 
 
 def stacked_by_kind(
-    parts: Iterable[tuple[Any, Mapping[str, Any]]], by: str | None, edges: Floats, scale: Timescale
+    parts: Iterable[tuple[Any, Mapping[str, Any]]],
+    by: Names | None,
+    edges: Floats,
+    scale: Timescale,
 ) -> pd.DataFrame:
     """One table from columns with a row for each period, each set of them for a kind of entity."""
     import pandas as pd
@@ -33,8 +37,10 @@ def stacked_by_kind(
     for kind, columns in parts:
         first = {"figure": columns["figure"]} if "figure" in columns else {}
         table = pd.DataFrame({**first, "start": edges[:-1], "end": edges[1:], **columns})
-        if by is not None:
-            table.insert(0, unused_name(by, table), [kind] * len(table))
+        for place, (name, value) in enumerate(
+            zip(attribute_names(by), parts_of(kind, by), strict=True)
+        ):
+            table.insert(place, unused_name(name, table), [value] * len(table))
         tables.append(table)
     return with_clock_times(pd.concat(tables, ignore_index=True), scale, "start", "end")
 

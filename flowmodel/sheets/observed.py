@@ -86,7 +86,7 @@ def read_observed(
         timeline.sheet_time.timescale,
         start=float(warmup),
         end=end,
-        rows=_stays(ids, times[:, rows], math.inf if until is None else until),
+        rows=_stays(ids, times[:, rows], math.inf if until is None else until, end),
         places=places,
         attributes_by_entity=_by_entity(
             read_attributes(table, attributes, used, decimal), rows, ids
@@ -118,13 +118,13 @@ def _check_filled(columns: Sequence[Column], times: Floats) -> None:
         )
 
 
-def _stays(ids: NDArray[Any], times: Floats, until: float) -> Stays:
+def _stays(ids: NDArray[Any], times: Floats, until: float, end: float) -> Stays:
     """``times`` has a row for entering, perhaps one for starting, and one for leaving."""
     entered, left = times[0], np.where(times[-1] < until, times[-1], np.nan)
     wait, flags = np.full(len(ids), np.nan), np.zeros(len(ids), int)
     if len(times) == 3:
         done, unserved = ~np.isnan(left), np.isnan(times[1])
-        wait[done] = (np.where(unserved, left, times[1]) - entered)[done]
+        wait = np.fmin(np.where(unserved, left, times[1]), end) - entered
         flags[done & unserved] = RENEGED
     return Stays(ids, entered, left, wait, flags)
 

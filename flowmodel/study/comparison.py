@@ -30,7 +30,7 @@ def compare(
     jobs: int | None = None,
     confidence: float = 0.95,
     measures: Measures | None = None,
-    by: str | Sequence[str] | None = None,
+    by: str | Sequence[str | Sequence[str]] | None = None,
     period: float | None = None,
     record: bool = True,
     progress: bool | None = None,

@@ -10,6 +10,7 @@ from flowmodel.analysis.plan import Plan, checked_count
 from flowmodel.analysis.precision import Precision
 from flowmodel.analysis.run_summary import RunSummary
 from flowmodel.analysis.sample import Sample
+from flowmodel.analysis.stays import Measure
 from flowmodel.engine.network import SYSTEM
 from flowmodel.errors import ModelError
 from flowmodel.inputs import values
@@ -66,6 +67,26 @@ class Replications(Sample, ExperimentViews):
             raise values.refusal("A replication's number", f"from 0 to {self.n - 1}", number)
         seed = self.plan.seed_of(int(number))
         return self.model.run(self.until, warmup=self.warmup, seed=seed, trace=trace)
+
+    def plot_service_heatmap(
+        self,
+        within: float,
+        component: str = SYSTEM,
+        *,
+        of: Measure = "wait",
+        ax: Axes | None = None,
+    ) -> Axes:
+        """The service level for each weekday and hour of arrival, over all weeks and runs.
+
+        Args:
+            within: The longest time that counts as in time.
+            component: "system", or the name of a component, pool or group.
+            of: What must be within that time: the "wait", or the whole "residence".
+            ax: The matplotlib Axes to draw on; by default those of a new figure.
+        """
+        from flowmodel.views.plots.service import plot_service_heatmap
+
+        return plot_service_heatmap(self, (within, of), component, ax)
 
     def plot_warmup(
         self, component: str = SYSTEM, figure: str = "mean_count", *, ax: Axes | None = None

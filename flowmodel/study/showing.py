@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from flowmodel.analysis.experiment import Experiment
 from flowmodel.analysis.flow import Flow
+from flowmodel.analysis.kinds import Names
 from flowmodel.analysis.results import Results
 from flowmodel.analysis.stays import Measure
 from flowmodel.engine.network import SYSTEM
@@ -39,12 +40,51 @@ class FlowViews(Flow, Workbooks):
     periods or bins, and each has its own colour and its ``label`` in the legend.
     """
 
+    def plot_service_level(
+        self,
+        within: float,
+        component: str = SYSTEM,
+        *,
+        of: Measure = "wait",
+        period: float | None = None,
+        by: Names | None = None,
+        target: float | None = None,
+        label: str | None = None,
+        ax: Axes | None = None,
+    ) -> Axes:
+        """The service level of those who came in each period."""
+        from flowmodel.views.plots.service import plot_service_level
+
+        return plot_service_level(
+            Asked(self, component, by, label), (within, of), period, target, ax
+        )
+
+    def plot_service_heatmap(
+        self,
+        within: float,
+        component: str = SYSTEM,
+        *,
+        of: Measure = "wait",
+        ax: Axes | None = None,
+    ) -> Axes:
+        """The service level for each weekday and hour of arrival, over all weeks.
+
+        Args:
+            within: The longest time that counts as in time.
+            component: "system", or the name of a component, pool or group.
+            of: What must be within that time: the "wait", or the whole "residence".
+            ax: The matplotlib Axes to draw on; by default those of a new figure.
+        """
+        from flowmodel.views.plots.service import plot_service_heatmap
+
+        return plot_service_heatmap(self, (within, of), component, ax)
+
     def plot_throughput(
         self,
         component: str = SYSTEM,
         *,
         period: float | None = None,
-        by: str | None = None,
+        by: Names | None = None,
         label: str | None = None,
         ax: Axes | None = None,
     ) -> Axes:
@@ -59,7 +99,7 @@ class FlowViews(Flow, Workbooks):
         *,
         of: Measure = "residence",
         bins: int | Iterable[float] | None = None,
-        by: str | None = None,
+        by: Names | None = None,
         label: str | None = None,
         ax: Axes | None = None,
     ) -> Axes:
@@ -74,7 +114,7 @@ class FlowViews(Flow, Workbooks):
         *,
         of: Measure = "residence",
         period: float | None = None,
-        by: str | None = None,
+        by: Names | None = None,
         label: str | None = None,
         ax: Axes | None = None,
     ) -> Axes:
@@ -88,7 +128,7 @@ class FlowViews(Flow, Workbooks):
         component: str = SYSTEM,
         *,
         period: float | None = None,
-        by: str | None = None,
+        by: Names | None = None,
         label: str | None = None,
         ax: Axes | None = None,
     ) -> Axes:
@@ -99,12 +139,28 @@ class FlowViews(Flow, Workbooks):
 
 
 class ExperimentViews(Experiment, Reports):
+    def plot_service_level(
+        self,
+        within: float,
+        component: str = SYSTEM,
+        *,
+        of: Measure = "wait",
+        period: float | None = None,
+        by: Names | None = None,
+        target: float | None = None,
+        ax: Axes | None = None,
+    ) -> Axes:
+        """The service level of those who came in each period, with a confidence band."""
+        from flowmodel.views.plots.bands import plot_service_level
+
+        return plot_service_level(self, (within, of), component, period, by, target, ax)
+
     def plot_throughput(
         self,
         component: str = SYSTEM,
         *,
         period: float | None = None,
-        by: str | None = None,
+        by: Names | None = None,
         ax: Axes | None = None,
     ) -> Axes:
         """Departures in each period, with a confidence band."""
@@ -117,7 +173,7 @@ class ExperimentViews(Experiment, Reports):
         component: str = SYSTEM,
         *,
         of: Measure = "residence",
-        by: str | None = None,
+        by: Names | None = None,
         ax: Axes | None = None,
     ) -> Axes:
         """The share whose residence or wait was within each time, with a confidence band."""
@@ -131,7 +187,7 @@ class ExperimentViews(Experiment, Reports):
         *,
         of: Measure = "residence",
         period: float | None = None,
-        by: str | None = None,
+        by: Names | None = None,
         ax: Axes | None = None,
     ) -> Axes:
         """The mean residence or wait of those that left in each period, with a confidence band."""
@@ -145,7 +201,7 @@ class ExperimentViews(Experiment, Reports):
         component: str = SYSTEM,
         *,
         period: float | None = None,
-        by: str | None = None,
+        by: Names | None = None,
         ax: Axes | None = None,
     ) -> Axes:
         """The mean count in each period, with a confidence band."""

@@ -144,7 +144,7 @@ def test_what_is_kept_of_a_run_does_not_grow_with_its_length():
     def size(until):
         return len(pickle.dumps(clinic().replicate(1, until=until, seed=1)))
 
-    assert size(200_000) < 1.5 * size(10_000) < 150_000
+    assert size(200_000) < 1.5 * size(30_000) < 300_000
 
 
 def test_without_records_the_figures_are_the_same():

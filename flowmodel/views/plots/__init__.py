@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from flowmodel.analysis.flow import Flow
+from flowmodel.analysis.kinds import Names
 
 
 class Asked(NamedTuple):
@@ -10,5 +11,5 @@ class Asked(NamedTuple):
 
     flow: Flow
     component: str
-    by: str | None
+    by: Names | None
     label: str | None

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,12 +11,13 @@ from matplotlib.ticker import PercentFormatter
 
 from flowmodel.analysis.experiment import Experiment
 from flowmodel.analysis.interval import estimate
+from flowmodel.analysis.kinds import Names, attribute_names, words
 from flowmodel.analysis.sample import Sample
 from flowmodel.analysis.stays import Floats, Measure
 from flowmodel.errors import ModelError
-from flowmodel.views.plots import style
+from flowmodel.views.plots import service, style
 from flowmodel.views.plots.labels import figure_label, title
-from flowmodel.views.plots.overlay import DASHES, Overlay
+from flowmodel.views.plots.overlay import DASHES, Goal, Overlay
 from flowmodel.views.plots.periods import Periods
 from flowmodel.views.plots.residence import shares_subject
 
@@ -35,25 +35,57 @@ def plot_over_time(
     figure: str,
     component: str,
     period: float | None,
-    by: str | None,
+    by: Names | None,
     ax: Axes | None,
 ) -> Axes:
-    scale = experiment.timescale
-    longest = max(_having(experiment, component).values(), key=lambda runs: runs.longest.end)
-    length = longest.period(period)
-    edges, periods = longest.edges(length), Periods(float(length), experiment.warmup, scale)
+    edges, periods = _periods(experiment, component, period)
     series = _series(experiment, component, by, lambda runs: runs.over_time(component, by, edges))
-    ax = style.axes(ax)
-    overlay = Overlay(_SUBJECTS[figure], scale, scale.start, taken=len(series))
-    _claim(ax, replace(overlay, choice=periods.length, anchor=periods.anchor))
+    ax = _claimed(ax, _SUBJECTS[figure], periods, len(series))
     # As in the plot of one run, throughput is a count per period.
     factor = periods.length if figure == "throughput" else 1
     for label, figures in series:
         _draw_steps(ax, experiment, edges, factor * figures[figure], label)
     _frame(ax, experiment, component, edges)
-    label = figure_label(figure, scale.unit)
+    label = figure_label(figure, experiment.time_unit)
     ax.set_ylabel(f"Departures per {periods}" if figure == "throughput" else label)
     _legend(ax, experiment, len(series), by)
+    return ax
+
+
+def plot_service_level(
+    experiment: Experiment,
+    goal: Goal,
+    component: str,
+    period: float | None,
+    by: Names | None,
+    target: float | None,
+    ax: Axes | None,
+) -> Axes:
+    within, of = goal
+    service.check_target(target)
+    edges, periods = _periods(experiment, component, period)
+    series = _series(
+        experiment, component, by, lambda r: r.tallies(within, component, of, by, edges)
+    )
+    ax = _claimed(ax, service.SUBJECT, periods, len(series))
+    for label, tallies in series:
+        _draw_steps(ax, experiment, edges, np.array([each.level for each in tallies]), label, 1)
+    _frame(ax, experiment, component, edges)
+    service.label_axes(ax, {goal}, periods)
+    service.draw_target(ax, target)
+    _legend(ax, experiment, len(series) + (target is not None), by)
+    return ax
+
+
+def _periods(experiment: Experiment, component: str, asked: float | None) -> tuple[Floats, Periods]:
+    longest = max(_having(experiment, component).values(), key=lambda runs: runs.longest.end)
+    length = longest.period(asked)
+    return longest.edges(length), Periods(float(length), experiment.warmup, experiment.timescale)
+
+
+def _claimed(ax: Axes | None, subject: str, periods: Periods, taken: int) -> Axes:
+    ax, scale = style.axes(ax), periods.scale
+    _claim(ax, Overlay(subject, scale, scale.start, (), periods.length, taken, periods.anchor))
     return ax
 
 
@@ -71,7 +103,7 @@ def _claim(ax: Axes, wanted: Overlay) -> None:
 
 
 def plot_shares(
-    experiment: Experiment, component: str, of: Measure, by: str | None, ax: Axes | None
+    experiment: Experiment, component: str, of: Measure, by: Names | None, ax: Axes | None
 ) -> Axes:
     series = _series(experiment, component, by, lambda runs: runs.spreads(component, of, by))
     longest = [spread.percentile(99) for _, each in series for spread in each if len(spread.times)]
@@ -123,25 +155,27 @@ def _having(experiment: Experiment, component: str) -> Mapping[str, Sample]:
 def _series(
     experiment: Experiment,
     component: str,
-    by: str | None,
+    by: Names | None,
     by_kind: Callable[[Sample], Mapping[Any, Any]],
 ) -> list[tuple[str, Any]]:
     """A label and the data for each scenario and kind."""
     return [
-        (", ".join(filter(None, [name, "" if by is None else str(kind)])) or "replications", data)
+        (", ".join(filter(None, [name, words(kind, by)])) or "replications", data)
         for name, runs in _having(experiment, component).items()
         for kind, data in by_kind(runs).items()
     ]
 
 
-def _draw_steps(ax: Axes, of: Experiment, edges: Floats, samples: Floats, label: str) -> None:
+def _draw_steps(
+    ax: Axes, of: Experiment, edges: Floats, samples: Floats, label: str, most: float = np.inf
+) -> None:
     """Steps, since each value is of a whole period. A lone value still shows."""
     found = {name: np.repeat(row, 2) for name, row in estimate(samples, of.confidence).items()}
     x = np.repeat(style.time_positions(of.timescale, edges), 2)[1:-1]
     # The band of a period with only two or three values would flatten everything else.
     few = found["n"] < min(of.n, 5)
     tallest = np.nanmax(np.where(few, 2 * found["mean"], found["high"]), initial=0)
-    _draw(ax, x, found, label, ceiling=tallest)
+    _draw(ax, x, found, label, ceiling=min(tallest, most))
 
 
 def _draw(ax: Axes, x: Floats, found: Mapping[str, Floats], label: str, ceiling: float) -> None:
@@ -167,6 +201,8 @@ def _frame(ax: Axes, experiment: Experiment, component: str, edges: Floats) -> N
     style.grid(ax)
 
 
-def _legend(ax: Axes, experiment: Experiment, lines: int, by: str | None) -> None:
+def _legend(ax: Axes, experiment: Experiment, lines: int, by: Names | None) -> None:
     if lines > 1 or by is not None:
-        style.legend(ax, by if len(experiment.scenarios) == 1 else None)
+        style.legend(
+            ax, ", ".join(attribute_names(by)) or None if len(experiment.scenarios) == 1 else None
+        )

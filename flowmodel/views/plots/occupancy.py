@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
+from flowmodel.analysis.periods import snapped
 from flowmodel.analysis.stays import Floats
 from flowmodel.views.plots import Asked, style
 from flowmodel.views.plots.overlay import Overlay, Series
@@ -53,6 +54,7 @@ def _draw_by_period(
     ax: Axes, overlay: Overlay, series: Series, periods: Periods, times: Floats, counts: Any
 ) -> None:
     edges = periods.edges(series)
+    times = snapped(times, edges)
     # With a knot at each edge, no level lasts from one period into the next.
     knots = np.union1d(times, edges[:-1])
     levels = counts[np.searchsorted(times, knots, "right") - 1]

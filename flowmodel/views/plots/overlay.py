@@ -16,7 +16,8 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
 from flowmodel.analysis.flow import Flow
-from flowmodel.analysis.stays import Floats, Stays
+from flowmodel.analysis.kinds import Names, attribute_names, described, words
+from flowmodel.analysis.stays import Floats, Measure, Stays
 from flowmodel.errors import ModelError
 from flowmodel.timescale import Timescale
 from flowmodel.views.plots import Asked, style
@@ -27,18 +28,24 @@ _MARKERS = "os^Dv<>Pp"
 MOST_KINDS = len(style.COLORS) * len(DASHES)
 
 
+#: For a service level: within what time, and of what.
+Goal = tuple[float, Measure]
+
+
 @dataclass(frozen=True)
 class _Call:
     """What one call of a plot method added, in the time of the axes."""
 
     source: str
     component: str
-    by: str | None
+    by: Names | None
     label: str | None
     split: dict[Any, Stays]
     start: float
     end: float
     ran_out: bool
+    ends_unseen: bool
+    goal: Goal | None
 
 
 @dataclass(frozen=True)
@@ -50,8 +57,10 @@ class Series:
     end: float
     #: Whether the window ends because the last entity left, so that nothing could follow.
     ran_out: bool
+    ends_unseen: bool
     label: str
     number: int
+    goal: Goal | None
 
     @property
     def line(self) -> dict[str, Any]:
@@ -127,13 +136,13 @@ class Overlay:
         """Have flows that are drawn on axes which others have filled follow this overlay."""
         ax.add_artist(_Memory(self, [], ""))
 
-    def plus(self, asked: Asked, choice: Any) -> Overlay:
+    def plus(self, asked: Asked, choice: Any, goal: Goal | None = None) -> Overlay:
         """This overlay with one more flow. ``choice`` is in the unit of the axes."""
         flow, component, by, label = asked
         split = flow.split(component, by)
-        if len(split) > MOST_KINDS:
+        if by is not None and len(split) > MOST_KINDS:
             raise ModelError(
-                f'by: the attribute "{by}" has {len(split):,} different values, and a plot can '
+                f"by: {described(by)} has {len(split):,} different values, and a plot can "
                 f"tell {MOST_KINDS} apart. Split by one with fewer, or use summary(by=...)."
             )
         origin = self.origin or flow.timescale.start
@@ -142,7 +151,9 @@ class Overlay:
             split = {kind: _moved(stays, factor, offset) for kind, stays in split.items()}
         start, end = ((time + offset) * factor for time in (flow.start, max(flow.start, flow.end)))
         source = type(flow).__name__.lower()
-        call = _Call(source, component, by, label, split, start, end, flow.ran_out)
+        call = _Call(
+            source, component, by, label, split, start, end, flow.ran_out, flow.ends_unseen, goal
+        )
         choice = self.choice if choice is None else choice
         return replace(self, origin=origin, calls=(*self.calls, call), choice=choice)
 
@@ -172,10 +183,21 @@ class Overlay:
         found: list[Series] = []
         for call in self.calls:
             for kind, stays in call.split.items():
-                parts = [*self._names(call), *([] if call.by is None else [kind])]
+                parts = [*self._names(call), *([] if call.by is None else [words(kind, call.by)])]
                 label = style.plain(", ".join(map(str, parts)), 36)
                 number = self.taken + len(found)
-                found.append(Series(stays, call.start, call.end, call.ran_out, label, number))
+                found.append(
+                    Series(
+                        stays,
+                        call.start,
+                        call.end,
+                        call.ran_out,
+                        call.ends_unseen,
+                        label,
+                        number,
+                        call.goal,
+                    )
+                )
         return found
 
     def _names(self, call: _Call) -> list[str]:
@@ -222,7 +244,7 @@ class Overlay:
             ax.set_xlabel("")  # Axes further down show the scale that these share.
         ax.autoscale_view()
         style.grid(ax)
-        attributes = {call.by for call in self.calls}
+        attributes = {", ".join(attribute_names(call.by)) or None for call in self.calls}
         style.legend(ax, attributes.pop() if len(attributes) == 1 else None)
 
     def _title(self) -> str:

@@ -15,7 +15,7 @@ from flowmodel.inputs import values
 from flowmodel.inputs.sheet_time import check_one_time_axis
 from flowmodel.timescale import Timescale
 from flowmodel.views.plots import Asked, style
-from flowmodel.views.plots.overlay import Overlay, Series
+from flowmodel.views.plots.overlay import Goal, Overlay, Series
 
 #: Ten times as many as a screen can show.
 MOST_PERIODS = 20_000
@@ -23,13 +23,15 @@ MOST_PERIODS = 20_000
 _SECONDS = {"day": 86400, "h": 3600, "min": 60, "s": 1}
 
 
-def timed_overlay(subject: str, asked: Asked, period: float | None, ax: Axes | None) -> Overlay:
+def timed_overlay(
+    subject: str, asked: Asked, period: float | None, ax: Axes | None, goal: Goal | None = None
+) -> Overlay:
     """What the axes show with this flow added. A ``period`` then holds for all of it."""
     overlay = Overlay.on(ax, subject, asked.flow)
     check_one_time_axis(overlay.scale, asked.flow.timescale)
     if period is not None:
         period = values.positive("period", period) * overlay.factor(asked.flow)
-    return overlay.plus(asked, period)
+    return overlay.plus(asked, period, goal and (goal[0] * overlay.factor(asked.flow), goal[1]))
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,9 @@ class Periods:
         """The series with its last period made whole, if we know that the rest of it is empty."""
         if not series.ran_out:
             return series
-        periods = math.ceil((series.end - self.anchor) / self.length - 1e-9)
+        # An entity that leaves on an edge, or within rounding of it, leaves in the next period.
+        slack = -1e-6 if series.ends_unseen else 1e-6
+        periods = math.floor((series.end - self.anchor) / self.length + slack) + 1
         end = max(self.anchor + periods * self.length, series.end)
         return replace(series, end=end if end > series.start else end + self.length)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 from matplotlib.axes import Axes
 
+from flowmodel.analysis.periods import snapped
 from flowmodel.analysis.stays import Floats, Measure
 from flowmodel.views.plots import Asked, style
 from flowmodel.views.plots.overlay import Overlay, Series
@@ -55,7 +56,7 @@ def _draw(
     count: int,
 ) -> None:
     order = np.argsort(left)
-    in_periods = np.split(times[order], np.searchsorted(left[order], edges[1:-1]))
+    in_periods = np.split(times[order], np.searchsorted(snapped(left[order], edges), edges[1:-1]))
     means = [part.mean() if len(part) else np.nan for part in in_periods]
     x = overlay.x(middles(edges))
     ax.plot(x, means, marker=series.marker, ms=3, label=series.label, zorder=3, **series.line)

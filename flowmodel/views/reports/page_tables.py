@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from flowmodel.analysis.experiment import Experiment
 from flowmodel.analysis.interval import Interval
+from flowmodel.analysis.kinds import attribute_names, words
 from flowmodel.analysis.sample import Sample
 from flowmodel.engine.network import SYSTEM, Network
 from flowmodel.timescale import Timescale
@@ -97,7 +98,7 @@ def server_time(sample: Sample) -> Table:
         "reserved": "Reserved: waiting for staff, or for somebody who is on the way.",
         "blocked": "Blocked: finished, but with nowhere to pass the work on to.",
     }
-    note = " ".join(words for state, words in notes.items() if state in columns)
+    note = " ".join(note for state, note in notes.items() if state in columns)
     heading = ["", *(_STATES[state] for state in columns)]
     return Table(heading, rows, "Use of time on duty", note, left_out=len(names) - len(rows))
 
@@ -107,9 +108,10 @@ def splits(sample: Sample) -> Iterator[Table]:
     columns = _columns(sample, _BY_KIND)
     for by in sample.plan.by:
         found = [sample.interval(SYSTEM, figure, by=by) for figure in columns]
-        rows = [[str(kind), *(amount(each[kind]) for each in found)] for kind in found[0]]
-        heading = [by, *(_heading(figure, sample.time_unit) for figure in columns)]
-        yield Table(heading, rows, f"The whole system, by {by}")
+        rows = [[words(kind, by), *(amount(each[kind]) for each in found)] for kind in found[0]]
+        name = ", ".join(attribute_names(by))
+        heading = [name, *(_heading(figure, sample.time_unit) for figure in columns)]
+        yield Table(heading, rows, f"The whole system, by {name}")
 
 
 def side_by_side(

@@ -60,7 +60,7 @@ def _of_experiment(experiment: Any) -> Iterator[tuple[str, pd.DataFrame]]:
         return _stacked({name: table(runs) for name, runs in experiment.scenarios.items()})
 
     yield "Summary", experiment.summary()
-    splits = {by: experiment.summary(by) for by in experiment.plan.by}
+    splits = {by: experiment.summary(by) for by in experiment.plan.by if isinstance(by, str)}
     for split in splits.values():
         split.index.names = [*split.index.names[:-2], "value", "figure"]
     if splits:

@@ -158,7 +158,7 @@ def test_run_with_little_in_it_draws_without_warnings(plot, case):
     [
         ({"component": "dsk"}, 'no "dsk" here'),
         ({"by": "knd"}, 'no entity has the attribute "knd"'),
-        ({"by": ["kind"]}, "by: the attribute's name must be text"),
+        ({"by": 3}, "by must be the name of an attribute"),
         ({"ax": [1, 2]}, "ax must be one matplotlib Axes"),
     ],
 )

@@ -1,0 +1,108 @@
+"""Sorting stays into kinds, by the values of one attribute or of several."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from flowmodel import limits
+from flowmodel.analysis.stays import Stays
+from flowmodel.errors import ModelError, listed
+from flowmodel.inputs import values
+
+#: The value of an attribute, in a split, for the entities that do not have it.
+NOT_SET = "(not set)"
+
+#: An attribute's name, or a list of names. With a list, each kind is a tuple of values.
+Names: TypeAlias = str | Sequence[str]
+
+
+def attribute_names(by: Any) -> tuple[str, ...]:
+    names = () if by is None else tuple(by) if isinstance(by, list | tuple) and by else (by,)
+    if not all(isinstance(name, str) and name.strip() for name in names):
+        raise values.refusal("by", "the name of an attribute, or a list of them", by)
+    if len(set(names)) < len(names):
+        raise values.refusal("by", "a list in which no name is repeated", by)
+    return names
+
+
+def parts_of(kind: Any, by: Names | None) -> tuple[Any, ...]:
+    """A kind's value for each attribute."""
+    return () if by is None else (kind,) if isinstance(by, str) else kind
+
+
+def words(kind: Any, by: Names | None) -> str:
+    return ", ".join(map(str, parts_of(kind, by)))
+
+
+def spelled_as(name: str, known: Iterable[str]) -> str | None:
+    """The known name that this is, or else the only one that differs from it in case alone."""
+    alike = [each for each in known if str(each).casefold() == name.casefold()]
+    if name not in alike and len(alike) > 1:
+        raise ModelError(f'by: "{name}" could be any of {listed(alike)}. Write one exactly.')
+    return name if name in alike else next(iter(alike), None)
+
+
+class Kinds:
+    """The kinds that entities are of, in order. An attribute in ``optional`` need not occur."""
+
+    def __init__(
+        self, by: Names, attributes: Mapping[int, Mapping[str, Any]], optional: Iterable[str]
+    ) -> None:
+        known = dict.fromkeys(name for each in attributes.values() for name in each)
+        names = []
+        for name in attribute_names(by):
+            found = spelled_as(name, known) or spelled_as(name, optional)
+            if found is None:
+                has = f"Use one of {listed(known)}." if known else "Give Arrivals attributes=."
+                raise ModelError(f'by: no entity has the attribute "{name}". {has}')
+            names.append(found)
+        self._by, self._names = by, names
+        self._not_set = self._kind({})
+        kinds = {entity: self._kind(each) for entity, each in attributes.items()}
+        self._kinds = in_order(by, (kind for kind in kinds.values() if kind != self._not_set))
+        if len(self._kinds) > limits.KINDS:
+            raise ModelError(
+                f"by: {described(by)} has {len(self._kinds):,} different values, and the limit is "
+                f"{limits.KINDS:,}. Split by an attribute that sorts entities into a few kinds."
+            )
+        codes = {kind: code for code, kind in enumerate(self._kinds)}
+        self._of_entity = np.full(max(kinds, default=0) + 2, -1)
+        self._of_entity[list(kinds)] = [codes.get(kind, -1) for kind in kinds.values()]
+
+    def _kind(self, attributes: Mapping[str, Any]) -> Any:
+        if isinstance(self._by, str):
+            return _as_kind(attributes.get(self._names[0], NOT_SET))
+        return tuple(_as_kind(attributes.get(name, NOT_SET)) for name in self._names)
+
+    def split(self, stays: Stays) -> dict[Any, Stays]:
+        codes = self._of_entity[np.minimum(stays.entity, len(self._of_entity) - 1)]
+        split = {kind: stays.where(codes == code) for code, kind in enumerate(self._kinds)}
+        if (codes < 0).any():
+            split[self._not_set] = stays.where(codes < 0)
+        return split
+
+
+def _as_kind(value: Any) -> Any:
+    return tuple(value) if isinstance(value, list) else value if value == value else NOT_SET
+
+
+def described(by: Names) -> str:
+    return f'the attribute "{by}"' if isinstance(by, str) else f"the combination of {listed(by)}"
+
+
+def in_order(by: Names, found: Iterable[Any]) -> list[Any]:
+    """The different kinds: numbers by size, then the rest by their text, then those not set."""
+
+    def rank(value: Any) -> tuple[int, Any]:
+        return (0, value) if values.is_number(value) else (1 + (value == NOT_SET), str(value))
+
+    try:
+        return sorted(set(found), key=lambda kind: list(map(rank, parts_of(kind, by))))
+    except TypeError as error:
+        raise ModelError(
+            f"by: cannot split by {described(by)} ({error}). "
+            "Split by one whose values are text or numbers."
+        ) from None
