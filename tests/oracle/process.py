@@ -187,7 +187,7 @@ class Process(Station):
     def release_staff(self, job):
         for pool in job.needs if job.staffed else []:
             pool.jobs.remove(job)
-            self.engine.withheld = True
+            self.engine.withheld = self.engine.withheld or "job"
         job.staffed = False
 
     def take_staff_from(self, job):
@@ -224,9 +224,7 @@ class Process(Station):
 
     def goes_ahead(self, job):
         """Whether a job need not wait for the staff to be given out, as nobody could lose by it."""
-        others = (each[1] for each in self.engine.could_start() if each[1] is not job)
-        rivals = any(other.needs.keys() & job.needs.keys() for other in others)
-        return not rivals and all(pool.is_ample() for pool in job.needs)
+        return self.engine.withheld == "job" and all(pool.is_ample() for pool in job.needs)
 
     def needs_setup(self, job):
         if "setup" not in self.spec or job.server.set_for == job.entity.kind:
