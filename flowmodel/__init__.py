@@ -38,6 +38,12 @@ from flowmodel.version import __version__
 
 # These load on first use, to keep `import flowmodel` quick.
 _LAZY = {
+    "Comparison": "study.comparison",
+    "Figures": "analysis.figures",
+    "Interval": "analysis.interval",
+    "Observed": "study.observed",
+    "Replications": "study.replications",
+    "Sweep": "study.sweep",
     "Result": "study.result",
     "Simulation": "study.simulation",
     "compare": "study.comparison",
@@ -48,13 +54,17 @@ _LAZY = {
 }
 
 if TYPE_CHECKING:
+    from flowmodel.analysis.figures import Figures
+    from flowmodel.analysis.interval import Interval
     from flowmodel.sheets.arrivals import read_arrivals
     from flowmodel.sheets.schedule import read_schedule
-    from flowmodel.study.comparison import compare
+    from flowmodel.study.comparison import Comparison, compare
     from flowmodel.study.fit import fit
-    from flowmodel.study.observed import read_observed
+    from flowmodel.study.observed import Observed, read_observed
+    from flowmodel.study.replications import Replications
     from flowmodel.study.result import Result
     from flowmodel.study.simulation import Simulation
+    from flowmodel.study.sweep import Sweep
 else:
 
     def __getattr__(name: str) -> object:
@@ -72,6 +82,7 @@ __all__ = [
     "Batch",
     "By",
     "Choose",
+    "Comparison",
     "Component",
     "Conveyor",
     "Counts",
@@ -86,20 +97,24 @@ __all__ = [
     "Exit",
     "Exponential",
     "Failures",
+    "Figures",
     "FirstOpen",
     "Gamma",
     "InOrder",
+    "Interval",
     "Itinerary",
     "LogNormal",
     "Model",
     "ModelError",
     "Normal",
+    "Observed",
     "Path",
     "Pick",
     "Pool",
     "Process",
     "Queue",
     "Rates",
+    "Replications",
     "Result",
     "RoundRobin",
     "Setup",
@@ -107,6 +122,7 @@ __all__ = [
     "Shifts",
     "Shortest",
     "Simulation",
+    "Sweep",
     "Trace",
     "Triangular",
     "Unbatch",

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from flowmodel.analysis.figures import NAN
 from flowmodel.analysis.stays import Floats
+from flowmodel.analysis.text import for_console
 from flowmodel.errors import ModelError
 
 #: An interval's columns in a table.
@@ -70,7 +71,8 @@ class Interval:
         if self.n == 1:
             return f"{plus_minus(self)} (no interval, {count})"
         low, high = (_rounded(end, self) for end in (self.low, self.high))
-        return f"{plus_minus(self)} ({percent(self.confidence)}: {low} to {high}, {count})"
+        ends = f"{percent(self.confidence)}: {low} to {high}"
+        return for_console(f"{plus_minus(self)} ({ends}, {count})")
 
 
 def row(interval: Interval) -> dict[str, float]:

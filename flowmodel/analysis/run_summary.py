@@ -18,8 +18,10 @@ from flowmodel.analysis.kinds import Names
 from flowmodel.analysis.plan import Plan
 from flowmodel.analysis.simulated import SimulatedFlow
 from flowmodel.analysis.stays import Floats, Stays
+from flowmodel.engine.network import Network
 from flowmodel.errors import ModelError
 from flowmodel.inputs import values
+from flowmodel.records.snapshot import Snapshot
 
 #: A name, and perhaps an attribute and one of its values.
 Key = tuple[str, Names | None, Any]
@@ -43,7 +45,8 @@ class RunSummary:
         self.measures = {name: _measure(name, each, run) for name, each in plan.measures.items()}
         #: The values of each attribute that the run is split by.
         self.kinds: dict[Names, list[Any]] = {}
-        self._seed = run.seed
+        self._seed, self._warmup = run.seed, run.warmup
+        self._records: Snapshot | None = None
         self._run: SimulatedFlow | None = run
         self._plan_period, self._unit, self._whole = plan.period, run.time_unit, plan.until is None
         self._figures: dict[Key, Figures] = {}
@@ -62,8 +65,7 @@ class RunSummary:
         snapshot = run.snapshot
         rows = sum(map(len, snapshot.visits.chunks)) + len(snapshot.open_visits)
         if rows + _ROWS_PER_NAME * len(self.names) <= _MOST_ROWS_KEPT:
-            bare = replace(snapshot, attributes={})
-            self._run = SimulatedFlow(run.network, bare, run.seed, run.warmup)
+            self._records = replace(snapshot, attributes={})
             return
         for name in self.names:
             self._figures[name, None, None] = run[name]
@@ -71,6 +73,11 @@ class RunSummary:
                 self._details[name, None, None] = self._detail_of(run.stays(name))
         for detail in self._details.values():
             detail.condense()
+
+    def attach(self, network: Network) -> None:
+        """Give a condensed summary its model, which need not come back from a worker each time."""
+        if self._records is not None:
+            self._run = SimulatedFlow(network, self._records, self._seed, self._warmup)
 
     @cached_property
     def period(self) -> Fraction:

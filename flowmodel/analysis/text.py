@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import html
 import math
+import sys
 import textwrap
 import unicodedata
 from collections.abc import Sequence
@@ -61,6 +62,14 @@ def figure_rows(figures: Sequence[Figures]) -> list[list[str]]:
     return [heading, *([row.name, *(cell(row, name) for name in shown)] for row in figures)]
 
 
+def for_console(text: str) -> str:
+    """With +/- for ±, and ? for other letters, where the console has no such thing."""
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    if not "±".encode(encoding, "ignore"):
+        text = text.replace("±", "+/-")
+    return text.encode(encoding, "replace").decode(encoding)
+
+
 def _width(text: str) -> int:
     wide = sum(unicodedata.east_asian_width(letter) in "WF" for letter in text)
     return len(text) + wide - sum(unicodedata.combining(letter) > 0 for letter in text)
@@ -68,6 +77,7 @@ def _width(text: str) -> int:
 
 def as_text(title: str, rows: Sequence[Sequence[str]], remarks: Sequence[str] = ()) -> str:
     """The first row is the heading. Columns that do not fit the width go in a further table."""
+    rows = [list(map(for_console, row)) for row in rows]
     heading = [["", *cell.split("\n")][-2:] for cell in rows[0]]
     lines = [line for line in zip(*heading, strict=True) if any(line)]
     lines += [tuple(" ".join(cell.split()) for cell in row) for row in rows[1:]]
@@ -83,8 +93,8 @@ def as_text(title: str, rows: Sequence[Sequence[str]], remarks: Sequence[str] = 
         return (line[0] + " " * (widths[0] - _width(line[0])) + "".join(cells)).rstrip()
 
     tables = ["\n".join(filter(None, (row(line, part) for line in lines))) for part in parts]
-    notes = "\n".join(textwrap.fill(remark, WIDTH) for remark in remarks)
-    return "\n\n".join(filter(None, [textwrap.fill(title, WIDTH), *tables, notes]))
+    notes = "\n".join(textwrap.fill(for_console(remark), WIDTH) for remark in remarks)
+    return "\n\n".join(filter(None, [textwrap.fill(for_console(title), WIDTH), *tables, notes]))
 
 
 def as_html(title: str, rows: Sequence[Sequence[str]], remarks: Sequence[str] = ()) -> str:

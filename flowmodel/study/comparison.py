@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from types import MappingProxyType
 from typing import TYPE_CHECKING
 
 from flowmodel.analysis.plan import Measures, Plan, checked_count
+from flowmodel.analysis.run_summary import RunSummary
 from flowmodel.analysis.scenarios import Scenarios, Subject
 from flowmodel.engine.network import SYSTEM
 from flowmodel.errors import ModelError, brief
 from flowmodel.inputs import values
 from flowmodel.study.model import Model
 from flowmodel.study.replications import Replications
-from flowmodel.study.runner import Runner
+from flowmodel.study.runner import Gathered, Runner
 from flowmodel.study.showing import ExperimentViews
 
 if TYPE_CHECKING:
@@ -48,7 +49,7 @@ def compare(
             raise values.refusal(f'compare: "{name}"', "a Model", model)
     _check_same_timescale(models)
     plan = Plan.checked(until, warmup, seed, confidence, record, by, period, measures)
-    return Comparison(replicate_each(models, n, plan, Runner(jobs, progress)))
+    return replicate_each(models, n, plan, Runner(jobs, progress), Comparison)
 
 
 def _check_same_timescale(models: Mapping[str, Model]) -> None:
@@ -62,10 +63,16 @@ def _check_same_timescale(models: Mapping[str, Model]) -> None:
 
 
 def replicate_each(
-    models: Mapping[str, Model], n: int, plan: Plan, runner: Runner
-) -> dict[str, Replications]:
-    summaries = runner.run(models, plan, checked_count("n", n))
-    return {name: Replications(model, plan, summaries[name]) for name, model in models.items()}
+    models: Mapping[str, Model],
+    n: int,
+    plan: Plan,
+    runner: Runner,
+    make: Callable[[dict[str, Replications]], Gathered],
+) -> Gathered:
+    def gather(runs: Mapping[str, list[RunSummary]]) -> Gathered:
+        return make({name: Replications(models[name], plan, each) for name, each in runs.items()})
+
+    return runner.run(models, plan, checked_count("n", n), gather)
 
 
 class Comparison(Scenarios[Replications], ExperimentViews):

@@ -11,7 +11,9 @@ _QUIET_SECONDS = 1.0
 
 
 @contextmanager
-def progress_bar(total: int | None, wanted: bool | None) -> Iterator[Callable[[], object]]:
+def progress_bar(
+    total: int | None, title: str, wanted: bool | None
+) -> Iterator[Callable[[], object]]:
     """Give a function to call after each run. With ``wanted=None``, a pipe gets no bar."""
     in_notebook = type(sys.stderr).__module__.startswith("ipykernel")
     watched = in_notebook or (sys.stderr is not None and sys.stderr.isatty())
@@ -25,7 +27,7 @@ def progress_bar(total: int | None, wanted: bool | None) -> Iterator[Callable[[]
     stream = sys.stdout if in_notebook else sys.stderr
     delay = 0 if wanted else _QUIET_SECONDS
     with tqdm(
-        desc="Replicating",
+        desc=title,
         total=total,
         unit=" runs",
         file=stream,

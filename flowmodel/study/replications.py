@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from flowmodel.analysis.plan import Plan, checked_count
@@ -33,16 +33,26 @@ def replicate(
     if precision is None:
         if max_n is not None:
             raise ModelError("max_n caps a run to a precision. Give precision= too, or set n.")
-        summaries = runner.run({None: model}, plan, checked_count("n", n))[None]
-        return Replications(model, plan, summaries)
+        return runner.run(
+            {None: model},
+            plan,
+            checked_count("n", n),
+            lambda runs: Replications(model, plan, runs[None]),
+        )
     n = checked_count("With a precision, n", n, least=2)
     most = max(n, DEFAULT_MAX_N) if max_n is None else checked_count("max_n", max_n, least=n)
     goals = Precision(precision, n, model.network, plan)
-    summaries = runner.run({None: model}, plan, most, goals.reached_with)[None]
-    missed = [f"Stopped at max_n={most:,} replications: {why}." for why in goals.shortfalls()]
-    for message in missed:
+
+    def gather(runs: Mapping[None, list[RunSummary]]) -> Replications:
+        count = len(runs[None])
+        stop = f"Stopped at max_n={most:,}" if count == most else f"Interrupted after {count:,}"
+        missed = [f"{stop} replications: {why}." for why in goals.shortfalls()]
+        return Replications(model, plan, runs[None], missed)
+
+    replications = runner.run({None: model}, plan, most, gather, goals.reached_with)
+    for message in replications.missed:
         warnings.warn(message, RuntimeWarning, stacklevel=3)
-    return Replications(model, plan, summaries, missed)
+    return replications
 
 
 class Replications(Sample, ExperimentViews):

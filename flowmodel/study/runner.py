@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import os
+import sys
+import threading
+import time
 import traceback
-from collections.abc import Callable, Generator, Iterator, Mapping
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import takewhile
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from flowmodel.analysis import periods
 from flowmodel.analysis.plan import Plan
@@ -22,18 +26,28 @@ from flowmodel.study.simulation import check_length
 if TYPE_CHECKING:
     from flowmodel.study.model import Model
 
+Gathered = TypeVar("Gathered")
+
 
 @dataclass(frozen=True)
-class _Task:
+class Task:
+    """One replication."""
+
     #: None where there is only one model.
     scenario: str | None
     model: Model
     plan: Plan
     number: int
+    #: What to bring back from the run's result, in place of its summary.
+    read: Callable[[Any], Any] | None = None
 
     def __str__(self) -> str:
         of = "" if self.scenario is None else f' of "{self.scenario}"'
         return f"Replication {self.number}{of} (seed {self.plan.seed_of(self.number)})"
+
+
+#: Does the tasks, and gives what each brings back, in order.
+Perform = Callable[[Iterable[Task]], Iterator[Any]]
 
 
 @dataclass(frozen=True)
@@ -61,10 +75,12 @@ def _check_fits(scenario: str | None, model: Model, plan: Plan) -> None:
         raise ModelError(f"{named}{error}") from None
 
 
-def _perform(task: _Task) -> RunSummary | _Failure:
+def _attempt(task: Task) -> Any:
     plan, seed = task.plan, task.plan.seed_of(task.number)
     try:
         result = task.model.run(plan.until, warmup=plan.warmup, seed=seed, record=plan.record)
+        if task.read is not None:
+            return task.read(result)
         summary = RunSummary(result, plan)
         summary.condense()
         return summary
@@ -72,7 +88,7 @@ def _perform(task: _Task) -> RunSummary | _Failure:
         return _Failure(_named(error, task), traceback.format_exc())
 
 
-def _named(error: Exception, task: _Task) -> Exception:
+def _named(error: Exception, task: Task) -> Exception:
     plan = task.plan
     reason = error if isinstance(error, ModelError | DeadlockError) else repr(error)
     until = "" if plan.until is None else f"until={plan.until:.15g}, "
@@ -105,51 +121,117 @@ class Runner:
         models: Mapping[Any, Model],
         plan: Plan,
         n: int,
+        gather: Callable[[dict[Any, list[RunSummary]]], Gathered],
         enough: Callable[[RunSummary], bool] | None = None,
-    ) -> dict[Any, list[RunSummary]]:
-        """Replicate each model ``n`` times, or until ``enough``, shown each in turn, says so."""
+    ) -> Gathered:
+        """Replicate each model ``n`` times, or until ``enough``, shown each in turn, says so.
+
+        ``gather`` makes the answer from each model's runs, and on Ctrl-C from those so far.
+        """
         for name, model in models.items():
             _check_fits(name, model, plan)
-        summaries: dict[Any, list[RunSummary]] = {name: [] for name in models}
-        finished = False
+        done: list[RunSummary] = []
+        tasks = (Task(name, m, plan, i) for i in range(n) for name, m in models.items())
+        finished = threading.Event()
 
-        def tasks() -> Iterator[_Task]:
-            return (_Task(name, m, plan, i) for i in range(n) for name, m in models.items())
+        def gathered() -> Gathered:
+            # Scenarios are paired, so only whole rounds count, unless there is not even one.
+            runs = done[: len(done) - len(done) % len(models)] or done
+            names = enumerate(list(models)[: len(runs)])
+            return gather({name: runs[place :: len(models)] for place, name in names})
 
-        with (
-            progress_bar(None if enough else n * len(models), self.progress) as tick,
-            self._outcomes(takewhile(lambda _: not finished, tasks())) as outcomes,
-        ):
-            for task in tasks():
-                try:
-                    if (outcome := next(outcomes, None)) is None:
-                        break
-                except BrokenExecutor as error:
-                    # A worker that is killed, as for want of memory, cannot say what it ran.
-                    error.add_note(f"{task} is the first that did not come back.")
-                    raise
-                # Workers may have run ahead, and one job would never have seen those runs.
-                if finished:
-                    continue
-                if isinstance(outcome, _Failure):
-                    raise outcome.reported()
-                summaries[task.scenario].append(outcome)
-                finished = enough is not None and enough(outcome)
-                tick()
-        return summaries
+        try:
+            with self.working(None if enough else n * len(models), "Replicating", finished) as do:
+                for summary in do(tasks):
+                    done.append(summary)
+                    if enough is not None and enough(summary):
+                        finished.set()
+        except KeyboardInterrupt as stop:
+            keep(stop, gathered() if done else None)
+            raise
+        return gathered()
 
     @contextmanager
-    def _outcomes(self, tasks: Iterator[_Task]) -> Iterator[Iterator[RunSummary | _Failure]]:
-        from joblib import Parallel, delayed
-        from joblib.parallel import get_active_backend
+    def working(
+        self, total: int | None, title: str, finished: threading.Event | None = None
+    ) -> Iterator[Perform]:
+        """Any number of rounds of tasks, under one bar. Once ``finished``, none gives anything."""
+        under_way: list[Iterable[Any]] = []
+        is_finished = (finished or threading.Event()).is_set
 
-        streams = get_active_backend()[0].supports_return_generator
-        parallel = Parallel(self.jobs, return_as="generator" if streams else "list")
-        outcomes = parallel(map(delayed(_perform), tasks))
-        try:
-            yield iter(outcomes)
-        except BaseException as error:
-            # joblib stops its workers only if it sees the error, Ctrl-C included.
-            if isinstance(outcomes, Generator):
-                outcomes.throw(error)
-            raise
+        def perform(tasks: Iterable[Task]) -> Iterator[Any]:
+            sent: deque[Task] = deque()
+
+            def wanted() -> Iterator[Task]:
+                for task in takewhile(lambda _: not is_finished(), tasks):
+                    sent.append(task)
+                    yield task
+
+            try:
+                under_way[:] = [self._outcomes(wanted())]
+                for outcome in under_way[0]:
+                    task = sent.popleft()
+                    # Workers may have run ahead, and one job would never have seen those runs.
+                    if is_finished():
+                        continue
+                    if isinstance(outcome, _Failure):
+                        raise outcome.reported()
+                    if task.read is None:
+                        outcome.attach(task.model.network)
+                    tick()
+                    yield outcome
+            except BrokenExecutor as error:
+                # A worker that is killed, as for want of memory, cannot say what it was running.
+                error.add_note(f"{sent[0]} is the first that did not come back.")
+                raise
+
+        with progress_bar(total, title, self.progress) as tick:
+            try:
+                yield perform
+            except BaseException as error:
+                # joblib stops its workers only if it sees the error, Ctrl-C included.
+                if under_way and isinstance(under_way[0], Generator):
+                    under_way[0].throw(error)
+                raise
+
+    def _outcomes(self, tasks: Iterator[Task]) -> Iterable[Any]:
+        # Only someone who has imported joblib can have configured it.
+        if self.jobs is None and "joblib" not in sys.modules:
+            return map(_attempt, tasks)
+
+        from joblib import Parallel, delayed
+        from joblib.parallel import LokyBackend, get_active_backend
+
+        backend = get_active_backend()[0]
+        options: dict[str, Any] = (
+            {"return_as": "generator"} if backend.supports_return_generator else {}
+        )
+        if (
+            isinstance(backend, LokyBackend)
+            and os.name == "posix"
+            and "initializer" not in backend.backend_kwargs
+        ):
+            options |= {"initializer": _end_with, "initargs": (os.getpid(),)}
+        outcomes: Iterable[Any] = Parallel(self.jobs, **options)(map(delayed(_attempt), tasks))
+        return outcomes
+
+
+def _end_with(parent: int) -> None:
+    """Have a worker end when its parent does, which has no time to stop it if killed."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def keep(stop: KeyboardInterrupt, result: object) -> None:
+    """Put what was finished before Ctrl-C on the exception, as its ``result``."""
+    vars(stop)["result"] = result
+    if result is not None:
+        stop.add_note(
+            "The finished runs are in this exception's .result; in a notebook or at the prompt, "
+            "that is sys.last_value.result."
+        )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import pickle
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
@@ -11,15 +12,31 @@ from flowmodel.analysis.kinds import Names
 from flowmodel.analysis.results import Results
 from flowmodel.analysis.stays import Measure
 from flowmodel.engine.network import SYSTEM
+from flowmodel.errors import ModelError
 from flowmodel.files import FilePath
 from flowmodel.inputs import values
+from flowmodel.version import __version__
 from flowmodel.views.plots import Asked
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-class Workbooks(Results):
+class Saving(Results):
+    def __getstate__(self) -> tuple[str, bytes]:
+        """A model's functions may be lambdas, which plain pickle refuses."""
+        import cloudpickle
+
+        return __version__, cloudpickle.dumps(vars(self))
+
+    def __setstate__(self, state: tuple[str, bytes]) -> None:
+        if state[0] != __version__:
+            raise ModelError(
+                f"These results were pickled by flowmodel {state[0]}, and this is {__version__}. "
+                "Load them with that version, or run the model again with the same seed."
+            )
+        vars(self).update(pickle.loads(state[1]))
+
     def to_excel(self, path: FilePath) -> None:
         """Write the tables as a workbook."""
         from flowmodel.views.reports.workbook import write_workbook
@@ -27,7 +44,7 @@ class Workbooks(Results):
         write_workbook(self, path)
 
 
-class Reports(Workbooks):
+class Reports(Saving):
     def report(self, path: FilePath, *, title: str | None = None) -> None:
         """Write one offline page with the model, its figures, plots and bottleneck."""
         from flowmodel.views.reports.page import write_report
@@ -35,7 +52,7 @@ class Reports(Workbooks):
         write_report(self, path, title=title)
 
 
-class FlowViews(Flow, Workbooks):
+class FlowViews(Flow, Saving):
     """Each plot returns its Axes. Plots of one kind on the same ``ax`` share their clock, unit and
     periods or bins, and each has its own colour and its ``label`` in the legend.
     """

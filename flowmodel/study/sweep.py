@@ -26,7 +26,7 @@ def sweep(model: Model, given: object, n: int, plan: Plan, runner: Runner) -> Sw
             "Use fewer values, or let model.optimize search them."
         )
     models = {grid.name(at): grid.model_at(model, at) for at in product(*grid.options.values())}
-    return Sweep(replicate_each(models, n, plan, runner), grid.options)
+    return replicate_each(models, n, plan, runner, lambda runs: Sweep(runs, grid.options))
 
 
 class Sweep(Comparison):

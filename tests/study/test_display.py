@@ -1,3 +1,7 @@
+import contextlib
+import io
+import re
+
 import pytest
 
 import flowmodel as fm
@@ -47,3 +51,19 @@ def test_runs_that_measured_nothing_are_pointed_out():
 def test_names_stay_text_in_a_notebook():
     page = fm.compare({"<b>": clinic(), "a & b": clinic(3)}, 2, until=50, seed=1)._repr_html_()
     assert "<th>a &amp; b - &lt;b&gt;</th>" in page
+
+
+@pytest.mark.parametrize(
+    ("encoding", "sign"), [("ascii", "+/-"), ("cp866", "+/-"), ("cp1252", "±")]
+)
+def test_results_print_on_a_console_with_few_letters(encoding, sign):
+    model = clinic(groups={"受付": ["nurse"]})
+    both = fm.compare({"a": model, "b": clinic(3)}, 3, until=100, seed=1)
+    console = io.TextIOWrapper(io.BytesIO(), encoding)
+    with contextlib.redirect_stdout(console):
+        print(both["a"].service_level(5), both["a"], both, both["a"].rerun(0), sep="\n")
+    console.seek(0)
+    lines = console.read().splitlines()
+    assert f" {sign} " in lines[0]
+    heading, system = lines[4:6]
+    assert heading.index("left") + 4 == len(re.match(r"system +\S+ \S+ \S+", system)[0])

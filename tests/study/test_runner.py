@@ -1,9 +1,11 @@
+import itertools
 import os
 import signal
 import subprocess
 import sys
 import time
 from concurrent.futures import BrokenExecutor
+from contextlib import suppress
 
 import joblib
 import psutil
@@ -172,3 +174,59 @@ def test_ctrl_c_leaves_no_workers(send, tmp_path):
         except BaseException:
             os.killpg(child.pid, signal.SIGKILL)
             raise
+
+
+def is_alive(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
+def test_sigterm_leaves_no_workers(tmp_path):
+    command = [sys.executable, "-c", ENDLESS]
+    with subprocess.Popen(command, cwd=tmp_path, start_new_session=True) as child:
+        try:
+            wait_for(lambda: len(list(tmp_path.glob("*.pid"))) == 2)
+            helpers = psutil.Process(child.pid).children(recursive=True)
+            child.terminate()
+            assert child.wait() == -signal.SIGTERM
+            wait_for(lambda: not any(map(is_alive, helpers)))
+        except BaseException:
+            os.killpg(child.pid, signal.SIGKILL)
+            raise
+
+
+def interrupted(study, at, **options):
+    """What a study keeps if Ctrl-C comes in its run of this number, counted from 0."""
+    runs = itertools.count()
+
+    def measure(result):
+        if next(runs) == at:
+            raise KeyboardInterrupt
+        return 0
+
+    with pytest.raises(KeyboardInterrupt) as caught:
+        study(until=100, seed=1, measures={"x": measure}, **options)
+    return caught.value.result
+
+
+def test_ctrl_c_keeps_the_finished_replications():
+    kept = interrupted(clinic().replicate, 3, n=10)
+    assert kept.runs().drop(columns="x").equals(clinic().replicate(3, until=100, seed=1).runs())
+    assert interrupted(clinic().replicate, 0, n=10) is None
+
+
+def test_ctrl_c_before_a_precision_says_that_it_was_not_reached():
+    kept = interrupted(clinic().replicate, 4, n=2, precision={WAIT: 1e-6})
+    assert (kept.n, kept.precise) == (4, False)
+    assert "Interrupted after 4 replications" in str(kept)
+
+
+def test_ctrl_c_keeps_a_sweeps_whole_rounds_or_else_the_points_it_reached():
+    grid = {"nurse.servers": [1, 2, 3]}
+    kept = interrupted(clinic().sweep, 7, grid=grid, n=10)
+    assert kept.table(*WAIT).equals(clinic().sweep(grid, 2, until=100, seed=1).table(*WAIT))
+    kept = interrupted(clinic().sweep, 2, grid=grid, n=10)
+    assert kept.table(*WAIT)["n"].to_dict() == {1: 1, 2: 1}
+    assert kept.plot().lines[0].get_xdata().tolist() == [1, 2]

@@ -78,8 +78,9 @@ def _along_parameter(
     lines: dict[tuple[Any, ...], dict[float, Interval]] = defaultdict(dict)
     for name, point in sweep.points.items():
         lines[point[1:]][point[0]] = found[name]
-    ax, x = style.axes(ax), sorted(levels)
+    ax = style.axes(ax)
     for index, (rest, line) in enumerate(lines.items()):
+        x = sorted(line)
         ax.errorbar(
             x,
             [line[level].mean for level in x],
@@ -91,7 +92,7 @@ def _along_parameter(
         )
     if difference:
         ax.axhline(0, color=style.GREY, linewidth=1)
-    if all(isinstance(level, int) for level in x):
+    if all(isinstance(level, int) for level in levels):
         ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     ax.set_xlabel(style.plain(parameter))
     ax.set_ylabel(label)
