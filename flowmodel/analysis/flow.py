@@ -9,8 +9,10 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from flowmodel.analysis import periods
+from flowmodel.analysis.attributes import AsOf, Attributes, Change, names_in
 from flowmodel.analysis.figures import FIGURE_NAMES, NAN, Figures
 from flowmodel.analysis.kinds import NOT_SET, Kinds, Names, attribute_names, parts_of
 from flowmodel.analysis.results import Results
@@ -53,6 +55,15 @@ class Flow(Results):
     def attributes(self) -> Mapping[int, Mapping[str, Any]]:
         """Each entity's attributes, by id."""
 
+    @property
+    def attribute_changes(self) -> Sequence[Change]:
+        """How the attributes came to be that, in order."""
+        return ()
+
+    def _changes(self, as_of: AsOf) -> Sequence[Change]:
+        values.one_of("as_of", as_of, "latest", "visit")
+        return self.attribute_changes if as_of == "visit" else ()
+
     def __iter__(self) -> Iterator[str]:
         """The names that have figures, which also makes ``"nurse" in result`` work."""
         return iter(self.names)
@@ -68,25 +79,27 @@ class Flow(Results):
         return bool(self.stays(SYSTEM).left.max(initial=-math.inf) == self.end)
 
     def split(
-        self, component: str, by: Names | None, optional: Sequence[str] = ()
+        self, component: str, by: Names | None, as_of: AsOf = "latest", optional: Sequence[str] = ()
     ) -> dict[Any, Stays]:
         """The stays in a place for each kind of entity; without ``by``, under None."""
-        stays = self.stays(component)
+        stays, changes = self.stays(component), self._changes(as_of)
         if by is None:
             return {None: stays}
         names = attribute_names(by)
         key = by if isinstance(by, str) else names
-        if key not in self._kinds:
+        if (key, as_of) not in self._kinds:
             nobody = not self.attributes and not len(self.stays(SYSTEM))
-            self._kinds[key] = Kinds(key, self.attributes, names if nobody else optional)
-        return self._kinds[key].split(stays)
+            self._kinds[key, as_of] = Kinds(
+                key, self.attributes, changes, names if nobody else optional
+            )
+        return self._kinds[key, as_of].split(stays)
 
     @cached_property
-    def _kinds(self) -> dict[Names, Kinds]:
+    def _kinds(self) -> dict[tuple[Names, AsOf], Kinds]:
         """Sorting entities into kinds is slow, and a summary needs it for every component."""
         return {}
 
-    def summary(self, by: Names | None = None) -> pd.DataFrame:
+    def summary(self, by: Names | None = None, *, as_of: AsOf = "latest") -> pd.DataFrame:
         """A row of figures for the system and for each component, pool and group."""
         import pandas as pd
 
@@ -99,20 +112,30 @@ class Flow(Results):
                 stays.figures(name, self[name].kind, self.start, self.end)
             )
             for name in self.names
-            for kind, stays in self.split(name, by).items()
+            for kind, stays in self.split(name, by, as_of).items()
         }
         index = table_index(list(split), ["component", *attribute_names(by)])
         # Server time belongs to no kind of entity, and "kind" may be the attribute's name.
         return pd.DataFrame(list(split.values()), index, columns[1 : columns.index("utilization")])
 
     def by_period(
-        self, period: float, component: str = SYSTEM, *, by: Names | None = None
+        self,
+        period: float,
+        component: str = SYSTEM,
+        *,
+        by: Names | None = None,
+        as_of: AsOf = "latest",
     ) -> pd.DataFrame:
         """Arrivals, departures, residence and mean count in each period after the warm-up."""
-        return self._by_period(period, component, by, Stays.per_period)
+        return self._by_period(period, component, by, as_of, Stays.per_period)
 
     def _by_period(
-        self, period: float, component: str, by: Names | None, columns: Callable[..., Any]
+        self,
+        period: float,
+        component: str,
+        by: Names | None,
+        as_of: AsOf,
+        columns: Callable[..., Any],
     ) -> pd.DataFrame:
         length = periods.as_fraction(period)
         edges = periods.edges(length, self.start, self.end, whole=False)
@@ -120,7 +143,7 @@ class Flow(Results):
         on_edge = math.isclose(edges[-1] - edges[-2], length, rel_tol=1e-4)
         if on_edge and not self.ends_unseen and self.ran_out:
             edges = periods.edges(length, self.start, self.end, whole=True)
-        split = self.split(component, by)
+        split = self.split(component, by, as_of)
         nobody = NOT_SET if isinstance(by, str) else attribute_names(by)
         parts = [(k, columns(each, edges)) for k, each in (split or {nobody: Stays.none()}).items()]
         return stacked_by_kind(parts, by, edges, self.timescale)[: None if split else 0]
@@ -133,6 +156,7 @@ class Flow(Results):
         of: Measure = "wait",
         period: float | None = None,
         by: Names | None = None,
+        as_of: AsOf = "latest",
     ) -> Any:
         """Of those who came after the warm-up, the share served within a time.
 
@@ -159,9 +183,11 @@ class Flow(Results):
             return ServiceTimes.of(stays, of, self.end).by_period(within, edges)
 
         if period is not None:
-            return self._by_period(period, component, by, lambda *part: tally(*part).columns())
+            return self._by_period(
+                period, component, by, as_of, lambda *part: tally(*part).columns()
+            )
         window = np.array([self.start, max(self.start, self.end)])
-        split = self.split(component, by)
+        split = self.split(component, by, as_of)
         levels = {kind: float(tally(stays, window).level[0]) for kind, stays in split.items()}
         return levels[None] if by is None else levels
 
@@ -201,13 +227,22 @@ class Flow(Results):
                 "Read it with started=, the name of that column."
             )
 
-    def _completed(self, table: pd.DataFrame, *times: str) -> pd.DataFrame:
+    def _completed(
+        self,
+        table: pd.DataFrame,
+        *times: str,
+        visit: NDArray[Any] | None = None,
+        as_of: AsOf = "latest",
+    ) -> pd.DataFrame:
         """With clock times beside the columns of times, and with the attributes."""
-        table = with_clock_times(table, self.timescale, *times)
-        each = self.attributes
-        for name in dict.fromkeys(name for attributes in each.values() for name in attributes):
-            column = {entity: has[name] for entity, has in each.items() if name in has}
-            table[unused_name(name, table)] = table["entity"].map(column)
+        import pandas as pd
+
+        table, names = with_clock_times(table, self.timescale, *times), names_in(self.attributes)
+        attributes = Attributes(self.attributes, self._changes(as_of), names)
+        version = pd.Series(attributes.of(table["entity"].to_numpy(), visit))
+        for name in names:
+            column = {i: has[name] for i, has in enumerate(attributes.versions) if name in has}
+            table[unused_name(name, table)] = version.map(column)
         return table
 
 

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from flowmodel import limits
+from flowmodel.analysis.attributes import Attributes, Change, names_in
 from flowmodel.analysis.stays import Stays
 from flowmodel.errors import ModelError, listed
 from flowmodel.inputs import values
@@ -49,9 +50,13 @@ class Kinds:
     """The kinds that entities are of, in order. An attribute in ``optional`` need not occur."""
 
     def __init__(
-        self, by: Names, attributes: Mapping[int, Mapping[str, Any]], optional: Iterable[str]
+        self,
+        by: Names,
+        latest: Mapping[int, Mapping[str, Any]],
+        changes: Sequence[Change],
+        optional: Iterable[str],
     ) -> None:
-        known = dict.fromkeys(name for each in attributes.values() for name in each)
+        known = names_in(latest)
         names = []
         for name in attribute_names(by):
             found = spelled_as(name, known) or spelled_as(name, optional)
@@ -61,16 +66,16 @@ class Kinds:
             names.append(found)
         self._by, self._names = by, names
         self._not_set = self._kind({})
-        kinds = {entity: self._kind(each) for entity, each in attributes.items()}
-        self._kinds = in_order(by, (kind for kind in kinds.values() if kind != self._not_set))
+        self._attributes = Attributes(latest, changes, names)
+        kinds = list(map(self._kind, self._attributes.versions))
+        self._kinds = in_order(by, (kind for kind in kinds if kind != self._not_set))
         if len(self._kinds) > limits.KINDS:
             raise ModelError(
                 f"by: {described(by)} has {len(self._kinds):,} different values, and the limit is "
                 f"{limits.KINDS:,}. Split by an attribute that sorts entities into a few kinds."
             )
         codes = {kind: code for code, kind in enumerate(self._kinds)}
-        self._of_entity = np.full(max(kinds, default=0) + 2, -1)
-        self._of_entity[list(kinds)] = [codes.get(kind, -1) for kind in kinds.values()]
+        self._codes = np.array([codes.get(kind, -1) for kind in kinds])
 
     def _kind(self, attributes: Mapping[str, Any]) -> Any:
         if isinstance(self._by, str):
@@ -78,7 +83,7 @@ class Kinds:
         return tuple(_as_kind(attributes.get(name, NOT_SET)) for name in self._names)
 
     def split(self, stays: Stays) -> dict[Any, Stays]:
-        codes = self._of_entity[np.minimum(stays.entity, len(self._of_entity) - 1)]
+        codes = self._codes[self._attributes.of(stays.entity, stays.visit)]
         split = {kind: stays.where(codes == code) for code, kind in enumerate(self._kinds)}
         if (codes < 0).any():
             split[self._not_set] = stays.where(codes < 0)

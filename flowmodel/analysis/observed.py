@@ -12,6 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from flowmodel.analysis import text
+from flowmodel.analysis.attributes import AsOf, Change
 from flowmodel.analysis.figures import Figures
 from flowmodel.analysis.flow import Flow
 from flowmodel.analysis.results import Printout
@@ -32,6 +33,7 @@ class ObservedFlow(Flow):
     rows: Stays
     places: NDArray[Any] | None
     attributes_by_entity: Mapping[int, Mapping[str, Any]]
+    changes: Sequence[Change]
     rows_beyond: int
     ends_unseen = True
 
@@ -46,6 +48,10 @@ class ObservedFlow(Flow):
     @property
     def attributes(self) -> Mapping[int, Mapping[str, Any]]:
         return self.attributes_by_entity
+
+    @property
+    def attribute_changes(self) -> Sequence[Change]:
+        return self.changes
 
     def __getitem__(self, name: str) -> Figures:
         """The figures of "system", or of a place in a log of stages."""
@@ -76,13 +82,15 @@ class ObservedFlow(Flow):
         """A row for each entity, numbered in order of entering."""
         return self._table(self._whole_stays, "created", {})
 
-    def visits(self) -> pd.DataFrame:
+    def visits(self, *, as_of: AsOf = "latest") -> pd.DataFrame:
         """A row for each row of the log, by entity."""
         order = np.argsort(self.rows.entity, kind="stable")
         places = SYSTEM if self.places is None else self.places[order]
-        return self._table(self.rows.where(order), "entered", {"component": places})
+        return self._table(self.rows.where(order), "entered", {"component": places}, as_of)
 
-    def _table(self, stays: Stays, entering: str, place: dict[str, Any]) -> pd.DataFrame:
+    def _table(
+        self, stays: Stays, entering: str, place: dict[str, Any], as_of: AsOf = "latest"
+    ) -> pd.DataFrame:
         cases = [np.isnan(stays.left), stays.flags & RENEGED > 0]
         table = pd.DataFrame(
             {
@@ -95,7 +103,7 @@ class ObservedFlow(Flow):
                 "outcome": np.select(cases, ["inside", "reneged"], "left"),
             }
         )
-        return self._completed(table, entering, "left")
+        return self._completed(table, entering, "left", visit=stays.visit, as_of=as_of)
 
     def printout(self) -> Printout:
         scale = self.timescale

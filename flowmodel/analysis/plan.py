@@ -9,6 +9,7 @@ from fractions import Fraction
 from typing import Any, TypeAlias
 
 from flowmodel.analysis import periods
+from flowmodel.analysis.attributes import AsOf
 from flowmodel.analysis.figures import FIGURE_NAMES
 from flowmodel.analysis.kinds import attribute_names
 from flowmodel.errors import ModelError
@@ -33,6 +34,7 @@ class Plan:
     by: tuple[str | tuple[str, ...], ...] = ()
     period: Fraction | None = None
     measures: Measures = field(default_factory=dict)
+    as_of: AsOf = "latest"
 
     @classmethod
     def checked(
@@ -45,7 +47,9 @@ class Plan:
         by: Any,
         period: Any,
         measures: Any,
+        as_of: Any = "latest",
     ) -> Plan:
+        values.one_of("as_of", as_of, "latest", "visit")
         values.one_of("record", record, True, False)
         if not record and (by is not None or period is not None):
             raise ModelError("by= and period= need each entity's visits. Leave record=True.")
@@ -60,6 +64,7 @@ class Plan:
             by=_checked_attributes(by),
             period=None if period is None else periods.as_fraction(period),
             measures=_checked_measures(measures),
+            as_of=as_of,
         )
 
     def seed_of(self, number: int) -> int:

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from flowmodel.analysis import periods
+from flowmodel.analysis.attributes import AsOf
 from flowmodel.analysis.detail import Detail
 from flowmodel.analysis.figures import Figures
 from flowmodel.analysis.kinds import Names
@@ -52,11 +53,11 @@ class RunSummary:
         self._figures: dict[Key, Figures] = {}
         self._details: dict[Key, Detail] = {}
         for by in plan.by:
-            self._split(run, by)
+            self._split(run, by, plan.as_of)
         single = tuple(by for by in plan.by if isinstance(by, str))
         combined = math.prod(len(self.kinds[by]) for by in single)
         if len(single) > 1 and single not in self.kinds and combined <= _MOST_COMBINED:
-            self._split(run, single)
+            self._split(run, single, plan.as_of)
 
     def condense(self) -> None:
         """Keep no more than a bounded size. A short run's records are that, and cost no work."""
@@ -107,12 +108,12 @@ class RunSummary:
     def _detail_of(self, stays: Stays) -> Detail:
         return Detail(stays, self.start, self.end, self._edges, self._seed)
 
-    def _split(self, run: SimulatedFlow, by: Names) -> None:
+    def _split(self, run: SimulatedFlow, by: Names, as_of: AsOf) -> None:
         # By chance, a run may have nobody from the source that gives an attribute.
         nodes = run.network.components.values()
         optional = [name for node in nodes for name in getattr(node, "attributes", None) or ()]
         for name in self.names:
-            split = run.split(name, by, optional)
+            split = run.split(name, by, as_of, optional)
             self.kinds.setdefault(by, list(split))
             for kind, stays in split.items():
                 self._figures[name, by, kind] = stays.figures(

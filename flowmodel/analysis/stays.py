@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
@@ -29,6 +29,8 @@ class Stays:
     wait: Floats
     #: LOST, RENEGED and BALKED, as in ``records.totals``.
     flags: NDArray[Any]
+    #: How many visits, anywhere, came before each stay's last. None stands for after all of them.
+    visit: NDArray[Any] | None = None
 
     @classmethod
     def none(cls) -> Stays:
@@ -39,7 +41,7 @@ class Stays:
         return len(self.entity)
 
     def where(self, chosen: Any) -> Stays:
-        return Stays(*(getattr(self, field.name)[chosen] for field in fields(self)))
+        return Stays(*(each[chosen] for each in vars(self).values() if each is not None))
 
     @property
     def lost(self) -> NDArray[np.bool_]:

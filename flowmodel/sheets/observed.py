@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from flowmodel import limits
+from flowmodel.analysis.attributes import Change
 from flowmodel.analysis.observed import ObservedFlow
 from flowmodel.analysis.stays import Floats, Stays
 from flowmodel.engine.network import SYSTEM
@@ -81,6 +82,7 @@ def read_observed(
     rows = rows if until is None else rows[times[0, rows] < until]
     ids = np.arange(1, len(rows) + 1) if entity is None else _ids(table[entity], rows)
     places = None if component is None else _places(table[component])[rows]
+    latest, changes = _by_entity(read_attributes(table, attributes, used, decimal), rows, ids)
     return ObservedFlow(
         table.source.replace('"', ""),
         timeline.sheet_time.timescale,
@@ -88,9 +90,8 @@ def read_observed(
         end=end,
         rows=_stays(ids, times[:, rows], math.inf if until is None else until, end),
         places=places,
-        attributes_by_entity=_by_entity(
-            read_attributes(table, attributes, used, decimal), rows, ids
-        ),
+        attributes_by_entity=latest,
+        changes=changes,
         rows_beyond=len(table) - len(rows),
     )
 
@@ -126,7 +127,7 @@ def _stays(ids: NDArray[Any], times: Floats, until: float, end: float) -> Stays:
         done, unserved = ~np.isnan(left), np.isnan(times[1])
         wait = np.fmin(np.where(unserved, left, times[1]), end) - entered
         flags[done & unserved] = RENEGED
-    return Stays(ids, entered, left, wait, flags)
+    return Stays(ids, entered, left, wait, flags, np.arange(len(ids)))
 
 
 def _text(cell: Any) -> str:
@@ -159,12 +160,14 @@ def _places(column: Column) -> NDArray[Any]:
 
 def _by_entity(
     columns: Mapping[str, Sequence[Any]], rows: NDArray[Any], ids: NDArray[Any]
-) -> dict[int, dict[str, Any]]:
-    """Each entity's latest value of each attribute. A blank replaces none."""
+) -> tuple[dict[int, dict[str, Any]], list[Change]]:
+    """Each entity's latest value of each attribute, and the changes. A blank replaces none."""
     attributes: dict[int, dict[str, Any]] = {}
-    for row, entity in zip(rows.tolist(), ids.tolist(), strict=True):
+    changes = []
+    for visit, (row, entity) in enumerate(zip(rows.tolist(), ids.tolist(), strict=True)):
         known = attributes.setdefault(entity, {})
         for name, cells in columns.items():
-            if cells[row] is not math.nan or name not in known:
-                known[name] = cells[row]
-    return attributes
+            if known.setdefault(name, cell := cells[row]) != cell and cell is not math.nan:
+                changes.append((visit, entity, name, known[name]))
+                known[name] = cell
+    return attributes, changes

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from types import MappingProxyType
 from typing import TYPE_CHECKING
 
+from flowmodel.analysis.attributes import AsOf
 from flowmodel.analysis.plan import Measures, Plan, checked_count
 from flowmodel.analysis.run_summary import RunSummary
 from flowmodel.analysis.scenarios import Scenarios, Subject
@@ -32,6 +33,7 @@ def compare(
     confidence: float = 0.95,
     measures: Measures | None = None,
     by: str | Sequence[str | Sequence[str]] | None = None,
+    as_of: AsOf = "latest",
     period: float | None = None,
     record: bool = True,
     progress: bool | None = None,
@@ -48,7 +50,7 @@ def compare(
         if not isinstance(model, Model):
             raise values.refusal(f'compare: "{name}"', "a Model", model)
     _check_same_timescale(models)
-    plan = Plan.checked(until, warmup, seed, confidence, record, by, period, measures)
+    plan = Plan.checked(until, warmup, seed, confidence, record, by, period, measures, as_of)
     return replicate_each(models, n, plan, Runner(jobs, progress), Comparison)
 
 

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     import simpy
     from matplotlib.axes import Axes
 
+    from flowmodel.analysis.attributes import AsOf
     from flowmodel.analysis.plan import Measures
     from flowmodel.study.replications import Replications
     from flowmodel.study.result import Result
@@ -146,6 +147,7 @@ class Model:
         max_n: int | None = None,
         measures: Measures | None = None,
         by: str | Sequence[str | Sequence[str]] | None = None,
+        as_of: AsOf = "latest",
         period: float | None = None,
         record: bool = True,
         progress: bool | None = None,
@@ -162,7 +164,7 @@ class Model:
         from flowmodel.study.replications import replicate
         from flowmodel.study.runner import Runner
 
-        plan = Plan.checked(until, warmup, seed, confidence, record, by, period, measures)
+        plan = Plan.checked(until, warmup, seed, confidence, record, by, period, measures, as_of)
         return replicate(self, n, plan, Runner(jobs, progress), precision, max_n)
 
     def sweep(
@@ -177,6 +179,7 @@ class Model:
         confidence: float = 0.95,
         measures: Measures | None = None,
         by: str | Sequence[str | Sequence[str]] | None = None,
+        as_of: AsOf = "latest",
         period: float | None = None,
         record: bool = True,
         progress: bool | None = None,
@@ -190,7 +193,7 @@ class Model:
         from flowmodel.study.runner import Runner
         from flowmodel.study.sweep import sweep
 
-        plan = Plan.checked(until, warmup, seed, confidence, record, by, period, measures)
+        plan = Plan.checked(until, warmup, seed, confidence, record, by, period, measures, as_of)
         return sweep(self, grid, n, plan, Runner(jobs, progress))
 
     def plot(self, *, ax: Axes | None = None) -> Axes:

@@ -6,6 +6,7 @@ import pickle
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from flowmodel.analysis.attributes import AsOf
 from flowmodel.analysis.experiment import Experiment
 from flowmodel.analysis.flow import Flow
 from flowmodel.analysis.kinds import Names
@@ -65,6 +66,7 @@ class FlowViews(Flow, Saving):
         of: Measure = "wait",
         period: float | None = None,
         by: Names | None = None,
+        as_of: AsOf = "latest",
         target: float | None = None,
         label: str | None = None,
         ax: Axes | None = None,
@@ -73,7 +75,7 @@ class FlowViews(Flow, Saving):
         from flowmodel.views.plots.service import plot_service_level
 
         return plot_service_level(
-            Asked(self, component, by, label), (within, of), period, target, ax
+            Asked(self, component, by, as_of, label), (within, of), period, target, ax
         )
 
     def plot_service_heatmap(
@@ -102,13 +104,14 @@ class FlowViews(Flow, Saving):
         *,
         period: float | None = None,
         by: Names | None = None,
+        as_of: AsOf = "latest",
         label: str | None = None,
         ax: Axes | None = None,
     ) -> Axes:
         """Arrivals beside departures, and any losses, per ``period``."""
         from flowmodel.views.plots.throughput import plot_throughput
 
-        return plot_throughput(Asked(self, component, by, label), period, ax)
+        return plot_throughput(Asked(self, component, by, as_of, label), period, ax)
 
     def plot_residence(
         self,
@@ -117,13 +120,14 @@ class FlowViews(Flow, Saving):
         of: Measure = "residence",
         bins: int | Iterable[float] | None = None,
         by: Names | None = None,
+        as_of: AsOf = "latest",
         label: str | None = None,
         ax: Axes | None = None,
     ) -> Axes:
         """A histogram of the residence or wait of those that left. ``bins``: a count or edges."""
         from flowmodel.views.plots.residence import plot_residence
 
-        return plot_residence(Asked(self, component, by, label), of, bins, ax)
+        return plot_residence(Asked(self, component, by, as_of, label), of, bins, ax)
 
     def plot_residence_over_time(
         self,
@@ -132,13 +136,14 @@ class FlowViews(Flow, Saving):
         of: Measure = "residence",
         period: float | None = None,
         by: Names | None = None,
+        as_of: AsOf = "latest",
         label: str | None = None,
         ax: Axes | None = None,
     ) -> Axes:
         """Residence or wait against the time of leaving, with its mean per ``period``."""
         from flowmodel.views.plots.residence_over_time import plot_residence_over_time
 
-        return plot_residence_over_time(Asked(self, component, by, label), of, period, ax)
+        return plot_residence_over_time(Asked(self, component, by, as_of, label), of, period, ax)
 
     def plot_occupancy(
         self,
@@ -146,13 +151,14 @@ class FlowViews(Flow, Saving):
         *,
         period: float | None = None,
         by: Names | None = None,
+        as_of: AsOf = "latest",
         label: str | None = None,
         ax: Axes | None = None,
     ) -> Axes:
         """How many are inside: every change or, if they are many, the mean per ``period``."""
         from flowmodel.views.plots.occupancy import plot_occupancy
 
-        return plot_occupancy(Asked(self, component, by, label), period, ax)
+        return plot_occupancy(Asked(self, component, by, as_of, label), period, ax)
 
 
 class ExperimentViews(Experiment, Reports):

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from flowmodel.analysis.attributes import AsOf
 from flowmodel.analysis.flow import Flow
 from flowmodel.analysis.kinds import Names
 
@@ -12,4 +13,5 @@ class Asked(NamedTuple):
     flow: Flow
     component: str
     by: Names | None
+    as_of: AsOf
     label: str | None

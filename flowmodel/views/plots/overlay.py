@@ -138,8 +138,8 @@ class Overlay:
 
     def plus(self, asked: Asked, choice: Any, goal: Goal | None = None) -> Overlay:
         """This overlay with one more flow. ``choice`` is in the unit of the axes."""
-        flow, component, by, label = asked
-        split = flow.split(component, by)
+        flow, component, by, as_of, label = asked
+        split = flow.split(component, by, as_of)
         if by is not None and len(split) > MOST_KINDS:
             raise ModelError(
                 f"by: {described(by)} has {len(split):,} different values, and a plot can "
