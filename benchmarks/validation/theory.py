@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 from scipy.linalg import expm
+from scipy.stats import poisson
 
 
 def erlang_c(servers: int, load: float) -> float:
@@ -29,6 +30,44 @@ def cobham(arrivals: Sequence[float], means: Sequence[float]) -> list[float]:
     loads = np.multiply(arrivals, means)
     residual, ahead = loads @ means, np.cumsum(loads)
     return list(residual / ((1 - ahead + loads) * (1 - ahead)))
+
+
+def preemptive_residences(arrivals: Sequence[float], means: Sequence[float]) -> list[float]:
+    """Each class's mean residence in M/M/1 with pre-emptive resume, the most urgent first."""
+    loads = np.multiply(arrivals, means)
+    residual, ahead = np.cumsum(loads * means), np.cumsum(loads)
+    return list((means + residual / (1 - ahead)) / (1 - ahead + loads))
+
+
+def fork_join_residence(arrival: float, service: float) -> float:
+    """The mean over two M/M/1 branches that share their arrivals (Nelson and Tantawi, 1988)."""
+    return (12 - arrival / service) / 8 / (service - arrival)
+
+
+def machines_down(machines: int, mechanics: int, uptime: float, repair: float) -> np.ndarray:
+    """The long-run chance of each number down. The chain needs only the ratio of its two rates."""
+    return birth_death(
+        1, lambda down: min(down, mechanics) / repair * uptime / (machines - down + 1), machines
+    )
+
+
+def closed_line(means: Sequence[float], parts: int) -> tuple[float, np.ndarray]:
+    """Mean value analysis of single servers in a ring: throughput, and the count at each."""
+    throughput, counts = 0.0, np.zeros(len(means))
+    for inside in range(1, parts + 1):
+        stays = np.multiply(means, 1 + counts)
+        throughput = inside / stays.sum()
+        counts = throughput * stays
+    return throughput, counts
+
+
+def reorder_point(lead_demand: float, point: int, quantity: int) -> tuple[float, float, float]:
+    """Mean level, mean backlog and fill rate of an (r, Q) policy under Poisson demand."""
+    demands = np.arange(20 * math.ceil(lead_demand) + 20)
+    net = np.arange(point + 1, point + quantity + 1)[:, None] - demands
+    chances = poisson.pmf(demands, lead_demand) / quantity
+    level, backlog, filled = ((x * chances).sum() for x in (net.clip(0), (-net).clip(0), net > 0))
+    return level, backlog, filled
 
 
 def traffic(outside: Sequence[float], routing: Sequence[Sequence[float]]) -> np.ndarray:

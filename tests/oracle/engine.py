@@ -51,7 +51,7 @@ class Engine:
         self.drawn = Counter()
         self.laps = Counter()
         self.unsettled = None  # when the first choice came that the rules leave open, and which
-        self.withheld = None  # "job" or "shift": what has freed staff that are not yet given out
+        self.withheld = set()  # what has freed staff or changed shift during the present event
         self.pools = {name: Pool(name, size) for name, size in case.get("pools", {}).items()}
         self.nodes = {spec["name"]: self.make_node(spec) for spec in case["components"]}
         for a, b in case["links"]:
@@ -103,7 +103,10 @@ class Engine:
 
     def change_shifts(self):
         changed = [each for each in self.rostered if each.roster.changes_at(self.now)]
-        self.withheld = "shift"
+        self.withheld = {
+            *changed,
+            *(pool for p in changed if p in self.processes for pool in p.needs),
+        }
         for each in changed:
             each.change_level()
         self.rostered.sort(key=lambda each: each in changed)
@@ -122,7 +125,7 @@ class Engine:
             if sum(each[0] == rank for each in waiting) > 1:
                 self.leave_open("which of two processes gets an entity that ranks alike at both")
             job.process.start_waiting(stay, sender)
-        self.withheld = None
+        self.withheld = set()
 
     def leave_open(self, question):
         """From now on, an engine that follows the rules may differ from this one."""

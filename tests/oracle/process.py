@@ -187,7 +187,7 @@ class Process(Station):
     def release_staff(self, job):
         for pool in job.needs if job.staffed else []:
             pool.jobs.remove(job)
-            self.engine.withheld = self.engine.withheld or "job"
+            self.engine.withheld.add(pool)
         job.staffed = False
 
     def take_staff_from(self, job):
@@ -224,7 +224,10 @@ class Process(Station):
 
     def goes_ahead(self, job):
         """Whether a job need not wait for the staff to be given out, as nobody could lose by it."""
-        return self.engine.withheld == "job" and all(pool.is_ample() for pool in job.needs)
+        freed = self.engine.withheld
+        if self in freed or any(pool in freed and not pool.is_ample() for pool in job.needs):
+            return False
+        return not self.outranked(job, job.asked, job)
 
     def needs_setup(self, job):
         if "setup" not in self.spec or job.server.set_for == job.entity.kind:
