@@ -34,11 +34,13 @@ class Detail:
         self._services: dict[Measure, bytes] = {}
 
     def spread(self, of: Measure) -> Spread:
+        """The residence or wait of those that left."""
         if of not in self._spreads:
             self._spreads[of] = Spread.of(getattr(self._stays.finished(self._start), of), self._end)
         return self._spreads[of]
 
     def service(self, of: Measure) -> ServiceTimes:
+        """What the service level is worked out from."""
         if of not in self._services:
             times = ServiceTimes.of(self._stays, of, self._end).thinned(self._edges, self._seed)
             # Most of it repeats, and where nobody waits all of it does.
@@ -49,9 +51,11 @@ class Detail:
 
     @cached_property
     def totals(self) -> PeriodTotals:
+        """The totals in each period."""
         return PeriodTotals.of(self._stays, self._edges)
 
     def condense(self) -> None:
+        """Work out every part, and forget the stays."""
         for of in ("residence", "wait"):
             self.spread(of)
             self.service(of)
@@ -71,6 +75,7 @@ class PeriodTotals:
 
     @classmethod
     def of(cls, stays: Stays, edges: Floats) -> PeriodTotals:
+        """Sum the stays between each edge and the next."""
         each = stays.per_period(edges)
         sums = [each["mean_residence"] * each["left"], each["mean_wait"] * each["left"]]
         rows = [each["entered"], each["left"], each["lost"], *sums]

@@ -28,11 +28,7 @@ if TYPE_CHECKING:
 
 
 class Flow(Results):
-    """Stays in named places, over the window from ``start`` to ``end``.
-
-    Wherever a method takes ``component``, that is "system" or the name of a component, group or
-    pool. ``by`` names an attribute to split by; each entity counts under its latest value.
-    """
+    """Stays in named places, over the window from ``start`` to ``end``: a run or a log."""
 
     start: float
     end: float
@@ -48,7 +44,8 @@ class Flow(Results):
     def __getitem__(self, name: str) -> Figures: ...
 
     @abstractmethod
-    def stays(self, component: str) -> Stays: ...
+    def stays(self, component: str) -> Stays:
+        """Who was in a component, pool or group, or in "system", and from when to when."""
 
     @property
     @abstractmethod
@@ -70,6 +67,7 @@ class Flow(Results):
 
     @property
     def system(self) -> Figures:
+        """The figures of the whole system."""
         return self[SYSTEM]
 
     @property
@@ -100,7 +98,13 @@ class Flow(Results):
         return {}
 
     def summary(self, by: Names | None = None, *, as_of: AsOf = "latest") -> pd.DataFrame:
-        """A row of figures for the system and for each component, pool and group."""
+        """A table of ``Figures``: a row for the system and each component, pool and group.
+
+        Args:
+            by: An attribute to split by, in any case, or a list of them.
+            as_of: Whether a split takes each entity's "latest" value, or the one that it had at
+                each "visit".
+        """
         import pandas as pd
 
         columns = ["kind", *FIGURE_NAMES]
@@ -126,7 +130,15 @@ class Flow(Results):
         by: Names | None = None,
         as_of: AsOf = "latest",
     ) -> pd.DataFrame:
-        """Arrivals, departures, residence and mean count in each period after the warm-up."""
+        """A table of arrivals, departures, times and mean count in each period after the warm-up.
+
+        Args:
+            period: The length of each period. An event on an edge is in the one that begins there.
+            component: "system", or the name of a component, pool or group.
+            by: An attribute to split by, in any case, or a list of them.
+            as_of: Whether a split takes each entity's "latest" value, or the one that it had at
+                each "visit".
+        """
         return self._by_period(period, component, by, as_of, Stays.per_period)
 
     def _by_period(
@@ -169,7 +181,9 @@ class Flow(Results):
                 Process, name the Queue before it.
             of: What must be within that time: the "wait", or the whole "residence".
             period: The length of the periods of a table, by time of arrival.
-            by: An attribute to split by, or a list of them.
+            by: An attribute to split by, in any case, or a list of them.
+            as_of: Whether a split takes each entity's "latest" value, or the one that it had at
+                each "visit".
 
         Returns:
             A share, which is NaN if nobody counts, or with ``by`` a dict of shares by kind. With
@@ -200,7 +214,13 @@ class Flow(Results):
     def percentile(
         self, percent: float, component: str = SYSTEM, *, of: Measure = "residence"
     ) -> float:
-        """The residence or wait within which ``percent`` of those that left stayed."""
+        """The residence or wait within which ``percent`` of those that left stayed.
+
+        Args:
+            percent: From 0 to 100.
+            component: "system", or the name of a component, pool or group.
+            of: Which time: the whole "residence", or the "wait".
+        """
         check_percent(percent)
         times = self._measured(component, of)
         return float(np.percentile(times, percent)) if len(times) else NAN
@@ -208,7 +228,15 @@ class Flow(Results):
     def share_within(
         self, target: float, component: str = SYSTEM, *, of: Measure = "residence"
     ) -> float:
-        """The share of those that left whose residence or wait was at most ``target``."""
+        """The share of those that left whose residence or wait was at most ``target``.
+
+        It says nothing of those who gave up or have not left, as ``service_level`` does.
+
+        Args:
+            target: The longest time that counts.
+            component: "system", or the name of a component, pool or group.
+            of: Which time: the whole "residence", or the "wait".
+        """
         times = self._measured(component, of)
         # A stay of exactly the target may come out a hair longer once the clock is large.
         target = values.not_negative("target", target) + 4 * math.ulp(self.end)
@@ -220,6 +248,7 @@ class Flow(Results):
         return done.residence if of == "residence" else done.wait
 
     def check_measure(self, component: str, of: Measure) -> None:
+        """Refuse an ``of`` that is no measure, or a wait that a log does not know."""
         values.one_of("of", of, "residence", "wait")
         if of == "wait" and len(waits := self.stays(component).wait) and np.isnan(waits).all():
             raise ModelError(

@@ -34,11 +34,22 @@ def estimate(samples: Floats, confidence: float) -> dict[str, Any]:
 
 
 class Interval:
-    """The ``mean`` of a figure, from ``low`` to ``high`` at the given ``confidence``.
+    """The mean of a figure over replications, with its Student's t confidence interval.
 
-    ``values`` has the figure for each replication. Those where it is NaN are left out, and ``n``
-    counts the rest. With fewer than two, ``low``, ``high``, ``half_width`` and ``sd`` are NaN.
-    ``a - b`` is the interval of the differences, replication by replication.
+    ``a - b`` is the interval of the differences, replication by replication, and ``x in a`` tests a
+    value. With fewer than two values, ``low``, ``high``, ``half_width`` and ``sd`` are NaN.
+
+    Attributes:
+        mean: The mean of the values.
+        low: The lower end of the interval.
+        high: The upper end.
+        half_width: The distance from the mean to either end.
+        sd: The standard deviation of the values.
+        n: How many values are not NaN.
+
+    Args:
+        values: The figure in each replication. Those that are NaN are left out.
+        confidence: The level of the interval, such as 0.95.
     """
 
     def __init__(self, values: ArrayLike, confidence: float) -> None:

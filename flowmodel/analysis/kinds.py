@@ -83,6 +83,7 @@ class Kinds:
         return tuple(_as_kind(attributes.get(name, NOT_SET)) for name in self._names)
 
     def split(self, stays: Stays) -> dict[Any, Stays]:
+        """The stays of each kind, and of those with no value if there are any."""
         codes = self._codes[self._attributes.of(stays.entity, stays.visit)]
         split = {kind: stays.where(codes == code) for code, kind in enumerate(self._kinds)}
         if (codes < 0).any():

@@ -25,6 +25,8 @@ from flowmodel.timescale import Timescale
 
 @dataclass(eq=False, repr=False)
 class ObservedFlow(Flow):
+    """The figures and tables of a log."""
+
     source: str
     timescale: Timescale
     start: float
@@ -43,6 +45,7 @@ class ObservedFlow(Flow):
 
     @cached_property
     def names(self) -> Sequence[str]:
+        """ "system", and the places in a log of stages."""
         return (SYSTEM, *dict.fromkeys(() if self.places is None else self.places))
 
     @property
@@ -83,7 +86,11 @@ class ObservedFlow(Flow):
         return self._table(self._whole_stays, "created", {})
 
     def visits(self, *, as_of: AsOf = "latest") -> pd.DataFrame:
-        """A row for each row of the log, by entity."""
+        """A row for each row of the log, by entity.
+
+        Args:
+            as_of: Whether each row has the entity's "latest" attributes, or those of that "visit".
+        """
         order = np.argsort(self.rows.entity, kind="stable")
         places = SYSTEM if self.places is None else self.places[order]
         return self._table(self.rows.where(order), "entered", {"component": places}, as_of)

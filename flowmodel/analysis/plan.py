@@ -25,6 +25,8 @@ _CHOSEN_SEEDS = 10**9
 
 @dataclass(frozen=True)
 class Plan:
+    """What all the runs of an experiment share. The fields are as in ``Model.replicate``."""
+
     until: float | None
     warmup: float
     seed: int
@@ -49,6 +51,7 @@ class Plan:
         measures: Any,
         as_of: Any = "latest",
     ) -> Plan:
+        """From a user's arguments, of which bad ones are refused."""
         values.one_of("as_of", as_of, "latest", "visit")
         values.one_of("record", record, True, False)
         if not record and (by is not None or period is not None):
@@ -68,6 +71,7 @@ class Plan:
         )
 
     def seed_of(self, number: int) -> int:
+        """The seed of the replication with this number."""
         return self.seed * MOST_REPLICATIONS + number
 
 

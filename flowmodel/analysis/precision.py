@@ -46,11 +46,13 @@ class Precision:
         ]
 
     def reached_with(self, run: RunSummary) -> bool:
+        """Take in the next run, and say whether every goal is now met."""
         for goal in self._goals:
             goal.seen.append(goal.question.answer(run))
         return not self.shortfalls()
 
     def shortfalls(self) -> list[str]:
+        """In words, each goal that is not met."""
         found = (goal.shortfall(self._least, self._confidence) for goal in self._goals)
         return [shortfall for shortfall in found if shortfall]
 

@@ -37,6 +37,7 @@ class Question:
 
     @classmethod
     def checked(cls, component: str, figure: str | None, network: Network, plan: Plan) -> Question:
+        """From a component and a figure, or from a measure's name alone."""
         measures = list(plan.measures)
         if figure is None and component in measures:
             return cls(SYSTEM, component)
@@ -54,9 +55,11 @@ class Question:
 
     @property
     def is_measure(self) -> bool:
+        """Whether the figure is one of the user's own."""
         return self.figure not in FIGURE_NAMES
 
     def answer(self, run: RunSummary) -> float:
+        """The figure in one run."""
         if self.is_measure:
             return run.measures[self.figure]
         return float(getattr(run.figures(self.component), self.figure))

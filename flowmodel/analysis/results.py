@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 
 class Printout(NamedTuple):
+    """A table in words, whose first row is its heading."""
+
     title: str
     rows: list[list[str]]
     #: What a reader must not miss in the table.
@@ -24,10 +26,13 @@ class Printout(NamedTuple):
 
 
 class Results(ABC):
+    """What every result has, and what reports and workbooks are made from."""
+
     timescale: Timescale
 
     @property
     def time_unit(self) -> str | None:
+        """The name of the unit of time, if it has one."""
         return self.timescale.unit
 
     @property
@@ -36,7 +41,8 @@ class Results(ABC):
         """Each model's runs, by name. A lone model's name is empty, and a log has no model."""
 
     @abstractmethod
-    def summary(self, by: Names | None = None) -> pd.DataFrame: ...
+    def summary(self, by: Names | None = None) -> pd.DataFrame:
+        """A table of all the figures."""
 
     @abstractmethod
     def printout(self) -> Printout:

@@ -94,6 +94,7 @@ class RunSummary:
         return found or Stays.none().figures(name, self.figures(name).kind, self.start, self.end)
 
     def detail(self, name: str, by: Names | None = None, kind: Any = None) -> Detail:
+        """As ``figures``, for what needs each stay."""
         if (name, by, kind) not in self._details:
             stays = self._run.stays(name) if by is None and self._run is not None else Stays.none()
             self._details[name, by, kind] = self._detail_of(stays)

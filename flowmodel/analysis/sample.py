@@ -54,6 +54,7 @@ class Sample(Experiment):
 
     @staticmethod
     def of_run(run: SimulatedFlow) -> Sample:
+        """A single run, as a sample of one."""
         plan = Plan(run.end, run.warmup, run.seed, NAN, run.snapshot.recorded)
         return Sample(run.network, plan, [RunSummary(run, plan)])
 
@@ -83,7 +84,13 @@ class Sample(Experiment):
     def interval(
         self, component: str, figure: str | None = None, *, by: Names | None = None
     ) -> Any:
-        """A figure, as in ``interval("nurse", "utilization")``, or a measure by its name alone."""
+        """The confidence interval of a figure or a measure; with ``by``, a dict of them by kind.
+
+        Args:
+            component: "system", or the name of a component, pool or group; or a measure's name.
+            figure: A field of ``Figures``, such as "mean_wait". Leave it out after a measure.
+            by: An attribute to split by, or a list of them, as given to ``replicate``.
+        """
         question = Question.checked(component, figure, self.network, self.plan)
         if by is None:
             return Interval([question.answer(each) for each in self.summaries], self.confidence)
@@ -99,7 +106,16 @@ class Sample(Experiment):
         of: Measure = "residence",
         by: Names | None = None,
     ) -> Any:
-        """The residence or wait within which ``percent`` of those that left in a run stayed."""
+        """The interval of the time within which ``percent`` of those that left in a run stayed.
+
+        With ``by``, the answer is a dict of intervals by kind.
+
+        Args:
+            percent: From 0 to 100.
+            component: "system", or the name of a component, pool or group.
+            of: Which time: the whole "residence", or the "wait".
+            by: An attribute to split by, or a list of them, as given to ``replicate``.
+        """
         check_percent(percent)
         return self._intervals(self.spreads(component, of, by), by, lambda s: s.percentile(percent))
 
@@ -111,7 +127,16 @@ class Sample(Experiment):
         of: Measure = "residence",
         by: Names | None = None,
     ) -> Any:
-        """The share of those that left in a run whose residence or wait was at most ``target``."""
+        """The interval of the share of those that left in a run who took at most ``target``.
+
+        With ``by``, the answer is a dict of intervals by kind.
+
+        Args:
+            target: The longest time that counts.
+            component: "system", or the name of a component, pool or group.
+            of: Which time: the whole "residence", or the "wait".
+            by: An attribute to split by, or a list of them, as given to ``replicate``.
+        """
         target = values.not_negative("target", target)
         found = self.spreads(component, of, by)
         return self._intervals(found, by, lambda spread: spread.share_within(target))
@@ -157,7 +182,11 @@ class Sample(Experiment):
         return stacked_by_kind(parts, by, edges, self.timescale)
 
     def summary(self, by: Names | None = None) -> pd.DataFrame:
-        """A row for each component and figure. One that is NaN in every run has no row."""
+        """A row for each component and figure. One that is NaN in every run has no row.
+
+        Args:
+            by: An attribute to split by, or a list of them, as given to ``replicate``.
+        """
         import pandas as pd
 
         found = {key: row(each) for key, each in self.all_intervals(by).items() if each.n}
@@ -165,7 +194,11 @@ class Sample(Experiment):
         return pd.DataFrame(list(found.values()), table_index(list(found), names), list(COLUMNS))
 
     def runs(self, component: str = SYSTEM) -> pd.DataFrame:
-        """A row for each replication, with its seed, its end and the figures of one component."""
+        """A row for each replication, with its seed, its end and the figures of one component.
+
+        Args:
+            component: "system", or the name of a component, pool or group.
+        """
         import pandas as pd
 
         table = pd.DataFrame(
@@ -181,7 +214,14 @@ class Sample(Experiment):
     def by_period(
         self, period: float | None = None, component: str = SYSTEM, *, by: Names | None = None
     ) -> pd.DataFrame:
-        """A row for each figure of ``Result.by_period`` in each period after the warm-up."""
+        """A row for each figure of ``Result.by_period`` in each period after the warm-up.
+
+        Args:
+            period: The length of each period, a multiple of the one that the runs were summed over;
+                by default a round one.
+            component: "system", or the name of a component, pool or group.
+            by: An attribute to split by, or a list of them, as given to ``replicate``.
+        """
         edges = self.edges(self.period(period))
         parts = [
             (kind, {"figure": figure, **estimate(samples, self.confidence)})
@@ -191,7 +231,12 @@ class Sample(Experiment):
         return stacked_by_kind(parts, by, edges, self.timescale)
 
     def suggest_warmup(self, component: str = SYSTEM, figure: str = "mean_count") -> float | None:
-        """The warm-up that MSER-5 suggests, or None if the figure has not settled in time."""
+        """The warm-up that MSER-5 suggests, or None if the figure has not settled in time.
+
+        Args:
+            component: "system", or the name of a component, pool or group.
+            figure: "mean_count", "mean_residence", "mean_wait" or "throughput".
+        """
         edges, samples = self.from_zero(component, figure)
         means = estimate(samples, self.confidence)["mean"]
         known = np.flatnonzero(~np.isnan(means))
@@ -277,6 +322,7 @@ class Sample(Experiment):
 
     @cached_property
     def longest(self) -> RunSummary:
+        """The run that ended last."""
         return max(self.summaries, key=lambda run: run.end)
 
     def period(self, asked: float | None) -> Fraction:
@@ -295,6 +341,7 @@ class Sample(Experiment):
         return periods.as_fraction(asked)
 
     def edges(self, period: Fraction, from_zero: bool = False) -> Floats:
+        """The edges of periods that cover the longest run, from the warm-up or from its start."""
         run = self.longest
         origin = run.origin if from_zero else None
         return periods.edges(period, run.start, run.end, whole=self.until is None, origin=origin)
@@ -310,6 +357,7 @@ class Sample(Experiment):
         return found
 
     def from_zero(self, component: str, figure: str) -> tuple[Floats, Floats]:
+        """The edges of the finest periods from the start, and a figure in each for each run."""
         values.one_of("figure", figure, *_WARMUP_FIGURES)
         edges = self.edges(self.longest.period, from_zero=True)
         return edges, self.over_time(component, None, edges)[None][figure]

@@ -46,6 +46,7 @@ class Scenarios(Experiment, Generic[Runs]):
 
     @property
     def scenarios(self) -> Mapping[str, Runs]:
+        """Each scenario's replications, by name."""
         return self._scenarios
 
     def __getitem__(self, scenario: Any) -> Runs:
@@ -65,12 +66,28 @@ class Scenarios(Experiment, Generic[Runs]):
     def difference(
         self, scenario: Any, component: Subject, figure: str | None = None, *, baseline: Any = None
     ) -> Interval:
-        """A figure in ``scenario`` less that in the baseline, paired replication by replication."""
+        """A figure in ``scenario`` less that in the baseline, paired replication by replication.
+
+        Args:
+            scenario: The scenario's name or, in a sweep, its label for each parameter.
+            component: "system" or the name of a component, pool or group; or a measure's name; or a
+                function of a scenario's ``Replications`` that gives an interval.
+            figure: A field of ``Figures``, such as "mean_wait". Leave it out after a measure or a
+                function.
+            baseline: The scenario to subtract; by default the first.
+        """
         other = self[self.baseline if baseline is None else baseline]
         return _ask(self[scenario], component, figure) - _ask(other, component, figure)
 
     def table(self, component: Subject, figure: str | None = None) -> pd.DataFrame:
-        """A row for each scenario, with one figure and its difference from the baseline."""
+        """A row for each scenario, with one figure and its difference from the baseline.
+
+        Args:
+            component: "system" or the name of a component, pool or group; or a measure's name; or a
+                function of a scenario's ``Replications`` that gives an interval.
+            figure: A field of ``Figures``, such as "mean_wait". Leave it out after a measure or a
+                function.
+        """
         import pandas as pd
 
         found = self.intervals(component, figure)
@@ -78,7 +95,11 @@ class Scenarios(Experiment, Generic[Runs]):
         return pd.DataFrame(rows, self._index([(name,) for name in found], []))
 
     def summary(self, by: Names | None = None) -> pd.DataFrame:
-        """A row for each scenario, component and figure, with its difference from the baseline."""
+        """A row for each scenario, component and figure, with its difference from the baseline.
+
+        Args:
+            by: An attribute to split by, or a list of them, as given to ``replicate``.
+        """
         import pandas as pd
 
         found = {name: runs.all_intervals(by) for name, runs in self.scenarios.items()}

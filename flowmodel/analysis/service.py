@@ -34,10 +34,12 @@ class Tally:
 
     @property
     def level(self) -> Floats:
+        """The share that met the time, of those that met or missed it."""
         with np.errstate(invalid="ignore"):
             return self.met / (self.met + self.missed)
 
     def columns(self) -> dict[str, Any]:
+        """As columns of a table."""
         counts = {name: getattr(self, name).astype(int) for name in ("came", "met", "missed")}
         return counts | {"service_level": self.level}
 
@@ -56,12 +58,14 @@ class ServiceTimes:
 
     @classmethod
     def of(cls, stays: Stays, of: Measure, end: float) -> ServiceTimes:
+        """From stays that were followed up to ``end``."""
         time = stays.wait if of == "wait" else np.fmin(stays.left, end) - stays.entered
         unserved = stays.flags & (LOST | RENEGED | BALKED) > 0
         time, final = np.where(unserved, np.inf, time), ~np.isnan(stays.left)
         return cls(stays.entered, time, final, np.ones(len(stays)), 4 * math.ulp(end))
 
     def by_period(self, within: float, edges: Floats) -> Tally:
+        """Those who came between each edge and the next."""
         return self._tally(within, period_of(self.came, edges), len(edges) - 1)
 
     def by_hour_of_week(self, within: float, start: float, scale: Timescale) -> Tally:

@@ -28,6 +28,7 @@ class Spread:
 
     @classmethod
     def of(cls, times: Floats, end: float) -> Spread:
+        """From all the times in a run that stopped at ``end``."""
         ordered, slack = np.sort(times), 4 * math.ulp(end)
         chosen = ordered
         if len(ordered) > KEPT_WHOLE:
@@ -40,14 +41,17 @@ class Spread:
         return cls(ordered[kept], np.flatnonzero(kept).astype(np.uint32), slack)
 
     def percentile(self, percent: float) -> float:
+        """The time within which this percentage lie."""
         if not len(self.times):
             return NAN
         return float(np.interp(percent / 100 * int(self.ranks[-1]), self.ranks, self.times))
 
     def share_within(self, target: float) -> float:
+        """The share of the times that are at most ``target``."""
         return float(self.shares_within(np.array([target]))[0])
 
     def shares_within(self, targets: Floats) -> Floats:
+        """As ``share_within``, for many targets."""
         if not len(self.times):
             return np.full(len(targets), NAN)
         targets = targets + self.slack

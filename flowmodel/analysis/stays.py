@@ -34,6 +34,7 @@ class Stays:
 
     @classmethod
     def none(cls) -> Stays:
+        """No stays at all."""
         times, integers = np.empty(0), np.empty(0, int)
         return cls(integers, times, times, times, integers)
 
@@ -41,15 +42,18 @@ class Stays:
         return len(self.entity)
 
     def where(self, chosen: Any) -> Stays:
+        """Those that a mask or a list of places picks out."""
         return Stays(*(each[chosen] for each in vars(self).values() if each is not None))
 
     @property
     def lost(self) -> NDArray[np.bool_]:
+        """Whether each ended in a loss."""
         lost: NDArray[np.bool_] = (self.flags & LOST) > 0
         return lost
 
     @property
     def residence(self) -> Floats:
+        """How long each lasted, or NaN."""
         return self.left - self.entered
 
     def finished(self, start: float) -> Stays:
@@ -70,6 +74,7 @@ class Stays:
         return times, counts.astype(np.int64)
 
     def figures(self, name: str, kind: str, start: float, end: float) -> Figures:
+        """The figures over the window from ``start`` to ``end``."""
         current = self.where(~(self.left < start))
         done, window = self.finished(start), end - start
         ended = current.flags[~np.isnan(current.left)]

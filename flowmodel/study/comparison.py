@@ -38,9 +38,25 @@ def compare(
     record: bool = True,
     progress: bool | None = None,
 ) -> Comparison:
-    """Replicate each model with the same seeds. The first is the baseline.
+    """Replicate each model with the same seeds, so that their differences are paired.
 
-    The arguments are those of ``Model.replicate``.
+    On Ctrl-C, the finished runs are in the exception's ``result``.
+
+    Args:
+        models: The models by name. The first is the baseline.
+        n: How many replications of each.
+        until: When each run stops. By default, when its last entity has left.
+        warmup: The time at the start that the figures leave out.
+        seed: The master seed, which fixes every run. By default one is chosen, and reported.
+        jobs: How many processes to use, or -1 for every core. The numbers never depend on it.
+        confidence: The level of every interval and band.
+        measures: Further figures by name, each a function of one run's ``Result``.
+        by: The attributes that you will split by: a name, or a list of names and of lists.
+        as_of: Whether a split takes each entity's "latest" value, or the one that it had at each
+            "visit".
+        period: The finest period that tables and plots over time will need.
+        record: False keeps running figures only, in constant memory.
+        progress: Whether to show a bar. By default, long work does in a terminal or notebook.
     """
     example = '{"today": model, "plan": model.replace("nurse", servers=3)}'
     if len(values.mapping("compare: models", models, example)) < 2:
@@ -78,14 +94,22 @@ def replicate_each(
 
 
 class Comparison(Scenarios[Replications], ExperimentViews):
-    """Each scenario's ``Replications``, by name. ``fm.compare`` makes one.
+    """Scenarios that were run on the same seeds. ``fm.compare`` makes one.
 
-    Where a method takes a ``component`` and a ``figure``, it also takes a measure's name alone, or
-    a function such as ``lambda runs: runs.share_within(30)``.
+    ``comparison["plan"]`` is that scenario's ``Replications``.
+
+    Attributes:
+        baseline: The name of the scenario from which differences are taken.
+        n: How many replications each scenario has.
+        seed: The master seed.
+        confidence: The level of every interval and band.
+        until: When each run stopped, or None if it ran until the last had left.
+        warmup: The time at the start that the figures leave out.
     """
 
     @property
     def models(self) -> Mapping[str, Model]:
+        """Each scenario's model, by name."""
         return MappingProxyType({name: runs.model for name, runs in self.scenarios.items()})
 
     def plot(
@@ -99,6 +123,14 @@ class Comparison(Scenarios[Replications], ExperimentViews):
         """One figure's intervals side by side, or its differences from the baseline.
 
         With no arguments, the figure is the mean residence in the system.
+
+        Args:
+            component: "system" or the name of a component, pool or group; or a measure's name; or a
+                function of a scenario's ``Replications`` that gives an interval.
+            figure: A field of ``Figures``, such as "mean_wait". Leave it out after a measure or a
+                function.
+            difference: Whether to show each scenario's difference from the baseline.
+            ax: The matplotlib Axes to draw on; by default those of a new figure.
         """
         from flowmodel.views.plots.scenarios import plot_scenarios
 

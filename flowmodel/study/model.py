@@ -28,9 +28,15 @@ if TYPE_CHECKING:
 class Model:
     """Any number of chains of components, checked as a whole. A model never changes.
 
-    ``time_unit`` labels tables and plots. With ``start_time`` they show clock times too.
-    ``groups`` names sets of components that have figures of their own, such as
-    ``{"security": ["line", "scanner"]}``.
+    ``model["nurse"]`` is the component or pool of that name.
+
+    Args:
+        *chains: Components linked with ``>>``. A component may be in several chains.
+        time_unit: The unit of all times, such as "min", which labels tables and plots.
+        start_time: The date and time at time 0, such as "2026-03-02 06:00", so that tables and
+            plots show clock times.
+        groups: Sets of components that have figures of their own, such as ``{"security": ["line",
+            "scanner"]}``.
     """
 
     __slots__ = ("_network",)
@@ -67,18 +73,22 @@ class Model:
 
     @property
     def pools(self) -> Mapping[str, Pool]:
+        """The pools by name, in the order first needed."""
         return MappingProxyType(self._network.pools)
 
     @property
     def groups(self) -> Mapping[str, tuple[str, ...]]:
+        """The names of each group's components."""
         return MappingProxyType(self._network.groups)
 
     @property
     def time_unit(self) -> str | None:
+        """The unit of all times, as given or as that of the model's sheets."""
         return self._network.timescale.unit
 
     @property
     def start_time(self) -> date | None:
+        """The date and time at time 0, if it is known."""
         return self._network.timescale.start
 
     def __contains__(self, name: object) -> bool:
@@ -89,7 +99,12 @@ class Model:
         return self._network[name]
 
     def replace(self, name: str, /, **changes: Any) -> Model:
-        """A copy in which one component or pool has other arguments."""
+        """A copy in which one component or pool has other arguments.
+
+        Args:
+            name: The name of the component or pool.
+            **changes: Its new arguments, such as ``servers=3``.
+        """
         old = self[name]
         new = changed(old, changes)
         nodes = [
@@ -109,7 +124,16 @@ class Model:
         draws: Mapping[str, Sequence[float]] | None = None,
         env: simpy.Environment | None = None,
     ) -> Simulation:
-        """A simulation to drive by hand, in ``env`` if one is given. See ``run`` for the rest."""
+        """A simulation to drive by hand.
+
+        Args:
+            warmup: The time at the start that the figures leave out.
+            seed: Fixes every random number. By default one is chosen, which the result reports.
+            record: False keeps running figures only, in constant memory.
+            trace: Whether to keep every event, as ``result.trace``.
+            draws: The uniform numbers that named streams are to give, in order.
+            env: A SimPy environment to share with your own processes; by default a new one.
+        """
         from flowmodel.study.simulation import Settings, Simulation
 
         return Simulation(self, Settings.checked(warmup, seed, record, trace, draws), env)
@@ -124,11 +148,16 @@ class Model:
         trace: bool = False,
         draws: Mapping[str, Sequence[float]] | None = None,
     ) -> Result:
-        """Run up to, but not including, ``until``, or until the last entity has left.
+        """Run the model once.
 
-        Figures cover the time after ``warmup``. Without a ``seed`` one is chosen, which the
-        result reports. ``record=False`` keeps running figures only, in constant memory.
-        ``trace=True`` keeps every event. ``draws`` supplies the uniform numbers of named streams.
+        Args:
+            until: When to stop. Events at exactly this time do not happen. By default, when the
+                last entity has left.
+            warmup: The time at the start that the figures leave out.
+            seed: Fixes every random number. By default one is chosen, which the result reports.
+            record: False keeps running figures only, in constant memory.
+            trace: Whether to keep every event, as ``result.trace``.
+            draws: The uniform numbers that named streams are to give, in order.
         """
         from flowmodel.study.simulation import Settings, run_alone
 
@@ -152,13 +181,27 @@ class Model:
         record: bool = True,
         progress: bool | None = None,
     ) -> Replications:
-        """Make ``n`` independent runs, on ``jobs`` processes. The numbers never depend on ``jobs``.
+        """Make independent runs, which give confidence intervals.
 
-        With ``precision``, such as ``{("system", "mean_wait"): 0.5}`` or ``"5%"`` of the mean, go
-        on from ``n`` until those half-widths are reached, or up to ``max_n`` (1,000).
-        ``measures`` names further figures, each a function of one run's result. ``by`` names the
-        attributes to split by, and ``period`` is the finest that tables and plots over time need.
-        Unless ``progress`` says otherwise, long work shows a bar in a terminal or notebook.
+        On Ctrl-C, the finished runs are in the exception's ``result``.
+
+        Args:
+            n: How many replications or, with ``precision``, the fewest.
+            until: When each run stops. By default, when its last entity has left.
+            warmup: The time at the start that the figures leave out.
+            seed: The master seed, which fixes every run. By default one is chosen, and reported.
+            jobs: How many processes to use, or -1 for every core. The numbers never depend on it.
+            confidence: The level of every interval and band.
+            precision: Half-widths to go on to, such as ``{("system", "mean_wait"): 0.5}``. A key
+                may be a measure's name, and a value a share of the mean such as "5%".
+            max_n: The most replications to make for a precision; by default 1,000.
+            measures: Further figures by name, each a function of one run's ``Result``.
+            by: The attributes that you will split by: a name, or a list of names and of lists.
+            as_of: Whether a split takes each entity's "latest" value, or the one that it had at
+                each "visit".
+            period: The finest period that tables and plots over time will need.
+            record: False keeps running figures only, in constant memory.
+            progress: Whether to show a bar. By default, long work does in a terminal or notebook.
         """
         from flowmodel.analysis.plan import Plan
         from flowmodel.study.replications import replicate
@@ -184,10 +227,26 @@ class Model:
         record: bool = True,
         progress: bool | None = None,
     ) -> Sweep:
-        """Replicate every combination in a grid such as ``{"nurse.servers": [2, 3, 4]}``.
+        """Replicate every combination of some arguments, all on the same seeds.
 
-        A parameter's values are a list, or a dict by label. All points use the same seeds.
-        See ``replicate`` for the rest.
+        On Ctrl-C, the finished runs are in the exception's ``result``.
+
+        Args:
+            grid: The values of each parameter, as a list or as a dict by label, such as
+                ``{"nurse.servers": [2, 3, 4]}``.
+            n: How many replications at each point.
+            until: When each run stops. By default, when its last entity has left.
+            warmup: The time at the start that the figures leave out.
+            seed: The master seed, which fixes every run. By default one is chosen, and reported.
+            jobs: How many processes to use, or -1 for every core. The numbers never depend on it.
+            confidence: The level of every interval and band.
+            measures: Further figures by name, each a function of one run's ``Result``.
+            by: The attributes that you will split by: a name, or a list of names and of lists.
+            as_of: Whether a split takes each entity's "latest" value, or the one that it had at
+                each "visit".
+            period: The finest period that tables and plots over time will need.
+            record: False keeps running figures only, in constant memory.
+            progress: Whether to show a bar. By default, long work does in a terminal or notebook.
         """
         from flowmodel.analysis.plan import Plan
         from flowmodel.study.runner import Runner
@@ -197,7 +256,11 @@ class Model:
         return sweep(self, grid, n, plan, Runner(jobs, progress))
 
     def plot(self, *, ax: Axes | None = None) -> Axes:
-        """Draw the components and their links."""
+        """Draw the components and their links.
+
+        Args:
+            ax: The matplotlib Axes to draw on; by default those of a new figure.
+        """
         from flowmodel.views.animation.diagram import plot_model
 
         return plot_model(self._network, ax=ax)

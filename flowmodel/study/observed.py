@@ -14,7 +14,15 @@ Arguments = ParamSpec("Arguments")
 
 
 class Observed(ObservedFlow, FlowViews):
-    """What ``read_observed`` gives. ``source`` says where it was read from."""
+    """A log of real visits, with the figures, tables and plots of a run.
+
+    ``read_observed`` makes one. ``log["triage"]`` has the ``Figures`` of a place.
+
+    Attributes:
+        source: Where it was read from.
+        start: The end of the warm-up, from which figures count.
+        end: The time up to which they count.
+    """
 
 
 def _with_views(read: Callable[Arguments, ObservedFlow]) -> Callable[Arguments, Observed]:

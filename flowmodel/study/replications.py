@@ -56,11 +56,18 @@ def replicate(
 
 
 class Replications(Sample, ExperimentViews):
-    """Runs of ``model``, numbered from 0. ``Model.replicate`` makes them.
+    """Runs of one model, numbered from 0. ``Model.replicate`` makes them.
 
-    Each interval is of the mean, over replications, of a figure of one run. ``component`` is
-    "system" or the name of a component, pool or group. With ``by``, which must have been given to
-    ``replicate`` too, the answer is a dict with an interval for each value of that attribute.
+    Each interval is of the mean, over replications, of a figure of one run.
+
+    Attributes:
+        model: The model that was run.
+        n: How many replications there are.
+        seed: The master seed.
+        confidence: The level of every interval and band.
+        until: When each run stopped, or None if it ran until the last had left.
+        warmup: The time at the start that the figures leave out.
+        precise: False if the runs stopped before the precision that was asked for.
     """
 
     def __init__(
@@ -72,7 +79,12 @@ class Replications(Sample, ExperimentViews):
         self.precise = not missed
 
     def rerun(self, number: int, *, trace: bool = True) -> Result:
-        """Run one replication again, with all its records."""
+        """Run one replication again, with all its records.
+
+        Args:
+            number: The replication's number, from 0.
+            trace: Whether to keep every event, as ``result.trace``.
+        """
         if not (values.is_number(number) and number in range(self.n)):
             raise values.refusal("A replication's number", f"from 0 to {self.n - 1}", number)
         seed = self.plan.seed_of(int(number))
@@ -101,7 +113,13 @@ class Replications(Sample, ExperimentViews):
     def plot_warmup(
         self, component: str = SYSTEM, figure: str = "mean_count", *, ax: Axes | None = None
     ) -> Axes:
-        """A figure from time 0 on, with a confidence band and the cut that MSER-5 suggests."""
+        """A figure from time 0 on, with a confidence band and the cut that MSER-5 suggests.
+
+        Args:
+            component: "system", or the name of a component, pool or group.
+            figure: "mean_count", "mean_residence", "mean_wait" or "throughput".
+            ax: The matplotlib Axes to draw on; by default those of a new figure.
+        """
         from flowmodel.views.plots.bands import plot_warmup
 
         return plot_warmup(self, component, figure, ax)

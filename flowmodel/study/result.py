@@ -24,7 +24,14 @@ if TYPE_CHECKING:
 class Result(SimulatedFlow, FlowViews, Reports):
     """The figures, tables, plots and trace of one run. It never changes.
 
-    Figures cover the window from ``start``, the end of the warm-up, to ``end``.
+    ``Model.run`` makes one. ``result["nurse"]`` has the ``Figures`` of a component, pool or group.
+
+    Attributes:
+        model: The model that was run.
+        seed: The seed with which it runs the same way again.
+        warmup: The time at the start that the figures leave out.
+        start: The end of the warm-up, from which figures count.
+        end: The time at which the run stopped.
     """
 
     def __init__(
@@ -51,7 +58,11 @@ class Result(SimulatedFlow, FlowViews, Reports):
         return advance
 
     def plot_utilization(self, *, ax: Axes | None = None) -> Axes:
-        """How each Process and pool spent its on-duty time: serving, blocked, idle and so on."""
+        """How each Process and pool spent its on-duty time: serving, blocked, idle and so on.
+
+        Args:
+            ax: The matplotlib Axes to draw on; by default those of a new figure.
+        """
         from flowmodel.views.plots.utilization import plot_utilization
 
         return plot_utilization(self, ax=ax)
@@ -63,9 +74,14 @@ class Result(SimulatedFlow, FlowViews, Reports):
         start: float | str | date | None = None,
         end: float | str | date | None = None,
     ) -> Animation:
-        """Replay the run, or the part from ``start`` to ``end``, as an .html page or a .gif film.
+        """Replay the run, or a part of it, as a page or a film.
 
-        With no path, the page shows in a notebook.
+        Args:
+            path: A file name that ends in .html for a page or .gif for a film. With none, the page
+                shows in a notebook.
+            start: A time or, with a ``start_time``, a date and time. By default, the start of the
+                run.
+            end: A time or, with a ``start_time``, a date and time. By default, its end.
         """
         from flowmodel.views.animation.animate import animate
 

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 
 class Saving(Results):
+    """Results that can be pickled, or written as a workbook."""
+
     def __getstate__(self) -> tuple[str, bytes]:
         """A model's functions may be lambdas, which plain pickle refuses."""
         import cloudpickle
@@ -39,23 +41,36 @@ class Saving(Results):
         vars(self).update(pickle.loads(state[1]))
 
     def to_excel(self, path: FilePath) -> None:
-        """Write the tables as a workbook."""
+        """Write the tables as a workbook.
+
+        Args:
+            path: A file name that ends in .xlsx. A failed write leaves an old file whole.
+        """
         from flowmodel.views.reports.workbook import write_workbook
 
         write_workbook(self, path)
 
 
 class Reports(Saving):
+    """Results of a model, which can be written as a report."""
+
     def report(self, path: FilePath, *, title: str | None = None) -> None:
-        """Write one offline page with the model, its figures, plots and bottleneck."""
+        """Write one offline page with the model, its figures, plots and bottleneck.
+
+        Args:
+            path: A file name that ends in .html.
+            title: The heading of the page.
+        """
         from flowmodel.views.reports.page import write_report
 
         write_report(self, path, title=title)
 
 
 class FlowViews(Flow, Saving):
-    """Each plot returns its Axes. Plots of one kind on the same ``ax`` share their clock, unit and
-    periods or bins, and each has its own colour and its ``label`` in the legend.
+    """The plots of a run or a log. Each returns its Axes.
+
+    Plots of one kind on the same ``ax`` share their clock, unit and periods or bins, and each has
+    its own colour and its ``label`` in the legend.
     """
 
     def plot_service_level(
@@ -71,7 +86,20 @@ class FlowViews(Flow, Saving):
         label: str | None = None,
         ax: Axes | None = None,
     ) -> Axes:
-        """The service level of those who came in each period."""
+        """The service level of those who came in each period.
+
+        Args:
+            within: The longest time that counts as in time.
+            component: "system", or the name of a component, pool or group.
+            of: What must be within that time: the "wait", or the whole "residence".
+            period: The length of each period; by default a round one.
+            by: An attribute to split by, in any case, or a list of them.
+            as_of: Whether a split takes each entity's "latest" value, or the one that it had at
+                each "visit".
+            target: A share, such as 0.8, at which to draw a line.
+            label: The name of this series in the legend.
+            ax: The matplotlib Axes to draw on; by default those of a new figure.
+        """
         from flowmodel.views.plots.service import plot_service_level
 
         return plot_service_level(
@@ -108,7 +136,17 @@ class FlowViews(Flow, Saving):
         label: str | None = None,
         ax: Axes | None = None,
     ) -> Axes:
-        """Arrivals beside departures, and any losses, per ``period``."""
+        """Arrivals beside departures, and any losses, per ``period``.
+
+        Args:
+            component: "system", or the name of a component, pool or group.
+            period: The length of each period; by default a round one.
+            by: An attribute to split by, in any case, or a list of them.
+            as_of: Whether a split takes each entity's "latest" value, or the one that it had at
+                each "visit".
+            label: The name of this series in the legend.
+            ax: The matplotlib Axes to draw on; by default those of a new figure.
+        """
         from flowmodel.views.plots.throughput import plot_throughput
 
         return plot_throughput(Asked(self, component, by, as_of, label), period, ax)
@@ -124,7 +162,18 @@ class FlowViews(Flow, Saving):
         label: str | None = None,
         ax: Axes | None = None,
     ) -> Axes:
-        """A histogram of the residence or wait of those that left. ``bins``: a count or edges."""
+        """A histogram of the residence or wait of those that left.
+
+        Args:
+            component: "system", or the name of a component, pool or group.
+            of: Which time: the whole "residence", or the "wait".
+            bins: How many bins, or their edges; by default round ones.
+            by: An attribute to split by, in any case, or a list of them.
+            as_of: Whether a split takes each entity's "latest" value, or the one that it had at
+                each "visit".
+            label: The name of this series in the legend.
+            ax: The matplotlib Axes to draw on; by default those of a new figure.
+        """
         from flowmodel.views.plots.residence import plot_residence
 
         return plot_residence(Asked(self, component, by, as_of, label), of, bins, ax)
@@ -140,7 +189,18 @@ class FlowViews(Flow, Saving):
         label: str | None = None,
         ax: Axes | None = None,
     ) -> Axes:
-        """Residence or wait against the time of leaving, with its mean per ``period``."""
+        """Residence or wait against the time of leaving, with its mean per ``period``.
+
+        Args:
+            component: "system", or the name of a component, pool or group.
+            of: Which time: the whole "residence", or the "wait".
+            period: The length of each period; by default a round one.
+            by: An attribute to split by, in any case, or a list of them.
+            as_of: Whether a split takes each entity's "latest" value, or the one that it had at
+                each "visit".
+            label: The name of this series in the legend.
+            ax: The matplotlib Axes to draw on; by default those of a new figure.
+        """
         from flowmodel.views.plots.residence_over_time import plot_residence_over_time
 
         return plot_residence_over_time(Asked(self, component, by, as_of, label), of, period, ax)
@@ -155,13 +215,25 @@ class FlowViews(Flow, Saving):
         label: str | None = None,
         ax: Axes | None = None,
     ) -> Axes:
-        """How many are inside: every change or, if they are many, the mean per ``period``."""
+        """How many are inside: every change or, if they are many, the mean per ``period``.
+
+        Args:
+            component: "system", or the name of a component, pool or group.
+            period: The length of each period; by default a round one.
+            by: An attribute to split by, in any case, or a list of them.
+            as_of: Whether a split takes each entity's "latest" value, or the one that it had at
+                each "visit".
+            label: The name of this series in the legend.
+            ax: The matplotlib Axes to draw on; by default those of a new figure.
+        """
         from flowmodel.views.plots.occupancy import plot_occupancy
 
         return plot_occupancy(Asked(self, component, by, as_of, label), period, ax)
 
 
 class ExperimentViews(Experiment, Reports):
+    """The plots of replications, with a band for each scenario. Each returns its Axes."""
+
     def plot_service_level(
         self,
         within: float,
@@ -173,7 +245,18 @@ class ExperimentViews(Experiment, Reports):
         target: float | None = None,
         ax: Axes | None = None,
     ) -> Axes:
-        """The service level of those who came in each period, with a confidence band."""
+        """The service level of those who came in each period, with a confidence band.
+
+        Args:
+            within: The longest time that counts as in time.
+            component: "system", or the name of a component, pool or group.
+            of: What must be within that time: the "wait", or the whole "residence".
+            period: The length of each period, a multiple of the one that the runs were summed over;
+                by default a round one.
+            by: An attribute to split by, or a list of them, as given to ``replicate``.
+            target: A share, such as 0.8, at which to draw a line.
+            ax: The matplotlib Axes to draw on; by default those of a new figure.
+        """
         from flowmodel.views.plots.bands import plot_service_level
 
         return plot_service_level(self, (within, of), component, period, by, target, ax)
@@ -186,7 +269,15 @@ class ExperimentViews(Experiment, Reports):
         by: Names | None = None,
         ax: Axes | None = None,
     ) -> Axes:
-        """Departures in each period, with a confidence band."""
+        """Departures in each period, with a confidence band.
+
+        Args:
+            component: "system", or the name of a component, pool or group.
+            period: The length of each period, a multiple of the one that the runs were summed over;
+                by default a round one.
+            by: An attribute to split by, or a list of them, as given to ``replicate``.
+            ax: The matplotlib Axes to draw on; by default those of a new figure.
+        """
         from flowmodel.views.plots.bands import plot_over_time
 
         return plot_over_time(self, "throughput", component, period, by, ax)
@@ -199,7 +290,14 @@ class ExperimentViews(Experiment, Reports):
         by: Names | None = None,
         ax: Axes | None = None,
     ) -> Axes:
-        """The share whose residence or wait was within each time, with a confidence band."""
+        """The share whose residence or wait was within each time, with a confidence band.
+
+        Args:
+            component: "system", or the name of a component, pool or group.
+            of: Which time: the whole "residence", or the "wait".
+            by: An attribute to split by, or a list of them, as given to ``replicate``.
+            ax: The matplotlib Axes to draw on; by default those of a new figure.
+        """
         from flowmodel.views.plots.bands import plot_shares
 
         return plot_shares(self, component, of, by, ax)
@@ -213,7 +311,16 @@ class ExperimentViews(Experiment, Reports):
         by: Names | None = None,
         ax: Axes | None = None,
     ) -> Axes:
-        """The mean residence or wait of those that left in each period, with a confidence band."""
+        """The mean residence or wait of those that left in each period, with a confidence band.
+
+        Args:
+            component: "system", or the name of a component, pool or group.
+            of: Which time: the whole "residence", or the "wait".
+            period: The length of each period, a multiple of the one that the runs were summed over;
+                by default a round one.
+            by: An attribute to split by, or a list of them, as given to ``replicate``.
+            ax: The matplotlib Axes to draw on; by default those of a new figure.
+        """
         values.one_of("of", of, "residence", "wait")
         from flowmodel.views.plots.bands import plot_over_time
 
@@ -227,7 +334,15 @@ class ExperimentViews(Experiment, Reports):
         by: Names | None = None,
         ax: Axes | None = None,
     ) -> Axes:
-        """The mean count in each period, with a confidence band."""
+        """The mean count in each period, with a confidence band.
+
+        Args:
+            component: "system", or the name of a component, pool or group.
+            period: The length of each period, a multiple of the one that the runs were summed over;
+                by default a round one.
+            by: An attribute to split by, or a list of them, as given to ``replicate``.
+            ax: The matplotlib Axes to draw on; by default those of a new figure.
+        """
         from flowmodel.views.plots.bands import plot_over_time
 
         return plot_over_time(self, "mean_count", component, period, by, ax)

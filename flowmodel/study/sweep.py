@@ -33,4 +33,8 @@ class Sweep(Comparison):
     """A comparison whose scenarios are the points of a grid. ``Model.sweep`` makes one.
 
     A scenario is named by its label for each parameter, as in ``sweep[3]`` or ``sweep[3, "busy"]``.
+
+    Attributes:
+        grid: The labels of each parameter's values.
+        points: Each scenario's labels, by its name.
     """
