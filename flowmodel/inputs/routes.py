@@ -10,7 +10,6 @@ from abc import ABC, abstractmethod
 from bisect import bisect_left
 from collections.abc import Callable, Collection, Mapping, Sequence, Sized
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Any, Protocol
 
 from flowmodel.entity import Entity
@@ -200,7 +199,12 @@ class Shares(Route):
     def fixed_shares(self, fork: Fork) -> list[float] | None:
         if self._per_block:
             return None
-        return [b - a for a, b in pairwise([0, *self._cumulative(fork)[0]])]
+        row = self._rows[0]
+        return (
+            [row[name] for name in sorted(row, key=fork.index)]
+            if isinstance(row, Mapping)
+            else list(row)
+        )
 
     def _cumulative(self, fork: Fork) -> list[list[float]]:
         rows = []
