@@ -12,27 +12,56 @@ class HasNow(Protocol):
     now: float
 
 
+class Surroundings(Protocol):
+    """What an entity knows of its run."""
+
+    state: dict[Any, Any]
+
+    @property
+    def clock(self) -> HasNow: ...
+
+    def __getitem__(self, name: str) -> Any: ...
+
+    def attribute_set(self, entity: Entity, name: str, old: Any) -> None: ...
+
+
 class Entity:
     """A patient, car or part.
 
-    A user's function may read ``id``, ``created``, ``now`` and ``members``, and read or set
-    attributes as ``entity["kind"]``. The other fields belong to the run.
+    A user's function may read and set attributes, as ``entity["kind"]``, and read the fields
+    below. The others belong to the run.
+
+    Attributes:
+        id: Its number, from 1 in order of creation.
+        created: When it was created.
+        sim: The run that it is in, as in ``entity.sim["line"].count``.
     """
 
-    __slots__ = ("attributes", "clock", "created", "entered", "id", "parts", "ready", "waited")
+    __slots__ = (
+        "attributes",
+        "created",
+        "entered",
+        "id",
+        "parts",
+        "paused",
+        "ready",
+        "sim",
+        "waited",
+    )
 
-    def __init__(self, number: int, clock: HasNow) -> None:
+    def __init__(self, number: int, sim: Surroundings) -> None:
         self.id = number
-        self.clock = clock
-        self.created = self.entered = self.ready = clock.now
-        self.waited = 0.0
+        self.sim = sim
+        self.created = self.entered = self.ready = sim.clock.now
+        # Its waiting in the visits that have ended, and in this one before it was ready.
+        self.waited = self.paused = 0.0
         self.attributes: dict[str, Any] | None = None
         self.parts: Sequence[Entity] | None = None
 
     @property
     def now(self) -> float:
         """The time in the run."""
-        return self.clock.now
+        return self.sim.clock.now
 
     @property
     def members(self) -> list[Entity]:
@@ -53,14 +82,17 @@ class Entity:
         for member in self.members:
             if member.attributes is None:
                 member.attributes = {}
-            member.attributes[name] = value
+            old, member.attributes[name] = member.attributes.get(name, ...), value
+            self.sim.attribute_set(member, name, old)
 
     def __contains__(self, name: str) -> bool:
         return name in (self.members[0].attributes or ())
 
     def get(self, name: str, default: Any = None) -> Any:
         """An attribute, or ``default`` if the entity does not have it."""
-        return (self.members[0].attributes or {}).get(name, default)
+        if self.parts is not None:
+            return self.parts[0].get(name, default)
+        return default if self.attributes is None else self.attributes.get(name, default)
 
     def __repr__(self) -> str:
         return f"<entity {self.id}>"

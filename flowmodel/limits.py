@@ -9,6 +9,7 @@ VALUES = 10_000_000
 TRACE_ROWS = 10_000_000
 PERIODS = 1_000_000
 KINDS = 1_000
+CAUSES = 65_535
 
 # How much may happen at one instant before we conclude that the clock will never move.
 EVENTS_AT_ONE_INSTANT = 500_000

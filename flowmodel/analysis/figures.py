@@ -13,8 +13,10 @@ NAN = math.nan
 class Figures:
     """Figures over the time after the warm-up. One that does not apply is NaN.
 
-    ``inside_at_start + entered == left + lost + inside``. Residence and wait are over those that
-    left, each with its whole stay. The last six are shares of on-duty server time.
+    ``inside_at_start + entered == left + lost + consumed + inside``. Residence and wait are over
+    those that left, each with its whole stay. ``utilization`` to ``idle`` are shares of
+    ``on_duty``, the time that all servers or members were on duty, ``overtime`` included. The
+    system's ``cost`` is that of all its parts.
     """
 
     name: str
@@ -38,6 +40,11 @@ class Figures:
     down: float = NAN
     setup: float = NAN
     idle: float = NAN
+    on_duty: float = NAN
+    overtime: float = NAN
+    failures: float = NAN
+    cost: float = NAN
+    consumed: int = 0
 
 
 #: The numeric fields, in the order of a summary's columns.

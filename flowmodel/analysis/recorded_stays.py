@@ -40,14 +40,21 @@ class RecordedStays:
 
     @cached_property
     def visit_rows(self) -> Rows:
-        """Every visit, each entity's in order. ``mark`` is NaN for one that is not yet ready."""
+        """Every visit, each entity's in order. ``ready`` is NaN for one that is not yet."""
         snapshot = self._snapshot
         exits = [name for name, node in self._network.components.items() if node.role == "exit"]
         departures = self._stays[np.isin(self._stays["code"] >> FLAG_BITS, self._of(exits))]
-        departures["entered"] = departures["mark"] = departures["left"]
-        unended = snapshot.open_visits.copy()
-        unended["mark"][~snapshot.open_ready] = np.nan
-        return _joined([*snapshot.visits.chunks, departures], unended)
+        departures["entered"], departures["wait"] = departures["left"], 0
+        return _joined([*snapshot.visits.chunks, departures], snapshot.open_visits)
+
+    @cached_property
+    def wait_rows(self) -> Rows:
+        """Every wait, from ``ready`` to ``left``, by entity and then in order."""
+        snapshot = self._snapshot
+        ended = [rows[rows["left"] > rows["ready"]] for rows in snapshot.visits.chunks]
+        unended = np.concatenate([snapshot.open_visits, snapshot.open_waits])
+        rows = np.concatenate([*ended, snapshot.waits, unended[unended["left"] > unended["ready"]]])
+        return rows[np.lexsort((rows["ready"], rows["entity"]))]
 
     @cached_property
     def _by_station(self) -> tuple[Any, Any]:
@@ -61,12 +68,8 @@ class RecordedStays:
     def _of(self, names: Collection[str]) -> list[int]:
         return [self._numbers[name] for name in names]
 
-    def visit_waits(self, rows: Rows) -> Any:
-        """How long each visit's entity has waited, so far if it is still there."""
-        return np.nan_to_num(np.fmin(rows["left"], self._snapshot.now) - rows["mark"])
-
     def system(self) -> Stays:
-        stays = _as_stays(self.system_rows, self.system_rows["mark"])
+        stays = _as_stays(self.system_rows)
         # Giving up for another component ends no stay in the system, so ask the visits.
         visits = self.visit_rows if any(self._network.sides.values()) else self.system_rows[:0]
         for flag in (RENEGED, BALKED):
@@ -75,12 +78,12 @@ class RecordedStays:
 
     def pool(self, name: str) -> Stays:
         rows = self._stays[self._stays["code"] >> FLAG_BITS == self._numbers[name]]
-        return _as_stays(rows, rows["mark"])
+        return _as_stays(rows)
 
     def component(self, name: str) -> Stays:
         (order, starts), number = self._by_station, self._numbers[name]
         rows = self.visit_rows[order[starts[number] : starts[number + 1]]]
-        return _as_stays(rows, self.visit_waits(rows))
+        return _as_stays(rows)
 
     def group(self, names: Collection[str]) -> Stays:
         """Visits that an entity makes one after another inside the group are one stay."""
@@ -90,15 +93,15 @@ class RecordedStays:
         goes_on[1:] = inside[:-1] & (rows["entity"][1:] == rows["entity"][:-1])
         rows, first = rows[inside], np.flatnonzero(~goes_on[inside])
         if not len(rows):
-            return _as_stays(rows, rows["mark"])
+            return _as_stays(rows)
         return Stays(
             entity=rows["entity"][first],
             entered=rows["entered"][first],
             left=rows["left"][np.append(first[1:], len(rows)) - 1],
-            wait=np.add.reduceat(self.visit_waits(rows), first),
+            wait=np.add.reduceat(rows["wait"], first),
             flags=np.bitwise_or.reduceat(rows["code"] & _FLAGS, first),
         )
 
 
-def _as_stays(rows: Rows, waits: Any) -> Stays:
-    return Stays(rows["entity"], rows["entered"], rows["left"], waits, rows["code"] & _FLAGS)
+def _as_stays(rows: Rows) -> Stays:
+    return Stays(rows["entity"], rows["entered"], rows["left"], rows["wait"], rows["code"] & _FLAGS)

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from flowmodel.analysis.figures import NAN, Figures, ratio
 from flowmodel.engine.network import SYSTEM, Network
-from flowmodel.records.log import Book, Rows
-from flowmodel.records.meter import STATES
+from flowmodel.records.log import Rows, Table
+from flowmodel.records.servers import STATES, ServerTimes
 from flowmodel.records.snapshot import Snapshot
 from flowmodel.records.totals import BALKED, FLAG_BITS, FOLLOWER, LOST, RENEGED, Totals
 
@@ -19,12 +20,12 @@ _LEFT, _LEADERS = (_FLAGS & LOST) == 0, (_FLAGS & FOLLOWER) == 0
 
 
 class _Sums:
-    """One book's ended and open rows, by station and flags."""
+    """One table's ended and open rows, by station and flags."""
 
-    def __init__(self, book: Book, unended: Rows, stations: int) -> None:
-        still_open = Totals(stations, book.totals.since)
-        still_open.add(unended, book.waits(unended))
-        ended = book.totals
+    def __init__(self, rows: Table, unended: Rows, stations: int) -> None:
+        still_open = Totals(stations, rows.totals.since)
+        still_open.add(unended)
+        ended = rows.totals
 
         def table(sums: Any) -> Any:
             return sums.reshape(stations, -1)
@@ -57,7 +58,10 @@ class RunningFigures:
 
     def figures(self, name: str) -> Figures:
         if name == SYSTEM:
-            return self._sum(name, "System", self._stays, slice(len(self._network.components)))
+            figures = self._sum(name, "System", self._stays, slice(len(self._network.components)))
+            items = map(self._network.__getitem__, self._numbers)
+            costs = [self._shares(i.name).get("cost", 0) for i in items if i.rate is not None]
+            return replace(figures, cost=sum(costs)) if costs else figures
         rows = slice(self._numbers[name], self._numbers[name] + 1)
         if name in self._network.pools:
             return self._sum(name, "Pool", self._stays, rows)
@@ -96,19 +100,31 @@ class RunningFigures:
             **self._shares(name),
         )
 
-    def _shares(self, name: str) -> dict[str, float]:
-        times = self._snapshot.server_times.get(name) or self._times_from_visits(name)
-        if times is None or self._window <= 0:
+    def _shares(self, name: str) -> dict[str, Any]:
+        if name == SYSTEM or self._window <= 0:
             return {}
-        if not sum(times):
-            times = [float(state == "idle") for state in STATES]
-        return {state: float(time / sum(times)) for state, time in zip(STATES, times, strict=True)}
+        item, row = self._network[name], self._numbers[name]
+        servers = self._snapshot.servers.get(name) or self._times_from_visits(name)
+        if servers is None:
+            # Unlimited servers are on duty only while they work.
+            worked = self._visits.present[row, _LEADERS] - self._visits.waiting[row, _LEADERS]
+            return {} if item.rate is None else {"cost": item.rate * float(worked.sum())}
+        times = servers.times
+        on_duty = float(sum(times))
+        shares = [t / on_duty for t in times] if on_duty else [state == "idle" for state in STATES]
+        return dict(zip(STATES, map(float, shares), strict=True)) | {
+            "on_duty": on_duty,
+            "overtime": servers.overtime,
+            "failures": servers.failures,
+            "cost": NAN if item.rate is None else item.rate * on_duty,
+        }
 
-    def _times_from_visits(self, name: str) -> list[float] | None:
-        servers = None if name == SYSTEM else self._network.components[name].fixed_servers
+    def _times_from_visits(self, name: str) -> ServerTimes | None:
+        servers = self._network.components[name].most_servers
         if servers is None:
             return None
         row = self._numbers[name], _LEADERS
         present, blocked = self._visits.present[row].sum(), self._visits.waiting[row].sum()
         idle = servers * self._window - present - self._walked[name]
-        return [max(t, 0.0) for t in (present - blocked, blocked, self._walked[name], 0, 0, idle)]
+        times = present - blocked, blocked, self._walked[name], 0, 0, idle
+        return ServerTimes([[max(time, 0.0) for time in times]])

@@ -114,16 +114,33 @@ class SimulatedFlow(Flow):
         """A row for each visit of an entity to a component, the warm-up included."""
         rows = self.recorded.visit_rows
         rows = rows[np.argsort(rows["entity"], kind="stable")]
-        times = {"entered": rows["entered"], "ready": rows["mark"], "left": rows["left"]}
-        return self._table(rows, times, rows["left"] - rows["mark"])
+        times = {"entered": rows["entered"], "ready": rows["ready"], "left": rows["left"]}
+        return self._table(rows, times)
 
     def entities(self) -> pd.DataFrame:
         """A row for each entity, with the component where it ended or now is."""
         rows = self.recorded.system_rows
         times = {"created": rows["entered"], "left": rows["left"]}
-        return self._table(rows, times, np.where(np.isnan(rows["left"]), np.nan, rows["mark"]))
+        return self._table(rows, times)
 
-    def _table(self, rows: Any, times: dict[str, Any], wait: Any) -> pd.DataFrame:
+    def waits(self) -> pd.DataFrame:
+        """A row for each wait, the warm-up included: who waited where, for what, and how long.
+
+        A wait that is not over has its ``time`` so far.
+        """
+        import pandas as pd
+
+        rows, causes = self.recorded.wait_rows, np.array(self.snapshot.causes, dtype=object)
+        table = {
+            "entity": rows["entity"].astype(int),
+            "component": causes[rows["code"] >> FLAG_BITS],
+            "cause": causes[rows["cause"]],
+            "start": rows["ready"],
+            "time": rows["left"] - rows["ready"],
+        }
+        return self._completed(pd.DataFrame(table), "start")
+
+    def _table(self, rows: Any, times: dict[str, Any]) -> pd.DataFrame:
         import pandas as pd
 
         codes = rows["code"]
@@ -135,7 +152,7 @@ class SimulatedFlow(Flow):
                 "component": np.array(self.snapshot.names, dtype=object)[codes >> FLAG_BITS],
                 **times,
                 "residence": rows["left"] - rows["entered"],
-                "wait": wait,
+                "wait": np.where(np.isnan(rows["left"]), np.nan, rows["wait"]),
                 "outcome": outcomes[np.select(cases, range(len(cases)), len(cases))],
             }
         )

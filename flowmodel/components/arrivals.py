@@ -81,7 +81,7 @@ class ArrivalsStation(WayInStation[Arrivals]):
         super().wire()
         node = self.node
         self._until = math.inf if node.until is None else float(node.until)
-        self._latest = Entity(0, self.clock)
+        self._latest = self.run.nobody()
         self._all_series = node.pattern.series(self.stream("time"), lambda: self._latest)
         if node.until is not None and node.pattern.block_lengths:
             self._all_series = _ending_by(self._until, self._all_series)
@@ -93,14 +93,14 @@ class ArrivalsStation(WayInStation[Arrivals]):
 
     def behaviour(self) -> Behaviour:
         """A timer brings a series whose next arrival is due, or None at a block's start."""
-        run, port, clock, until = self.run, self.port, self.clock, self._until
+        run, port, view, until = self.run, self.port, self.run.view, self._until
         ids, admit, hand_over, jump = run.ids, run.admit, run.hand_over, self.actor.jump
-        system = run.system
+        system, timers = run.system, self.actor.timers
         plain = self.node.group == 1 and not self._attributes
         junction = None if port.only else port.line.junction
         upcoming = self._begin(next(self._all_series, None))
         while True:
-            series = yield
+            series = yield timers
             if series is None:
                 run.open_series -= 1
                 upcoming = self._begin(upcoming)
@@ -108,7 +108,7 @@ class ArrivalsStation(WayInStation[Arrivals]):
             if junction is not None:
                 junction.block = series.block
             if plain and series.details is None:
-                self._latest = entity = Entity(next(ids), clock)
+                self._latest = entity = Entity(next(ids), view)
                 admit(port, entity)
                 hand_over(port, entity)
             else:
@@ -137,14 +137,20 @@ class ArrivalsStation(WayInStation[Arrivals]):
 
     def _create_group(self, series: Series) -> None:
         size, given = next(series.details) if series.details else (None, {})
-        for _ in range(self._group(Entity(0, self.clock)) if size is None else size):
-            self._latest = entity = Entity(next(self.run.ids), self.clock)
-            entity.attributes = given.copy() or None
-            for name, sample in self._attributes:
-                entity[name] = sample(entity)
-            self.run.admit(self.port, entity)
-            self.run.hand_over(self.port, entity)
-            if self.run.system.count > limits.ENTITIES_INSIDE:
+        run, node = self.run, self.node
+        if size is None:
+            size = 1 if node.group == 1 else self._group(run.nobody())
+        for _ in range(size):
+            self._latest = entity = Entity(next(run.ids), run.view)
+            if given or self._attributes:
+                entity.attributes = attributes = given.copy()
+                for name, sample in self._attributes:
+                    attributes[name] = sample(entity)
+                if run.tracer is not None:
+                    self.note_attributes(entity)
+            run.admit(self.port, entity)
+            run.hand_over(self.port, entity)
+            if run.system.count > limits.ENTITIES_INSIDE:
                 break
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from flowmodel.engine.adapter import Alarm, Behaviour, Store
+from flowmodel.engine.adapter import Behaviour, Timer
 from flowmodel.engine.node import Puller
 from flowmodel.engine.port import Link
 from flowmodel.engine.station import Station
@@ -46,8 +46,7 @@ class Batch(Puller):
         return Look("batch", "Batch", f"makes batches of {int(self.size):,}")
 
     def station(self, run: Run) -> Station[Any]:
-        capacity = values.places(self.label, self.capacity)
-        return BatchStation(self, run, Store(run.clock.env, capacity))
+        return BatchStation(self, run)
 
 
 class BatchStation(Station[Batch]):
@@ -58,7 +57,7 @@ class BatchStation(Station[Batch]):
             None if timeout is None else duration_sampler(timeout, self.stream("timeout"))
         )
         self._gathered: list[Entity] = []
-        self._alarm: Alarm | None = None
+        self._timer: Timer | None = None
         self.port.receive = self._receive
         self.port.refills = True
         self.port.watch("on_leave", self._left)
@@ -68,19 +67,22 @@ class BatchStation(Station[Batch]):
         if len(self._gathered) == self.node.size:
             self._close()
             return True
-        if self._timeout is not None and self._alarm is None:
-            self._alarm = self.actor.alarm(self.clock.now + self._timeout(entity), None)
+        self.run.waits.begin(entity, self.number, self.number)
+        if self._timeout is not None and self._timer is None:
+            self._timer = self.actor.advance(self._timeout(entity), None)
         return False
 
     def _close(self) -> None:
         port, parts = self.port, self._gathered
-        if self._alarm is not None:
-            self._alarm.cancel()
-        self._gathered, self._alarm = [], None
-        batch = Entity(parts[0].id, self.clock)
+        if self._timer is not None:
+            self._timer.cancel()
+        self._gathered, self._timer = [], None
+        batch = Entity(parts[0].id, self.run.view)
         batch.parts, batch.created, batch.entered = parts, parts[0].created, parts[0].entered
         for part in parts:
             del port.places[part]
+            self.run.waits.end(part)
+        batch.paused = parts[0].paused
         port.places[batch] = None
         # The batch is one item in the store, but its members still take their room.
         port.resize(port.capacity - (len(parts) - 1))
@@ -92,7 +94,8 @@ class BatchStation(Station[Batch]):
 
     def behaviour(self) -> Behaviour:
         while True:
-            yield
+            yield self.actor.timers
+            self._timer = None
             self._close()
             self.run.hand_over(self.port)
 
@@ -100,7 +103,7 @@ class BatchStation(Station[Batch]):
         # A batch that can still close might take another link than the blocked ones.
         port = self.port
         walking_up = len(port.places) - len(port.line) - len(self._gathered)
-        return port.only is None and (self._alarm is not None or walking_up > 0)
+        return port.only is None and (self._timer is not None or walking_up > 0)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -122,8 +125,7 @@ class Unbatch(Puller):
         return Look("batch", "Unbatch")
 
     def station(self, run: Run) -> Station[Any]:
-        capacity = values.places(self.label, self.capacity)
-        return UnbatchStation(self, run, Store(run.clock.env, capacity))
+        return UnbatchStation(self, run)
 
 
 class UnbatchStation(Station[Unbatch]):
@@ -138,6 +140,6 @@ class UnbatchStation(Station[Unbatch]):
             self.note("unbatch", entity, tuple(part.id for part in entity.parts))
         for part in entity.parts or [entity]:
             port.places[part] = None
-            part.entered = now
+            part.entered, part.paused = now, 0.0
             port.make_ready(part, now)
         return True

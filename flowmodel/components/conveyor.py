@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Any
 
-from flowmodel.engine.adapter import Alarm, Behaviour, Store
+from flowmodel.engine.adapter import Behaviour, Store, Timer
 from flowmodel.engine.node import Puller
 from flowmodel.engine.port import Link
-from flowmodel.engine.roster import GIVE_OUT
 from flowmodel.engine.station import Station
+from flowmodel.engine.team import GIVE_OUT
 from flowmodel.engine.track import RigidTrack, Track
 from flowmodel.entity import Entity
 from flowmodel.inputs import values
@@ -59,11 +60,11 @@ class Conveyor(Puller):
 class ConveyorStation(Station[Conveyor]):
     def __init__(self, node: Conveyor, run: Run) -> None:
         super().__init__(node, run, Store(run.clock.env, 1))
-        kind = Track if node.accumulating else RigidTrack
-        self._track = kind(self.actor, node.length, node.speed, node.spacing)
+        self._track = (Track if node.accumulating else RigidTrack)(self)
         self.port.holder.resize(self._track.fits + 1)
         self._start_is_clear = True
-        self._gap: Alarm | None = None
+        self._gap: Timer | None = None
+        self._gap_time = math.inf
 
     def wire(self) -> None:
         super().wire()
@@ -76,32 +77,36 @@ class ConveyorStation(Station[Conveyor]):
         self._check_start()
 
     def _left(self, entity: Entity, link: Link) -> None:
-        self._track.head_left()
+        self._track.head_left(link.cause)
         self._check_start()
 
     def _check_start(self) -> None:
         """Of the store's free places, offer one at a time, and only while the start is clear."""
         time = -math.inf if self._start_is_clear else self._track.gap_time()
         self._start_is_clear = time <= self.clock.now
-        if self._gap is not None and self._gap.time != time:
+        if self._gap is not None and self._gap_time != time:
             self._gap.cancel()
             self._gap = None
         if self._gap is None and self.clock.now < time < math.inf:
-            self._gap = self.actor.alarm(time, None, priority=_GAP)
+            self._gap, self._gap_time = self.actor.jump(time, None, priority=_GAP), time
         self.port.capacity = len(self._track.riders) + self._start_is_clear
 
     def behaviour(self) -> Behaviour:
         """A timer brings the head at the end, or None when the start has become clear."""
         while True:
-            head = yield
+            head = yield self.actor.timers
             if head is None:
                 self._gap = None
             else:
+                self._track.reach_end(head)
                 self.run.hand_over(self.port, head)
                 if self.port.line:
                     self._track.head_waits()
             self._check_start()
             self.run.fill(self.port)
+
+    def standing(self) -> Iterable[tuple[Entity, int, float]]:
+        return self._track.standing()
 
     def may_free_itself(self) -> bool:
         return self._gap is not None or len(self.port.places) > len(self._track.riders)

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import simpy
 
-from flowmodel.engine.adapter import Behaviour, Store, start_now, succeed_now
+from flowmodel.engine.adapter import Behaviour, start_now, succeed_now
 from flowmodel.engine.node import Puller
 from flowmodel.engine.station import Station
 from flowmodel.entity import Entity
@@ -55,8 +55,7 @@ class Component(Puller):
         return super().settings() | own
 
     def station(self, run: Run) -> Station[Any]:
-        capacity = values.places(self.label, self.capacity)
-        return _CustomStation(self, run, Store(run.clock.env, capacity))
+        return _CustomStation(self, run)
 
 
 class Here:
@@ -109,13 +108,34 @@ class Here:
         """Turn an entity away."""
         self._station.let_go(entity, lost=True)
 
+    def wait(self, entity: Entity, cause: str | None = None) -> None:
+        """Count an entity as waiting from now until ``work``, ``release`` or ``lose``.
+
+        An entity waits anyway until ``take`` hands it over, and is being worked on after that.
+
+        Args:
+            entity: One of ``entities``.
+            cause: The name of what it waits for, which is this component unless given.
+        """
+        station = self._station
+        station.check_held(entity, "wait")
+        if cause is not None:
+            values.text(f"{station.node.label}: the cause of a wait", cause)
+        waits = station.run.waits
+        waits.begin(entity, station.number, waits.number(cause or station.node.name))
+
+    def work(self, entity: Entity) -> None:
+        """Count one of ``entities`` as being worked on from now."""
+        self._station.check_held(entity, "be worked on")
+        self._station.run.waits.end(entity)
+
     def draw(self, duration: Duration, entity: Entity | None = None, name: str = "time") -> float:
         """The next value of a duration, from the stream ``"<component>.<name>"``."""
         # Equal descriptions share a sampler, so that one written inside a loop goes on in order.
         if name not in self._samplers or self._samplers[name][0] != duration:
             self._samplers[name] = duration, self._new_sampler(duration, name)
         self._station.clock.sync()
-        value: float = self._samplers[name][1](entity or Entity(0, self._station.clock))
+        value: float = self._samplers[name][1](entity or self._station.run.nobody())
         return value
 
     def _new_sampler(self, duration: Duration, name: str) -> Sampler:
@@ -136,19 +156,22 @@ class Here:
 
 class _CustomStation(Station[Component]):
     def wire(self) -> None:
-        self._lost = self.run.losing_link(self)
+        self._lost = self.run.way_out(self)
         super().wire()
         self.port.receive = self._receive
         self.held: dict[Entity, None] = {}
         self._untaken: OrderedDict[Entity, None] = OrderedDict()
         self._takers: deque[simpy.Event] = deque()
         self._receiving = False
+        # How many of its timers have been set, and how many have come.
+        self._set = self._come = 0
 
     def behaviour(self) -> Behaviour:
         self.run.streams.allow_any(f"{self.node.name}.")
-        self.run.processes.add(start_now(self.clock.env, self._users_process()))
+        start_now(self.clock.env, self._users_process())
         while True:
-            (yield)()
+            action = yield self.actor.timers
+            action()
 
     def _users_process(self) -> Behaviour:
         try:
@@ -181,10 +204,12 @@ class _CustomStation(Station[Component]):
         """Like the component's other timers, a plain one alone does not keep a run going."""
         if not timeout.processed and self._leave_background not in timeout.callbacks:
             self.clock.background += 1
+            self._set += 1
             timeout.callbacks.append(self._leave_background)
 
     def _leave_background(self, timeout: simpy.Event) -> None:
         self.clock.background -= 1
+        self._come += 1
 
     def _raise(self, error: Exception) -> None:
         if isinstance(error, ModelError):
@@ -198,6 +223,7 @@ class _CustomStation(Station[Component]):
         event = self.clock.env.event()
 
         def fire() -> None:
+            self._come += 1
             try:
                 if callback is not None:
                     callback()
@@ -207,12 +233,15 @@ class _CustomStation(Station[Component]):
 
         # A light that cycles for ever must not keep an empty model running.
         self.actor.alarm(time, fire, background=True)
+        self._set += 1
         return event
 
     def take(self) -> simpy.Event:
         event = self.clock.env.event()
         if self._untaken:
-            succeed_now(event, self._untaken.popitem(last=False)[0])
+            self.clock.sync()
+            self.run.waits.end(entity := self._untaken.popitem(last=False)[0])
+            succeed_now(event, entity)
         else:
             self._takers.append(event)
         return event
@@ -224,29 +253,37 @@ class _CustomStation(Station[Component]):
             self._takers.popleft()
         if not self._takers:
             self._untaken[entity] = None
+            self.run.waits.begin(entity, self.number, self.number)
             return False
         self._receiving = True
         succeed_now(self._takers.popleft(), entity)
         self._receiving = False
         return True
 
-    def let_go(self, entity: Entity, lost: bool) -> None:
+    def check_held(self, entity: Entity, action: str) -> None:
         now = self.clock.sync()
         if not isinstance(entity, Entity) or entity not in self.held:
             raise ModelError(
                 f"{self.node.label} at time {now:g}: {brief(entity)} is not held here, so it "
-                "cannot be let go. Release or lose each entity once."
+                f"cannot {action}. Release or lose each entity once."
             )
+
+    def let_go(self, entity: Entity, lost: bool) -> None:
+        self.check_held(entity, "be let go")
         del self.held[entity]
         self._untaken.pop(entity, None)
+        self.run.waits.end(entity)
         if lost:
-            entity.ready = now
+            entity.ready = self.clock.now
             self.port.line.divert(entity, self._lost)
         else:
-            self.port.make_ready(entity, now)
+            self.port.make_ready(entity, self.clock.now)
         # While an entity is being received, the hand-over that brought it sends what is ready.
         if not self._receiving:
-            self.run.hand_over(self.port)
+            self.clock.do(self.run.hand_over, self.port, self.clock.env.active_process)
 
     def awaits_background(self) -> bool:
-        return bool(self.held)
+        return bool(self.held) and self._set > self._come
+
+    def rounds(self) -> list[int]:
+        return [self._come]

@@ -35,13 +35,17 @@ W = TypeVar("W", bound=WayIn)
 
 class WayInStation(Station[W]):
     def wire(self) -> None:
-        self._lost = self.run.losing_link(self) if self.node.when_full == "lose" else None
+        self._lost = self.run.way_out(self) if self.node.when_full == "lose" else None
         super().wire()
 
     def make_line(self, junction: Junction, node: Sender) -> Line:
         line = super().make_line(junction, node)
         line.overflow = self._lost
         return line
+
+    def note_attributes(self, entity: Entity) -> None:
+        for attribute in (entity.attributes or {}).items() if self.run.tracer else ():
+            self.note("attribute", entity, attribute)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -69,9 +73,9 @@ class EntryStation(WayInStation[Entry]):
 
     def put(self, attributes: Mapping[str, Any]) -> Entity:
         self.clock.sync()
-        entity = _PutEntity(next(self.run.ids), self.clock)
+        entity = _PutEntity(next(self.run.ids), self.run.view)
         entity.attributes = dict(attributes) or None
-        if self.run.in_event():
+        if self.clock.busy:
             # A hand-over is under way, and must end before another begins (rule 2).
             self.actor.advance(0.0, entity)
         else:
@@ -80,6 +84,7 @@ class EntryStation(WayInStation[Entry]):
 
     def behaviour(self) -> Behaviour:
         while True:
-            entity = yield
+            entity = yield self.actor.timers
+            self.note_attributes(entity)
             self.run.admit(self.port, entity)
             self.run.hand_over(self.port, entity)

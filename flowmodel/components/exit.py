@@ -57,7 +57,7 @@ class ExitStation(Station[Exit]):
     def behaviour(self) -> Behaviour:
         # One turn for each departure lets a listener wait again in between, and so miss none.
         while True:
-            yield
+            yield self.actor.timers
             awaited, self._awaited = self._awaited, None
             if awaited is not None:
                 succeed_now(awaited, self._unannounced[0])

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from flowmodel.engine.adapter import Alarm, Behaviour
+from flowmodel.engine.adapter import Behaviour, Timer
 from flowmodel.engine.node import Node
 from flowmodel.engine.station import Station
 from flowmodel.engine.track import Track
@@ -88,8 +88,9 @@ class _PathStation(Station[Path]):
 
     def wire(self) -> None:
         self._link = self.port.outputs[0]
-        self._target = self.run.stations[self._link.target.name]
-        following = self.run.stations[self._link.next.name]
+        self._link.cause = self._link.next.number
+        self._target = self.run.stations[self.run.names[self._link.target.number]]
+        following = self.run.stations[self.run.names[self._link.next.number]]
         may_wait = not self._link.target.limited
         self._following = following if may_wait and isinstance(following, _PathStation) else None
         self.port.receive = self._receive
@@ -139,7 +140,7 @@ class _PathStation(Station[Path]):
                 return
             path._feeder, path = None, feeder
 
-    def waiting(self) -> Iterable[Entity]:
+    def ready(self) -> Iterable[Entity]:
         return [] if self._at_end is None else [self._at_end]
 
 
@@ -170,10 +171,10 @@ class _Stepped(_PathStation):
         return not self._walkers or self._walkers[-1].position >= self.node.spacing
 
     def behaviour(self) -> Behaviour:
-        step, stride = self._step, self.node.speed * self._step
+        step, stride, waits = self._step, self.node.speed * self._step, self.run.waits
         length, spacing, tracer = self.node.distance, self.node.spacing, self.run.tracer
         while True:
-            walker = yield
+            walker = yield self.actor.timers
             if walker.on_last_step:
                 self._reach_end(walker.entity)
                 continue
@@ -187,6 +188,12 @@ class _Stepped(_PathStation):
                 distance = max(length - walker.position + _OVERSHOOT, 0.0)
                 walker.on_last_step = True
             walker.position += distance
+            if stays:
+                waits.begin(
+                    walker.entity, self.number, self.cause() if self._at_end else self.number
+                )
+            elif waits.open:
+                waits.end(walker.entity)
             if self._feeder is not None and self._has_room():
                 self._take_in()
             self.actor.advance(step if stays else step * (distance / stride), walker)
@@ -198,8 +205,8 @@ class _Stepped(_PathStation):
 class _Smooth(_PathStation):
     def wire(self) -> None:
         super().wire()
-        self._track = Track(self.actor, self.node.distance, self.node.speed, self.node.spacing)
-        self._gap: Alarm | None = None
+        self._track = Track(self)
+        self._gap: Timer | None = None
 
     def _board(self, entity: Entity) -> None:
         self._track.board(entity)
@@ -208,7 +215,7 @@ class _Smooth(_PathStation):
             self._gap = None
 
     def _drop_leader(self) -> None:
-        self._track.head_left()
+        self._track.head_left(self._link.cause)
 
     def _has_room(self) -> bool:
         return self._track.gap_time() <= self.clock.now
@@ -216,13 +223,18 @@ class _Smooth(_PathStation):
     def _await_room(self) -> None:
         time = self._track.gap_time()
         if self._gap is None and time < math.inf:
-            self._gap = self.actor.alarm(max(time, self.clock.now), None)
+            self._gap = self.actor.jump(max(time, self.clock.now), None)
 
     def behaviour(self) -> Behaviour:
         """A timer brings the leader at the end, or None when a gap has opened at the start."""
         while True:
-            leader = yield
+            leader = yield self.actor.timers
             if leader is None:
+                self._gap = None
                 self._take_in()
             else:
+                self._track.reach_end(leader)
                 self._reach_end(leader)
+
+    def standing(self) -> Iterable[tuple[Entity, int, float]]:
+        return self._track.standing()

@@ -5,14 +5,14 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass
-from functools import partial
+from itertools import count
 from numbers import Real
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from flowmodel.engine.adapter import Alarm, Behaviour, Store
-from flowmodel.engine.lines import Junction, KeyedOrder, Line, Order, QueueLine
+from flowmodel.engine.adapter import Behaviour, Timer
+from flowmodel.engine.lines import Junction, KeyedOrder, Line, NewestFirst, Order, QueueLine
 from flowmodel.engine.node import Node, Puller, Sender
 from flowmodel.engine.port import Link
 from flowmodel.engine.station import Station
@@ -25,11 +25,10 @@ from flowmodel.inputs.quantities import (
     Quantity,
     anything,
     check_quantity,
-    checked_sampler,
     duration_sampler,
     sampler,
 )
-from flowmodel.records.totals import SIDE_FLAGS
+from flowmodel.records.totals import LOST, SIDE_FLAGS
 
 if TYPE_CHECKING:
     from flowmodel.engine.run import Run
@@ -92,17 +91,16 @@ class Queue(Puller):
         return Look("queue", summary, remark, newest_first=self.order == "lifo")
 
     def station(self, run: Run) -> Station[Any]:
-        capacity = values.places(self.label, self.capacity)
-        return QueueStation(self, run, Store(run.clock.env, capacity))
+        return QueueStation(self, run)
 
 
 class QueueStation(Station[Queue]):
     def wire(self) -> None:
         node, port = self.node, self.port
-        self._alarms: dict[Entity, Alarm] = {}
+        self._patience_timers: dict[Entity, Timer] = {}
         if node.patience is not None:
             self._renege_link = self._side("renege_to")
-            self._patience = checked_sampler(
+            self._patience = duration_sampler(
                 node.patience, self.stream("patience"), _check_patience
             )
             port.watch("on_ready", self._start_patience)
@@ -111,25 +109,58 @@ class QueueStation(Station[Queue]):
             self._balk_link = self._side("balk_to")
             self._balk_stream = self.stream("balk")
             self._balk_draws = self._balk_stream.transformed()
+            self._present = 0
             port.receive = self._receive_or_balk
+            port.watch("on_leave", self._count_out)
         elif node.transit:
             port.duration = duration_sampler(node.transit, self.stream("transit"))
         else:
             port.instant = True
         super().wire()
+        if port.only is not None and (node.order != "fifo" or node.patience is not None):
+            port.line = self._make_order()
+
+    def behaviour(self) -> Behaviour:
+        """A timer brings an entity whose transit is over, or whose patience is."""
+        port, hand_over, timers = self.port, self.run.hand_over, self.actor.timers
+        while True:
+            entity = yield timers
+            if self._patience_timers.pop(entity, None) is None:
+                hand_over(port, entity)
+                continue
+            self.note("reneged", entity)
+            link = self._renege_link
+            link.cause = self.cause()
+            if port.only is None:
+                self._divert(entity, link)
+                hand_over(port)
+            else:
+                port.line.remove(entity)
+                hand_over(port, entity, link)
 
     def _side(self, argument: str) -> Link:
-        return self.sides.get(argument) or self.run.losing_link(self, SIDE_FLAGS[argument])
+        return self.sides.get(argument) or self.run.way_out(self, SIDE_FLAGS[argument] | LOST)
+
+    def _divert(self, entity: Entity, link: Link) -> None:
+        self.port.line.divert(entity, link)
+        if self.port.on_reorder is not None:
+            self.port.on_reorder()
 
     @property
-    def first_in_first_out(self) -> bool:
-        return self.node.order == "fifo"
+    def has_one_way_out(self) -> bool:
+        # One who gives up never has to wait for a link that is always open.
+        always_open = all(not (s.target.limited or s.gate) for s in self.sides.values())
+        routed = len(self.run.network.outputs[self.node.name])
+        return routed == 1 and always_open and self.node.balk is None
 
     def make_line(self, junction: Junction, node: Sender) -> Line:
+        return QueueLine(junction, node.route, self._make_order())
+
+    def _make_order(self) -> Order:
         order = self.node.order
         if isinstance(order, str):
-            return QueueLine(junction, node.route, Order(newest_first=order == "lifo"))
-        return QueueLine(junction, node.route, KeyedOrder(self._make_key()))
+            return (NewestFirst if order == "lifo" else Order)(count())
+        return KeyedOrder(count(), self._make_key())
 
     def _make_key(self) -> Callable[[Entity], Any]:
         stream = self.stream("order")
@@ -151,36 +182,26 @@ class QueueStation(Station[Queue]):
 
         return key
 
-    def behaviour(self) -> Behaviour:
-        port, hand_over = self.port, self.run.hand_over
-        while True:
-            due = yield
-            if isinstance(due, Entity):
-                hand_over(port, due)
-            else:
-                due()
-
     def _start_patience(self, entity: Entity) -> None:
-        end = self.clock.now + self._patience(entity)
-        if end < math.inf:
-            self._alarms[entity] = self.actor.alarm(end, partial(self._renege, entity))
+        patience = self._patience(entity)
+        if patience < math.inf:
+            self._patience_timers[entity] = self.actor.advance(patience, entity)
 
     def _end_patience(self, entity: Entity, link: Link) -> None:
-        if entity in self._alarms:
-            self._alarms.pop(entity).cancel()
+        if entity in self._patience_timers:
+            self._patience_timers.pop(entity).cancel()
 
-    def _renege(self, entity: Entity) -> None:
-        del self._alarms[entity]
-        self.note("reneged", entity)
-        self.port.line.divert(entity, self._renege_link)
-        self.run.hand_over(self.port)
+    def _count_out(self, entity: Entity, link: Link) -> None:
+        self._present -= len(entity.members)
 
     def _receive_or_balk(self, entity: Entity) -> bool:
         port, now = self.port, self.clock.now
-        if self._balks(entity, port.count - len(entity.members)):
+        # The port's count would include those that are still being handed over.
+        others, self._present = self._present, self._present + len(entity.members)
+        if self._balks(entity, others):
             self.note("balked", entity)
             entity.ready = now
-            port.line.divert(entity, self._balk_link)
+            self._divert(entity, self._balk_link)
         elif self.node.transit:
             self.actor.advance(float(self.node.transit), entity)
             return False
@@ -200,6 +221,6 @@ class QueueStation(Station[Queue]):
 
     def may_free_itself(self) -> bool:
         # Behind a blocked head, only one that may become the head or give up can help.
-        may_overtake = not self.first_in_first_out or self.node.patience is not None
+        may_overtake = self.node.order != "fifo" or self.node.patience is not None
         may_overtake = may_overtake or self.node.balk is not None
-        return bool(self._alarms) or (may_overtake and super().may_free_itself())
+        return bool(self._patience_timers) or (may_overtake and super().may_free_itself())

@@ -2,61 +2,77 @@
 
 from __future__ import annotations
 
-import numpy as np
+import math
 
-from flowmodel.engine.deadlock import find_ring
+from flowmodel.engine.deadlock import find_deadlock
 from flowmodel.engine.network import SYSTEM
 from flowmodel.engine.run import Run
-from flowmodel.records.log import ROW, pack_row
+from flowmodel.entity import Entity
+from flowmodel.records.log import pack_row, unpacked
 from flowmodel.records.snapshot import Snapshot
-from flowmodel.records.totals import FLAG_BITS, FOLLOWER
+from flowmodel.records.totals import FOLLOWER
 
 
 def take_snapshot(run: Run, now: float) -> Snapshot:
-    stations, pools = run.stations.values(), run.staffing.pools
+    stations, pools, log = run.stations.values(), run.pools, run.log
     on_paths = {e for s in stations if s.node.role == "path" for e in s.port.places}
-    visits, ready, stays = bytearray(), bytearray(), bytearray()
-    attributes = run.log.attributes.copy()
+    visits, stays, waits = bytearray(), bytearray(), bytearray()
+    attributes = log.attributes.copy()
+
+    waiting: dict[Entity, tuple[int, int, float]] = run.waits.open.copy()
     for station in stations:
-        waiting, is_path = set(station.waiting()), station.node.role == "path"
+        waiting |= {e: (station.number, cause, start) for e, cause, start in station.standing()}
+    for entity, (number, cause, start) in waiting.items():
+        waits += b"".join(run.waits.rows(entity, number, cause, start))
+
+    for station in stations:
+        if not station.port.places:
+            continue
+        ready, is_path = set(station.ready()), station.node.role == "path"
+        cause = station.cause() if ready else 0
         for entity in station.port.places:
-            if entity in on_paths and not is_path:
+            if not entity.id or (entity in on_paths and not is_path):
                 continue
-            is_ready, code = entity in waiting, station.code
-            mark = entity.ready if is_ready else now
+            stamp, code = entity.ready if entity in ready else math.nan, station.code
+            since = stamp if entity in ready else waiting.get(entity, (0, 0, now))[2]
             for member in entity.members:
-                visits += pack_row(member.id, code, member.entered, mark, now)
-                ready.append(is_ready)
-                stays += pack_row(
-                    member.id, station.code, member.created, member.waited + now - mark, now
-                )
+                wait = member.paused + now - since
+                visits += pack_row(member.id, code, cause, member.entered, stamp, now, wait)
+                wait += member.waited
+                stays += pack_row(member.id, station.code, 0, member.created, now, now, wait)
                 code |= FOLLOWER
-                if member.attributes is not None and run.log.keep:
+                if member.attributes is not None and log.keep:
                     attributes[member.id] = member.attributes.copy()
-    for pool in pools.values():
-        for job, (client, taken, waited) in pool.holders.items():
-            row = pack_row(job.entity.id, pool.number << FLAG_BITS, taken, waited, now)
-            stays += row * client.needs[pool]
+    for team in pools.values():
+        for grant in (member.holder for member in team.users):
+            wait = grant.taken - grant.asked
+            stays += pack_row(grant.entity.id, team.code, 0, grant.taken, now, now, wait)
 
     counts = {name: station.port.peak_by(now) for name, station in run.stations.items()}
-    times = {s.node.name: t for s in stations if (t := s.server_times(now)) is not None}
+    servers = {s.node.name: t for s in stations if (t := s.server_times(now)) is not None}
+    ring, why = find_deadlock(run) or ((), "")
     return Snapshot(
         names=run.names,
+        causes=tuple(run.waits.causes),
         origin=run.origin,
         since=run.since,
         now=now,
-        recorded=run.log.keep,
-        visits=run.log.visits.copy(),
-        stays=run.log.stays.copy(),
-        open_visits=np.frombuffer(visits, ROW),
-        open_ready=np.frombuffer(ready, bool),
-        open_stays=np.frombuffer(stays, ROW),
+        recorded=log.keep,
+        visits=log.visits.copy(),
+        stays=log.stays.copy(),
+        waits=unpacked(log.waits),
+        open_visits=unpacked(visits),
+        open_stays=unpacked(stays),
+        open_waits=unpacked(waits),
+        other_waits=log.waited_so_far(),
         attributes=attributes,
+        attribute_changes=log.attribute_changes.copy(),
         peaks=counts
-        | {name: pool.busy.peak_by(now) for name, pool in pools.items()}
+        | {name: team.busy.peak_by(now) for name, team in pools.items()}
         | {SYSTEM: run.system.peak_by(now)},
-        server_times=times | {name: pool.meter.times(now) for name, pool in pools.items()},
-        deadlock=find_ring(stations),
+        servers=servers | {name: team.times(now) for name, team in pools.items()},
+        deadlock=ring,
+        deadlock_cause=why,
         trace=run.tracer.trace() if run.tracer else None,
         notes=tuple(run.tracer.notes) if run.tracer else (),
     )

@@ -5,13 +5,16 @@ from __future__ import annotations
 from collections.abc import Hashable
 from typing import Any
 
-from flowmodel.engine.job import NOTHING, UNUSED, Job, Server
 from flowmodel.engine.station import Station
+from flowmodel.engine.team import UNUSED, Member
 from flowmodel.entity import Entity
 from flowmodel.errors import ModelError
 from flowmodel.inputs import values
 from flowmodel.inputs.downtime import Setup
 from flowmodel.inputs.quantities import duration_sampler
+
+#: What a server is set up for while a setup is under way.
+NOTHING = object()
 
 
 class Changeovers:
@@ -36,12 +39,12 @@ class Changeovers:
             raise values.refusal(where, "a plain value, such as text or a number", kind) from None
         return kind
 
-    def begin(self, job: Job, server: Server) -> float:
-        """The setup time that is still due, which is 0 if the server is ready for the job."""
+    def begin(self, server: Member, entity: Entity, kind: Hashable, left: float | None) -> float:
+        """The setup time that is still due, given what is ``left`` of one that was cut short."""
         last = server.set_up_for
-        if last is job.kind or last == job.kind or (last is UNUSED and not self._setup.first):
+        if last is kind or last == kind or (last is UNUSED and not self._setup.first):
             due = 0.0
         else:
-            due = self._time(job.entity) if job.setup_left is None else job.setup_left
-        job.setup_left, server.set_up_for = (due, NOTHING) if due else (None, job.kind)
+            due = self._time(entity) if left is None else left
+        server.set_up_for = NOTHING if due else kind
         return due

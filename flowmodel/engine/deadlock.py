@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING
 
 from flowmodel.engine.port import Port
-from flowmodel.engine.station import Station
+from flowmodel.errors import listed
+
+if TYPE_CHECKING:
+    from flowmodel.engine.run import Run
 
 
-def find_ring(stations: Iterable[Station[Any]]) -> tuple[str, ...]:
-    """A ring of full components, none of which can ever free a place; or nothing."""
+def find_deadlock(run: Run) -> tuple[tuple[str, ...], str] | None:
+    """A ring of full components, none of which can ever free a place, and a message on it."""
     stuck = {
-        station.port: _awaited(station.port)
-        for station in stations
+        station.port: [link.target for link in station.port.awaited()]
+        for station in run.stations.values()
         if station.port.line
         and len(station.port.places) >= station.port.capacity
         and not station.may_free_itself()
@@ -29,17 +31,16 @@ def find_ring(stations: Iterable[Station[Any]]) -> tuple[str, ...]:
     while hopeful:
         hopeful += [port for port in waiters[hopeful.pop()] if stuck.pop(port, None)]
     if not stuck:
-        return ()
+        return None
 
     port, walked = next(iter(stuck)), dict[Port, int]()
     while port not in walked:
         walked[port] = len(walked)
         port = stuck[port][0]
-    return tuple(member.name for member in walked)[walked[port] :]
-
-
-def _awaited(port: Port) -> list[Port]:
-    """The targets that an entity which is free to go could take."""
-    if port.only is not None:
-        return [port.only.target]
-    return [port.outputs[index].target for *_, lane in port.line.heads() for index in lane.indices]
+    ports = list(walked)[walked[port] :]
+    ring = tuple(run.names[port.number] for port in ports)
+    since = max(entity.ready for port in ports for entity in port.line)
+    return ring, (
+        f"Deadlock since time {since:g}: {listed(ring, 30)} are all full, and each waits for the "
+        "next. Add a Queue or more places to the ring, or let fewer in."
+    )

@@ -3,33 +3,66 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING
+from itertools import chain
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from flowmodel import limits
+from flowmodel.engine.deadlock import find_deadlock
 from flowmodel.errors import ModelError, listed
 from flowmodel.records.log import Rows
 from flowmodel.records.totals import FLAG_BITS
 
 if TYPE_CHECKING:
     from flowmodel.engine.run import Run
+    from flowmodel.engine.station import Station
 
 #: How often an entity may, on average, visit one component while the clock stands still.
 _ROUNDS = 12
 
 
 class Guard:
-    """Looks for a loop in each full chunk of visits, so that a hand-over pays nothing for it."""
-
     def __init__(self, run: Run) -> None:
         self._run = run
         self._instant = math.nan
         self._visits = 0
         self._entities: set[int] = set()
         self._stations: set[int] = set()
+        # The station that last awaited the background, and how things stood when one last moved.
+        self._all: list[Station[Any]] = []
+        self._awaiting = self._fruitless = 0
+        self._moved: tuple[int, int, int] | None = None
+        self._rounds: list[int] = []
+
+    def awaits_background(self) -> bool:
+        """Whether to go on when only shifts, repairs and the like are still to come."""
+        run = self._run
+        stations = self._all = self._all or list(run.stations.values())
+        for number in chain(range(self._awaiting, len(stations)), range(self._awaiting)):
+            if stations[number].awaits_background():
+                self._awaiting = number
+                break
+        else:
+            return any(team.is_awaited() for team in run.pools.values() if team.lends)
+        station = stations[number]
+        moved, rounds = (number, len(run.log.visits), station.work_done), station.rounds()
+        if moved != self._moved or len(rounds) != len(self._rounds):
+            self._moved, self._rounds, self._fruitless = moved, rounds, 0
+        self._fruitless += 1
+        if not self._fruitless % 1000 and find_deadlock(run):
+            return False
+        passed = (now - then for now, then in zip(rounds, self._rounds, strict=True))
+        if min(passed, default=0) > limits.TIMERS_WITHOUT_PROGRESS:
+            raise ModelError(
+                f"{station.node.label}: at time {run.clock.now:g}, entities still wait for "
+                "something that never seems to come. Check that its shifts overlap with its "
+                "staff's and that it releases what it takes, or pass until=."
+            )
+        return True
 
     def inspect(self, rows: Rows) -> None:
+        """Look for a loop in each full chunk of visits, so that a hand-over pays nothing for it."""
         run = self._run
         if rows["left"][0] != self._instant:
             self._instant, self._visits = rows["left"][-1], 0

@@ -24,13 +24,7 @@ def longest_ready(port: Port) -> tuple[Entity, Link] | tuple[None, None]:
     best: tuple[Entity, Link] | tuple[None, None] = None, None
     for link in port.inputs:
         sender = link.sender
-        if sender.pulling or not sender.line:
-            continue
-        if sender.only is not None:
-            entity = sender.line[0]
-        elif offer := sender.line.offer(link):
-            entity = offer[0]
-        else:
+        if sender.pulling or not sender.line or (entity := link.offer()) is None:
             continue
         if not port.pulls_oldest:
             return entity, link
@@ -39,18 +33,11 @@ def longest_ready(port: Port) -> tuple[Entity, Link] | tuple[None, None]:
     return best
 
 
-def take_from_line(link: Link) -> None:
-    if link.sender.only is not None:
-        link.sender.line.popleft()
-    else:
-        link.sender.line.take(link)
-
-
 def pull(port: Port) -> tuple[Entity, Link] | tuple[None, None]:
     """Take the entity for one open place of ``port`` out of its line."""
     found = longest_ready(port) if len(port.places) < port.capacity else (None, None)
     if found[1] is not None:
-        take_from_line(found[1])
+        found[1].take(found[0])
     return found
 
 
@@ -79,24 +66,40 @@ def make_hand_over(clock: Clock, log: Log) -> HandOver:
                     pass
                 elif only is None:
                     entity, link = line.take_sendable()
-                elif line and len(only.claims) < only.target.capacity:
+                elif (
+                    line
+                    and len(only.claims) < only.target.capacity
+                    and (only.gate is None or only.gate(next(iter(line))))
+                ):
                     entity, link = line.popleft(), only
 
             if link is not None:
                 # Rule 5: it leaves and claims its next place.
                 del port.places[entity]
                 link.claims[entity] = None
-                entity.waited += now - entity.ready
-                visits.extend(pack_row(entity.id, link.code, entity.entered, entity.ready, now))
-                if len(visits) > full:
-                    log.flush()
-                # Count.add written out, here and below.
-                if port.count > port.peak and now > port.changed and now > port.since:
-                    port.peak = port.count
+                ready = entity.ready
+                wait = now - ready + entity.paused
+                entity.waited += wait
+                entity.paused = 0.0
+                visits.extend(
+                    pack_row(entity.id, link.code, link.cause, entity.entered, ready, now, wait)
+                )
+                # Count.add written out, twice.
+                if now > port.changed:
+                    port.changed = now
+                    if port.count > port.peak:
+                        port.peak = port.count
                 port.count -= 1
-                port.changed = now
+                following = link.next
+                if now > following.changed:
+                    following.changed = now
+                    if following.count > following.peak:
+                        following.peak = following.count
+                following.count += 1
                 if port.on_leave is not None:
                     port.on_leave(entity, link)
+                if len(visits) > full:
+                    log.flush()
 
                 # Rule 6: the sender pulls before the entity is received.
                 if port.limited:
@@ -136,10 +139,7 @@ def make_hand_over(clock: Clock, log: Log) -> HandOver:
 
                 port, link = link.next, None
                 entity.entered = now
-                if port.count > port.peak and now > port.changed and now > port.since:
-                    port.peak = port.count
-                port.count += 1
-                port.changed = now
+                port.last = entity
                 if port.on_enter is not None:
                     port.on_enter(entity)
                 if port.instant:

@@ -107,8 +107,8 @@ class Node(values.Described, _Links):
         return self.shifts.highest if self.shifts else None
 
     @property
-    def fixed_servers(self) -> int | None:
-        """How many servers there are, if that is a number that never changes."""
+    def rate(self) -> float | None:
+        """What a server costs for each unit of time on duty."""
         return None
 
     def with_pool(self, old: Pool, new: Pool) -> Self:

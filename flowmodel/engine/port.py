@@ -18,22 +18,22 @@ from flowmodel.entity import Entity
 class Count:
     """How many are present, and the most that stayed longer than an instant after ``since``."""
 
-    __slots__ = ("changed", "count", "peak", "since")
+    __slots__ = ("changed", "count", "peak")
 
     def __init__(self, since: float) -> None:
         self.count = self.peak = 0
-        self.changed = -math.inf
-        self.since = since
+        #: When the count last changed, or ``since`` if that is later.
+        self.changed = since
 
     def add(self, change: int, now: float) -> None:
-        if self.count > self.peak and now > self.changed and now > self.since:
-            self.peak = self.count
+        if now > self.changed:
+            self.changed = now
+            if self.count > self.peak:
+                self.peak = self.count
         self.count += change
-        self.changed = now
 
     def peak_by(self, now: float) -> int:
-        lasted = now > self.changed and now > self.since
-        return max(self.peak, self.count) if lasted else self.peak
+        return max(self.peak, self.count) if now > self.changed else self.peak
 
 
 class Port(Count):
@@ -46,12 +46,14 @@ class Port(Count):
         "holder",
         "inputs",
         "instant",
+        "last",
         "limited",
         "line",
-        "name",
+        "number",
         "on_enter",
         "on_leave",
         "on_ready",
+        "on_reorder",
         "only",
         "outputs",
         "places",
@@ -61,13 +63,14 @@ class Port(Count):
         "refills",
         "sole_input",
     )
-    advance: Callable[[float, Entity], None]
+    advance: Callable[[float, Entity], object]
     #: Takes an entity in, and says whether that made any entity ready.
     receive: Callable[[Entity], bool | None]
 
-    def __init__(self, name: str, holder: Store | Resource, since: float) -> None:
+    def __init__(self, number: int, holder: Store | Resource, since: float) -> None:
         super().__init__(since)
-        self.name = name
+        #: Its station's number, which is also the cause of a wait for a place here.
+        self.number = number
         self.holder = holder
         #: The entities that have claimed a place: the store's items or the resource's users.
         self.places: dict[Entity, None] = holder.places
@@ -77,11 +80,12 @@ class Port(Count):
         self.refills = False
         self.pulling = False
         self.pulls_oldest = True
+        self.last: Entity | None = None
         self.outputs: list[Link] = []
         #: The links that have this port as target, from senders that are not Paths.
         self.inputs: list[Link] = []
-        #: The output, if every entity takes it in order of readiness. ``line`` is then a deque,
-        #: and otherwise a Line.
+        #: The output, if entities take it one after another. ``line`` is then a deque or an
+        #: Order, and otherwise a Line.
         self.only: Link | None = None
         self.line: Any = deque()
         #: The input, if there is just one and it is its sender's ``only``.
@@ -92,6 +96,8 @@ class Port(Count):
         self.on_enter: Callable[[Entity], None] | None = None
         self.on_ready: Callable[[Entity], None] | None = None
         self.on_leave: Callable[[Entity, Link], None] | None = None
+        #: Called when those who are free to go change, though nobody came or went.
+        self.on_reorder: Callable[[], None] | None = None
 
     def resize(self, capacity: float) -> None:
         self.holder.resize(capacity)
@@ -105,26 +111,38 @@ class Port(Count):
         self.line.append(entity)
 
     def watch(self, event: str, callback: Callable[..., None]) -> None:
-        """Add a callback to ``on_enter``, ``on_ready`` or ``on_leave``."""
+        """Add a callback to ``on_enter``, ``on_ready``, ``on_leave`` or ``on_reorder``."""
         earlier = getattr(self, event)
 
         def both(*arguments: Any) -> None:
             earlier(*arguments)
             callback(*arguments)
 
-        setattr(self, event, callback if earlier is None else both)
+        def both_leave(entity: Entity, link: Link) -> None:  # Quicker than through a tuple.
+            earlier(entity, link)
+            callback(entity, link)
+
+        joined = both_leave if event == "on_leave" else both
+        setattr(self, event, callback if earlier is None else joined)
+
+    def awaited(self) -> list[Link]:
+        """The links that an entity which is free to go could take."""
+        if self.only is not None:
+            return [self.only] if self.line else []
+        heads = self.line.heads() if self.line else ()
+        return [self.outputs[index] for *_, lane in heads for index in lane.indices]
 
 
 class Link:
     """A way out of ``sender``, into ``next``, for a place in ``target`` (rule 3)."""
 
-    __slots__ = ("claims", "code", "gate", "index", "next", "sender", "target")
+    __slots__ = ("cause", "claims", "code", "gate", "index", "next", "sender", "target")
 
     def __init__(self, sender: Port, following: Port, target: Port, code: int) -> None:
         self.sender, self.next, self.target = sender, following, target
         self.claims = target.places
-        #: How a visit that ends on this link is recorded.
-        self.code = code
+        #: How a visit that ends on this link is recorded, and what it last had to wait for.
+        self.code, self.cause = code, target.number
         self.index = len(sender.outputs)
         #: A further condition for being open, where staff stand in for places.
         self.gate: Callable[[Entity], bool] | None = None
@@ -132,3 +150,18 @@ class Link:
 
     def is_open(self, entity: Entity) -> bool:
         return len(self.claims) < self.target.capacity and (self.gate is None or self.gate(entity))
+
+    def offer(self) -> Entity | None:
+        """The longest-ready entity that is free to go and may take this link."""
+        line, only = self.sender.line, self.sender.only
+        if not line:
+            return None
+        entity: Entity | None = line.offer(self) if only is None else next(iter(line))
+        return entity if only is None or only is self else None
+
+    def take(self, entity: Entity) -> None:
+        """Take an entity out of the sender's line, to send it by this link."""
+        if self.sender.only is None:
+            self.sender.line.take(entity, self)
+        else:
+            self.sender.line.remove(entity)

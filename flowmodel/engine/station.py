@@ -3,20 +3,27 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Generic, TypeVar
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+import simpy
 
 from flowmodel.engine.adapter import Actor, Behaviour, Resource, Store
 from flowmodel.engine.lines import Junction, Line
 from flowmodel.engine.node import Node, Puller, Sender
 from flowmodel.engine.port import Link, Port
 from flowmodel.entity import Entity
+from flowmodel.errors import ModelError
 from flowmodel.inputs.streams import Stream
+from flowmodel.records.servers import ServerTimes
 from flowmodel.records.totals import FLAG_BITS
 from flowmodel.records.trace import FORWARD, READY, RECEIVE
 
 if TYPE_CHECKING:
+    from flowmodel.engine.admission import Admission
+    from flowmodel.engine.requests import Request
     from flowmodel.engine.run import Run
+    from flowmodel.engine.team import Team
 
 N = TypeVar("N", bound=Node)
 
@@ -36,56 +43,75 @@ class Station(Generic[N]):
         self.number = run.numbers[node.name]
         self.code = self.number << FLAG_BITS
         self.actor = Actor(run.clock, node.label)
-        self.port = Port(node.name, holder or Store(run.clock.env, math.inf), run.since)
+        holder = holder or Store(run.clock.env, node.places or math.inf)
+        self.port = Port(self.number, holder, run.since)
         self.port.advance = self.actor.advance
         self.port.pulls_oldest = not isinstance(node, Puller) or node.pull == "oldest"
         #: The links that ``Node.side_links`` asks for.
         self.sides: dict[str, Link] = {}
         #: Called when an entity that has claimed a place here sets out along a Path.
         self.on_set_out: Callable[[Entity], None] | None = None
+        #: Its numbered servers, and how its entities get what they need, if it has either.
+        self.servers: Team | None = None
+        self.admission: Admission | None = None
+        #: How often work here has stopped short of its end, which is progress all the same.
+        self.work_done = 0
 
     def stream(self, argument: str) -> Stream:
-        name, label = self.node.name, self.node.label
-        return self.run.streams.open(f"{name}.{argument}", f"{label}: {argument}")
+        return self.run.streams.open(
+            f"{self.node.name}.{argument}", f"{self.actor.label}: {argument}"
+        )
 
     def wire(self) -> None:
         """Get ready to run, now that all links exist."""
         if isinstance(self.node, Sender):
-            port, run = self.port, self.run
-            fork = run.network.fork(self.node.name)
-            stream = self.stream("route")
-            junction = Junction(fork, port, stream, run.claims_of, run.progress)
-            plain = not self.node.route.sees_every_entity and port.outputs[0].gate is None
-            if len(port.outputs) == 1 and plain and self.first_in_first_out:
+            port, run, stream = self.port, self.run, self.stream("route")
+            if self.has_one_way_out and not self.node.route.sees_every_entity:
                 port.only = port.outputs[0]
             else:
+                fork = run.network.fork(self.node.name)
+                junction = Junction(fork, port, stream, run.claims_of, run.progress)
                 port.line = self.make_line(junction, self.node)
 
     @property
-    def first_in_first_out(self) -> bool:
-        return True
+    def has_one_way_out(self) -> bool:
+        """Whether all that wait here wait for one link, and leave by it one after another."""
+        return len(self.port.outputs) == 1
 
     def make_line(self, junction: Junction, node: Sender) -> Line:
         return Line(junction, node.route)
 
     def behaviour(self) -> Behaviour:
         """By default, each timer brings an entity whose time here is over."""
-        port, hand_over = self.port, self.run.hand_over
+        port, hand_over, timers = self.port, self.run.hand_over, self.actor.timers
         while True:
-            hand_over(port, (yield))
+            entity = yield timers
+            hand_over(port, entity)
 
     def note(self, kind: str, entity: Entity | None = None, value: object = None) -> None:
         if self.run.tracer is not None:
             self.run.tracer.note(self.number, kind, entity.id if entity else 0, value)
 
-    def waiting(self) -> Iterable[Entity]:
+    # What a snapshot asks
+
+    def ready(self) -> Iterable[Entity]:
         """Those that are ready but have not left."""
         line: Iterable[Entity] = self.port.line
         return line
 
-    def server_times(self, now: float) -> list[float] | None:
-        """The time in each of ``meter.STATES``, if the visits alone do not tell it."""
+    def cause(self) -> int:
+        """What those that are ready wait for."""
+        return (self.port.awaited() or self.port.outputs)[0].cause
+
+    def standing(self) -> Iterable[tuple[Entity, int, float]]:
+        """Those whose wait is recorded only as it ends, each with its cause and start."""
+        return ()
+
+    def server_times(self, now: float) -> ServerTimes | None:
+        """How its servers spent their time, if the visits alone do not tell it."""
         return None
+
+    # Whether anything more can happen
 
     def may_free_itself(self) -> bool:
         """Whether a place may come free although none of those now waiting can leave."""
@@ -94,3 +120,21 @@ class Station(Generic[N]):
     def awaits_background(self) -> bool:
         """Whether a shift, a repair or the like is still going to move an entity."""
         return False
+
+    def rounds(self) -> list[int]:
+        """If all that it awaits repeats for ever: how often each of those has come round."""
+        return []
+
+    # What a user's own process may ask
+
+    def lend(self, request: Request) -> None:
+        """Give a server to a user's process, which has been pulled in to a place."""
+
+    def take_back(self, request: Request) -> None:
+        """Free the server that was lent, now that its place has been given up."""
+
+    def put(self, attributes: Mapping[str, Any]) -> Entity:
+        raise ModelError(f"{self.node.label} has no put(). Entities come in through an Entry.")
+
+    def next_exit(self) -> simpy.Event:
+        raise ModelError(f"{self.node.label} has no next_exit(). Only an Exit has.")

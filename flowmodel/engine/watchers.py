@@ -30,19 +30,20 @@ def _count_members(station: Station[Any]) -> None:
 
     def entered(entity: Entity) -> None:
         if entity.parts is not None:
-            members = entity.members
-            port.count += len(members) - 1
-            for member in members:
+            for member in entity.members:
                 member.entered = clock.now
 
     def left(entity: Entity, link: Link) -> None:
         if entity.parts is not None:
-            members, code = entity.members, link.code | FOLLOWER
+            members, now, ready = entity.members, clock.now, entity.ready
             port.count -= len(members) - 1
+            link.next.count += len(members) - 1
             for member in members:
-                member.waited += clock.now - entity.ready
-            for member in members[1:]:
-                visits.extend(pack_row(member.id, code, member.entered, entity.ready, clock.now))
+                wait, member.paused = now - ready + member.paused, 0.0
+                member.waited += wait
+                if member is not members[0]:
+                    times = member.entered, ready, now, wait
+                    visits.extend(pack_row(member.id, link.code | FOLLOWER, link.cause, *times))
 
     port.watch("on_enter", entered)
     port.watch("on_leave", left)

@@ -108,13 +108,15 @@ def checked_sampler(spec: Any, stream: Stream, check: ValueCheck) -> Sampler:
     return checked
 
 
-def duration_sampler(spec: Duration, stream: Stream) -> Callable[[Entity], float]:
+def duration_sampler(
+    spec: Duration, stream: Stream, check: ValueCheck = values.not_negative
+) -> Callable[[Entity], float]:
     # partial(next, endless) takes the entity as next's unused default, with no Python frame.
     if values.is_number(spec):
         return partial(next, repeat(float(spec)))  # type: ignore[arg-type]
     if isinstance(spec, Quantity) and spec.always_a_duration:
         return spec.sampler(stream)
-    return checked_sampler(spec, stream, values.not_negative)
+    return checked_sampler(spec, stream, check)
 
 
 @dataclass(frozen=True, repr=False)

@@ -71,12 +71,15 @@ class Pool(values.Described):
     name: str
     size: int | Shifts
     _: KW_ONLY
+    cost: float | None = None
     icon: str | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
         values.text("Pool: name", self.name)
         check_icon(self.label, self.icon)
+        if self.cost is not None:
+            values.not_negative(f"{self.label}: cost", self.cost)
         if isinstance(self.size, Shifts):
             self.size.check(f"{self.label}: size")
         else:
@@ -89,6 +92,10 @@ class Pool(values.Described):
     @property
     def shifts(self) -> Shifts:
         return as_shifts(self.size)
+
+    @property
+    def rate(self) -> float | None:
+        return self.cost
 
     @property
     def most_servers(self) -> int | None:

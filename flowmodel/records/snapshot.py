@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
-from flowmodel.records.log import Book, Rows
+from flowmodel.records.log import Rows, Table
+from flowmodel.records.servers import ServerTimes
+from flowmodel.records.totals import WaitTotals, add_waits
 from flowmodel.records.trace import Note, Trace
 
 
@@ -13,23 +16,41 @@ from flowmodel.records.trace import Note, Trace
 class Snapshot:
     #: Components and then pools, by the number in a row's code.
     names: tuple[str, ...]
+    #: By the number in a row's cause: those names, and then any that a user's component gave.
+    causes: tuple[str, ...]
     origin: float
     since: float
     now: float
     recorded: bool
-    visits: Book
-    stays: Book
-    #: Those not yet ended, with ``left`` as ``now``. An entity that is not ready has that as its
-    #: ``mark`` too, and is False in ``open_ready``.
+    visits: Table
+    stays: Table
+    #: The waits that came before an entity was ready, each from ``ready`` to ``left``.
+    waits: Rows
+    #: Those not yet ended, with ``left`` as ``now``. ``ready`` is NaN in a visit that is not.
     open_visits: Rows
-    open_ready: Rows
     open_stays: Rows
+    open_waits: Rows
+    #: The time waited in the rows that are in none of these tables.
+    other_waits: WaitTotals
     attributes: dict[int, dict[str, Any]]
+    #: As in ``Log``.
+    attribute_changes: list[tuple[int, int, str, Any]]
     #: By name, with "system": the most present for longer than an instant.
     peaks: dict[str, int]
-    #: By name: the time in each of ``meter.STATES``, where it was measured.
-    server_times: dict[str, list[float]]
-    #: The ring of components that block each other for good, if there is one.
+    #: By name, unless a Process's visits alone tell how its servers spent their time.
+    servers: dict[str, ServerTimes]
+    #: The ring of components that block each other for good, if there is one, and why.
     deadlock: tuple[str, ...]
+    deadlock_cause: str
     trace: Trace | None
     notes: tuple[Note, ...]
+
+    @cached_property
+    def time_waited(self) -> dict[tuple[str, str], float]:
+        """All the waiting after the warm-up, by component and cause, ended or not."""
+        totals = self.other_waits.copy()
+        tables = *self.visits.chunks, self.waits, self.open_visits, self.open_waits
+        add_waits(totals, tables, self.since)
+        return {
+            (self.names[at], self.causes[cause]): t for (at, cause), t in sorted(totals.items())
+        }

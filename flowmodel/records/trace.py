@@ -47,8 +47,11 @@ class Note(NamedTuple):
 
     ``kind`` and ``value`` are one of:
 
-    - "levels": how many servers or staff are in each of ``meter.STATES``;
-    - "job": the state of the entity's job, one of ``job.JobState``;
+    - "member": a server's or pool member's number, one of ``servers.ACTIVITIES``, and whether
+      that is overtime; ``entity`` is whom it is with;
+    - "wait": what the entity, which is not ready, waits for from now, or None;
+    - "held up": what the component's ready entities wait for from now, in place of a link's target;
+    - "attribute": the name and value of an attribute as it is set, under any component;
     - "batch": the ids of the entities that now travel as one, led by ``entity``;
     - "unbatch": the ids that lead the parts into which ``entity``'s batch has split;
     - "rank": the value by which a Queue orders the entity;

@@ -12,7 +12,7 @@ from heapq import heappop, heappush
 from itertools import pairwise
 from typing import Any, Literal
 
-from flowmodel.records.meter import STATES
+from flowmodel.records.servers import STATES
 from flowmodel.records.trace import Note
 from flowmodel.views.animation.elements import Element
 

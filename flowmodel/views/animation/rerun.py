@@ -57,7 +57,7 @@ def _whole_run(result: SimulatedFlow, trace: bool) -> Snapshot:
 def _outcome(snapshot: Snapshot) -> list[Any]:
     totals, inside = snapshot.visits.totals, snapshot.open_visits
     parts = totals.rows, totals.residence, totals.wait, inside[["entity", "code", "entered"]]
-    return [part.tolist() for part in (*parts, snapshot.open_ready)]
+    return [part.tolist() for part in (*parts, np.nan_to_num(inside["ready"], nan=-1))]
 
 
 def _visits_by(snapshot: Snapshot, time: float) -> bytes:
