@@ -12,6 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from flowmodel.analysis import text
+from flowmodel.analysis.arrival_rates import cycle_length, mean_rates
 from flowmodel.analysis.attributes import AsOf, Change
 from flowmodel.analysis.figures import Figures
 from flowmodel.analysis.flow import Flow
@@ -19,6 +20,8 @@ from flowmodel.analysis.results import Printout
 from flowmodel.analysis.stays import Stays
 from flowmodel.engine.network import SYSTEM
 from flowmodel.errors import UnknownName
+from flowmodel.inputs.patterns import Rates
+from flowmodel.inputs.sheet_time import SheetTime
 from flowmodel.records.totals import RENEGED
 from flowmodel.timescale import Timescale
 
@@ -37,6 +40,9 @@ class ObservedFlow(Flow):
     attributes_by_entity: Mapping[int, Mapping[str, Any]]
     changes: Sequence[Change]
     rows_beyond: int
+    sheet_time: SheetTime
+    #: As the user gave it. Without one, ``end`` is only the last time in the log.
+    until: float | None
     ends_unseen = True
 
     @property
@@ -95,10 +101,23 @@ class ObservedFlow(Flow):
         places = SYSTEM if self.places is None else self.places[order]
         return self._table(self.rows.where(order), "entered", {"component": places}, as_of)
 
+    def arrival_rates(self, block: float, *, repeat: str | float | None = None) -> Rates:
+        """The rates at which entities came, those who gave up included, as a model's pattern.
+
+        Args:
+            block: The length of time for which each rate holds, counted from time 0.
+            repeat: "day", "week" or a length of time. Each block's rate is then its mean over
+                all such cycles after the warm-up, or 0 if the log never reaches that block, and
+                the pattern repeats. By default it follows the log once.
+        """
+        times, cycle = self._whole_stays.entered, cycle_length(repeat, self.timescale)
+        rates = mean_rates(times, self.start, self.end, block, cycle, whole=self.until is None)
+        return self.sheet_time.attach(rates)
+
     def _table(
         self, stays: Stays, entering: str, place: dict[str, Any], as_of: AsOf = "latest"
     ) -> pd.DataFrame:
-        cases = [np.isnan(stays.left), stays.flags & RENEGED > 0]
+        cases = [np.isnan(stays.left), stays.lost, stays.flags & RENEGED > 0]
         table = pd.DataFrame(
             {
                 "entity": stays.entity,
@@ -107,7 +126,7 @@ class ObservedFlow(Flow):
                 "left": stays.left,
                 "residence": stays.residence,
                 "wait": np.where(cases[0], np.nan, stays.wait),
-                "outcome": np.select(cases, ["inside", "reneged"], "left"),
+                "outcome": np.select(cases, ["inside", "lost", "reneged"], "left"),
             }
         )
         return self._completed(table, entering, "left", visit=stays.visit, as_of=as_of)

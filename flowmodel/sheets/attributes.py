@@ -39,10 +39,10 @@ def read_attributes(
 ) -> dict[str, list[Any]]:
     """The chosen columns under the names given, or else all unused ones in lower case."""
     names = map(tidy, table.others(used)) if chosen is None else chosen
-    return {name: _read(table[name], decimal) for name in names}
+    return {name: attribute_values(table[name], decimal) for name in names}
 
 
-def _read(column: Column, decimal: str | None) -> list[Any]:
+def attribute_values(column: Column, decimal: str | None) -> list[Any]:
     """Text becomes what Excel would make of it, so a workbook and its CSV give the same."""
     numbers = Numbers([column], decimal)
     known: dict[str, Any] = {}

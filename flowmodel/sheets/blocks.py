@@ -27,6 +27,35 @@ class Schedule:
     numbers: Sequence[float]
     holds: str
 
+    def lasting(self, periods: Sequence[Period], block: float) -> list[Period]:
+        """Give periods that ran up to the next start a length of their own."""
+        length = block * self.timeline.ticks_per_unit
+        length = length if self.timeline.elapsed else round(length)
+        ended = []
+        for period in periods:
+            if math.isclose(period.end - period.start, length):
+                ended.append(period)
+            elif period.end > period.start + length:
+                ended.append(period._replace(end=period.start + length))
+            else:
+                fault = f"is less than block={block:g} before the next start. Correct one of them."
+                raise self.starts.refusal(period.row, fault)
+        return ended
+
+    def days_ended(self, periods: Sequence[Period], per_day: int) -> list[Period]:
+        """In a grid of starts, a day's last period is like the others, and not the whole night."""
+        lengths = [p.end - p.start for p in periods if (p.row + 1) % per_day]
+        if lengths and math.isclose(min(lengths), max(lengths)):
+            return [p._replace(end=min(p.end, p.start + lengths[0])) for p in periods]
+        for period in periods if self.holds != "servers" else ():
+            if not (period.row + 1) % per_day and self.numbers[period.row]:
+                raise self.starts.refusal(
+                    period.row,
+                    "starts a day's last period, and the others do not show how long it is. "
+                    "Write each period with its end, as in 09:00-12:00.",
+                )
+        return list(periods)
+
     def ended(self, periods: list[Period], until: float | None) -> list[Period]:
         """Give the last period its end, where the sheet has only starts."""
         *others, last = periods
@@ -75,7 +104,7 @@ class Schedule:
                     f"{self.starts.table.source} does not show when it starts again. Say so, with "
                     'repeat="day", repeat="week" or a length of time.'
                 )
-        elif repeat in ("day", "week"):
+        elif isinstance(repeat, str) and repeat in ("day", "week"):
             cycle = seconds_in(repeat, "repeat") * timeline.ticks_per_unit / timeline.unit_seconds
         elif values.is_number(repeat):
             cycle = values.positive("repeat", repeat) * timeline.ticks_per_unit

@@ -9,13 +9,29 @@ from datetime import date, datetime, time
 from functools import cached_property
 
 from flowmodel.inputs import values
+from flowmodel.inputs.tables.header import is_blank
 from flowmodel.inputs.tables.table import BadCell, Column
 from flowmodel.sheets.numbers import plain
 
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)")
 _YEAR_LAST = re.compile(r"(?<![\d:/.-])(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)(?!\d)")
-_WITH_MONTH_NAME = ("%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y", "%b %d %y")
+_MONTHS = (
+    *("january", "february", "march", "april", "may", "june", "july"),
+    *("august", "september", "october", "november", "december"),
+)
+_DAY, _MONTH = r"(?P<day>\d\d?)(?:st|nd|rd|th)?", r"(?P<month>[a-z]{3,9})"
+_GAP, _YEAR = r"[\s,./-]", r"(?P<year>\d{4}|\d\d)"
+#: strptime would want the names of the machine's own language.
+_WITH_MONTH_NAME = [
+    re.compile(spelling, re.IGNORECASE)
+    for spelling in (
+        rf"{_DAY}{_GAP}*(?:of )?{_MONTH}{_GAP}*{_YEAR}",
+        rf"{_MONTH}{_GAP}*{_DAY}{_GAP}+{_YEAR}",
+        rf"(?P<year>\d{{4}}){_GAP}*{_MONTH}{_GAP}*{_DAY}",
+    )
+]
+_OPENING = re.compile(rf"\s*([a-z]*){_GAP}*(\d?)", re.IGNORECASE)
 
 NOT_A_TIME = (
     "is not a time or date that can be read. Write it like 14:30, 2:30 PM or 2026-03-02 14:30, "
@@ -23,9 +39,29 @@ NOT_A_TIME = (
 )
 
 
-def _weekday(word: str) -> int | None:
+def _named(word: str, names: Sequence[str]) -> int | None:
+    """Which of these names a word is, or the first three or more letters of."""
     word = word.lower().rstrip(".,")
-    return next((n for n, name in enumerate(_WEEKDAYS) if word[2:] and name.startswith(word)), None)
+    return next((n for n, name in enumerate(names) if word[2:] and name.startswith(word)), None)
+
+
+def _weekday(word: str) -> int | None:
+    return _named("wed" if word.lower() == "weds" else word, _WEEKDAYS)
+
+
+def weekdays(cell: object) -> Sequence[str]:
+    """The days of a heading that stands for several, such as Mon-Fri or Weekend."""
+    text = plain(cell).lower() if isinstance(cell, str) else ""
+    text = {"weekday": "mon-fri", "weekend": "sat-sun"}.get(text.removesuffix("s"), text)
+    ends = list(map(_weekday, re.split(r"\s*[-–]\s*| to ", text)))
+    if len(ends) != 2 or ends[0] is None or ends[1] is None:
+        return ()
+    return (_WEEKDAYS * 2)[ends[0] :][: (ends[1] - ends[0]) % 7 + 1]
+
+
+def begins_like_a_date(text: str) -> bool:
+    word, number = _OPENING.match(text).groups()  # type: ignore[union-attr]
+    return _weekday(word) is not None or (bool(number) and _named(word, _MONTHS) is not None)
 
 
 class Dates:
@@ -65,10 +101,12 @@ class Dates:
             return _existing(*map(int, match.groups()))
         if match := _YEAR_LAST.fullmatch(text):
             return self._year_last(*map(int, match.groups()))
-        words = " ".join(re.split(r"[\s,./-]+", text))
         for spelling in _WITH_MONTH_NAME:
-            with suppress(ValueError):
-                return datetime.strptime(words, spelling).date()
+            match = spelling.fullmatch(text)
+            if match and (month := _named(match["month"], _MONTHS)) is not None:
+                year = int(match["year"])
+                century = 0 if len(match["year"]) == 4 else 2000 if year < 69 else 1900
+                return _existing(century + year, month + 1, int(match["day"]))
         raise BadCell(NOT_A_TIME)
 
     def _year_last(self, first: int, second: int, year: int) -> date:
@@ -110,6 +148,11 @@ def names_a_day(cell: object) -> bool:
         with suppress(BadCell):
             return Dates([], day_first, date.min).ordinal(plain(cell)) > 0
     return False
+
+
+def has_several_days(column: Column) -> bool:
+    filled = {str(cell).strip(): cell for cell in column.cells if not is_blank(cell)}
+    return len(filled) > 1 and all(map(names_a_day, filled.values()))
 
 
 def _existing(year: int, month: int, day: int) -> date:

@@ -6,9 +6,8 @@ import math
 from collections.abc import Iterable, Sequence
 
 from flowmodel.errors import ModelError
-from flowmodel.inputs.tables.header import is_blank
 from flowmodel.inputs.tables.table import Column
-from flowmodel.sheets.dates import names_a_day
+from flowmodel.sheets.dates import has_several_days
 from flowmodel.sheets.stamps import Stamp
 from flowmodel.sheets.timeline import OVERNIGHT, Timeline, following
 
@@ -57,8 +56,7 @@ def _clock_times(
 def _check_no_dates(times: Column, unnamed: Iterable[Column]) -> None:
     """The rows of several days must not be laid on one without a word."""
     for column in unnamed:
-        filled = {str(cell).strip(): cell for cell in column.cells if not is_blank(cell)}
-        if len(filled) > 1 and all(map(names_a_day, filled.values())):
+        if has_several_days(column):
             raise ModelError(
                 f'{times.table.source}: "{times.name}" has no dates, and "{column.name}" has '
                 f'several days. If they belong together, use date="{column.name}". If not, '

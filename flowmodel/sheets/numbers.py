@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from decimal import Decimal
 from functools import cached_property
 from typing import Any
@@ -33,6 +33,10 @@ def plain(text: str) -> str:
 def _possible_marks(text: str) -> str:
     """The decimal marks with which this text is a number."""
     return "".join(mark for mark, pattern in _WITH_MARK.items() if pattern.fullmatch(text))
+
+
+def is_plain_number(cell: Any) -> bool:
+    return bool(_possible_marks(plain(cell))) if isinstance(cell, str) else values.is_number(cell)
 
 
 class Numbers:
@@ -94,12 +98,8 @@ class Numbers:
             raise BadCell("is negative. Write a number of at least 0.")
         return number
 
-
-def whole_numbers(column: Column, decimal: str | None, most: int, hint: str = "") -> list[int]:
-    numbers = Numbers([column], decimal)
-
-    def whole(cell: Any) -> int:
-        number = numbers.amount(cell)
+    def whole(self, cell: Any, most: int, hint: str = "") -> int:
+        number = self.amount(cell)
         # A formula may leave a whole number a hair out, which the spreadsheet does not show.
         if abs(number - round(number)) > 1e-9:
             raise BadCell(f"is not a whole number. Round it{hint}.")
@@ -107,4 +107,9 @@ def whole_numbers(column: Column, decimal: str | None, most: int, hint: str = ""
             raise BadCell(f"is above the limit of {most:,}. Write a smaller number.")
         return round(number)
 
-    return column.read(whole)
+
+def read_or_zero(column: Column, parse: Callable[[Any], float]) -> list[float]:
+    """One of several columns side by side, in which people leave 0 blank or write a dash."""
+    return column.read(
+        lambda cell: 0 if str(cell).strip() in ("-", "–", "—") else parse(cell), blank=0
+    )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -12,30 +13,52 @@ from numpy.typing import NDArray
 from flowmodel import limits
 from flowmodel.analysis.attributes import Change
 from flowmodel.analysis.observed import ObservedFlow
-from flowmodel.analysis.stays import Floats, Stays
+from flowmodel.analysis.stays import Stays
 from flowmodel.engine.network import SYSTEM
 from flowmodel.errors import ModelError
 from flowmodel.inputs import values
+from flowmodel.inputs.sheet_time import SheetTime
 from flowmodel.inputs.tables.header import Wanted, column_names
-from flowmodel.inputs.tables.table import BadCell, Column
-from flowmodel.records.totals import RENEGED
+from flowmodel.inputs.tables.table import BadCell, Column, Table
+from flowmodel.records.totals import LOST, RENEGED
 from flowmodel.sheets.attributes import chosen_attributes, read_attributes, unnamed_columns
+from flowmodel.sheets.body import body
+from flowmodel.sheets.durations import read_durations
+from flowmodel.sheets.event_log import EventLog, checked_events
 from flowmodel.sheets.events import event_times
+from flowmodel.sheets.selection import Where, chosen_rows, columns_tested
 from flowmodel.sheets.sources import Source, read_table
 from flowmodel.sheets.timeline import Meaning, StartTime, Timeline
+from flowmodel.sheets.visits import (
+    DURATIONS,
+    TIMES,
+    Visits,
+    check_columns,
+    visits_by_row,
+    who_gave_up,
+    without_service,
+)
 
 
 def read_observed(
     source: Source,
     *,
     entered: str,
-    left: str,
+    left: str | None = None,
     time_unit: str | None = None,
     start_time: StartTime = None,
     started: str | None = None,
+    wait: str | None = None,
+    service: str | None = None,
+    residence: str | None = None,
+    unit: str | None = None,
+    gave_up: str | Mapping[str, Any] | None = None,
+    time: str | None = None,
+    event: str | None = None,
     entity: str | None = None,
     component: str | None = None,
     attributes: Sequence[str] | None = None,
+    where: Where = None,
     allow_blanks: bool = False,
     warmup: float = 0,
     until: float | None = None,
@@ -46,24 +69,75 @@ def read_observed(
     sheet: str | None = None,
     encoding: str = "utf-8",
 ) -> ObservedFlow:
-    """Read a row for each real visit into the same figures, tables and plots as a run has.
+    """Read a log of real visits into the same figures, tables and plots as a run has.
 
-    ``entered`` and ``left`` name columns of times, and so does ``started``, the start of service,
-    which gives the wait. In a log of several stages, ``entity`` and ``component`` name the columns
-    that say who was where. With ``allow_blanks``, a blank ``left`` is someone still inside, and a
-    blank ``started`` is someone who was never served.
-
-    Figures cover the time from ``warmup`` to ``until``, or to the last time in the log.
-    The remaining arguments are those of ``read_arrivals``.
+    Args:
+        source: The path of a CSV, .xlsx, .xlsm, .xls or .ods file, or a pandas table.
+        entered: The column of times at which visits began.
+        left: The column of times at which they ended.
+        time_unit: The model's, such as "min". It is always needed.
+        start_time: The model's: the moment of time 0. Clock times and dates need it.
+        started: The column of times at which service began, which gives the wait.
+        wait: A column of lengths of waits, in place of ``started``.
+        service: A column of lengths of service, in place of ``left`` or of ``started``.
+        residence: A column of lengths of whole visits, in place of ``left``.
+        unit: That of the lengths, such as "s", or "h:mm" or "m:ss" if they are written like 4:30.
+        gave_up: Who left unserved: a column of yes and no, or the value that marks them, as in
+            ``{"outcome": "abandoned"}``. They count as lost, like those whose patience runs out
+            in a model.
+        time: In a log with a row for each event, the column of times.
+        event: In such a log, the column that says what happened. ``entered``, ``started``,
+            ``left`` and ``gave_up`` then name values in it, and ``entity`` is needed.
+        entity: The column that says whose row it is, if a visit has several.
+        component: The column that says where, if a visit has several stages.
+        attributes: The columns to keep as attributes, under the names as given here. By default
+            all the others are kept, named in lower case.
+        where: Read only the rows that have these values, as in ``{"Line": "Sales"}``. A list
+            stands for any of its values.
+        allow_blanks: Whether a visit with no end is someone still inside, and one with no
+            service someone who was never served. Otherwise they are refused.
+        warmup: The model time from which the figures count.
+        until: The model time up to which they count. By default, the last time in the log.
+        date: A separate column of dates or weekdays.
+        numbers: What a time means that is a plain number: a unit such as "min" for the time
+            since time 0, "hour of day" for 14.5, "hhmm" for 1430 or "hh.mm" for 14.30.
+        day_first: Whether 02/03/2026 is in March, if no row shows it.
+        decimal: The decimal mark, "." or ",", if no number shows it.
+        sheet: Which sheet of a workbook to read, if several have the columns.
+        encoding: That of a CSV file.
     """
-    _check_arguments(entity, component, allow_blanks, warmup, until)
-    required = {"entered": entered, "left": left}
-    used = column_names(required, started=started, date=date, component=component)
-    wanted = Wanted([*used, *column_names({}, entity=entity), *chosen_attributes(attributes)])
-    table = read_table(source, wanted, sheet, encoding)
-    columns = [table[name] for name in (entered, started, left) if name is not None]
+    _check_arguments(entity, component, event, allow_blanks, warmup, until)
+    given = zip(
+        (*TIMES, *DURATIONS), (entered, started, left, wait, service, residence), strict=True
+    )
+    named = {role: name for role, name in given if name is not None}
+    if unit is not None and not named.keys() & DURATIONS:
+        raise ModelError("unit= goes with wait=, service= or residence=. Leave it out.")
+    marks = [gave_up] if isinstance(gave_up, str) else columns_tested("gave_up", gave_up)
+    if event is None and time is None:
+        column_names({"entered": entered}, **named)
+        check_columns(named)
+        events, columns = {}, named
+    else:
+        events, columns = (
+            checked_events(time, event, entity, named, gave_up),
+            {"entered": str(time)},
+        )
+        marks = [] if isinstance(gave_up, str) else marks
+    used = [*columns.values(), *column_names({}, event=event, date=date, component=component)]
+    others = [*column_names({}, entity=entity), *marks, *columns_tested("where", where)]
+    table = read_table(
+        source, Wanted([*used, *others, *chosen_attributes(attributes)]), sheet, encoding
+    )
+    table = body(table, *_times_and_lengths(table, columns), decimal)
+    table = chosen_rows(table, where, decimal)
+    marked = who_gave_up(table, gave_up if marks else None, decimal)
+
+    cells = {role: table[name] for role, name in columns.items()}
+    cells |= {r: without_service(cells[r], marked) for r in ("started", "service") if r in cells}
+    clocks = {role: cells[role] for role in TIMES if role in cells}
     timeline = Timeline(
-        columns,
+        list(clocks.values()),
         None if date is None else table[date],
         time_unit=time_unit,
         start_time=start_time,
@@ -71,35 +145,32 @@ def read_observed(
         day_first=day_first,
         decimal=decimal,
     )
-    times = np.array(event_times(timeline, columns, unnamed_columns(table, attributes, used)))
-    if not allow_blanks:
-        _check_filled(columns, times)
-    end = float(np.nanmax(times)) if until is None else float(until)
-    if end < warmup:
-        raise values.refusal("warmup", f"no later than the end, which is {end:g}", warmup)
+    times = event_times(timeline, list(clocks.values()), unnamed_columns(table, attributes, used))
+    found = dict(zip(clocks, map(np.array, times), strict=True))
+    for role in (role for role in DURATIONS if role in cells):
+        found[role] = np.array(read_durations(cells[role], unit, timeline.unit_seconds, decimal))
 
-    rows = np.argsort(times[0], kind="stable")
-    rows = rows if until is None else rows[times[0, rows] < until]
-    ids = np.arange(1, len(rows) + 1) if entity is None else _ids(table[entity], rows)
-    places = None if component is None else _places(table[component])[rows]
-    latest, changes = _by_entity(read_attributes(table, attributes, used, decimal), rows, ids)
-    return ObservedFlow(
-        table.source.replace('"', ""),
-        timeline.sheet_time.timescale,
-        start=float(warmup),
-        end=end,
-        rows=_stays(ids, times[:, rows], math.inf if until is None else until, end),
-        places=places,
-        attributes_by_entity=latest,
-        changes=changes,
-        rows_beyond=len(table) - len(rows),
-    )
+    who = None if entity is None else table[entity].read(_text)
+    places = None if component is None else _places(table[component])
+    if event is None:
+        visits = visits_by_row(cells, found, marked, allow_blanks)
+    else:
+        assert who is not None
+        log = EventLog(table[event], events, found["entered"], who, places, decimal)
+        visits = log.visits(marked, allow_blanks)
+    kept = read_attributes(table, attributes, used, decimal)
+    return _flow(timeline.sheet_time, visits, who, places, kept, warmup, until)
 
 
 def _check_arguments(
-    entity: object, component: object, allow_blanks: object, warmup: object, until: object
+    entity: object,
+    component: object,
+    event: object,
+    allow_blanks: object,
+    warmup: object,
+    until: object,
 ) -> None:
-    if (entity is None) != (component is None):
+    if event is None and (entity is None) != (component is None):
         raise ModelError(
             "entity= and component= go together, in a log with a row for each stage of a visit. "
             "Give both, or neither."
@@ -110,23 +181,64 @@ def _check_arguments(
         values.positive("until", until)
 
 
-def _check_filled(columns: Sequence[Column], times: Floats) -> None:
-    for row, column in np.argwhere(np.isnan(times.T))[:1]:
-        meaning = "is still inside" if column == len(columns) - 1 else "was never served"
-        raise columns[column].refusal(
-            row,
-            f"is blank. Fill it in or, if this is someone who {meaning}, use allow_blanks=True.",
-        )
+def _times_and_lengths(
+    table: Table, columns: Mapping[str, str]
+) -> tuple[list[Column], list[Column]]:
+    lengths = [table[columns[role]] for role in DURATIONS if role in columns]
+    return [table[columns[role]] for role in TIMES if role in columns], lengths
 
 
-def _stays(ids: NDArray[Any], times: Floats, until: float, end: float) -> Stays:
-    """``times`` has a row for entering, perhaps one for starting, and one for leaving."""
-    entered, left = times[0], np.where(times[-1] < until, times[-1], np.nan)
-    wait, flags = np.full(len(ids), np.nan), np.zeros(len(ids), int)
-    if len(times) == 3:
-        done, unserved = ~np.isnan(left), np.isnan(times[1])
-        wait = np.fmin(np.where(unserved, left, times[1]), end) - entered
-        flags[done & unserved] = RENEGED
+def _flow(
+    sheet_time: SheetTime,
+    visits: Visits,
+    who: Sequence[str] | None,
+    places: NDArray[Any] | None,
+    attributes: Mapping[str, Sequence[Any]],
+    warmup: float,
+    until: float | None,
+) -> ObservedFlow:
+    known = [each for each in (visits.entered, visits.started, visits.left) if each is not None]
+    end = float(np.nanmax(known)) if until is None else float(until)
+    if end < warmup:
+        raise values.refusal("warmup", f"no later than the end, which is {end:g}", warmup)
+    order = np.argsort(visits.entered, kind="stable")
+    order = order if until is None else order[visits.entered[order] < until]
+    rows = [visits.rows[visit] for visit in order.tolist()]
+    firsts = [each[0] for each in rows]
+    # Without places there are no stages, so someone who comes again is a new entity.
+    ids = np.arange(1, len(rows) + 1) if who is None or places is None else _ids(who, firsts)
+    latest, changes = _by_entity(attributes, rows, ids)
+    return ObservedFlow(
+        sheet_time.source.replace('"', ""),
+        sheet_time.timescale,
+        start=float(warmup),
+        end=end,
+        rows=_stays(ids, visits, order, math.inf if until is None else until, end),
+        places=None if places is None else places[firsts],
+        attributes_by_entity=latest,
+        changes=changes,
+        rows_beyond=sum(map(len, visits.rows)) - sum(map(len, rows)),
+        sheet_time=sheet_time,
+        until=until,
+    )
+
+
+def _stays(
+    ids: NDArray[Any], visits: Visits, order: NDArray[Any], until: float, end: float
+) -> Stays:
+    entered, left = visits.entered[order], visits.left[order]
+    left = np.where(left < until, left, np.nan)
+    done = ~np.isnan(left)
+    gave_up = done & visits.gave_up[order]
+    unserved, wait = gave_up, np.full(len(ids), np.nan)
+    if visits.started is not None:
+        unserved = gave_up | (done & np.isnan(visits.started[order]))
+        wait = np.fmin(visits.started[order], end) - entered
+    wait[unserved] = (left - entered)[unserved]
+    # Someone who gave up at one stage and went on to another was not lost.
+    last = np.zeros(len(ids), bool)
+    last[len(ids) - 1 - np.unique(ids[::-1], return_index=True)[1]] = True
+    flags = unserved * RENEGED | (gave_up & last) * LOST
     return Stays(ids, entered, left, wait, flags, np.arange(len(ids)))
 
 
@@ -134,9 +246,8 @@ def _text(cell: Any) -> str:
     return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip()
 
 
-def _ids(column: Column, rows: NDArray[Any]) -> NDArray[Any]:
+def _ids(names: Sequence[str], rows: Sequence[int]) -> NDArray[Any]:
     """Entities are numbered in order of entering, as in a run."""
-    names = column.read(_text)
     numbers: dict[str, int] = {}
     return np.array([numbers.setdefault(names[row], len(numbers) + 1) for row in rows], int)
 
@@ -159,14 +270,14 @@ def _places(column: Column) -> NDArray[Any]:
 
 
 def _by_entity(
-    columns: Mapping[str, Sequence[Any]], rows: NDArray[Any], ids: NDArray[Any]
+    columns: Mapping[str, Sequence[Any]], rows: Sequence[Sequence[int]], ids: NDArray[Any]
 ) -> tuple[dict[int, dict[str, Any]], list[Change]]:
     """Each entity's latest value of each attribute, and the changes. A blank replaces none."""
     attributes: dict[int, dict[str, Any]] = {}
     changes = []
-    for visit, (row, entity) in enumerate(zip(rows.tolist(), ids.tolist(), strict=True)):
+    for visit, (its_rows, entity) in enumerate(zip(rows, ids.tolist(), strict=True)):
         known = attributes.setdefault(entity, {})
-        for name, cells in columns.items():
+        for row, (name, cells) in product(its_rows, columns.items()):
             if known.setdefault(name, cell := cells[row]) != cell and cell is not math.nan:
                 changes.append((visit, entity, name, known[name]))
                 known[name] = cell

@@ -20,14 +20,17 @@ class Period(NamedTuple):
     row: int
 
 
-def read_periods(timeline: Timeline, starts: Column, ends: Column | None) -> list[Period]:
+def read_periods(
+    timeline: Timeline, starts: Column, ends: Column | None, per_day: int | None
+) -> list[Period]:
+    """In a grid, each day has ``per_day`` rows, which run on from its date."""
     opens: Sequence[float]
     closes: Sequence[float] | None
     if timeline.elapsed:
         opens = timeline.elapsed_times(starts)
         closes = None if ends is None else timeline.elapsed_times(ends)
     else:
-        opens, closes = _clock_periods(timeline, starts, ends)
+        opens, closes = _clock_periods(timeline, starts, ends, per_day)
     if ends is None or closes is None:
         return _up_to_the_next(starts, opens)
     periods = [Period(*times, row) for row, times in enumerate(zip(opens, closes, strict=True))]
@@ -44,7 +47,7 @@ def read_periods(timeline: Timeline, starts: Column, ends: Column | None) -> lis
 def _overlap(starts: Column, row: int) -> str:
     return (
         f"overlaps the period of {starts.table.row(row)} ({starts.shown(row)}). Give each "
-        "stretch of time one row, with the total for it."
+        "stretch of time one row, with the total for it, or choose among the rows with where=."
     )
 
 
@@ -58,18 +61,23 @@ def _up_to_the_next(starts: Column, opens: Sequence[float]) -> list[Period]:
 
 
 def _clock_periods(
-    timeline: Timeline, starts: Column, ends: Column | None
+    timeline: Timeline, starts: Column, ends: Column | None, per_day: int | None
 ) -> tuple[list[int], list[int] | None]:
     opens = timeline.leading_stamps(starts)
     dated = opens[0].day is not None
     if timeline.zero is None:
-        timeline.start_at(min(opens, key=_instant) if dated else opens[0])
+        timeline.start_at(min(opens[:: per_day or 1], key=_instant) if dated else opens[0])
     timeline.check_placeable(starts, opens)
     closes = None if ends is None else timeline.stamps(ends)
     if ends is not None and closes is not None:
         timeline.check_placeable(ends, closes)
     if not dated:
         opens = _through_one_day(starts, opens, closes, timeline.origin.day or 0)
+    elif per_day is not None:
+        undated = [stamp._replace(day=None) for stamp in opens[:per_day]]
+        first = _through_one_day(starts, undated, closes, 0)
+        later = [stamp.day or 0 for stamp in first] * (len(opens) // per_day)
+        opens = [s.on((s.day or 0) + days) for s, days in zip(opens, later, strict=True)]
     if ends is None or closes is None:
         return list(map(timeline.ticks, opens)), None
     closes = [_end(ends, row, start, closes[row]) for row, start in enumerate(opens)]
@@ -97,7 +105,8 @@ def _through_one_day(
                 row,
                 f"overlaps an earlier period, or is out of order after {starts.shown(row - 1)}. "
                 "List each period once, in order, with AM and PM or on the 24-hour clock. For "
-                "more than one day, add a column of dates and name it with date=.",
+                "more than one day, name a column of dates with date=, and for more than one "
+                "place, choose its rows with where=.",
             )
         dated.append(start)
     return dated

@@ -6,17 +6,15 @@ import math
 from collections.abc import Sequence
 from typing import Any, Literal, overload
 
-from flowmodel import limits
-from flowmodel.errors import ModelError, listed
+from flowmodel.errors import ModelError
 from flowmodel.inputs import values as checks
 from flowmodel.inputs.patterns import Counts, Rates
 from flowmodel.inputs.staff import Shifts
-from flowmodel.inputs.tables.header import Wanted, column_names
-from flowmodel.inputs.tables.table import Column, Table
+from flowmodel.inputs.tables.header import column_names
 from flowmodel.sheets.blocks import CLOSED, Schedule
-from flowmodel.sheets.labels import split_labels
-from flowmodel.sheets.numbers import Numbers, whole_numbers
+from flowmodel.sheets.layouts import Layout, Listing
 from flowmodel.sheets.periods import Period, read_periods
+from flowmodel.sheets.selection import Where
 from flowmodel.sheets.sources import Source, read_table
 from flowmodel.sheets.timeline import Meaning, StartTime, Timeline
 from flowmodel.timescale import seconds_in
@@ -31,11 +29,14 @@ def read_schedule(source: Source, *, holds: Literal["servers"], **options: Any) 
 def read_schedule(  # type: ignore[misc]
     source: Source,
     *,
-    values: str,
+    values: str | None = None,
     holds: Literal["counts", "rates", "gaps", "servers"],
     time_unit: str | None = None,
     start_time: StartTime = None,
     period: str | tuple[str, str] | None = None,
+    block: float | None = None,
+    across: Literal["periods", "days"] | None = None,
+    where: Where = None,
     per: str | float | None = None,
     unit: str | None = None,
     repeat: bool | str | float = False,
@@ -48,42 +49,65 @@ def read_schedule(  # type: ignore[misc]
     sheet: str | None = None,
     encoding: str = "utf-8",
 ) -> Counts | Rates | Shifts:
-    """Read a number for each period, from CSV, Excel or a pandas table.
+    """Read a number for each period: of arrivals, or of servers on duty.
 
-    ``values`` names the column of numbers, and ``holds`` says what they are:
+    Args:
+        source: The path of a CSV, .xlsx, .xlsm, .xls or .ods file, or a pandas table.
+        values: The column of numbers. A grid, which is read with ``across``, has none.
+        holds: What the numbers are. "counts": exactly so many arrivals in the period. "rates":
+            mean arrivals ``per`` some time. "gaps": the mean time between Poisson arrivals, in
+            ``unit``. "servers": how many are on duty.
+        time_unit: The model's, such as "min". It is always needed.
+        start_time: The model's: the moment of time 0. By default, the first period starts then.
+        period: A column of starts, or of labels such as 6AM-7AM, or a pair of columns of starts
+            and ends. It can be left out if there is only one other column.
+        block: The length of every period, in model time. Without ``period``, the rows follow
+            each other from time 0.
+        across: What stands across the top of a grid. "periods": the rows are added up, for each
+            ``date`` if that is given. "days": each column is a weekday or a date. A blank is 0.
+        where: Read only the rows that have these values, as in ``{"Hall": "North"}``. A list
+            stands for any of its values.
+        per: For "rates": a unit such as "h", a length of model time, or "period".
+        unit: For "gaps": their unit, such as "s".
+        repeat: After how long the schedule starts again: "day", "week", a length of model time,
+            or True for as soon as it ends.
+        until: The model time at which the last period ends, if the sheet does not show it.
+        in_progress: For "servers": whether a job is finished or paused when its server goes off
+            duty, as in Shifts.
+        date: A separate column of dates or weekdays.
+        numbers: What a time means that is a plain number: a unit such as "min" for the time
+            since time 0, "hour of day" for 14.5, "hhmm" for 1430 or "hh.mm" for 14.30.
+        day_first: Whether 02/03/2026 is in March, if no row shows it.
+        decimal: The decimal mark, "." or ",", if no number shows it.
+        sheet: Which sheet of a workbook to read, if several have the columns.
+        encoding: That of a CSV file.
 
-    - "counts": exactly so many arrivals in the period;
-    - "rates": mean arrivals ``per`` a unit such as "h", a length of time, or "period";
-    - "gaps": the mean time between Poisson arrivals, in ``unit``;
-    - "servers": how many are on duty, with ``in_progress`` as in Shifts.
-
-    ``period`` names a column of starts or of labels such as 6AM-7AM, or a pair of columns of starts
-    and ends. ``until`` is the model time at which the last period ends, if the sheet does not show
-    it. ``repeat`` is "day", "week" or a length of time.
-
-    ``time_unit``, which is always needed, and ``start_time`` are the model's. Without
-    ``start_time``, time 0 is the start of the first period.
-
-    ``date`` names a separate column of dates. ``numbers`` says what times written as plain
-    numbers mean: a unit since time 0, "hour of day", "hhmm" or "hh.mm".
-    ``day_first`` and ``decimal`` settle dates and numbers that could be read in two ways.
+    Returns:
+        Counts for "counts", Rates for "rates" and "gaps", and Shifts for "servers".
     """
     _check_meaning(holds, per, unit, in_progress)
-    period_names = _period_names(period)
-    names = [*column_names({"values": values}, date=date), *period_names]
-    table = read_table(source, Wanted(names, fewest=2), sheet, encoding)
-    starts, ends = _period_columns(table, period_names or table.others(names), period is None)
+    _check_layout(across, values, period, block, date)
+    layout = Layout(holds, across, values, _period_names(period), block, date, where, decimal)
+    table = read_table(source, layout.wanted, sheet, encoding)
+    listing = layout.listing(table)
+    starts, ends = listing.starts, listing.ends
     timeline = Timeline(
         [starts] if ends is None else [starts, ends],
-        None if date is None else table[date],
+        listing.dates,
         time_unit=time_unit,
         start_time=start_time,
-        numbers=numbers,
+        numbers=time_unit if listing.untimed else _meaning(listing) if numbers is None else numbers,
         day_first=day_first,
         decimal=decimal,
     )
-    periods = read_periods(timeline, starts, ends)
-    schedule = Schedule(timeline, starts, _read_numbers(table[values], holds, decimal), holds)
+    periods = read_periods(timeline, starts, ends, listing.per_day)
+    schedule = Schedule(timeline, starts, listing.numbers, holds)
+    if block is not None and ends is None:
+        periods = schedule.lasting(periods, block)
+    elif block is not None and not listing.untimed:
+        raise ModelError("block= is for a sheet with no ends of periods. Leave it out.")
+    elif listing.per_day and ends is None:
+        periods = schedule.days_ended(periods, listing.per_day)
     periods = schedule.ended(periods, until)
     schedule.check_lengths(periods)
     cycle = schedule.cycle(periods, repeat)
@@ -91,22 +115,23 @@ def read_schedule(  # type: ignore[misc]
     if not blocks:
         raise ModelError(f"{table.source} has no period after time 0. Check start_time.")
 
+    lengths = _lengths(blocks, timeline, block)
     made: Counts | Rates | Shifts
     if holds == "servers":
         made = _shifts(schedule, blocks, cycle, in_progress)
     elif holds == "counts":
         counts = [int(count) for count in _by_block(schedule.numbers, blocks)]
-        made = Counts(counts, _lengths(blocks, timeline), cycle is not None)
+        made = Counts(counts, lengths, cycle is not None)
     else:
         rates, length = _rates(schedule, periods, per, unit)
-        block, repeats = _lengths(blocks, timeline), cycle is not None
-        made = Rates(_by_block(rates, blocks), block=block, per=length, repeat=repeats)
+        made = Rates(_by_block(rates, blocks), block=lengths, per=length, repeat=cycle is not None)
     made.check(table.source)
     return timeline.sheet_time.attach(made)
 
 
 def _check_meaning(holds: str, per: object, unit: object, in_progress: str) -> None:
     checks.one_of("holds", holds, "counts", "rates", "gaps", "servers")
+    checks.one_of("in_progress", in_progress, "finish", "pause")
     if holds == "rates" and per is None:
         raise ModelError(
             'holds="rates" needs per=: a unit, as in per="h" for arrivals per hour, or '
@@ -123,6 +148,30 @@ def _check_meaning(holds: str, per: object, unit: object, in_progress: str) -> N
             raise ModelError(f'{argument}= goes with holds="{owner}", not "{holds}". Leave it out.')
 
 
+def _check_layout(across: Any, values: Any, period: Any, block: Any, date: Any) -> None:
+    checks.one_of("across", across, None, "periods", "days")
+    column_names({} if across else {"values": values}, date=date)
+    if block is not None:
+        checks.positive("block", block)
+    for argument, given, clashes, reason in (
+        ("values", values, across, "a grid has its numbers in many columns"),
+        ("period", period, across == "periods", "the periods are in the header"),
+        ("date", date, across == "days", "the days are in the header"),
+        ("date", date, block and not across and period is None, "the rows have no times"),
+    ):
+        if given is not None and clashes:
+            raise ModelError(f"{argument}= has no use here, since {reason}. Leave it out.")
+
+
+def _meaning(listing: Listing) -> Meaning:
+    """On a named day, a period such as 9-10 can only be in hours."""
+    if listing.dates is None or listing.ends is None:
+        return None
+    cells = [str(cell).strip() for cell in (*listing.starts.cells, *listing.ends.cells)]
+    hours = all(len(cell) < 3 and cell.isdecimal() and int(cell) <= 24 for cell in cells)
+    return "hour of day" if hours else None
+
+
 def _period_names(period: object) -> list[str]:
     if not isinstance(period, tuple | list):
         return column_names({}, period=period)
@@ -131,38 +180,15 @@ def _period_names(period: object) -> list[str]:
     return list(period)
 
 
-def _period_columns(table: Table, names: list[str], unnamed: bool) -> tuple[Column, Column | None]:
-    if unnamed and len(names) != 1:
-        raise ModelError(
-            f"{table.source} has the other columns {listed(names) or '(none)'}. Say which hold "
-            'the periods, as in period="hour" or period=("from", "to"), and name any column of '
-            "dates with date=."
-        )
-    return split_labels(table[names[0]]) if len(names) == 1 else (table[names[0]], table[names[1]])
-
-
-def _read_numbers(column: Column, holds: str, decimal: str | None) -> Sequence[float]:
-    if holds == "servers":
-        return whole_numbers(column, decimal, limits.SERVERS)
-    if holds == "counts":
-        hint = ' or, if these are means, use holds="rates" with per="period"'
-        return whole_numbers(column, decimal, limits.ENTITIES_PER_BLOCK, hint)
-    amounts = column.read(Numbers([column], decimal).amount)
-    if holds == "gaps" and 0 in amounts:
-        raise column.refusal(
-            amounts.index(0),
-            "would mean endless arrivals at once. For a period with none, give the periods ends "
-            'and leave this one out, or use holds="rates".',
-        )
-    return amounts
-
-
 def _by_block(numbers: Sequence[float], blocks: Sequence[Period]) -> list[float]:
     return [0 if block.row == CLOSED else numbers[block.row] for block in blocks]
 
 
-def _lengths(blocks: Sequence[Period], timeline: Timeline) -> float | list[float]:
+def _lengths(
+    blocks: Sequence[Period], timeline: Timeline, usual: float | None
+) -> float | list[float]:
     lengths = [_neat((block.end - block.start) / timeline.ticks_per_unit) for block in blocks]
+    lengths = [usual if usual and math.isclose(each, usual) else each for each in lengths]
     return lengths[0] if len(set(lengths)) == 1 else lengths
 
 
@@ -177,8 +203,8 @@ def _rates(
     """Each row's rate, and the length of model time that rates are per."""
     timeline, numbers = schedule.timeline, list(schedule.numbers)
     if unit is not None:
-        return [1 / gap for gap in numbers], _neat(seconds_in(unit, "unit") / timeline.unit_seconds)
-    if per == "period":
+        return numbers, _neat(seconds_in(unit, "unit") / timeline.unit_seconds)
+    if isinstance(per, str) and per == "period":
         lengths = {p.row: (p.end - p.start) / timeline.ticks_per_unit for p in periods}
         length = max(lengths.values())
         numbers = [mean and mean * (length / lengths[row]) for row, mean in enumerate(numbers)]

@@ -1,14 +1,16 @@
-"""The one way in for a table: a CSV file, an Excel workbook or a pandas table."""
+"""The one way in for a table: a CSV file, a workbook or a pandas table."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
+from datetime import datetime, time
 from itertools import chain
 from typing import Any, TypeAlias
 
 import pandas as pd
 
-from flowmodel.errors import ModelError
+from flowmodel.errors import ModelError, brief
 from flowmodel.files import FilePath
 from flowmodel.inputs.tables import limits
 from flowmodel.inputs.tables.csv_file import read_csv
@@ -18,6 +20,8 @@ from flowmodel.inputs.tables.table import Table
 
 Source: TypeAlias = "FilePath | pd.DataFrame | pd.Series[Any]"
 
+_DAY_ZERO = datetime(1899, 12, 31)
+
 
 def read_table(source: Source, wanted: Wanted, sheet: str | None, encoding: str) -> Table:
     """A table with the wanted columns and at least one row."""
@@ -25,11 +29,11 @@ def read_table(source: Source, wanted: Wanted, sheet: str | None, encoding: str)
         source = source.to_frame()
     path = None if isinstance(source, pd.DataFrame) else checked_path(source, limits.SHEET)
     if path is not None and path.suffix.lower() in WORKBOOKS:
-        from flowmodel.sheets.excel_file import read_excel
+        from flowmodel.sheets.workbooks.choice import read_workbook
 
-        table = read_excel(path, wanted, sheet)
+        table = read_workbook(path, wanted, sheet)
     elif sheet is not None:
-        raise ModelError("sheet= is for an Excel workbook. Leave it out.")
+        raise ModelError("sheet= is for a workbook. Leave it out.")
     elif path is not None:
         table = _joined(list(read_csv(path, wanted, encoding, limits.SHEET)))
     else:
@@ -44,7 +48,7 @@ def _joined(pieces: list[Table]) -> Table:
     columns = zip(*(piece.cells for piece in pieces), strict=True)
     return replace(
         pieces[0],
-        labels=[label for piece in pieces for label in piece.labels],
+        numbers=[number for piece in pieces for number in piece.numbers],
         cells=[list(chain.from_iterable(parts)) for parts in columns],
     )
 
@@ -64,4 +68,19 @@ def _from_pandas(frame: pd.DataFrame, wanted: Wanted) -> Table:
     if wanted.position([header]) is None:
         raise wanted.refusal(source, [header])
     rows = frame.astype(object).to_numpy(na_value="").tolist()
-    return Table.of(source, header, zip(labels, rows, strict=True), row_word="index")
+    table = Table.of(
+        source, header, enumerate(rows), row_name=lambda n: f"index {brief(labels[n])}"
+    )
+    return replace(table, cells=list(map(_with_days_counted, table.cells)))
+
+
+def _with_days_counted(cells: Sequence[Any]) -> Sequence[Any]:
+    """Among a workbook's times of day, pandas gives 24:30 as half past midnight on 1900-01-01."""
+    if time not in set(map(type, cells)):
+        return cells
+    return [
+        cell.replace(tzinfo=None) - _DAY_ZERO
+        if isinstance(cell, datetime) and cell.year == 1900
+        else cell
+        for cell in cells
+    ]

@@ -66,7 +66,7 @@ class Timeline:
             )
         self.unit, self.unit_seconds = time_unit, seconds_in(time_unit, "time_unit")
         self.zero = _zero(start_time)
-        self.elapsed = numbers is not None and numbers not in _CLOCK_NUMBERS
+        self.elapsed = numbers is not None and str(numbers) not in _CLOCK_NUMBERS
         self.ticks_per_unit = 1.0 if self.elapsed else self.unit_seconds * SECOND
         self._source, self._meaning = columns[0].table.source, numbers
         self._numbers, self._date_column = Numbers(columns, decimal), date_column

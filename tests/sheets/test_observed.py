@@ -124,7 +124,7 @@ def test_a_log_is_drawn_at_its_own_clock_times_on_a_runs_axes(csv):
 
 def test_the_workbook_has_the_logs_entities(csv, tmp_path):
     read(csv(*LOG)).to_excel(tmp_path / "log.xlsx")
-    sheets = pd.read_excel(tmp_path / "log.xlsx", sheet_name=None)
+    sheets = pd.read_excel(tmp_path / "log.xlsx", sheet_name=None, engine="openpyxl")
     entities = next(table for name, table in sheets.items() if name.lower() == "entities")
     assert entities["residence"].tolist() == [20, 30, 10]
 

@@ -14,7 +14,9 @@ def test_the_script_makes_the_sample_files(tmp_path):
     runpy.run_path(str(DATA / "make_samples.py"))["main"](tmp_path)
     for name in ("arrivals.csv", "appointments.csv", "visits.csv"):
         assert (tmp_path / name).read_text() == (DATA / name).read_text()
-    assert pd.read_excel(tmp_path / "roster.xlsx").equals(pd.read_excel(DATA / "roster.xlsx"))
+    assert pd.read_excel(tmp_path / "roster.xlsx", engine="openpyxl").equals(
+        pd.read_excel(DATA / "roster.xlsx", engine="openpyxl")
+    )
 
 
 def test_replaying_the_log_against_the_roster_gives_the_logs_departures():

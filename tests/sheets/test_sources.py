@@ -54,7 +54,7 @@ def test_ordinary_ways_of_saving_give_the_same_schedule(csv, text, newline):
         ("hour,cars|06:00,1|07:00,nan", '"nan" is not a number'),
         ("hour,cars|06:00,1|07:00,1e999", '"1e999" is not a number'),
         ("hour,cars|06:00,1|07:00,1\x002", "row 3.*is not a number"),
-        ("hour,cars|06:00,1|07:00,2|Total,3", 'row 4, column "hour": "Total".*delete the row'),
+        ("hour,cars|06:00,1|Lunch,3|08:00,2", 'row 3, column "hour": "Lunch".*delete the row'),
         ("hour,cars|06:00,1,5|07:00,2", "row 2: '5' is beyond the header's 2 columns"),
         ('hour,cars|06:00,1|07:00,"2|08:00,3', "row 3: a quotation mark"),
         ('hour,cars|06:00,"1,200"|07:00,2', 'row 2.*"1,200" could have.*decimal='),
@@ -117,7 +117,7 @@ def test_two_sheets_with_the_columns_need_a_choice(workbook):
 
 @pytest.mark.parametrize(
     ("value", "fault"),
-    [("#DIV/0!", '"#ERROR" is not'), (None, "the cell is blank"), (-1, '"-1" is negative')],
+    [("#DIV/0!", '"#DIV/0!" is not'), (None, "the cell is blank"), (-1, '"-1" is negative')],
 )
 def test_a_workbook_fault_names_the_sheet_and_the_row_as_excel_does(workbook, value, fault):
     path = workbook({"B5": value}, Data=[[], [], *ROWS])
@@ -140,7 +140,13 @@ def test_a_missing_value_in_a_pandas_table_is_named_by_its_index(dtype):
 
 
 @pytest.mark.parametrize(
-    ("name", "message"), [("a.xlsx", "cannot be read as an Excel"), ("a.xls", "Save it as .xlsx")]
+    ("name", "message"),
+    [
+        ("a.xlsx", "cannot be read as an Excel"),
+        ("a.xls", "cannot be read as an Excel"),
+        ("a.ods", "cannot be read as an OpenDocument"),
+        ("a.xlsb", "Save it as .xlsx"),
+    ],
 )
 def test_a_file_that_is_no_workbook_is_refused(tmp_path, name, message):
     (tmp_path / name).write_text("hour,cars")

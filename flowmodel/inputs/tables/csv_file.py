@@ -13,7 +13,7 @@ from pathlib import Path
 from flowmodel.errors import ModelError, brief
 from flowmodel.inputs import values
 from flowmodel.inputs.tables import limits
-from flowmodel.inputs.tables.header import Row, Wanted, is_blank
+from flowmodel.inputs.tables.header import Row, Wanted, begins_a_note, is_blank
 from flowmodel.inputs.tables.table import Table
 
 _SEPARATORS = ",;\t"
@@ -119,7 +119,9 @@ def _rows(source: str, file: io.TextIOBase, layout: _Layout) -> Iterator[tuple[i
             number += 1
             if number > header_number:
                 if not all(map(is_blank, row[width:])):
-                    raise _too_long(source, number, width, row[width:])
+                    if not begins_a_note(row[0]):
+                        raise _too_long(source, number, width, row[width:])
+                    row = [layout.separator.join(row)]
                 yield number, row + [""] * (width - len(row))
     except csv.Error as error:
         raise ModelError(

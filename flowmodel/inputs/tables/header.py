@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 from flowmodel.errors import ModelError, listed
@@ -13,6 +14,12 @@ from flowmodel.inputs import values
 from flowmodel.inputs.tables import limits
 
 Row = Sequence[Any]
+
+#: How a row begins that is a remark. Ticket #12 and the error #N/A are not.
+_NOTE = re.compile(
+    r"\s*(?:#+(?:\s|$)|#(?!error)[a-z]+\b(?![/!?])|//|(?:sources?|notes?|comments?|n\.?b\.?)\s*:)",
+    re.IGNORECASE,
+)
 
 
 def tidy(name: object) -> str:
@@ -27,6 +34,10 @@ def key(name: object) -> str:
 
 def is_blank(cell: object) -> bool:
     return isinstance(cell, str) and (not cell or cell.isspace())
+
+
+def begins_a_note(cell: object) -> bool:
+    return isinstance(cell, str) and _NOTE.match(cell) is not None
 
 
 def column_names(required: Mapping[str, object], **optional: object) -> list[str]:
@@ -46,6 +57,8 @@ class Wanted:
 
     names: Sequence[str]
     fewest: int = 1
+    #: For a grid: what stands across its top, in words, and the test for one such cell.
+    across: tuple[str, Callable[[Any], bool]] | None = None
 
     def missing(self, row: Row) -> list[str]:
         present = set(map(key, row))
@@ -56,9 +69,13 @@ class Wanted:
         fitting = (
             index
             for index, row in enumerate(head)
-            if len(_names(row)) >= self.fewest and not self.missing(row)
+            if len(_names(row)) >= self.fewest and not self.missing(row) and self._has_run(row)
         )
         return next(fitting, None)
+
+    def _has_run(self, row: Row) -> bool:
+        """Two side by side, since a title may well have one date."""
+        return not self.across or any(map(all, pairwise(map(self.across[1], _names(row)))))
 
     def refusal(self, source: str, rows: Iterable[Row]) -> ModelError:
         """The error for a file with no such header, showing the row that comes closest."""
@@ -67,10 +84,19 @@ class Wanted:
         if not found:
             return ModelError(
                 f"{source} is empty in its first {limits.HEADER_ROWS} rows. "
-                f"It needs a header that names {listed(self.names)}."
+                f"It needs a header that names {listed(self.names) or 'its columns'}."
+            )
+        if self.across and not self.missing(closest):
+            return ModelError(
+                f"{source} has no header with two or more {self.across[0]} side by side. The "
+                f"closest thing to one in its first {limits.HEADER_ROWS} rows has "
+                f"{listed(found, 30)}. Correct the header, or leave out across=."
             )
         if not self.missing(closest):
-            return ModelError(f"{source} has only the column {listed(found)}. Add the periods.")
+            return ModelError(
+                f"{source} has only the column {listed(found)}. Add the periods, or give the "
+                "length of each with block=."
+            )
         return ModelError(
             f"{source} has no column {listed(self.missing(closest))}. The closest thing to a "
             f"header in its first {limits.HEADER_ROWS} rows has {listed(found, 30)}. "

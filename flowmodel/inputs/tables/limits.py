@@ -32,6 +32,7 @@ SHEET = Size(200 * MEGABYTE, 1_048_576, 8_000_000)
 _TRACE_ROWS = limits.TRACE_ROWS + HEADER_ROWS
 TRACE = Size(2_000 * MEGABYTE, _TRACE_ROWS, 10 * _TRACE_ROWS)
 
+COPY_IT = "Copy the table to a new workbook, or save it as CSV."
 SPLIT_IT = "Keep only the rows and columns that the study needs."
 
 

@@ -9,8 +9,8 @@ from flowmodel.errors import ModelError
 from flowmodel.inputs import values
 from flowmodel.inputs.tables import limits
 
-WORKBOOKS = (".xlsx", ".xlsm")
-_OTHER_SPREADSHEETS = (".xls", ".xlsb", ".ods", ".numbers")
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+_OTHER_SPREADSHEETS = (".xlsb", ".numbers")
 
 
 def checked_path(source: object, size: limits.Size) -> Path:

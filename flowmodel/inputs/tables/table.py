@@ -6,14 +6,36 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
-from flowmodel.errors import ModelError, brief
+from flowmodel.errors import ModelError
 from flowmodel.inputs.tables.header import Row, is_blank, key
 
 Value = TypeVar("Value")
 
+_UNSAVED = (
+    "has a formula whose value was never saved. Open the file in Excel or LibreOffice and save "
+    "it, which works out the values."
+)
+
 
 class BadCell(Exception):
     """What is wrong with a cell and how to fix it, in words that follow the cell's value."""
+
+
+@dataclass(frozen=True)
+class Unsaved:
+    """A formula whose value is not in the file, at this row and column from 0."""
+
+    row: int
+    column: int
+
+    def __str__(self) -> str:
+        return f"{column_letters(self.column)}{self.row + 1}"
+
+
+def column_letters(index: int) -> str:
+    """A for 0, AA for 26."""
+    before, last = divmod(index, 26)
+    return (column_letters(before - 1) if before else "") + chr(ord("A") + last)
 
 
 @dataclass(frozen=True)
@@ -22,32 +44,45 @@ class Table:
 
     source: str
     header: Row
-    #: Each row's number in the spreadsheet, or its index in a pandas table.
-    labels: Sequence[Any]
+    #: Each row's number in the spreadsheet, or its position in a pandas table.
+    numbers: Sequence[int]
     cells: Sequence[Sequence[Any]]
+    #: The number of the row just below the header, even if it is empty.
+    top: int = 0
     #: The decimal mark that is usual in this kind of file.
     usual_decimal: str = "."
-    row_word: str = "row"
+    #: How messages call the row of each number.
+    row_name: Callable[[int], str] = "row {}".format
+    #: The row number and column of each cell that only repeats the one that it is merged with.
+    merged: frozenset[tuple[int, int]] = frozenset()
 
     @classmethod
-    def of(
-        cls, source: str, header: Row, rows: Iterable[tuple[Any, Row]], **conventions: str
-    ) -> Table:
-        filled = [(label, row) for label, row in rows if not all(map(is_blank, row))]
+    def of(cls, source: str, header: Row, rows: Iterable[tuple[int, Row]], **more: Any) -> Table:
+        rows = list(rows)
+        filled = [(number, row) for number, row in rows if not all(map(is_blank, row))]
+        more["top"] = rows[0][0] if rows else 0
         cells = [[row[index] for _, row in filled] for index in range(len(header))]
-        return cls(source, header, [label for label, _ in filled], cells, **conventions)
+        return cls(source, header, [number for number, _ in filled], cells, **more)
 
     def __len__(self) -> int:
-        return len(self.labels)
+        return len(self.numbers)
 
     def __getitem__(self, name: str) -> Column:
         found = [index for index, each in enumerate(self.header) if key(each) == key(name)]
-        if len(found) > 1:
+        if len(found) > 1 and name:
             raise ModelError(
                 f'{self.source} has {len(found)} columns named "{name}". Rename all but one.'
             )
-        written = " ".join(str(self.header[found[0]]).split())
-        return Column(self, written, self.cells[found[0]], self.cells[found[0]])
+        return self.column(found[0])
+
+    def column(self, position: int) -> Column:
+        written, cells = " ".join(str(self.header[position]).split()), self.cells[position]
+        return Column(self, position, written, cells, cells)
+
+    def take(self, rows: Sequence[int]) -> Table:
+        """A table of the rows with these indexes, which keep their names."""
+        cells = [[column[row] for row in rows] for column in self.cells]
+        return replace(self, numbers=[self.numbers[row] for row in rows], cells=cells)
 
     def others(self, used: Iterable[str]) -> list[str]:
         """The names of the columns that are not among ``used``."""
@@ -55,12 +90,13 @@ class Table:
         return [str(name) for name in self.header if key(name) not in keys]
 
     def row(self, index: int) -> str:
-        return f"{self.row_word} {brief(self.labels[index])}"
+        return self.row_name(self.numbers[index])
 
 
 @dataclass(frozen=True)
 class Column:
     table: Table
+    position: int
     name: str
     cells: Sequence[Any]
     #: The cells as the user sees them, of which ``cells`` may be parts.
@@ -73,18 +109,33 @@ class Column:
         cell = self.written[index]
         if is_blank(cell):
             return "the cell"
+        if isinstance(cell, Unsaved):
+            return f"cell {cell}"
         text = "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(cell).strip()[:61])
         return f'"{text[:60]}..."' if len(text) > 60 else f'"{text}"'
 
     def refusal(self, index: int, fault: str) -> ModelError:
-        place = f'{self.table.source}, {self.table.row(index)}, column "{self.name}"'
+        column = f', column "{self.name}"' if self.name else ""
+        place = f"{self.table.source}, {self.table.row(index)}{column}"
         return ModelError(f"{place}: {self.shown(index)} {fault}")
+
+    def check_not_merged(self) -> None:
+        """For amounts, which unlike names and levels cannot simply be said again."""
+        for index, number in enumerate(self.table.numbers if self.table.merged else ()):
+            if (number, self.position) in self.table.merged and self.cells[index] != 0:
+                raise self.refusal(
+                    index,
+                    "is in a merged cell, so it could be the number for each part or for all "
+                    "together. Unmerge it, and give each cell its own number.",
+                )
 
     def read(self, parse: Callable[[Any], Value], *, blank: Any = ...) -> list[Value]:
         """Parse each cell. One that is blank is refused, unless ``blank`` gives its value."""
         parsed: list[Value] = []
         try:
             for cell in self.cells:
+                if type(cell) is Unsaved:
+                    raise BadCell(_UNSAVED)
                 if not is_blank(cell):
                     parsed.append(parse(cell))
                 elif blank is ...:

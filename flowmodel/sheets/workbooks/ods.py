@@ -1,0 +1,129 @@
+"""OpenDocument workbooks. Calamine would lose their errors and merged cells."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Any
+from xml.etree.ElementTree import Element, iterparse
+from zipfile import ZipFile
+
+from flowmodel.errors import ModelError
+from flowmodel.inputs.tables import limits
+from flowmodel.inputs.tables.table import Unsaved
+from flowmodel.sheets.workbooks.sheet import (
+    MOST_DAYS,
+    Choice,
+    Merge,
+    Sheet,
+    clock_value,
+    number_value,
+    size_fault,
+)
+
+_OFFICE, _TABLE, _TEXT = (
+    f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}" for name in ("office", "table", "text")
+)
+_DURATION = re.compile(r"(-?)P(?:(\d+)D)?T?(?:(\d+)H)?(?:(\d+)M)?(?:([\d.]+)S)?")
+_DAY_ZERO = datetime(1899, 12, 30)
+
+
+def sheets(path: Path, source: str, choose: Choice) -> Iterator[Sheet]:
+    found: dict[str, _Rows] = {}
+    with ZipFile(path) as archive:
+        size = archive.getinfo("content.xml").file_size
+        limits.check(source, size, limits.UNPACKED_BYTES, "bytes when unpacked")
+        with archive.open("content.xml") as xml:
+            for event, element in iterparse(xml, ("start", "end")):
+                if event == "start":
+                    if element.tag == f"{_TABLE}table":
+                        name = element.get(f"{_TABLE}name", "")
+                        rows = found[name] = _Rows(source, name)
+                elif element.tag == f"{_TABLE}table-row":
+                    rows.add(element)
+                    element.clear()
+    for name in choose(list(found)):
+        yield found[name].sheet()
+
+
+@dataclass
+class _Rows:
+    """A sheet's cells, in runs of equal ones as the file has them: a run may be a million long."""
+
+    source: str
+    name: str
+    count: int = 0
+    width: int = 0
+    runs: list[tuple[range, list[tuple[range, Any]]]] = field(default_factory=list)
+    merges: list[Merge] = field(default_factory=list)
+    too_large: ModelError | None = None
+
+    def add(self, row: Element) -> None:
+        rows, columns, cells = _span(row, self.count, "rows-repeated"), range(0), []
+        self.count = rows.stop
+        if self.too_large and rows.start >= limits.HEADER_ROWS:
+            return
+        for cell in row:
+            columns = _span(cell, columns.stop, "columns-repeated")
+            if (value := _value(cell, rows.start, columns.start)) != "":
+                cells.append((columns, value))
+                down = _span(cell, rows.start, "rows-spanned")
+                across = _span(cell, columns.start, "columns-spanned")
+                if len(down) * len(across) > 1:
+                    self.merges.append(Merge(down, across))
+        if cells:
+            self.runs.append((rows, cells))
+            self.width = max(self.width, cells[-1][0].stop)
+            self.too_large = size_fault(self.source, self.name, rows.stop, self.width)
+
+    def sheet(self) -> Sheet:
+        height = self.runs[-1][0].stop if self.runs else 0
+        height = limits.HEADER_ROWS if self.too_large else height
+        width = min(self.width, limits.COLUMNS)
+        table: list[list[Any]] = [[""] * width for _ in range(height)]
+        for rows, cells in self.runs:
+            for row in table[rows.start : rows.stop]:
+                for columns, value in cells:
+                    for column in range(columns.start, min(columns.stop, width)):
+                        row[column] = value
+        return Sheet(self.name, table, self.merges, self.too_large)
+
+
+def _span(element: Element, start: int, what: str) -> range:
+    return range(start, start + int(element.get(f"{_TABLE}number-{what}", 1)))
+
+
+def _value(cell: Element, row: int, column: int) -> Any:
+    kind = cell.get(f"{_OFFICE}value-type")
+    if kind in ("float", "percentage", "currency"):
+        return number_value(float(cell.attrib[f"{_OFFICE}value"]))
+    if kind == "boolean":
+        return cell.get(f"{_OFFICE}boolean-value") == "true"
+    if kind == "date":
+        return datetime.fromisoformat(cell.attrib[f"{_OFFICE}date-value"])
+    if kind == "time":
+        return _time(cell.attrib[f"{_OFFICE}time-value"])
+    paragraphs = cell.findall(f"{_TEXT}p")
+    if kind is None and not paragraphs and f"{_TABLE}formula" in cell.attrib:
+        return Unsaved(row, column)
+    return "\n".join(map(_text, paragraphs)) or cell.get(f"{_OFFICE}string-value", "")
+
+
+def _time(text: str) -> Any:
+    match = _DURATION.fullmatch(text)
+    if match is None:
+        return text
+    days, hours, minutes, seconds = (float(part or 0) for part in match.groups()[1:])
+    days += ((hours * 60 + minutes) * 60 + seconds) / 86_400
+    if days < MOST_DAYS:
+        return clock_value(-days if match[1] else days)
+    return _DAY_ZERO + timedelta(milliseconds=round(days * 86_400_000))
+
+
+def _text(element: Element) -> str:
+    if element.tag in (f"{_TEXT}s", f"{_TEXT}tab", f"{_TEXT}line-break"):
+        return " "
+    return (element.text or "") + "".join(_text(part) + (part.tail or "") for part in element)

@@ -1,0 +1,50 @@
+"""Workbooks of Excel 97 to 2003. Calamine would read them too, but it gives errors as blanks."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import xlrd
+
+from flowmodel.sheets.workbooks.sheet import (
+    MOST_DAYS,
+    Choice,
+    Merge,
+    Sheet,
+    clock_value,
+    number_value,
+    shows_only_a_time,
+)
+
+
+def sheets(path: Path, source: str, choose: Choice) -> Iterator[Sheet]:
+    book = xlrd.open_workbook(
+        file_contents=path.read_bytes() or b"empty",
+        formatting_info=True,
+        ragged_rows=True,
+        logfile=io.StringIO(),
+    )
+    clocks = {
+        code for code, each in book.format_map.items() if shows_only_a_time(each.format_str or "")
+    }
+
+    def value(cell: Any) -> Any:
+        if cell.ctype == xlrd.XL_CELL_DATE:
+            clock = book.xf_list[cell.xf_index].format_key in clocks
+            if cell.value < (MOST_DAYS if clock else 1):
+                return clock_value(cell.value)
+            return xlrd.xldate_as_datetime(cell.value, book.datemode)
+        if cell.ctype == xlrd.XL_CELL_ERROR:
+            return xlrd.error_text_from_code[cell.value]
+        if cell.ctype == xlrd.XL_CELL_BOOLEAN:
+            return bool(cell.value)
+        return number_value(cell.value) if cell.ctype == xlrd.XL_CELL_NUMBER else cell.value
+
+    for name in choose(book.sheet_names()):
+        sheet = book.sheet_by_name(name)
+        rows = [[*map(value, row), *[""] * (sheet.ncols - len(row))] for row in sheet.get_rows()]
+        merges = [Merge(range(*each[:2]), range(*each[2:])) for each in sheet.merged_cells]
+        yield Sheet(name, rows, merges)
