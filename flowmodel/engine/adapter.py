@@ -429,3 +429,9 @@ class Resource(_ChangedAtOnce, simpy.Resource):  # type: ignore[misc]
         self.resize(capacity)
         self.places: dict[Any, Any] = {}
         self.users = Listing(self.places.keys, self.places)  # type: ignore[assignment]
+        #: How many servers are still taken although their shift is over.
+        self.overdue: Callable[[], int] = lambda: 0
+
+    @property
+    def capacity(self) -> float:
+        return self._capacity + self.overdue()

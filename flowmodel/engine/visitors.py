@@ -122,6 +122,7 @@ def open_servers(station: Station[Any], resource: Resource) -> Resource:
         return _as_the_user_knows_them(sorted(_waiting_for(port.inputs), key=lambda e: e.ready))
 
     inside.receive = receive
+    resource.overdue = lambda: station.servers.excess if station.servers else 0
     return _opened(
         resource, request, give_back, lambda: _as_the_user_knows_them(port.places), waiting
     )
