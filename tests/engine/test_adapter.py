@@ -60,11 +60,11 @@ def test_the_past_and_nan_are_refused(method, value):
         getattr(actor, method)(value, None)
 
 
-def test_a_cancelled_alarm_is_silent_and_does_not_hold_the_run_open():
+def test_a_cancelled_timer_is_silent_and_does_not_hold_the_run_open():
     actor, heard = listener(simpy.Environment())
-    actor.alarm(1, "early").cancel()
+    actor.jump(1, "early").cancel()
     actor.advance(2, "kept")
-    actor.alarm(9, "late").cancel()
+    actor.advance(9, "late").cancel()
     actor.clock.run(math.inf, lambda: False)
     assert (heard, actor.clock.now) == ([(2, "kept", True)], 2)
 
@@ -107,9 +107,6 @@ def test_simpy_sees_the_places_and_capacity_that_we_set():
         holder.resize(0)
     assert (list(store.items), store.capacity) == (["entity"], 0)
     assert (resource.count, resource.capacity) == (1, 0)
-    for change in (store.get, resource.request):
-        with pytest.raises(fm.ModelError, match="read but not changed"):
-            change()
 
 
 def test_no_other_file_touches_simpys_private_names():

@@ -8,9 +8,11 @@ import math
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
+from tests.operations.jobs import events_and_jobs
 from tests.operations.networks import kind_of, urgency
 
 WORKING = ("setup", "serving")
+ON_DUTY = ("serving", "blocked", "reserved", "down", "setup", "idle")
 SERVING, BLOCKED, RESERVED, DOWN, SETUP, IDLE = range(6)
 
 
@@ -48,13 +50,6 @@ def _claims(sim, name, spec):
     return list(holder)
 
 
-def events(result):
-    """The trace and the notes in one order, as (time, component, what, entity, value)."""
-    rows = [((n, 1), tuple(row)) for n, row in enumerate(result.trace)]
-    notes = [((note.row, 0), note[1:]) for note in result.snapshot.notes]
-    return [event for _, event in sorted(rows + notes, key=lambda pair: pair[0])]
-
-
 class Audit:
     def __init__(self, network):
         self.network, self.specs = network, network.specs
@@ -63,7 +58,10 @@ class Audit:
         self.visit_counts = Counter()
         #: Who leads each entity's batch, innermost first, and the parts gathered in each Batch.
         self.leaders = defaultdict(list)
-        self.levels = {}
+        #: Each member's state and whether it works late, and how many are in each state on duty.
+        self.states, self.levels = defaultdict(dict), {}
+        #: How long each entity has waited in each component.
+        self.waited, self.overtime = Counter(), Counter()
         self.server_time = defaultdict(lambda: [0] * 6)
         self.belts = defaultdict(dict)
         self.turn = 0
@@ -71,15 +69,21 @@ class Audit:
         self.seen = Counter()
 
     def check(self, result, instants):
-        pending = events(result)[::-1]
+        pending = list(events_and_jobs(result))[::-1]
         for time, (self.claims, counts) in instants.items():
             while pending and pending[-1][0] <= time:
                 when, name, what, entity, value = pending.pop()
                 self._advance(when)
-                getattr(self, f"_on_{what}")(name, entity, value)
+                getattr(self, f"_on_{what.replace(' ', '_')}")(name, entity, value)
             self._advance(time)
             self._check_instant(counts)
         self._advance(result.end)
+        # Standing on a belt is recorded after the ride, so the ride still to come is taken off.
+        for name, belt in self.belts.items():
+            for item, position in belt.items():
+                stood = self.now - self.visits[item].entered - position
+                for member in self.members(item):
+                    self.waited[member, name] -= min(self.specs[name].length - position, stood)
 
     def _advance(self, time):
         elapsed, self.now = time - self.now, time
@@ -87,14 +91,28 @@ class Audit:
         for name, levels in self.levels.items() if elapsed else ():
             times = self.server_time[name]
             times[:] = [t + elapsed * n for t, n in zip(times, levels, strict=True)]
+            self.overtime[name] += elapsed * sum(late for _, late in self.states[name].values())
+        for entity, visit in self.visits.items() if elapsed else ():
+            self.waited[entity, visit.place] += elapsed * self.is_waiting(entity, visit)
         for name, belt in self.belts.items() if elapsed else ():
             spec = self.specs[name]
             limit, run = spec.length, elapsed
             if belt and not spec.accumulating:
                 run = min(run, spec.length - next(iter(belt.values())))
             for item in belt:
-                belt[item] = min(belt[item] + run, limit)
+                moved = min(run, limit - belt[item])
+                belt[item] += moved
+                for member in self.members(item):
+                    self.waited[member, name] += elapsed - moved
                 limit = belt[item] - spec.spacing
+
+    def is_waiting(self, entity, visit):
+        """Whether it is neither worked on nor travelling. Belts are left to ``_advance``."""
+        kind = self.specs[visit.place].kind
+        if kind == "Process":
+            job = self.visits[self.leaders[entity][-1]].job if self.leaders[entity] else visit.job
+            return visit.ready is not None or job not in (None, *WORKING)
+        return kind in ("Batch", "Light") or (kind != "Conveyor" and visit.ready is not None)
 
     def leads(self, entity):
         return not self.leaders[entity] or self.leaders[entity][-1] == entity
@@ -209,8 +227,20 @@ class Audit:
     def _on_rank(self, name, entity, value):
         assert value == urgency(entity)
 
-    def _on_levels(self, name, entity, levels):
-        self.levels[name] = levels
+    def _on_attribute(self, name, entity, value):
+        assert value[0] != "kind" or value[1] == kind_of(entity)
+
+    def _on_held_up(self, name, entity, cause):
+        assert any(cause in self.specs[to].needs for to in self.specs[name].ways_out)
+
+    def _on_wait(self, name, entity, cause):
+        assert self.visits[entity].place == name
+        assert cause in (None, name, *self.specs[name].needs) or self.specs[name].kind == "Conveyor"
+
+    def _on_member(self, name, entity, value):
+        number, *self.states[name][number] = value
+        states = Counter(state for state, _ in self.states[name].values())
+        self.levels[name] = tuple(states[state] for state in ON_DUTY)
 
     def _on_job(self, name, entity, state):
         visit, spec = self.visits[entity], self.specs[name]
@@ -339,16 +369,19 @@ class Audit:
             assert (position == spec.length) == (self.visits[entity].ready is not None)
 
     def _check_process(self, name, spec):
-        if name not in self.levels:
-            return
-        jobs, levels = Counter(visit.job for visit in self.units(name).values()), self.levels[name]
-        assert (levels[SERVING], levels[SETUP]) == (jobs["serving"], jobs["setup"])
+        jobs = Counter(visit.job for visit in self.units(name).values())
         assert not (jobs["reserved"] and self.has_staff_for(spec)), f"{name} could start a job"
+        assert not (jobs[None] and (spec.servers or spec.needs)), "a job neither works nor waits"
         self._check_turns(name, spec)
         if not spec.servers:
             return
+        levels = self.levels[name]
+        assert (levels[SERVING], levels[SETUP]) == (jobs["serving"], jobs["setup"])
+        late = sum(late for _, late in self.states[name].values())
+        assert late == sum(levels) - spec.servers.at(self.now)
         level, seated = spec.servers.at(self.now), jobs.total() - jobs["paused"]
-        assert sum(levels) == max(level, seated)
+        assert sum(levels) == max(level, seated - jobs["blocked"])
+        self.seen["blocked after its shift"] += sum(levels) < seated
         assert not jobs["paused"] or seated + levels[DOWN] >= level, f"{name} could seat a job"
         assert not spec.servers.pauses or seated - jobs["blocked"] <= level
         self.seen["server overtime"] += seated > level

@@ -69,6 +69,10 @@ class Spec:
     accumulating: bool = True
     size: int = 0
 
+    @property
+    def ways_out(self):
+        return [*self.outputs, *filter(None, [self.renege_to, self.balk_to])]
+
     def time_for(self, number):
         return self.times[number % len(self.times)]
 

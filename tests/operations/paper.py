@@ -4,6 +4,7 @@ import functools
 import operator
 
 import flowmodel as fm
+from tests.operations.jobs import events_and_jobs
 
 SHARES = ("utilization", "blocked", "reserved", "down", "setup", "idle")
 
@@ -46,9 +47,9 @@ def exits(result):
 
 
 def job_states(result, name, entity):
-    """What the animation is told about one job, as (time, state)."""
-    notes = result.snapshot.notes
-    return [(n.time, n.value) for n in notes if n[2:5] == (name, "job", entity)]
+    """What the animation is told about one job, as (time, state from then on)."""
+    changes = (event for event in events_and_jobs(result) if event[1:4] == (name, "job", entity))
+    return list({time: state for time, *_, state in changes}.items())
 
 
 def shares(result, name, on_duty):

@@ -109,7 +109,8 @@ def test_tables_split_by_attribute():
     assert table.loc["line", "mean_wait"].to_dict() == {"a": 2, "b": 1}
     assert table.loc["desk", "mean_count"].to_dict() == {"a": 2 / 5, "b": 3 / 5}
     periods = result.by_period(2.5, by="kind")
-    assert periods.groupby("kind")["left"].apply(list).to_dict() == {"a": [1, 1], "b": [0, 1]}
+    left = periods.groupby("kind")["left"].apply(list).to_dict()
+    assert left == {"a": [1, 0, 1], "b": [0, 1, 0]}
 
 
 def test_a_group_counts_a_queue_and_its_desk_as_one_stay():

@@ -10,11 +10,11 @@ def test_a_batch_takes_one_place_and_one_service_and_figures_count_members():
     assert done(result, "tray") == {1: 1, 2: 1, 3: 3, 4: 3}
     assert exits(result) == {1: 6, 2: 6, 3: 11, 4: 11}
     assert list(result.entities()["residence"]) == [6, 5, 9, 8]
-    assert list(result.entities()["wait"]) == [0, 0, 3, 3]
+    assert list(result.entities()["wait"]) == [1, 0, 1 + 3, 3]
     oven, tray = result["oven"], result["tray"]
     assert (oven.left, oven.throughput, oven.max_count, oven.mean_count) == (4, 4 / 11, 2, 20 / 11)
     assert shares(result, "oven", 11) == {"utilization": 10, "idle": 1}
-    assert (tray.mean_residence, tray.mean_wait) == ((1 + 0 + 4 + 3) / 4, 6 / 4)
+    assert (tray.mean_residence, tray.mean_wait) == ((1 + 0 + 4 + 3) / 4, 8 / 4)
 
 
 def test_the_timeout_runs_from_the_first_member_of_each_batch():

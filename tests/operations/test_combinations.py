@@ -11,7 +11,8 @@ from dataclasses import asdict
 import pytest
 
 import flowmodel as fm
-from tests.operations.audit import Audit, drive, events
+from tests.operations.audit import Audit, drive
+from tests.operations.jobs import events, events_and_jobs
 from tests.operations.networks import LAST_ARRIVAL, LAST_SHIFT, LONGEST_CYCLE, build, random_network
 
 SEEDS = range(int(os.environ.get("FLOWMODEL_SEEDS", "150")))
@@ -48,7 +49,7 @@ def all_figures(result):
 
 
 def check_end(result, network):
-    last_change = max(event[0] for event in events(result) if event[2] != "levels")
+    last_change = max(event[0] for event in events(result) if event[2] != "member")
     if result.end == last_change:
         return
     # With entities left, it may have waited in vain for a gap on a belt, a shift or a repair.
@@ -75,8 +76,13 @@ def audited(seed):
     assert (whole.system.entered, whole.system.inside) == (made, len(audit.visits))
     assert whole.system.left + whole.system.lost == len(audit.gone)
     check_end(whole, network)
+    waited = Counter()
+    for entity, name, time in stepped.waits()[["entity", "component", "time"]].to_numpy():
+        waited[entity, name] += time
+    assert waited == audit.waited
     for name, times in audit.server_time.items():
-        if sum(times) and (name in network.pools or network.specs[name].servers):
+        assert (stepped[name].on_duty, stepped[name].overtime) == (sum(times), audit.overtime[name])
+        if sum(times):
             shares = [getattr(stepped[name], share) for share in SHARES]
             assert shares == pytest.approx([time / sum(times) for time in times])
     assert ring or not audit.blocked_for_good(), "a deadlock was missed"
@@ -97,7 +103,12 @@ def test_the_networks_exercise_every_feature():
         *("reneged elsewhere", "balked elsewhere", "lost in Queue", "lost in Inspector"),
         *("serving then paused", "serving then down", "serving then reserved", "setup then down"),
         *("reserved then paused", "reserved then down", "paused then serving"),
-        *("server overtime", "staff overtime", "walked up to a closed desk"),
+        *(
+            "server overtime",
+            "staff overtime",
+            "walked up to a closed desk",
+            "blocked after its shift",
+        ),
         *("held at a gate", "staff went by rank"),
         *("belt held, accumulating=True", "belt held, accumulating=False"),
         *("batch served", "batch timed out", "batch of batches", "unbatched"),
@@ -135,6 +146,7 @@ def test_figures_agree_however_they_are_kept(seed):
         totals = asdict(result[name])
         from_visits = result.stays(name).figures(name, totals["kind"], result.start, result.end)
         shares = [totals.pop(share) for share in SHARES]
+        del totals["on_duty"], totals["overtime"], totals["failures"]
         assert totals == pytest.approx({k: asdict(from_visits)[k] for k in totals}, nan_ok=True)
         if name in model.pools or getattr(model[name], "servers", None):
             assert sum(shares) == pytest.approx(1)
@@ -149,7 +161,7 @@ def test_rounding_neither_strands_an_entity_nor_shortens_its_service(seed):
     longer = outcome(model.run, whole.end + AFTERMATH * 0.1, seed=seed, trace=True)[0]
     fm.assert_same_trace(whole.trace, longer.trace)
     served, began = Counter(), {}
-    for _, time, name, kind, entity, state in whole.snapshot.notes:
+    for time, name, kind, entity, state in events_and_jobs(whole):
         if kind == "job":
             served[entity] += time - began.pop(entity, time)
             if state == "serving":

@@ -23,7 +23,8 @@ def test_items_close_up_behind_a_blocked_head_and_a_full_belt_blocks_its_sender(
     result = run(arrivals([0, 6, 12, 13]), belt(), opens_at(20))
     assert done(result, "belt") == {1: 5, 2: 22, 3: 24, 4: 26}
     assert entered(result, "belt")[4] == 21
-    assert (result["belt"].max_count, result["belt"].mean_wait) == (3, 15 / 4)
+    # They are on the belt for 20, 16, 12 and 5, of which each rides for 5.
+    assert (result["belt"].max_count, result["belt"].mean_wait) == (3, (15 + 11 + 7) / 4)
 
 
 def test_an_item_that_has_not_yet_closed_up_is_not_delayed():

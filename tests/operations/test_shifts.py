@@ -31,9 +31,10 @@ def test_idle_servers_leave_first_and_then_the_first_to_be_rid_of_its_entity():
     assert shares(result, "desk", 2 + 3 + 7) == {"utilization": 10, "idle": 2}
 
 
-def test_a_blocked_server_stays_on_duty_until_its_entity_leaves():
+def test_a_blocked_server_goes_off_duty_with_its_shift():
     result = run(arrivals([0]), desk(1, {0: 1, 2: 0}), desk(1, {6: 1}, "next"))
-    assert shares(result, "desk", 6) == {"utilization": 1, "blocked": 5}
+    assert shares(result, "desk", 2) == {"utilization": 1, "blocked": 1}
+    assert (result["desk"].on_duty, result["desk"].overtime, exits(result)) == (2, 0, {1: 7})
 
 
 @pytest.mark.parametrize("in_progress", ["finish", "pause"])
