@@ -1,7 +1,6 @@
 """Writes the made-up sample files in this folder. It does not use flowmodel."""
 
 import csv
-import heapq
 import math
 import random
 from datetime import datetime, time, timedelta
@@ -16,6 +15,13 @@ ROSTER = [(8, 12, 3), (12, 14, 2), (14, 18, 3), (18, 21, 2)]
 SLOTS = [9, 9.5, 10, 10.5, 11, 11.5, 14, 14.5, 15, 15.5, 16, 16.5]
 #: The mean and standard deviation, in minutes, of a lognormal time with the nurse.
 SERVICE = {"walk-in": (12, 6), "check-up": (20, 5), "vaccination": (6, 2)}
+
+CALL_DAYS = 7
+#: For each half hour from 08:00 to 18:00.
+CALLS = [14, 24, 38, 50, 56, 54, 48, 42, 36, 34, 36, 42, 46, 44, 40, 34, 28, 22, 16, 12]
+AGENTS = [(8, 9, 6), (9, 17, 9), (17, 19, 6)]
+#: In minutes: the mean and standard deviation of a lognormal talk, and the mean patience.
+TALK, PATIENCE = (6, 4), 3
 
 
 def book_appointments(rng):
@@ -35,31 +41,52 @@ def walk_ins(rng):
                 part += rng.expovariate(rate)
 
 
-def service_time(rng, kind):
-    mean, sd = SERVICE[kind]
+def lognormal_time(rng, mean, sd):
     variance = math.log(1 + (sd / mean) ** 2)
     return timedelta(minutes=rng.lognormvariate(math.log(mean) - variance / 2, variance**0.5))
 
 
-def on_duty(when):
-    return sum(nurses for start, end, nurses in ROSTER if start <= when.hour < end)
+def first_free(ends, roster, when):
+    """The first moment from ``when`` on with fewer busy than on duty."""
+    while True:
+        on_duty = sum(staff for start, end, staff in roster if start <= when.hour < end)
+        if sum(end > when for end in ends) < on_duty:
+            return when
+        next_hour = when.replace(minute=0, second=0, microsecond=0) + timedelta(hours=1)
+        when = min([next_hour, *(end for end in ends if end > when)])
 
 
 def serve(rng, arrivals):
     """First come, first served. A nurse whose shift ends finishes with the patient first."""
     ends, called = [], MONDAY
     for arrived, kind in sorted(arrivals, key=lambda arrival: arrival[0]):
-        called = max(called, arrived)
-        while True:
-            while ends and ends[0] <= called:
-                heapq.heappop(ends)
-            if len(ends) < on_duty(called):
-                break
-            next_hour = called.replace(minute=0, second=0, microsecond=0) + timedelta(hours=1)
-            called = min([next_hour, *ends])
-        left = called + service_time(rng, kind)
-        heapq.heappush(ends, left)
+        called = first_free(ends, ROSTER, max(called, arrived))
+        left = called + lognormal_time(rng, *SERVICE[kind])
+        ends = [end for end in ends if end > called] + [left]
         yield kind, arrived, called, left
+
+
+def callers(rng):
+    for day in range(CALL_DAYS):
+        for half_hour, rate in enumerate(CALLS):
+            part = rng.expovariate(rate)
+            while part < 1:
+                yield MONDAY + timedelta(days=day, hours=8 + (half_hour + part) / 2)
+                part += rng.expovariate(rate)
+
+
+def answer(rng, calls):
+    """First come, first served, but a caller hangs up when their patience runs out."""
+    ends, answered = [], MONDAY
+    for called in calls:
+        offered = first_free(ends, AGENTS, max(answered, called))
+        gives_up = called + timedelta(minutes=rng.expovariate(1 / PATIENCE))
+        if gives_up < offered:
+            yield called, None, gives_up
+            continue
+        answered, ended = offered, offered + lognormal_time(rng, *TALK)
+        ends = [end for end in ends if end > answered] + [ended]
+        yield called, answered, ended
 
 
 def write_csv(path, header, rows):
@@ -105,6 +132,15 @@ def main(folder):
         [
             (f"P{number:03}", kind, *(f"{when:%Y-%m-%d %H:%M:%S}" for when in times))
             for number, (kind, *times) in enumerate(visits, 1)
+        ],
+    )
+    rng = random.Random(2027)
+    write_csv(
+        folder / "calls.csv",
+        ["called", "answered", "ended"],
+        [
+            [f"{when:%Y-%m-%d %H:%M:%S}" if when else "" for when in times]
+            for times in answer(rng, list(callers(rng)))
         ],
     )
 
