@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-class Saving(Results):
+class Pickled:
     """Results that can be pickled, or written as a workbook."""
 
     def __getstate__(self) -> tuple[str, bytes]:
@@ -40,6 +40,8 @@ class Saving(Results):
             )
         vars(self).update(pickle.loads(state[1]))
 
+
+class Saving(Pickled, Results):
     def to_excel(self, path: FilePath) -> None:
         """Write the tables as a workbook.
 
