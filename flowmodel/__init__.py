@@ -40,6 +40,9 @@ from flowmodel.version import __version__
 _LAZY = {
     "Comparison": "study.comparison",
     "Figures": "analysis.figures",
+    "Fit": "study.fit",
+    "FoundShifts": "study.shifts",
+    "Optimum": "study.optimum",
     "Interval": "analysis.interval",
     "Observed": "study.observed",
     "Replications": "study.replications",
@@ -59,10 +62,12 @@ if TYPE_CHECKING:
     from flowmodel.sheets.arrivals import read_arrivals
     from flowmodel.sheets.schedule import read_schedule
     from flowmodel.study.comparison import Comparison, compare
-    from flowmodel.study.fit import fit
+    from flowmodel.study.fit import Fit, fit
     from flowmodel.study.observed import Observed, read_observed
+    from flowmodel.study.optimum import Optimum
     from flowmodel.study.replications import Replications
     from flowmodel.study.result import Result
+    from flowmodel.study.shifts import FoundShifts
     from flowmodel.study.simulation import Simulation
     from flowmodel.study.sweep import Sweep
 else:
@@ -99,6 +104,8 @@ __all__ = [
     "Failures",
     "Figures",
     "FirstOpen",
+    "Fit",
+    "FoundShifts",
     "Gamma",
     "InOrder",
     "Interval",
@@ -108,6 +115,7 @@ __all__ = [
     "ModelError",
     "Normal",
     "Observed",
+    "Optimum",
     "Path",
     "Pick",
     "Pool",

@@ -7,10 +7,11 @@ import textwrap
 from collections.abc import Mapping
 
 from benchmarks.validation.queues import CUSTOMERS, RUNS
-from benchmarks.validation.rows import ROUNDING, STRICT, Case, Estimate, Match, Rows
+from benchmarks.validation.rows import ROUNDING, STRICT, Bar, Case, Estimate, Match, Rows
 
 _HEADINGS = {
     Estimate: "| Figure | Expected | Measured | 95% interval | Result |\n|---|--:|--:|--:|---|",
+    Bar: "| Figure | Required | Measured | Result |\n|---|---|---|---|",
     Match: "| Compared | How many | Largest difference | Result |\n|---|--:|--:|---|",
 }
 
@@ -48,9 +49,11 @@ def section(case: Case, rows: Rows) -> str:
     return f"## {inspect.getdoc(case)}\n\n{table}"
 
 
-def _line(row: Estimate | Match) -> str:
+def _line(row: Estimate | Match | Bar) -> str:
     verdict = "pass" if row.passed else "**FAIL**"
-    if isinstance(row, Match):
+    if isinstance(row, Bar):
+        cells = [row.required, row.measured]
+    elif isinstance(row, Match):
         cells = [f"{row.count:,}", f"{row.largest_difference:.0e}".replace("0e+00", "0")]
     else:
         digits = 4 if row.high - row.low < 0.1 else 3 if row.high - row.low < 0.5 else 2

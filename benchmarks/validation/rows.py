@@ -62,6 +62,16 @@ class Match:
         return self.largest_difference <= ROUNDING
 
 
-Rows = list[Estimate | Match]
+@dataclass(frozen=True)
+class Bar:
+    """What a search or a fit must reach, and what it did, both in words."""
+
+    label: str
+    required: str
+    measured: str
+    passed: bool
+
+
+Rows = list[Estimate | Match | Bar]
 #: A function of a seed. Its docstring's first line is its heading, and the rest describes it.
 Case = Callable[[int], Rows]

@@ -37,6 +37,10 @@ class Limit:
         room = (value - self.bound) / (abs(self.bound) or 1) * (1 if self.at_least else -1)
         return 0.0 if abs(room) < 1e-9 else room
 
+    def value(self, room: Any) -> Any:
+        """The figure that leaves this much room."""
+        return self.bound + room * (abs(self.bound) or 1) * (1 if self.at_least else -1)
+
     @property
     def words(self) -> str:
         return f"at {'least' if self.at_least else 'most'} {self.bound:,.10g}"

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from flowmodel.engine.network import Network
 from flowmodel.engine.node import Linkable, Node, Sender, branches, changed
 from flowmodel.errors import listed
-from flowmodel.inputs.staff import Pool
+from flowmodel.inputs.staff import Pool, Shifts
 from flowmodel.timescale import Timescale
 
 if TYPE_CHECKING:
@@ -19,8 +19,10 @@ if TYPE_CHECKING:
 
     from flowmodel.analysis.attributes import AsOf
     from flowmodel.analysis.plan import Measures
+    from flowmodel.study.optimum import Optimum
     from flowmodel.study.replications import Replications
     from flowmodel.study.result import Result
+    from flowmodel.study.shifts import FoundShifts
     from flowmodel.study.simulation import Simulation
     from flowmodel.study.sweep import Sweep
 
@@ -254,6 +256,114 @@ class Model:
 
         plan = Plan.checked(until, warmup, seed, confidence, record, by, period, measures, as_of)
         return sweep(self, grid, n, plan, Runner(jobs, progress))
+
+    def optimize(
+        self,
+        choices: Mapping[str, Iterable[Any]],
+        *,
+        minimize: str | tuple[str, str] | None = None,
+        maximize: str | tuple[str, str] | None = None,
+        at_least: Mapping[Any, float] | None = None,
+        at_most: Mapping[Any, float] | None = None,
+        where: Callable[[dict[str, Any]], bool] | None = None,
+        measures: Measures | None = None,
+        budget: int = 1000,
+        n: int | None = None,
+        tolerance: float = 0,
+        until: float | None = None,
+        warmup: float = 0,
+        seed: int | None = None,
+        jobs: int | None = None,
+        confidence: float = 0.95,
+        by: str | Sequence[str] | None = None,
+        period: float | None = None,
+        record: bool = True,
+        progress: bool | None = None,
+    ) -> Optimum:
+        """Find the best choice of some arguments, spending runs on the close contenders.
+
+        Args:
+            choices: The options for each argument, as in a sweep: ``{"nurse.servers": [2, 3]}``.
+            minimize: The figure whose mean should be lowest, such as ``("system", "cost")``, or
+                the name of a measure.
+            maximize: Or the one whose mean should be highest.
+            at_least: Lower limits on other means, keyed in the same way.
+            at_most: Upper limits.
+            where: Says whether a choice is allowed, given a dict with the keys of ``choices``.
+            measures: Further figures by name, each a function of one run's result.
+            budget: The most runs to make. It stops sooner once the best is clear.
+            n: The runs of the best and of the runner-up on fresh seeds, out of that budget. The
+                default is 20, or fewer with a small budget.
+            tolerance: A difference in the goal that is too small to spend runs on.
+            until: The end of each run, or None to go on until the last entity has left.
+            warmup: The time to leave out of the figures.
+            seed: Fixes the answer, whatever ``jobs`` is. Without one, one is chosen.
+            jobs: How many processes to run on, or -1 for every core.
+            confidence: That of the intervals, and how sure the search tries to be.
+            by: The attributes by which the fresh runs can be split.
+            period: The finest period that their tables and plots over time need.
+            record: False keeps running figures only, which is quicker.
+            progress: Whether to show a bar. By default, long work does where it can be seen.
+        """
+        from flowmodel.analysis.goals import Goal
+        from flowmodel.analysis.plan import Plan
+        from flowmodel.study.optimize import Choices, optimize
+        from flowmodel.study.runner import Runner
+
+        plan = Plan.checked(until, warmup, seed, confidence, record, by, period, measures)
+        goal = Goal.checked(minimize, maximize, at_least, at_most, self.network, plan)
+        runner = Runner(jobs, progress)
+        return optimize(Choices(self, choices, where), goal, plan, runner, budget, n, tolerance)
+
+    def find_shifts(
+        self,
+        name: str,
+        *,
+        period: float,
+        within: float,
+        share: float,
+        component: str = "system",
+        of: Literal["wait", "residence"] = "wait",
+        cycle: float | None = None,
+        least: int | Shifts = 0,
+        most: int | Shifts | None = None,
+        n: int | None = None,
+        until: float | None = None,
+        warmup: float = 0,
+        seed: int | None = None,
+        jobs: int | None = None,
+        confidence: float = 0.95,
+        progress: bool | None = None,
+    ) -> FoundShifts:
+        """The least ``Shifts`` with which every period's arrivals meet a service level.
+
+        Args:
+            name: The Process or Pool to staff.
+            period: How often the number on duty may change, from time 0 on.
+            within: The longest wait that counts as served in time.
+            share: The share of each period's arrivals to serve in time, such as 0.8.
+            component: Whose arrivals and waits count: the system's, a component's or a group's.
+            of: "residence" holds the whole stay to ``within``, in place of the wait.
+            cycle: The time after which the shifts repeat, such as a day.
+            least: The fewest on duty, as a number or as Shifts.
+            most: The most on duty. Shifts with a level of 0 keep closed hours closed.
+            n: The runs on which each roster is judged. By default there are enough, from 10 to
+                400, to know most periods' service levels to 3 points.
+            until: The end of each run, or None to go on until the last entity has left.
+            warmup: With a cycle, the time whose arrivals do not count.
+            seed: Fixes the answer, whatever ``jobs`` is. Without one, one is chosen.
+            jobs: How many processes to run on, or -1 for every core.
+            confidence: That of the intervals in the answer's table and plot.
+            progress: Whether to show a bar. By default, long work does where it can be seen.
+        """
+        from flowmodel.analysis.choosing.demand import Target
+        from flowmodel.analysis.plan import Plan
+        from flowmodel.study.runner import Runner
+        from flowmodel.study.shifts import Staffed, find_shifts
+
+        plan = Plan.checked(until, warmup, seed, confidence, True, None, None, None)
+        staffed, target = Staffed(self, name, plan, cycle), Target(component, of, within)
+        return find_shifts(staffed, period, target, share, (least, most), n, Runner(jobs, progress))
 
     def plot(self, *, ax: Axes | None = None) -> Axes:
         """Draw the components and their links.

@@ -11,23 +11,15 @@ from matplotlib.axes import Axes
 from flowmodel.analysis.fitting.observations import Observations
 from flowmodel.analysis.fitting.verdict import Verdict
 from flowmodel.analysis.stays import Floats
-from flowmodel.inputs import values
 from flowmodel.views.plots import style
+from flowmodel.views.plots.pairs import two_axes
 
 _LINES = ("-", "--", ":")
 _MOST_DOTS = 500
 
 
 def plot_fit(verdict: Verdict, unit: str | None, axes: Sequence[Axes] | None) -> tuple[Axes, Axes]:
-    if axes is None:
-        import matplotlib.pyplot as plt
-
-        axes = list(plt.figure(figsize=(9, 3.8), layout="constrained").subplots(1, 2))
-        for ax in axes:
-            ax.spines[["top", "right"]].set_visible(False)
-    elif np.shape(np.array(axes, dtype=object)) != (2,):
-        raise values.refusal("axes", "two matplotlib Axes, or None for a new figure", axes)
-    left, right = (style.axes(ax) for ax in axes)
+    left, right = two_axes(axes, (9, 3.8))
     _histogram(left, verdict, unit)
     _quantiles(right, verdict, unit)
     return left, right

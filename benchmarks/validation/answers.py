@@ -1,0 +1,292 @@
+"""Searches and fits, on questions whose answers are known exactly."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import stats
+
+import flowmodel as fm
+from benchmarks.validation import exact_plans, theory
+from benchmarks.validation.rows import Bar, Rows
+
+SEEDS = range(1, 21)
+#: The seed of every run that checks an answer, which no search uses.
+CHECKING_SEED = 99
+NOTEBOOK = Path(__file__).parents[2] / "notebooks" / "study.ipynb"
+
+
+def call_centre(calls: Any, talk: float, agents: Any = 1) -> fm.Model:
+    return fm.Model(
+        fm.Arrivals("calls", calls)
+        >> fm.Queue("line")
+        >> fm.Process("agents", fm.Exponential(talk), servers=agents)
+        >> fm.Exit("done"),
+        time_unit="min",
+    )
+
+
+def sweep_size(outcomes: np.ndarray, exact: Sequence[float], best: Callable[..., Any]) -> int:
+    """The runs with which a full sweep picks the true best 19 times in 20.
+
+    ``outcomes`` has a row for each choice and a column for each seed. Only their noise is kept,
+    around the exact values, and seeds are drawn from it again and again.
+    """
+    noise = outcomes - outcomes.mean(axis=1, keepdims=True)
+    truth, rng = np.array(exact)[:, None], np.random.default_rng(0)
+    for n in range(1, 1000):
+        weights = rng.multinomial(n, np.full(noise.shape[1], 1 / noise.shape[1]), 4000).T / n
+        if np.mean(best(truth + noise @ weights) == best(truth)) >= 0.95:
+            return n * len(exact)
+    raise AssertionError("No sweep is sure enough.")
+
+
+def _selection_rows(answers: Sequence[Any], best: Mapping[str, int], sweep: int) -> Rows:
+    right = sum(answer.choice == best for answer in answers)
+    runs = np.mean([answer.runs_used for answer in answers])
+    return [
+        Bar("Seeds that find the best", "19 of 20", f"{right} of {len(answers)}", right >= 19),
+        Bar(
+            "Mean runs, against a sweep's",
+            "under a third",
+            f"{runs:,.0f} of {sweep:,}: {runs / sweep:.2f}",
+            runs < sweep / 3,
+        ),
+    ]
+
+
+def cheapest_agents(_: int) -> Rows:
+    """The cheapest M/M/c
+
+    `optimize` picks the fewest of 1 to 30 agents who answer 80% within a third of a talk, at a
+    load of 10. Erlang C gives 76.9% for 12 and 89.5% for 13. A run has about 1,000 calls after
+    its warm-up; the budget is the default, and the seeds are 1 to 20. Runs are counted with the
+    40 fresh ones. The sweep has the fewest runs of every choice with which it is right 19 times
+    in 20, which is worked out from the noise of 100 seeds around the exact values. A user could
+    not know that number in advance. The fewer hopeless choices there are, the less is saved.
+    """
+    model, sizes = call_centre(fm.Every(fm.Exponential(0.1)), 1), range(1, 31)
+    grid = {"agents.servers": sizes}
+    length = {
+        "until": 130,
+        "warmup": 30,
+        "measures": {
+            "agents": lambda run: run.model["agents"].servers,
+            "in time": lambda run: run.service_level(1 / 3),
+        },
+    }
+    answers = [
+        model.optimize(grid, minimize="agents", at_least={"in time": 0.8}, seed=seed, **length)
+        for seed in SEEDS
+    ]
+    sweep = model.sweep(grid, 100, seed=CHECKING_SEED, **length)
+    size = sweep_size(
+        np.array([sweep[size].interval("in time").values for size in sizes]),
+        [exact_plans.service_level(size, 10, 1 / 3) for size in sizes],
+        best=lambda means: (means >= 0.8).argmax(axis=0),
+    )
+    return _selection_rows(answers, {"agents.servers": exact_plans.agents(10, 1 / 3, 0.8)}, size)
+
+
+RATES = (1, 1, 1.25)
+
+
+def three_stations() -> fm.Model:
+    first, second, third = (
+        fm.Process(f"station {number}", fm.Exponential(1 / rate))
+        for number, rate in enumerate(RATES, 1)
+    )
+    # Parts come faster than the line takes them, so the first station is never starved.
+    parts = fm.Arrivals("parts", fm.Every(0.8))
+    a, b = fm.Queue("a", capacity=1), fm.Queue("b", capacity=1)
+    return fm.Model(parts >> first >> a >> second >> b >> third >> fm.Exit("out"))
+
+
+def buffer_places(_: int) -> Rows:
+    """Buffer places in a line
+
+    `optimize` shares up to 10 places between the two buffers of three exponential stations with
+    rates 1, 1 and 1.25, for the most throughput: 45 choices. The line's Markov chain gives 0.8697
+    for 6 and 4 places, 0.8666 for 7 and 3, and 0.8644 for 5 and 5. A run has about 500 parts
+    after its warm-up. The rest is as above.
+    """
+    model, goal = three_stations(), ("system", "throughput")
+    points = [point for point in product(range(1, 10), repeat=2) if sum(point) <= 10]
+    length = {"until": 700, "warmup": 100, "record": False}
+    answers = [
+        model.optimize(
+            {"a.capacity": range(1, 10), "b.capacity": range(1, 10)},
+            maximize=goal,
+            where=lambda choice: sum(choice.values()) <= 10,
+            seed=seed,
+            **length,
+        )
+        for seed in SEEDS
+    ]
+    exact = [exact_plans.throughput(RATES, point) for point in points]
+    models = {
+        str((a, b)): model.replace("a", capacity=a).replace("b", capacity=b) for a, b in points
+    }
+    sweep = fm.compare(models, 100, seed=CHECKING_SEED, **length)
+    outcomes = np.array([sweep[name].interval(*goal).values for name in models])
+    size = sweep_size(outcomes, exact, best=lambda means: means.argmax(axis=0))
+    a, b = points[int(np.argmax(exact))]
+    return _selection_rows(answers, {"a.capacity": a, "b.capacity": b}, size)
+
+
+LOADS, WAGES, WAITING = (1.6, 3.3, 2.4, 4.5, 0.8, 2.9), (3, 2, 4, 1, 5, 2.5), 10
+SERVERS = [range(math.ceil(load), math.ceil(load) + 7) for load in LOADS]
+
+
+def station_cost(station: int, servers: int) -> float:
+    return WAGES[station] * servers + WAITING * theory.mmc_wait(1, 1 / LOADS[station], servers)
+
+
+def many_choices(_: int) -> Rows:
+    """A search among 117,649 choices
+
+    Six M/M/c stations in a row, each with seven sizes to choose from. The cost is wages plus 10
+    for each unit of mean wait, and Jackson's theorem gives it exactly. The search starts from the
+    dearest sizes, with a budget of 600 runs of about 300 entities, on seeds 1 to 10.
+    """
+    chain = fm.Arrivals("door", fm.Every(fm.Exponential(1)))
+    for station, load in enumerate(LOADS):
+        chain >>= fm.Queue(f"line {station}")
+        chain >>= fm.Process(str(station), fm.Exponential(load), servers=SERVERS[station][-1])
+    model = fm.Model(chain >> fm.Exit("out"))
+
+    def cost(run: fm.Result) -> float:
+        wages = sum(wage * run.model[str(at)].servers for at, wage in enumerate(WAGES))
+        return wages + WAITING * run.system.mean_wait
+
+    costs = [[station_cost(at, size) for size in sizes] for at, sizes in enumerate(SERVERS)]
+    every = sum(np.meshgrid(*costs, sparse=True))
+    excess = []
+    for seed in SEEDS[:10]:
+        answer = model.optimize(
+            {f"{station}.servers": sizes for station, sizes in enumerate(SERVERS)},
+            minimize="total",
+            measures={"total": cost},
+            budget=600,
+            until=350,
+            warmup=50,
+            record=False,
+            seed=seed,
+        )
+        found = sum(station_cost(*each) for each in enumerate(answer.choice.values()))
+        excess.append(found / every.min() - 1)
+    near = int((every <= 1.02 * every.min()).sum())
+    label = f"True cost above the best, at worst ({near} choices are within 2%)"
+    return [Bar(label, "within 2%", f"{max(excess):.2%}", max(excess) <= 0.02)]
+
+
+def flat_rate(_: int) -> Rows:
+    """Shifts for a flat rate
+
+    `find_shifts` staffs each hour of a repeating 6 hours, so that 80% of calls of 5 min are
+    answered within 20 s. Its seed is 1.
+    """
+    rows = Rows()
+    for load in (2, 10, 40):
+        shifts = call_centre(fm.Every(fm.Exponential(5 / load)), 5).find_shifts(
+            "agents", period=60, within=1 / 3, share=0.8, cycle=360, until=420, warmup=60, seed=1
+        )
+        exact, levels = exact_plans.agents(load, 1 / 15, 0.8), shifts.table()["on_duty"]
+        rows.append(
+            Bar(
+                f"Agents at a load of {load}",
+                f"Erlang C's {exact}, within 1",
+                ", ".join(map(str, levels)),
+                (levels - exact).abs().max() <= 1,
+            )
+        )
+    return rows
+
+
+#: Calls in each hour of a day.
+SWINGING = [100 + 50 * math.sin(2 * math.pi * (hour + 0.5) / 24) for hour in range(24)]
+
+
+def swinging_rate(_: int) -> Rows:
+    """Shifts for a rate that swings
+
+    Calls come at 100 an hour, swinging by half over the day, and take an hour on average. The
+    target for each hour is 90% within 2 min; one agent more or less moves that by up to 3 points.
+    `find_shifts` has seed 1. Each roster is then run for 400 days on other seeds, which measures
+    an hour to about ±2 points. Erlang C by the hour staffs for the calls that come, and not for
+    those still going on, so it is short of staff while the rate falls.
+    """
+    model = call_centre(fm.Rates(SWINGING, block=60, per=60, repeat=True), 60)
+    length = {"until": 30 * 60, "warmup": 6 * 60}
+    found = model.find_shifts(
+        "agents", period=60, within=2, share=0.9, cycle=1440, seed=1, **length
+    )
+    hourly = [exact_plans.agents(load, 2 / 60, 0.9) for load in SWINGING]
+
+    def row(label: str, shifts: fm.Shifts, hours: int, close: bool) -> Bar:
+        staffed = model.replace("agents", servers=shifts)
+        runs = staffed.replicate(400, seed=CHECKING_SEED, period=60, **length)
+        shares = runs.service_level(2, period=60)["mean"]
+        return Bar(
+            f"Worst and best hour, {label} ({hours:,} agent-hours)",
+            "85% to 95%" if close else "expected to miss",
+            f"{shares.min():.1%} to {shares.max():.1%}",
+            ((shares - 0.9).abs().max() <= 0.05) == close,
+        )
+
+    by_formula = fm.Shifts({60 * hour: size for hour, size in enumerate(hourly)}, cycle=1440)
+    return [
+        row("`find_shifts`", found, found.table()["on_duty"].sum(), close=True),
+        row("Erlang C by the hour", by_formula, sum(hourly), close=False),
+    ]
+
+
+_SIGMA = math.sqrt(math.log(1.25))
+#: Each of our distributions, and the same one in SciPy, which makes the draws.
+DISTRIBUTIONS = [
+    (fm.Exponential(4), stats.expon(0, 4)),
+    (fm.Uniform(2, 9), stats.uniform(2, 7)),
+    (fm.Triangular(1, 3, 9), stats.triang(0.25, 1, 8)),
+    (fm.LogNormal(12, 6), stats.lognorm(_SIGMA, 0, 12 / math.sqrt(1.25))),
+    (fm.Normal(10, 2), stats.truncnorm(-5, np.inf, 10, 2)),
+    (fm.Normal(10, 5, minimum=8), stats.truncnorm(-0.4, np.inf, 10, 5)),
+    (fm.Gamma(5, 4), stats.gamma(25 / 16, 0, 16 / 5)),
+    (fm.Erlang(6, 3), stats.erlang(3, 0, 2)),
+    (fm.Weibull(1.7, 20), stats.weibull_min(1.7, 0, 20)),
+    (
+        fm.Empirical([2, 3, 3, 5, 8, 13, 40]),
+        stats.rv_discrete(values=([2, 3, 5, 8, 13, 40], np.array([1, 2, 1, 1, 1, 1]) / 7)),
+    ),
+]
+DRAWS = 2000
+#: The largest gap between two distributions that a test at 1% would pass, on so many draws.
+UNSEEN_GAP = 1.63 / math.sqrt(DRAWS)
+
+
+def refitted(truth: Any, seed: int) -> tuple[Any, float]:
+    """The best fit to fresh draws, and its largest gap from the true distribution function."""
+    best = fm.fit(truth.rvs(size=DRAWS, random_state=np.random.default_rng(seed))).best
+    ours = best.quantile((np.arange(10_000) + 0.5) / 10_000)
+    below = np.searchsorted(ours, ours, "right") / len(ours)
+    return best, float(np.abs(below - truth.cdf(ours)).max())
+
+
+def fits(_: int) -> Rows:
+    """Fitted distributions
+
+    `fit` gets 2,000 draws that SciPy made, on seeds 1 to 20. The gap is the largest between the
+    fitted and the true distribution function. Below 0.036, a Kolmogorov-Smirnov test at 1% on
+    that many draws would not tell the two apart.
+    """
+    rows = Rows()
+    for ours, truth in DISTRIBUTIONS:
+        found = [refitted(truth, seed) for seed in SEEDS]
+        same, gap = sum(type(best) is type(ours) for best, _ in found), max(g for _, g in found)
+        measured = f"{gap:.3f}; the same kind in {same} of {len(found)}"
+        rows.append(Bar(f"Largest gap, `{ours!r}`", "below 0.036", measured, gap < UNSEEN_GAP))
+    return rows

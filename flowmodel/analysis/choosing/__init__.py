@@ -1,0 +1,1 @@
+"""Finding the best of many choices from noisy runs. Nothing here knows of models."""

@@ -1,0 +1,144 @@
+"""When staff are needed, and by whose arrivals, from runs in which there are plenty."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from flowmodel.analysis import periods
+from flowmodel.analysis.service import ServiceTimes
+from flowmodel.analysis.simulated import SimulatedFlow
+from flowmodel.analysis.stays import Floats, Measure, Stays
+
+
+@dataclass(frozen=True)
+class Target:
+    """The arrivals at ``component`` should wait, or stay, for at most ``within``."""
+
+    component: str
+    of: Measure
+    within: float
+
+
+@dataclass(frozen=True)
+class Roster:
+    """``count`` periods from time 0. They repeat, or else the last goes on for good."""
+
+    period: Fraction
+    count: int
+    cyclic: bool
+
+    @property
+    def starts(self) -> Floats:
+        return np.arange(self.count, dtype=float) * self.period.numerator / self.period.denominator
+
+    def place_of(self, times: Floats) -> NDArray[np.intp]:
+        edges = periods.edges(self.period, 0, times.max(initial=0), whole=True)
+        found = periods.period_of(times, edges)
+        return found % self.count if self.cyclic else np.minimum(found, self.count - 1)
+
+    def served(self, target: Target, run: SimulatedFlow) -> tuple[Floats, Floats]:
+        """For each period, how many were served in time, and of how many."""
+        stays = run.stays(target.component)
+        # A warm-up that does not come round again needs its staff like any other time.
+        stays = stays.where(stays.entered >= run.start) if self.cyclic else stays
+        edges = periods.edges(self.period, 0, run.end, whole=True)
+        tally = ServiceTimes.of(stays, target.of, run.end).by_period(target.within, edges)
+        places = self.place_of(edges[:-1])
+        met, missed = (np.bincount(places, each, self.count) for each in (tally.met, tally.missed))
+        return met.astype(float), (met + missed).astype(float)
+
+
+@dataclass(frozen=True)
+class Needs:
+    """Each time that staff were needed in one run."""
+
+    #: The stays with the staff, and when each one's entity came to the target's component.
+    jobs: Stays
+    came: Floats
+    #: How many staff a job takes, on average.
+    size: float
+    #: How much of the time allowed is left to wait for them.
+    patience: float
+    start: float
+    end: float
+
+    @classmethod
+    def of(cls, name: str, on_duty: int, target: Target, run: SimulatedFlow) -> Needs:
+        jobs, stays, figures = run.stays(name), run.stays(target.component), run[name]
+        size = (1 - figures.idle - figures.down) * on_duty / (figures.mean_count or math.nan)
+        spent = getattr(run[target.component], f"mean_{target.of}")
+        patience = max(target.within - float(np.nan_to_num(spent)), 0)
+        return cls(jobs, _came(jobs, stays, run.end), size, patience, run.start, run.end)
+
+    @property
+    def peak(self) -> float:
+        return float(self.jobs.occupancy(0, self.end)[1].max() * np.nan_to_num(self.size, nan=1))
+
+
+def _came(jobs: Stays, stays: Stays, end: float) -> Floats:
+    """When the stay began during which each job did; NaN if it was during none."""
+    if not len(stays):
+        return np.full(len(jobs), np.nan)
+    # One number that sorts by entity and then by time.
+    keys, wanted = (each.entity * (2 * end + 1) + each.entered for each in (stays, jobs))
+    order = np.argsort(keys)
+    latest = stays.where(order[keys[order].searchsorted(wanted, "right") - 1])
+    during = (latest.entity == jobs.entity) & ~(latest.left < jobs.entered)
+    return np.where(during & (latest.entered <= jobs.entered), latest.entered, np.nan)
+
+
+@dataclass(frozen=True)
+class Demand:
+    #: The mean number busy in each period.
+    load: Floats
+    #: In row k and column j: of the jobs of period k's arrivals, the share that may start in
+    #: period j. Far from the door, or with a long time allowed, that is a later period.
+    reach: Floats
+    #: Enough for one job, in each period in which one comes up.
+    fewest: NDArray[np.int64]
+    #: The time that is left to wait for staff, in mean lengths of a job.
+    slack: float
+
+    @classmethod
+    def of(cls, runs: Sequence[Needs], roster: Roster, pauses: bool) -> Demand:
+        """If a job ``pauses`` when its server leaves, it needs staff up to its end."""
+        size = float(np.nanmean([run.size for run in runs]))
+        patience = float(np.mean([run.patience for run in runs]))
+        starts = np.concatenate([run.jobs.entered for run in runs])
+        lengths = np.concatenate([np.fmin(r.jobs.left, r.end) - r.jobs.entered for r in runs])
+        came = np.concatenate([run.came for run in runs])
+        if pauses:
+            came, starts = np.tile(came, 2), np.append(starts, starts + 0.99 * lengths)
+        needed = np.bincount(roster.place_of(starts), minlength=roster.count) > 0
+        return cls(
+            load=size * np.mean([_mean_count(run, roster) for run in runs], axis=0),
+            reach=_reach(came, starts, patience, roster),
+            fewest=needed * max(round(size), 1),
+            slack=patience / (lengths.mean() or math.inf),
+        )
+
+
+def _mean_count(run: Needs, roster: Roster) -> Any:
+    edges = periods.edges(roster.period, 0, run.end, whole=False)
+    counts = run.jobs.per_period(edges)["mean_count"]
+    counted = edges[1:] > run.start * roster.cyclic
+    places = roster.place_of(edges[:-1])[counted]
+    repeats = np.bincount(places, minlength=roster.count)
+    return np.bincount(places, counts[counted], roster.count) / np.maximum(repeats, 1)
+
+
+def _reach(came: Floats, starts: Floats, patience: float, roster: Roster) -> Floats:
+    # Jobs outside the target's stays can still hold them up, by blocking or by taking the staff.
+    known = ~np.isnan(came)
+    came, starts = (came[known], starts[known]) if known.any() else (starts, starts)
+    reach, rows = np.zeros((roster.count, roster.count)), roster.place_of(came)
+    for delay in np.linspace(0, patience, min(math.ceil(patience / roster.period) + 2, 50)):
+        np.add.at(reach, (rows, roster.place_of(starts + delay)), 1)
+    return np.asarray(reach / np.maximum(reach.sum(axis=1, keepdims=True), 1))

@@ -1,0 +1,81 @@
+"""Ranking and selection: more runs for whichever points might yet prove the best."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from flowmodel.analysis.choosing.space import Point
+from flowmodel.analysis.choosing.trials import Trials
+
+#: The runs with which every point starts.
+FIRST_RUNS = 3
+#: A few runs that happen to agree do not make a winner.
+_FEWEST_FOR_WINNER = 10
+_GROWTH = 1.4
+
+
+@dataclass(frozen=True)
+class Standing:
+    ranked: list[Point]
+    #: The points that may yet change the outcome, each with that chance. The leader is among them
+    #: if it is not clear whether it meets the limits.
+    open: dict[Point, float]
+
+    @property
+    def leader(self) -> Point:
+        return self.ranked[0]
+
+
+@dataclass(frozen=True)
+class Selection:
+    """A point is ruled out once its chance of being better by ``tolerance`` is below ``risk``."""
+
+    trials: Trials
+    risk: float
+    tolerance: float = 0
+
+    def run(self, points: Iterable[Point], most: int | None = None) -> Standing:
+        """Run until one of these tried points is clearly the best, or ``most`` runs are spent.
+
+        No point is dropped for good: when the lead changes, all are judged afresh.
+        """
+        points = list(points)
+        while True:
+            standing = self.standing(points)
+            before = self.trials.spent
+            self.trials.extend(self._wanted(standing), most)
+            if self.trials.spent == before:
+                return standing
+
+    def standing(self, points: list[Point]) -> Standing:
+        trials = self.trials
+        reference = max(points, key=trials.count)
+        ranked = trials.ranked(reference, points)
+        leader = ranked[0]
+        safe = trials.chance_within_limits(leader)
+        chances = {leader: min(safe, 1 - safe)}
+        for point in ranked[1:]:
+            # Any point within the limits beats a leader that is not.
+            better = trials.chance_better(point, leader, self.tolerance) if safe >= 0.5 else 1
+            if better > self.risk:
+                chances[point] = min(better, trials.chance_within_limits(point))
+        return Standing(ranked, {p: chance for p, chance in chances.items() if chance > self.risk})
+
+    def _wanted(self, standing: Standing) -> dict[Point, int]:
+        count, leader = self.trials.count, standing.leader
+        # A doubt that few runs have looked into is the cheapest to settle.
+        worth = {point: chance / count(point) for point, chance in standing.open.items()}
+        cut = max(worth.values(), default=0) / 4
+        chosen = sorted((p for p in worth if worth[p] >= cut), key=lambda p: -worth[p])
+        wanted = {point: math.ceil(count(point) * _GROWTH) for point in chosen}
+        # The leader needs a rival's seeds only if it is their goals that are close.
+        rivals = [
+            runs
+            for point, runs in wanted.items()
+            if point != leader and self.trials.chance_better(point, leader) < 1 - self.risk
+        ]
+        least = min(_FEWEST_FOR_WINNER, 2 * count(leader))
+        wanted[leader] = max(least, wanted.get(leader, 0), *rivals)
+        return {leader: wanted[leader]} | wanted
