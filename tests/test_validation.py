@@ -13,7 +13,11 @@ from benchmarks.validation import against_ciw, cases, conveyor, page, queues, th
 from benchmarks.validation.rows import Estimate, Match
 
 
-@pytest.mark.parametrize("case", cases.CASES, ids=lambda case: case.__name__)
+@pytest.mark.parametrize(
+    "case",
+    [pytest.param(case, marks=[pytest.mark.slow] * (case in cases.SLOW)) for case in cases.CASES],
+    ids=lambda case: case.__name__,
+)
 def test_case_passes_and_the_page_shows_what_it_finds(case):
     def without_rounding_errors(text):
         return re.sub(r"\| (0|\de-\d\d) \| pass", "", text)

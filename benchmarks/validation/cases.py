@@ -2,10 +2,28 @@
 
 from __future__ import annotations
 
-from benchmarks.validation import against_ciw, conveyor, lines, operations, queues, sampling
+from benchmarks.validation import (
+    against_ciw,
+    answers,
+    conveyor,
+    lines,
+    operations,
+    queues,
+    sampling,
+)
 from benchmarks.validation.rows import Case, Rows
 
-#: A case's seed is its place here, from 1. Add new cases at the end, so that no seed changes.
+#: Cases that take minutes. They name their own seeds.
+SLOW: tuple[Case, ...] = (
+    answers.cheapest_agents,
+    answers.buffer_places,
+    answers.many_choices,
+    answers.flat_rate,
+    answers.swinging_rate,
+    answers.fits,
+)
+
+#: A case's seed is its place here, from 1. Add new cases last before SLOW, so that no seed changes.
 CASES: tuple[Case, ...] = (
     queues.mm1,
     queues.mmc,
@@ -22,6 +40,7 @@ CASES: tuple[Case, ...] = (
     operations.abandonment,
     operations.breakdowns,
     conveyor.conveyors,
+    *SLOW,
 )
 
 

@@ -62,6 +62,13 @@ def test_a_cheaper_point_that_just_misses_a_limit_does_not_win():
     assert [leader(seed) for seed in range(20)].count((5,)) >= 19
 
 
+def test_the_runner_up_is_not_one_that_was_lucky_in_its_first_runs():
+    def scores(point, number):
+        return [point[0], -1 if point == (1,) and number >= 3 else 1]
+
+    assert search(scores, [3], 200)[0].ranked == [(0,), (2,), (1,)]
+
+
 def test_a_tie_uses_the_budget_and_stays_open_unless_there_is_a_tolerance():
     def scores(point, number):
         return [noise(number // 2, *point) * (-1) ** number]
@@ -75,7 +82,7 @@ def test_a_tie_uses_the_budget_and_stays_open_unless_there_is_a_tolerance():
 def test_equal_goals_go_to_the_most_room_and_then_to_the_first_option():
     assert search(lambda p, n: [0.1 + 0.2 if p[0] else 0.3, p[0]], [3], 100)[0].leader == (2,)
     standing, trials = search(lambda p, n: [noise(n)], [3], 100)
-    assert (standing.leader, standing.open, trials.spent) == ((0,), {}, 16)
+    assert (standing.leader, standing.open, trials.spent) == ((0,), {}, 23)
 
 
 def test_a_point_with_no_value_comes_last():

@@ -7,6 +7,7 @@ import pytest
 from scipy import stats
 
 import flowmodel as fm
+from benchmarks.validation import answers
 
 
 @pytest.fixture
@@ -27,6 +28,14 @@ def test_estimates_and_aic_are_those_of_the_textbook(rng):
     assert aic["Exponential"] == pytest.approx(2 + 2 * len(x) * (np.log(x.mean()) + 1))
     assert aic.is_monotonic_increasing
     assert (found.fits, found.two_kinds, found.drifts) == (True, False, False)
+
+
+@pytest.mark.parametrize(("ours", "truth"), answers.DISTRIBUTIONS, ids=lambda d: type(d).__name__)
+def test_each_of_our_distributions_is_recovered(ours, truth):
+    middles = (np.arange(7) + 0.5) / 7
+    if hasattr(truth, "pdf"):
+        assert ours.quantile(middles) == pytest.approx(truth.ppf(middles))
+    assert answers.refitted(truth, seed=0)[1] < answers.UNSEEN_GAP
 
 
 def test_the_distance_is_kolmogorov_and_smirnovs(rng):

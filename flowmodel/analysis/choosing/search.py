@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -14,6 +15,7 @@ from flowmodel.analysis.choosing.space import Point, Space
 _EXPLORING, _MOVING = 0.5, 0.85
 #: So many neighbours run side by side. It is fixed, since the answer must not depend on jobs.
 _BATCH = 4
+_FOR_RUNNER_UP = 25
 
 
 def tries_all(space: Space, budget: int) -> bool:
@@ -27,6 +29,10 @@ def find_best(space: Space, selection: Selection, hints: Sequence[Point], seed: 
         trials.extend(dict.fromkeys(space.points, FIRST_RUNS))
     else:
         _Search(space, selection, np.random.default_rng(seed)).run(hints)
+    # Others are only run until they cannot win, so the second may owe its place to three runs.
+    if others := selection.run(trials.outcomes).ranked[1:]:
+        most = min(trials.spent + _FOR_RUNNER_UP, trials.budget)
+        replace(selection, risk=0.2).run(others, most)
     return selection.run(trials.outcomes)
 
 
