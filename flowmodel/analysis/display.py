@@ -16,22 +16,26 @@ if TYPE_CHECKING:
 _HEADINGS = {
     "left": "left",
     "lost": "lost",
+    "consumed": "consumed",
     "mean_residence": "mean\nresidence",
     "mean_wait": "mean\nwait",
     "mean_count": "mean\ncount",
     "utilization": "utilization\n(%)",
     "blocked": "blocked\n(%)",
     "down": "down\n(%)",
+    "cost": "cost",
 }
 _SHARES = ("utilization", "blocked", "down")
 #: Columns that are shown only if some row has a value other than 0.
-_IF_ANY = ("lost", *_SHARES)
+_IF_ANY = ("lost", "consumed", "cost", *_SHARES)
 
 NO_INTERVALS = "One replication gives no intervals."
 
 
 def _shown(runs: Sample, component: str, figure: str) -> Interval:
-    found = runs.interval(component, figure)
+    found = Interval(
+        [getattr(run.figures(component), figure) for run in runs.summaries], runs.confidence
+    )
     return Interval(100 * found.values, found.confidence) if figure in _SHARES else found
 
 
@@ -49,7 +53,7 @@ def component_rows(runs: Sample) -> list[list[str]]:
             columns[heading] = {
                 name: plus_minus(each)
                 for name, each in found.items()
-                if each.n or figure not in _SHARES
+                if each.n or figure not in _IF_ANY
             }
     return _table("", columns)
 
@@ -69,9 +73,9 @@ def scenario_rows(scenarios: Mapping[str, Sample], baseline: str | None) -> list
 
 def _headlines(scenarios: Mapping[str, Sample]) -> Iterator[tuple[str, dict[str, Interval]]]:
     """The system's main figures, the measures, and the utilization of each Process and pool."""
-    for figure in ("left", "lost", "inside", "mean_residence", "mean_wait"):
-        found = {name: runs.interval(SYSTEM, figure) for name, runs in scenarios.items()}
-        if figure not in ("lost", "inside") or any(each.mean for each in found.values()):
+    for figure in ("left", "lost", "consumed", "inside", "mean_residence", "mean_wait", "cost"):
+        found = {name: _shown(runs, SYSTEM, figure) for name, runs in scenarios.items()}
+        if figure not in (*_IF_ANY, "inside") or any(each.mean > 0 for each in found.values()):
             yield _HEADINGS.get(figure, "unfinished"), found
     for measure in next(iter(scenarios.values())).plan.measures:
         # The space keeps a measure apart from a heading of ours with the same words.

@@ -11,12 +11,38 @@ NAN = math.nan
 
 @dataclass(frozen=True)
 class Figures:
-    """Figures over the time after the warm-up. One that does not apply is NaN.
+    """The figures of the system, a component, a pool or a group, after the warm-up.
 
-    ``inside_at_start + entered == left + lost + consumed + inside``. Residence and wait are over
-    those that left, each with its whole stay. ``utilization`` to ``idle`` are shares of
-    ``on_duty``, the time that all servers or members were on duty, ``overtime`` included. The
-    system's ``cost`` is that of all its parts.
+    One that does not apply is NaN. ``inside_at_start + entered == left + lost + consumed +
+    inside``. Residence and wait are over those that left, each with its whole stay.
+
+    Attributes:
+        name: Whose figures these are.
+        kind: Its class, such as "Queue", or "System" or "Group".
+        inside_at_start: How many were there at the end of the warm-up.
+        entered: How many came in.
+        left: How many went on.
+        lost: How many were dropped from the model here.
+        consumed: How many became part of another entity.
+        inside: How many were there at the end.
+        reneged: How many gave up waiting. They are also in ``lost`` or ``left``.
+        balked: How many would not join. They are also in ``lost`` or ``left``.
+        throughput: ``left`` for each unit of time.
+        mean_residence: The mean time from entering to leaving.
+        max_residence: The longest such time.
+        mean_wait: The mean part of that time spent neither being worked on nor travelling.
+        mean_count: The number inside, averaged over time.
+        max_count: The most inside for longer than an instant.
+        utilization: The share of ``on_duty`` spent serving. It and the next five sum to 1.
+        blocked: The share spent holding a finished entity that cannot leave.
+        reserved: The share spent claimed by an entity that is on its way or waits for staff.
+        down: The share spent broken down.
+        setup: The share spent changing over.
+        idle: The share spent free.
+        on_duty: The time that all servers or members together were on duty, with ``overtime``.
+        overtime: The part of that time which came after the end of a shift.
+        failures: How many breakdowns there were.
+        cost: ``on_duty`` at the ``cost=`` given. The system's is that of all its parts.
     """
 
     name: str

@@ -120,7 +120,9 @@ class Flow(Results):
         }
         index = table_index(list(split), ["component", *attribute_names(by)])
         # Server time belongs to no kind of entity, and "kind" may be the attribute's name.
-        return pd.DataFrame(list(split.values()), index, columns[1 : columns.index("utilization")])
+        return pd.DataFrame(
+            list(split.values()), index, [*columns[1 : columns.index("utilization")], "consumed"]
+        )
 
     def by_period(
         self,

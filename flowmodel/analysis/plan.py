@@ -98,7 +98,8 @@ def _checked_measures(measures: object) -> Measures:
     checked = dict(values.mapping("measures", measures, example))
     for name, function in checked.items():
         values.text("measures: each name", name)
-        if name in FIGURE_NAMES:
+        # Later figures, such as cost, give way to a measure of the same name.
+        if name in FIGURE_NAMES[: FIGURE_NAMES.index("idle") + 1]:
             raise ModelError(f'measures: "{name}" is a built-in figure. Use another name.')
         if not callable(function):
             raise values.refusal(f'measures: "{name}"', "a function of a run's result", function)

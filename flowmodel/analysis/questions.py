@@ -34,13 +34,15 @@ class Question:
 
     component: str
     figure: str
+    #: Whether the figure is one of the user's own.
+    is_measure: bool = False
 
     @classmethod
     def checked(cls, component: str, figure: str | None, network: Network, plan: Plan) -> Question:
         """From a component and a figure, or from a measure's name alone."""
         measures = list(plan.measures)
         if figure is None and component in measures:
-            return cls(SYSTEM, component)
+            return cls(SYSTEM, component, True)
         if figure is None:
             also = f", or one of the measures {listed(measures)}" if measures else ""
             raise ModelError(
@@ -51,12 +53,7 @@ class Question:
         known = [*FIGURE_NAMES, *(measures if component == SYSTEM else ())]
         if figure not in known:
             raise UnknownName(figure, known)
-        return cls(component, figure)
-
-    @property
-    def is_measure(self) -> bool:
-        """Whether the figure is one of the user's own."""
-        return self.figure not in FIGURE_NAMES
+        return cls(component, figure, component == SYSTEM and figure in measures)
 
     def answer(self, run: RunSummary) -> float:
         """The figure in one run."""

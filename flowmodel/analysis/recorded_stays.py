@@ -12,9 +12,9 @@ from flowmodel.analysis.stays import Stays
 from flowmodel.engine.network import Network
 from flowmodel.records.log import Rows
 from flowmodel.records.snapshot import Snapshot
-from flowmodel.records.totals import BALKED, FLAG_BITS, LOST, RENEGED
+from flowmodel.records.totals import BALKED, CONSUMED, FLAG_BITS, LOST, RENEGED
 
-_FLAGS = LOST | RENEGED | BALKED
+_FLAGS = LOST | RENEGED | BALKED | CONSUMED
 
 
 def _joined(chunks: list[Rows], unended: Rows) -> Rows:
@@ -23,7 +23,17 @@ def _joined(chunks: list[Rows], unended: Rows) -> Rows:
     return rows
 
 
+def _by_station(rows: Rows, stations: int) -> list[Any]:
+    """For each station, the places of its rows."""
+    numbers = rows["code"] >> FLAG_BITS
+    # NumPy sorts small integers in linear time.
+    order = np.argsort(numbers.astype(np.min_scalar_type(stations)), kind="stable")
+    return np.split(order, np.bincount(numbers, minlength=stations).cumsum()[:-1])
+
+
 class RecordedStays:
+    """A run's visits and waits, and its stays in each component, pool and group."""
+
     def __init__(self, network: Network, snapshot: Snapshot) -> None:
         self._network, self._snapshot = network, snapshot
         self._numbers = {name: number for number, name in enumerate(snapshot.names)}
@@ -57,18 +67,34 @@ class RecordedStays:
         return rows[np.lexsort((rows["ready"], rows["entity"]))]
 
     @cached_property
-    def _by_station(self) -> tuple[Any, Any]:
-        """The order that sorts the visits by station, and where in it each station starts."""
-        numbers = self.visit_rows["code"] >> FLAG_BITS
-        counts = np.bincount(numbers, minlength=len(self._numbers))
-        # NumPy sorts small integers in linear time.
-        order = np.argsort(numbers.astype(np.min_scalar_type(len(counts))), kind="stable")
-        return order, np.concatenate([[0], np.cumsum(counts)])
+    def by_entity(self) -> Any:
+        """The order that sorts the visits by entity."""
+        return np.argsort(self.visit_rows["entity"], kind="stable")
+
+    @cached_property
+    def _ranks(self) -> Any:
+        """Each visit's place in that order."""
+        ranks = np.empty_like(self.by_entity)
+        ranks[self.by_entity] = np.arange(len(ranks))
+        return ranks
+
+    @cached_property
+    def _visits_at(self) -> list[Any]:
+        return _by_station(self.visit_rows, len(self._numbers))
+
+    @cached_property
+    def _stays_at(self) -> list[Any]:
+        return _by_station(self._stays, len(self._numbers))
+
+    @cached_property
+    def _visits_ended(self) -> Any:
+        return self.visit_rows["left"][: len(self._snapshot.visits)].copy()
 
     def _of(self, names: Collection[str]) -> list[int]:
         return [self._numbers[name] for name in names]
 
     def system(self) -> Stays:
+        """Each entity's whole stay."""
         stays = _as_stays(self.system_rows)
         # Giving up for another component ends no stay in the system, so ask the visits.
         visits = self.visit_rows if any(self._network.sides.values()) else self.system_rows[:0]
@@ -77,31 +103,35 @@ class RecordedStays:
         return stays
 
     def pool(self, name: str) -> Stays:
-        rows = self._stays[self._stays["code"] >> FLAG_BITS == self._numbers[name]]
-        return _as_stays(rows)
+        """Each time that a member of this pool was held."""
+        rows = self._stays[self._stays_at[self._numbers[name]]]
+        return _as_stays(rows, self._visits_ended.searchsorted(rows["left"]))
 
     def component(self, name: str) -> Stays:
-        (order, starts), number = self._by_station, self._numbers[name]
-        rows = self.visit_rows[order[starts[number] : starts[number + 1]]]
-        return _as_stays(rows)
+        """Each visit to this component."""
+        visits = self._visits_at[self._numbers[name]]
+        return _as_stays(self.visit_rows[visits], visits)
 
     def group(self, names: Collection[str]) -> Stays:
         """Visits that an entity makes one after another inside the group are one stay."""
-        rows = self.visit_rows[np.argsort(self.visit_rows["entity"], kind="stable")]
-        inside = np.isin(rows["code"] >> FLAG_BITS, self._of(names))
-        goes_on = np.zeros(len(rows), bool)
-        goes_on[1:] = inside[:-1] & (rows["entity"][1:] == rows["entity"][:-1])
-        rows, first = rows[inside], np.flatnonzero(~goes_on[inside])
+        inside = np.concatenate([self._visits_at[number] for number in set(self._of(names))])
+        ranks = np.sort(self._ranks[inside])
+        visits = self.by_entity[ranks]
+        rows = self.visit_rows[visits]
         if not len(rows):
             return _as_stays(rows)
+        ends = (np.diff(ranks) > 1) | (rows["entity"][1:] != rows["entity"][:-1])
+        first, last = np.flatnonzero(np.append(True, ends)), np.append(ends, True)
         return Stays(
             entity=rows["entity"][first],
             entered=rows["entered"][first],
-            left=rows["left"][np.append(first[1:], len(rows)) - 1],
+            left=rows["left"][last],
             wait=np.add.reduceat(rows["wait"], first),
             flags=np.bitwise_or.reduceat(rows["code"] & _FLAGS, first),
+            visit=visits[last],
         )
 
 
-def _as_stays(rows: Rows) -> Stays:
-    return Stays(rows["entity"], rows["entered"], rows["left"], rows["wait"], rows["code"] & _FLAGS)
+def _as_stays(rows: Rows, visits: Any = None) -> Stays:
+    times = rows["entered"], rows["left"], rows["wait"]
+    return Stays(rows["entity"], *times, rows["code"] & _FLAGS, visits)

@@ -29,7 +29,7 @@ Key = tuple[str, Names | None, Any]
 
 _MOST_ROWS_KEPT = 4000
 #: A component's running totals take the memory of so many rows.
-_ROWS_PER_NAME = 50
+_ROWS_PER_NAME = 85
 #: Several attributes are also kept in combination, unless that could give more kinds than this.
 _MOST_COMBINED = 64
 
@@ -64,10 +64,11 @@ class RunSummary:
         run, self._run = self._run, None
         assert run is not None
         snapshot = run.snapshot
-        rows = sum(map(len, snapshot.visits.chunks)) + len(snapshot.open_visits)
+        rows = sum(map(len, (*snapshot.visits.chunks, snapshot.waits, snapshot.open_visits)))
         if rows + _ROWS_PER_NAME * len(self.names) <= _MOST_ROWS_KEPT:
-            self._records = replace(snapshot, attributes={})
+            self._records = replace(snapshot, attributes={}, attribute_changes=[])
             return
+        self._time_waited = snapshot.time_waited
         for name in self.names:
             self._figures[name, None, None] = run[name]
             if snapshot.recorded:
@@ -92,6 +93,11 @@ class RunSummary:
             return self._run[name]
         found = self._figures.get((name, by, kind))
         return found or Stays.none().figures(name, self.figures(name).kind, self.start, self.end)
+
+    @property
+    def time_waited(self) -> dict[tuple[str, str], float]:
+        """All the waiting after the warm-up, by component and cause."""
+        return self._time_waited if self._run is None else self._run.snapshot.time_waited
 
     def detail(self, name: str, by: Names | None = None, kind: Any = None) -> Detail:
         """As ``figures``, for what needs each stay."""

@@ -3,112 +3,154 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from dataclasses import replace
+from collections.abc import Iterable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from flowmodel.analysis.figures import NAN, Figures, ratio
 from flowmodel.engine.network import SYSTEM, Network
-from flowmodel.records.log import Rows, Table
+from flowmodel.records.log import Rows
 from flowmodel.records.servers import STATES, ServerTimes
 from flowmodel.records.snapshot import Snapshot
-from flowmodel.records.totals import BALKED, FLAG_BITS, FOLLOWER, LOST, RENEGED, Totals
+from flowmodel.records.totals import BALKED, CONSUMED, FLAG_BITS, FOLLOWER, LOST, RENEGED, Totals
 
 _FLAGS = np.arange(1 << FLAG_BITS)
-_LEFT, _LEADERS = (_FLAGS & LOST) == 0, (_FLAGS & FOLLOWER) == 0
+_LEFT = (_FLAGS & (LOST | CONSUMED)) == 0
+#: A column for each way to pick rows by their flags, in the order in which ``_Sums`` reads them.
+_PICKS = np.array(
+    [
+        _FLAGS >= 0,
+        _LEFT,
+        *(_FLAGS & flag > 0 for flag in (FOLLOWER, LOST, CONSUMED, RENEGED, BALKED)),
+    ],
+    float,
+).T
 
 
 class _Sums:
-    """One table's ended and open rows, by station and flags."""
+    """Over one table's ended and open rows at some stations. Leaders are those that take a place.
 
-    def __init__(self, rows: Table, unended: Rows, stations: int) -> None:
-        still_open = Totals(stations, rows.totals.since)
-        still_open.add(unended)
-        ended = rows.totals
+    A short replication is read in less time than a few dozen calls of NumPy take, so there are few.
+    """
 
-        def table(sums: Any) -> Any:
-            return sums.reshape(stations, -1)
+    def __init__(self, totals: Totals, stations: slice, unended: Iterable[Any]) -> None:
+        sums = totals.sums.reshape(len(totals.sums), -1, len(_FLAGS))[:, stations]
+        rows, residence, _, wait, early, early_residence, early_wait = (
+            sums.sum(1) @ _PICKS
+        ).tolist()
+        ended, self.left, _, self.lost, self.consumed, self.reneged, self.balked = map(int, rows)
+        self.residence, self.wait = residence[1], wait[1]
+        self.longest = float((sums[2] * _LEFT).max()) if self.left else NAN
+        self.present, self.inside, self.early = residence[0] - early_residence[0], 0, int(early[0])
+        self.leaders_present = self.present - (residence[2] - early_residence[2])
+        self.leaders_waiting = wait[0] - early_wait[0] - (wait[2] - early_wait[2])
+        for code, entered, now, waited in unended:
+            # Before the warm-up is over, all that are inside will count as there at its end.
+            self.inside, self.early = self.inside + 1, self.early + (entered < totals.since)
+            present = max(now - max(entered, totals.since), 0)
+            self.present += present
+            if not code & FOLLOWER:
+                self.leaders_present += present
+                self.leaders_waiting += min(waited, present)
+        self.entered = ended + self.inside - self.early
 
-        def both(name: str) -> Any:
-            return table(getattr(ended, name) + getattr(still_open, name))
 
-        self.ended, self.longest = table(ended.rows), table(ended.longest)
-        self.residence, self.wait = table(ended.residence), table(ended.wait)
-        self.inside = np.bincount(unended["code"] >> FLAG_BITS, minlength=stations)
-        # Before the warm-up is over, all that are inside will count as there at its end.
-        self.early = both("early_rows").sum(1) + self.inside - table(still_open.rows).sum(1)
-        self.present = both("residence") - both("early_residence")
-        self.waiting = both("wait") - both("early_wait")
+def _by_station(rows: Rows) -> dict[int, list[Any]]:
+    found = defaultdict(list)
+    for row in zip(
+        *(rows[field].tolist() for field in ("code", "entered", "left", "wait")), strict=True
+    ):
+        found[row[0] >> FLAG_BITS].append(row)
+    return found
 
 
 class RunningFigures:
+    """The figures of the system, and of each component and pool."""
+
     def __init__(self, network: Network, snapshot: Snapshot) -> None:
         self._network, self._snapshot = network, snapshot
         self._numbers = {name: number for number, name in enumerate(snapshot.names)}
         self._window = snapshot.now - snapshot.since
-        self._visits = _Sums(snapshot.visits, snapshot.open_visits, len(snapshot.names))
-        self._stays = _Sums(snapshot.stays, snapshot.open_stays, len(snapshot.names))
-        #: For each target, the time that entities spent walking up to it.
-        self._walked: dict[str, float] = defaultdict(float)
-        for name, node in network.components.items():
-            if node.role == "path":
-                walked = self._visits.present[self._numbers[name], _LEADERS].sum()
-                self._walked[network.way(name)[-1]] += walked
+        self._open_visits = _by_station(snapshot.open_visits)
+        self._open_stays = _by_station(snapshot.open_stays)
 
     def figures(self, name: str) -> Figures:
+        """The figures of "system", a component or a pool."""
         if name == SYSTEM:
-            figures = self._sum(name, "System", self._stays, slice(len(self._network.components)))
-            items = map(self._network.__getitem__, self._numbers)
-            costs = [self._shares(i.name).get("cost", 0) for i in items if i.rate is not None]
-            return replace(figures, cost=sum(costs)) if costs else figures
-        rows = slice(self._numbers[name], self._numbers[name] + 1)
+            return self._system()
+        item = self._network[name]
         if name in self._network.pools:
-            return self._sum(name, "Pool", self._stays, rows)
-        node = self._network.components[name]
-        if node.role == "exit":
-            return self._exit(name, type(node).__name__, int(self._stays.ended[rows].sum()))
-        return self._sum(name, type(node).__name__, self._visits, rows)
+            return self._figures(name, "Pool", self._stays(name), self._shares(name, None))
+        if item.role == "exit":
+            return self._exit(name, type(item).__name__, self._stays(name))
+        visits = self._visits(name)
+        return self._figures(name, type(item).__name__, visits, self._shares(name, visits))
 
-    def _exit(self, name: str, kind: str, left: int) -> Figures:
+    def _visits(self, name: str) -> _Sums:
+        at = self._numbers[name]
+        return _Sums(self._snapshot.visits.totals, slice(at, at + 1), self._open_visits.get(at, ()))
+
+    def _stays(self, name: str) -> _Sums:
+        at = self._numbers[name]
+        return _Sums(self._snapshot.stays.totals, slice(at, at + 1), self._open_stays.get(at, ()))
+
+    def _system(self) -> Figures:
+        snapshot, count = self._snapshot, len(self._network.components)
+        unended = (row for at, rows in self._open_stays.items() if at < count for row in rows)
+        stays = _Sums(snapshot.stays.totals, slice(count), unended)
+        # Giving up for another component ends no stay in the system, so ask the visits.
+        if any(self._network.sides.values()):
+            visits = _Sums(snapshot.visits.totals, slice(count), ())
+            stays.reneged, stays.balked = visits.reneged, visits.balked
+        priced = [name for name in self._numbers if self._network[name].rate is not None]
+        costs = {"cost": sum(self.figures(name).cost for name in priced)} if priced else {}
+        return self._figures(SYSTEM, "System", stays, costs)
+
+    def _exit(self, name: str, kind: str, stays: _Sums) -> Figures:
         """An Exit's visits take no time, so the stays that ended there tell all."""
-        time, rate = 0.0 if left else NAN, ratio(left, self._window)
-        count = ratio(0, self._window)
-        return Figures(name, kind, 0, left, left, 0, 0, 0, 0, rate, time, time, time, count, 0)
+        left, lost = stays.left, stays.lost
+        time, rate, count = 0.0 if left else NAN, ratio(left, self._window), ratio(0, self._window)
+        return Figures(
+            name, kind, 0, left + lost, left, lost, 0, 0, 0, rate, time, time, time, count, 0
+        )
 
-    def _sum(self, name: str, kind: str, sums: _Sums, rows: slice) -> Figures:
-        ended = sums.ended[rows].sum(0)
-        left, inside = int(ended[_LEFT].sum()), int(sums.inside[rows].sum())
-        early = int(sums.early[rows].sum())
-        given_up = self._visits.ended[rows].sum(0)
+    def _figures(self, name: str, kind: str, sums: _Sums, more: dict[str, Any]) -> Figures:
         return Figures(
             name,
             kind,
-            inside_at_start=early,
-            entered=int(ended.sum()) + inside - early,
-            left=left,
-            lost=int(ended[~_LEFT].sum()),
-            inside=inside,
-            reneged=int(given_up[(_FLAGS & RENEGED) > 0].sum()),
-            balked=int(given_up[(_FLAGS & BALKED) > 0].sum()),
-            throughput=ratio(left, self._window),
-            mean_residence=ratio(sums.residence[rows, _LEFT].sum(), left),
-            max_residence=float(sums.longest[rows, _LEFT].max()) if left else NAN,
-            mean_wait=ratio(sums.wait[rows, _LEFT].sum(), left),
-            mean_count=ratio(sums.present[rows].sum(), self._window),
+            inside_at_start=sums.early,
+            entered=sums.entered,
+            left=sums.left,
+            lost=sums.lost,
+            consumed=sums.consumed,
+            inside=sums.inside,
+            reneged=sums.reneged,
+            balked=sums.balked,
+            throughput=ratio(sums.left, self._window),
+            mean_residence=ratio(sums.residence, sums.left),
+            max_residence=sums.longest,
+            mean_wait=ratio(sums.wait, sums.left),
+            mean_count=ratio(sums.present, self._window),
             max_count=self._snapshot.peaks[name],
-            **self._shares(name),
+            **more,
         )
 
-    def _shares(self, name: str) -> dict[str, Any]:
-        if name == SYSTEM or self._window <= 0:
+    def _shares(self, name: str, visits: _Sums | None) -> dict[str, Any]:
+        if self._window <= 0:
             return {}
-        item, row = self._network[name], self._numbers[name]
-        servers = self._snapshot.servers.get(name) or self._times_from_visits(name)
+        item, servers = self._network[name], self._snapshot.servers.get(name)
         if servers is None:
-            # Unlimited servers are on duty only while they work.
-            worked = self._visits.present[row, _LEADERS] - self._visits.waiting[row, _LEADERS]
-            return {} if item.rate is None else {"cost": item.rate * float(worked.sum())}
+            assert visits is not None
+            worked = visits.leaders_present - visits.leaders_waiting
+            if item.most_servers is None:
+                # Unlimited servers are on duty only while they work.
+                return {} if item.rate is None else {"cost": item.rate * worked}
+            walked = sum(self._visits(path).leaders_present for path in self._paths_to[name])
+            idle = item.most_servers * self._window - visits.leaders_present - walked
+            spent = worked, visits.leaders_waiting, walked, 0, 0, idle
+            servers = ServerTimes([[max(time, 0.0) for time in spent]])
         times = servers.times
         on_duty = float(sum(times))
         shares = [t / on_duty for t in times] if on_duty else [state == "idle" for state in STATES]
@@ -119,12 +161,11 @@ class RunningFigures:
             "cost": NAN if item.rate is None else item.rate * on_duty,
         }
 
-    def _times_from_visits(self, name: str) -> ServerTimes | None:
-        servers = self._network.components[name].most_servers
-        if servers is None:
-            return None
-        row = self._numbers[name], _LEADERS
-        present, blocked = self._visits.present[row].sum(), self._visits.waiting[row].sum()
-        idle = servers * self._window - present - self._walked[name]
-        times = present - blocked, blocked, self._walked[name], 0, 0, idle
-        return ServerTimes([[max(time, 0.0) for time in times]])
+    @cached_property
+    def _paths_to(self) -> dict[str, list[str]]:
+        """A server is reserved while an entity walks up to it."""
+        found = defaultdict(list)
+        for name, node in self._network.components.items():
+            if node.role == "path":
+                found[self._network.way(name)[-1]].append(name)
+        return found

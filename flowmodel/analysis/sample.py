@@ -13,7 +13,7 @@ import numpy as np
 from flowmodel.analysis import display, periods
 from flowmodel.analysis.detail import PERIOD_FIGURES, Detail
 from flowmodel.analysis.experiment import Experiment
-from flowmodel.analysis.figures import FIGURE_NAMES, NAN, Figures, mean
+from flowmodel.analysis.figures import FIGURE_NAMES, NAN, Figures, mean, ratio
 from flowmodel.analysis.flow import check_percent
 from flowmodel.analysis.interval import COLUMNS, Interval, estimate, row
 from flowmodel.analysis.kinds import NOT_SET, Names, attribute_names, in_order, parts_of
@@ -193,6 +193,39 @@ class Sample(Experiment):
         names = ["component", *attribute_names(by), "figure"]
         return pd.DataFrame(list(found.values()), table_index(list(found), names), list(COLUMNS))
 
+    def waits_by_cause(self) -> pd.DataFrame:
+        """Where the waiting was done, and for what: ``Result.waits_by_cause`` over all runs.
+
+        Returns:
+            A row for each component and cause, with the interval of the time waited there for each
+            entity that entered the system, and its ``share`` of all waiting.
+        """
+        import pandas as pd
+
+        found = self.wait_intervals
+        whole = sum(each.mean for each in found.values())
+        rows = [row(each) | {"share": ratio(each.mean, whole)} for each in found.values()]
+        index = table_index(list(found), ["component", "cause"])
+        return pd.DataFrame(rows, index, [*COLUMNS, "share"])
+
+    @cached_property
+    def wait_intervals(self) -> dict[tuple[str, str], Interval]:
+        """By component and cause, the time waited for each entity that entered the system."""
+        order = {name: place for place, name in enumerate(self.names)}
+        pairs = {pair for run in self.summaries for pair in run.time_waited}
+        return {
+            pair: self.wait_interval(pair)
+            for pair in sorted(pairs, key=lambda p: (order[p[0]], p[1]))
+        }
+
+    def wait_interval(self, pair: tuple[str, str]) -> Interval:
+        """For one component and cause, for which nobody need have waited."""
+        waits = (
+            ratio(run.time_waited.get(pair, 0), run.figures(SYSTEM).entered)
+            for run in self.summaries
+        )
+        return Interval(list(waits), self.confidence)
+
     def runs(self, component: str = SYSTEM) -> pd.DataFrame:
         """A row for each replication, with its seed, its end and the figures of one component.
 
@@ -208,7 +241,9 @@ class Sample(Experiment):
         for figure in FIGURE_NAMES:
             table[figure] = [getattr(figures, figure) for figures in each]
         for name in self.plan.measures if component == SYSTEM else ():
-            table[f"{name} (measure)" if name in table else name] = self.interval(name).values
+            table[f"{name} (measure)" if name in ("seed", "end") else name] = self.interval(
+                name
+            ).values
         return table
 
     def by_period(

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar
 from flowmodel.analysis import display
 from flowmodel.analysis.experiment import Experiment
 from flowmodel.analysis.figures import NAN
-from flowmodel.analysis.interval import Interval, row
+from flowmodel.analysis.interval import COLUMNS, Interval, row
 from flowmodel.analysis.kinds import Names, attribute_names
 from flowmodel.analysis.results import Printout
 from flowmodel.analysis.sample import Sample
@@ -111,6 +111,27 @@ class Scenarios(Experiment, Generic[Runs]):
         }
         names = ["component", *attribute_names(by), "figure"]
         return pd.DataFrame(list(rows.values()), self._index(list(rows), names))
+
+    def waits_by_cause(self) -> pd.DataFrame:
+        """Where the waiting was done in each scenario, and for what.
+
+        Returns:
+            A row for each scenario, component and cause, with the interval of the time waited there
+            for each entity that entered the system, and its difference from the baseline.
+        """
+        import pandas as pd
+
+        pairs = dict.fromkeys(
+            pair for runs in self.scenarios.values() for pair in runs.wait_intervals
+        )
+        baseline = {pair: self[self.baseline].wait_interval(pair) for pair in pairs}
+        rows = {
+            (name, *pair): self._row(name, runs.wait_interval(pair), baseline[pair])
+            for name, runs in self.scenarios.items()
+            for pair in pairs
+        }
+        index = self._index(list(rows), ["component", "cause"])
+        return pd.DataFrame(list(rows.values()), index, [*COLUMNS, *_DIFFERENCE_COLUMNS])
 
     def intervals(self, component: Subject, figure: str | None) -> dict[str, Interval]:
         """A scenario that lacks the component has no values, so long as another has it."""

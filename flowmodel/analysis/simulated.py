@@ -10,16 +10,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from flowmodel.analysis import text
-from flowmodel.analysis.figures import Figures
+from flowmodel.analysis.attributes import AsOf, Change
+from flowmodel.analysis.figures import Figures, ratio
 from flowmodel.analysis.flow import Flow
 from flowmodel.analysis.recorded_stays import RecordedStays
 from flowmodel.analysis.results import Printout
 from flowmodel.analysis.running_figures import RunningFigures
 from flowmodel.analysis.stays import Stays
+from flowmodel.analysis.tables import table_index
 from flowmodel.engine.network import SYSTEM, Network
 from flowmodel.errors import ModelError, UnknownName
 from flowmodel.records.snapshot import Snapshot
-from flowmodel.records.totals import BALKED, FLAG_BITS, LOST, RENEGED
+from flowmodel.records.totals import BALKED, CONSUMED, FLAG_BITS, LOST, RENEGED
 from flowmodel.records.trace import Trace
 
 if TYPE_CHECKING:
@@ -27,12 +29,16 @@ if TYPE_CHECKING:
 
     from flowmodel.analysis.sample import Sample
 
+_OUTCOMES = {LOST: "lost", CONSUMED: "consumed", RENEGED: "reneged", BALKED: "balked"}
+
 #: Runs on to a time, and gives the records so far.
 Advance = Callable[[float], Snapshot]
 
 
 @dataclass(eq=False, repr=False)
 class SimulatedFlow(Flow):
+    """The figures and tables of one run."""
+
     network: Network
     snapshot: Snapshot
     seed: int
@@ -90,6 +96,7 @@ class SimulatedFlow(Flow):
 
     @cached_property
     def recorded(self) -> RecordedStays:
+        """The run's rows, which need ``record=True``."""
         if not self.snapshot.recorded:
             raise ModelError(
                 "This needs each entity's visits, and the run kept running figures only. "
@@ -101,6 +108,10 @@ class SimulatedFlow(Flow):
     def attributes(self) -> Mapping[int, Mapping[str, Any]]:
         return self.snapshot.attributes
 
+    @property
+    def attribute_changes(self) -> Sequence[Change]:
+        return self.snapshot.attribute_changes
+
     def stays(self, component: str) -> Stays:
         if self._known(component) == SYSTEM:
             return self.recorded.system()
@@ -110,12 +121,17 @@ class SimulatedFlow(Flow):
             return self.recorded.group(self.network.groups[component])
         return self.recorded.component(component)
 
-    def visits(self) -> pd.DataFrame:
-        """A row for each visit of an entity to a component, the warm-up included."""
-        rows = self.recorded.visit_rows
-        rows = rows[np.argsort(rows["entity"], kind="stable")]
+    def visits(self, *, as_of: AsOf = "latest") -> pd.DataFrame:
+        """A row for each visit of an entity to a component, the warm-up included.
+
+        Args:
+            as_of: Whether each row has the entity's "latest" attributes, or those that it had at
+                the end of that "visit", before any ``on_leave`` hook.
+        """
+        order = self.recorded.by_entity
+        rows = self.recorded.visit_rows[order]
         times = {"entered": rows["entered"], "ready": rows["ready"], "left": rows["left"]}
-        return self._table(rows, times)
+        return self._table(rows, times, visit=order, as_of=as_of)
 
     def entities(self) -> pd.DataFrame:
         """A row for each entity, with the component where it ended or now is."""
@@ -140,12 +156,28 @@ class SimulatedFlow(Flow):
         }
         return self._completed(pd.DataFrame(table), "start")
 
-    def _table(self, rows: Any, times: dict[str, Any]) -> pd.DataFrame:
+    def waits_by_cause(self) -> pd.DataFrame:
+        """Where the waiting after the warm-up was done, and for what, with or without records.
+
+        Returns:
+            A row for each component and cause, with the total ``time``, that time for each entity
+            that entered the system (``mean_wait``), and its ``share`` of all waiting. Waits that
+            are not over count as far as they have gone.
+        """
+        import pandas as pd
+
+        waited = self.snapshot.time_waited
+        whole, entered = sum(waited.values()), self.system.entered
+        rows = [(time, ratio(time, entered), time / whole) for time in waited.values()]
+        index = table_index(list(waited), ["component", "cause"])
+        return pd.DataFrame(rows, index, ["time", "mean_wait", "share"], dtype=float)
+
+    def _table(self, rows: Any, times: dict[str, Any], **attributes: Any) -> pd.DataFrame:
         import pandas as pd
 
         codes = rows["code"]
-        cases = [np.isnan(rows["left"]), codes & LOST > 0, codes & RENEGED > 0, codes & BALKED > 0]
-        outcomes = np.array(["inside", "lost", "reneged", "balked", "left"], dtype=object)
+        cases = [np.isnan(rows["left"]), *(codes & flag > 0 for flag in _OUTCOMES)]
+        outcomes = np.array(["inside", *_OUTCOMES.values(), "left"], dtype=object)
         table = pd.DataFrame(
             {
                 "entity": rows["entity"].astype(int),
@@ -156,7 +188,7 @@ class SimulatedFlow(Flow):
                 "outcome": outcomes[np.select(cases, range(len(cases)), len(cases))],
             }
         )
-        return self._completed(table, *times)
+        return self._completed(table, *times, **attributes)
 
     def printout(self) -> Printout:
         figures = [self[name] for name in self.names]

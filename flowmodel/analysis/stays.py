@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from flowmodel.analysis.figures import NAN, Figures, ratio
 from flowmodel.analysis.periods import Floats as Floats
 from flowmodel.analysis.periods import period_of
-from flowmodel.records.totals import BALKED, LOST, RENEGED
+from flowmodel.records.totals import BALKED, CONSUMED, LOST, RENEGED
 
 Measure = Literal["residence", "wait"]
 
@@ -27,7 +27,7 @@ class Stays:
     entered: Floats
     left: Floats
     wait: Floats
-    #: LOST, RENEGED and BALKED, as in ``records.totals``.
+    #: LOST, RENEGED, BALKED and CONSUMED, as in ``records.totals``.
     flags: NDArray[Any]
     #: How many visits, anywhere, came before each stay's last. None stands for after all of them.
     visit: NDArray[Any] | None = None
@@ -57,8 +57,8 @@ class Stays:
         return self.left - self.entered
 
     def finished(self, start: float) -> Stays:
-        """Those that left at or after ``start`` and were not lost."""
-        return self.where((self.left >= start) & ~self.lost)
+        """Those that left at or after ``start`` and were not lost or consumed."""
+        return self.where((self.left >= start) & (self.flags & (LOST | CONSUMED) == 0))
 
     def measured(self, start: float, of: Measure) -> Stays:
         """Those that finished, less any whose wait is asked for but not known."""
@@ -87,6 +87,7 @@ class Stays:
             entered=len(current) - early,
             left=len(done),
             lost=int(current.lost.sum()),
+            consumed=int(np.count_nonzero(ended & CONSUMED)),
             inside=len(current) - len(ended),
             reneged=int(np.count_nonzero(ended & RENEGED)),
             balked=int(np.count_nonzero(ended & BALKED)),

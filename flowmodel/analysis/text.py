@@ -17,6 +17,7 @@ _COLUMNS = {
     "entered": "entered",
     "left": "left",
     "lost": "lost",
+    "consumed": "consumed",
     "inside": "inside",
     "mean_residence": "mean\nresidence",
     "mean_wait": "mean\nwait",
@@ -27,10 +28,11 @@ _COLUMNS = {
     "reserved": "reserved",
     "down": "down",
     "setup": "setup",
+    "cost": "cost",
 }
 _SHARES = ("utilization", "blocked", "reserved", "down", "setup")
 #: Columns that are shown only if some row has a value other than 0.
-_IF_ANY = ("lost", *_SHARES)
+_IF_ANY = ("lost", "consumed", "cost", *_SHARES)
 
 
 def number(value: float) -> str:
@@ -49,9 +51,9 @@ def figure_rows(figures: Sequence[Figures]) -> list[list[str]]:
 
     def cell(row: Figures, name: str) -> str:
         value = getattr(row, name)
-        if name in _SHARES:
-            return "" if math.isnan(value) else f"{value:.1%}"
-        return number(value)
+        if name in _IF_ANY and math.isnan(value):
+            return ""
+        return f"{value:.1%}" if name in _SHARES else number(value)
 
     shown = [
         name

@@ -30,13 +30,14 @@ class Totals:
 
     def __init__(self, stations: int, since: float, sums: NDArray[Any] | None = None) -> None:
         self.since = since
-        self._sums = np.zeros((7, stations << FLAG_BITS)) if sums is None else sums
-        self.rows, self.residence, self.longest, self.wait = self._sums[:4]
+        #: The seven arrays below, as rows.
+        self.sums = np.zeros((7, stations << FLAG_BITS)) if sums is None else sums
+        self.rows, self.residence, self.longest, self.wait = self.sums[:4]
         # The rows that began before ``since``, and the parts of them that fell before it.
-        self.early_rows, self.early_residence, self.early_wait = self._sums[4:]
+        self.early_rows, self.early_residence, self.early_wait = self.sums[4:]
 
     def copy(self) -> Totals:
-        return Totals(0, self.since, self._sums.copy())
+        return Totals(0, self.since, self.sums.copy())
 
     def add(self, rows: NDArray[Any]) -> None:
         """Add rows that are in order of leaving."""

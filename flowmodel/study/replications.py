@@ -110,6 +110,16 @@ class Replications(Sample, ExperimentViews):
 
         return plot_service_heatmap(self, (within, of), component, ax)
 
+    def plot_utilization(self, *, ax: Axes | None = None) -> Axes:
+        """How each Process and pool spent its on-duty time: serving, blocked, idle and so on.
+
+        Args:
+            ax: The matplotlib Axes to draw on; by default those of a new figure.
+        """
+        from flowmodel.views.plots.utilization import plot_utilization
+
+        return plot_utilization(self, ax=ax)
+
     def plot_warmup(
         self, component: str = SYSTEM, figure: str = "mean_count", *, ax: Axes | None = None
     ) -> Axes:

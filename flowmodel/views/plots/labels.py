@@ -15,6 +15,8 @@ def figure_label(figure: str, unit: str | None) -> str:
     words = figure.replace("_", " ").capitalize()
     if figure == "throughput":
         return style.with_unit(words, f"per {unit or 'unit of time'}")
+    if figure in ("on_duty", "overtime"):
+        return style.with_unit(f"{words}, all servers together", unit)
     if figure in style.STATES:
         return f"{words} (share of on-duty time)"
     return style.with_unit(words, unit if figure in _TIMES else None)

@@ -9,28 +9,34 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from flowmodel.analysis.figures import Figures
-from flowmodel.analysis.simulated import SimulatedFlow
+from flowmodel.analysis.results import Results
+from flowmodel.analysis.text import number
 from flowmodel.views.plots import style
 
 _MOST_ROWS = 40
 
 
-def plot_utilization(result: SimulatedFlow, *, ax: Axes | None = None) -> Axes:
-    every = (result[name] for name in [*result.network.components, *result.network.pools])
-    staffed = [figures for figures in every if not math.isnan(figures.utilization)]
+def plot_utilization(results: Results, *, ax: Axes | None = None) -> Axes:
+    [sample] = results.scenarios.values()
+    staffed = [figures for figures in sample.means.values() if not math.isnan(figures.utilization)]
     rows = _busiest(staffed)
     ax = style.axes(ax, (style.SIZE[0], max(1.3 + 0.32 * len(rows), 2.2)))
     _draw_shares(ax, rows)
-    names = [style.plain(row.name, 30) + (" (pool)" if row.kind == "Pool" else "") for row in rows]
-    ax.set_yticks(range(len(rows)), names)
+    ax.set_yticks(range(len(rows)), list(map(_label, rows)))
     ax.set(xlim=(0, 1), ylim=(max(len(rows), 1) - 0.4, -0.6), xlabel="Share of time on duty")
     ax.xaxis.set_major_formatter(PercentFormatter(1))
     cut = f": the {len(rows)} busiest of {len(staffed):,}" if len(rows) < len(staffed) else ""
-    ax.set_title(ax.get_title() or f"Utilization{cut}")
+    runs = f", mean of {sample.n:,} replications" if sample.n > 1 else ""
+    ax.set_title(ax.get_title() or f"Utilization{runs}{cut}")
     if not rows:
         style.say(ax, "No server was measured")
     style.legend(ax)
     return ax
+
+
+def _label(row: Figures) -> str:
+    notes = ["pool"] * (row.kind == "Pool") + [f"cost {number(row.cost)}"] * (row.cost >= 0)
+    return style.plain(row.name, 30) + (f" ({', '.join(notes)})" if notes else "")
 
 
 def _busiest(rows: list[Figures]) -> list[Figures]:
