@@ -179,7 +179,7 @@ class Flow(Results):
 
         Args:
             within: The longest time that counts as in time.
-            component: "system", or the name of a component, pool or group. For the wait for a
+            component: "system", or the name of a component or group. For the wait for a
                 Process, name the Queue before it.
             of: What must be within that time: the "wait", or the whole "residence".
             period: The length of the periods of a table, by time of arrival.
@@ -192,8 +192,7 @@ class Flow(Results):
             ``period``, a table of ``start``, ``end``, ``came``, ``met``, ``missed`` and
             ``service_level``.
         """
-        within = values.not_negative("within", within)
-        self.check_measure(component, of)
+        within = self.checked_service(within, component, of)
 
         def tally(stays: Stays, edges: Floats) -> Tally:
             return ServiceTimes.of(stays, of, self.end).by_period(within, edges)
@@ -209,9 +208,14 @@ class Flow(Results):
 
     def service_by_hour(self, within: float, component: str, of: Measure) -> Tally:
         """For each hour of the week, over all weeks."""
-        self.check_measure(component, of)
+        within = self.checked_service(within, component, of)
         times = ServiceTimes.of(self.stays(component), of, self.end)
         return times.by_hour_of_week(within, self.start, self.timescale)
+
+    def checked_service(self, within: float, component: str, of: Measure) -> float:
+        """Refuse a service level that cannot be given, or else return ``within``."""
+        self.check_measure(component, of)
+        return values.not_negative("within", within)
 
     def percentile(
         self, percent: float, component: str = SYSTEM, *, of: Measure = "residence"

@@ -21,7 +21,7 @@ from flowmodel.analysis.plan import Plan
 from flowmodel.analysis.questions import Question, check_place, check_recorded
 from flowmodel.analysis.results import Printout
 from flowmodel.analysis.run_summary import RunSummary
-from flowmodel.analysis.service import Tally, hour_in
+from flowmodel.analysis.service import Tally, check_seen_by_all, hour_in
 from flowmodel.analysis.simulated import SimulatedFlow
 from flowmodel.analysis.spread import Spread
 from flowmodel.analysis.stays import Floats, Measure
@@ -157,7 +157,7 @@ class Sample(Experiment):
 
         Args:
             within: The longest time that counts as in time.
-            component: "system", or the name of a component, pool or group. For the wait for a
+            component: "system", or the name of a component or group. For the wait for a
                 Process, name the Queue before it.
             of: What must be within that time: the "wait", or the whole "residence".
             period: The length of the periods of a table, by time of arrival, as in ``by_period``.
@@ -316,8 +316,7 @@ class Sample(Experiment):
         self, within: float, component: str, of: Measure, by: Names | None, edges: Floats
     ) -> dict[Any, list[Tally]]:
         """For each kind and run, how many were served in time in each period."""
-        within = values.not_negative("within", within)
-        values.one_of("of", of, "residence", "wait")
+        within = self._checked_service(within, component, of)
         return {
             kind: [detail.service(of).by_period(within, edges) for detail in details]
             for kind, details in self._details(component, by).items()
@@ -325,11 +324,16 @@ class Sample(Experiment):
 
     def service_by_hour(self, within: float, component: str, of: Measure) -> Tally:
         """For each hour of the week, over all weeks and runs."""
-        values.one_of("of", of, "residence", "wait")
+        within = self._checked_service(within, component, of)
         self.period(hour_in(self.timescale))
         each = (detail.service(of) for detail in self._details(component, None)[None])
         start, scale = self.longest.start, self.timescale
         return reduce(add, (times.by_hour_of_week(within, start, scale) for times in each))
+
+    def _checked_service(self, within: float, component: str, of: Measure) -> float:
+        check_seen_by_all(component, self.network)
+        values.one_of("of", of, "residence", "wait")
+        return values.not_negative("within", within)
 
     def spreads(self, component: str, of: Measure, by: Names | None) -> dict[Any, list[Spread]]:
         """For each kind, the residence or wait of those that left in each run."""

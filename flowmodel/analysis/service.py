@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from flowmodel.analysis.periods import period_of
 from flowmodel.analysis.stays import Floats, Measure, Stays
+from flowmodel.engine.network import Network
 from flowmodel.errors import ModelError
 from flowmodel.records.totals import BALKED, LOST, RENEGED
 from flowmodel.timescale import Timescale
@@ -102,6 +103,14 @@ class ServiceTimes:
         middles = (edges[:-1] + edges[1:]) / 2
         came, final = middles[found // 2].repeat(kept), (found % 2 > 0).repeat(kept)
         return ServiceTimes(came, time, final, (sizes / kept).repeat(kept), self.slack)
+
+
+def check_seen_by_all(name: object, network: Network) -> None:
+    if isinstance(name, str) and name in network and name not in network.components:
+        raise ModelError(
+            f"{network[name].label} knows only those that it served, so it has no service level. "
+            'Name the component in which they wait for it, a group, or "system".'
+        )
 
 
 def hour_in(scale: Timescale) -> float:

@@ -16,7 +16,8 @@ from flowmodel.analysis.flow import Flow
 from flowmodel.analysis.recorded_stays import RecordedStays
 from flowmodel.analysis.results import Printout
 from flowmodel.analysis.running_figures import RunningFigures
-from flowmodel.analysis.stays import Stays
+from flowmodel.analysis.service import check_seen_by_all
+from flowmodel.analysis.stays import Measure, Stays
 from flowmodel.analysis.tables import table_index
 from flowmodel.engine.network import SYSTEM, Network
 from flowmodel.errors import ModelError, UnknownName
@@ -120,6 +121,10 @@ class SimulatedFlow(Flow):
         if component in self.network.groups:
             return self.recorded.group(self.network.groups[component])
         return self.recorded.component(component)
+
+    def checked_service(self, within: float, component: str, of: Measure) -> float:
+        check_seen_by_all(component, self.network)
+        return super().checked_service(within, component, of)
 
     def visits(self, *, as_of: AsOf = "latest") -> pd.DataFrame:
         """A row for each visit of an entity to a component, the warm-up included.

@@ -102,7 +102,7 @@ class Replications(Sample, ExperimentViews):
 
         Args:
             within: The longest time that counts as in time.
-            component: "system", or the name of a component, pool or group.
+            component: "system", or the name of a component or group.
             of: What must be within that time: the "wait", or the whole "residence".
             ax: The matplotlib Axes to draw on; by default those of a new figure.
         """

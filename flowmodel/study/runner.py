@@ -196,7 +196,7 @@ class Runner:
 
     def _outcomes(self, tasks: Iterator[Task]) -> Iterable[Any]:
         # Only someone who has imported joblib can have configured it.
-        if self.jobs is None and "joblib" not in sys.modules:
+        if self.jobs in (None, 1) and "joblib" not in sys.modules:
             return map(_attempt, tasks)
 
         from joblib import Parallel, delayed

@@ -92,7 +92,7 @@ class FlowViews(Flow, Saving):
 
         Args:
             within: The longest time that counts as in time.
-            component: "system", or the name of a component, pool or group.
+            component: "system", or the name of a component or group.
             of: What must be within that time: the "wait", or the whole "residence".
             period: The length of each period; by default a round one.
             by: An attribute to split by, in any case, or a list of them.
@@ -120,7 +120,7 @@ class FlowViews(Flow, Saving):
 
         Args:
             within: The longest time that counts as in time.
-            component: "system", or the name of a component, pool or group.
+            component: "system", or the name of a component or group.
             of: What must be within that time: the "wait", or the whole "residence".
             ax: The matplotlib Axes to draw on; by default those of a new figure.
         """
@@ -251,7 +251,7 @@ class ExperimentViews(Experiment, Reports):
 
         Args:
             within: The longest time that counts as in time.
-            component: "system", or the name of a component, pool or group.
+            component: "system", or the name of a component or group.
             of: What must be within that time: the "wait", or the whole "residence".
             period: The length of each period, a multiple of the one that the runs were summed over;
                 by default a round one.

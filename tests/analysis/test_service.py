@@ -105,3 +105,10 @@ def test_bad_arguments_are_refused(source):
         source.service_level(1, of="time")
     with pytest.raises(fm.ModelError, match='no "lobby"'):
         source.service_level(1, "lobby")
+
+
+def test_a_pool_has_no_service_level_since_it_never_sees_those_who_give_up():
+    model = through(fm.Queue("line"), fm.Process("talk", 1, needs={fm.Pool("agents", 1): 1}))
+    for source in (model.run(), model.replicate(2)):
+        with pytest.raises(fm.ModelError, match='Pool "agents" knows only those that it served'):
+            source.service_level(1, "agents")

@@ -25,8 +25,7 @@ def plot_service_level(
     asked: Asked, goal: Goal, period: float | None, target: float | None, ax: Axes | None
 ) -> Axes:
     check_target(target)
-    goal = values.not_negative("within", goal[0]), goal[1]
-    asked.flow.check_measure(asked.component, goal[1])
+    goal = asked.flow.checked_service(goal[0], asked.component, goal[1]), goal[1]
     overlay = timed_overlay(SUBJECT, asked, period, ax, goal)
     periods = Periods.of(overlay)
     goals = {call.goal or goal for call in overlay.calls}
@@ -78,8 +77,8 @@ def _words(goal: Goal, scale: Timescale) -> str:
 def plot_service_heatmap(
     source: Flow | Sample, goal: Goal, component: str, ax: Axes | None
 ) -> Axes:
-    scale, within = source.timescale, values.not_negative("within", goal[0])
-    levels = source.service_by_hour(within, component, goal[1]).level.reshape(7, 24)
+    scale = source.timescale
+    levels = source.service_by_hour(goal[0], component, goal[1]).level.reshape(7, 24)
     ax = style.axes(ax, (9.0, 3.6))
     ax.set_facecolor("white")
     cells = ax.pcolormesh(levels, cmap="cividis", vmin=0, vmax=1, edgecolor="white", linewidth=0.5)
