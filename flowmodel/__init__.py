@@ -28,6 +28,7 @@ from flowmodel.inputs.distributions import (
     Weibull,
 )
 from flowmodel.inputs.downtime import Failures, Setup
+from flowmodel.inputs.floor import Floor, Way
 from flowmodel.inputs.patterns import At, Counts, Every, Rates
 from flowmodel.inputs.quantities import Draw, InOrder, Pick
 from flowmodel.inputs.routes import Choose, FirstOpen, Itinerary, RoundRobin, Shares, Shortest
@@ -105,6 +106,7 @@ __all__ = [
     "Figures",
     "FirstOpen",
     "Fit",
+    "Floor",
     "FoundShifts",
     "Gamma",
     "InOrder",
@@ -135,6 +137,7 @@ __all__ = [
     "Triangular",
     "Unbatch",
     "Uniform",
+    "Way",
     "Weibull",
     "__version__",
     "assert_same_trace",

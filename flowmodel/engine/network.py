@@ -7,8 +7,10 @@ from typing import Any
 
 from flowmodel import limits
 from flowmodel.engine.node import Node, Sender
+from flowmodel.engine.placement import place
 from flowmodel.errors import ModelError, UnknownName, listed
 from flowmodel.inputs import values
+from flowmodel.inputs.floor import Floor
 from flowmodel.inputs.routes import Fork
 from flowmodel.inputs.sheet_time import agreed_timescale
 from flowmodel.inputs.staff import Pool
@@ -26,6 +28,7 @@ class Network:
         written: Iterable[tuple[str, str]],
         timescale: Timescale,
         groups: object,
+        floor: Floor | None = None,
     ) -> None:
         self.components: dict[str, Node] = {}
         self.pools: dict[str, Pool] = {}
@@ -58,6 +61,9 @@ class Network:
         self.timescale = agreed_timescale(
             timescale, [*self.components.values(), *self.pools.values()]
         )
+        self.floor = floor
+        #: The floor's node at which each component stands, if it has one.
+        self.stands = place(self)
         self.groups = self._checked_groups(groups) if groups else {}
 
     def __contains__(self, name: object) -> bool:

@@ -17,8 +17,9 @@ from flowmodel.inputs.staff import Pool, Shifts
 if TYPE_CHECKING:
     from flowmodel.engine.run import Run
     from flowmodel.engine.station import Station
+    from flowmodel.inputs.floor import Way
 
-Named = TypeVar("Named", bound="Node | Pool")
+Named = TypeVar("Named", bound="Node | Pool | Way")
 Linkable: TypeAlias = "Node | Chain | Sequence[Linkable]"
 
 
@@ -36,7 +37,7 @@ class Node(values.Described, _Links):
 
     name: str
     _: KW_ONLY
-    at: tuple[float, float] | None = None
+    at: str | tuple[float, float] | None = None
     on_enter: Callable[[Entity], object] | None = None
     on_leave: Callable[[Entity], object] | None = None
 
@@ -44,11 +45,13 @@ class Node(values.Described, _Links):
     role: ClassVar[Literal["source", "door", "stop", "path", "exit"]] = "stop"
     #: Whether entities that pass may come out as a batch.
     makes_batches: ClassVar[bool] = False
+    #: Whether it takes entities across the floor, and so stands at no node.
+    travels: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
         values.text(f"{type(self).__name__}: name", self.name)
-        if self.at is not None:
+        if not (self.at is None or isinstance(self.at, str)):
             values.point(f"{self.label}: at", self.at)
         for hook in ("on_enter", "on_leave"):
             if getattr(self, hook) is not None:
@@ -64,6 +67,11 @@ class Node(values.Described, _Links):
     @property
     def label(self) -> str:
         return f'{type(self).__name__} "{self.name}"'
+
+    @property
+    def point(self) -> tuple[float, float] | None:
+        """Where it is in the diagram, if ``at`` gives that and not a node of the floor."""
+        return None if isinstance(self.at, str) else self.at
 
     @property
     def side_links(self) -> Mapping[str, str | Node]:

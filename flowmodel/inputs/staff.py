@@ -11,6 +11,7 @@ from flowmodel import limits
 from flowmodel.errors import ModelError
 from flowmodel.inputs import values
 from flowmodel.inputs.looks import Look, check_icon
+from flowmodel.inputs.quantities import Duration, check_quantity
 
 
 @dataclass(frozen=True, repr=False)
@@ -73,17 +74,42 @@ class Pool(values.Described):
     _: KW_ONLY
     cost: float | None = None
     icon: str | None = None
+    speed: Duration | None = None
+    acceleration: float | None = None
+    home: str | None = None
+    go_home: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
         values.text("Pool: name", self.name)
         check_icon(self.label, self.icon)
+        self._check_motion()
         if self.cost is not None:
             values.not_negative(f"{self.label}: cost", self.cost)
         if isinstance(self.size, Shifts):
             self.size.check(f"{self.label}: size")
         else:
             values.whole(f"{self.label}: size", self.size, 1, limits.SERVERS, ", or Shifts")
+
+    def _check_motion(self) -> None:
+        values.one_of(f"{self.label}: go_home", self.go_home, True, False)
+        if self.speed is None:
+            if self.acceleration is not None or self.home is not None or self.go_home:
+                raise ModelError(
+                    f"{self.label}: acceleration, home and go_home are for members who move. "
+                    "Give speed= too."
+                )
+            return
+        check_quantity(f"{self.label}: speed", self.speed, values.positive)
+        if self.acceleration is not None:
+            values.positive(f"{self.label}: acceleration", self.acceleration)
+        if not isinstance(self.home, str):
+            raise values.refusal(f"{self.label}: home", "the node where members start", self.home)
+
+    @property
+    def may_be_called_off(self) -> bool:
+        """Whether a member can be taken from a job that it is on its way to."""
+        return self.shifts.in_progress == "pause"
 
     @property
     def label(self) -> str:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from flowmodel.engine.network import Network
 from flowmodel.engine.node import Linkable, Node, Sender, branches, changed
 from flowmodel.errors import listed
+from flowmodel.inputs.floor import Floor
 from flowmodel.inputs.staff import Pool, Shifts
 from flowmodel.timescale import Timescale
 
@@ -39,6 +40,7 @@ class Model:
             plots show clock times.
         groups: Sets of components that have figures of their own, such as ``{"security": ["line",
             "scanner"]}``.
+        floor: The ``Floor`` on which components stand and entities, vehicles and staff move.
     """
 
     __slots__ = ("_network",)
@@ -49,6 +51,7 @@ class Model:
         time_unit: str | None = None,
         start_time: str | date | None = None,
         groups: Mapping[str, Sequence[str]] | None = None,
+        floor: Floor | None = None,
     ) -> None:
         parts = [branch for chain in chains for branch in branches(chain)]
         self._network = Network(
@@ -56,6 +59,7 @@ class Model:
             ((sender.name, receiver.name) for part in parts for sender, receiver in part.links),
             Timescale.checked("Model", time_unit, start_time),
             groups,
+            floor,
         )
 
     @property
@@ -113,7 +117,9 @@ class Model:
             new if node is old else node.with_pool(old, new) for node in self.components.values()
         ]
         model, network = object.__new__(Model), self._network
-        model._network = Network(nodes, network.written, network.timescale, network.groups)
+        model._network = Network(
+            nodes, network.written, network.timescale, network.groups, network.floor
+        )
         return model
 
     def start(

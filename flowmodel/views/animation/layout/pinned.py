@@ -41,7 +41,7 @@ def given_ends(network: Network) -> dict[str, Line]:
 
 
 def has_coordinates(network: Network) -> bool:
-    return bool(given_ends(network)) or any(node.at for node in network.components.values())
+    return bool(given_ends(network)) or any(node.point for node in network.components.values())
 
 
 def pinned(network: Network, sizes: Mapping[str, complex]) -> Plan:
@@ -58,7 +58,7 @@ class _Site:
         self._ends = given_ends(network)
         self._names = [name for name in network.components if name not in self._ends]
         self._at = {
-            name: complex(*at) for name in self._names if (at := network.components[name].at)
+            name: complex(*at) for name in self._names if (at := network.components[name].point)
         }
         given = [*self._at.values(), *(end for ends in self._ends.values() for end in ends)]
         size = Rect.around(given).size
