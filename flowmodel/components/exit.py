@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import simpy
 
-from flowmodel.engine.adapter import Behaviour, succeed_now
+from flowmodel.engine.adapter import Behaviour, Outcome, succeed_now
 from flowmodel.engine.node import Node
 from flowmodel.engine.station import Station
 from flowmodel.entity import Entity
@@ -44,7 +44,7 @@ class ExitStation(Station[Exit]):
     def next_exit(self) -> simpy.Event:
         self.port.receive = self._remove_and_announce
         if self._awaited is None:
-            self._awaited = self.clock.env.event()
+            self._awaited = Outcome(self.clock.env)
         return self._awaited
 
     def _remove_and_announce(self, entity: Entity) -> None:

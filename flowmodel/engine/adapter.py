@@ -70,6 +70,10 @@ class Alarm(Timer):
         self.actor.resume(self._value)
 
 
+class Outcome(simpy.Event):
+    """An event that only an entity's move triggers, so it never comes once nothing can move."""
+
+
 class Clock:
     """Time and timers on one SimPy environment, for all the runs in it."""
 
@@ -97,12 +101,17 @@ class Clock:
         return owner if isinstance(owner, Clock) else Clock(env)
 
     def _run_env(self, until: Any = None) -> Any:
-        if until is not None:
+        if isinstance(until, Outcome) and not until.processed:
+            until.callbacks.append(StopSimulation.callback)
+        elif until is not None:
             return self._simpy_run(until)
         try:
             self.drain(lambda: False)
         except StopSimulation as stop:
             return stop.args[0]
+        if until is not None:
+            until.callbacks.remove(StopSimulation.callback)
+            raise RuntimeError(f"No scheduled events left that could trigger {until}.")
         return None
 
     def sync(self) -> float:

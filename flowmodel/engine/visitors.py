@@ -48,7 +48,8 @@ class _Loan(Request):
 
 
 def _as_the_user_knows_them(entities: Iterable[Entity]) -> Iterator[Any]:
-    return (entity.call if isinstance(entity, Visitor) else entity for entity in entities)
+    """A visitor that has become an entity has an id."""
+    return (e.call if isinstance(e, Visitor) and not e.id else e for e in entities)
 
 
 def _waiting_for(links: Iterable[Link]) -> Iterator[Entity]:
@@ -177,6 +178,8 @@ def open_store(station: Station[Any], store: Store) -> Store:
         if not (call.item is None or isinstance(call.item, Mapping)):
             expected = 'the attributes of a new entity, such as {"kind": "box"}, or None'
             raise values.refusal(f"{label}: what is put in its store", expected, call.item)
+        for name in call.item or ():
+            values.text(f"{label}: the name of an attribute that is put", name)
         if "in" not in links:
             links["in"] = _way_in(station, port)
             links["in"].sender.watch("on_leave", create)
