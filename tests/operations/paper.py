@@ -24,6 +24,22 @@ def run(*parts, **settings):
     return line(*parts).run(trace=True, **settings)
 
 
+def side_by_side(*branches, **settings):
+    """Each branch is its arrival times and then its components. Ids go by time of arrival."""
+    out, chains = fm.Exit("out"), []
+    for number, (times, *parts) in enumerate(branches):
+        chain = arrivals(times, f"in {number}")
+        for part in parts:
+            chain >>= part
+        chains.append(chain >> out)
+    return fm.Model(*chains).run(trace=True, **settings)
+
+
+def task(name, time, *pools, **options):
+    """A Process that needs one of a pool for each time that it is listed."""
+    return fm.Process(name, time, needs={pool: pools.count(pool) for pool in pools}, **options)
+
+
 def opens_at(time, name="gate"):
     """Lets nobody through before ``time``, and then everybody at once."""
     return fm.Process(name, 0, servers=fm.Shifts({time: 50}))
@@ -56,3 +72,17 @@ def shares(result, name, on_duty):
     """The time in each state that has any, given the total time on duty."""
     spent = {share: round(getattr(result[name], share) * on_duty, 9) for share in SHARES}
     return {share: time for share, time in spent.items() if time}
+
+
+def leaving(result):
+    """When each entity left the system, in order of creation."""
+    return list(result.entities()["left"])
+
+
+def waits(result, entity=None):
+    """Each wait as (entity, component, cause, start, time), or one entity's without its id."""
+    rows = sorted(
+        result.waits()[["entity", "component", "cause", "start", "time"]].itertuples(index=False),
+        key=lambda row: (row[0], row[3]),
+    )
+    return [tuple(row[bool(entity) :]) for row in rows if entity in (None, row[0])]

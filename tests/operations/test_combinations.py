@@ -11,9 +11,12 @@ from dataclasses import asdict
 import pytest
 
 import flowmodel as fm
+from tests.cases import build_model
 from tests.operations.audit import Audit, drive
 from tests.operations.jobs import events, events_and_jobs
 from tests.operations.networks import LAST_ARRIVAL, LAST_SHIFT, LONGEST_CYCLE, build, random_network
+from tests.oracle import reference
+from tests.oracle.networks import HORIZON, random_case
 
 SEEDS = range(int(os.environ.get("FLOWMODEL_SEEDS", "150")))
 SHARES = ("utilization", "blocked", "reserved", "down", "setup", "idle")
@@ -169,3 +172,29 @@ def test_rounding_neither_strands_an_entity_nor_shortens_its_service(seed):
             elif state == "blocked":
                 due = network.specs[name].time_for(entity) * 0.1
                 assert served.pop(entity) == pytest.approx(due, abs=1e-12)
+
+
+def same_visits_however_driven(model, **settings):
+    """Servers have numbers only in a run that is traced or that the user can reach into."""
+    until = settings.pop("until", None)
+    plain = outcome(model.run, until, **settings)[0]
+    for run in (functools.partial(model.run, trace=True, **settings), model.start(**settings).run):
+        other = outcome(run, until)[0]
+        assert other.visits().equals(plain.visits())
+        assert other.waits().equals(plain.waits())
+        assert all_figures(other) == all_figures(plain)
+
+
+@pytest.mark.parametrize("name", reference.NAMES)
+def test_numbered_servers_change_no_visit_of_a_reference_model(name):
+    case = reference.read_case(name)
+    same_visits_however_driven(build_model(case), draws=case["draws"])
+
+
+@each_seed
+def test_numbered_servers_change_no_visit_of_a_random_network(seed):
+    if seed % 3 == 0:
+        same_visits_however_driven(build(random_network(seed)), seed=seed)
+    if seed % 6 == 0:
+        case = random_case(seed)
+        same_visits_however_driven(build_model(case), until=HORIZON, draws=case["draws"])

@@ -1,4 +1,4 @@
-"""The work for each entity does not grow with a backlog or with the number of servers.
+"""The work for each entity does not grow with a backlog or with the size of the model.
 
 Work is counted in lines of Python run, which is the same on any machine.
 """
@@ -8,6 +8,7 @@ import sys
 import pytest
 
 import flowmodel as fm
+from benchmarks.speed import growth
 from tests.operations.paper import line
 
 NURSE = fm.Pool("nurse", 1)
@@ -78,8 +79,8 @@ BACKLOGS = {
 }
 
 
-def lines_per_entity(backlog, size):
-    model, lines = line(crowd(size), *BACKLOGS[backlog](size)), 0
+def lines_run(work):
+    lines = 0
 
     def count(frame, event, argument):
         nonlocal lines
@@ -87,16 +88,40 @@ def lines_per_entity(backlog, size):
         return count
 
     earlier = sys.gettrace()
-    sim = model.start(seed=1, record=False)
     sys.settrace(count)
     try:
-        result = sim.run()
+        work()
     finally:
         sys.settrace(earlier)
+    return lines
+
+
+def lines_per_entity(backlog, size):
+    sim = line(crowd(size), *BACKLOGS[backlog](size)).start(seed=1, record=False)
+    lines, result = lines_run(sim.run), sim.result()
     assert (result.system.entered, result.system.inside) == (size, 0)
     return lines / size
 
 
 @pytest.mark.parametrize("backlog", BACKLOGS)
-def test_ten_times_the_crowd_is_no_more_work_for_each(backlog):
-    assert lines_per_entity(backlog, 2000) < 1.1 * lines_per_entity(backlog, 200)
+@pytest.mark.parametrize("size", [100, pytest.param(500, marks=pytest.mark.slow)])
+def test_ten_times_the_crowd_is_no_more_work_for_each(backlog, size):
+    assert lines_per_entity(backlog, 10 * size) < 1.1 * lines_per_entity(backlog, size)
+
+
+@pytest.mark.parametrize(
+    "job", [growth.pools_on_shifts, growth.line_on_shifts, growth.summary_of_groups, growth.chain]
+)
+@pytest.mark.parametrize("size", [10, pytest.param(100, marks=pytest.mark.slow)])
+def test_ten_times_the_model_is_no_more_work_for_each_part(job, size):
+    job(size)()
+    assert lines_run(job(10 * size)) < 11 * lines_run(job(size))
+
+
+def test_the_work_for_a_job_does_not_grow_with_the_stations_that_share_its_pool():
+    def lines(stations):
+        crew = {fm.Pool("crew", 3): 1}
+        steps = [fm.Process(f"step {n}", fm.Exponential(1), needs=crew) for n in range(stations)]
+        return lines_run(line(crowd(1000 // stations), *steps).start(seed=1).run)
+
+    assert lines(100) < 1.1 * lines(10)

@@ -15,23 +15,9 @@ from tests.operations.paper import (
     opens_at,
     run,
     shares,
+    side_by_side,
+    task,
 )
-
-
-def side_by_side(*branches, **settings):
-    """Each branch is its arrival times and then its components. Ids go by time of arrival."""
-    out, chains = fm.Exit("out"), []
-    for number, (times, *parts) in enumerate(branches):
-        chain = arrivals(times, f"in {number}")
-        for part in parts:
-            chain >>= part
-        chains.append(chain >> out)
-    return fm.Model(*chains).run(trace=True, **settings)
-
-
-def task(name, time, *pools, **options):
-    """A Process that needs one of a pool for each time that it is listed."""
-    return fm.Process(name, time, needs={pool: pools.count(pool) for pool in pools}, **options)
 
 
 def test_without_servers_the_staff_are_the_places_and_the_pool_has_figures():
