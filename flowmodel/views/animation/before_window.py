@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,7 +34,8 @@ class Tally:
     lost: int = 0
     last_in: Passage | None = None
     last_out: Passage | None = None
-    levels: Sequence[int] = (0, 0, 0, 0, 0, 0)
+    #: By number, each server's or member's state and whom it is with.
+    members: dict[int, tuple[str, int]] = field(default_factory=dict)
     sign: str = ""
 
 

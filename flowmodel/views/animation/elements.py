@@ -35,31 +35,19 @@ class Element:
     caption: str
     #: The most servers, staff or entities that it can have; None is unlimited.
     size: int | None
-    #: Whether each entity keeps to one server's cell.
-    seated: bool
     motion: Motion | None
     newest_first: bool
-    #: The number of the component in which an entity that comes here has claimed its place.
-    target: int
-    #: Whether its servers are always there, so that the run keeps no notes on them.
-    plain: bool
 
 
 def describe(network: Network) -> list[Element]:
     """Components and then pools, numbered as in the trace."""
-    numbers = {name: number for number, name in enumerate(network.components)}
-    return [
-        _element(node, node.places, node.motion, numbers[network.way(name)[-1]])
-        for name, node in network.components.items()
-    ] + [_element(pool, None, None, 0) for pool in network.pools.values()]
+    components = [_element(node, node.places, node.motion) for node in network.components.values()]
+    return components + [_element(pool, None, None) for pool in network.pools.values()]
 
 
-def _element(item: Node | Pool, places: int | None, motion: Motion | None, target: int) -> Element:
+def _element(item: Node | Pool, places: int | None, motion: Motion | None) -> Element:
     look, servers = item.look, item.most_servers
     caption = "{count} here, {on_duty} on duty" if servers else "{count} here"
     caption = f"{{count}} of {places:,}" if places else _CAPTIONS.get(look.shape, caption)
-    seated = look.shape == "process" and 0 < (servers or 0) <= MOST_SERVER_CELLS
-    plain = look.shape == "process" and getattr(item, "fixed_servers", None) is not None
-    plain = plain and not any(getattr(item, name) for name in ("needs", "failures", "setup"))
     words = item.name, look.shape, look.summary, look.remark, caption
-    return Element(*words, servers or places, seated, motion, look.newest_first, target, plain)
+    return Element(*words, servers or places, motion, look.newest_first)

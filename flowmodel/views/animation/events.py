@@ -8,17 +8,14 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from heapq import heappop, heappush
 from itertools import pairwise
 from typing import Any, Literal
 
-from flowmodel.records.servers import STATES
 from flowmodel.records.trace import Note
 from flowmodel.views.animation.elements import Element
 
 Telling = Literal["step", "with last step", "with next step"]
 
-_DOWN = STATES.index("down")
 _ON_ENTRY = {
     "source": "waiting",
     "door": "waiting",
@@ -37,14 +34,14 @@ class Event:
     action: str
     entity: int = 0
     #: "held" (not yet ready), "waiting", "moving", "passing" (between two components), "gone",
-    #: "finished" (about to leave), or the state of a job.
+    #: "finished" (about to leave), "serving" or "blocked".
     state: str = ""
     #: How many it stands for: more than 1 if it leads a batch, and 0 if it is led.
     size: int = 0
-    #: Its server or else its turn, lowest first. A rider's turn is the event in which it got on.
+    #: Its turn, lowest first. A rider's turn is the event in which it got on.
     slot: int = 0
     #: A rider's gap on "receive", its position on "move", the next place on "forward", the
-    #: servers in each state on "levels", and the text on "show".
+    #: number, state and entity of a "member", and the text on "show".
     value: Any = 0
 
 
@@ -56,23 +53,6 @@ class Story:
     stops: list[int] = field(default_factory=list)
 
 
-class _Seats:
-    """Gives each entity the lowest free server, which it keeps until it leaves."""
-
-    def __init__(self) -> None:
-        self._free: list[int] = []
-        self._used = 0
-
-    def take(self) -> int:
-        if self._free:
-            return heappop(self._free)
-        self._used += 1
-        return self._used - 1
-
-    def give_back(self, seat: int) -> None:
-        heappush(self._free, seat)
-
-
 class Narrator:
     """Takes rows and notes in the order in which they happened."""
 
@@ -81,12 +61,10 @@ class Narrator:
         self._places = places
         self._numbers = {place.name: number for number, place in enumerate(places)}
         self._latest: dict[int, Event] = {}
-        self._seats: dict[int, _Seats] = defaultdict(_Seats)
         #: The members of each batch by its leader, and all who are led.
         self._members: dict[int, Sequence[int]] = {}
         self._led: set[int] = set()
         self._ranks = _ranks(notes)
-        self.levels: dict[int, Sequence[int]] = defaultdict(lambda: (0,) * len(STATES))
 
     def _add(self, event: Event, telling: Telling = "step") -> None:
         events, stops = self.story.events, self.story.stops
@@ -126,8 +104,7 @@ class Narrator:
             last.value = event.place
         place = self._places[event.place]
         event.state = _ON_ENTRY.get(place.kind, "held")
-        seated = place.seated and event.entity not in self._led
-        event.slot = self._seats[event.place].take() if seated else len(self.story.events)
+        event.slot = len(self.story.events)
         self._add(event)
 
     def _ready(self, last: Event, time: float) -> None:
@@ -141,14 +118,13 @@ class Narrator:
     def _leave(self, last: Event, time: float, action: str) -> None:
         if last.state == "blocked" and last.time == time:
             last.state = "finished"
-        if self._places[last.place].seated and last.size:
-            self._seats[last.place].give_back(last.slot)
         self._add(self._follow(last, time, action, "gone" if action == "lost" else "passing"))
 
     def note(self, note: Note) -> None:
         place, last = self._numbers[note.component], self._latest.get(note.entity)
-        if note.kind == "levels":
-            self._change_levels(Event(note.time, place, "levels", value=note.value))
+        if note.kind == "member":
+            event = Event(note.time, place, "member", value=(*note.value[:2], note.entity))
+            self._add(event, "with last step")
         elif note.kind == "show":
             self._add(Event(note.time, place, "show", value=note.value))
         elif note.kind == "batch":
@@ -162,25 +138,8 @@ class Narrator:
             return
         elif note.kind == "rank":
             last.slot = self._ranks[note.row, note.entity]
-        elif note.kind == "job":
-            self._change_job(last, note)
         elif note.kind in ("reneged", "balked"):
             self._add(self._follow(last, note.time, note.kind, "waiting"))
-
-    def _change_levels(self, event: Event) -> None:
-        before, now = self.levels[event.place], event.value
-        if self._places[event.place].size is not None and now != before:
-            self.levels[event.place] = now
-            is_news = (sum(now), now[_DOWN]) != (sum(before), before[_DOWN])
-            self._add(event, "step" if is_news else "with last step")
-
-    def _change_job(self, last: Event, note: Note) -> None:
-        if note.value in ("blocked", last.state):
-            return  # A row tells of it.
-        if last.time == note.time and last.action in ("receive", "job"):
-            last.state = note.value
-        else:
-            self._add(self._follow(last, note.time, "job", note.value))
 
     def _regroup(self, note: Note, groups: list[Sequence[int]]) -> None:
         for leader, *others in groups:

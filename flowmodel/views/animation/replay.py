@@ -43,22 +43,8 @@ class Replay:
     @property
     def server_states(self) -> list[str]:
         """Those that a legend should explain."""
-        events, places = self.story.events, self.places
-        states = {event.state for event in events} - {"finished"}
-        levels = [(e.place, e.value) for e in events if e.action == "levels"]
-        for number, (*on_duty, down, setup, idle) in [
-            *enumerate(t.levels for t in self.opening),
-            *levels,
-        ]:
-            place = places[number]
-            if place.kind in ("process", "pool") and place.size:
-                states.add("idle")
-                if down:
-                    states.add("down")
-                if not place.plain and sum(on_duty) + down + setup + idle < place.size:
-                    states.add("off duty")
-        if any(p.kind == "path" and places[p.target].seated for p in places):
-            states.add("reserved")
+        states = {event.value[1] for event in self.story.events if event.action == "member"}
+        states |= {state for tally in self.opening for state, _ in tally.members.values()}
         return [state for state in GLYPHS if state in states]
 
 
@@ -77,7 +63,6 @@ def make_replay(result: SimulatedFlow, window: Window) -> Replay:
     earlier, later = _notes(snapshot, window, inside, opening)
 
     narrator = Narrator(places, [*earlier, *later])
-    narrator.levels.update({number: tally.levels for number, tally in enumerate(opening)})
     values = np.where(rows["action"] == MOVE, rows["position"], gaps(rows, places))
     _narrate(narrator, rows, values, carried, earlier)
     story, prologue = narrator.story, len(narrator.story.events)
@@ -120,8 +105,8 @@ def _notes(
         is_setting_up = note.row == 0 and note.time == snapshot.origin
         if note.time >= window.start and not is_setting_up:
             later.append(note)
-        elif note.kind == "levels":
-            tallies[note.component].levels = note.value
+        elif note.kind == "member":
+            tallies[note.component].members[note.value[0]] = note.value[1], note.entity
         elif note.kind == "show":
             tallies[note.component].sign = note.value
         elif note.entity in inside or note.kind in ("batch", "unbatch"):

@@ -112,7 +112,6 @@ class Panels {
       // A Process counts servers, and a batch takes one. All else counts entities.
       counts.set(name, (counts.get(name) ?? 0) + (place.kind === "process" ? 1 : cell.size));
     }
-    if (view.walkers && !place.seated) counts.set("on the way", view.walkers);
     const parts = [...counts].map(([name, count]) => `${whole(count)} ${name}`);
     if (place.motion?.rigid && counts.has("blocked")) return "belt stopped";
     return [view.sign, ...parts].filter(Boolean).join(", ") || "empty";

@@ -67,7 +67,7 @@ class Replay {
       receive: [],
       forward: [],
       lost: [],
-      levels: [],
+      member: [],
       show: [],
     }));
     this.exits = [];
@@ -121,7 +121,9 @@ class Replay {
       lost: opening.lost + countBefore(lists.lost, cursor),
       lastIn: last("receive", (e) => [entity[e], time[e], this.age(e)], opening.lastIn),
       lastOut: last("forward", (e) => [entity[e], time[e], this.stay(e)], opening.lastOut),
-      levels: last("levels", (e) => value[e], opening.levels),
+      members: lists.member
+        .slice(0, countBefore(lists.member, cursor))
+        .reduce((all, e) => ((all[value[e][0]] = value[e].slice(1)), all), { ...opening.members }),
       sign: last("show", (e) => value[e], opening.sign),
     };
   }

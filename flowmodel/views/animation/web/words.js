@@ -13,14 +13,6 @@ function roundUp(least) {
   return power * [1, 2, 5, 10].find((factor) => factor * power >= least * (1 - 1e-9));
 }
 
-const JOB_NEWS = {
-  serving: "is being served at",
-  setup: "waits for a setup at",
-  reserved: "waits for staff at",
-  paused: "waits for a server at",
-  down: "waits for a repair at",
-};
-
 class Words {
   constructor(replay) {
     this.replay = replay;
@@ -104,8 +96,6 @@ class Words {
         return `is ${rough(value)} along ${name}.`;
       case "lost":
         return `is lost at ${name}.`;
-      case "job":
-        return `${JOB_NEWS[events.state[event]]} ${name}.`;
       case "reneged":
         return `gives up waiting in ${name}.`;
       case "balked":
@@ -114,16 +104,13 @@ class Words {
         return `closes at ${name} with ${plural(events.size[event], "member")}.`;
       case "unbatch":
         return `splits into ${plural(value, "part")} at ${name}.`;
-      case "show":
-        return `${name} shows “${value}”.`;
       default:
-        return this.changingLevels(event);
+        return `${name} shows “${value}”.`;
     }
   }
 
   entering(event) {
     const { name, kind } = this.replay.places[this.replay.events.place[event]];
-    const state = this.replay.events.state[event];
     switch (kind) {
       case "exit":
         return `exits at ${name} after ${this.duration(this.replay.age(event))}.`;
@@ -134,7 +121,7 @@ class Words {
       case "conveyor":
         return `gets on ${name}.`;
       case "process":
-        return `${state === "serving" ? "starts service at" : JOB_NEWS[state]} ${name}.`;
+        return `starts service at ${name}.`;
       default:
         return `enters ${name}.`;
     }
@@ -146,14 +133,5 @@ class Words {
     if (kind === "process") return `finishes at ${name}${ending}`;
     if (kind === "conveyor") return `reaches the end of ${name}${ending}`;
     return `is ready to leave ${name}.`;
-  }
-
-  changingLevels(event) {
-    const { events, places } = this.replay;
-    const { name } = places[events.place[event]];
-    const now = events.value[event];
-    const before = this.replay.tally(events.place[event], event).levels;
-    if (sum(now) !== sum(before)) return `${name} now has ${whole(sum(now))} on duty.`;
-    return `A server of ${name} ${now[3] > before[3] ? "goes down" : "is back in service"}.`;
   }
 }
