@@ -7,8 +7,15 @@ import subprocess
 import sys
 from pathlib import Path
 
+from PIL import Image
+
 from flowmodel import examples
 from flowmodel.examples import two_queues
+from flowmodel.inputs.looks import ICONS
+from flowmodel.views.animation.brush import Brush
+from flowmodel.views.animation.layout.geometry import Rect
+from flowmodel.views.animation.looks import Label
+from flowmodel.views.animation.marks import Stamp
 
 FIGURES = Path(__file__).resolve().parent
 
@@ -29,12 +36,26 @@ def readme_model() -> str:
     return re.findall(r"^```python\n(.*?)^```$", readme, re.M | re.S)[0]
 
 
+def draw_icons() -> None:
+    columns, cell = len(ICONS) // 2, complex(76, 60)
+    size = complex(columns * cell.real, 2 * cell.imag)
+    brush = Brush(Rect(size / 2, size), 1.5)
+    for number, name in enumerate(ICONS):
+        row, column = divmod(number, columns)
+        at = complex((column + 0.5) * cell.real, row * cell.imag + 22)
+        brush.stamp(Stamp(name, at, 1.5, "accent"))
+        brush.paint([], [Label(name, at + 26j, cell.real)])
+    Image.fromarray(brush.pixels).save(FIGURES / "icons.png")
+
+
 def main() -> None:
     for example in pkgutil.iter_modules(examples.__path__):
         print(example.name)
         run_python("-m", f"{examples.__name__}.{example.name}", ".")
     print("clinic.png")
     run_python("-c", readme_model())
+    print("icons.png")
+    draw_icons()
     print("two_queues.gif")
     two_queues.model.run(seed=1, trace=True).animate(FIGURES / "two_queues.gif", start=150, end=200)
 

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from flowmodel.records.log import Rows
-from flowmodel.records.trace import GENERATE, LOSE, MOVE, RECEIVE
+from flowmodel.records.snapshot import Snapshot
+from flowmodel.records.trace import GENERATE, LOSE, MOVE, RECEIVE, Note
 from flowmodel.views.animation.elements import Element
+from flowmodel.views.animation.window import Window
 
 #: How far back the journey of an entity that is already inside goes.
 VISITS_KEPT = 25
@@ -27,38 +29,30 @@ class Passage(NamedTuple):
 
 @dataclass
 class Tally:
-    """A component's or pool's state as the window opens."""
+    """A component's counts as the window opens."""
 
     entered: int = 0
     left: int = 0
     lost: int = 0
     last_in: Passage | None = None
     last_out: Passage | None = None
-    #: By number, each server's or member's state and whom it is with.
-    members: dict[int, tuple[str, int]] = field(default_factory=dict)
-    sign: str = ""
-
-
-def creation_times(rows: Rows) -> NDArray[np.float64]:
-    """By entity id."""
-    created = np.full(int(rows["entity"].max(initial=0)) + 1, np.inf)
-    np.minimum.at(created, rows["entity"], rows["time"])
-    return created
 
 
 class BeforeWindow:
-    def __init__(self, rows: Rows, places: Sequence[Element]) -> None:
-        self._rows, self._places = rows, places
+    def __init__(self, rows: Rows, elements: Sequence[Element]) -> None:
+        self._rows, self._elements = rows, elements
         entries = np.flatnonzero((rows["action"] == GENERATE) | (rows["action"] == RECEIVE))
         #: The rows that begin visits, by entity and then in order.
         self._entries = entries[np.argsort(rows["entity"][entries], kind="stable")]
 
-    def tallies(self, created: NDArray[np.float64]) -> list[Tally]:
+    def tallies(self) -> list[Tally]:
         rows, entries = self._rows, self._entries
+        created = np.full(int(rows["entity"].max(initial=0)) + 1, np.inf)
+        np.minimum.at(created, rows["entity"], rows["time"])
         # Leaving an Arrivals or Entry has no row, so each visit is ended by the next one.
         goes_on = rows["entity"][entries[1:]] == rows["entity"][entries[:-1]]
         began, ended = entries[:-1][goes_on], entries[1:][goes_on]
-        tallies = [Tally() for _ in self._places]
+        tallies = [Tally() for _ in self._elements]
         lost = np.flatnonzero(rows["action"] == LOSE)
         for place, count, _ in self._by_place(lost, lost):
             tallies[place].lost = count
@@ -75,7 +69,7 @@ class BeforeWindow:
     def _by_place(self, chosen: Any, order: Any) -> list[tuple[int, int, int]]:
         """For each place with any chosen rows: how many, and which of them is last in order."""
         places = self._rows["component"][chosen].astype(np.intp)
-        counts, latest = np.bincount(places), np.full(len(self._places), -1)
+        counts, latest = np.bincount(places), np.full(len(self._elements), -1)
         np.maximum.at(latest, places, order)
         lasts = np.flatnonzero(order == latest[places])
         return [(int(places[last]), int(counts[places[last]]), int(last)) for last in lasts]
@@ -84,7 +78,7 @@ class BeforeWindow:
         """The numbers of the rows that tell the latest visits of the entities still inside."""
         rows, entries = self._rows, self._entries
         entities, numbers = rows["entity"].astype(np.intp), np.arange(len(rows))
-        is_exit = np.array([place.kind == "exit" for place in self._places])
+        is_exit = np.array([element.kind == "exit" for element in self._elements])
         last_row = np.zeros(entities.max(initial=0) + 1, np.intp)
         np.maximum.at(last_row, entities, numbers)
         first_kept = np.zeros_like(last_row)
@@ -94,3 +88,47 @@ class BeforeWindow:
         first_kept[entities[is_exit[rows["component"]] | (rows["action"] == LOSE)]] = len(rows)
         matters = (rows["action"] != MOVE) | (numbers == last_row[entities])
         return np.flatnonzero(matters & (numbers >= first_kept[entities]))
+
+
+def split_notes(
+    snapshot: Snapshot, window: Window, inside: set[int]
+) -> tuple[list[Note], list[Note]]:
+    """The notes before the window that still matter, and those in it."""
+    earlier: dict[Hashable, Note] = {}
+    later = []
+    for number, note in enumerate(_with_times(snapshot.notes)):
+        if note.time > window.end:
+            break
+        is_setting_up = note.row == 0 and note.time == snapshot.origin and not note.entity
+        if note.time >= window.start and not is_setting_up:
+            later.append(note)
+        elif (subject := _subject(note, number, inside)) is not None:
+            earlier.pop(subject, None)
+            earlier[subject] = note
+    window.check_size(len(later) / 2)
+    return list(earlier.values()), later
+
+
+def _subject(note: Note, number: int, inside: set[int]) -> Hashable:
+    """Of the notes with one subject only the last matters, and of those with None, none."""
+    if note.kind == "member":
+        return note.component, note.kind, note.value[0]
+    if not note.entity:
+        return note.component, note.kind
+    if note.entity in inside or note.kind in ("batch", "unbatch"):
+        return (note.entity, note.value[0]) if note.kind == "attribute" else number
+    return None
+
+
+def _with_times(notes: Iterable[Note]) -> Iterator[Note]:
+    """Each note on a member gains its time serving and on duty so far."""
+    latest: dict[tuple[str, int], tuple[float, str, float, float]] = {}
+    for note in notes:
+        if note.kind == "member":
+            member = note.component, note.value[0]
+            since, state, busy, duty = latest.get(member, (note.time, "", 0.0, 0.0))
+            busy += (note.time - since) * (state == "serving")
+            duty += (note.time - since) * (state != "off duty")
+            latest[member] = note.time, note.value[1], busy, duty
+            note = Note(*note[:-1], (*note.value, float(f"{busy:.5g}"), float(f"{duty:.5g}")))
+        yield note

@@ -1,134 +1,168 @@
-"""The box of a component or pool: its size, and where its text and its cells go."""
+"""The box of a component, pool or stock: its size, and where its text and its cells go."""
 
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from flowmodel.views.animation import looks
-from flowmodel.views.animation.elements import MOST_SERVER_CELLS, Element
+from flowmodel.views.animation.elements import Element
 from flowmodel.views.animation.layout.geometry import Line, Rect
 from flowmodel.views.animation.looks import Label, Shape
 
-_PADDING, _NAME_LINE, _SMALL_LINE = 7, 16, 14
-_SERVER_PITCH, _ENTITY_PITCH = 31, 19
+_PADDING, _NAME_LINE, _SMALL_LINE, _BELT = 8, 17, 14, 30
+_SEAT_PITCH, _ICON_ROOM, _LINE_PITCH, _ATTENDED_PITCH = 40, 25, 22, 40
+_MOST_CELLS = 1_000
 
-#: The fill, the border and the radius of the corners.
-_STYLES: dict[str, tuple[str, str, float]] = {
-    "source": ("#E9F6F0", "#3E9B7C", 18),
-    "door": ("#E9F6F0", "#3E9B7C", 7),
-    "queue": ("#FFF8E8", "#C79A2E", 2),
-    "process": ("#F0F6FB", "#3D86B3", 7),
-    "conveyor": ("#F5F6F8", "#7D8894", 7),
-    "batch": ("#FAF0F6", "#B5739A", 7),
-    "custom": ("#F4F1FA", "#8672B5", 7),
-    "exit": ("#EEF0F3", "#55616E", 18),
-    "pool": ("#FFFFFF", "#3D86B3", 7),
+_TONES = {
+    **dict.fromkeys(["source", "door", "stock"], "green"),
+    **dict.fromkeys(["process", "pool"], "blue"),
+    **dict.fromkeys(["queue", "conveyor", "exit"], "grey"),
+    **dict.fromkeys(["batch", "split", "join"], "pink"),
 }
+_CORNERS = {"source": 20, "exit": 20}
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Where a row of things stands: servers by number, or a line from its head."""
+
+    points: Line = field(default_factory=list)
+    scale: float = 1
+    #: How many things share a cell, where there are too many to draw each.
+    each: int = 1
+
+    def at(self, number: int) -> complex:
+        return self.points[min(number // self.each, len(self.points) - 1)]
 
 
 @dataclass(frozen=True)
 class Spot:
-    """Where a replay draws what one component or pool holds."""
+    """Where a replay draws what one component, pool or stock holds."""
 
     #: Its box, or the name of a Path.
     rect: Rect
-    #: The places for entities or servers, the head of a line first.
-    cells: Line
-    #: The line along which entities ride, and their size there.
-    track: Line
-    radius: float = looks.ENTITY_RADIUS
-    #: Its line of figures, and the line that a user's own component may fill.
+    line: Cells
+    seats: Cells = Cells()
+    #: The line along which entities ride, at the scale of ``line``.
+    track: Line = field(default_factory=list)
+    #: Its figures, and its news. In a diagram they hold its summary and its remark.
     caption: Label | None = None
-    sign: Label | None = None
-    #: The colour of its border, which its panel shares.
-    color: str = looks.FAINT
+    status: Label | None = None
+    #: The bar and the number for its utilization.
+    gauge: Line = field(default_factory=list)
+    percent: Label | None = None
+    color: str = "grey"
+
+
+class _Grid:
+    """Room for so many things. Past ``plenty`` they shrink, more slowly than their number grows."""
+
+    def __init__(self, count: int, pitch: complex, plenty: int, in_a_row: int) -> None:
+        self.each = max(math.ceil(count / _MOST_CELLS), 1)
+        self.count = math.ceil(count / self.each)
+        self.scale = min((plenty / (self.count or 1)) ** 0.33, 1)
+        self.pitch = pitch * self.scale
+        widest = max(in_a_row, math.sqrt(1.5 * self.count * pitch.imag / pitch.real))
+        rows = math.ceil(self.count / widest)
+        self._columns = math.ceil(self.count / rows) if rows else 0
+        self.size = complex(self._columns * self.pitch.real, rows * self.pitch.imag)
+
+    def cells(self, top: complex, winding: int = 0) -> Cells:
+        """In reading order, or winding back from a head on the right (1) or the left (-1)."""
+        points = []
+        for cell in range(self.count):
+            row, column = divmod(cell, self._columns)
+            x = (column - (self._columns - 1) / 2) * ((winding if row % 2 else -winding) or 1)
+            points.append(top + complex(x * self.pitch.real, (row + 0.5) * self.pitch.imag))
+        return Cells(points, self.scale, self.each)
 
 
 class Box:
-    def __init__(self, place: Element) -> None:
-        self._place = place
-        self._name = looks.wrapped(place.name, 18, 3)
-        self._remark = looks.wrapped(place.remark, 22, 2) if place.remark else []
-        self._cells, self._columns, self._pitch = _grid(place)
-        self._band = 30 if place.motion else math.ceil(self._cells / self._columns) * self._pitch
-        small = [*self._remark, *looks.wrapped(place.summary, 22)]
-        caption = place.caption.format(count=9, entered=999, on_duty=9)
+    """``crowd`` is the most that ever stand in its line, or None in a diagram with no run."""
+
+    def __init__(self, element: Element, crowd: int | None) -> None:
+        self._element, self._is_live = element, crowd is not None
+        self._name = looks.wrapped(element.name, 18, 3)
+        self._has_icons = bool(element.icon) and element.kind == "process"
+        pitch = complex(_SEAT_PITCH + 12 * element.attended, _SEAT_PITCH)
+        self._seats = _Grid(element.servers, pitch + 1j * _ICON_ROOM * self._has_icons, 12, 4)
+        pitch = complex(_ATTENDED_PITCH, 28) if element.attended else _LINE_PITCH * (1 + 1j)
+        self._line = _Grid(_line_length(element, crowd), pitch, 48, 4 if element.attended else 6)
+        self._texts = [looks.wrapped(text, 26)[0] for text in (element.summary, element.remark)]
+        has_news = crowd or element.kind not in ("source", "door", "exit")
+        is_silent = not (has_news and element.kind != "stock" if self._is_live else element.remark)
+        self._texts = self._texts[: 2 - is_silent]
+        self._has_gauge = self._is_live and bool(element.servers)
+        self._belt = 0.0
+        if motion := element.motion:
+            self._belt = min(max(20 * motion.length / (motion.spacing or 1) + 30, 150), 400)
         width = max(
-            190 if place.motion else 112 if place.kind == "custom" else 84,
-            self._columns * self._pitch,
-            looks.text_width(caption, looks.SMALL_SIZE),
+            104 if self._is_live and not is_silent else 64 + 12 * self._is_live,
+            self._belt,
+            self._seats.size.real,
+            self._line.size.real,
             *(looks.text_width(line, looks.NAME_SIZE, bold=True) for line in self._name),
-            *(looks.text_width(line, looks.SMALL_SIZE) for line in small),
+            *(looks.text_width(t, looks.SMALL_SIZE) for t in self._texts if not self._is_live),
         )
-        lines = len(self._remark) + 1 + (place.kind == "custom")
-        height = len(self._name) * _NAME_LINE + self._band + lines * _SMALL_LINE + 2
-        self.size = complex(width + 2, height) + 2 * _PADDING * (1 + 1j)
+        lines = len(self._texts) + self._has_gauge + (self._line.each > 1)
+        height = len(self._name) * _NAME_LINE + lines * _SMALL_LINE + 4
+        height += round((self._seats.size + self._line.size).imag) + _BELT * bool(self._belt)
+        self.size = complex(width + 2, height - 2) + 2 * _PADDING * (1 + 1j)
 
     def drawn(self, centre: complex, leftward: bool) -> tuple[list[Shape], list[Label], Spot]:
         """``leftward`` puts the head of its line on the left."""
-        place, rect = self._place, Rect(centre, self.size)
-        fill, border, radius = _STYLES.get(place.kind, _STYLES["custom"])
-        shapes = [Shape(rect.outline(radius), border, fill, 1.3, dashed=place.kind == "pool")]
-        room, top = self.size.real - 10, centre + 1j * (_PADDING - self.size.imag / 2)
+        element, rect, forward = self._element, Rect(centre, self.size), -1 if leftward else 1
+        tone, room = _TONES.get(element.kind, "violet"), self.size.real - 8
+        outline = rect.outline(_CORNERS.get(element.kind, 10))
+        shapes = [Shape(outline, tone, f"{tone} fill", 1.2, dashed=element.kind == "pool")]
+        top = centre + 1j * (_PADDING - 1 - self.size.imag / 2)
         labels = [
-            Label(line, top + 1j * (n + 0.5) * _NAME_LINE, room, looks.NAME_SIZE, looks.INK, True)
+            Label(line, top + 1j * (n + 0.5) * _NAME_LINE, room, looks.NAME_SIZE, "ink", True)
             for n, line in enumerate(self._name)
         ]
-        top += 1j * (len(self._name) * _NAME_LINE + 1)
-        forward = -1 if leftward else 1
-        cells, track = self._cell_centres(top, forward), []
-        if place.motion:
-            track = [top + 15j + end * forward * (self.size.real / 2 - 20) for end in (-1, 1)]
+        top += 1j * (len(self._name) * _NAME_LINE + 2)
+        seats = self._seats.cells(top + 0.5j * _ICON_ROOM * self._seats.scale * self._has_icons)
+        top += 1j * self._seats.size.imag
+        line, track = self._line.cells(top, forward), []
+        if self._belt:
+            track = [top + 0.5j * _BELT + end * forward * (self._belt / 2 - 14) for end in (-1, 1)]
             shapes += _belt(track)
-        elif place.kind in ("queue", "batch", "custom") or (place.kind, place.size) == (
-            "process",
-            None,
-        ):
-            shapes += [Shape(Rect(at, 4 + 4j).outline(2), None, looks.FAINT) for at in cells]
-        top += 1j * (self._band + 2)
-        texts = [*looks.wrapped(place.summary, 22), *self._remark, ""]
-        lines = [Label(t, top + 1j * (n + 0.5) * _SMALL_LINE, room) for n, t in enumerate(texts)]
-        sign = lines[-1] if place.kind == "custom" else None
-        return (
-            shapes,
-            labels + lines[1:-1],
-            Spot(rect, cells, track, caption=lines[0], sign=sign, color=border),
-        )
-
-    def _cell_centres(self, top: complex, forward: int) -> Line:
-        """A line winds back from its head; servers are in reading order."""
-        centres = []
-        for cell in range(self._cells):
-            row, column = divmod(cell, self._columns)
-            x = column - (self._columns - 1) / 2
-            if self._place.kind not in ("process", "pool"):
-                x *= forward if row % 2 else -forward
-            centres.append(top + complex(x, row + 0.5) * self._pitch)
-        return centres
+        elif line.points and element.kind != "stock":
+            lane = [line.points[0] + 0.1 * forward, *line.points]
+            shapes.append(Shape(lane, "road", width=18 * line.scale))
+        top += 1j * (self._line.size.imag + _BELT * bool(self._belt) + 2 + _SMALL_LINE / 2)
+        if line.each > 1:
+            labels.append(Label(f"each mark is {line.each:,}", top, room))
+            top += 1j * _SMALL_LINE
+        texts = [Label(t, top + 1j * n * _SMALL_LINE, room) for n, t in enumerate(self._texts)]
+        gauge, percent = [], None
+        if self._has_gauge:
+            top += 1j * len(texts) * _SMALL_LINE
+            gauge = [top - room / 2 + 9, top + room / 2 - 38]
+            percent = Label("", top + room / 2 - 18, 30, bold=True, color="ink")
+            shapes.append(Shape(gauge, "road", width=5))
+        line = line if line.points else Cells([centre - forward * (self.size.real / 2 - 4)])
+        caption, status = [*texts, None][:2]
+        return shapes, labels, Spot(rect, line, seats, track, caption, status, gauge, percent, tone)
 
 
-def _grid(place: Element) -> tuple[int, int, float]:
-    """How many cells there are, how many to a row, and how far apart."""
-    if place.kind == "exit" or place.motion:
-        return 0, 1, 0
-    if place.kind in ("process", "pool"):
-        cells = min(place.size or 8, MOST_SERVER_CELLS)
-        rows = math.ceil(cells / (4 if cells <= 12 else 6))
-        return cells, math.ceil(cells / rows), _SERVER_PITCH
-    if place.kind in ("source", "door"):
-        return 4, 4, _ENTITY_PITCH
-    cells = min(place.size or 12, 12)
-    return cells, min(cells, 6), _ENTITY_PITCH
+def _line_length(element: Element, crowd: int | None) -> int:
+    """Room for the longest that it gets, so that a long queue looks long."""
+    if element.motion or element.kind == "exit":
+        return 0
+    if element.kind == "queue":
+        small = element.places is not None and element.places <= 24
+        return max(crowd or 0, (element.places or 0) if small else 5)
+    if element.servers or element.kind not in ("process", "batch", "custom", "join"):
+        return crowd or 0
+    return max(crowd or 0, min(element.places or 3, 12))
 
 
 def _belt(track: Line) -> list[Shape]:
     start, end = track
-    ahead = 3 if end.real > start.real else -3
-    belt = Rect((start + end) / 2, abs(end - start) + 22 + 22j).outline(11)
-    marks = (start + (end - start) * n / 6 for n in range(7))
+    ahead, count = math.copysign(2.5, (end - start).real), round(abs(end - start) / 22)
+    belt = Rect((start + end) / 2, abs(end - start) + 26 + 24j).outline(12)
+    marks = (start + (end - start) * n / count for n in range(count + 1))
     chevrons = [[at - ahead - 4j, at + ahead, at - ahead + 4j] for at in marks]
-    return [
-        Shape(belt, looks.FAINT, looks.ROAD),
-        *(Shape(c, "#FFFFFF", width=1.6) for c in chevrons),
-    ]
+    return [Shape(belt, "faint", "road"), *(Shape(c, "faint", width=1.3) for c in chevrons)]

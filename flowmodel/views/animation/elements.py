@@ -1,16 +1,11 @@
-"""What the pictures need to know about each component and pool, apart from where it is."""
+"""What the pictures need to know about each component, pool and stock, apart from where it is."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from flowmodel.engine.network import Network
-from flowmodel.engine.node import Node
-from flowmodel.inputs.looks import Motion
-from flowmodel.inputs.staff import Pool
-
-#: A box has a cell for each server up to this many. Beyond, it shows the busy ones first.
-MOST_SERVER_CELLS = 24
+from flowmodel.inputs.looks import Look, Motion
 
 _CAPTIONS = {
     "source": "{entered} created",
@@ -18,36 +13,61 @@ _CAPTIONS = {
     "exit": "{entered} left",
     "queue": "{count} in line",
     "conveyor": "{count} on the belt",
-    "pool": "{count} of {on_duty} at work",
+    "split": "{entered} came in",
+    "stock": "{level} in stock",
 }
+#: What an entity lacks when the cause of its wait is the component that it is in.
+_LACKS = {"process": "a server", "batch": "a full batch", "join": "other pieces"}
 
 
 @dataclass(frozen=True)
 class Element:
-    """A component or a pool."""
+    """A component, pool or stock."""
 
     name: str
-    #: The shape, summary and remark of its ``Look``.
+    #: The shape, summary, remark and icon of its ``Look``.
     kind: str
     summary: str
     remark: str
-    #: Its line of figures in a replay, with ``{count}``, ``{entered}`` or ``{on_duty}``.
-    caption: str
-    #: The most servers, staff or entities that it can have; None is unlimited.
-    size: int | None
-    motion: Motion | None
+    icon: str | None
     newest_first: bool
+    #: Its line of figures in a replay. The fields are those of ``frame.View``.
+    caption: str
+    #: The most servers or members that it has on duty; 0 if it has none, or no limit.
+    servers: int = 0
+    places: int | None = None
+    motion: Motion | None = None
+    #: The targets of its links.
+    onward: tuple[str, ...] = ()
+    #: Whether members of pools may stand beside its entities.
+    attended: bool = False
+
+    def lack(self, cause: str) -> str:
+        """The words that follow "waiting for", wherever a wait here is told of."""
+        return _LACKS.get(self.kind, "its turn") if cause == self.name else cause
 
 
 def describe(network: Network) -> list[Element]:
-    """Components and then pools, numbered as in the trace."""
-    components = [_element(node, node.places, node.motion) for node in network.components.values()]
-    return components + [_element(pool, None, None) for pool in network.pools.values()]
+    """Numbered as in the trace."""
+    nodes = network.components
+    holding = any(node.look.shape == "seize" for node in nodes.values())
+    components = [
+        replace(
+            _element(name, node.look, node.most_servers, node.places),
+            motion=node.motion,
+            onward=tuple(dict.fromkeys(network.way(to)[-1] for to in network.outputs[name])),
+            attended=bool(node.pools) or (holding and node.role == "stop"),
+        )
+        for name, node in nodes.items()
+    ]
+    return components + [_element(n, p.look, p.most_servers) for n, p in network.pools.items()]
 
 
-def _element(item: Node | Pool, places: int | None, motion: Motion | None) -> Element:
-    look, servers = item.look, item.most_servers
-    caption = "{count} here, {on_duty} on duty" if servers else "{count} here"
-    caption = f"{{count}} of {places:,}" if places else _CAPTIONS.get(look.shape, caption)
-    words = item.name, look.shape, look.summary, look.remark, caption
-    return Element(*words, servers or places, motion, look.newest_first)
+def _element(name: str, look: Look, servers: int | None, places: int | None = None) -> Element:
+    caption = _CAPTIONS.get(look.shape, "{count} here")
+    if servers:
+        caption = "{busy} of {on_duty} busy"
+    elif places:
+        caption = f"{{count}} of {places:,}"
+    words = name, look.shape, look.summary, look.remark, look.icon
+    return Element(*words, look.newest_first, caption, servers or 0, places)

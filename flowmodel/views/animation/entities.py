@@ -1,43 +1,46 @@
-"""The entities of an animation, with their attributes as text."""
+"""What never changes about the entities of an animation."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from flowmodel.views.animation.looks import ENTITY_COLORS
-
-_LONGEST_TEXT = 120
+from flowmodel.records.log import Rows
+from flowmodel.records.trace import Note
+from flowmodel.views.animation.events import Event
+from flowmodel.views.animation.palette import KINDS
 
 
 @dataclass(frozen=True)
 class Entities:
     ids: list[int]
     created: list[float]
-    #: By name, each entity's last value, or None.
-    attributes: dict[str, list[str | None]]
-    #: The values of each attribute that has few enough to colour by, the default first.
-    kinds: dict[str, list[str]]
+    #: The number of the component that gives each its icon.
+    sources: list[int]
+    #: That of each piece; 0 for the others.
+    parents: list[int]
 
     @classmethod
-    def of(
-        cls, ids: Sequence[int], created: Any, known: Mapping[int, Mapping[str, Any]]
-    ) -> Entities:
-        each = [known.get(entity, {}) for entity in ids]
-        names = dict.fromkeys(name for attributes in each for name in attributes)
-        columns = {
-            str(name): [_text(has[name]) if name in has else None for has in each] for name in names
-        }
-        found = {name: {t for t in column if t is not None} for name, column in columns.items()}
-        kinds = {
-            n: sorted(texts) for n, texts in found.items() if 1 < len(texts) <= len(ENTITY_COLORS)
-        }
-        return cls(list(ids), created[list(ids)].tolist(), columns, kinds)
+    def of(cls, ids: list[int], rows: Rows, notes: Iterable[Note]) -> Entities:
+        known, firsts = np.unique(rows["entity"], return_index=True)
+        parents = {p: note.entity for note in notes if note.kind == "split" for p in note.value}
+        wholes = []
+        for entity in ids:
+            while entity in parents:
+                entity = parents[entity]
+            wholes.append(entity)
+        own, whole = (rows[firsts[np.searchsorted(known, each)]] for each in (ids, wholes))
+        parent_of = [parents.get(entity, 0) for entity in ids]
+        return cls(ids, own["time"].tolist(), whole["component"].tolist(), parent_of)
 
 
-def _text(value: object) -> str:
-    text = f"{value:.8g}" if isinstance(value, float | np.floating) else str(value)
-    return text if len(text) <= _LONGEST_TEXT else f"{text[: _LONGEST_TEXT - 1]}…"
+def kinds(events: Iterable[Event]) -> dict[str, list[str]]:
+    """The values of each attribute that has few enough to colour by, the default first."""
+    found: dict[str, set[str]] = defaultdict(set)
+    for event in events:
+        if event.action == "attribute":
+            found[event.state].add(event.value)
+    return {name: sorted(texts) for name, texts in found.items() if 1 < len(texts) <= KINDS}

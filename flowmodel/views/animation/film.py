@@ -5,7 +5,6 @@ from __future__ import annotations
 import io
 import math
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 from PIL import Image
@@ -13,15 +12,17 @@ from PIL import Image
 from flowmodel.timescale import Timescale
 from flowmodel.views.animation import looks
 from flowmodel.views.animation.brush import Brush, Pixels
-from flowmodel.views.animation.frame import View, frames
+from flowmodel.views.animation.frame import frames
+from flowmodel.views.animation.glide import Glider
 from flowmodel.views.animation.layout.geometry import Rect
 from flowmodel.views.animation.looks import Label, Shape
-from flowmodel.views.animation.marks import Marks, entity_colors
+from flowmodel.views.animation.marks import Marker, Marks, Stamp
 from flowmodel.views.animation.replay import Replay
 from flowmodel.views.animation.scene import Scene
+from flowmodel.views.animation.sprites import TILES
 
-FRAMES = 150
-_FRAME_MS, _LAST_FRAME_MS = 80, 1200
+FRAMES = 200
+_FRAME_MS, _LAST_FRAME_MS = 60, 1200
 _NARROWEST, _LARGEST, _MOST_ZOOM = 340, complex(1400, 760), 1.3
 _LINE = 30
 
@@ -62,8 +63,7 @@ class _Camera:
 
     def __init__(self, replay: Replay, scene: Scene, scale: Timescale) -> None:
         self._replay, self._scene, self._scale = replay, scene, scale
-        self._colors = entity_colors(replay.entities)
-        bounds = scene.bounds
+        self._marker, bounds = Marker(replay, scene), scene.bounds
         low, high = Rect(
             bounds.centre, complex(max(bounds.size.real, _NARROWEST), bounds.size.imag)
         ).corners
@@ -72,51 +72,43 @@ class _Camera:
         whole = Rect.around([low - 40j, complex(high.real, bottom)])
         zoom = min(_LARGEST.real / whole.size.real, _LARGEST.imag / whole.size.imag, _MOST_ZOOM)
         self._brush = Brush(whole, zoom)
-        bar = Shape(list(self._bar), looks.ROAD, width=4)
-        self._brush.paint([*scene.shapes, *key.shapes, bar], [*scene.labels, *key.labels])
+        self._brush.paint([*scene.shapes, Shape(list(self._bar), "road", width=4)], scene.labels)
+        self._brush.paint_marks(key)
         self._background = self._brush.pixels.copy()
 
     def _key(self, start: complex, right: float) -> tuple[Marks, float]:
-        """A legend of the server states and the kinds of entity, and where it ends."""
+        """A legend of the states and the kinds of entity, and where it ends."""
         replay, key, at = self._replay, Marks(), start
-        kinds = next(iter(replay.entities.kinds.values()), [])
+        kinds = next(iter(replay.kinds.values()), [])
         entries = [
-            *((s, None) for s in replay.server_states),
-            *zip(kinds, looks.ENTITY_COLORS, strict=False),
+            *(
+                (name, Stamp(name, 0, 0.55 if name in TILES else 0.8, "no kind"))
+                for name in replay.legend
+            ),
+            *((name, Stamp(replay.icon, 0, 0.85, f"kind {n}")) for n, name in enumerate(kinds)),
         ]
-        for name, color in entries:
+        for name, stamp in entries:
             text = looks.wrapped(name, 24)[0]
             width = looks.text_width(text, looks.SMALL_SIZE)
             if at.real + width + 26 > right:
                 at = complex(start.real, at.imag + _LINE)
-            if color is None:
-                key.glyph(name, at + 10, 0.7)
-            else:
-                key.disc(at + 10, 7, color[0])
+            key.tiles.append(stamp._replace(at=at + 10))
             key.labels.append(Label(text, at + 25 + width / 2, width))
             at += width + 38
         return key, at.imag + (20 if entries else -8)
 
     def shoot(self, times: list[float]) -> Iterator[Pixels]:
-        for number, views in enumerate(frames(self._replay, times)):
-            marks = self._marks(views, times[number], number / (len(times) - 1))
+        glider, (left, right) = Glider(self._scene), self._bar
+        for number, frame in enumerate(frames(self._replay, times)):
+            marks = self._marker.marks(frame)
+            marks.figures = glider.shown(marks.figures, frame.hops, _FRAME_MS / 1000)
+            done = left + (right - left) * number / (len(times) - 1)
+            marks.bars.append(Shape([left, done], "ink", width=4))
+            clock = self._clock(frame.time), (left + right) / 2 - 18j, abs(right - left)
+            marks.labels.append(Label(*clock, 15, "ink", True))
             self._brush.pixels[:] = self._background
-            self._brush.paint(marks.shapes, marks.labels)
+            self._brush.paint_marks(marks)
             yield self._brush.pixels.copy()
-
-    def _marks(self, views: list[View], time: float, progress: float) -> Marks:
-        marks, (left, right) = Marks(), self._bar
-        for place, spot, view in zip(self._replay.places, self._scene.spots, views, strict=True):
-            marks.place(place, spot, view.cells, self._colors)
-            for label, text in ((spot.caption, view.caption), (spot.sign, view.sign)):
-                if label is not None:
-                    marks.labels.append(replace(label, text=looks.wrapped(text, 32)[0]))
-        marks.shapes.append(Shape([left, left + (right - left) * progress], looks.INK, width=4))
-        clock = Label(
-            self._clock(time), (left + right) / 2 - 18j, abs(right - left), 15, looks.INK, True
-        )
-        marks.labels.append(clock)
-        return marks
 
     def _clock(self, time: float) -> str:
         """No finer than the frames are apart, so that it can be read."""

@@ -1,97 +1,129 @@
-"""What each component shows at one moment. ``web/frame.js`` does the same for the page."""
+"""What each component shows at one moment. ``web/frame.js`` reads the same events the same way."""
 
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
-from flowmodel.views.animation.before_window import Passage, Tally
 from flowmodel.views.animation.elements import Element
 from flowmodel.views.animation.events import Event
 from flowmodel.views.animation.motion import positions
 from flowmodel.views.animation.replay import Replay
 
 
-class Cell(NamedTuple):
-    """An entity, a server, or an entity on a server."""
+@dataclass
+class Occupant:
+    """An entity, or a batch."""
 
-    state: str
-    entity: int = 0
-    size: int = 0
+    event: Event
+    cause: str
     #: How far along a Path or Conveyor it is.
     position: float = 0.0
 
 
-@dataclass(frozen=True)
+@dataclass
 class View:
-    cells: list[Cell]
-    caption: str
-    sign: str
+    entered: int
+    lost: int
+    last_left: float
+    #: In the order of their turns.
+    occupants: list[Occupant] = field(default_factory=list)
+    members: list[Event] = field(default_factory=list)
+    #: The values of the latest "show", "level" and "held up".
+    notes: dict[str, str | float] = field(default_factory=dict)
+
+    @property
+    def figures(self) -> dict[str, float]:
+        return {
+            "entered": self.entered,
+            "count": sum(occupant.event.size for occupant in self.occupants),
+            "level": float(self.notes.get("level", 0)),
+            "busy": sum(member.state == "serving" for member in self.members),
+            "on_duty": sum(member.state != "off duty" for member in self.members),
+        }
+
+    @property
+    def waiting(self) -> list[tuple[str, int]]:
+        """How many wait for each thing, the most first."""
+        counts: Counter[str] = Counter()
+        for occupant in self.occupants:
+            if occupant.cause:
+                counts[occupant.cause] += occupant.event.size
+        return counts.most_common()
+
+    def utilization(self, time: float) -> float:
+        """Since the start of the run."""
+        busy = sum(m.value[0] + (time - m.time) * (m.state == "serving") for m in self.members)
+        duty = sum(m.value[1] + (time - m.time) * (m.state != "off duty") for m in self.members)
+        return float(min(busy / duty, 1)) if duty else 0.0
 
 
-def frames(replay: Replay, times: Iterable[float]) -> Iterator[list[View]]:
-    """A view of each place after all the events up to each time. The times must be in order."""
-    events, tallies = replay.story.events, [replace(tally) for tally in replay.opening]
-    latest: dict[int, Event] = {}
-    cursor = 0
+@dataclass
+class Frame:
+    time: float
+    views: list[View]
+    #: By entity and name.
+    attributes: dict[tuple[int, str], str]
+    #: The hand-overs since the frame before.
+    hops: list[Event]
+
+
+def frames(replay: Replay, times: Iterable[float]) -> Iterator[Frame]:
+    """After all the events up to each time. The times must be in order."""
+    events, cursor = replay.story.events, 0
+    entered, lost = [t.entered for t in replay.opening], [t.lost for t in replay.opening]
+    last_left = [t.last_out.time if t.last_out else -math.inf for t in replay.opening]
+    holding: list[Event] = []
     for time in times:
-        while cursor < len(events) and events[cursor].time <= time:
-            event = latest[events[cursor].entity] = events[cursor]
-            if event.state in ("gone", ""):
-                del latest[event.entity]
+        hops = []
+        while cursor < len(events) and (event := events[cursor]).time <= time:
+            holding.append(event)
             if cursor >= replay.first:
-                _count(event, tallies[event.place])
+                entered[event.place] += event.action in ("generate", "receive")
+                lost[event.place] += event.action == "lost"
+                if event.action == "forward":
+                    last_left[event.place] = event.time
+                    hops.append(event)
             cursor += 1
-        present: list[list[Event]] = [[] for _ in replay.places]
-        for event in latest.values():
-            present[event.place].append(event)
-        each = zip(replay.places, present, tallies, strict=True)
-        yield [_view(*parts, events, time) for parts in each]
+        holding = [event for event in holding if event.until >= cursor]
+        frame = Frame(time, list(map(View, entered, lost, last_left)), {}, hops)
+        for event in holding:
+            _file(event, frame)
+        for element, view in zip(replay.elements, frame.views, strict=True):
+            _settle(element, view, events, time)
+        yield frame
 
 
-def _count(event: Event, tally: Tally) -> None:
-    if event.action in ("generate", "receive"):
-        tally.entered += 1
-    elif event.action == "forward":
-        tally.last_out = Passage(event.entity, event.time, math.nan)
-    elif event.action == "lost":
-        tally.lost += 1
-    elif event.action == "member":
-        tally.members = tally.members | {event.value[0]: event.value[1:]}
-    elif event.action == "show":
-        tally.sign = event.value
+def _file(event: Event, frame: Frame) -> None:
+    view = frame.views[event.place]
+    if event.action == "member":
+        view.members.append(event)
+    elif event.action == "attribute":
+        frame.attributes[event.entity, event.state] = event.value
+    elif not event.state:
+        view.notes[event.action] = event.value
+    elif event.size and event.state not in ("passing", "apart"):
+        view.occupants.append(Occupant(event, event.cause))
 
 
-def _view(
-    place: Element,
-    present: list[Event],
-    tally: Tally,
-    events: list[Event],
-    time: float,
-) -> View:
-    leaders = sorted((event for event in present if event.size), key=lambda event: event.slot)
-    cells = [Cell(event.state, event.entity, event.size) for event in leaders]
-    if place.motion:
-        if place.motion.stepped:
-            found: Iterable[float] = (e.value if e.action == "move" else 0 for e in leaders)
-        else:
-            riders = ((events[e.slot].time, events[e.slot].value) for e in leaders)
-            last_left = tally.last_out.time if tally.last_out else -math.inf
-            found = positions(place.motion, riders, last_left, time)
-        cells = [cell._replace(position=at) for cell, at in zip(cells, found, strict=True)]
-    elif tally.members:
-        sizes = {cell.entity: cell.size for cell in cells}
-        members = [tally.members[number] for number in sorted(tally.members)]
-        seated = {entity for _, entity in members}
-        cells = [Cell(state, e * (e in sizes), sizes.get(e, 0)) for state, e in members] + [
-            cell._replace(state="paused") for cell in cells if cell.entity not in seated
-        ]
-    states = [state for state, _ in tally.members.values()]
-    count = states.count("serving") if place.kind == "pool" else len(present)
-    on_duty = len(states) - states.count("off duty")
-    caption = place.caption.format(
-        count=f"{count:,}", entered=f"{tally.entered:,}", on_duty=f"{on_duty:,}"
-    )
-    return View(cells, caption + (f" · {tally.lost:,} lost" if tally.lost else ""), tally.sign)
+def _settle(element: Element, view: View, events: list[Event], time: float) -> None:
+    occupants, motion = view.occupants, element.motion
+    occupants.sort(key=lambda occupant: occupant.event.turn)
+    view.members.sort(key=lambda member: member.seat)
+    held_up = str(view.notes.get("held up", "")) if len(element.onward) == 1 else ""
+    for occupant in occupants:
+        if held_up and occupant.cause and occupant.event.state == "ready":
+            occupant.cause = held_up
+    if motion and motion.stepped:
+        for occupant in occupants:
+            occupant.position = 0 if occupant.event.action == "receive" else occupant.event.value
+    elif motion and occupants:
+        boarded = (events[occupant.event.turn] for occupant in occupants)
+        found = positions(motion, ((e.time, e.value) for e in boarded), view.last_left, time)
+        head = occupants[0].cause
+        for occupant, (position, stands) in zip(occupants, found, strict=True):
+            occupant.position = position
+            if stands or (motion.rigid and head):
+                occupant.cause = head or element.onward[0]

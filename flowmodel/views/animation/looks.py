@@ -1,4 +1,7 @@
-"""The shapes, text and colours from which the page, the film and the diagram are all drawn."""
+"""The shapes and text from which the page, the film and the diagram are all drawn.
+
+A colour is a name in ``palette``.
+"""
 
 from __future__ import annotations
 
@@ -7,25 +10,8 @@ import unicodedata
 from dataclasses import dataclass
 
 from flowmodel.views.animation.layout.geometry import Line, Rect
-from flowmodel.views.plots.style import BLUE, GREEN, ORANGE, PINK, SKY, VERMILION, one_line
+from flowmodel.views.plots.style import one_line
 
-INK, MUTED, FAINT, ROAD = "#1C2733", "#55616E", "#AEB8C2", "#D5DCE3"
-
-#: The colours of entities by the value of an attribute, each with that of the number on it.
-ENTITY_COLORS = (
-    (BLUE, "#FFFFFF"),
-    (ORANGE, INK),
-    (GREEN, "#FFFFFF"),
-    (PINK, INK),
-    (SKY, INK),
-    (VERMILION, "#FFFFFF"),
-    (INK, "#FFFFFF"),
-)
-UNMARKED = ("#77828E", "#FFFFFF")
-
-ENTITY_RADIUS = 8.5
-#: Riders that are closer together than this are drawn as one pile.
-PILE_WIDTH = 2
 NAME_SIZE, SMALL_SIZE = 13, 11
 #: A dash and a gap, in line widths.
 DASHES = (2.6, 2)
@@ -54,37 +40,15 @@ class Label:
     at: complex
     room: float
     size: float = SMALL_SIZE
-    color: str = MUTED
+    color: str = "muted"
     bold: bool = False
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "at", complex(self.at))
 
     @property
     def rect(self) -> Rect:
         return Rect(self.at, complex(self.room, self.size + 2))
-
-
-_SQUARE = Rect(0, 25 + 25j).outline(4)
-_STOP_SIGN = [15 * 1j ** (n / 2 + 0.25) for n in range(8)]
-
-#: What lies under an entity, or in its stead, by state. No two differ by colour alone.
-GLYPHS: dict[str, list[Shape]] = {
-    "serving": [Shape(_SQUARE, BLUE, "#CFE6F5", 2.4)],
-    "blocked": [
-        Shape(_STOP_SIGN, "#8F3F00", VERMILION),
-        Shape([p * 0.72 for p in _STOP_SIGN], None, "#FFFFFF"),
-    ],
-    "reserved": [Shape(_SQUARE, BLUE, "#FFFFFF", 1.8, dashed=True)],
-    "setup": [Shape([15, 15j, -15, -15j], "#9A6A00", "#FBE3AE", 1.6)],
-    "down": [
-        Shape(_SQUARE, INK, "#DADDE0", 1.4),
-        Shape([-11 - 11j, 11 + 11j], INK, width=2.6),
-        Shape([-11 + 11j, 11 - 11j], INK, width=2.6),
-    ],
-    "paused": [Shape([x - 10j, x + 10j], MUTED, width=3) for x in (-11.5, 11.5)],
-    "idle": [Shape(_SQUARE, FAINT, "#FFFFFF", 1.2)],
-    "off duty": [Shape([-6, 6], FAINT, width=2.4)],
-}
-# An entity that leaves at the instant when it is finished was never blocked.
-GLYPHS["finished"] = GLYPHS["serving"]
 
 
 def text_width(text: str, size: float, bold: bool = False) -> float:

@@ -19,23 +19,25 @@ from flowmodel.views.animation.elements import Element
 
 def positions(
     motion: Motion, riders: Iterable[tuple[float, float]], last_left: float, now: float
-) -> Iterator[float]:
-    """Each rider, head first, is when it got on and its gap."""
-    ahead = motion.length + motion.speed * (now - last_left)
+) -> Iterator[tuple[float, bool]]:
+    """Each rider, head first, is when it got on and its gap. Gives where it is and if it stands."""
+    ahead, stands = motion.length + motion.speed * (now - last_left), False
     for boarded, gap in riders:
-        ahead = max(min(motion.speed * (now - boarded), ahead - gap, motion.length), 0)
-        yield ahead
+        unhindered, limit = motion.speed * (now - boarded), min(ahead - gap, motion.length)
+        stands = (unhindered >= limit and (stands or limit == motion.length)) or limit < 0
+        ahead = max(min(unhindered, limit), 0)
+        yield ahead, stands
 
 
-def gaps(rows: Rows, places: Sequence[Element]) -> NDArray[np.float64]:
+def gaps(rows: Rows, elements: Sequence[Element]) -> NDArray[np.float64]:
     """For each row of a trace in which a rider gets on, its gap."""
-    spacings = [min(p.motion.spacing, p.motion.length) if p.motion else 0.0 for p in places]
+    spacings = [min(p.motion.spacing, p.motion.length) if p.motion else 0.0 for p in elements]
     found: NDArray[np.float64] = np.array(spacings)[rows["component"]]
-    for number, place in enumerate(places):
-        if place.motion and place.motion.rigid:
+    for number, element in enumerate(elements):
+        if element.motion and element.motion.rigid:
             here = np.flatnonzero(rows["component"] == number)
             boards = rows["action"][here] == RECEIVE
-            run = place.motion.speed * _running_time(rows[here])[boards]
+            run = element.motion.speed * _running_time(rows[here])[boards]
             found[here[boards]] = np.diff(run, prepend=0)
     return found
 

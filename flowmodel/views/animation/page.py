@@ -7,17 +7,19 @@ import gzip
 import json
 from dataclasses import fields, is_dataclass
 from importlib.resources import files
+from operator import attrgetter
 from string import Template
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from flowmodel.views.animation import looks
+from flowmodel.views.animation import glide, looks, marks, palette
 from flowmodel.views.animation.clock import Clock
-from flowmodel.views.animation.events import Event
+from flowmodel.views.animation.events import FOREVER, Event
 from flowmodel.views.animation.layout.pinned import has_coordinates
 from flowmodel.views.animation.replay import Replay
-from flowmodel.views.animation.scene import Scene, draw_scene
+from flowmodel.views.animation.scene import LAPTOP, LEGIBLE, PHONE, Scene, draw_scene
+from flowmodel.views.animation.sprites import SPRITES, TILES
 
 if TYPE_CHECKING:
     from flowmodel.analysis.simulated import SimulatedFlow
@@ -28,12 +30,16 @@ _SCRIPTS = (
     "replay",
     "frame",
     "words",
-    "picture",
     "marks",
+    "glide",
+    "brush",
+    "picture",
     "legend",
     "panels",
     "log",
     "charts",
+    "timeline",
+    "trouble",
     "journey",
     "player",
     "controls",
@@ -48,8 +54,15 @@ def page(result: SimulatedFlow, replay: Replay, title: str) -> str:
     )
     packed = base64.b64encode(gzip.compress(data.encode(), compresslevel=5, mtime=0)).decode()
     scripts = "\n".join(f"<script>\n{_source(f'{name}.js')}</script>" for name in _SCRIPTS)
-    style = f"<style>\n{_source('page.css')}</style>"
+    light, dark = map(_variables, (palette.LIGHT, palette.DARK))
+    themes = f"{light}\n@media (prefers-color-scheme: dark) {{ {dark} }}"
+    style = f"<style>\n{themes}\n{_source('page.css')}</style>"
     return Template(_source("page.html")).substitute(style=style, scripts=scripts, data=packed)
+
+
+def _variables(theme: dict[str, str]) -> str:
+    pairs = (f"--{name.replace(' ', '-')}: {color};" for name, color in theme.items())
+    return f":root {{ {' '.join(pairs)} }}"
 
 
 def _source(name: str) -> str:
@@ -58,7 +71,7 @@ def _source(name: str) -> str:
 
 def _data(result: SimulatedFlow, replay: Replay, title: str) -> dict[str, Any]:
     network, scale, story = result.network, result.timescale, replay.story
-    directions = [False] if has_coordinates(network) else [False, True]
+    rooms = [LAPTOP] if has_coordinates(network) else [LAPTOP, PHONE]
     return {
         "title": title,
         "seed": str(result.seed),
@@ -68,37 +81,58 @@ def _data(result: SimulatedFlow, replay: Replay, title: str) -> dict[str, Any]:
         "deadlock": result.snapshot.deadlock,
         "start": replay.window.start,
         "end": replay.window.end,
-        "places": replay.places,
+        "elements": replay.elements,
         "opening": replay.opening,
         "blocks": replay.blocks,
-        "entities": {
-            "ids": replay.entities.ids,
-            "created": replay.entities.created,
-            # As pairs, since a script's objects put names such as "2" first.
-            "attributes": list(replay.entities.attributes.items()),
-            "kinds": list(replay.entities.kinds.items()),
-        },
+        "troubles": replay.troubles,
+        "entities": replay.entities,
+        # As pairs, since a script's objects put names such as "2" first.
+        "kinds": list(replay.kinds.items()),
         "events": {f.name: _column(story.events, f.name) for f in fields(Event)},
         "first": replay.first,
-        "told": story.told,
-        "stops": story.stops,
-        "scenes": [_scene(draw_scene(network, downward)) for downward in directions],
-        "glyphs": looks.GLYPHS,
-        "serverStates": replay.server_states,
-        "colors": looks.ENTITY_COLORS,
-        "unmarked": looks.UNMARKED,
-        "pileWidth": looks.PILE_WIDTH,
+        "told": _steps(story.told),
+        "stops": _steps(story.stops),
+        "scenes": [_scene(draw_scene(network, replay.crowds, room)) for room in rooms],
+        "legend": replay.legend,
+        "icon": replay.icon,
+        "looks": {
+            "light": palette.LIGHT,
+            "dark": palette.DARK,
+            "sprites": SPRITES,
+            "tiles": list(TILES),
+            "legible": LEGIBLE,
+            "dashes": looks.DASHES,
+            "beside": marks.BESIDE,
+            "above": marks.ABOVE,
+            "pileWidth": marks.PILE_WIDTH,
+            "iconColors": marks.ICON_COLORS,
+            "glideSeconds": glide.GLIDE_SECONDS,
+            "glideSpeed": glide.GLIDE_SPEED,
+        },
     }
 
 
 def _column(events: list[Event], name: str) -> Any:
     """Long values that repeat are listed once, which makes the page smaller and quicker to open."""
-    values = [getattr(event, name) for event in events]
-    if name not in ("time", "action", "state"):
+    values = list(map(attrgetter(name), events))
+    if name == "value":
         return values
-    distinct = list(dict.fromkeys(values))
-    codes = {value: code for code, value in enumerate(distinct)}
-    return {"distinct": distinct, "steps": np.diff([0, *map(codes.__getitem__, values)]).tolist()}
+    if name == "until":
+        return {
+            "ahead": np.where(
+                np.equal(values, FOREVER), -1, values - np.arange(len(values))
+            ).tolist()
+        }
+    if name in ("entity", "turn"):
+        return _steps(values)
+    codes = {value: code for code, value in enumerate(dict.fromkeys(values))}
+    if len(codes) == 1:
+        return {"always": values[0], "length": len(values)}
+    return _steps(list(map(codes.__getitem__, values))) | {"distinct": list(codes)}
+
+
+def _steps(numbers: list[int]) -> dict[str, Any]:
+    return {"steps": np.diff([0, *numbers]).tolist()}
 
 
 def _scene(scene: Scene) -> dict[str, Any]:

@@ -6,22 +6,25 @@ from bisect import bisect_left, bisect_right
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from flowmodel.errors import ModelError
 from flowmodel.records.log import Rows
-from flowmodel.records.snapshot import Snapshot
+from flowmodel.records.totals import FLAG_BITS
 from flowmodel.records.trace import ACTIONS, GENERATE, MOVE, Note
-from flowmodel.views.animation.before_window import BeforeWindow, Tally, creation_times
+from flowmodel.views.animation.before_window import BeforeWindow, Tally, split_notes
 from flowmodel.views.animation.elements import Element, describe
-from flowmodel.views.animation.entities import Entities
-from flowmodel.views.animation.events import Narrator, Story
-from flowmodel.views.animation.looks import GLYPHS
+from flowmodel.views.animation.entities import Entities, kinds
+from flowmodel.views.animation.events import SIDE_ACTIONS, Story
 from flowmodel.views.animation.motion import gaps
+from flowmodel.views.animation.narrator import Causes, Narrator
 from flowmodel.views.animation.rerun import traced
 from flowmodel.views.animation.schedule import Block, blocks
+from flowmodel.views.animation.sprites import ICONS, TILES
+from flowmodel.views.animation.trouble import Trouble, counted, troubles, waits
 from flowmodel.views.animation.window import MOST_ROWS, Window
 
 if TYPE_CHECKING:
@@ -31,7 +34,7 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class Replay:
     window: Window
-    places: list[Element]
+    elements: list[Element]
     story: Story
     #: How many events come before the window, to bring in the entities that are already inside.
     first: int
@@ -39,44 +42,91 @@ class Replay:
     entities: Entities
     #: By the number of each Arrivals.
     blocks: dict[int, list[Block]]
+    troubles: list[Trouble]
+
+    @cached_property
+    def kinds(self) -> dict[str, list[str]]:
+        return kinds(self.story.events)
 
     @property
-    def server_states(self) -> list[str]:
-        """Those that a legend should explain."""
-        states = {event.value[1] for event in self.story.events if event.action == "member"}
-        states |= {state for tally in self.opening for state, _ in tally.members.values()}
-        return [state for state in GLYPHS if state in states]
+    def icon(self) -> str:
+        """What stands for an entity in a legend."""
+        icon = next(element.icon for element in self.elements if element.kind in ("source", "door"))
+        return icon if icon in ICONS else "disc"
+
+    @cached_property
+    def crowds(self) -> list[int]:
+        """For each element, the most that stand in its line for longer than an instant."""
+        events, window = self.story.events, self.window
+        stays: list[list[tuple[float, float]]] = [[] for _ in self.elements]
+        crowds = [0] * len(self.elements)
+        for event in events:
+            if event.action == "level":
+                crowds[event.place] = max(crowds[event.place], int(np.ceil(event.value)))
+            elif event.seat < 0 and event.size and event.action not in SIDE_ACTIONS:
+                end = events[event.until].time if event.until < len(events) else np.inf
+                if end > event.time and end >= window.start and event.state != "apart":
+                    stays[event.place].append((event.time, end))
+        return [
+            int(counted(*np.array(each).T)[1].max()) if each else crowd
+            for each, crowd in zip(stays, crowds, strict=True)
+        ]
+
+    @cached_property
+    def legend(self) -> list[str]:
+        """The sprites that need explaining."""
+        events = self.story.events
+        seen = {"waiting"} if self.troubles else set()
+        for event in events:
+            if event.action == "member" or event.state == "interrupted":
+                if event.until >= len(events) or events[event.until].time > event.time:
+                    seen |= {event.state, event.tag}
+            elif event.action in ("batch", "split"):
+                seen.add("batch" if event.action == "batch" else "piece")
+        names = "waiting", *TILES, "overtime", "interrupted", "batch", "piece"
+        return [name for name in names if name in seen]
 
 
 def make_replay(result: SimulatedFlow, window: Window) -> Replay:
-    snapshot, places = traced(result, window), describe(result.network)
+    snapshot, elements = traced(result, window), describe(result.network)
     assert snapshot.trace is not None
     rows = snapshot.trace.packed
     rows = rows[: bisect_right(rows["time"], window.end)]
     first = bisect_left(rows["time"], window.start)
     window.check_size(len(rows) - first)
 
-    past, created = BeforeWindow(rows[:first], places), creation_times(rows)
-    opening, carried = past.tallies(created), past.carried_rows()
+    before = BeforeWindow(rows[:first], elements)
+    carried = before.carried_rows()
     _check_backlog(window, len(carried), len(rows) - first)
     inside = set(rows["entity"][carried].tolist())
-    earlier, later = _notes(snapshot, window, inside, opening)
+    earlier, later = split_notes(snapshot, window, inside)
 
-    narrator = Narrator(places, [*earlier, *later])
-    values = np.where(rows["action"] == MOVE, rows["position"], gaps(rows, places))
+    # A rerun stops with the window, and so cannot know what its last waits turned out to be for.
+    record = result.snapshot if result.snapshot.recorded else snapshot
+    waited = waits(record, window)
+    narrator = Narrator(elements, [*earlier, *later], _causes(waited, record.causes, elements))
+    values = np.where(rows["action"] == MOVE, rows["position"], gaps(rows, elements))
     _narrate(narrator, rows, values, carried, earlier)
     story, prologue = narrator.story, len(narrator.story.events)
     story.told, story.stops = [], []
     _narrate(narrator, rows, values, np.arange(first, len(rows)), later)
 
     ids = sorted(inside.union(rows["entity"][first:].tolist()))
+    entities = Entities.of(ids, rows, snapshot.notes)
     schedules = {
         number: blocks(timetable, snapshot.origin, window, _created_in(rows, number))
         for number, node in enumerate(result.network.components.values())
         if (timetable := node.look.timetable)
     }
-    entities = Entities.of(ids, created, snapshot.attributes)
-    return Replay(window, places, story, prologue, opening, entities, schedules)
+    trouble = troubles(waited, record.causes, elements, window)
+    return Replay(window, elements, story, prologue, before.tallies(), entities, schedules, trouble)
+
+
+def _causes(waited: Rows, names: Sequence[str], elements: Sequence[Element]) -> Causes:
+    """Where there is one way on, notes tell from moment to moment what holds it up."""
+    forks = np.array([len(element.onward) > 1 for element in elements])
+    rows = waited[forks[waited["code"] >> FLAG_BITS]][["entity", "code", "ready", "cause"]]
+    return {(who, code >> FLAG_BITS, at): names[cause] for who, code, at, cause in rows.tolist()}
 
 
 def _check_backlog(window: Window, carried: int, rows: int) -> None:
@@ -91,28 +141,6 @@ def _check_backlog(window: Window, carried: int, rows: int) -> None:
 
 def _created_in(rows: Rows, number: int) -> Any:
     return rows["time"][(rows["component"] == number) & (rows["action"] == GENERATE)]
-
-
-def _notes(
-    snapshot: Snapshot, window: Window, inside: set[int], opening: list[Tally]
-) -> tuple[list[Note], list[Note]]:
-    """The notes before the window that still matter, and those in it. This fills in ``opening``."""
-    tallies = dict(zip(snapshot.names, opening, strict=True))
-    earlier, later = [], []
-    for note in snapshot.notes:
-        if note.time > window.end:
-            break
-        is_setting_up = note.row == 0 and note.time == snapshot.origin
-        if note.time >= window.start and not is_setting_up:
-            later.append(note)
-        elif note.kind == "member":
-            tallies[note.component].members[note.value[0]] = note.value[1], note.entity
-        elif note.kind == "show":
-            tallies[note.component].sign = note.value
-        elif note.entity in inside or note.kind in ("batch", "unbatch"):
-            earlier.append(note)
-    window.check_size(len(later) / 2)
-    return earlier, later
 
 
 def _narrate(

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -41,7 +40,7 @@ def traced(result: SimulatedFlow, window: Window) -> Snapshot:
             _whole_run(result, trace=False)
         elif _visits_by(original, window.end) != _visits_by(again, window.end):
             raise _not_the_same()
-    return replace(again, attributes=original.attributes) if original.recorded else again
+    return again
 
 
 def _whole_run(result: SimulatedFlow, trace: bool) -> Snapshot:
@@ -57,7 +56,7 @@ def _whole_run(result: SimulatedFlow, trace: bool) -> Snapshot:
 def _outcome(snapshot: Snapshot) -> list[Any]:
     totals, inside = snapshot.visits.totals, snapshot.open_visits
     parts = totals.rows, totals.residence, totals.wait, inside[["entity", "code", "entered"]]
-    return [part.tolist() for part in (*parts, np.nan_to_num(inside["ready"], nan=-1))]
+    return [part.tolist() for part in (*parts, np.isnan(inside["ready"]))]
 
 
 def _visits_by(snapshot: Snapshot, time: float) -> bytes:

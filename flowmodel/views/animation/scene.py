@@ -10,17 +10,25 @@ import numpy as np
 from flowmodel.engine.network import Network
 from flowmodel.errors import ModelError
 from flowmodel.views.animation import looks
-from flowmodel.views.animation.boxes import Box, Spot
+from flowmodel.views.animation.boxes import Box, Cells, Spot
 from flowmodel.views.animation.elements import Element, describe
-from flowmodel.views.animation.layout.folded import folded
-from flowmodel.views.animation.layout.geometry import Line, Rect, along, length, unit
+from flowmodel.views.animation.layout.folded import fit, folded
+from flowmodel.views.animation.layout.geometry import Line, Rect, along, dotted, length, unit
 from flowmodel.views.animation.layout.layered import layered
 from flowmodel.views.animation.layout.pinned import has_coordinates, pinned
 from flowmodel.views.animation.layout.plan import Link, Plan
+from flowmodel.views.animation.layout.shelf import shelved
 from flowmodel.views.animation.lettering import Lettering
 from flowmodel.views.animation.looks import Label, Shape
+from flowmodel.views.animation.sprites import RADIUS
 
 MOST_COMPONENTS, MOST_LINKS = 500, 2_000
+
+#: The room that a picture has.
+SLIDE, LAPTOP, PHONE = complex(1000, 540), complex(1000, 400), complex(330, 400)
+
+#: The lowest scale at which names can be read.
+LEGIBLE = 0.45
 
 _SIDE_NAMES = {"renege_to": "gives up", "balk_to": "balks"}
 _MARGIN = 16
@@ -53,42 +61,60 @@ def check_size(network: Network) -> None:
         )
 
 
-def draw_scene(network: Network, downward: bool = False) -> Scene:
-    """``downward`` is for a narrow screen, and has no effect on a model with coordinates."""
+def draw_scene(
+    network: Network, crowds: Sequence[int] | None = None, room: complex = SLIDE
+) -> Scene:
+    """``crowds`` are those of a replay, and None gives a diagram.
+
+    ``room`` is the size to fit, and only one that is taller than wide may be filled downward.
+    """
     check_size(network)
-    places = describe(network)
-    boxes = {place.name: Box(place) for place in places if place.kind != "path"}
+    elements = describe(network)
+    boxes = {
+        element.name: Box(element, None if crowds is None else crowds[number])
+        for number, element in enumerate(elements)
+        if element.kind != "path"
+    }
     sizes = {
-        name: boxes[name].size if name in boxes else _path_size(name, downward)
-        for name in network.components
+        name: boxes[name].size if name in boxes else _path_size(name) for name in network.components
     }
     if has_coordinates(network):
         plan = pinned(network, sizes)
-    elif downward:
-        plan = layered(network, sizes, downward=True)
     else:
-        plan = folded(layered(network, sizes, downward=False), sizes)
-    return _Draughtsman(network, places, boxes, plan).scene
+        plan = folded(layered(network, sizes, downward=False), sizes, room)
+        if room.imag > room.real:
+            down = layered(network, sizes, downward=True)
+            plan = max(plan, down, key=lambda option: _usable(option, sizes, room))
+    return _Draughtsman(network, elements, boxes, plan, room).scene
+
+
+def _usable(plan: Plan, sizes: Mapping[str, complex], room: complex) -> float:
+    """A picture that would be too small to read on a phone scrolls down instead."""
+    return max(fit(plan, sizes, room), min(fit(plan, sizes, complex(room.real, 1e9)), LEGIBLE))
 
 
 def _path_name(name: str) -> str:
     return looks.wrapped(name, 20)[0]
 
 
-def _path_size(name: str, downward: bool) -> complex:
+def _path_size(name: str) -> complex:
     """Room for a Path, with its name above or beside it."""
-    width = looks.text_width(_path_name(name), looks.SMALL_SIZE)
-    return complex(2 * width + 30, 24) if downward else complex(max(width - 30, 40), 50)
+    return complex(max(looks.text_width(_path_name(name), looks.SMALL_SIZE), 50), 50)
 
 
 class _Draughtsman:
     def __init__(
-        self, network: Network, places: Sequence[Element], boxes: Mapping[str, Box], plan: Plan
+        self,
+        network: Network,
+        elements: Sequence[Element],
+        boxes: Mapping[str, Box],
+        plan: Plan,
+        room: complex,
     ) -> None:
         self._network, self._plan, self.scene = network, plan, Scene()
         self._spots: dict[str, Spot] = {}
-        self._tracks = {p.name: self._track(p.name) for p in places if p.kind == "path"}
-        numbers = {place.name: number for number, place in enumerate(places)}
+        self._tracks = {p.name: self._track(p.name) for p in elements if p.kind == "path"}
+        numbers = {element.name: number for number, element in enumerate(elements)}
         for name in self._tracks:
             self._add_road(name)
         for link in network.links:
@@ -101,12 +127,12 @@ class _Draughtsman:
             [spot.rect for spot in self._spots.values()],
         )
         for name, track in self._tracks.items():
-            label = lettering.add(_path_name(name), track, 12)
-            self._spots[name] = Spot(label.rect, [], track)
+            label = lettering.add(_path_name(name), track, 13)
+            self._spots[name] = Spot(label.rect, Cells(track[:1]), track=track)
         self._label_links(lettering)
         self.scene.labels += lettering.labels
-        self._add_pools({name: boxes[name] for name in network.pools})
-        self.scene.spots = [_sized(self._spots[place.name], place) for place in places]
+        self._add_pools({n: box for n, box in boxes.items() if n not in network.components}, room)
+        self.scene.spots = [_sized(self._spots[e.name], e) for e in elements]
 
     def _is_loose(self, name: str) -> bool:
         """A Path with no ends of its own takes the lines of its two links as its track."""
@@ -125,7 +151,7 @@ class _Draughtsman:
 
     def _add_road(self, name: str) -> None:
         track = self._tracks[name]
-        self.scene.shapes.append(Shape(track, looks.ROAD, width=9))
+        self.scene.shapes.append(Shape(track, "road", width=12))
         self._add_arrowhead(track)
 
     def _add_link(self, link: Link) -> Line:
@@ -138,7 +164,7 @@ class _Draughtsman:
         line = self._plan.routes[link]
         if length(line) > 1:
             is_side = receiver not in self._network.outputs[sender]
-            self.scene.shapes.append(Shape(line, looks.MUTED, width=1.3, dashed=is_side))
+            self.scene.shapes.append(Shape(line, "link", width=1.3, dashed=is_side))
             if receiver not in self._tracks:
                 self._add_arrowhead(line)
         return line
@@ -148,7 +174,7 @@ class _Draughtsman:
             tip = line[-1]
             ahead = unit(tip - complex(along(line, 1 - 8 / whole)))
             barbs = [tip + ahead * complex(-8, side) for side in (-3.8, 3.8)]
-            self.scene.shapes.append(Shape([tip, *barbs], None, looks.MUTED))
+            self.scene.shapes.append(Shape([tip, *barbs], None, "link"))
 
     def _flows_left(self, name: str) -> bool:
         """Whether, on the whole, links leave on the left of where they come in."""
@@ -171,16 +197,15 @@ class _Draughtsman:
                     line, gap = along(self._tracks[receiver], np.linspace(0, 0.6, 9)).tolist(), 11
                 lettering.add_if_clear(text, line, gap)
 
-    def _add_pools(self, boxes: Mapping[str, Box]) -> None:
-        """Pools have no links, and stand in rows under the rest."""
-        self.scene.spots = list(self._spots.values())
-        low, high = self.scene.bounds.grown(-_MARGIN).corners
-        x, y, bottom = low.real, high.imag + 22, high.imag
-        for name, box in boxes.items():
-            if x > low.real and x + box.size.real > high.real:
-                x, y = low.real, bottom + 14
-            self._add_box(name, box, complex(x, y) + box.size / 2, False)
-            x, bottom = x + box.size.real + 14, max(bottom, y + box.size.imag)
+    def _add_pools(self, boxes: Mapping[str, Box], room: complex) -> None:
+        if not boxes:
+            return
+        lines = [*self._tracks.values(), *self.scene.links.values()]
+        taken = [Rect(point, 0) for line in lines for point in dotted(line, 50).tolist()]
+        taken += [part.rect for part in self._spots.values()] + [t.rect for t in self.scene.labels]
+        centres = shelved([box.size for box in boxes.values()], taken, room)
+        for (name, box), centre in zip(boxes.items(), centres, strict=True):
+            self._add_box(name, box, centre, False)
 
 
 def _link_names(network: Network, sender: str) -> dict[str, str]:
@@ -194,10 +219,10 @@ def _link_names(network: Network, sender: str) -> dict[str, str]:
     return names
 
 
-def _sized(spot: Spot, place: Element) -> Spot:
+def _sized(spot: Spot, element: Element) -> Spot:
     """Riders are drawn small enough not to overlap when they are ``spacing`` apart."""
-    motion = place.motion
+    motion = element.motion
     if motion is None or not motion.spacing or not motion.length:
         return spot
     apart = length(spot.track) * motion.spacing / motion.length
-    return replace(spot, radius=min(max(apart / 2 - 0.3, 2.5), spot.radius))
+    return replace(spot, line=replace(spot.line, scale=min(max(apart / (2 * RADIUS + 2), 0.1), 1)))

@@ -6,15 +6,23 @@ from tests.views.animation.viewer import LAPTOP, Viewer
 browser = chromium.browser
 
 
-@pytest.fixture
-def tab(browser):
-    """A browser tab. The test fails if anything in it logs a message or makes a request."""
-    page, trouble = browser.new_page(viewport=LAPTOP), []
+@pytest.fixture(scope="module")
+def shared_tab(browser):
+    page, trouble = browser.new_page(), []
     page.on("console", lambda message: trouble.append(message.text))
     page.on("pageerror", trouble.append)
     page.on("request", lambda r: r.is_navigation_request() or trouble.append(r.url))
+    return page, trouble
+
+
+@pytest.fixture
+def tab(shared_tab):
+    """A browser tab. The test fails if anything in it logs a message or makes a request."""
+    page, trouble = shared_tab
+    trouble.clear()
+    page.set_viewport_size(LAPTOP)
+    page.emulate_media(color_scheme="light", reduced_motion="no-preference")
     yield page
-    page.close()
     assert trouble == []
 
 

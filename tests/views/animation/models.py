@@ -73,12 +73,15 @@ def thirty():
 
 def clinic():
     """Attributes, priority, patience, balking, shifts, a pool and clock times."""
-    nurses = fm.Pool("nurses", fm.Shifts({0: 2, 120: 1, 180: 3}, cycle=300))
+    nurses = fm.Pool("nurses", fm.Shifts({0: 2, 120: 1, 180: 3}, cycle=300), icon="nurse")
     kinds = {"kind": fm.Pick({"routine": 0.7, "urgent": 0.3}), "age": fm.Uniform(5, 90)}
     doctors = fm.Shifts({0: 2, 100: 0, 130: 3}, cycle=300, in_progress="pause")
     return fm.Model(
         fm.Arrivals(
-            "patients", fm.Rates([10, 20, 12], per=60, block=60, repeat=True), attributes=kinds
+            "patients",
+            fm.Rates([10, 20, 12], per=60, block=60, repeat=True),
+            attributes=kinds,
+            icon="person",
         )
         >> fm.Queue("front desk", balk=6)
         >> fm.Process("triage", fm.Uniform(2, 5), needs={nurses: 1})
@@ -89,7 +92,7 @@ def clinic():
             renege_to=fm.Exit("walked out"),
         )
         >> fm.Path("corridor", length=20, speed=10)
-        >> fm.Process("doctor", fm.Uniform(5, 12), servers=doctors)
+        >> fm.Process("doctor", fm.Uniform(5, 12), servers=doctors, icon="doctor")
         >> fm.Process("dressing", 3, servers=1, needs={nurses: 1})
         >> fm.Exit("home"),
         time_unit="min",
@@ -114,14 +117,20 @@ def factory():
     colours = {"colour": fm.Pick({"red": 0.6, "blue": 0.3, "white": 0.1})}
     return fm.Model(
         fm.Arrivals(
-            "parts", fm.Every(fm.Exponential(mean=1.3)), attributes=colours, when_full="lose"
+            "parts",
+            fm.Every(fm.Exponential(mean=1.3)),
+            attributes=colours,
+            when_full="lose",
+            icon="part",
         )
         >> fm.Queue("stack", order="lifo", capacity=6)
         >> fm.Conveyor("feed belt", length=8, speed=2, spacing=1)
-        >> fm.Process("paint", 1.2, servers=2, failures=failures, setup=fm.Setup("colour", 1))
+        >> fm.Process(
+            "paint", 1.2, servers=2, failures=failures, setup=fm.Setup("colour", 1), icon="machine"
+        )
         >> fm.Conveyor("chain", length=8, speed=2, spacing=1, accumulating=False)
         >> fm.Batch("rack", size=4, timeout=8, capacity=4)
-        >> fm.Process("oven", fm.Uniform(3, 8))
+        >> fm.Process("oven", fm.Uniform(3, 8), icon="🔥")
         >> fm.Path("cart", length=6, speed=2, spacing=1)
         >> fm.Unbatch("unload")
         >> Light("gate")
@@ -205,8 +214,24 @@ def random_result(seed, **settings):
         return error.result
 
 
-def views(result, times, start=None, end=None):
+def line_of(*parts, at, until=100, **attributes):
+    """A run of entities that come at these times and pass the parts in turn."""
+    chain = fm.Arrivals("in", fm.At(at, attributes=attributes))
+    for part in parts:
+        chain = chain >> part
+    return fm.Model(chain >> fm.Exit("out"), time_unit="min").run(until, seed=1, trace=True)
+
+
+def gate(opens):
+    return fm.Process("gate", 3, servers=fm.Shifts({0: 0, opens: 1}))
+
+
+def replay_of(result, start=None, end=None):
+    return make_replay(result, Window.checked(result, start, end))
+
+
+def views(result, times, **window):
     """For each time, what each component and pool shows, by name."""
-    replay = make_replay(result, Window.checked(result, start, end))
-    names = [place.name for place in replay.places]
-    return [dict(zip(names, frame, strict=True)) for frame in frames(replay, times)]
+    replay = replay_of(result, **window)
+    names = [element.name for element in replay.elements]
+    return [dict(zip(names, frame.views, strict=True)) for frame in frames(replay, times)]

@@ -9,7 +9,7 @@ import pytest
 import flowmodel as fm
 from flowmodel.views.animation import window
 from flowmodel.views.animation.replay import make_replay
-from tests.views.animation.models import clinic, desk, factory, original, random_result
+from tests.views.animation.models import clinic, desk, factory, original, random_result, replay_of
 
 
 def content(result, **arguments):
@@ -27,7 +27,11 @@ def test_a_rerun_gives_the_page_of_the_traced_run(record, part):
     traced, plain = (
         factory().run(80, seed=4, warmup=30, trace=t, record=record or t) for t in (True, False)
     )
-    assert content(plain, **part) == content(traced, **part)
+    if record or "end" not in part:
+        assert content(plain, **part) == content(traced, **part)
+    else:
+        # With no record, what the window's last waits turn out to be for is not known.
+        assert replay_of(plain, **part).story == replay_of(traced, **part).story
 
 
 @pytest.mark.parametrize("seed", range(16))
@@ -123,6 +127,7 @@ def test_path_is_the_file_that_was_written_in_the_home_folder(tmp_path, monkeypa
     assert (tmp_path / "run.html").exists()
 
 
+@pytest.mark.slow
 def test_200_000_rows_make_a_page_under_10_mb(tmp_path):
     result = clinic().run(52_000, seed=1, trace=True)
     assert len(result.trace) > 200_000

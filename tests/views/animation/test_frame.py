@@ -6,26 +6,18 @@ import numpy as np
 import pytest
 
 import flowmodel as fm
-from tests.views.animation.models import clinic, factory, random_result, views
+from flowmodel.views.animation.marks import caption, status
+from tests.views.animation.models import clinic, factory, gate, random_result, replay_of, views
+from tests.views.animation.models import line_of as run
 
 # In the last four, servers fail under entities that are paused or finished.
 SEEDS = [*range(24), 147, 207, 257, 351]
-SHARES = {"serving": "utilization", "paused": None, "off duty": None}
-
-
-def run(*parts, at, **attributes):
-    chain = fm.Arrivals("in", fm.At(at, attributes=attributes))
-    for part in parts:
-        chain = chain >> part
-    return fm.Model(chain >> fm.Exit("out")).run(100, trace=True)
-
-
-def gate(opens):
-    return fm.Process("gate", 3, servers=fm.Shifts({0: 0, opens: 1}))
+SHARES = {"serving": "utilization", "off duty": None}
 
 
 def shown(result, name, time, field="entity", **window):
-    return [getattr(cell, field) for cell in views(result, [time], **window)[0][name].cells]
+    occupants = views(result, [time], **window)[0][name].occupants
+    return [getattr(o if hasattr(o, field) else o.event, field) for o in occupants]
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -37,7 +29,7 @@ def test_entities_are_where_the_visits_table_has_them(seed):
         where = dict(zip(present.entity, present.component, strict=True))
         counts = Counter(where.values())
         for name in result.model.components:
-            cells = [cell for cell in frame[name].cells if cell.entity]
+            cells = [occupant.event for occupant in frame[name].occupants]
             assert sum(cell.size for cell in cells) == counts[name], (time, name)
             assert all(where[cell.entity] == name for cell in cells), (time, name)
 
@@ -50,7 +42,7 @@ def server_shares(result):
     times = {name: Counter() for name in names}
     for length, frame in zip(np.diff(edges), views(result, edges[:-1]), strict=True):
         for name in names:
-            for cell in frame[name].cells:
+            for cell in frame[name].members:
                 if figure := SHARES.get(cell.state, cell.state):
                     times[name][figure] += length
     return {n: {f: t / each.total() for f, t in each.items()} for n, each in times.items() if each}
@@ -71,16 +63,47 @@ def test_a_window_shows_what_the_whole_run_does(case):
     start = result.end // 4
     times = np.linspace(start, 2 * start, 16)
 
+    elements = replay_of(result).elements
+
     def content(frame):
-        # Which of the servers holds an entity is not part of the run.
-        seated = [n for n, c in result.model.components.items() if isinstance(c, fm.Process)]
-        return {
-            name: (sorted(view.cells) if name in seated else view.cells, view.caption, view.sign)
-            for name, view in frame.items()
-        }
+        return [
+            (
+                [
+                    (o.event.entity, o.event.seat, o.cause, round(o.position, 6))
+                    for o in view.occupants
+                ],
+                [(member.entity, member.state, member.tag) for member in view.members],
+                (caption(element, view), status(element, view)),
+            )
+            for element, view in zip(elements, frame.values(), strict=True)
+        ]
 
     part = views(result, times, start=start, end=2 * start)
     assert list(map(content, part)) == list(map(content, views(result, times)))
+
+
+@pytest.mark.parametrize("case", [clinic, factory])
+def test_utilization_so_far_ends_at_the_runs_own_figure(case):
+    result = case().run(400, seed=3, trace=True)
+    (frame,) = views(result, [400], start=300)
+    measured = {name: view.utilization(400) for name, view in frame.items() if view.members}
+    assert len(measured) >= 2
+    assert measured == pytest.approx(
+        {name: result[name].utilization for name in measured}, abs=1e-3
+    )
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_those_shown_waiting_are_those_in_the_table_of_waits(seed):
+    result, times = random_result(seed), np.arange(0.1, 59, 1.7)
+    waits = result.waits()
+    # A rider's standing is recorded as one sum, and not when it happened.
+    names = [name for name, node in result.model.components.items() if not node.motion]
+    for time, frame in zip(times, views(result, times), strict=True):
+        now = waits[(waits.start <= time) & ~(waits.start + waits.time <= time)]
+        counts = Counter(now.component)
+        for name in names:
+            assert sum(count for _, count in frame[name].waiting) == counts[name], (time, name)
 
 
 def test_a_window_late_in_a_closed_loop_starts_right():
@@ -104,7 +127,8 @@ def test_accumulating_conveyor_closes_up_and_moves_off_together():
     result = run(fm.Conveyor("belt", length=10, speed=1, spacing=2), gate(20), at=[0, 5, 8])
     assert shown(result, "belt", 12, "position") == [10, 7, 4]
     assert shown(result, "belt", 19, "position") == [10, 8, 6]
-    assert shown(result, "belt", 19, "state") == ["blocked", "moving", "moving"]
+    assert shown(result, "belt", 19, "cause") == ["gate", "gate", "gate"]
+    assert shown(result, "belt", 12, "cause") == ["gate", "", ""]
     assert shown(result, "belt", 21, "position") == [9, 7]
 
 
@@ -128,8 +152,8 @@ def test_a_queue_stands_in_the_order_in_which_it_will_be_served(order, expected)
 
 def test_an_entity_keeps_its_server_when_another_leaves():
     result = run(fm.Process("desk", fm.InOrder([2, 9, 9]), servers=3), at=[0, 1, 5])
-    assert shown(result, "desk", 3) == [0, 2, 0]
-    assert shown(result, "desk", 6) == [3, 2, 0]
+    assert (shown(result, "desk", 3), shown(result, "desk", 3, "seat")) == ([2], [1])
+    assert (shown(result, "desk", 6), shown(result, "desk", 6, "seat")[0]) == ([2, 3], 1)
 
 
 def test_a_batch_of_batches_splits_one_layer_at_a_time():

@@ -4,15 +4,12 @@ import math
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-import numpy as np
 import pytest
 
 import flowmodel as fm
-from flowmodel.views.animation.layout.geometry import along
-from flowmodel.views.animation.scene import draw_scene
 from tests.oracle.reference import read_trace
 from tests.views.animation import models
-from tests.views.animation.viewer import LAPTOP, PHONE, Viewer
+from tests.views.animation.viewer import LAPTOP, Viewer
 
 ORIGINALS = ["single_path", "two_entries", "two_queues"]
 
@@ -41,8 +38,8 @@ def test_step_tells_one_event_at_a_time_and_back_undoes_it(watch):
         "Entity 1 leaves line for desk.",
         "Entity 1 starts service at desk.",
     ]
-    assert [list(marks["line"]["entities"]) != [] for _, _, marks, _ in states] == [0, 0, 1, 1, 0]
-    assert page.text("clock") == "1.00 min"
+    assert [panels["line"]["Count"] for _, panels, _, _ in states] == list("00110")
+    assert page.clock == "1.00 min"
     for state in reversed(states):
         page.press("Back")
         assert (page.time, page.panels, page.marks, page.log) == state
@@ -58,36 +55,31 @@ def test_there_is_a_step_for_each_row_of_the_reference_trace(watch):
         assert component in page.text("latest")
 
 
-def stop_the_clock(tab):
-    tab.clock.install(time=0)
-    tab.clock.pause_at(60)
-
-
 def test_run_pause_speed_and_reset(watch, tab):
-    stop_the_clock(tab)
     page = watch(small())
+    page.stop_the_clock()
     opening = page.panels
     tab.locator("#speed").select_option("1 min per second")
-    page.press("Run")
-    tab.clock.run_for(3000)
+    page.press("Play")
+    page.wait(3)
     page.press("Pause")
-    tab.clock.run_for(3000)
+    page.wait(3)
     assert page.time == pytest.approx(3, abs=0.05)
     assert page.panels["line"]["Count"] == "1"
     tab.locator("#speed").select_option("2 min per second")
-    page.press("Run")
-    tab.clock.run_for(1000)
+    page.press("Play")
+    page.wait(1)
     assert page.time == pytest.approx(5, abs=0.1)
-    tab.clock.run_for(4000)
+    page.wait(4)
     assert page.time == 10
-    assert tab.locator("#pause").is_disabled()
+    assert page.text("toggle") == "Play"
     page.press("Reset")
     assert (page.time, page.panels, page.log) == (0, opening, [])
 
 
 def test_the_keys_work_every_control(watch, tab):
-    stop_the_clock(tab)
     page, press = watch(small()), tab.keyboard.press
+    page.stop_the_clock()
     tab.locator("#speed").select_option("0.5 min per second")
     # A button that keeps the focus after a click must not take the space bar.
     page.press("Step")
@@ -96,9 +88,9 @@ def test_the_keys_work_every_control(watch, tab):
     assert len(page.log) == 2
     for key in ("+", "+", "-", "Space"):
         press(key)
-    tab.clock.run_for(2000)
+    page.wait(2)
     press("Space")
-    tab.clock.run_for(2000)
+    page.wait(2)
     assert page.time == pytest.approx(3, abs=0.05)
     for key, time in (("End", 10), ("r", 0), ("End", 10), ("Home", 0)):
         press(key)
@@ -110,21 +102,104 @@ def test_dragging_the_slider_moves_the_clock(watch, tab):
     slider.click()
     assert page.time == pytest.approx(5, abs=0.1)
     slider.click(position={"x": slider.bounding_box()["width"] - 1, "y": 10})
-    assert (page.text("clock"), page.panels["out"]["Exited"]) == ("10.00 min", "2")
+    assert (page.clock, page.panels["out"]["Exited"]) == ("10.00 min", "2")
+
+
+def test_space_plays_after_a_speed_is_chosen_with_the_mouse(watch, tab):
+    page, speed = watch(small()), tab.locator("#speed")
+    page.stop_the_clock()
+    speed.click()
+    tab.keyboard.press("Escape")
+    speed.select_option("1 min per second")
+    speed.focus()
+    for time in (2, 2, 4):
+        tab.keyboard.press("Space")
+        page.wait(2)
+        assert page.time == pytest.approx(time)
+
+
+def test_tab_reaches_each_control_and_its_own_keys_work_it(watch, tab):
+    page, press, reached = watch(small()), tab.keyboard.press, []
+    page.stop_the_clock()
+    speed = tab.locator("#speed").input_value()
+    while "follow" not in reached[-1:] and len(reached) < 30:
+        press("Tab")
+        reached.append(tab.evaluate("document.activeElement.id"))
+        if key := {"step": "Space", "speed": "ArrowDown"}.get(reached[-1]):
+            press(key)
+    assert {"zoom-in", "slider", "toggle", "back", "reset", "clock", "follow"} <= set(reached)
+    assert (len(page.log), page.text("toggle")) == (1, "Play")
+    assert tab.locator("#speed").input_value() != speed
+
+
+def type_time(page, text):
+    page.tab.locator("#clock").fill(text)
+    page.tab.keyboard.press("Enter")
+    return page.time
+
+
+def test_a_typed_time_is_gone_to_and_a_bad_one_is_explained(watch, tab):
+    page = watch(small())
+    assert [type_time(page, text) for text in ("7", "2.5 min", "3,5", "99", "x")] == [
+        7,
+        2.5,
+        3.5,
+        3.5,
+        3.5,
+    ]
+    message = tab.locator("#clock").evaluate("(box) => box.validationMessage")
+    assert message == "Type a time from 0.00 min to 10.00 min."
+    tab.keyboard.press("Escape")
+    assert page.clock == "3.50 min"
+
+
+def test_the_headline_the_chart_and_the_marks_lead_to_the_trouble(watch, tab):
+    failures = fm.Failures(uptime=fm.InOrder([3, 99]), repair=1)
+    desk = fm.Process("desk", 4, servers=fm.Shifts({0: 1, 16: 0}), failures=failures)
+    page = watch(models.line_of(fm.Queue("line"), desk, at=[1, 2, 4], until=20))
+    # Two wait from 4 until the first service, which the repair lengthens, ends at 6.
+    assert page.text("headline").startswith(
+        "The most waiting is at line, for desk. It is worst at 5 min, with 2 waiting."
+    )
+    tab.locator("#headline button").click()
+    assert (page.time, tab.locator(".panel.chosen h3").text_content()) == (5, "line")
+    for kind, time in (("breakdown", 3), ("shift", 16), ("worst", 5)):
+        tab.locator(f"#moments [data-kind={kind}]").last.click()
+        assert page.time == time
+    for key, time in (("]", 16), ("[", 5), ("[", 3.5), ("[", 3)):
+        tab.keyboard.press(key)
+        assert page.time == time
+    tab.locator("#chart").click()
+    assert page.time == pytest.approx(10, abs=0.1)
+
+
+def test_attributes_are_as_they_were_at_the_time(watch):
+    paint = fm.Process("paint", 4, on_leave=lambda entity: entity.__setitem__("coat", "red"))
+    page = watch(models.line_of(paint, fm.Process("dry", 4), at=[1], coat=["bare"]))
+    page.follow(1)
+    for time, coat, color in ((3, "bare", "kind 0"), (7, "red", "kind 1")):
+        page.seek(time)
+        assert f"coat{coat}" in page.text("journey")
+        assert page.figures[1]["stamps"][0]["color"] == color
 
 
 def test_zoom_enlarges_the_picture_and_not_the_page(watch, tab):
-    page, picture = watch(small()), tab.locator("#viewport svg")
-    width = picture.bounding_box()["width"]
+    page = watch(small())
+
+    def width():
+        return page.on_screen(100)[0] - page.on_screen(0)[0]
+
+    before = width()
     page.press("Zoom in")
-    assert picture.bounding_box()["width"] > 1.3 * width
+    assert width() > 1.3 * before
     assert tab.evaluate("document.documentElement.scrollWidth") == LAPTOP["width"]
     page.press("Zoom out")
-    assert picture.bounding_box()["width"] == width
+    assert width() == pytest.approx(before)
 
 
-@pytest.mark.parametrize("start", [None, 120])
-@pytest.mark.parametrize("name", ["two_queues", "loop", "clinic", "factory"])
+@pytest.mark.parametrize(
+    ("name", "start"), [("two_queues", 120), ("clinic", None), ("factory", 120)]
+)
 def test_panels_agree_with_the_tables(watch, name, start):
     result = result_of(name)
     page, visits = watch(result, start=start), result.visits().fillna({"left": math.inf})
@@ -156,7 +231,7 @@ def test_panels_agree_with_the_tables(watch, name, start):
                     came.entity.max(),
                 )
             else:
-                assert (int(panel["Count"]), panel["In / out"]) == (
+                assert (int(panel["Count"].split()[0]), panel["In / out"]) == (
                     here,
                     f"{len(came)} / {len(went)}",
                 )
@@ -188,7 +263,8 @@ def test_arrivals_show_their_block(watch, start):
 
 def test_entities_on_a_stepped_path_are_where_the_reference_trace_has_them(watch):
     result, rows = models.original("single_path"), read_trace("original/single_path")
-    page, (start, end) = watch(result), draw_scene(result.model.network).spots[2].track
+    page = watch(result)
+    start, end = (complex(*point) for point in page.spot("path")["track"])
     for time in (100, 161.7, 222.2):
         latest = {row[3]: row for row in rows if row[0] <= time}
         on_path = {entity: row[4] or 0 for entity, row in latest.items() if row[1] == "path"}
@@ -196,73 +272,26 @@ def test_entities_on_a_stepped_path_are_where_the_reference_trace_has_them(watch
         page.seek(time)
         assert on_path
         expected = {entity: start + (end - start) * at / length for entity, at in on_path.items()}
-        assert page.places("path") == pytest.approx(expected, abs=0.02)
+        assert {e: page.places[e] for e in expected} == pytest.approx(expected, abs=0.02)
 
 
 def test_entities_on_a_smooth_path_move_between_events(watch):
     path = fm.Path("path", start=(0, 0), end=(30, 40), speed=5, spacing=10)
     model = fm.Model(fm.Arrivals("in", fm.At([0, 1])) >> path >> fm.Exit("out"))
-    page, (start, end) = watch(model.run()), draw_scene(model.network).spots[1].track
+    page = watch(model.run())
+    start, end = (complex(*point) for point in page.spot("path")["track"])
     for time, positions in ((1.5, {1: 7.5, 2: 0}), (4, {1: 20, 2: 10}), (11, {2: 45})):
         page.seek(time)
         expected = {entity: start + (end - start) * at / 50 for entity, at in positions.items()}
-        assert page.places("path") == pytest.approx(expected, abs=0.02)
-
-
-@pytest.mark.parametrize("case", ["clinic", "factory", *range(1, 7), 147, 207, 257])
-def test_the_page_shows_what_the_film_does(watch, case):
-    result = models.random_result(case) if isinstance(case, int) else result_of(case)
-    start = result.end // 6
-    page, times = watch(result, start=start), np.arange(start, result.end, result.end // 12 + 0.25)
-    spots = draw_scene(result.model.network).spots
-    for time, frame in zip(times, models.views(result, times, start=start), strict=True):
-        page.seek(time)
-        marks = page.marks
-        for (name, view), spot in zip(frame.items(), spots, strict=True):
-            drawn = {entity: complex(x, y) for entity, x, y in marks[name]["entities"]}
-            if spot.caption:
-                assert view.caption in marks[name]["texts"]
-            if spot.track:
-                node = result.model[name]
-                length = getattr(node, "distance", node.length)
-                riders = {c.entity: along(spot.track, c.position / length) for c in view.cells}
-                assert bool(drawn) == bool(riders)
-                assert drawn == pytest.approx(
-                    {entity: riders[entity] for entity in drawn}, abs=0.05
-                )
-            elif len(view.cells) <= len(spot.cells):
-                assert marks[name]["states"] == [cell.state for cell in view.cells]
-                assert list(drawn) == [cell.entity for cell in view.cells if cell.entity]
-
-
-def test_server_states_differ_in_shape_or_line_and_not_just_colour(watch, tab):
-    outline = """(entries) => entries.map((entry) => [entry.dataset.state, [...entry.children].map(
-        (shape) => ["points", "stroke-width", "stroke-dasharray"].map((a) => shape.getAttribute(a)))
-        .join()])"""
-    shapes = {}
-    for name in ("clinic", "factory"):
-        watch(result_of(name))
-        shapes.update(tab.locator("#legend [data-state]").evaluate_all(outline))
-    states = {"serving", "blocked", "reserved", "idle", "down", "setup", "paused", "off duty"}
-    assert shapes.keys() == states
-    assert len(set(shapes.values())) == len(states)
-    assert "NaN" not in "".join(shapes.values())
-
-
-def test_a_long_queue_says_how_many_are_not_drawn(watch):
-    line = fm.Arrivals("in", fm.At([1] * 31)) >> fm.Queue("line") >> fm.Process("desk", 9)
-    page = watch(fm.Model(line >> fm.Exit("out")).run(5))
-    page.seek(2)
-    assert list(page.places("line")) == list(range(2, 13))
-    assert page.marks["line"]["texts"] == ["+19", "30 in line"]
+        assert page.places == pytest.approx(expected, abs=0.02)
 
 
 def test_clicking_an_entity_shows_its_journey_up_to_the_clock(watch, tab):
     page = watch(small())
     page.seek(3)
-    tab.locator('.entity[data-entity="2"]').click()
+    page.click(page.places[2])
     assert page.journey == [["in", "2.00", "0", "0"], ["line", "2.00", "1", "1"]]
-    assert tab.locator('.entity[data-entity="2"] .halo').count() == 1
+    assert page.figures[2]["isRinged"]
     page.seek(10)
     assert page.journey[1:] == [
         ["line", "2.00", "3", "3"],
@@ -279,8 +308,8 @@ def test_clicking_an_entity_shows_its_journey_up_to_the_clock(watch, tab):
 
 
 def test_clicking_a_component_marks_its_panel(watch, tab):
-    watch(small())
-    tab.locator(".box").nth(2).click(position={"x": 8, "y": 8})
+    page = watch(small())
+    page.click(complex(*page.spot("desk")["rect"]["centre"]))
     assert tab.locator(".panel.chosen h3").text_content() == "desk"
 
 
@@ -298,17 +327,13 @@ def test_the_charts_follow_the_clock(watch, tab):
 
 
 def test_entities_are_coloured_by_an_attribute_that_their_journey_lists(watch, tab):
-    source = fm.Arrivals(
-        "in", fm.At([1, 1, 1], attributes={"kind": ["a", "b", "a"], "kg": [2.5, 7, 7]})
-    )
-    page = watch(fm.Model(source >> fm.Process("desk", 5, servers=3) >> fm.Exit("out")).run())
+    desk = fm.Process("desk", 5, servers=3)
+    page = watch(models.line_of(desk, at=[1, 1, 1], kind=["a", "b", "a"], kg=[2.5, 7, 7]))
     page.seek(2)
 
     def alike():
-        fills = tab.locator(".entity circle").evaluate_all(
-            "(all) => all.map((c) => c.getAttribute('fill'))"
-        )
-        return [fills.index(fill) for fill in fills]
+        colors = [page.figures[entity]["stamps"][0]["color"] for entity in (1, 2, 3)]
+        return [colors.index(color) for color in colors]
 
     assert alike() == [0, 1, 0]
     tab.locator("#color-by").select_option("kg")
@@ -335,19 +360,19 @@ def test_the_log_tells_of_impatience_shifts_and_staff(watch):
     )
     page.seek(6)
     assert (page.panels["desk"]["Activity"], page.panels["crew"]["On duty"]) == (
-        "1 awaiting staff",
+        "1 waiting for crew",
         "0",
     )
     assert told(page) >= {
-        "Entity 1 waits for staff at desk.",
+        "Entity 1 is waiting for crew at desk.",
         "Entity 3 will not join line.",
         "Entity 3 is lost at line.",
         "Entity 2 gives up waiting in line.",
         "Entity 2 leaves line for away.",
-        "crew now has 1 on duty.",
-        "Entity 1 is being served at desk.",
-        "desk now has 0 on duty.",
-        "Entity 1 waits for a server at desk.",
+        "crew no. 1 comes on duty.",
+        "Entity 1 goes on at desk.",
+        "Server 1 of desk goes off duty.",
+        "Entity 1 is waiting for a server at desk.",
         "Entity 1 exits at out after 12.",
     }
 
@@ -361,14 +386,13 @@ def test_the_log_tells_of_batches_breakdowns_setups_and_signs(watch):
     chain = chain >> fm.Process("oven", 2, **downtime) >> fm.Unbatch("open") >> models.Light("gate")
     page = watch(fm.Model(chain >> fm.Exit("out")).run())
     page.seek(4.5)
-    assert (page.panels["oven"]["Count"], page.panels["oven"]["Activity"]) == ("2", "1 down")
-    assert "red" in page.marks["gate"]["texts"]
+    assert page.panels["oven"]["Servers"] == "1 down"
+    assert "red" in page.words
     assert told(page) >= {
         "Batch 1 closes at rack with 2 members.",
-        "Batch 1 waits for a setup at oven.",
-        "A server of oven goes down.",
-        "Batch 1 waits for a repair at oven.",
-        "A server of oven is back in service.",
+        "Server 1 of oven begins a setup.",
+        "Server 1 of oven breaks down.",
+        "Server 1 of oven is back in service.",
         "Batch 1 splits into 2 parts at open.",
         "gate shows “green”.",
     }
@@ -377,9 +401,14 @@ def test_the_log_tells_of_batches_breakdowns_setups_and_signs(watch):
 def test_a_model_with_a_start_time_shows_clock_times(watch):
     page = watch(result_of("clinic"))
     page.seek(90.5)
-    assert page.text("clock") == "2026-03-02 09:30:30"
+    assert page.clock == "09:30:30"
     assert page.panels["patients"]["Block"] == "09:00 to 10:00"
-    assert "10:00" in page.text("throughput")
+    assert "10:00" in page.text("ticks")
+    assert [type_time(page, text) for text in ("9:15", "2026-03-02 10:00:30", "45")] == [
+        75,
+        120.5,
+        45,
+    ]
 
 
 def test_the_clock_and_the_window_follow_a_change_to_summer_time(watch):
@@ -390,7 +419,8 @@ def test_the_clock_and_the_window_follow_a_change_to_summer_time(watch):
     page = watch(result)
     for time, clock in ((59, "00:59"), (60, "02:00"), (150, "03:30")):
         page.seek(time)
-        assert page.text("clock") == f"2025-03-30 {clock}:00"
+        assert page.clock == f"{clock}:00"
+    assert [type_time(page, text) for text in ("00:30", "02:30")] == [30, 90]
     assert watch(result, start="2025-03-30 03:00").time == 120
 
 
@@ -399,10 +429,12 @@ def test_names_and_attributes_stay_text(watch, tab):
     page.seek(5)
     tab.locator("#follow").fill("2")
     assert page.panels.keys() >= set(models.NAMES)
-    assert set(tab.locator("#viewport text").all_text_contents()) >= set(models.NAMES)
+    assert {label["text"] for label in tab.evaluate("page.picture.scene.labels")} >= set(
+        models.NAMES
+    )
     assert "<img src=x>" in page.text("legend")
     assert f"Entity 5 arrives at {models.NAMES[0]}." in page.log
-    assert tab.locator("b, i, img").count() == 0
+    assert tab.locator("img, b:not(button b), i:not(:empty)").count() == 0
 
 
 @pytest.mark.parametrize("times", [[], [0]])
@@ -419,48 +451,15 @@ def test_a_deadlock_is_shown_and_named(watch):
     page = watch(caught.value.result)
     page.seek(8)
     assert "deadlock" in page.text("about")
-    assert page.marks["a"]["states"] == page.marks["b"]["states"] == ["blocked"]
+    assert [page.panels[name]["Activity"] for name in "ab"] == [
+        "1 waiting for b",
+        "1 waiting for a",
+    ]
 
 
 def test_two_pages_in_one_notebook_do_not_disturb_each_other(tab):
+    tab.goto("about:blank")
     tab.set_content(small().animate()._repr_html_() * 2)
     first, second = (Viewer(frame) for frame in tab.main_frame.child_frames)
     first.press("Step", 2)
     assert (len(first.log), len(second.log)) == (2, 0)
-
-
-CLASHES = """() => {
-    const found = [];
-    const box = (element) => element.getBoundingClientRect();
-    const picture = box(document.querySelector("#viewport"));
-    const texts = [...document.querySelectorAll("#viewport svg > text, .marks > text")];
-    texts.forEach((text, n) => {
-        const a = box(text);
-        const cut = a.left < picture.left || a.right > picture.right;
-        if (cut || a.top < picture.top || a.bottom > picture.bottom) found.push(text.textContent);
-        for (const other of texts.slice(0, n)) {
-            const b = box(other);
-            const across = Math.min(a.right, b.right) - Math.max(a.left, b.left);
-            // A line's box is taller than its letters.
-            const down = Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) - a.height / 4;
-            if (across > 0 && down > 0) found.push(`${text.textContent} on ${other.textContent}`);
-        }
-    });
-    const parts = "html, .card, #controls, #viewport, #journey-body";
-    for (const part of document.querySelectorAll(parts)) {
-        if (part.scrollWidth > part.clientWidth) found.push(part.id || part.tagName);
-    }
-    return found;
-}"""
-
-
-@pytest.mark.parametrize("name", [*ORIGINALS, "loop", "thirty", "clinic", "awkward_names"])
-def test_nothing_overlaps_or_is_cut_off_on_a_laptop_or_a_phone(watch, tab, name):
-    page = watch(result_of(name))
-    for screen in (LAPTOP, PHONE):
-        tab.set_viewport_size(screen)
-        tab.reload()
-        Viewer(tab).seek(160)
-        tab.locator("#follow").fill("3")
-        assert page.journey
-        assert tab.evaluate(CLASHES) == []

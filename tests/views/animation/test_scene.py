@@ -5,7 +5,7 @@ import pytest
 
 import flowmodel as fm
 from flowmodel.views.animation.layout.geometry import Rect, dotted
-from flowmodel.views.animation.scene import draw_scene
+from flowmodel.views.animation.scene import PHONE, SLIDE, draw_scene
 from tests.cases import build_model
 from tests.oracle.reference import NAMES, read_case
 from tests.views.animation.models import MODELS, random_result
@@ -17,23 +17,23 @@ def model_of(case):
     return MODELS[case]() if case in MODELS else build_model(read_case(case))
 
 
-def spots(model, downward=False):
-    scene = draw_scene(model.network, downward)
+def spots(model, room=SLIDE):
+    scene = draw_scene(model.network, room=room)
     return dict(zip([*model.components, *model.pools], scene.spots, strict=True))
 
 
-@pytest.mark.parametrize("downward", [False, True])
+@pytest.mark.parametrize("room", [SLIDE, PHONE])
 @pytest.mark.parametrize("case", [*MODELS, *NAMES, *range(12)])
-def test_no_box_lies_on_another(case, downward):
-    scene = draw_scene(model_of(case).network, downward)
+def test_no_box_lies_on_another(case, room):
+    scene = draw_scene(model_of(case).network, room=room)
     rects = [spot.rect.grown(-0.5) for spot in scene.spots if spot.caption]
     assert not any(a.meets(b) for a, b in combinations(rects, 2))
 
 
-@pytest.mark.parametrize("downward", [False, True])
+@pytest.mark.parametrize("room", [SLIDE, PHONE])
 @pytest.mark.parametrize("case", [*MODELS, *NAMES])
-def test_no_line_or_path_name_crosses_a_box(case, downward):
-    scene = draw_scene(model_of(case).network, downward)
+def test_no_line_or_path_name_crosses_a_box(case, room):
+    scene = draw_scene(model_of(case).network, room=room)
     paths = [spot for spot in scene.spots if not spot.caption]
     lines = [*scene.links.values(), *(path.track for path in paths)]
     points = np.concatenate([dotted(line, 2) for line in lines])
@@ -78,6 +78,22 @@ def test_a_long_line_is_folded_to_fit_a_screen():
     assert size.imag < 900
 
 
+def test_a_line_with_rework_runs_straight_and_in_order():
+    found = spots(MODELS["loop"]())
+    centres = [found[name].rect.centre for name in ("boards", "line", "solder", "test")]
+    assert np.ptp(np.imag(centres)) == pytest.approx(0)
+    assert np.all(np.diff(np.real(centres)) > 0)
+
+
+def test_links_that_need_not_cross_do_not():
+    sources = [fm.Arrivals(f"in {n}", fm.At([1])) for n in range(4)]
+    exits = [fm.Exit(f"out {n}") for n in range(5)]
+    pairs = (0, 0), (2, 3), (1, 2), (3, 3), (0, 1), (3, 4), (2, 2), (1, 1)
+    lines = draw_scene(fm.Model(*(sources[a] >> exits[b] for a, b in pairs)).network).links.values()
+    for a, b in combinations(lines, 2):
+        assert (a[0].imag - b[0].imag) * (a[-1].imag - b[-1].imag) > 0
+
+
 def test_a_fork_shows_its_shares_on_the_right_links():
     route = fm.Shares({"b": 0.25, "a": 0.75})
     model = fm.Model(fm.Arrivals("in", fm.At([1]), route=route) >> [fm.Exit("a"), fm.Exit("b")])
@@ -102,9 +118,7 @@ def test_the_way_there_and_the_way_back_have_a_lane_each():
     back = fm.Path("back", start=(10, 0), end=(0, 0), speed=1)
     chain = fm.Arrivals("in", fm.At([1])) >> line >> there >> fm.Process("desk", 1)
     found = spots(fm.Model(chain >> [fm.Exit("out"), back >> line]))
-    assert (
-        abs(found["there"].track[0].imag - found["back"].track[0].imag) > 2 * found["back"].radius
-    )
+    assert abs(found["there"].track[0].imag - found["back"].track[0].imag) > 18
 
 
 def test_a_job_shop_is_not_strung_out_in_one_row():

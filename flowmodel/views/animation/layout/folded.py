@@ -11,9 +11,7 @@ from itertools import pairwise
 from flowmodel.views.animation.layout.geometry import Line, Rect, u_turn
 from flowmodel.views.animation.layout.plan import Plan
 
-#: The room that a picture has on a laptop or a slide.
-_ROOM = complex(1000, 540)
-_ROW_GAP = 34
+_ROW_GAP = 26
 
 
 @dataclass(frozen=True)
@@ -27,22 +25,18 @@ class _Row:
         return self.turn * point + self.shift
 
 
-def folded(plan: Plan, sizes: Mapping[str, complex]) -> Plan:
-    """The plan in the number of rows that shows it largest."""
-
-    def extent(candidate: Plan) -> Rect:
-        return Rect.around(_points(candidate, sizes))
+def folded(plan: Plan, sizes: Mapping[str, complex], room: complex) -> Plan:
+    """The plan in the number of rows that shows it largest in ``room``."""
 
     def scale(candidate: Plan) -> float:
-        size = extent(candidate).size
-        return min(_ROOM.real / size.real, _ROOM.imag / size.imag, 1)
+        return fit(candidate, sizes, room)
 
-    whole, gaps = extent(plan), _gaps(plan, sizes)
+    whole, gaps = Rect.around(_points(plan, sizes)), _gaps(plan, sizes)
     left, width = whole.corners[0].real, whole.size.real
     best = plan
     # So many rows would give the shape of the room, if each were as tall as the whole.
-    likely = round(math.sqrt(width / (whole.size.imag + _ROW_GAP) * _ROOM.imag / _ROOM.real))
-    for rows in range(max(likely - 1, 2), min(likely + 2, len(gaps)) + 1):
+    likely = round(math.sqrt(width / (whole.size.imag + _ROW_GAP) * room.imag / room.real))
+    for rows in range(max(likely - 1, 2), min(likely + 3, len(gaps)) + 1):
         even = (left + width * n / rows for n in range(1, rows))
         cuts = sorted({min(gaps, key=lambda gap: abs(gap - x)) for x in even})
         candidate = _fold(plan, sizes, cuts)
@@ -50,6 +44,12 @@ def folded(plan: Plan, sizes: Mapping[str, complex]) -> Plan:
         if scale(candidate) > (1.25 if best is plan else 1.03) * scale(best):
             best = candidate
     return best
+
+
+def fit(plan: Plan, sizes: Mapping[str, complex], room: complex) -> float:
+    """The scale at which a plan fits, up to its full size."""
+    size = Rect.around(_points(plan, sizes)).size
+    return min(room.real / size.real, room.imag / size.imag, 1)
 
 
 def _points(plan: Plan, sizes: Mapping[str, complex]) -> Line:

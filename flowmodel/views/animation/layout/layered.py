@@ -23,7 +23,7 @@ from flowmodel.views.animation.layout.slack import Sum, least_slack
 
 #: How many layers the links may cross in all. The time that a layout takes grows with it.
 _MOST_SPAN = 6_000
-_LAYER_GAP, _BOX_GAP, _LINE_GAP, _TURN = 46, 20, 12, 17
+_LAYER_GAP, _BOX_GAP, _LINE_GAP, _TURN = 42, 18, 12, 15
 
 
 def layered(network: Network, sizes: Mapping[str, complex], downward: bool) -> Plan:

@@ -16,6 +16,19 @@ function roundPeriod({ start, end, clock }, most) {
   return (seconds ?? 86400 * roundUp((least * clock.seconds) / 86400)) / clock.seconds;
 }
 
+/** As many round times as fit along an axis of some width, each with its text. */
+function roundTimes(replay, words, width) {
+  const { start, end, clock } = replay;
+  const room = LETTER_WIDTH * words.roundTime(Math.round(end)).length + 26;
+  const gap = roundPeriod(replay, Math.min(width / room, 14));
+  // A clock's round times are counted from midnight, not from the model's time 0.
+  const zero = clock ? -(words.zero(start) % 86400) / clock.seconds : 0;
+  const found = [];
+  for (let n = Math.ceil((start - zero) / gap); zero + n * gap <= end; n++)
+    found.push([zero + n * gap, words.roundTime(zero + n * gap)]);
+  return found;
+}
+
 /** Axes over the window, with a line at the present. */
 class Chart {
   constructor(id, replay, words, quantity, highest) {
@@ -73,20 +86,13 @@ class Chart {
   }
 
   ticks() {
-    const { start, end, clock } = this.replay;
     const { left, right, bottom, width } = CHART;
-    const room = LETTER_WIDTH * this.words.roundTime(Math.round(end)).length + 14;
-    const gap = roundPeriod(this.replay, Math.min((right - left) / room, 6));
-    // A clock's round times are counted from midnight, not from the model's time 0.
-    const zero = clock ? -(this.words.zero(start) % 86400) / clock.seconds : 0;
-    const ticks = [];
-    for (let n = Math.ceil((start - zero) / gap); zero + n * gap <= end; n++) {
-      const [x, text] = [this.x(zero + n * gap), this.words.roundTime(zero + n * gap)];
-      ticks.push(svg("line", { class: "rule", x1: x, x2: x, y1: bottom, y2: bottom + 3 }));
+    return roundTimes(this.replay, this.words, right - left).flatMap(([time, text]) => {
+      const x = this.x(time);
+      const tick = svg("line", { class: "rule", x1: x, x2: x, y1: bottom, y2: bottom + 3 });
       const fits = Math.min(x, width - x) >= (LETTER_WIDTH * text.length) / 2;
-      if (fits) ticks.push(svg("text", { x, y: bottom + 13 }, text));
-    }
-    return ticks;
+      return fits ? [tick, svg("text", { x, y: bottom + 13 }, text)] : [tick];
+    });
   }
 
   showTime(time) {
@@ -133,8 +139,8 @@ class ThroughputChart {
 }
 
 class ResidenceChart {
-  constructor(replay, words, marks) {
-    Object.assign(this, { replay, words, marks });
+  constructor(replay, words, marker) {
+    Object.assign(this, { replay, words, marker });
     const residences = replay.exits.map((event) => replay.age(event));
     let total = 0;
     this.totals = residences.map((residence) => (total += residence));
@@ -143,7 +149,7 @@ class ResidenceChart {
     this.chart = new Chart("residence", replay, words, quantity, longest);
     // Of the dots that fall on one spot only the first is kept, so a long run is as quick to draw.
     const spots = new Map();
-    const grain = residences.length > 2000 ? 2 : 0.25;
+    const grain = residences.length > 2000 ? 3 : 0.25;
     const snap = (coordinate) => grain * Math.round(coordinate / grain);
     replay.exits.forEach((event, rank) => {
       const move = `M${snap(this.chart.x(replay.events.time[event]))} ${snap(this.chart.y(residences[rank]))}h0`;
@@ -154,7 +160,7 @@ class ResidenceChart {
 
   show(left, time) {
     const shown = countWhile(this.dots, (dot) => dot.rank < left);
-    refill(this.chart.data, `${shown} ${this.marks.choice}`, () =>
+    refill(this.chart.data, `${shown} ${this.marker.choice}`, () =>
       this.paths(this.dots.slice(0, shown)),
     );
     this.chart.showTime(time);
@@ -166,13 +172,14 @@ class ResidenceChart {
 
   paths(dots) {
     const byColor = new Map();
+    const kinds = this.marker.lastKinds();
     for (const { move, entity } of dots) {
-      const [color] = this.marks.colors(entity);
+      const color = this.marker.color(kinds.get(entity));
       byColor.set(color, (byColor.get(color) ?? "") + move);
     }
     const width = this.dots.length > 300 ? 2.2 : 4;
-    return [...byColor].map(([stroke, d]) =>
-      svg("path", { class: "dots", stroke, "stroke-width": width, d }),
+    return [...byColor].map(([color, d]) =>
+      svg("path", { class: "dots", style: `stroke: ${themed(color)}`, "stroke-width": width, d }),
     );
   }
 }

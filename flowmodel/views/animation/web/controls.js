@@ -1,48 +1,29 @@
-// The buttons, the slider, the clock and the keys.
+// The buttons, the speed, the clock and the keys.
 "use strict";
 
 class Controls {
-  constructor(player, words, follow) {
-    Object.assign(this, { player, words, follow });
-    const { start, end } = player.replay;
-    for (const name of ["reset", "back", "step", "run", "pause"]) {
+  /** `keys` are those that other parts of the page answer to. */
+  constructor(player, words, keys) {
+    Object.assign(this, { player, words, clock: byId("clock"), speeds: byId("speed") });
+    for (const name of ["reset", "back", "step", "toggle"])
       byId(name).addEventListener("click", () => player[name]());
-    }
 
-    this.slider = filled(byId("slider"), { min: start, max: end }, []);
-    this.slider.addEventListener("input", () => {
-      // A slider keeps fewer digits than a time has, so its own end may fall just short.
-      const time = this.slider.valueAsNumber;
-      player.seek(end - time < 1e-12 * end ? end : time);
-    });
-
-    this.speeds = byId("speed");
     this.speeds.append(
       ...player.speeds.map((speed) => html("option", {}, `${words.duration(speed)} per second`)),
     );
     this.speeds.selectedIndex = countWhile(player.speeds, (speed) => speed < 0.99 * player.speed);
     this.speeds.addEventListener("change", () => this.changeSpeed(0));
 
-    // The clock keeps one width, so that the slider does not move under the pointer.
-    byId("clock").style.minWidth = `${words.clock(end).length}ch`;
-    document.addEventListener("keydown", (event) => this.onKey(event));
-    document.addEventListener("pointerdown", () => (this.isTabbing = false));
-  }
+    this.clock.style.width = `${words.clock(player.replay.end).length + 2}ch`;
+    this.clock.addEventListener("focus", () => {
+      player.pause();
+      this.clock.select();
+    });
+    this.clock.addEventListener("input", () => (this.isTyping = true));
+    this.clock.addEventListener("blur", () => this.stopTyping());
 
-  changeSpeed(change) {
-    const { speeds } = this.player;
-    this.speeds.selectedIndex = Math.min(
-      Math.max(this.speeds.selectedIndex + change, 0),
-      speeds.length - 1,
-    );
-    this.player.speed = speeds[this.speeds.selectedIndex];
-  }
-
-  onKey(event) {
-    const { player } = this;
-    const { key, target } = event;
-    const actions = {
-      " ": () => (player.isRunning ? player.pause() : player.run()),
+    this.keys = {
+      " ": () => player.toggle(),
       ArrowRight: () => player.step(),
       ArrowLeft: () => player.back(),
       r: () => player.reset(),
@@ -52,30 +33,73 @@ class Controls {
       "+": () => this.changeSpeed(1),
       "=": () => this.changeSpeed(1),
       "-": () => this.changeSpeed(-1),
-      Escape: () => this.follow(0),
+      t: () => this.clock.focus(),
+      ...keys,
     };
-    const isTyping = target.matches("select, input[type=number]") && key !== "Escape";
-    // Space presses a button that was reached with Tab, but not one that was last clicked.
-    const isPressing = key === " " && target.matches("button") && this.isTabbing;
+    document.addEventListener("keydown", (event) => this.onKey(event));
+    document.addEventListener("pointerdown", () => (this.isTabbing = false));
+  }
+
+  changeSpeed(change) {
+    const { speeds } = this.player;
+    const choice = Math.min(Math.max(this.speeds.selectedIndex + change, 0), speeds.length - 1);
+    this.speeds.selectedIndex = choice;
+    this.player.speed = speeds[choice];
+  }
+
+  goToTyped() {
+    const { clock, player, words } = this;
+    const { start, end } = player.replay;
+    const time = this.isTyping ? words.parse(clock.value, player.time) : player.time;
+    if (time >= start && time <= end) {
+      this.stopTyping();
+      player.seek(time);
+      clock.select();
+    } else {
+      clock.setCustomValidity(`Type a time from ${words.clock(start)} to ${words.clock(end)}.`);
+      clock.reportValidity();
+    }
+  }
+
+  stopTyping() {
+    this.isTyping = false;
+    this.clock.setCustomValidity("");
+    this.show();
+  }
+
+  /** Whether a key belongs to the control that has the focus. */
+  isTakenBy(target, key) {
+    if (key === "Escape") return false;
+    if (key === " ") {
+      // Space works a control that was reached with Tab, but not one that was last clicked.
+      return target === this.clock
+        ? this.isTyping
+        : this.isTabbing && target.matches("button, select");
+    }
+    const moves = key.length > 1 && this.isTabbing && target.matches("select, .scrolls");
+    return moves || target.matches("#clock, #follow");
+  }
+
+  onKey(event) {
+    const { key, target } = event;
     if (key === "Tab") this.isTabbing = true;
-    if (!actions[key] || isTyping || isPressing || event.ctrlKey || event.metaKey || event.altKey)
-      return;
+    if (target === this.clock && key === "Enter") return this.goToTyped();
+    if (target === this.clock && key === "Escape") return this.clock.blur();
+    if (event.ctrlKey || event.metaKey || event.altKey) return;
+    if (!Object.hasOwn(this.keys, key) || this.isTakenBy(target, key)) return;
     event.preventDefault();
-    actions[key]();
+    // Some browsers open a list or press a button on the key's release, whatever is prevented.
+    if (key === " " && target.matches("select, button, #clock")) target.blur();
+    this.keys[key]();
   }
 
   show() {
     const { time, isRunning, isAtStart, isAtEnd } = this.player;
-    setText(byId("clock"), this.words.clock(time));
-    this.slider.value = time;
-    this.slider.setAttribute("aria-valuetext", this.words.clock(time));
-    const isOff = {
-      reset: isAtStart,
-      back: isAtStart,
-      step: isAtEnd,
-      run: isRunning,
-      pause: !isRunning,
-    };
-    for (const [name, off] of Object.entries(isOff)) byId(name).setAttribute("aria-disabled", off);
+    const text = this.words.clock(time);
+    if (!this.isTyping && this.clock.value !== text) this.clock.value = text;
+    setText(byId("toggle"), isRunning ? "Pause" : "Play");
+    byId("toggle").classList.toggle("running", isRunning);
+    for (const [name, off] of Object.entries({ reset: isAtStart, back: isAtStart, step: isAtEnd }))
+      byId(name).setAttribute("aria-disabled", off);
   }
 }

@@ -31,28 +31,19 @@ function refill(element, key, makeChildren) {
 }
 
 function definitions(pairs) {
-  return pairs.flatMap(([name, value]) => [html("dt", {}, name), html("dd", {}, value)]);
+  return pairs.flatMap(([name, value]) => [
+    html("dt", {}, name),
+    html("dd", {}, ...[value].flat()),
+  ]);
 }
 
-/** A `Shape` of looks.py. */
-function drawShape(shape) {
-  return svg(shape.fill ? "polygon" : "polyline", {
-    points: shape.points.join(" "),
-    fill: shape.fill ?? "none",
-    stroke: shape.stroke,
-    "stroke-width": shape.width,
-    "stroke-dasharray": shape.dashed ? `${2.6 * shape.width} ${2 * shape.width}` : null,
-  });
+/** A click on it follows the entity. */
+function entityButton(entity, text = String(entity)) {
+  return html("button", { class: "who", "data-entity": entity }, text);
 }
 
-const ruler = document.createElement("canvas").getContext("2d");
-const pageFont = getComputedStyle(document.body).fontFamily;
+/** A colour of palette.py, for a style. */
+const themed = (name) => `var(--${name.replace(" ", "-")})`;
 
-/** A `Label` of looks.py. */
-function drawLabel({ text, at, room, size, color, bold }) {
-  const weight = bold ? 700 : 400;
-  ruler.font = `${weight} ${size}px ${pageFont}`;
-  const fitted = size * Math.min(room / ruler.measureText(text).width, 1);
-  const place = { x: at[0], y: at[1] + 0.35 * fitted };
-  return svg("text", { ...place, fill: color, "font-size": fitted, "font-weight": weight }, text);
-}
+const prefersDark = matchMedia("(prefers-color-scheme: dark)");
+const prefersStillness = matchMedia("(prefers-reduced-motion: reduce)");

@@ -5,71 +5,114 @@ const VISITS_SHOWN = 100;
 
 class Journey {
   constructor(replay, words) {
-    Object.assign(this, { replay, words });
+    Object.assign(this, { replay, words, entity: 0, events: [] });
   }
 
-  show(entity, cursor, time) {
-    const [visits, latest] = this.visits(entity, cursor);
-    const isInside = visits.length && this.replay.events.state[latest] !== "gone";
-    refill(byId("journey-body"), [entity, latest, isInside && time].join(), () => {
-      if (visits.length) return [this.facts(entity, latest, time), ...this.table(visits, time)];
-      return [html("p", { class: "hint" }, this.excuse(entity))];
+  show(entity, frame) {
+    const { events } = this.replay;
+    if (entity !== this.entity) {
+      const isOwn = (n) => events.entity[n] === entity && events.action[n] !== "member";
+      const numbers = [];
+      for (let n = 0; entity && n < events.entity.length; n++) if (isOwn(n)) numbers.push(n);
+      Object.assign(this, { entity, events: numbers.map((n) => this.replay.event(n)) });
+    }
+    const past = this.events.filter(({ number }) => number < frame.cursor);
+    const story = past.filter(({ action }) => !SIDE_ACTIONS.has(action));
+    const key = [entity, past.length, frame.entities.has(entity) && [frame.time, frame.cursor]];
+    refill(byId("journey-body"), key.join(), () => {
+      if (!story.length) return [html("p", { class: "hint" }, this.excuse())];
+      const attributes = past.filter(({ action }) => action === "attribute");
+      const rows = [
+        ...this.facts(story, frame),
+        ...new Map(attributes.map((a) => [a.state, a.value])),
+      ];
+      return [
+        this.present(story, frame),
+        html("dl", {}, ...definitions(rows)),
+        ...this.table(story, frame.time),
+      ];
     });
   }
 
-  excuse(entity) {
-    const first = this.replay.firstEvent.get(entity);
+  excuse() {
+    const { entity, events } = this;
     if (!entity) return "Click an entity to follow it.";
-    if (first === undefined) return `Entity ${entity} is not in this replay.`;
-    return `Entity ${entity} arrives at ${this.words.time(this.replay.events.time[first])}.`;
+    if (!events.length) return `Entity ${entity} is not in this replay.`;
+    return `Entity ${entity} arrives at ${this.words.time(events[0].time)}.`;
   }
 
-  /** Its visits up to the cursor, and its latest event. */
-  visits(entity, cursor) {
-    const { events, next, began, firstEvent } = this.replay;
-    const visits = [];
-    let latest;
-    for (let event = firstEvent.get(entity); event < cursor; event = next[event]) {
-      const [action, time] = [events.action[event], events.time[event]];
-      if (began[event] === event)
-        visits.push({ place: this.replay.places[events.place[event]], entered: time });
-      const visit = visits.at(-1);
-      if (["waiting", "blocked"].includes(events.state[event])) visit.ready ??= time;
-      if (events.state[event] === "gone" || action === "forward") visit.left = time;
-      visit.remark = { reneged: "gave up", balked: "balked" }[action] ?? visit.remark;
-      if (action === "lost") visit.remark ??= "lost";
-      latest = event;
-    }
-    return [visits, latest];
+  /** What it is doing now. */
+  present(story, frame) {
+    const latest = story.at(-1);
+    const { cause } = frame.entities.get(latest.leader || this.entity) ?? {};
+    const element = this.replay.elements[latest.place];
+    const ending = { lost: "lost at", consumed: "used up at" }[latest.action] ?? "left at";
+    const plain = { gone: ending, passing: "leaving", apart: "in pieces, from" }[latest.state];
+    const interrupted = latest.state === "interrupted" ? "interrupted, and " : "";
+    const text = `${plain ?? `${cause ? `${interrupted}waiting for ${cause}` : doing(element)} at`} ${element.name}`;
+    return html(
+      "p",
+      { id: "present", class: cause ? "waits" : "" },
+      text[0].toUpperCase() + text.slice(1),
+    );
   }
 
-  facts(entity, latest, time) {
-    const { entities, rowOf, events } = this.replay;
-    const row = rowOf.get(entity);
-    const isGone = events.state[latest] === "gone";
-    const ending = events.action[latest] === "lost" ? "Lost after" : "Left after";
-    const age = (isGone ? events.time[latest] : time) - entities.created[row];
+  facts(story, frame) {
+    const { replay, words, entity } = this;
+    const [latest, created] = [story.at(-1), replay.fact("created", entity)];
+    const isGone = latest.state === "gone";
+    const ending = latest.action === "lost" ? "Lost after" : "Left after";
+    const buttons = (ids) =>
+      ids.flatMap((id, n) => (n ? [", ", entityButton(id)] : [entityButton(id)]));
+    const valuesOf = (action) =>
+      story.filter((event) => event.action === action).map((e) => e.value);
+    const held = frame.heldBy(latest.leader || entity).map((member) => words.member(member));
     const rows = [
-      ["Created", this.words.time(entities.created[row])],
-      [isGone ? ending : "Inside for", this.words.duration(age)],
-      ...(events.size[latest] === 1 || isGone ? [] : [["Travels", "in a batch"]]),
-      ...entities.attributes
-        .map(([name, column]) => [name, column[row]])
-        .filter(([, value]) => value !== null),
+      ["Holds", held.join(", ")],
+      ["Created", words.time(created)],
+      [
+        isGone ? ending : "Inside for",
+        words.duration((isGone ? latest.time : frame.time) - created),
+      ],
+      ["In the batch of", isGone || latest.size === 1 ? [] : buttons([latest.leader || entity])],
+      ["A piece of", buttons([replay.fact("parents", entity)].filter(Boolean))],
+      ["Its pieces", buttons(valuesOf("split").at(-1) ?? [])],
+      ["Made with", buttons(valuesOf("kit").flat())],
     ];
-    return html("dl", {}, ...definitions(rows));
+    return rows.filter(([, value]) => value.length);
   }
 
-  table(visits, now) {
+  visits(story, now) {
+    const visits = [];
+    story.forEach((event, n) => {
+      const { number, action, time, place, cause, state } = event;
+      if (!n || this.replay.began[number] === number)
+        visits.push({ element: this.replay.elements[place], entered: time, waited: 0 });
+      const visit = visits.at(-1);
+      if (cause) visit.waited += (story[n + 1]?.time ?? now) - time;
+      if (["gone", "passing", "apart"].includes(state)) visit.left ??= time;
+      const remarks = {
+        reneged: "gave up",
+        balked: "balked",
+        interrupted: "interrupted",
+        lost: "lost",
+      };
+      visit.remark ??= remarks[action];
+    });
+    return visits;
+  }
+
+  table(story, now) {
+    const visits = this.visits(story, now);
     const row = (tag, texts) => html("tr", {}, ...texts.map((text) => html(tag, {}, text)));
     const rows = visits
       .slice(-VISITS_SHOWN)
-      .map(({ place, entered, left = now, ready = left, remark }) =>
+      .map(({ element: { name, kind, motion }, entered, left = now, waited, remark }) =>
         row("td", [
-          remark ? `${place.name} (${remark})` : place.name,
+          remark ? `${name} (${remark})` : name,
           this.words.time(entered),
-          place.kind === "exit" ? "" : rough(left - entered),
-          place.kind === "exit" || place.kind === "path" ? "" : rough(left - ready),
+          kind === "exit" ? "" : rough(left - entered),
+          kind === "exit" || motion ? "" : rough(waited),
         ]),
       );
     const table = html(
@@ -79,7 +122,8 @@ class Journey {
       ...rows,
     );
     const isWhole =
-      visits.length <= VISITS_SHOWN && ["source", "door"].includes(visits[0].place.kind);
+      visits.length <= VISITS_SHOWN &&
+      visits[0].entered === this.replay.fact("created", this.entity);
     return isWhole
       ? [table]
       : [html("p", { class: "hint" }, "Earlier visits are left out."), table];

@@ -14,7 +14,7 @@ class Log {
     const events = told.slice(Math.max(steps - LOG_LINES, 0), steps).reverse();
     setText(byId("progress"), `${whole(steps)} of ${whole(told.length)}`);
     refill(byId("latest"), steps, () =>
-      steps ? this.sentence(events[0]) : ["Press Run, or Step for one event."],
+      steps ? this.sentence(events[0]) : ["Press Play, or Step for one event."],
     );
     refill(byId("log"), steps, () => {
       this.lines = new Map(
@@ -29,10 +29,9 @@ class Log {
     return html("li", {}, time, html("span", {}, ...this.sentence(event)));
   }
 
-  sentence(event) {
+  sentence(number) {
+    const event = this.replay.event(number);
     const [subject, predicate] = [this.words.subject(event), this.words.predicate(event)];
-    if (!subject) return [predicate];
-    const entity = this.replay.events.entity[event];
-    return [html("button", { class: "who", "data-entity": entity }, subject), ` ${predicate}`];
+    return subject ? [entityButton(event.entity, subject), ` ${predicate}`] : [predicate];
   }
 }

@@ -1,139 +1,212 @@
-// The entities, servers and figures that are drawn over the diagram. marks.py is the film's.
+// What is drawn over the diagram at one moment. marks.py draws the same for the film.
 "use strict";
 
-const INK = "#1c2733";
 const distance = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
+const moved = (at, by, scale = 1) => [at[0] + by[0] * scale, at[1] + by[1] * scale];
+const toward = (a, b, share) => [a[0] + (b[0] - a[0]) * share, a[1] + (b[1] - a[1]) * share];
+const lengthOf = (line) => sum(line.slice(1).map((point, n) => distance(point, line[n])));
+const cellAt = ({ points, each }, n) => points[Math.min(Math.floor(n / each), points.length - 1)];
 
 function pointAlong(line, share) {
-  const lengths = line.slice(1).map((point, n) => distance(point, line[n]));
-  let left = share * sum(lengths);
-  for (const [n, length] of lengths.entries()) {
-    if (left < length)
-      return line[n].map((from, axis) => from + ((line[n + 1][axis] - from) * left) / length);
+  let left = share * (line.whole ??= lengthOf(line));
+  for (let n = 1; n < line.length; n++) {
+    const length = distance(line[n - 1], line[n]);
+    if (left < length) return toward(line[n - 1], line[n], left / length);
     left -= length;
   }
   return line.at(-1);
 }
 
-class Marks {
-  constructor(replay, words) {
-    Object.assign(this, { replay, words, followed: 0 });
-    this.colorBy(replay.entities.kinds.length ? 0 : -1);
+const ORIGIN = [0, 0];
+
+function stamp(sprite, at = ORIGIN, scale = 1, color = "ink", text = "", isMirrored = false) {
+  return { sprite, at, scale, color, text, isMirrored };
+}
+
+function caption(view) {
+  const { element, figures, lost } = view;
+  if (element.servers && !figures.on_duty) return "off duty";
+  const text = element.caption.replace(/\{(\w+)\}/g, (_, name) => exact(figures[name]));
+  return lost ? `${text} · ${whole(lost)} lost` : text;
+}
+
+function inBatches({ figures: { count }, occupants: { length } }) {
+  return count > length ? `${whole(count)} in ${whole(length)} batch${length > 1 ? "es" : ""}` : "";
+}
+
+/** The one thing that a reader most needs to know, and its colour. */
+function status(view) {
+  const { element, members, notes } = view;
+  const [down, late] = [countIn(members, "down"), members.filter(({ tag }) => tag).length];
+  if (down) return [`${whole(down)} down`, "alarm"];
+  if (notes.show)
+    return [notes.show.length > 26 ? `${notes.show.slice(0, 25)}…` : notes.show, "ink"];
+  for (const [cause, waiting] of view.waiting) {
+    const isTold = waiting === view.figures.count && element.caption.includes("{count}");
+    return [`${isTold ? "" : `${whole(waiting)} `}waiting for ${cause}`, "waiting ink"];
+  }
+  return late ? [`${whole(late)} on overtime`, "late"] : [inBatches(view), "muted"];
+}
+
+class Marker {
+  constructor(replay) {
+    Object.assign(this, { replay, followed: 0 });
+    this.colorBy(replay.kinds.length ? 0 : -1);
   }
 
-  /** Take the attribute with this place among `entities.kinds`, or none for -1. */
+  /** Take the attribute with this place among `kinds`, or none for -1. */
   colorBy(choice) {
-    const { attributes, kinds } = this.replay.entities;
-    const [name, values] = kinds[choice] ?? [null, []];
-    Object.assign(this, { choice, kinds: values, column: new Map(attributes).get(name) });
+    const [attribute, kinds] = this.replay.kinds[choice] ?? [null, []];
+    Object.assign(this, { choice, attribute, kinds, last: null });
   }
 
-  /** Changes whenever the same moment would be drawn otherwise. */
-  get key() {
-    return `${this.choice} ${this.followed}`;
+  color(kind) {
+    const number = this.kinds.length ? this.kinds.indexOf(kind) : 0;
+    return number < 0 ? "no kind" : `kind ${number}`;
   }
 
-  /** The colour of an entity and of the number on it. */
-  colors(entity) {
-    const { colors, unmarked, rowOf } = this.replay;
-    if (!this.column) return colors[0];
-    return colors[this.kinds.indexOf(this.column[rowOf.get(entity)])] ?? unmarked;
+  /** By entity, the value of the chosen attribute that it had last. */
+  lastKinds() {
+    if (this.last) return this.last;
+    const { action, state, entity, value } = this.replay.events;
+    this.last = new Map();
+    state.forEach((name, n) => {
+      if (name === this.attribute && action[n] === "attribute") this.last.set(entity[n], value[n]);
+    });
+    return this.last;
   }
 
-  glyph(state, at, scale = 1) {
-    const shapes = (this.replay.glyphs[state] ?? []).map(drawShape);
-    return svg(
-      "g",
-      { transform: `translate(${at}) scale(${scale})`, "data-state": state },
-      ...shapes,
-    );
-  }
-
-  entity(cell, at, radius = 8.5) {
-    const [color, ink] = this.colors(cell.entity);
-    const isHollow = cell.state === "held";
-    const paint = {
-      fill: isHollow ? "#fff" : color,
-      stroke: isHollow ? color : "#fff",
-      "stroke-width": 1.2,
-    };
-    const square = { x: -radius, y: -radius, width: 2 * radius, height: 2 * radius, rx: 2 };
-    const body =
-      cell.size > 1 ? svg("rect", { ...square, ...paint }) : svg("circle", { r: radius, ...paint });
-    const group = svg(
-      "g",
-      { class: "entity", "data-entity": cell.entity, transform: `translate(${at})` },
-      body,
-    );
-    group.append(
-      svg("title", {}, cell.size > 1 ? `Batch ${cell.entity}` : `Entity ${cell.entity}`),
-    );
-    const text = cell.size > 1 ? `×${cell.size}` : String(cell.entity);
-    if (text.length <= 3 && radius >= 6) {
-      const size = { room: 1.75 * radius, size: 1.12 * radius };
-      group.append(
-        drawLabel({ text, at: [0, 0], ...size, color: isHollow ? INK : ink, bold: true }),
-      );
+  marks(scene, frame) {
+    const marks = { bars: [], tiles: [], figures: [], badges: [], labels: [] };
+    const chosen = frame.attributes.filter(({ state }) => state === this.attribute);
+    const kindOf = new Map(chosen.map(({ entity, value }) => [entity, value]));
+    // A member of a batch is found at its leader.
+    const ringed = frame.entities.get(this.followed)?.event.leader || this.followed;
+    Object.assign(this, { frame, kindOf, ringed, drawn: marks });
+    frame.views.forEach((view, n) => {
+      if (view.element.motion) this.riders(scene.spots[n], view);
+      else this.occupants(scene.spots[n], view);
+      this.words(scene.spots[n], view);
+    });
+    for (const occupant of frame.passing) {
+      const { place, value } = occupant.event;
+      const line = scene.links[`${place} ${value}`] ?? [scene.spots[place].rect.centre];
+      this.entity(occupant, pointAlong(line, 0.5), 1);
     }
-    if (cell.entity === this.followed)
-      group.append(svg("circle", { class: "halo", r: radius + 3 }));
-    return group;
-  }
-
-  more(count, at) {
-    const text = count < 1000 ? `+${count}` : `+${Math.floor(count / 1000)}k`;
-    return drawLabel({ text, at, room: 21, size: 10, color: INK, bold: true });
-  }
-
-  ofPlace(place, spot, view, riding) {
-    const marks = place.motion
-      ? this.riders(spot, view.cells, riding, place.motion)
-      : this.cells(spot, view.cells);
-    if (spot.caption)
-      marks.push(drawLabel({ ...spot.caption, text: this.words.caption(place, view) }));
-    if (spot.sign) {
-      const text = view.sign.length > 26 ? `${view.sign.slice(0, 25)}…` : view.sign;
-      marks.push(drawLabel({ ...spot.sign, text, color: INK, bold: true }));
-    }
-    return marks;
-  }
-
-  cells(spot, cells) {
-    const weight = (cell) => cell.size || cell.state === "serving";
-    const marks = [];
-    let room = spot.cells.length;
-    // The last cell gives way to the number of those that do not fit.
-    if (cells.slice(room).some(weight)) {
-      const [x, y] = spot.cells[--room];
-      marks.push(svg("rect", { x: x - 10, y: y - 7, width: 20, height: 14, rx: 4, fill: "#fff" }));
-      marks.push(this.more(sum(cells.slice(room).map(weight)), [x, y]));
-    }
-    cells.slice(0, room).forEach((cell, n) => {
-      const at = spot.cells[n];
-      marks.push(this.glyph(cell.state, at));
-      if (cell.entity) marks.push(this.entity(cell, at, spot.radius));
-      else if (cell.state === "serving")
-        marks.push(svg("circle", { cx: at[0], cy: at[1], r: 5, fill: INK }));
+    this.hosts = new Map(marks.figures.map((figure) => [figure.key, { figure, guests: 0 }]));
+    frame.views.forEach(({ element, members }, n) => {
+      const spot = scene.spots[n];
+      for (let m = 0; m < members.length; m += spot.seats.each)
+        this.member(element, spot, members[m]);
     });
     return marks;
+  }
+
+  /** The entity that is followed, or a piece of it. */
+  isRinged(entity) {
+    if (!this.ringed || !entity) return false;
+    return entity === this.ringed || this.isRinged(this.replay.fact("parents", entity));
+  }
+
+  occupants({ line, seats }, view) {
+    let rank = 0;
+    for (const occupant of view.occupants) {
+      const { seat, entity } = occupant.event;
+      if (seat >= 0) this.entity(occupant, cellAt(seats, seat), seats.scale);
+      else if (rank++ % line.each === 0 || this.isRinged(entity))
+        this.entity(occupant, cellAt(line, rank - 1), line.scale);
+    }
+    for (let number = 0; number < (view.notes.level ?? 0); number += line.each)
+      this.drawn.tiles.push(stamp("box", cellAt(line, number), line.scale, "green"));
   }
 
   /** Riders on one spot are drawn as the first, with the number of the others. */
-  riders({ track, radius }, cells, riding, { length }) {
+  riders({ track, line }, { element, occupants }) {
     const piles = [];
-    cells.forEach((cell, n) => {
-      const at = pointAlong(track, riding[n] / (length || 1));
-      if (piles.length && distance(at, piles.at(-1).at) < this.replay.pileWidth)
-        piles.at(-1).others += cell.size;
-      else piles.push({ cell, at, others: 0 });
-    });
-    const isEnd = (n) => n === 0 || n === piles.length - 1;
-    const marks = piles.flatMap(({ cell, at, others }, n) => [
-      this.entity(cell, at, radius),
-      ...(others && isEnd(n) ? [this.more(others, [at[0], at[1] - radius - 7])] : []),
-    ]);
-    if (cells[0]?.state === "blocked")
-      marks.push(this.glyph("blocked", piles[0].at, (radius + 1) / 10));
-    return marks.reverse();
+    for (const occupant of occupants) {
+      const at = pointAlong(track, occupant.position / (element.motion.length || 1));
+      if (!piles.length || distance(at, piles.at(-1).at) >= this.replay.looks.pileWidth)
+        piles.push({ at, riders: [] });
+      piles.at(-1).riders.push(occupant);
+    }
+    for (const pile of piles.toReversed()) {
+      const { at, riders } = pile;
+      const shown = riders.find(({ event }) => this.isRinged(event.entity)) ?? riders[0];
+      this.entity(shown, at, line.scale).isTravelling = true;
+      const more = sum(riders.map(({ event }) => event.size)) - shown.event.size;
+      if (more && (pile === piles[0] || pile === piles.at(-1)))
+        this.drawn.badges.push(stamp("tag", moved(at, [0, -17]), 1, "ink", `+${more}`));
+    }
+  }
+
+  entity({ event, cause }, at, scale) {
+    const { replay, drawn } = this;
+    const { icon } = replay.elements[replay.fact("sources", event.entity)];
+    const parent = replay.fact("parents", event.entity);
+    const color = this.color(this.kindOf.get(event.entity));
+    const tag = (text) => stamp("tag", [7, 10], 0.85, "ink", text);
+    const stamps = [];
+    if (event.size > 1)
+      stamps.push(stamp(icon ?? "batch", ORIGIN, 1, color), tag(`×${event.size}`));
+    else if (icon) {
+      stamps.push(stamp(icon, ORIGIN, 1, color));
+      if (parent) stamps.push(stamp("piece", [7, 7], 0.45));
+    } else {
+      const number = parent || event.entity;
+      const text = number < 1000 && scale >= 0.7 ? String(number) : "";
+      stamps.push(stamp(parent ? "piece" : "disc", ORIGIN, 1, color, text));
+    }
+    // An emoji takes no colour.
+    if (icon && !replay.looks.sprites[icon] && this.kinds.length)
+      stamps.push(stamp("disc", [-8, 8], 0.5, color));
+    if (event.tag) stamps.push(tag(event.tag));
+    if (event.state === "interrupted") stamps.push(stamp("interrupted", [8, -8]));
+    if (cause) drawn.tiles.push(stamp("waiting", at, scale));
+    const isRinged = this.isRinged(event.entity);
+    drawn.figures.push({ key: event.entity, at, scale, stamps, companion: 0, isRinged });
+    return drawn.figures.at(-1);
+  }
+
+  member(element, { seats }, member) {
+    const { tiles, badges, figures } = this.drawn;
+    const { beside, above, iconColors } = this.replay.looks;
+    const [at, { scale }] = [cellAt(seats, member.seat), seats];
+    const color = iconColors[member.state] ?? "staff";
+    tiles.unshift(stamp(member.state, at, scale));
+    if (member.state === "down") badges.push(stamp("broken", moved(at, [14, -14], scale), scale));
+    if (member.tag) badges.push(stamp("overtime", moved(at, [-14, -14], scale), scale));
+    if (element.kind !== "pool") {
+      if (element.icon)
+        tiles.push(stamp(element.icon, moved(at, above, scale), 1.1 * scale, color));
+      return;
+    }
+    const [icon, key] = [element.icon ?? "person", `${member.place} ${member.seat}`];
+    const host = this.hosts.get(member.entity);
+    if (host && host.guests < beside.length) {
+      figures.push({
+        key,
+        at: moved(host.figure.at, beside[host.guests++], host.figure.scale),
+        scale: 0.75 * host.figure.scale,
+        stamps: [stamp("halo"), stamp(icon, ORIGIN, 0.85, "staff")],
+        companion: member.entity,
+        isTravelling: true,
+      });
+      tiles.push(stamp(icon, at, scale, "blue"));
+    } else figures.push({ key, at, scale, stamps: [stamp(icon, ORIGIN, 1, color)], companion: 0 });
+  }
+
+  words(spot, view) {
+    const { labels, bars } = this.drawn;
+    if (spot.caption) labels.push({ ...spot.caption, text: caption(view) });
+    if (spot.status) {
+      const [text, color] = status(view);
+      labels.push({ ...spot.status, text, color, bold: true });
+    }
+    if (spot.percent) {
+      const [share, [start, end]] = [view.utilization(this.frame.time), spot.gauge];
+      labels.push({ ...spot.percent, text: percent(share) });
+      if (share)
+        bars.push({ points: [start, toward(start, end, share)], stroke: "accent", width: 5 });
+    }
   }
 }

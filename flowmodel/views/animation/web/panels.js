@@ -3,57 +3,48 @@
 
 const NONE = "–";
 // Any other kind is at 0. Paths have the least to tell, so they come last.
-const PANEL_ORDER = { source: -2, door: -1, pool: 1, exit: 2, path: 3 };
-const NOT_READY = { queue: "in transit", batch: "gathered", custom: "held" };
+const PANEL_ORDER = { source: -2, door: -1, pool: 1, stock: 1, exit: 2, path: 3 };
 
 class Panels {
   constructor(replay, words) {
     Object.assign(this, { replay, words });
-    this.lists = replay.places.map(() => html("dl"));
-    const panels = replay.places.map((place, number) => {
-      const heading = html(
-        "div",
-        { class: "bar" },
-        html("h3", {}, place.name),
-        html("span", {}, place.summary),
-      );
-      const panel = html(
-        "article",
-        { class: "card panel", "data-panel": number },
-        heading,
-        this.lists[number],
-      );
-      panel.classList.toggle("roomy", place.kind === "process" && place.size > 1);
-      panel.style.borderTopColor = replay.scenes[0].spots[number].color;
-      return panel;
+    this.lists = replay.elements.map(() => html("dl"));
+    const panels = replay.elements.map(({ name, summary, remark, kind }, number) => {
+      const about = html("span", {}, [summary, remark].filter(Boolean).join(", "));
+      const heading = html("div", { class: "bar" }, html("h3", {}, name), about);
+      const style = `border-top-color: ${themed(replay.scenes[0].spots[number].color)}`;
+      const panel = html("article", { class: "card panel", "data-panel": number, style }, heading);
+      panel.append(this.lists[number]);
+      return [PANEL_ORDER[kind] ?? 0, panel];
     });
-    const rank = (panel) => PANEL_ORDER[replay.places[panel.dataset.panel].kind] ?? 0;
-    byId("panels").append(...panels.sort((a, b) => rank(a) - rank(b)));
+    byId("panels").append(...panels.sort((a, b) => a[0] - b[0]).map(([, panel]) => panel));
   }
 
-  show(frame, time) {
+  show(frame) {
     frame.views.forEach((view, number) => {
-      const rows = this.rows(number, view, time);
+      const rows = this.rows(number, view, frame.time);
       refill(this.lists[number], rows.join("\n"), () => definitions(rows));
     });
   }
 
   rows(number, view, time) {
-    const place = this.replay.places[number];
+    const { element, figures } = view;
     const lost = view.lost ? [["Lost", whole(view.lost)]] : [];
-    switch (place.kind) {
+    const activity = ["Activity", this.activity(view)];
+    const utilization = ["Utilization", percent(view.utilization(time))];
+    switch (element.kind) {
       case "source":
         return [
           ...this.block(this.replay.blocks[number], view, time),
           ["Created", whole(view.entered)],
-          ["Waiting", whole(view.count)],
+          ["Waiting", whole(figures.count)],
           ...lost,
           ["Last entity", this.passage(view.lastIn)],
         ];
       case "door":
         return [
           ["Entered", whole(view.entered)],
-          ["Waiting", whole(view.count)],
+          ["Waiting", whole(figures.count)],
           ...lost,
           ["Last entity", this.passage(view.lastOut)],
           ["Its residence", this.took(view.lastOut)],
@@ -65,19 +56,18 @@ class Panels {
           ["Its residence", this.took(view.lastIn)],
         ];
       case "pool":
-        return [
-          ["On duty", whole(view.onDuty)],
-          ["At work", whole(view.count)],
-          ["Free", whole(view.onDuty - view.count)],
-        ];
+        return [["On duty", whole(figures.on_duty)], ["Members", this.members(view)], utilization];
+      case "stock":
+        return [["Level", exact(figures.level)]];
       default:
         return [
-          ["Count", whole(view.count)],
+          ["Count", inBatches(view) || whole(figures.count)],
           ["In / out", `${whole(view.entered)} / ${whole(view.left)}`],
           ...lost,
           ["Last in", this.passage(view.lastIn)],
           ["Last out", this.passage(view.lastOut)],
-          ["Activity", this.activity(place, view)],
+          ...(element.servers ? [["Servers", this.members(view)], utilization] : []),
+          activity,
         ];
     }
   }
@@ -105,21 +95,22 @@ class Panels {
     return [...rows, ["Expected", rough(due)], ["So far", whole(soFar)]];
   }
 
-  activity(place, view) {
+  members({ members }) {
     const counts = new Map();
-    for (const cell of view.cells) {
-      const name = this.stateName(place, cell);
-      // A Process counts servers, and a batch takes one. All else counts entities.
-      counts.set(name, (counts.get(name) ?? 0) + (place.kind === "process" ? 1 : cell.size));
+    for (const { state, tag } of members) {
+      const name = tag ? `${state} on overtime` : state;
+      counts.set(name, (counts.get(name) ?? 0) + 1);
     }
-    const parts = [...counts].map(([name, count]) => `${whole(count)} ${name}`);
-    if (place.motion?.rigid && counts.has("blocked")) return "belt stopped";
-    return [view.sign, ...parts].filter(Boolean).join(", ") || "empty";
+    return [...counts].map(([name, count]) => `${whole(count)} ${name}`).join(", ");
   }
 
-  stateName(place, { state, entity }) {
-    if (state === "held") return NOT_READY[place.kind];
-    if (state === "moving") return "riding";
-    return state === "reserved" && entity ? "awaiting staff" : state;
+  activity({ element, figures, waiting, notes }) {
+    const others = figures.count - sum(waiting.map(([, count]) => count));
+    const parts = [
+      notes.show,
+      others && `${whole(others)} ${doing(element)}`,
+      ...waiting.map(([cause, count]) => `${whole(count)} waiting for ${cause}`),
+    ];
+    return parts.filter(Boolean).join(", ") || "empty";
   }
 }

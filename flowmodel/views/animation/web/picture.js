@@ -1,111 +1,105 @@
-// The diagram: which layout suits the screen, its size, and the layers that change over it.
+// The picture: which layout suits the screen, what part of it shows, and what is under the pointer.
 "use strict";
 
 const ZOOM_STEP = 1.4;
-const LEGIBLE_SCALE = 0.7;
+const LARGEST_SCALE = 1.6;
+/** With more events than this between two frames, gliding would only be a blur. */
+const MOST_GLIDING = 3000;
+
+const isWithin = ({ centre, size }, [x, y]) =>
+  Math.abs(x - centre[0]) <= size[0] / 2 && Math.abs(y - centre[1]) <= size[1] / 2;
 
 class Picture {
-  constructor(replay, marks) {
-    Object.assign(this, { replay, marks, zoom: 1, scene: null });
-    this.viewport = byId("viewport");
+  constructor(replay, marker) {
+    Object.assign(this, { replay, marker, zoom: 1, chosen: -1, viewport: byId("viewport") });
+    this.backdrop = new Brush(byId("backdrop"), replay.looks);
+    this.brush = new Brush(byId("marks"), replay.looks);
   }
 
-  /** Take the top-to-bottom layout only where the other would be too small to read. */
+  /** Take the layout for a phone only where it shows clearly larger. */
   fit() {
-    const [wide, narrow] = this.replay.scenes;
-    const [width, height] = wide.bounds.size;
-    document.querySelector("main").classList.toggle("tall", width < Math.min(1.1 * height, 620));
-    const room = this.viewport.offsetWidth;
-    const isBetter = narrow && room < LEGIBLE_SCALE * width && 1.3 * narrow.bounds.size[0] < width;
-    const scene = isBetter && room < 700 ? narrow : wide;
-    if (scene !== this.scene) this.build(scene);
-    this.resize(room, scene === wide);
-  }
-
-  resize(room, fitsHeight) {
-    const [width, height] = this.scene.bounds.size;
-    const headroom = fitsHeight ? Math.max((innerHeight - 200) / height, LEGIBLE_SCALE) : 1;
-    const scale = Math.min(room / width, headroom, 1.35);
-    this.root.setAttribute("width", Math.floor(width * scale * this.zoom));
-    this.root.setAttribute("height", Math.floor(height * scale * this.zoom));
-    this.viewport.style.maxHeight =
-      this.zoom > 1 ? `${Math.max(height * scale, 0.7 * innerHeight)}px` : "";
-    this.isLargest = scale * this.zoom > 2.5;
-    byId("zoom-out").setAttribute("aria-disabled", this.zoom === 1);
-    byId("zoom-in").setAttribute("aria-disabled", this.isLargest);
+    const { offsetWidth: width, offsetHeight: height } = this.viewport;
+    const whole = ({ bounds: { size } }) =>
+      Math.min(width / size[0], height / size[1], LARGEST_SCALE);
+    const usable = (scene) =>
+      Math.max(
+        whole(scene),
+        Math.min((width - 16) / scene.bounds.size[0], this.replay.looks.legible),
+      );
+    const [wide, narrow = wide] = this.replay.scenes;
+    const scene = usable(wide) < 0.9 && usable(narrow) > 1.15 * usable(wide) ? narrow : wide;
+    if (scene !== this.scene) this.glider = new Glider(this.replay.looks, scene.links);
+    this.scene = scene;
+    this.scale = usable(scene) * this.zoom;
+    const [across, down] = scene.bounds.size.map((side) => `${Math.floor(side * this.scale)}px`);
+    Object.assign(byId("sheet").style, { width: across, height: down });
+    byId("zoom-out").setAttribute("aria-disabled", this.scale <= whole(scene));
+    byId("zoom-in").setAttribute("aria-disabled", this.scale > 3);
+    this.paintBackdrop();
   }
 
   /** Zoom in or out by one step, about the middle of what is showing. */
   zoomBy(direction) {
-    if (direction > 0 && this.isLargest) return;
-    const { viewport } = this;
-    const across = (viewport.scrollLeft + viewport.clientWidth / 2) / viewport.scrollWidth;
-    const down = (viewport.scrollTop + viewport.clientHeight / 2) / viewport.scrollHeight;
-    const zoom = this.zoom * ZOOM_STEP ** direction;
-    this.zoom = zoom < 1.01 ? 1 : zoom;
+    if (byId(direction > 0 ? "zoom-in" : "zoom-out").getAttribute("aria-disabled") === "true")
+      return;
+    const { clientWidth, clientHeight } = this.viewport;
+    const middle = moved(this.corner, [clientWidth, clientHeight], 0.5 / this.scale);
+    this.zoom *= ZOOM_STEP ** direction;
     this.fit();
-    viewport.scrollLeft = across * viewport.scrollWidth - viewport.clientWidth / 2;
-    viewport.scrollTop = down * viewport.scrollHeight - viewport.clientHeight / 2;
+    this.centreOn(middle);
   }
 
-  build(scene) {
-    const { centre, size } = scene.bounds;
-    const { places } = this.replay;
-    this.scene = scene;
-    this.glow = svg("g");
-    this.between = svg("g");
-    this.layers = places.map((place) => svg("g", { class: "marks", "data-name": place.name }));
-    const viewBox = [centre[0] - size[0] / 2, centre[1] - size[1] / 2, ...size].join(" ");
-    this.root = svg(
-      "svg",
-      { viewBox, role: "img", "aria-label": "The components, with the entities in them" },
-      ...scene.shapes.map(drawShape),
-      ...scene.labels.map(drawLabel),
-      ...scene.spots.map((spot, number) => this.clickableBox(spot.rect, number)),
-      this.glow,
-      ...this.layers,
-      this.between,
-    );
-    this.viewport.replaceChildren(this.root);
+  centreOn(point) {
+    const { centre, size } = this.scene.bounds;
+    const [x, y] = moved(point, moved(centre, size, -0.5), -1).map((length) => length * this.scale);
+    this.viewport.scrollTo(x - this.viewport.clientWidth / 2, y - this.viewport.clientHeight / 2);
+    this.paintBackdrop();
   }
 
-  clickableBox({ centre, size: [width, height] }, number) {
-    const corner = { x: centre[0] - width / 2, y: centre[1] - height / 2 };
-    const title = svg("title", {}, this.replay.places[number].name);
-    return svg(
-      "rect",
-      { class: "box", "data-place": number, ...corner, width, height, rx: 7 },
-      title,
+  /** The canvases cover only what shows, so they are painted again as it scrolls. */
+  paintBackdrop() {
+    const { viewport, scene, scale, backdrop } = this;
+    const room = [viewport.clientWidth, viewport.clientHeight];
+    const scrolled = [viewport.scrollLeft, viewport.scrollTop];
+    this.corner = scene.bounds.centre.map(
+      (middle, n) =>
+        middle - Math.max(scene.bounds.size[n], room[n] / scale) / 2 + scrolled[n] / scale,
     );
+    for (const brush of [backdrop, this.brush]) brush.prepare(room, this.corner, scale);
+    for (const shape of scene.shapes) backdrop.shape(shape);
+    for (const label of scene.labels) backdrop.label(label);
+    if (this.chosen >= 0) this.outline(scene.spots[this.chosen].rect);
   }
 
-  /** Links that were used in the last `afterglow` of time light up, since a hand-over takes none. */
-  show(frame, time, afterglow) {
-    const { replay, scene, marks } = this;
-    frame.views.forEach((view, number) => {
-      const [place, spot] = [replay.places[number], scene.spots[number]];
-      const riding = place.motion ? positions(replay, place.motion, view, time) : [];
-      const key = [frame.cursor, marks.key, riding.length ? time : ""].join();
-      refill(this.layers[number], key, () => marks.ofPlace(place, spot, view, riding));
-    });
-    const passing = frame.passing.map((cell) =>
-      marks.entity(cell, pointAlong(scene.links[cell.link], 0.5)),
-    );
-    this.between.replaceChildren(...passing);
-    this.glow.replaceChildren(...this.usedLinks(frame.cursor, time, afterglow));
+  outline({ centre, size }) {
+    const { pen, colors } = this.backdrop;
+    pen.beginPath();
+    pen.roundRect(...moved(moved(centre, size, -0.5), [-3, -3]), ...moved(size, [6, 6]), 12);
+    pen.setLineDash([]);
+    Object.assign(pen, { strokeStyle: colors["waiting ink"], lineWidth: 2.5 }).stroke();
   }
 
-  usedLinks(cursor, time, afterglow) {
-    const { events, first } = this.replay;
-    const used = new Map();
-    for (let event = cursor - 1; event >= Math.max(first, cursor - 400); event--) {
-      const strength = 1 - (time - events.time[event]) / afterglow;
-      if (!(strength > 0)) break;
-      const link = `${events.place[event]} ${events.value[event]}`;
-      if (events.action[event] === "forward" && !used.has(link)) used.set(link, strength);
-    }
-    return [...used].map(([link, opacity]) =>
-      svg("polyline", { class: "glow", opacity, points: this.scene.links[link].join(" ") }),
-    );
+  /** `seconds` is how long it played since the last frame, and 0 after a jump. */
+  show(frame, seconds) {
+    const marks = this.marker.marks(this.scene, frame);
+    const glides =
+      seconds && frame.cursor - this.cursor < MOST_GLIDING && !prefersStillness.matches;
+    marks.figures = glides
+      ? this.glider.shown(marks.figures, this.replay.hops(this.cursor, frame.cursor), seconds)
+      : this.glider.settle(marks.figures);
+    Object.assign(this, { marks, cursor: frame.cursor });
+    this.brush.clear();
+    this.brush.marks(marks);
+  }
+
+  /** The entity and the number of the element under a pointer, as 0 and -1 for none. */
+  under({ clientX, clientY, pointerType }) {
+    const { left, top } = this.brush.canvas.getBoundingClientRect();
+    const point = moved(this.corner, [clientX - left, clientY - top], 1 / this.scale);
+    let [entity, nearest] = [0, Math.max(12, (pointerType === "touch" ? 20 : 8) / this.scale)];
+    for (const { key, at } of this.marks.figures)
+      if (typeof key === "number" && distance(at, point) < nearest)
+        [entity, nearest] = [key, distance(at, point)];
+    return { entity, place: this.scene.spots.findIndex(({ rect }) => isWithin(rect, point)) };
   }
 }

@@ -3,7 +3,7 @@
 
 /** At the opening speed the window lasts a minute, unless events would then be too quick. */
 const USUAL_SECONDS = 60;
-const MOST_ARRIVALS_A_SECOND = 2;
+const MOST_ARRIVALS_A_SECOND = 3;
 
 class Player {
   constructor(replay, onChange) {
@@ -34,15 +34,16 @@ class Player {
     return this.time === this.replay.end && this.cursor === this.replay.events.time.length;
   }
 
-  moveTo(time, cursor) {
+  /** `seconds` is how long it took to play on to there, and 0 for a jump. */
+  moveTo(time, cursor, seconds = 0) {
     Object.assign(this, { time, cursor });
-    this.onChange();
+    this.onChange(seconds);
   }
 
   /** Go to just after all that happens at this time. */
-  seek(time) {
+  seek(time, seconds = 0) {
     const within = Math.min(Math.max(time, this.replay.start), this.replay.end);
-    this.moveTo(within, this.replay.cursorAt(within));
+    this.moveTo(within, this.replay.cursorAt(within), seconds);
   }
 
   reset() {
@@ -80,10 +81,15 @@ class Player {
       const time = this.time + seconds * this.speed;
       before = performance.now();
       this.request = time < this.replay.end ? requestAnimationFrame(tick) : null;
-      this.seek(time);
+      this.seek(time, this.isRunning ? Math.max(seconds, 1e-6) : 0);
     };
     this.request = requestAnimationFrame(tick);
     this.onChange();
+  }
+
+  toggle() {
+    if (this.isRunning) this.pause();
+    else this.run();
   }
 
   stop() {

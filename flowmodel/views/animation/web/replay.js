@@ -10,10 +10,13 @@ async function unpack(text) {
   return new Response(stream).json();
 }
 
-/** A column may come as its distinct values, and the steps from each item's value to the next. */
+/** Undo what `_column` in page.py did. */
 function expanded(column) {
+  const { steps, distinct, ahead, always, length } = column;
   let code = 0;
-  return column.distinct ? column.steps.map((step) => column.distinct[(code += step)]) : column;
+  if (steps) return steps.map((step) => (distinct ? distinct[(code += step)] : (code += step)));
+  if (ahead) return Int32Array.from(ahead).map((by, n) => (by < 0 ? ahead.length : n + by));
+  return Array.isArray(column) ? column : Array(length).fill(always);
 }
 
 /** How many items at the start of a sorted list pass a test. */
@@ -31,51 +34,59 @@ function countWhile(list, test) {
 const countBefore = (events, cursor) => countWhile(events, (event) => event < cursor);
 const lastBefore = (events, cursor) => events[countBefore(events, cursor) - 1];
 
+const SIDE_ACTIONS = new Set(["member", "attribute", "show", "level", "held up", "trip"]);
+
 class Replay {
   constructor(data) {
-    Object.assign(this, data);
+    Object.assign(this, data, { told: expanded(data.told), stops: expanded(data.stops) });
     for (const [name, column] of Object.entries(data.events)) this.events[name] = expanded(column);
-    this.rowOf = new Map(data.entities.ids.map((id, row) => [id, row]));
-    this.linkJourneys();
     this.listByPlace();
   }
 
-  /** For each event: its entity's next, and the one that began its visit. */
-  linkJourneys() {
-    const { entity, action, state } = this.events;
-    this.next = new Int32Array(entity.length).fill(entity.length);
-    this.began = new Int32Array(entity.length);
-    /** The cursor up to which an event is what the picture shows of its entity. */
-    this.showsUntil = new Int32Array(entity.length);
-    this.firstEvent = new Map();
-    const latest = new Map();
-    entity.forEach((id, event) => {
-      if (!id) return;
-      const before = latest.get(id);
-      if (before === undefined) this.firstEvent.set(id, event);
-      else this.next[before] = this.showsUntil[before] = event;
-      const begins = before === undefined || action[event] === "receive";
-      this.began[event] = begins ? event : this.began[before];
-      if (state[event] !== "gone") this.showsUntil[event] = entity.length;
-      latest.set(id, event);
-    });
+  listByPlace() {
+    const { action, place, state, cause, until } = this.events;
+    this.lists = this.elements.map(() => ({ receive: [], forward: [], lost: [], "held up": [] }));
+    /** The events in which an entity leaves the system, and those that bring news of a member. */
+    [this.exits, this.news] = [[], []];
+    /** For each event of an entity, the one that began its visit. */
+    this.began = new Int32Array(action.length).map((_, event) => event);
+    for (let event = 0; event < action.length; event++) {
+      const name = action[event] === "generate" ? "receive" : action[event];
+      if (until[event] < action.length && action[until[event]] !== "receive")
+        if (!SIDE_ACTIONS.has(name)) this.began[until[event]] = this.began[event];
+      if (event < this.first && name !== "held up") continue;
+      if (name === "member" && cause[event]) this.news.push(event);
+      this.lists[place[event]][name]?.push(event);
+      const isExit = name === "receive" && state[event] === "gone";
+      if (isExit && !this.fact("parents", this.events.entity[event])) this.exits.push(event);
+    }
   }
 
-  listByPlace() {
-    const { action, place } = this.events;
-    this.lists = this.places.map(() => ({
-      receive: [],
-      forward: [],
-      lost: [],
-      member: [],
-      show: [],
-    }));
-    this.exits = [];
-    for (let event = this.first; event < action.length; event++) {
-      const name = action[event] === "generate" ? "receive" : action[event];
-      this.lists[place[event]][name]?.push(event);
-      if (this.places[place[event]].kind === "exit") this.exits.push(event);
-    }
+  /** One event, with the fields of `Event` in events.py. */
+  event(n) {
+    const { time, place, action, entity, state, size, leader, turn, seat, cause, tag, value } =
+      this.events;
+    return {
+      number: n,
+      time: time[n],
+      place: place[n],
+      action: action[n],
+      entity: entity[n],
+      state: state[n],
+      size: size[n],
+      leader: leader[n],
+      turn: turn[n],
+      seat: seat[n],
+      cause: cause[n],
+      tag: tag[n],
+      value: value[n],
+    };
+  }
+
+  /** A field of `Entities` in entities.py, or undefined for an id that is not in the replay. */
+  fact(name, entity) {
+    const row = countBefore(this.entities.ids, entity);
+    return this.entities.ids[row] === entity ? this.entities[name][row] : undefined;
   }
 
   cursorAt(time) {
@@ -89,42 +100,48 @@ class Replay {
 
   /** How long an event's entity had been in the system. */
   age(event) {
-    return this.events.time[event] - this.entities.created[this.rowOf.get(this.events.entity[event])];
+    return this.events.time[event] - this.fact("created", this.events.entity[event]);
   }
 
-  /** How long an event's entity had been in its component. */
-  stay(event) {
-    return this.events.time[event] - this.events.time[this.began[event]];
-  }
-
-  /** The latest event of each entity that is inside. */
-  inside(cursor) {
+  /** The events that hold at a cursor. */
+  holding(cursor) {
     const found = [];
-    const { showsUntil } = this;
+    const { until } = this.events;
     for (let event = 0; event < cursor; event++) {
-      if (showsUntil[event] >= cursor) found.push(event);
+      if (until[event] >= cursor) found.push(this.event(event));
+    }
+    return found;
+  }
+
+  /** What an entity is waiting for at a cursor: by default, at the end of its event's instant. */
+  causeOf({ place, cause, state, time }, cursor = this.cursorAt(time)) {
+    if (!cause || state !== "ready" || this.elements[place].onward.length > 1) return cause;
+    return this.events.value[lastBefore(this.lists[place]["held up"], cursor)] || cause;
+  }
+
+  /** The hand-overs from one cursor to another. */
+  hops(from, to) {
+    const found = [];
+    for (let event = from; event < to; event++) {
+      if (this.events.action[event] === "forward") found.push(this.event(event));
     }
     return found;
   }
 
   /** A `Tally` of before_window.py, brought up to the cursor. */
   tally(place, cursor) {
-    const { time, entity, value } = this.events;
+    const { time, entity } = this.events;
     const [lists, opening] = [this.lists[place], this.opening[place]];
-    const last = (name, read, otherwise) => {
+    const last = (name, took, otherwise) => {
       const event = lastBefore(lists[name], cursor);
-      return event === undefined ? otherwise : read(event);
+      return event === undefined ? otherwise : [entity[event], time[event], took(event)];
     };
     return {
       entered: opening.entered + countBefore(lists.receive, cursor),
       left: opening.left + countBefore(lists.forward, cursor),
       lost: opening.lost + countBefore(lists.lost, cursor),
-      lastIn: last("receive", (e) => [entity[e], time[e], this.age(e)], opening.lastIn),
-      lastOut: last("forward", (e) => [entity[e], time[e], this.stay(e)], opening.lastOut),
-      members: lists.member
-        .slice(0, countBefore(lists.member, cursor))
-        .reduce((all, e) => ((all[value[e][0]] = value[e].slice(1)), all), { ...opening.members }),
-      sign: last("show", (e) => value[e], opening.sign),
+      lastIn: last("receive", (event) => this.age(event), opening.lastIn),
+      lastOut: last("forward", (event) => time[event] - time[this.began[event]], opening.lastOut),
     };
   }
 }

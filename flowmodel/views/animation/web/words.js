@@ -3,6 +3,8 @@
 
 const wholeFormat = new Intl.NumberFormat("en-US");
 const roughFormat = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 3 });
+const exactFormat = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 10 });
+const exact = (number) => exactFormat.format(number);
 const whole = (number) => wholeFormat.format(number);
 const rough = (number) => (number >= 100 ? whole(Math.round(number)) : roughFormat.format(number));
 const plural = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
@@ -12,6 +14,12 @@ function roundUp(least) {
   const power = 10 ** Math.floor(Math.log10(least));
   return power * [1, 2, 5, 10].find((factor) => factor * power >= least * (1 - 1e-9));
 }
+
+const percent = (share) => `${Math.floor(100 * share + 0.5)}%`;
+
+const DOINGS = { queue: "in transit", process: "in service", move: "travelling" };
+/** What an entity that is not waiting does in a component. */
+const doing = ({ kind, motion }) => (motion ? "riding" : (DOINGS[kind] ?? "held"));
 
 class Words {
   constructor(replay) {
@@ -57,81 +65,120 @@ class Words {
 
   clock(time) {
     if (!this.replay.clock) return this.time(time) + this.unit;
-    return this.stamp(time).slice(0, 19).replace("T", " ");
+    return this.stamp(time)
+      .slice(this.isOneDay ? 11 : 0, 19)
+      .replace("T", " ");
   }
 
   duration(length) {
     return rough(length) + this.unit;
   }
 
-  caption(place, view) {
-    const figures = { count: view.count, entered: view.entered, on_duty: view.onDuty };
-    const text = place.caption.replace(/\{(\w+)\}/g, (_, name) => whole(figures[name]));
-    return view.lost ? `${text} · ${whole(view.lost)} lost` : text;
+  /** The model time that a reader means by some text, or NaN. `near` settles the day. */
+  parse(text, near) {
+    const { clock, start, end } = this.replay;
+    const found =
+      /^\s*(?:(\d{4})-)?(?:(\d\d?)-(\d\d?))?[ T]*(?:(\d\d?):(\d\d)(?::(\d\d))?)?\s*$/.exec(text);
+    if (!clock || !found || !(found[2] || found[4])) {
+      const digits = text
+        .replace(this.replay.unit, "")
+        .replace(/,(?=\d{3}\b)/g, "")
+        .trim();
+      return digits ? Number(digits.replace(",", ".")) : NaN;
+    }
+    const today = this.date(near).split("-");
+    const [year, month, day, ...hours] = found
+      .slice(1)
+      .map((part, n) => Number(part ?? today[n] ?? 0));
+    if (month > 12 || day > 31 || hours[0] > 24 || hours[1] > 59 || hours[2] > 59) return NaN;
+    const times = (found[2] ? [0] : [0, 1, -1]).map((days) => {
+      const seconds = Date.UTC(year, month - 1, day + days, ...hours) / 1000;
+      const under = (zero) => (seconds - zero) / clock.seconds;
+      return under(
+        (clock.zeros.findLast(([since, zero]) => under(zero) >= since) ?? clock.zeros[0])[1],
+      );
+    });
+    return times.find((time) => time >= start && time <= end) ?? times[0];
   }
 
-  /** Who an event is about, or "" if it is about a component. */
-  subject(event) {
-    const { entity, size, action } = this.replay.events;
-    if (!entity[event]) return "";
-    const isBatch = size[event] > 1 || ["batch", "unbatch"].includes(action[event]);
-    return `${isBatch ? "Batch" : "Entity"} ${entity[event]}`;
+  /** A member of a pool, or a server. */
+  member({ place, seat }) {
+    const { name, kind } = this.replay.elements[place];
+    return kind === "pool" ? `${name} no. ${seat + 1}` : `Server ${seat + 1} of ${name}`;
+  }
+
+  /** Who an event is about, or "" if it is not about an entity. */
+  subject({ entity, size, action }) {
+    if (SIDE_ACTIONS.has(action)) return "";
+    if (size > 1 || ["batch", "unbatch"].includes(action)) return `Batch ${entity}`;
+    return `${this.replay.fact("parents", entity) ? "Piece" : "Entity"} ${entity}`;
   }
 
   /** The rest of the sentence. */
   predicate(event) {
-    const { events, places } = this.replay;
-    const { name } = places[events.place[event]];
-    const value = events.value[event];
-    switch (events.action[event]) {
+    const { elements } = this.replay;
+    const { name, kind } = elements[event.place];
+    const { value } = event;
+    switch (event.action) {
       case "generate":
         return `arrives at ${name}.`;
       case "receive":
-        return this.entering(event);
+        return this.entering(event, name, kind);
       case "ready":
-        return this.becomingReady(event);
+        return this.becomingReady(event, name, kind);
+      case "wait":
+        return event.cause ? `is waiting for ${event.cause} at ${name}.` : `goes on at ${name}.`;
       case "forward":
-        return `leaves ${name} for ${places[value].name}.`;
+        return `leaves ${name} for ${elements[value].name}.`;
       case "move":
         return `is ${rough(value)} along ${name}.`;
       case "lost":
         return `is lost at ${name}.`;
+      case "consumed":
+        return `is used up at ${name}.`;
       case "reneged":
         return `gives up waiting in ${name}.`;
       case "balked":
         return `will not join ${name}.`;
       case "batch":
-        return `closes at ${name} with ${plural(events.size[event], "member")}.`;
+        return `closes at ${name} with ${plural(event.size, "member")}.`;
       case "unbatch":
         return `splits into ${plural(value, "part")} at ${name}.`;
-      default:
+      case "split":
+        return `splits into ${plural(value.length, "piece")} at ${name}.`;
+      case "join":
+        return `is joined from ${plural(value.length, "piece")} at ${name}.`;
+      case "kit":
+        return `takes in a kit of ${whole(value.length)} more at ${name}.`;
+      case "interrupted":
+        return `is interrupted at ${name}${value ? ` by entity ${value}` : ""}.`;
+      case "show":
         return `${name} shows “${value}”.`;
-    }
-  }
-
-  entering(event) {
-    const { name, kind } = this.replay.places[this.replay.events.place[event]];
-    switch (kind) {
-      case "exit":
-        return `exits at ${name} after ${this.duration(this.replay.age(event))}.`;
-      case "queue":
-        return `joins ${name}.`;
-      case "path":
-        return `sets out along ${name}.`;
-      case "conveyor":
-        return `gets on ${name}.`;
-      case "process":
-        return `starts service at ${name}.`;
+      case "level":
+        return `${name} has ${exact(value)} in stock.`;
+      case "member":
+        return `${this.member(event)} ${event.cause}.`;
       default:
-        return `enters ${name}.`;
+        return `is at ${name}.`;
     }
   }
 
-  becomingReady(event) {
-    const { name, kind } = this.replay.places[this.replay.events.place[event]];
-    const ending = this.replay.events.state[event] === "blocked" ? ", but cannot leave." : ".";
+  entering(event, name, kind) {
+    if (kind === "exit")
+      return `exits at ${name} after ${this.duration(this.replay.age(event.number))}.`;
+    if (kind === "queue") return `joins ${name}.`;
+    if (kind === "path") return `sets out along ${name}.`;
+    if (kind === "conveyor") return `gets on ${name}.`;
+    if (event.cause && event.state !== "ready") return `is waiting for ${event.cause} at ${name}.`;
+    return kind === "process" ? `starts service at ${name}.` : `enters ${name}.`;
+  }
+
+  becomingReady(event, name, kind) {
+    const ending = event.cause ? `, and is waiting for ${this.replay.causeOf(event)}.` : ".";
     if (kind === "process") return `finishes at ${name}${ending}`;
     if (kind === "conveyor") return `reaches the end of ${name}${ending}`;
-    return `is ready to leave ${name}.`;
+    return event.cause
+      ? `is waiting for ${this.replay.causeOf(event)} at ${name}.`
+      : `is ready to leave ${name}.`;
   }
 }
