@@ -1,4 +1,4 @@
-"""The rows of a table that are data: not its notes, its totals or a repeat of its header."""
+"""The rows of a table that are data: not its notes, units, totals or a repeat of its header."""
 
 from __future__ import annotations
 
@@ -18,6 +18,11 @@ _ERROR = re.compile(r"\s*#(?:#*|[A-Z/0_]+[!?]?)\s*")
 _TOTAL = re.compile(r"\W*(?:(?:grand |sub[ -]?)?totals?|sum)\W*", re.IGNORECASE)
 _TOTAL_OF = re.compile(r"\W*(?:all\W*|(?:sub[ -]?)?totals?\b.*|.*\btotals?\W*)", re.IGNORECASE)
 _AVERAGE = re.compile(r"\W*(?:average|avg|mean)\W*", re.IGNORECASE)
+_UNIT = re.compile(
+    r"\s*(?:[-–]|[(\[]\D*[)\]]|(?:hh?:)?mm?(?::ss)?|\D+/h|per \w+"
+    r"|s|secs?|seconds|mins?|minutes|h|hours)\s*",
+    re.IGNORECASE,
+)
 _FOOTNOTE = re.compile(r"\s*(?:[*†©]|(?:generated|exported|printed|created)\b)", re.IGNORECASE)
 
 
@@ -92,7 +97,16 @@ class _Rows:
         pairs = zip(self._table.cells, self._table.header, strict=True)
         if all(cells[row] == name or key(cells[row]) == key(name) for cells, name in pairs):
             return True
-        first = self.filled(row)[0]
+        cells = self.filled(row)
+        # In a lone column, a dash is more likely to be a missing value than a row of units.
+        if (
+            row == 0
+            and len(self._table.header) > 1
+            and self._times
+            and all(_says(_UNIT, cell) for cell in cells)
+        ):
+            return True
+        first = cells[0]
         return begins_a_note(first) and (str(first).strip() == "#" or not self._has_data(row))
 
     def is_summary(self, row: int) -> bool:

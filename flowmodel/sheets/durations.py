@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import math
 import re
+from contextlib import suppress
 from datetime import time, timedelta
 from typing import Any
 
+from flowmodel.errors import ModelError
 from flowmodel.inputs.tables.table import BadCell, Column
 from flowmodel.sheets.numbers import Numbers, plain
 from flowmodel.timescale import seconds_in
@@ -14,6 +16,7 @@ from flowmodel.timescale import seconds_in
 #: The seconds that each half of 4:30 counts.
 _HALVES = {"h:mm": (3600, 60), "hh:mm": (3600, 60), "m:ss": (60, 1), "mm:ss": (60, 1)}
 _CLOCK = re.compile(r"(?:(\d{1,6}) days?,? )?(\d{1,6}):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?")
+_WITH_UNIT = re.compile(r"([\d.,]+) ?([a-z]+)\.?", re.IGNORECASE)
 
 
 def read_durations(
@@ -28,6 +31,9 @@ def read_durations(
     def duration(cell: Any) -> float:
         if (seconds := _clock_seconds(cell, halves)) is not None:
             return seconds / model_seconds
+        if isinstance(cell, str) and (match := _WITH_UNIT.fullmatch(plain(cell))):
+            with suppress(ModelError):
+                return numbers.amount(match[1]) * seconds_in(match[2], "") / model_seconds
         if numbers.value(cell) is None:
             raise BadCell("is not a length of time. Write it like 4.5 or 0:04:30.")
         if scale is None:

@@ -55,6 +55,7 @@ class EventLog:
         decimal: str | None,
     ) -> None:
         self._column, self._events, self._times = column, events, times
+        self._who, self._places = who, places
         self._roles: dict[int, str] = {}
         for role, value in events.items():
             for row in np.flatnonzero(holding(column, role, value, decimal)).tolist():
@@ -108,18 +109,19 @@ class EventLog:
         return role not in visit and (role == "entered" or bool(visit))
 
     def _stray(self, row: int, visit: Visit) -> ModelError:
+        place = "" if self._places is None else f' at "{self._places[row]}"'
+        whom = f'for "{self._who[row]}"{place}'
         if not visit:
             return self._column.refusal(
                 row,
-                f'has no "{self._events["entered"]}" before it for the same entity and place. '
-                "Add that row, or delete this one.",
+                f'has no "{self._events["entered"]}" before it {whom}. Check the spelling of '
+                "the names, add that row, or delete this one.",
             )
         earlier = self._column.table.row(visit[self._roles[row]])
         return self._column.refusal(
             row,
-            f'comes again for the same entity and place, with no "{self._events["left"]}" since '
-            f"{earlier}. Add the missing row or, if these are different places, name their "
-            "column with component=.",
+            f'comes again {whom}, with no "{self._events["left"]}" since {earlier}. Add the '
+            "missing row or, if these are different places, name their column with component=.",
         )
 
     def _check_whole(self, visit: Visit, gave_up: bool) -> None:

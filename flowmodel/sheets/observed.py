@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import unicodedata
 from collections.abc import Mapping, Sequence
 from itertools import product
 from typing import Any
@@ -26,6 +27,7 @@ from flowmodel.sheets.body import body
 from flowmodel.sheets.durations import read_durations
 from flowmodel.sheets.event_log import EventLog, checked_events
 from flowmodel.sheets.events import event_times
+from flowmodel.sheets.numbers import plain
 from flowmodel.sheets.selection import Where, chosen_rows, columns_tested
 from flowmodel.sheets.sources import Source, read_table
 from flowmodel.sheets.timeline import Meaning, StartTime, Timeline
@@ -150,7 +152,7 @@ def read_observed(
     for role in (role for role in DURATIONS if role in cells):
         found[role] = np.array(read_durations(cells[role], unit, timeline.unit_seconds, decimal))
 
-    who = None if entity is None else table[entity].read(_text)
+    who = None if entity is None else table[entity].read(lambda cell: plain(_text(cell)))
     places = None if component is None else _places(table[component])
     if event is None:
         visits = visits_by_row(cells, found, marked, allow_blanks)
@@ -243,7 +245,8 @@ def _stays(
 
 
 def _text(cell: Any) -> str:
-    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip()
+    text = str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+    return unicodedata.normalize("NFC", text).replace("\xa0", " ").strip()
 
 
 def _ids(names: Sequence[str], rows: Sequence[int]) -> NDArray[Any]:

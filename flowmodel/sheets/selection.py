@@ -13,6 +13,7 @@ from flowmodel.inputs import values
 from flowmodel.inputs.tables.header import tidy
 from flowmodel.inputs.tables.table import Column, Table
 from flowmodel.sheets.attributes import attribute_values
+from flowmodel.sheets.numbers import plain
 
 Where = Mapping[str, Any] | None
 
@@ -72,4 +73,4 @@ def _form(value: Any) -> Any:
     if isinstance(value, date | time):
         text = str(value)
         return text.removesuffix(":00") if text.count(":") == 2 else text
-    return tidy(value)
+    return tidy(plain(str(value))).rstrip(".\0")

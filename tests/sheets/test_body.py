@@ -19,6 +19,7 @@ def counts(csv, text, holds="counts", **options):
         "|Total,42||Source: north gate",
         "hour,cars|6AM-7AM,12|# restarted, twice, at 7|7AM-8AM,30",
         "hour,cars|6AM-7AM,12|7AM-8AM,30|TOTAL:,42|Average,21",
+        "hour,cars|hh:mm,(vehicles)|6AM-7AM,12|7AM-8AM,30",
         "hour,cars|Total,42|6AM-7AM,12|7AM-8AM,30",
         "hour,cars|6AM-7AM,12|Subtotal,12|7AM-8AM,30|Subtotal,30|Grand Total,42",
         "hour,cars|6AM-7AM,12|7AM-8AM,30|Total for the morning,42",

@@ -194,6 +194,7 @@ def test_where_chooses_the_rows_of_a_schedule_and_of_a_log(csv):
         ("2", 2),
         (2.0, "2"),
         ("TRUE", True),
+        ("Ｅａｓｔ.", "east"),
         (None, None),
         ("", float("nan")),
         (datetime(2026, 3, 2), "2026-03-02"),

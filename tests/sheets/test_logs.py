@@ -130,6 +130,8 @@ def test_any_two_columns_that_settle_a_visit_give_the_same_one(csv, names):
         ("4:30", "h:mm", 270),
         ("0 days 00:04:30", None, 4.5),
         ("1,5", "h", 90),
+        ("270 sec", "min", 4.5),
+        ("1.5h", None, 90),
         (time(0, 4, 30), None, 4.5),
         (timedelta(days=1), "s", 1440),
         (np.timedelta64(270 * 10**9, "ns"), None, 4.5),

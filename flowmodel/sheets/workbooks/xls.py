@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import io
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import xlrd
 
+from flowmodel.inputs.tables import limits
 from flowmodel.sheets.workbooks.sheet import (
     MOST_DAYS,
     Choice,
@@ -17,6 +19,7 @@ from flowmodel.sheets.workbooks.sheet import (
     clock_value,
     number_value,
     shows_only_a_time,
+    size_fault,
 )
 
 
@@ -45,6 +48,8 @@ def sheets(path: Path, source: str, choose: Choice) -> Iterator[Sheet]:
 
     for name in choose(book.sheet_names()):
         sheet = book.sheet_by_name(name)
-        rows = [[*map(value, row), *[""] * (sheet.ncols - len(row))] for row in sheet.get_rows()]
+        too_large = size_fault(source, name, sheet.nrows, sheet.ncols)
+        ragged = islice(sheet.get_rows(), limits.HEADER_ROWS if too_large else None)
+        rows = [[*map(value, row), *[""] * (sheet.ncols - len(row))] for row in ragged]
         merges = [Merge(range(*each[:2]), range(*each[2:])) for each in sheet.merged_cells]
-        yield Sheet(name, rows, merges)
+        yield Sheet(name, rows, merges, too_large)
