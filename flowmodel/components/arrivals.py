@@ -65,6 +65,10 @@ class Arrivals(WayIn):
     def endless(self) -> bool:
         return self.pattern.endless and self.until is None
 
+    def expected_entities(self, until: float) -> float:
+        arrivals = self.pattern.expected(until if self.until is None else min(until, self.until))
+        return arrivals * (float(self.group) if values.is_number(self.group) else 1)
+
     @property
     def look(self) -> Look:
         timetable = Timetable(self.pattern, self.until, self.group == 1)

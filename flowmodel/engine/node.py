@@ -91,6 +91,10 @@ class Node(values.Described, _Links):
     def endless(self) -> bool:
         return False
 
+    def expected_entities(self, until: float) -> float:
+        """About how many it creates before ``until``, as far as its description shows."""
+        return 0
+
     @property
     def look(self) -> Look:
         return Look("custom" if self.role == "stop" else self.role, type(self).__name__)

@@ -6,6 +6,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
 from itertools import accumulate, cycle, islice, repeat
 from typing import Any
 
@@ -237,12 +238,13 @@ class Every(Pattern):
             values.not_negative(f"{where}: Every's first", self.first)
         if self.count is not None:
             values.whole(f"{where}: Every's count", self.count)
-        always_zero = self._mean_gap() == 0
+        always_zero = self._mean_gap == 0
         if self.endless and always_zero:
             raise _no_gap(where)
         if self.count is not None and always_zero:
             check_group_size(f"{where}: with a gap of 0, Every's count", self.count)
 
+    @cached_property
     def _mean_gap(self) -> float:
         """At least the mean gap, and infinite if only a run would show it."""
         if values.is_number(self.gap):
@@ -256,7 +258,7 @@ class Every(Pattern):
             return float(np.mean(np.abs(quantile(np.linspace(0.01, ALMOST_ONE, 100)))))
 
     def expected(self, until: float) -> float:
-        gap, span = self._mean_gap(), until - (self.first or 0)
+        gap, span = self._mean_gap, until - (self.first or 0)
         if span <= 0 or not gap < math.inf:
             return 0
         return min(span / gap if gap else math.inf, math.inf if self.count is None else self.count)
@@ -329,7 +331,8 @@ class At(Pattern):
             check_group_size(f"{where}: each of At's groups", size)
 
     def expected(self, until: float) -> float:
-        return sum(time < until for time in self.times)
+        sizes = zip(self.times, self.groups or repeat(1), strict=False)
+        return sum(size for time, size in sizes if time < until)
 
     def series(self, stream: Stream, latest: Callable[[], Entity]) -> Iterator[Series]:
         rows = sorted(range(len(self.times)), key=self.times.__getitem__)

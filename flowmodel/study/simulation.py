@@ -18,6 +18,7 @@ from flowmodel.errors import DeadlockError, ModelError
 from flowmodel.inputs import values
 from flowmodel.inputs.streams import checked_draws
 from flowmodel.study.result import Result
+from flowmodel.study.run_size import check_size
 
 if TYPE_CHECKING:
     from flowmodel.study.model import Model
@@ -44,6 +45,8 @@ class Settings:
 def checked_seed(seed: object) -> int:
     if seed is None:
         return int.from_bytes(os.urandom(4))
+    if type(seed) is int and seed >= 0:
+        return seed  # Unlike any other number, it need not fit in a float.
     return values.whole("seed", seed, also=", or None")
 
 
@@ -124,6 +127,8 @@ class Simulation:
             _check_arrivals_end(self._model)
         elif values.finite("until", until) < self.now:
             raise values.refusal("until", f"at least the present time, {self.now}", until)
+        if not self.now:
+            check_size(self._model.network, until, self._settings.record, self._settings.trace)
         with self._unbroken():
             if until is None:
                 self._clock.drain(self._run.is_over)

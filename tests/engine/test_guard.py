@@ -54,13 +54,13 @@ def test_a_backlog_past_the_limit_names_where_it_is(group, monkeypatch):
     monkeypatch.setattr(limits, "ENTITIES_INSIDE", 1000)
     model = through(fm.Queue("line"), fm.Process("desk", time=1e9), at=fm.Every(1), group=group)
     with pytest.raises(fm.ModelError, match='Queue "line" holds 1,000'):
-        model.run(1e8)
+        model.run(1e4)
 
 
 def test_a_trace_past_the_limit_says_what_to_pass(monkeypatch):
     monkeypatch.setattr(limits, "TRACE_ROWS", 100)
     with pytest.raises(fm.ModelError, match=r"100 rows at time 51.*until="):
-        through(at=fm.Every(1)).run(1000, trace=True)
+        through(at=fm.Every(lambda entity: 1)).run(1000, trace=True)
 
 
 @pytest.mark.parametrize("until", [None, 100])

@@ -138,7 +138,7 @@ def started(entity):
 
 door = fm.Arrivals("door", fm.Every(1), on_enter=started)
 try:
-    fm.Model(door >> fm.Exit("out")).replicate(8, until=1e12, jobs=2, record=False)
+    fm.Model(door >> fm.Exit("out")).replicate(8, until=1e9, jobs=2, record=False)
 except KeyboardInterrupt:
     # Stay alive, as a notebook's kernel does.
     print("interrupted", flush=True)
