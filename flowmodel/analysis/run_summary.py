@@ -68,7 +68,7 @@ class RunSummary:
         if rows + _ROWS_PER_NAME * len(self.names) <= _MOST_ROWS_KEPT:
             self._records = replace(snapshot, attributes={}, attribute_changes=[])
             return
-        self._time_waited = snapshot.time_waited
+        self._time_waited, self._gave_up = snapshot.time_waited, run.gave_up
         for name in self.names:
             self._figures[name, None, None] = run[name]
             if snapshot.recorded:
@@ -98,6 +98,11 @@ class RunSummary:
     def time_waited(self) -> dict[tuple[str, str], float]:
         """All the waiting after the warm-up, by component and cause."""
         return self._time_waited if self._run is None else self._run.snapshot.time_waited
+
+    @property
+    def gave_up(self) -> int:
+        """As in ``SimulatedFlow``."""
+        return self._gave_up if self._run is None else self._run.gave_up
 
     def detail(self, name: str, by: Names | None = None, kind: Any = None) -> Detail:
         """As ``figures``, for what needs each stay."""

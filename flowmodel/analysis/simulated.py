@@ -126,6 +126,21 @@ class SimulatedFlow(Flow):
         check_seen_by_all(component, self.network)
         return super().checked_service(within, component, of)
 
+    @cached_property
+    def gave_up(self) -> int:
+        """How many of those that reached an Exit had given up or balked on the way.
+
+        With ``record=False``, one that did so several times counts each time.
+        """
+        if not any(self.network.sides.values()):
+            return 0
+        if self.snapshot.recorded:
+            flags = self.stays(SYSTEM).finished(self.start).flags
+            return int(np.count_nonzero(flags & (RENEGED | BALKED)))
+        rows = self.snapshot.visits.totals.rows
+        flags = np.arange(len(rows)) & (LOST | RENEGED | BALKED)
+        return min(int(rows[(flags > 0) & (flags & LOST == 0)].sum()), self.system.left)
+
     def visits(self, *, as_of: AsOf = "latest") -> pd.DataFrame:
         """A row for each visit of an entity to a component, the warm-up included.
 

@@ -104,6 +104,11 @@ class Node(values.Described, _Links):
         return None
 
     @property
+    def activity(self) -> Literal["work", "travel"]:
+        """What an entity does here while it does not wait."""
+        return "travel" if getattr(self, "transit", 0) or self.motion else "work"
+
+    @property
     def places(self) -> int | None:
         """How many entities it can hold, if it is a store with a limit."""
         capacity = getattr(self, "capacity", None)

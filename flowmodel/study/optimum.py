@@ -124,8 +124,10 @@ class Optimum(Pickled):
             title: The page's heading.
         """
         final = self._finished
-        both = {f.name: cast(Replications, f.runs) for f in (final.runner_up, final.best) if f}
-        (Comparison(both) if len(both) > 1 else self.runs).report(path, title=title)
+        both = {f.name: cast(Replications, f.runs) for f in (final.best, final.runner_up) if f}
+        (Comparison(both) if len(both) > 1 else self.runs).report(
+            path, title=title, goal=self._search.goal
+        )
 
     def printout(self) -> Printout:
         search, final = self._search, self._final

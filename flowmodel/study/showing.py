@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import pickle
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from flowmodel.analysis.attributes import AsOf
 from flowmodel.analysis.experiment import Experiment
@@ -42,30 +42,46 @@ class Pickled:
 
 
 class Saving(Pickled, Results):
-    def to_excel(self, path: FilePath) -> None:
+    def to_excel(self, path: FilePath, *, goal: Any = None, within: float | None = None) -> None:
         """Write the tables as a workbook.
 
         Args:
             path: A file name that ends in .xlsx. A failed write leaves an old file whole.
+            goal: What decides between scenarios, as in ``report``.
+            within: The longest wait that counts as in time, as in ``report``.
         """
         from flowmodel.views.reports.workbook import write_workbook
 
-        write_workbook(self, path)
+        write_workbook(self, path, goal, within)
 
 
 class Reports(Saving):
     """Results of a model, which can be written as a report."""
 
-    def report(self, path: FilePath, *, title: str | None = None) -> None:
-        """Write one offline page with the model, its figures, plots and bottleneck.
+    def report(
+        self,
+        path: FilePath,
+        *,
+        title: str | None = None,
+        goal: Any = None,
+        within: float | None = None,
+    ) -> None:
+        """Write one offline page with the best plan, the bottleneck, figures, plots and the model.
 
         Args:
             path: A file name that ends in .html.
             title: The heading of the page.
+            goal: What decides between scenarios; by default the mean wait. It is a component and
+                its figure, as ``("line", "mean_wait")``, a figure of the system, "service_level"
+                or a measure's name. A measure is the better the lower. For another direction or
+                for limits, give a dict of the arguments of ``optimize``, as ``{"minimize":
+                "cost", "at_least": {"service_level": 0.8}}``.
+            within: The longest wait that counts as in time for the service level; by default a
+                round time near the mean wait.
         """
         from flowmodel.views.reports.page import write_report
 
-        write_report(self, path, title=title)
+        write_report(self, path, title, goal, within)
 
 
 class FlowViews(Flow, Saving):

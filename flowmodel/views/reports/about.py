@@ -13,6 +13,14 @@ ONE_RUN = (
     "This is a single run, so its figures have no confidence intervals, and another seed may give "
     "others. For intervals, report on replications: model.replicate(30, ...).report(path)."
 )
+MANY_RUNS = (
+    "Each figure is a mean over the runs, ± the half-width of its confidence interval. That allows "
+    "for chance in the runs, not for error in the inputs."
+)
+SERVICE_LEVEL = (
+    "The share served is the service level: of all who came, those whose waiting added up to no "
+    "more than that time. Anyone who gave up, was lost or is already overdue is a miss."
+)
 
 
 def facts(subject: Results) -> dict[str, str]:

@@ -1,23 +1,74 @@
-"""Numbers and intervals as a report shows them."""
+"""Names, figures and intervals as a report words them."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from flowmodel.analysis.interval import Interval, plus_minus
 from flowmodel.analysis.text import number
+from flowmodel.records.servers import STATES
+from flowmodel.timescale import Timescale
+
+MOST_NAMED = 4
+SHARES = (*STATES, "fill_rate")
+_TIMES = ("mean_residence", "max_residence", "mean_wait", "on_duty", "overtime")
 
 
-def amount(interval: Interval, signed: bool = False) -> str:
-    """With its half-width, if there are several runs and they differ."""
+def amount(interval: Interval, unit: str = "", signed: bool = False) -> str:
+    """With its half-width, if there are several runs and they differ. A share's unit is "%"."""
+    if not interval.n:
+        return "-"
+    if unit in ("%", "points"):
+        interval = scaled(interval, 100)
     if interval.n != 1 and interval.half_width != 0:
-        return plus_minus(interval, signed)
-    return ("+" if signed and interval.mean > 0 else "") + plain_number(interval.mean)
+        return with_unit(plus_minus(interval, signed), unit)
+    return with_unit("+" * (signed and interval.mean > 0) + plain_number(interval.mean), unit)
 
 
-def percentage(interval: Interval) -> str:
-    if interval.n <= 1 or interval.half_width == 0:
-        return f"{interval.mean:.1%}" if interval.n else "-"
-    return plus_minus(Interval(100 * interval.values, interval.confidence)) + "%"
+def bare(interval: Interval, unit: str, signed: bool = False) -> str:
+    """Without the unit, which is in a heading."""
+    return amount(interval, unit * (unit == "%"), signed).removesuffix("%")
+
+
+def in_unit(name: str, unit: str) -> str:
+    return f"{name} ({unit})" if unit else name
+
+
+def with_unit(value: str, unit: str) -> str:
+    unit = "time unit" if (value, unit) == ("1", "time units") else unit
+    return value + ("" if unit in ("", "%") else " ") + unit
+
+
+def scaled(interval: Interval, factor: float) -> Interval:
+    return Interval(factor * interval.values, interval.confidence)
 
 
 def plain_number(value: float) -> str:
+    value = round(value, 9)
     return number(int(value) if float(value).is_integer() else float(value))
+
+
+def time_unit(scale: Timescale) -> str:
+    return scale.unit or "time units"
+
+
+def unit_of(figure: str, scale: Timescale) -> str:
+    """That of a built-in figure. Counts and costs have none."""
+    if figure == "throughput":
+        return f"per {scale.unit or 'time unit'}"
+    return "%" if figure in SHARES else time_unit(scale) if figure in _TIMES else ""
+
+
+def quoted(names: Sequence[str], last: str = "and") -> str:
+    shown = [f"“{name}”" for name in names[:MOST_NAMED]]
+    if len(names) > MOST_NAMED:
+        shown.append(f"{len(names) - MOST_NAMED:,} more")
+    return joined(shown, last)
+
+
+def joined(parts: Sequence[str], last: str = "and") -> str:
+    return f" {last} ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+
+
+def capital(words: str) -> str:
+    return words[:1].upper() + words[1:]

@@ -12,35 +12,28 @@ from flowmodel.analysis.sample import Sample
 from flowmodel.analysis.stays import Floats
 from flowmodel.inputs.staff import Shifts
 from flowmodel.views.reports import loads, periods
-from flowmodel.views.reports.amounts import plain_number
-from flowmodel.views.reports.bottleneck import HEAVY, SATURATED, Bottleneck, Verdict
+from flowmodel.views.reports.amounts import MOST_NAMED, plain_number, quoted
+from flowmodel.views.reports.bottleneck import HEAVY, SATURATED, Bottleneck
 from flowmodel.views.reports.holdups import BLOCKED, Holdup
 
-_MOST_NAMED = 4
+_TONES = {"none": "calm", "empty": "plain", "overloaded": "alarm", "deadlock": "alarm"}
 
 
 @dataclass(frozen=True)
 class Finding:
-    verdict: Verdict
+    #: The class of its box in the page.
+    tone: str
     headline: str
     evidence: list[str]
-
-    @property
-    def leaves_many_out(self) -> bool:
-        """Whether so many were lost or unfinished that mean times mislead."""
-        return self.verdict in ("overloaded", "filling", "deadlock")
+    #: Whether so many were lost or unfinished that mean times mislead.
+    falls_behind: bool = False
 
 
 def find(sample: Sample) -> Finding:
     found = Bottleneck(sample)
-    return Finding(found.verdict, _headline(found), list(_evidence(found)))
-
-
-def quoted(names: Sequence[str]) -> str:
-    shown = [f"“{name}”" for name in names[:_MOST_NAMED]]
-    if len(names) > _MOST_NAMED:
-        shown.append(f"{len(names) - _MOST_NAMED:,} more")
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+    behind = found.verdict in ("overloaded", "filling", "deadlock")
+    tone = _TONES.get(found.verdict, "warning")
+    return Finding(tone, _headline(found), list(_evidence(found)), behind)
 
 
 def _headline(found: Bottleneck) -> str:
@@ -95,7 +88,7 @@ def _all_clear(found: Bottleneck) -> Iterator[str]:
 
 def _case_against(found: Bottleneck) -> Iterator[str]:
     names = found.names
-    yield from (_load(found, name) for name in names[:_MOST_NAMED])
+    yield from (_load(found, name) for name in names[:MOST_NAMED])
     if found.verdict == "overloaded":
         yield from _backlog(found)
     yield from _losses(found, names)

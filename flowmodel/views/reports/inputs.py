@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from typing import Any
 
+from flowmodel.analysis.kinds import Names, parts_of
 from flowmodel.engine.network import Network
 from flowmodel.engine.node import Node, Sender
 from flowmodel.errors import brief
@@ -59,6 +60,10 @@ def kind(model: Network, name: str) -> str:
     return "Group" if name in model.groups else type(model[name]).__name__
 
 
+def kind_in_words(value: Any, by: Names) -> str:
+    return ", ".join(map(_words, parts_of(value, by)))
+
+
 def describe(value: Any, scale: Timescale) -> str:
     """An input in words, with the sheet that it came from."""
     words = _shifts_in_words(value, scale) if isinstance(value, Shifts) else _words(value)
@@ -90,7 +95,12 @@ def _words(value: Any) -> str:
         given = ", ".join(f"{key}={_words(each)}" for key, each in value.settings().items())
         return f"{type(value).__name__}({given})"
     if isinstance(value, Mapping):
-        return "{" + _listed([f"{_words(key)}: {_words(v)}" for key, v in value.items()]) + "}"
+        keys = (" → ".join(map(_words, k)) if type(k) is tuple else _words(k) for k in value)
+        return (
+            "{"
+            + _listed([f"{k}: {_words(v)}" for k, v in zip(keys, value.values(), strict=True)])
+            + "}"
+        )
     if isinstance(value, tuple | list):
         return f"[{_items(value)}]"
     if isinstance(value, float):

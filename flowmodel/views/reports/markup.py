@@ -6,6 +6,7 @@ import html
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import repeat
 
 MOST_ROWS = 200
 
@@ -23,6 +24,8 @@ class Table:
     note: str = ""
     numeric: bool = True
     left_out: int = 0
+    #: For each cell after a name, the share of its width that a bar fills.
+    bars: Sequence[Sequence[float]] = ()
 
 
 def printable(words: str) -> str:
@@ -31,7 +34,8 @@ def printable(words: str) -> str:
 
 
 def escaped(words: str) -> str:
-    return html.escape(printable(words))
+    """An interval never wraps at its ±."""
+    return html.escape(printable(words)).replace(" ± ", "&nbsp;±&nbsp;")
 
 
 def text(tag: str, words: str, css: str = "") -> str:
@@ -56,18 +60,21 @@ def note(words: str) -> str:
     return text("p", words, "note") if words else ""
 
 
-def _cell(tag: str, words: str) -> str:
+def _cell(tag: str, words: str, bar: float | None = None) -> str:
     """A very long word may break, so that it cannot push a table off the paper."""
-    return element(tag, ["<wbr>".join(map(escaped, filter(None, _LONG_WORD.split(words))))])
+    body = "<wbr>".join(map(escaped, filter(None, _LONG_WORD.split(words))))
+    style = "" if bar is None else f' class="bar" style="--share:{max(0, bar):.1%}"'
+    return f"<{tag}{style}>{body}</{tag}>"
 
 
 def table(content: Table) -> str:
     if not content.rows:
         return ""
     heading = element("tr", (_cell("th", name) for name in content.heading))
+    bars: Iterable[Iterable[float | None]] = content.bars or repeat(repeat(None))
     rows = (
-        element("tr", [_cell("th", name), *(_cell("td", each) for each in cells)])
-        for name, *cells in content.rows[:MOST_ROWS]
+        element("tr", [_cell("th", name), *map(_cell, repeat("td"), cells, shares)])
+        for (name, *cells), shares in zip(content.rows[:MOST_ROWS], bars, strict=False)
     )
     parts = [element("thead", [heading]) if content.heading else "", element("tbody", rows)]
     whole = element("table", parts, "numbers" if content.numeric else "words")

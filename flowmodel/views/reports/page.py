@@ -7,38 +7,37 @@ from importlib.resources import files
 from typing import Any
 
 from flowmodel.analysis import display
-from flowmodel.analysis.experiment import Experiment
-from flowmodel.analysis.interval import Interval, percent
+from flowmodel.analysis.decision import Decision
 from flowmodel.analysis.results import Results
 from flowmodel.analysis.sample import Sample
 from flowmodel.analysis.scenarios import Scenarios
 from flowmodel.engine.network import SYSTEM, Network
 from flowmodel.files import FilePath, replacing
 from flowmodel.inputs import values
-from flowmodel.views.reports import about, inputs, markup, page_tables, pictures
-from flowmodel.views.reports.amounts import amount
+from flowmodel.views.reports import about, inputs, markup, page_tables, pictures, time_spent
+from flowmodel.views.reports.advice import advise
+from flowmodel.views.reports.amounts import bare, in_unit, quoted
 from flowmodel.views.reports.destination import check_path
 from flowmodel.views.reports.findings import Finding, find
+from flowmodel.views.reports.key_figures import key_figures
 from flowmodel.views.reports.markup import Table, element, section, text
+from flowmodel.views.reports.page_tables import MOST_IN_FULL
 
-#: With more scenarios, each has a row in the tables but no section of its own.
-MOST_IN_FULL = 6
 _MOST_SCHEDULES = 24
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
-_TONES = {"none": "calm", "empty": "plain", "overloaded": "alarm", "deadlock": "alarm"}
-
-Samples = Mapping[str, Sample]
 
 
-def write_report(subject: Results, path: FilePath, *, title: str | None = None) -> None:
+def write_report(
+    subject: Results, path: FilePath, title: str | None, goal: Any, within: float | None
+) -> None:
     """Write a run, replications, a comparison or a sweep as one page that needs no other file."""
     check_path("report", path, ".html", ".htm")
     if title is not None:
         values.text("report: title", title)
-    page = _document(title or "Simulation report", "".join(_sections(subject)))
+    body = "".join(_sections(Decision(subject, goal, within)))
     with replacing(path) as scratch:
-        scratch.write_text(page, encoding="utf-8")
+        scratch.write_text(_document(title or "Simulation report", body), encoding="utf-8")
 
 
 def _document(title: str, body: str) -> str:
@@ -53,18 +52,25 @@ def _document(title: str, body: str) -> str:
     )
 
 
-def _sections(subject: Results) -> Iterator[str]:
-    each = subject.scenarios
-    yield text("p", subject.printout().title, "lead")
+def _sections(decision: Decision) -> Iterator[str]:
+    subject, each = decision.subject, decision.samples
+    if advice := advise(decision):
+        yield _finding(advice)
     if isinstance(subject, Scenarios):
-        yield from _comparison(subject, each)
+        yield from _comparison(decision)
     else:
-        [sample] = each.values()
+        sample = decision.first
         cautions = display.cautions(sample) if subject is sample else subject.printout().remarks
         yield _finding(find(sample))
-        yield section("Key figures", _tiles(sample), _how_sure(subject), markup.bullets(cautions))
+        yield section(
+            "Key figures", _tiles(decision), _how_sure(decision), markup.bullets(cautions)
+        )
+    shown = each if len(each) <= MOST_IN_FULL else [decision.baseline, *decision.ranked[:2]]
+    yield section(
+        "Where the time goes", markup.table(time_spent.table({n: each[n] for n in shown}))
+    )
     if any(sample.means[SYSTEM].mean_count >= 0 for sample in each.values()):
-        yield section("Plots", pictures.plots(subject, each))
+        yield section("Plots", pictures.plots(decision))
     if len(each) <= MOST_IN_FULL:
         for name, sample in each.items():
             yield section(f"Details of “{name}”" if name else "Details", *_details(sample))
@@ -78,41 +84,46 @@ def _sections(subject: Results) -> Iterator[str]:
 def _finding(finding: Finding, scenario: str = "") -> str:
     label = text("p", scenario, "caption") if scenario else ""
     headline = text("h3" if scenario else "h2", finding.headline)
-    css = f"finding {_TONES.get(finding.verdict, 'warning')}"
-    return element("section", [label, headline, markup.bullets(finding.evidence)], css)
+    body = [label, headline, markup.bullets(finding.evidence)]
+    return element("section", body, f"finding {finding.tone}")
 
 
-def _tiles(sample: Sample) -> str:
-    figures = page_tables.key_figures(sample, with_lost=sample.means[SYSTEM].lost > 0)
-    return element("dl", (_tile(name, interval) for name, interval in figures.items()), "tiles")
+def _tiles(decision: Decision) -> str:
+    [figures] = key_figures(decision).values()
+    tiles = (_tile(in_unit(*key), bare(interval, key[1])) for key, interval in figures.items())
+    return element("dl", tiles, "tiles")
 
 
-def _tile(name: str, interval: Interval) -> str:
-    mean, sign, half_width = amount(interval).partition(" ±")
-    value = element("dd", [text("b", mean), markup.escaped(sign + half_width)])
-    return element("div", [text("dt", name), value])
+def _tile(name: str, value: str) -> str:
+    mean, *rest = value.partition(" ")
+    shown = element("dd", [text("b", mean), markup.escaped("".join(rest))])
+    return element("div", [text("dt", name), shown])
 
 
-def _how_sure(subject: Results) -> str:
-    if not isinstance(subject, Experiment) or subject.n == 1:
-        return markup.note(about.ONE_RUN)
-    return markup.note(
-        f"Each figure is the mean of {subject.n:,} runs, ± the half-width of its "
-        f"{percent(subject.confidence)} confidence interval. That allows for chance in the runs, "
-        "not for error in the inputs."
-    )
+def _how_sure(decision: Decision) -> str:
+    first = decision.first
+    sure = about.ONE_RUN if first.n == 1 else about.MANY_RUNS
+    service = about.SERVICE_LEVEL * first.plan.record
+    return markup.note(f"{decision.subject.printout().title}. {sure}") + markup.note(service)
 
 
-def _comparison(comparison: Scenarios[Any], each: Samples) -> Iterator[str]:
+def _comparison(decision: Decision) -> Iterator[str]:
+    each = decision.samples
     findings = {name: find(sample) for name, sample in each.items()}
     in_full = len(each) <= MOST_IN_FULL
-    cautions = [f"{name}: {line}" for name in each for line in display.cautions(each[name])]
+    cautions = list(display.lengths(list(each.values())))
+    if in_full:
+        cautions += [f"{n}: {line}" for n in each for line in display.own_cautions(each[n])]
+    if behind := [name for name in each if findings[name].falls_behind]:
+        cautions.append(
+            f"Falling behind: {quoted(behind)}. The times shown miss the full wait of those that "
+            "were lost, gave up or did not finish, so they are too short."
+        )
     yield section(
         "How the scenarios compare",
-        markup.bullets(list(_verdicts(comparison, findings)) if in_full else []),
-        *map(markup.table, page_tables.side_by_side(comparison, each, findings)),
-        _how_sure(comparison),
-        markup.bullets(cautions if in_full else []),
+        *map(markup.table, page_tables.side_by_side(decision, behind)),
+        _how_sure(decision),
+        markup.bullets(cautions),
     )
     if in_full:
         yield section("Bottlenecks", *(_finding(found, name) for name, found in findings.items()))
@@ -128,34 +139,8 @@ def _comparison(comparison: Scenarios[Any], each: Samples) -> Iterator[str]:
         yield section("Bottlenecks", markup.table(table))
 
 
-def _verdicts(comparison: Scenarios[Any], findings: Mapping[str, Finding]) -> Iterator[str]:
-    """What each scenario does to the wait, and whatever makes that no fair test."""
-    baseline, *others = comparison
-    unit = f" {comparison.time_unit}" if comparison.time_unit else ""
-    for name in others if comparison.n > 1 else ():
-        change = comparison.difference(name, SYSTEM, "mean_wait")
-        if page_tables.is_clear(change):
-            size = amount(
-                Interval(change.values * (1 if change.mean > 0 else -1), change.confidence)
-            )
-            way = "longer" if change.mean > 0 else "shorter"
-            line = f"In “{name}” the mean wait is {size}{unit} {way} than in “{baseline}”."
-        else:
-            line = f"No clear difference in the mean wait between “{name}” and “{baseline}”."
-        lost = comparison.difference(name, SYSTEM, "lost")
-        if page_tables.is_clear(lost):
-            line += f" The number lost changes by {amount(lost, signed=True)}."
-        yield line
-    for name, finding in findings.items():
-        if finding.leaves_many_out:
-            yield (
-                f"“{name}” does not keep up. Its times miss the full wait of those that were lost, "
-                "gave up or did not finish, so they flatter it."
-            )
-
-
 def _details(sample: Sample) -> Iterator[str]:
-    tables = [page_tables.flow(sample), page_tables.server_time(sample)]
+    tables = page_tables.details(sample)
     return map(markup.table, [*tables, *page_tables.splits(sample)])
 
 

@@ -2,23 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from flowmodel.analysis.experiment import Experiment
+from flowmodel.analysis.decision import Decision, is_clear
 from flowmodel.analysis.interval import Interval
-from flowmodel.analysis.kinds import attribute_names, words
+from flowmodel.analysis.kinds import attribute_names
 from flowmodel.analysis.sample import Sample
 from flowmodel.engine.network import SYSTEM, Network
 from flowmodel.timescale import Timescale
 from flowmodel.views.reports import inputs, periods
-from flowmodel.views.reports.amounts import amount, percentage
-from flowmodel.views.reports.findings import Finding
+from flowmodel.views.reports.amounts import amount, bare, in_unit, time_unit, unit_of
+from flowmodel.views.reports.key_figures import key_figures
 from flowmodel.views.reports.markup import MOST_ROWS, Table
 
 _FLOW = {
     "entered": "Entered",
     "left": "Left",
     "lost": "Lost",
+    "reneged": "Of these, gave up",
+    "balked": "Of these, balked",
+    "consumed": "Consumed",
     "inside": "Inside at the end",
     "mean_residence": "Mean time there",
     "mean_wait": "Mean wait",
@@ -33,74 +36,55 @@ _STATES = {
     "blocked": "Blocked",
     "idle": "Idle",
 }
-_BY_KIND = ("left", "lost", "inside", "mean_residence", "mean_wait")
-_SHOWN_ONLY_IF_ANY = ("lost", "setup", "down", "reserved", "blocked")
+_DUTY = {"on_duty": "On duty", "overtime": "Overtime", "failures": "Breakdowns", "cost": "Cost"}
+_BY_KIND = ("left", "lost", "reneged", "balked", "inside", "mean_residence", "mean_wait")
+#: Other columns are shown only if some row has more than 0.
+_ALWAYS = ("entered", "left", "inside", "mean_residence", "mean_wait", "utilization", "idle")
+_NOTES = {
+    "mean_wait": "Times are of those that left. A wait is time neither worked on nor travelling.",
+    "reserved": "Reserved: waiting for staff, or for somebody who is on the way.",
+    "blocked": "Blocked: finished, but with nowhere to pass the work on to.",
+    "on_duty": "Times are of all servers or members together. Overtime is part of time on duty.",
+}
 _MOST_PERIODS = 48
+#: With more scenarios, each has a row in the tables but no column or section of its own.
+MOST_IN_FULL = 6
 
 
-def in_unit(name: str, unit: str | None) -> str:
-    return f"{name} ({unit})" if unit else name
+def details(sample: Sample) -> Iterator[Table]:
+    yield _figures(sample, "Flow", _FLOW, sample.names)
+    yield _figures(sample, "Use of time on duty", _STATES, _having(sample, "utilization"))
+    if paid := _having(sample, "cost") or _columns(sample, ["overtime", "failures"]):
+        names = [name for name in sample.names if name in paid or sample.means[name].on_duty >= 0]
+        yield _figures(sample, "Hours and costs", _DUTY, names)
 
 
-def key_figures(sample: Sample, with_lost: bool) -> dict[str, Interval]:
-    """The figures of the whole system, and the user's own measures."""
-    unit = sample.time_unit
-    found = {
-        in_unit("Mean wait", unit): sample.interval(SYSTEM, "mean_wait"),
-        in_unit("Mean time in the system", unit): sample.interval(SYSTEM, "mean_residence"),
-    }
-    if sample.plan.record:
-        found[in_unit("Nine in ten finish within", unit)] = sample.percentile(90)
-    found["Finished"] = sample.interval(SYSTEM, "left")
-    if with_lost:
-        found["Lost"] = sample.interval(SYSTEM, "lost")
-    found["Unfinished at the end"] = sample.interval(SYSTEM, "inside")
-    for name in sample.plan.measures:
-        found[f"{name} (measure)" if name in found else name] = sample.interval(name)
-    return found
-
-
-def flow(sample: Sample) -> Table:
-    columns = _columns(sample, _FLOW)
-    names = sample.names[:MOST_ROWS]
-    rows = [[name, *(amount(sample.interval(name, each)) for each in columns)] for name in names]
-    heading = ["", *(_heading(figure, sample.time_unit) for figure in columns)]
-    note = "Times are of those that left. A wait is time spent ready to go on, but unable to."
-    if any(place.kind in ("Conveyor", "Path") for place in sample.means.values()):
-        note += " On a conveyor or path it counts only at the far end, not in the line behind."
-    return Table(heading, rows, "Flow", note, left_out=len(sample.names) - len(names))
-
-
-def _heading(figure: str, unit: str | None) -> str:
-    return in_unit(_FLOW[figure], unit if figure in ("mean_residence", "mean_wait") else None)
-
-
-def _columns(sample: Sample, figures: Mapping[str, str] | Sequence[str]) -> list[str]:
-    return [
-        figure
-        for figure in figures
-        if figure not in _SHOWN_ONLY_IF_ANY
-        or any(getattr(place, figure) > 1e-9 for place in sample.means.values())
-    ]
-
-
-def staffed(sample: Sample) -> list[str]:
-    return [name for name, place in sample.means.items() if place.utilization >= 0]
-
-
-def server_time(sample: Sample) -> Table:
-    columns, names = _columns(sample, _STATES), staffed(sample)
+def _figures(sample: Sample, caption: str, words: Mapping[str, str], names: Sequence[str]) -> Table:
+    columns = _columns(sample, words)
     rows = [
-        [name, *(percentage(sample.interval(name, state)) for state in columns)]
-        for name in names[:MOST_ROWS]
+        [name, *(_cell(sample, name, figure) for figure in columns)] for name in names[:MOST_ROWS]
     ]
-    notes = {
-        "reserved": "Reserved: waiting for staff, or for somebody who is on the way.",
-        "blocked": "Blocked: finished, but with nowhere to pass the work on to.",
-    }
-    note = " ".join(note for state, note in notes.items() if state in columns)
-    heading = ["", *(_STATES[state] for state in columns)]
-    return Table(heading, rows, "Use of time on duty", note, left_out=len(names) - len(rows))
+    note = " ".join(note for figure, note in _NOTES.items() if figure in columns)
+    heading = ["", *(_heading(sample, words, figure) for figure in columns)]
+    return Table(heading, rows, caption, note, left_out=len(names) - len(rows))
+
+
+def _cell(sample: Sample, name: str, figure: str) -> str:
+    found = [getattr(run.figures(name), figure) for run in sample.summaries]
+    return bare(Interval(found, sample.confidence), unit_of(figure, sample.timescale))
+
+
+def _heading(sample: Sample, words: Mapping[str, str], figure: str) -> str:
+    return in_unit(words[figure], unit_of(figure, sample.timescale))
+
+
+def _columns(sample: Sample, figures: Iterable[str]) -> list[str]:
+    places = sample.means.values()
+    return [f for f in figures if f in _ALWAYS or any(getattr(p, f) > 1e-9 for p in places)]
+
+
+def _having(sample: Sample, figure: str) -> list[str]:
+    return [name for name, place in sample.means.items() if getattr(place, figure) >= 0]
 
 
 def splits(sample: Sample) -> Iterator[Table]:
@@ -108,39 +92,43 @@ def splits(sample: Sample) -> Iterator[Table]:
     columns = _columns(sample, _BY_KIND)
     for by in sample.plan.by:
         found = [sample.interval(SYSTEM, figure, by=by) for figure in columns]
-        rows = [[words(kind, by), *(amount(each[kind]) for each in found)] for kind in found[0]]
+        rows = [
+            [inputs.kind_in_words(kind, by), *(amount(each[kind]) for each in found)]
+            for kind in found[0]
+        ]
         name = ", ".join(attribute_names(by))
-        heading = [name, *(_heading(figure, sample.time_unit) for figure in columns)]
+        heading = [name, *(_heading(sample, _FLOW, figure) for figure in columns)]
         yield Table(heading, rows, f"The whole system, by {name}")
 
 
-def side_by_side(
-    experiment: Experiment, samples: Mapping[str, Sample], findings: Mapping[str, Finding]
-) -> Iterator[Table]:
+def side_by_side(decision: Decision, behind: Sequence[str]) -> Iterator[Table]:
     """The scenarios' key figures, and their paired differences from the first."""
-    with_lost = any(sample.means[SYSTEM].lost for sample in samples.values())
-    names = list(samples)[:MOST_ROWS]
-    found = {name: key_figures(samples[name], with_lost) for name in names}
-    baseline, left_out = found[names[0]], len(samples) - len(names)
-    labels = {name: name + " (falls behind)" * findings[name].leaves_many_out for name in names}
-    rows = [[labels[name], *map(amount, found[name].values())] for name in names]
-    yield Table(["", *baseline], rows, "Each scenario", left_out=left_out)
+
+    def table(heading: list[str], rows: list[list[str]], caption: str, note: str = "") -> Table:
+        if len(decision.samples) <= MOST_IN_FULL:
+            heading, *rows = map(list, zip(heading, *rows, strict=True))
+        return Table(heading, rows, caption, note)
+
+    found = key_figures(decision)
+    baseline = found[decision.baseline]
+    labels = {name: name + " (falls behind)" * (name in behind) for name in found}
     rows = [
-        [labels[name], *(_difference(found[name][key] - baseline[key]) for key in baseline)]
-        for name in names[1:]
+        [labels[name], *(bare(each, unit) for (_, unit), each in figures.items())]
+        for name, figures in found.items()
     ]
+    yield table(["", *(in_unit(*key) for key in baseline)], rows, "Each scenario")
+    rows = [
+        [labels[name], *(_difference(figures[key] - baseline[key], key[1]) for key in baseline)]
+        for name, figures in list(found.items())[1:]
+    ]
+    heading = ["", *(in_unit(name, "points" if unit == "%" else unit) for name, unit in baseline)]
     note = "A * marks an interval that excludes 0. Any other difference may be chance."
-    caption = f"Difference from “{names[0]}”, paired run by run"
-    yield Table(["", *baseline], rows, caption, note * (experiment.n > 1), left_out=left_out)
+    caption = f"Difference from “{decision.baseline}”, paired run by run"
+    yield table(heading, rows, caption, note * (decision.first.n > 1))
 
 
-def is_clear(difference: Interval) -> bool:
-    """Whether the interval excludes 0, by more than rounding."""
-    return difference.low > 1e-9 or difference.high < -1e-9
-
-
-def _difference(difference: Interval) -> str:
-    return amount(difference, signed=True) + " *" * is_clear(difference)
+def _difference(difference: Interval, unit: str) -> str:
+    return bare(difference, unit, signed=True) + " *" * is_clear(difference)
 
 
 def changes(models: Mapping[str, Network]) -> Table:
@@ -155,7 +143,7 @@ def settings(model: Network, scenario: str) -> Table:
     for name, given in inputs.settings(model).items():
         lines = [f"{key}: {inputs.describe(v, model.timescale)}" for key, v in given.items()]
         rows.append([f"{name} ({inputs.kind(model, name)})", "\n".join(lines)])
-    note = f"Times are in {model.timescale.unit}." if model.timescale.unit else ""
+    note = f"Times are in {time_unit(model.timescale)}."
     caption = f"In “{scenario}”" if scenario else ""
     return Table(["Component", "Inputs"], rows, caption, note, numeric=False)
 

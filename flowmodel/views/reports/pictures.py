@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import base64
 import io
+import textwrap
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
@@ -13,16 +14,18 @@ from typing import Any
 import matplotlib.style
 from matplotlib.axes import Axes
 
+from flowmodel.analysis.decision import SERVICE_LEVEL, Decision
+from flowmodel.analysis.interval import Interval
+from flowmodel.analysis.questions import Question
 from flowmodel.analysis.sample import Sample
 from flowmodel.analysis.scenarios import Scenarios
-from flowmodel.analysis.simulated import SimulatedFlow
 from flowmodel.engine.network import SYSTEM, Network
 from flowmodel.errors import ModelError
 from flowmodel.views.animation.diagram import plot_model
 from flowmodel.views.plots import style
-from flowmodel.views.plots.utilization import plot_utilization
 from flowmodel.views.reports import markup
-from flowmodel.views.reports.page_tables import staffed
+from flowmodel.views.reports.advice import named, served
+from flowmodel.views.reports.amounts import capital, in_unit, scaled
 
 #: In inches. Two fit side by side on a laptop, and one can still be read on a phone.
 _WIDTH, _HEIGHT = 5.0, 3.1
@@ -35,21 +38,21 @@ _SMALLEST_SCALE = 0.7
 Draw = Callable[..., Axes]
 
 
-def plots(subject: Any, samples: Mapping[str, Sample]) -> str:
+def plots(decision: Decision) -> str:
     """Those of the subject's own plots that the records allow."""
-    first = next(iter(samples.values()))
+    subject: Any = decision.subject
+    first, count = decision.first, len(decision.samples)
     shown: list[str] = []
     if isinstance(subject, Scenarios):
-        shown += _scenario_plots(subject)
-    if first.plan.record and len(samples) <= _MOST_LINES:
-        shown += _plots_over_time(subject)
-    if isinstance(subject, SimulatedFlow) and (bars := min(len(staffed(first)), _MOST_BARS)):
-        shown.append(
-            _plot(partial(plot_utilization, subject), "How time on duty was spent.", _tall(bars))
-        )
-    why = "" if first.plan.record else "Plots over time need record=True."
-    if first.plan.record and len(samples) > _MOST_LINES:
+        shown += _scenario_plots(decision) if count <= _MOST_BARS else ()
+    why = "" if first.plan.record else "The service level and plots over time need record=True."
+    if first.plan.record and count > _MOST_LINES:
         why = f"Plots over time are left out for more than {_MOST_LINES} scenarios."
+    if not why:
+        shown += _plots_over_time(decision)
+    bars = min(sum(each.utilization >= 0 for each in first.means.values()), _MOST_BARS)
+    if bars and not isinstance(subject, Scenarios):
+        shown.append(_plot(subject.plot_utilization, "How time on duty was spent.", _tall(bars)))
     return markup.element("div", shown, "grid") + markup.note(why)
 
 
@@ -57,17 +60,38 @@ def _tall(rows: int) -> float:
     return max(1.2 + 0.3 * rows, 2)
 
 
-def _scenario_plots(comparison: Any) -> Iterator[str]:
-    if len(comparison) <= _MOST_BARS:
-        for figure, words in (("mean_wait", "wait"), ("mean_residence", "time in the system")):
-            draw = partial(comparison.plot, SYSTEM, figure)
-            yield _plot(draw, f"The mean {words} in each scenario.", _tall(len(comparison)))
+def _scenario_plots(decision: Decision) -> Iterator[str]:
+    comparison: Any = decision.subject
+    names = {id(runs): name for name, runs in decision.samples.items()}
+    usual = [Question(SYSTEM, "mean_wait"), Question(SYSTEM, "mean_residence")]
+    for question in list(dict.fromkeys([*decision.goal.questions, *usual]))[:2]:
+        words, unit = named(decision, question)
+
+        def draw(
+            ax: Axes, question: Question = question, words: str = words, unit: str = unit
+        ) -> Axes:
+            def value(runs: Sample) -> Interval:
+                found = decision.interval(names[id(runs)], question)
+                return scaled(found, 100 if unit == "%" else 1)
+
+            comparison.plot(value, ax=ax)
+            label = textwrap.fill(style.plain(in_unit(capital(words), unit), 90), 36)
+            (ax.set_xlabel if ax.get_xlabel() == "Value" else ax.set_ylabel)(label)
+            return ax
+
+        height = _HEIGHT if comparison.grid else _tall(len(comparison))
+        yield _plot(draw, f"The {words} in each scenario.", height)
 
 
-def _plots_over_time(subject: Any) -> Iterator[str]:
+def _plots_over_time(decision: Decision) -> Iterator[str]:
+    subject: Any = decision.subject
+    limits = (each for each in decision.goal.limits if each.question.figure == SERVICE_LEVEL)
+    target = next((each.bound for each in limits if 0 <= each.bound <= 1), None)
+    draw = partial(subject.plot_service_level, decision.within, target=target)
+    yield _plot(draw, f"Of those who came, the share {served(decision)}.")
     yield _plot(subject.plot_occupancy, "How many were in the system.")
     yield _plot(subject.plot_throughput, "The flow through the system.")
-    yield _plot(subject.plot_residence, "How long those that finished were in the system.")
+    yield _plot(subject.plot_residence, "How long those that left were in the system.")
     yield _plot(subject.plot_residence_over_time, "Time in the system, by when it ended.")
 
 

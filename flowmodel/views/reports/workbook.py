@@ -9,6 +9,7 @@ from openpyxl import Workbook
 from openpyxl.styles import Alignment, Font
 from openpyxl.utils import get_column_letter
 
+from flowmodel.analysis.decision import Decision
 from flowmodel.analysis.flow import Flow
 from flowmodel.analysis.results import Results
 from flowmodel.analysis.simulated import SimulatedFlow
@@ -30,12 +31,16 @@ _FIXES = {
 }
 
 
-def write_workbook(subject: Results, path: FilePath) -> None:
+def write_workbook(subject: Results, path: FilePath, goal: Any, within: float | None) -> None:
     """Write a run, an observed log, replications, a comparison or a sweep."""
     check_path("to_excel", path, ".xlsx")
     _check_records(subject)
+    if not subject.scenarios and (goal, within) != (None, None):
+        raise ModelError("to_excel: goal= and within= are for a model's results. Leave them out.")
     sheets = {}
-    for name, table in tables(subject):
+    for name, table in tables(
+        subject, Decision(subject, goal, within) if subject.scenarios else None
+    ):
         sheets[name] = _flat(table)
         _check_size(name, *sheets[name].shape)
     with replacing(path) as scratch, scratch.open("wb") as file:

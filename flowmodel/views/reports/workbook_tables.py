@@ -7,7 +7,9 @@ from typing import Any
 
 import pandas as pd
 
+from flowmodel.analysis.decision import Decision
 from flowmodel.analysis.experiment import Experiment
+from flowmodel.analysis.interval import COLUMNS, Interval, row
 from flowmodel.analysis.periods import round_period
 from flowmodel.analysis.results import Results
 from flowmodel.analysis.sample import Sample
@@ -16,23 +18,49 @@ from flowmodel.analysis.tables import with_clock_times
 from flowmodel.engine.network import Network
 from flowmodel.inputs import values
 from flowmodel.views.reports import about, inputs
+from flowmodel.views.reports.advice import advise
+from flowmodel.views.reports.amounts import scaled
 from flowmodel.views.reports.findings import find
+from flowmodel.views.reports.key_figures import key_figures
+from flowmodel.views.reports.time_spent import time_spent
 
 _MOST_PERIODS = 200
 
 
-def tables(subject: Results) -> Iterator[tuple[str, pd.DataFrame]]:
+def tables(subject: Results, decision: Decision | None) -> Iterator[tuple[str, pd.DataFrame]]:
     """Each sheet's name and table. A named index is part of the table."""
-    yield "About", pd.DataFrame(list(_about(subject)), columns=["item", "value"])
+    yield "About", pd.DataFrame(list(_about(subject, decision)), columns=["item", "value"])
     if isinstance(subject, Experiment):
         yield from _of_experiment(subject)
     else:
         yield from _of_flow(subject)
-    if subject.scenarios:
+    if decision:
         yield from _of_models({name: runs.network for name, runs in subject.scenarios.items()})
+        yield (
+            "Key figures",
+            _stacked({n: _key_figures(f) for n, f in key_figures(decision).items()}),
+        )
+        yield "Time spent", _stacked({n: _time_spent(s) for n, s in decision.samples.items()})
 
 
-def _about(subject: Results) -> Iterator[tuple[str, str]]:
+def _key_figures(figures: Mapping[tuple[str, str], Interval]) -> pd.DataFrame:
+    shown = {key: scaled(each, 100 if key[1] == "%" else 1) for key, each in figures.items()}
+    return _intervals(shown, "figure", "unit")
+
+
+def _time_spent(sample: Sample) -> pd.DataFrame:
+    return _intervals(time_spent(sample), "activity", "component", "cause")
+
+
+def _intervals(found: Mapping[Any, Interval], *names: str) -> pd.DataFrame:
+    rows = [(*(part or None for part in key), *row(each).values()) for key, each in found.items()]
+    return pd.DataFrame(rows, columns=[*names, *COLUMNS])
+
+
+def _about(subject: Results, decision: Decision | None) -> Iterator[tuple[str, str]]:
+    if advice := decision and advise(decision):
+        yield "Decision", advice.headline
+        yield from (("Reason", line) for line in advice.evidence)
     yield from about.facts(subject).items()
     for scenario, sample in subject.scenarios.items():
         finding = find(sample)

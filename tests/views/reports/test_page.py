@@ -47,7 +47,9 @@ def test_a_run_has_its_figures_inputs_seed_and_version(report):
     assert "<title>Front desk</title>" in page
     for expected in (
         "The bottleneck is “desk”",
-        "Mean wait 1 Mean time in the system 3",
+        "Share served within 1 time unit (%) 66.7",
+        "Mean wait (time units) 1 Mean time in the system (time units) 3",
+        "Work in “desk” 2 Waiting in “line” for “desk” 1 In all 3",
         "Finished 3 Unfinished at the end 0",
         "desk (Process) time: 2 servers: 1 goes to: out",
         "Seed 7",
@@ -57,7 +59,7 @@ def test_a_run_has_its_figures_inputs_seed_and_version(report):
     ):
         assert expected in words(page)
     *plots, diagram = pictures(page)
-    assert len(plots) == 5
+    assert len(plots) == 6
     assert {"in", "line", "desk", "out"} <= set(diagram.split())
 
 
@@ -66,7 +68,7 @@ def test_replications_have_students_intervals(report):
     runs = model.replicate(5, seed=1)
     waits = [model.run(seed=seed).system.mean_wait for seed in runs.seeds]
     half_width = 2.776 * statistics.stdev(waits) / 5**0.5  # From a table of t, for 4 degrees.
-    shown = re.search(r"Mean wait (\S+) ± (\S+)", words(report(runs)))
+    shown = re.search(r"Mean wait \(time units\) (\S+) ± (\S+)", words(report(runs)))
     expected = statistics.mean(waits), half_width
     assert tuple(map(float, shown.groups())) == pytest.approx(expected, abs=0.5)
 
@@ -79,8 +81,8 @@ def test_one_replication_says_that_it_has_no_intervals(report):
 
 def test_a_comparison_says_what_differs_and_by_how_much(report):
     text = words(report(fm.compare({"one": desk(), "three": desk(servers=3), "same": desk()}, 2)))
-    assert "In “three” the mean wait is 1 shorter than in “one”." in text
-    assert "No clear difference in the mean wait between “same” and “one”." in text
+    assert text.startswith("Simulation report Choose “three”: it has the lowest mean wait")
+    assert "three same Share served within 1 time unit (points) +33.3 * 0" in text
     assert "In the scenario three desk servers 1 3 In “one”" in text
 
 
@@ -96,9 +98,33 @@ def test_a_plan_that_sheds_its_work_does_not_pass_for_the_better(report):
         "sheds": through(fm.Process("desk", 3), at=fm.Every(1), when_full="lose"),
     }
     text = words(report(fm.compare(plans, 3, until=300, seed=1, record=False)))
-    assert "“sheds” does not keep up" in text
+    assert "Keep “keeps up”" in text
     assert "sheds (falls behind)" in text
-    assert "The number lost changes by +199" in text
+    assert "Lost or gave up +199" in text
+
+
+@pytest.mark.parametrize("record", [True, False])
+@pytest.mark.parametrize("to", [None, fm.Exit("hung up")])
+def test_those_who_gave_up_are_not_shown_as_finished(report, record, to):
+    model = through(fm.Queue("q", patience=2, renege_to=to), fm.Process("a", 10), at=range(4))
+    for subject in (model.run(record=record), model.replicate(2, record=record)):
+        text = words(report(subject, within=3 if record else None))
+        assert "Finished 1 Lost or gave up 3" in text
+        assert ("Key figures Share served within 3 time units (%) 25 " in text) == record
+
+
+def test_one_who_gave_up_twice_counts_once(report):
+    again = fm.Queue("again", patience=1, renege_to=fm.Exit("gone"))
+    first, desk = fm.Queue("q", patience=1, renege_to=again), fm.Process("a", 10)
+    chain = fm.Arrivals("in", fm.At([0, 0])) >> first >> desk >> fm.Exit("out")
+    assert "Finished 1 Lost or gave up 1" in words(report(fm.Model(chain, again >> desk).run()))
+
+
+def test_no_python_tuple_shows(report):
+    model = through(fm.Process("a", 1), attributes={"size": lambda entity: (1, 2), "b": "x"})
+    text = words(report(model.replicate(2, by=["size", ("size", "b")])))
+    assert "[1, 2], x" in text
+    assert "(1, 2)" not in text
 
 
 def test_a_large_sweep_has_a_finding_for_each_point(report):
@@ -189,10 +215,11 @@ def test_in_a_browser_it_asks_for_nothing_fits_and_keeps_text_as_text(browser, t
         assert page.inner_text("h1") == AWKWARD.replace("\x07", "\\x07")
         assert page.locator("#mine, script").count() == 0
         drawn = page.evaluate("[...document.images].map(image => image.naturalWidth > 0)")
-        assert drawn == [True] * (6 if isinstance(subject, fm.Result) else 7)
+        assert drawn == [True] * (7 if isinstance(subject, fm.Result) else 8)
         for width in (320, 375, 1280):
             page.set_viewport_size({"width": width, "height": 800})
             assert page.evaluate("document.documentElement.scrollWidth") <= width
+        assert " ±" not in page.inner_text("main").replace(", ± the", "")
         # The width of A4 inside the margins. Paper cannot scroll.
         page.emulate_media(media="print")
         page.set_viewport_size({"width": 672, "height": 800})

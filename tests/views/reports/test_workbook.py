@@ -12,6 +12,7 @@ import flowmodel as fm
 from flowmodel.views.reports import workbook
 from tests.shorthand import through
 
+LEADING = ["Key figures", "Time spent"]
 FORMULAS = ["=1+1", "+A1", "-2+3", "@SUM(A1)"]
 
 
@@ -39,7 +40,15 @@ def about(book):
 
 def test_a_run_has_the_numbers_worked_out_on_paper(written):
     book = written(desk().run(seed=7))
-    assert book.sheetnames == ["About", "Summary", "By period", "Entities", "Visits", "Inputs"]
+    assert book.sheetnames == [
+        "About",
+        "Summary",
+        "By period",
+        "Entities",
+        "Visits",
+        "Inputs",
+        *LEADING,
+    ]
     assert column(book["Entities"], "left") == [2, 4, 6]
     assert column(book["Summary"], "component") == ["system", "in", "line", "desk", "out"]
     assert column(book["Summary"], "mean_wait") == [1, 0, 1, 0, 0]
@@ -48,6 +57,17 @@ def test_a_run_has_the_numbers_worked_out_on_paper(written):
     assert ("desk", "Process", "time", 2) in book["Inputs"].values
     assert about(book)["Seed"] == "7"
     assert about(book)["Finding"] == "The bottleneck is “desk”"
+    spent = [row[:4] for row in book["Time spent"].iter_rows(min_row=2, values_only=True)]
+    assert spent == [("work", "desk", None, 2), ("wait", "line", "desk", 1)]
+
+
+def test_a_comparison_opens_with_the_decision(tmp_path):
+    plans = {"one": desk(), "two": desk().replace("desk", servers=2)}
+    fm.compare(plans, 2).to_excel(tmp_path / "book.xlsx", goal="service_level", within=0)
+    book = openpyxl.load_workbook(tmp_path / "book.xlsx")
+    assert book["About"]["B2"].value.startswith("Choose “two”: it has the highest share served")
+    levels = [row[3] for row in book["Key figures"].values if row[1] == "Share served with no wait"]
+    assert levels == pytest.approx([100 / 3, 100])
 
 
 def formula_subjects(name):
@@ -151,7 +171,7 @@ def test_schedules_are_written_in_full(written):
 
 
 def test_without_records_there_is_still_a_summary(written):
-    assert written(desk().run(record=False)).sheetnames == ["About", "Summary", "Inputs"]
+    assert written(desk().run(record=False)).sheetnames == ["About", "Summary", "Inputs", *LEADING]
     assert "By period" not in written(desk().replicate(2, record=False)).sheetnames
 
 
