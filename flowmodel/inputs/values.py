@@ -79,9 +79,16 @@ def items(where: str, given: Iterable[Any]) -> tuple[Any, ...]:
         given = given[: limits.VALUES + 1]  # len() fails on a very long one.
     if isinstance(given, Sized):
         _check_length(where, len(given))
-    found = tuple(islice(given, limits.VALUES + 1))
-    _check_length(where, len(found))
-    return found
+        return tuple(given)
+    found: list[Any] = []
+    rest, count = islice(given, limits.VALUES + 1), 0
+    while part := list(islice(rest, 10_000)):
+        # Lists and dicts that a generator makes as it goes take memory for what they hold, too.
+        inner = len(part[0]) if isinstance(part[0], list | tuple | dict) else 0
+        count += len(part) * (1 + inner)
+        _check_length(where, count)
+        found += part
+    return tuple(found)
 
 
 def _check_length(where: str, length: int) -> None:

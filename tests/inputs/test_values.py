@@ -177,3 +177,9 @@ def test_an_endless_generator_is_read_only_up_to_the_limit(place, monkeypatch):
         LISTS[place](counter)
     assert next(counter) == 1001
     assert len(fm.At(iter(range(1000))).times) == 1000
+
+
+def test_what_a_generators_items_hold_counts_too(monkeypatch):
+    monkeypatch.setattr(limits, "VALUES", 1000)
+    with pytest.raises(fm.ModelError, match="more than 1,000 values"):
+        fm.InOrder([0] * 9 for _ in range(101))
