@@ -12,9 +12,7 @@ from flowmodel.errors import ModelError, UnknownName, brief, listed
 
 
 def check_place(name: object, network: Network, plan: Plan) -> None:
-    if name != SYSTEM and not (
-        isinstance(name, str) and (name in network or name in network.groups)
-    ):
+    if not (isinstance(name, str) and (name in (SYSTEM, *network.groups) or name in network)):
         raise UnknownName(name, [SYSTEM, *network.components, *network.pools, *network.groups])
     if name in network.groups:
         check_recorded(plan)

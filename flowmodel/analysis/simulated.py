@@ -87,7 +87,7 @@ class SimulatedFlow(Flow):
         return self._figures[name]
 
     def _known(self, name: str) -> str:
-        if name != SYSTEM and name not in self.network and name not in self.network.groups:
+        if name not in {SYSTEM} and name not in self.network and name not in self.network.groups:
             raise UnknownName(name, self.names)
         return name
 

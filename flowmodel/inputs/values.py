@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import sys
-from collections.abc import Iterable, Mapping, Sized
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import MISSING, Field, fields
 from datetime import date, time, timedelta
 from fractions import Fraction
@@ -28,10 +28,16 @@ class Described:
     """
 
     def __post_init__(self) -> None:
-        owner = getattr(self, "label", type(self).__name__)
+        label = getattr(self, "label", None)
         for field in self._fields():
-            copy = _copied(f"{owner}: {field.name}", getattr(self, field.name))
-            object.__setattr__(self, field.name, copy)
+            where, value = (
+                f"{label or type(self).__name__}: {field.name}",
+                getattr(self, field.name),
+            )
+            # No check could compare pandas' NA with anything, since that raises.
+            if label and type(value).__name__ == "NAType":
+                raise refusal(where, "a value that is not missing", value)
+            object.__setattr__(self, field.name, _copied(where, value))
 
     def _fields(self) -> list[Field[Any]]:
         return sorted(fields(self), key=lambda field: bool(field.kw_only))  # type: ignore[arg-type]
@@ -54,9 +60,7 @@ def _copied(where: str, value: Any) -> Any:
     if isinstance(value, Mapping):
         _check_length(where, len(value))
         return {key: _copied(where, item) for key, item in value.items()}
-    if hasattr(value, "tolist"):
-        _check_length(where, math.prod(getattr(value, "shape", ())))
-        value = _with_times_kept(value).tolist()
+    value = _without_arrays(where, value)
     if isinstance(value, Iterable) and not isinstance(value, str | bytes | set | frozenset):
         found = items(where, value)
         if set(map(type, found)) <= {int, float, str}:
@@ -65,19 +69,24 @@ def _copied(where: str, value: Any) -> Any:
     return value
 
 
-def _with_times_kept(array: Any) -> Any:
-    """NumPy's ``tolist`` makes plain integers of the times that Python's own types cannot hold."""
-    kind = array.dtype.kind if isinstance(array, np.ndarray | np.generic) else None
-    if kind == "m" or (kind == "M" and np.datetime_data(array.dtype)[0] in _BELOW_MICROSECONDS):
-        return array.astype(f"{kind}8[us]")
-    return array
+def _without_arrays(where: str, value: Any) -> Any:
+    """Python's own values, in place of an array or a NumPy scalar."""
+    if not hasattr(value, "tolist"):
+        return value
+    _check_length(where, math.prod(getattr(value, "shape", ())))
+    # NumPy makes plain integers of the times that Python's own types cannot hold.
+    kind = value.dtype.kind if isinstance(value, np.ndarray | np.generic) else None
+    if kind == "m" or (kind == "M" and np.datetime_data(value.dtype)[0] in _BELOW_MICROSECONDS):
+        value = value.astype(f"{kind}8[us]")
+    return value.tolist()
 
 
 def items(where: str, given: Iterable[Any]) -> tuple[Any, ...]:
     """What a collection or generator holds, which is refused before it can fill the memory."""
+    given = _without_arrays(where, given)
     if isinstance(given, range):
         given = given[: limits.VALUES + 1]  # len() fails on a very long one.
-    if isinstance(given, Sized):
+    if isinstance(given, Collection):
         _check_length(where, len(given))
         return tuple(given)
     found: list[Any] = []

@@ -57,7 +57,7 @@ def _labelled(where: str, options: Any) -> dict[Any, Any]:
     if isinstance(options, Mapping):
         pairs = list(options.items())
     elif isinstance(options, Iterable) and not isinstance(options, str | set | frozenset):
-        listed = values.items(where, options.tolist() if hasattr(options, "tolist") else options)
+        listed = values.items(where, options)
         pairs = [(v if isinstance(v, str | int | float) else brief(v), v) for v in listed]
     else:
         pairs = []

@@ -70,6 +70,10 @@ NUMBERS = {
     "attributes": lambda x: run(attributes=x),
     "Shares": lambda x: run(route=fm.Shares({"out": x})),
     "capacity": lambda x: queue(capacity=x),
+    "order": lambda x: queue(order=x),
+    "needs as a whole": lambda x: process(needs=x),
+    "a component's name": lambda x: desk().run().by_period(1, component=x),
+    "observations": lambda x: fm.fit([*range(1, 30), x]),
     "transit": lambda x: queue(transit=x),
     "patience": lambda x: queue(patience=x),
     "balk": lambda x: queue(balk=x),
@@ -125,6 +129,11 @@ def test_timedeltas_are_refused_by_name(kind, given):
         process(kind(given))
 
 
+def test_a_sweep_over_timedeltas_is_refused():
+    with pytest.raises(fm.ModelError, match=r"timedelta.*time_unit"):
+        desk().sweep({"p.time": MINUTES.values}, 2)
+
+
 def test_the_advice_on_timedeltas_works():
     for minutes in (MINUTES / timedelta(minutes=1), MINUTES.values / np.timedelta64(1, "m")):
         assert process(fm.InOrder(minutes)).system.mean_residence == 3.5
@@ -158,6 +167,8 @@ LISTS = {
     "Counts: block": lambda given: fm.Counts([1], given),
     "Rates: rates": lambda given: fm.Rates(given, block=1),
     'Process "p": time': lambda given: fm.Process("p", given),
+    "fit: observations": fm.fit,
+    'sweep: "p.time"': lambda given: desk().sweep({"p.time": given}, 2),
     'draws: "p.time"': lambda given: desk().run(draws={"p.time": given}),
 }
 

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from flowmodel.analysis.stays import Floats
-from flowmodel.errors import ModelError
+from flowmodel.errors import ModelError, brief
 from flowmodel.inputs import values
 
 FEWEST = 10
@@ -149,7 +149,7 @@ def _listed(where: str, given: Any, expected: str) -> list[Any]:
     flat = isinstance(given, Iterable) and getattr(given, "ndim", 1) == 1
     if not flat or isinstance(given, str | bytes | Mapping):
         raise ModelError(f"fit: {where} must be {expected}; got a {type(given).__name__}.")
-    return list(given)
+    return list(values.items(f"fit: {where}", given))
 
 
 def _durations(observations: Any) -> Floats:
@@ -167,7 +167,7 @@ def _durations(observations: Any) -> Floats:
             raise ModelError(
                 f"fit: {len(places):,} of the {len(given):,} observations{of} "
                 f"{'is' if len(places) == 1 else 'are'} {what}; the first, at {first}, is "
-                f"{repr(value) if isinstance(value, str) else value}. {fix}"
+                f"{brief(value) if isinstance(value, str | int) else value}. {fix}"
             )
 
     refuse(_is_missing, "missing", "Fill in or leave out what is missing, as with dropna().")
