@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from flowmodel.components.arrivals import Arrivals
+from flowmodel.components.assemble import Assemble
 from flowmodel.components.batch import Batch, Unbatch
 from flowmodel.components.conveyor import Conveyor
 from flowmodel.components.custom import Component
@@ -12,6 +13,8 @@ from flowmodel.components.exit import Exit
 from flowmodel.components.path import Path
 from flowmodel.components.process import Process
 from flowmodel.components.queue import Queue
+from flowmodel.components.seize import Release, Seize
+from flowmodel.components.split import Join, Split
 from flowmodel.entity import Entity
 from flowmodel.errors import DeadlockError, ModelError
 from flowmodel.inputs.by import By
@@ -29,10 +32,13 @@ from flowmodel.inputs.distributions import (
 )
 from flowmodel.inputs.downtime import Failures, Setup
 from flowmodel.inputs.floor import Floor, Way
+from flowmodel.inputs.needs import AnyOf, Same
+from flowmodel.inputs.on_demand import OnDemand
 from flowmodel.inputs.patterns import At, Counts, Every, Rates
 from flowmodel.inputs.quantities import Draw, InOrder, Pick
 from flowmodel.inputs.routes import Choose, FirstOpen, Itinerary, RoundRobin, Shares, Shortest
 from flowmodel.inputs.staff import Pool, Shifts
+from flowmodel.inputs.stock import Stock
 from flowmodel.records.trace import Trace, assert_same_trace
 from flowmodel.study.model import Model
 from flowmodel.version import __version__
@@ -83,7 +89,9 @@ else:
 
 
 __all__ = [
+    "AnyOf",
     "Arrivals",
+    "Assemble",
     "At",
     "Batch",
     "By",
@@ -112,11 +120,13 @@ __all__ = [
     "InOrder",
     "Interval",
     "Itinerary",
+    "Join",
     "LogNormal",
     "Model",
     "ModelError",
     "Normal",
     "Observed",
+    "OnDemand",
     "Optimum",
     "Path",
     "Pick",
@@ -124,14 +134,19 @@ __all__ = [
     "Process",
     "Queue",
     "Rates",
+    "Release",
     "Replications",
     "Result",
     "RoundRobin",
+    "Same",
+    "Seize",
     "Setup",
     "Shares",
     "Shifts",
     "Shortest",
     "Simulation",
+    "Split",
+    "Stock",
     "Sweep",
     "Trace",
     "Triangular",

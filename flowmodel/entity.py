@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import MutableMapping, Sequence
 from typing import Any, Protocol
 
 from flowmodel.errors import listed
@@ -15,7 +15,8 @@ class HasNow(Protocol):
 class Surroundings(Protocol):
     """What an entity knows of its run."""
 
-    state: dict[Any, Any]
+    @property
+    def state(self) -> dict[Any, Any]: ...
 
     @property
     def clock(self) -> HasNow: ...
@@ -23,6 +24,11 @@ class Surroundings(Protocol):
     def __getitem__(self, name: str) -> Any: ...
 
     def attribute_set(self, entity: Entity, name: str, old: Any) -> None: ...
+
+
+class _Nowhere:
+    def __init__(self, now: float) -> None:
+        self.now, self.clock = now, self
 
 
 class Entity:
@@ -35,6 +41,7 @@ class Entity:
         id: Its number, from 1 in order of creation.
         created: When it was created.
         sim: The run that it is in, as in ``entity.sim["line"].count``.
+        parent: The entity that it is a piece of, whose attributes it reads, or None.
     """
 
     __slots__ = (
@@ -49,13 +56,15 @@ class Entity:
         "waited",
     )
 
+    parent: Entity | None = None
+
     def __init__(self, number: int, sim: Surroundings) -> None:
         self.id = number
         self.sim = sim
         self.created = self.entered = self.ready = sim.clock.now
         # Its waiting in the visits that have ended, and in this one before it was ready.
         self.waited = self.paused = 0.0
-        self.attributes: dict[str, Any] | None = None
+        self.attributes: MutableMapping[str, Any] | None = None
         self.parts: Sequence[Entity] | None = None
 
     @property
@@ -94,5 +103,20 @@ class Entity:
             return self.parts[0].get(name, default)
         return default if self.attributes is None else self.attributes.get(name, default)
 
+    def __deepcopy__(self, memo: object) -> Entity:
+        """A copy that is in no run, so that keeping one does not copy the whole run."""
+        kept = Entity(self.id, _Nowhere(self.now))  # type: ignore[arg-type]
+        kept.created, kept.attributes = self.created, dict(self.members[0].attributes or {})
+        return kept
+
     def __repr__(self) -> str:
         return f"<entity {self.id}>"
+
+
+def batch_of(parts: Sequence[Entity]) -> Entity:
+    """One entity for these, which stands where the first of them does."""
+    first = parts[0]
+    batch = Entity(first.id, first.sim)
+    batch.parts, batch.created, batch.entered = parts, first.created, first.entered
+    batch.paused = first.paused
+    return batch

@@ -11,6 +11,8 @@ VALUES = 10_000_000
 TRACE_ROWS = 10_000_000
 PERIODS = 1_000_000
 KINDS = 1_000
+#: Finished entities in a Process with unlimited servers, beyond which we warn.
+PILE = 10
 CAUSES = 65_535
 
 # How much may happen at one instant before we conclude that the clock will never move.

@@ -43,6 +43,10 @@ class Figures:
         overtime: The part of that time which came after the end of a shift.
         failures: How many breakdowns there were.
         cost: ``on_duty`` at the ``cost=`` given. The system's is that of all its parts.
+        mean_level: The amount in a stock, averaged over time.
+        mean_backlog: The waiting demand beyond that amount, averaged over time.
+        fill_rate: The share of the demand for a stock that was on hand as it arose.
+        orders: How many orders a stock placed.
     """
 
     name: str
@@ -71,6 +75,10 @@ class Figures:
     failures: float = NAN
     cost: float = NAN
     consumed: int = 0
+    mean_level: float = NAN
+    mean_backlog: float = NAN
+    fill_rate: float = NAN
+    orders: float = NAN
 
 
 #: The numeric fields, in the order of a summary's columns.

@@ -53,6 +53,7 @@ class RecordedStays:
         """Every visit, each entity's in order. ``ready`` is NaN for one that is not yet."""
         snapshot = self._snapshot
         exits = [name for name, node in self._network.components.items() if node.role == "exit"]
+        exits = [] if self._network.has_pieces else exits  # They then record their visits.
         departures = self._stays[np.isin(self._stays["code"] >> FLAG_BITS, self._of(exits))]
         departures["entered"], departures["wait"] = departures["left"], 0
         return _joined([*snapshot.visits.chunks, departures], snapshot.open_visits)

@@ -83,8 +83,11 @@ class RunningFigures:
         item = self._network[name]
         if name in self._network.pools:
             return self._figures(name, "Pool", self._stays(name), self._shares(name, None))
+        if name in self._network.stocks:
+            return self._stock(name)
         if item.role == "exit":
-            return self._exit(name, type(item).__name__, self._stays(name))
+            ended = self._visits(name) if self._network.has_pieces else self._stays(name)
+            return self._exit(name, type(item).__name__, ended)
         visits = self._visits(name)
         return self._figures(name, type(item).__name__, visits, self._shares(name, visits))
 
@@ -104,7 +107,8 @@ class RunningFigures:
         if any(self._network.sides.values()):
             visits = _Sums(snapshot.visits.totals, slice(count), ())
             stays.reneged, stays.balked = visits.reneged, visits.balked
-        priced = [name for name in self._numbers if self._network[name].rate is not None]
+        items = self._network.components | self._network.pools
+        priced = [name for name, item in items.items() if item.cost_rate is not None]
         costs = {"cost": sum(self.figures(name).cost for name in priced)} if priced else {}
         return self._figures(SYSTEM, "System", stays, costs)
 
@@ -114,6 +118,16 @@ class RunningFigures:
         time, rate, count = 0.0 if left else NAN, ratio(left, self._window), ratio(0, self._window)
         return Figures(
             name, kind, 0, left + lost, left, lost, 0, 0, 0, rate, time, time, time, count, 0
+        )
+
+    def _stock(self, name: str) -> Figures:
+        totals, window = self._snapshot.stocks[name], self._window
+        return Figures(
+            *(name, "Stock", 0, 0, 0, 0, 0, 0, 0, NAN, NAN, NAN, NAN, NAN, 0),
+            mean_level=ratio(totals.level_time, window),
+            mean_backlog=ratio(totals.backlog_time, window),
+            fill_rate=ratio(totals.filled, totals.demanded),
+            orders=totals.orders,
         )
 
     def _figures(self, name: str, kind: str, sums: _Sums, more: dict[str, Any]) -> Figures:
@@ -146,7 +160,7 @@ class RunningFigures:
             worked = visits.leaders_present - visits.leaders_waiting
             if item.most_servers is None:
                 # Unlimited servers are on duty only while they work.
-                return {} if item.rate is None else {"cost": item.rate * worked}
+                return {} if item.cost_rate is None else {"cost": item.cost_rate * worked}
             walked = sum(self._visits(path).leaders_present for path in self._paths_to[name])
             idle = item.most_servers * self._window - visits.leaders_present - walked
             spent = worked, visits.leaders_waiting, walked, 0, 0, idle
@@ -158,7 +172,7 @@ class RunningFigures:
             "on_duty": on_duty,
             "overtime": servers.overtime,
             "failures": servers.failures,
-            "cost": NAN if item.rate is None else item.rate * on_duty,
+            "cost": NAN if item.cost_rate is None else item.cost_rate * on_duty,
         }
 
     @cached_property

@@ -66,6 +66,11 @@ class SimulatedFlow(Flow):
         return {"": Sample.of_run(self)}
 
     @property
+    def state(self) -> dict[Any, Any]:
+        """The model's ``state`` as this run left it."""
+        return self.snapshot.state
+
+    @property
     def trace(self) -> Trace:
         """Every event of a run with ``trace=True``."""
         if self.snapshot.trace is None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Hashable
 from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -9,10 +11,19 @@ from flowmodel.engine.adapter import Behaviour, Timer
 from flowmodel.engine.node import Puller
 from flowmodel.engine.port import Link
 from flowmodel.engine.station import Station
-from flowmodel.entity import Entity
+from flowmodel.entity import Entity, batch_of
+from flowmodel.errors import ModelError
 from flowmodel.inputs import values
 from flowmodel.inputs.looks import Look
-from flowmodel.inputs.quantities import Duration, check_quantity, duration_sampler
+from flowmodel.inputs.needs import Amount
+from flowmodel.inputs.quantities import (
+    Duration,
+    check_quantity,
+    checked_sampler,
+    duration_sampler,
+    kind_reader,
+    maybe_endless,
+)
 
 if TYPE_CHECKING:
     from flowmodel.engine.run import Run
@@ -20,69 +31,104 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Batch(Puller):
-    """Gathers ``size`` entities into one, or fewer once the first has waited for ``timeout``.
+    """Gathers entities into one, which travels as a whole until an Unbatch.
 
-    ``capacity`` limits how many it holds, in finished batches and in the one that is forming.
+    Args:
+        name: Unique in the model.
+        size: How many close a batch: a number, or a By, function or distribution for its first.
+        timeout: How long after its first came in a batch closes anyway.
+        by: An attribute whose value all of a batch must share.
+        capacity: How many it holds, in finished batches and in those that are forming.
+        route: Which link a batch takes, if there are several.
     """
 
     _: KW_ONLY
-    size: int
+    size: Amount | None = None
     timeout: Duration | None = None
+    by: str | None = None
     capacity: int | None = None
 
     makes_batches: ClassVar = True
 
     def check(self) -> None:
         super().check()
-        values.whole(f"{self.label}: size", self.size, 1)
+        values.places(f"{self.label}: capacity", self.capacity)
+        if self.size is not None:
+            check_quantity(f"{self.label}: size", self.size, self.check_size)
         if self.timeout is not None:
-            check_quantity(f"{self.label}: timeout", self.timeout)
-        if values.places(f"{self.label}: capacity", self.capacity) < self.size:
-            expected = f"at least the size, {self.size}"
+            check_quantity(f"{self.label}: timeout", self.timeout, maybe_endless)
+        if self.size is None and self.timeout in (None, math.inf):
+            raise ModelError(f"{self.label}: no batch would ever close. Give size= or timeout=.")
+        if self.by is not None:
+            values.text(f"{self.label}: by", self.by)
+
+    def check_size(self, where: str, size: Any) -> int:
+        if values.whole(where, size, 1) > (self.places or math.inf):
+            expected = f"at least the size, {size}"
             raise values.refusal(f"{self.label}: capacity", expected, self.capacity)
+        return int(size)
 
     @property
     def look(self) -> Look:
-        return Look("batch", "Batch", f"makes batches of {int(self.size):,}")
+        size = f" of {int(self.size):,}" if isinstance(self.size, int | float) else ""
+        return Look(
+            "batch", "Batch", f"makes batches{size}" + (f" by {self.by}" if self.by else "")
+        )
 
     def station(self, run: Run) -> Station[Any]:
         return BatchStation(self, run)
 
 
+@dataclass(eq=False)
+class _Forming:
+    kind: Hashable
+    size: float
+    parts: list[Entity]
+    timer: Timer | None = None
+
+
 class BatchStation(Station[Batch]):
     def wire(self) -> None:
         super().wire()
-        timeout = self.node.timeout
-        self._timeout = (
-            None if timeout is None else duration_sampler(timeout, self.stream("timeout"))
-        )
-        self._gathered: list[Entity] = []
-        self._timer: Timer | None = None
+        node = self.node
+        timeout = math.inf if node.timeout is None else node.timeout
+        self._timeout = duration_sampler(timeout, self.stream("timeout"), maybe_endless)
+        self._size = node.size and checked_sampler(node.size, self.stream("size"), node.check_size)
+        self._kind_of = node.by and kind_reader(node.by, self.stream("by"))
+        self._forming: dict[Hashable, _Forming] = {}
         self.port.receive = self._receive
         self.port.refills = True
         self.port.watch("on_leave", self._left)
 
+    def behaviour(self) -> Behaviour:
+        """A timer brings a batch whose time is up."""
+        while True:
+            forming = yield self.actor.timers
+            self._close(forming)
+            self.run.hand_over(self.port)
+
     def _receive(self, entity: Entity) -> bool:
-        self._gathered.append(entity)
-        if len(self._gathered) == self.node.size:
-            self._close()
+        kind = self._kind_of(entity) if self._kind_of else None
+        if kind not in self._forming:
+            self._forming[kind] = _Forming(kind, self._size(entity) if self._size else math.inf, [])
+        forming = self._forming[kind]
+        forming.parts.append(entity)
+        if len(forming.parts) == forming.size:
+            if forming.timer is not None:
+                forming.timer.cancel()
+            self._close(forming)
             return True
         self.run.waits.begin(entity, self.number, self.number)
-        if self._timeout is not None and self._timer is None:
-            self._timer = self.actor.advance(self._timeout(entity), None)
+        if len(forming.parts) == 1 and (timeout := self._timeout(entity)) < math.inf:
+            forming.timer = self.actor.advance(timeout, forming)
         return False
 
-    def _close(self) -> None:
-        port, parts = self.port, self._gathered
-        if self._timer is not None:
-            self._timer.cancel()
-        self._gathered, self._timer = [], None
-        batch = Entity(parts[0].id, self.run.view)
-        batch.parts, batch.created, batch.entered = parts, parts[0].created, parts[0].entered
+    def _close(self, forming: _Forming) -> None:
+        port, parts = self.port, self._forming.pop(forming.kind).parts
         for part in parts:
             del port.places[part]
             self.run.waits.end(part)
-        batch.paused = parts[0].paused
+        batch = batch_of(parts)
         port.places[batch] = None
         # The batch is one item in the store, but its members still take their room.
         port.resize(port.capacity - (len(parts) - 1))
@@ -92,25 +138,21 @@ class BatchStation(Station[Batch]):
     def _left(self, batch: Entity, link: Link) -> None:
         self.port.resize(self.port.capacity + len(batch.parts or ()) - 1)
 
-    def behaviour(self) -> Behaviour:
-        while True:
-            yield self.actor.timers
-            self._timer = None
-            self._close()
-            self.run.hand_over(self.port)
-
     def may_free_itself(self) -> bool:
         # A batch that can still close might take another link than the blocked ones.
-        port = self.port
-        walking_up = len(port.places) - len(port.line) - len(self._gathered)
-        return port.only is None and (self._timer is not None or walking_up > 0)
+        port, forming = self.port, self._forming.values()
+        walking_up = len(port.places) - len(port.line) - sum(len(each.parts) for each in forming)
+        return port.only is None and (any(each.timer for each in forming) or walking_up > 0)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Unbatch(Puller):
     """Splits a batch into what it was made of, in order. Any other entity passes through.
 
-    With ``capacity``, it takes the next batch only while it holds fewer entities than that.
+    Args:
+        name: Unique in the model.
+        capacity: It takes the next batch only while it holds fewer entities than this.
+        route: Which link each part takes, if there are several.
     """
 
     _: KW_ONLY
@@ -123,6 +165,10 @@ class Unbatch(Puller):
     @property
     def look(self) -> Look:
         return Look("batch", "Unbatch")
+
+    @property
+    def most_ready(self) -> float:
+        return math.inf
 
     def station(self, run: Run) -> Station[Any]:
         return UnbatchStation(self, run)
@@ -137,6 +183,7 @@ class UnbatchStation(Station[Unbatch]):
         port, now = self.port, self.clock.now
         del port.places[entity]
         if entity.parts is not None:
+            self.run.holdings.pass_on(entity, entity.parts[0])
             self.note("unbatch", entity, tuple(part.id for part in entity.parts))
         for part in entity.parts or [entity]:
             port.places[part] = None

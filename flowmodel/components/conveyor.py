@@ -53,11 +53,17 @@ class Conveyor(Puller):
         sizes = float(self.length), float(self.speed), float(self.spacing)
         return Motion(*sizes, rigid=not self.accumulating)
 
+    @property
+    def is_always_open(self) -> bool:
+        return False
+
     def station(self, run: Run) -> Station[Any]:
         return ConveyorStation(self, run)
 
 
 class ConveyorStation(Station[Conveyor]):
+    lets_only_the_head_go = True
+
     def __init__(self, node: Conveyor, run: Run) -> None:
         super().__init__(node, run, Store(run.clock.env, 1))
         self._track = (Track if node.accumulating else RigidTrack)(self)

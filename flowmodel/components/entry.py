@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeVar
@@ -12,6 +13,7 @@ from flowmodel.engine.node import Sender
 from flowmodel.engine.station import Station
 from flowmodel.entity import Entity
 from flowmodel.inputs import values
+from flowmodel.inputs.routes import Settle
 from flowmodel.records.trace import RECEIVE
 
 if TYPE_CHECKING:
@@ -29,6 +31,10 @@ class WayIn(Sender):
         super().check()
         values.one_of(f"{self.label}: when_full", self.when_full, "wait", "lose")
 
+    @property
+    def most_ready(self) -> float:
+        return math.inf if self.when_full == "wait" else 0
+
 
 W = TypeVar("W", bound=WayIn)
 
@@ -38,8 +44,8 @@ class WayInStation(Station[W]):
         self._lost = self.run.way_out(self) if self.node.when_full == "lose" else None
         super().wire()
 
-    def make_line(self, junction: Junction, node: Sender) -> Line:
-        line = super().make_line(junction, node)
+    def make_line(self, junction: Junction, settle: Settle) -> Line:
+        line = super().make_line(junction, settle)
         line.overflow = self._lost
         return line
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import simpy
@@ -13,6 +14,8 @@ from flowmodel.engine.node import Node
 from flowmodel.engine.station import Station
 from flowmodel.entity import Entity
 from flowmodel.errors import ModelError
+from flowmodel.inputs import values
+from flowmodel.records.totals import LOST
 from flowmodel.records.trace import RECEIVE
 
 if TYPE_CHECKING:
@@ -21,11 +24,22 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Exit(Node):
-    """Always open. An entity that comes in has left the system."""
+    """Always open. An entity that comes in has left the system, and gives back all that it holds.
+
+    Args:
+        name: Unique in the model.
+        lost: Whether those who end here count as lost, as scrap does, and not as throughput.
+        at: Its node of the floor, or its point in the diagram.
+        on_enter: Called with each entity as it comes in.
+    """
+
+    _: KW_ONLY
+    lost: bool = False
 
     role: ClassVar = "exit"
 
     def check(self) -> None:
+        values.one_of(f"{self.label}: lost", self.lost, False, True)
         if self.on_leave is not None:
             raise ModelError(f"{self.label}: nothing leaves an Exit. Use on_enter, not on_leave.")
 
@@ -37,7 +51,11 @@ class ExitStation(Station[Exit]):
     actions = (RECEIVE, None, None)
 
     def wire(self) -> None:
-        self.port.receive = self._remove = self.run.make_remover(self.port, self.code)
+        run, code = self.run, self.code | LOST * self.node.lost
+        self.port.receive = self._remove = run.make_remover(self.port, code)
+        if run.network.has_pieces:
+            # Pieces have no stay in the system from which to tell their visits here.
+            self.port.watch("on_enter", partial(run.log_visit, code))
         self._awaited: simpy.Event | None = None
         self._unannounced: deque[Entity] = deque()
 

@@ -89,8 +89,8 @@ class _PathStation(Station[Path]):
     def wire(self) -> None:
         self._link = self.port.outputs[0]
         self._link.cause = self._link.next.number
-        self._target = self.run.stations[self.run.names[self._link.target.number]]
-        following = self.run.stations[self.run.names[self._link.next.number]]
+        self._target = self.run.station_of(self._link.target)
+        following = self.run.station_of(self._link.next)
         may_wait = not self._link.target.limited
         self._following = following if may_wait and isinstance(following, _PathStation) else None
         self.port.receive = self._receive

@@ -1,37 +1,48 @@
-"""Process: serves entities, with no waiting room."""
+"""Process: serves entities, with no waiting room.
+
+Its rules are "The core", "Shifts", "Shared staff", "Holding, sharing and interrupting" and
+"Breakdowns and setups" in docs/rules.md.
+"""
 
 from __future__ import annotations
 
 import math
+import sys
+import warnings
 from collections import deque
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from types import EllipsisType
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from flowmodel import limits
 from flowmodel.engine.adapter import Behaviour, Resource, Timer
-from flowmodel.engine.admission import Admission
+from flowmodel.engine.admission import Admission, admission_for
 from flowmodel.engine.breakdowns import Breakdowns
 from flowmodel.engine.changeovers import Changeovers
+from flowmodel.engine.choices import Needs
+from flowmodel.engine.gathering import Gathering, Share, check_inputs
 from flowmodel.engine.handover import longest_ready
 from flowmodel.engine.node import Puller
 from flowmodel.engine.port import Link
-from flowmodel.engine.requests import Request
+from flowmodel.engine.requests import Need, Request
+from flowmodel.engine.source import PoolTeam
 from flowmodel.engine.station import Station
 from flowmodel.engine.team import PULL, Member, Team, rounds
-from flowmodel.entity import Entity
+from flowmodel.entity import Entity, batch_of
 from flowmodel.errors import ModelError, brief
+from flowmodel.inputs import needs as described
 from flowmodel.inputs import values
-from flowmodel.inputs.by import By
 from flowmodel.inputs.downtime import Failures, Setup
 from flowmodel.inputs.looks import Look, check_icon
-from flowmodel.inputs.quantities import Duration, check_quantity, duration_sampler
-from flowmodel.inputs.staff import Pool, Shifts, as_shifts
+from flowmodel.inputs.quantities import Duration, check_quantity, duration_sampler, kind_reader
+from flowmodel.inputs.staff import PREEMPT, Pool, Preempt, Shifts, as_shifts
+from flowmodel.inputs.stock import Stock
 from flowmodel.records.servers import BLOCKED, RESERVED, SERVING, SETUP, ServerTimes
 
 if TYPE_CHECKING:
+    from flowmodel.engine.network import Network
     from flowmodel.engine.run import Run
 
 
@@ -39,15 +50,42 @@ if TYPE_CHECKING:
 class Process(Puller):
     """Serves each entity for ``time``. A finished entity keeps its server until it can leave.
 
-    ``servers`` is a number, Shifts, or None for a pure delay. It defaults to 1, or to None if
-    the process ``needs`` staff. Among jobs that wait for staff, the lowest ``priority`` is first.
+    Args:
+        name: Unique in the model.
+        time: A number, a distribution, a By or a function of the entity.
+        servers: A number, Shifts, or None for a pure delay. The default is 1, or None if the
+            process needs a pool.
+        needs: What each job takes, all or nothing, such as ``{nurses: 1, gauze: 2}``. A key is a
+            Pool, AnyOf, Same or Stock. A count, or the whole, may be a By.
+        priority: Among jobs that want the same, the lowest goes first. A number, a By or a
+            function of the entity.
+        preempt: If given, a job of lower ``priority`` takes the server of a running one, which
+            will later "resume", "restart" or "resample".
+        wrap_up: How long server and staff stay busy after the service, while the entity goes on.
+        batch: How many entities a server takes at once: a number, or ``(least, most)``.
+        batch_by: An attribute whose value all of a load must share.
+        makes: What each job adds to stocks, such as ``{gears: 2}``.
+        failures: How its servers break down.
+        setup: When they change over.
+        cost: For each server and unit of time on duty.
+        icon: How the replay draws a server: a name such as "machine", or an emoji.
+        route: Which link an entity takes, if there are several.
+        pull: Which input a free server takes from: the "oldest" entity, or the "first" input.
+        at: Its node of the floor, or its point in the diagram.
+        on_enter: Called with each entity as it comes in.
+        on_leave: Called with each entity as it leaves.
     """
 
     time: Duration
     _: KW_ONLY
     servers: int | Shifts | EllipsisType | None = ...
-    needs: Mapping[Pool, int] | None = None
-    priority: float | By | Callable[[Entity], float] = 0
+    needs: described.Needs | None = None
+    priority: described.Priority = 0
+    preempt: Preempt = None
+    wrap_up: Duration | None = None
+    batch: int | tuple[int, int] | None = None
+    batch_by: str | None = None
+    makes: Mapping[Stock, described.Amount] | None = None
     failures: Failures | None = None
     setup: Setup | None = None
     cost: float | None = None
@@ -57,8 +95,30 @@ class Process(Puller):
         super().check()
         check_icon(self.label, self.icon)
         check_quantity(f"{self.label}: time", self.time)
+        described.check_needs(f"{self.label}: needs", self.needs)
+        self._check_servers()
+        described.check_priority(f"{self.label}: priority", self.priority)
+        if self.priority != 0 and not (self.needs or self.preempt):
+            raise ModelError(
+                f"{self.label}: priority decides who gets shared staff, but there is no "
+                "needs=. To serve some entities first, use order= on the Queue before it."
+            )
+        if self.cost is not None:
+            values.not_negative(f"{self.label}: cost", self.cost)
+        if self.wrap_up is not None:
+            check_quantity(f"{self.label}: wrap_up", self.wrap_up)
+        if not values.is_empty(self.makes):
+            where = f"{self.label}: makes"
+            for stock, amount in values.mapping(where, self.makes, "{stock: 1}").items():
+                if not isinstance(stock, Stock):
+                    raise values.refusal(f"{self.label}: each key of makes", "a Stock", stock)
+                check_quantity(f"{where} of {stock.label}", amount)
+        self._check_batch()
+
+    def _check_servers(self) -> None:
         if self.servers is ...:
-            object.__setattr__(self, "servers", None if self.needs else 1)
+            staffed = any(not isinstance(key, Stock) for key in described.keys(self.needs))
+            object.__setattr__(self, "servers", None if staffed else 1)
         if isinstance(self.servers, Shifts):
             self.servers.check(f"{self.label}: servers")
         elif isinstance(self.servers, Mapping | Pool):
@@ -68,81 +128,84 @@ class Process(Puller):
             )
         else:
             values.places(f"{self.label}: servers", self.servers, limits.SERVERS)
-        if self.cost is not None:
-            values.not_negative(f"{self.label}: cost", self.cost)
-        self._check_needs()
+        values.one_of(f"{self.label}: preempt", self.preempt, *PREEMPT)
+        if self.preempt and self.servers is None:
+            raise ModelError(
+                f"{self.label}: preempt is for its own servers, so give servers= a number. To take "
+                "staff from other jobs, give preempt= to their Pool."
+            )
         for argument, kind in (("failures", Failures), ("setup", Setup)):
             where, value = f"{self.label}: {argument}", getattr(self, argument)
             if value is None:
                 continue
             if not isinstance(value, kind):
                 raise values.refusal(where, f"{kind.__name__}(...)", value)
-            if self.servers is None:
+            if self.most_servers is None:
                 raise ModelError(f"{where} is for each server, so give servers= a number.")
             getattr(self, argument).check(where)
 
-    def _check_needs(self) -> None:
-        check_quantity(f"{self.label}: priority", self.priority, values.finite)
-        if _is_drawn(self.priority):
-            raise ModelError(
-                f"{self.label}: priority must be a number, a By or a function of the entity; got "
-                f"{brief(self.priority)}. For a random one, draw an attribute and read that."
-            )
-        if self.needs is None or self.needs == {}:
-            if self.priority != 0:
-                raise ModelError(
-                    f"{self.label}: priority decides who gets shared staff, but there is no "
-                    "needs=. To serve some entities first, use order= on the Queue before it."
-                )
-            return
-        for pool, number in values.mapping(f"{self.label}: needs", self.needs, "{pool: 1}").items():
-            if not isinstance(pool, Pool):
-                raise values.refusal(f"{self.label}: each key of needs", "a Pool", pool)
-            where, most = f"{self.label}: the need for {pool.label}", as_shifts(pool.size).highest
-            if values.whole(where, number, 1) > most:
-                raise values.refusal(where, f"at most {most}, all that the pool ever has", number)
+    def _check_batch(self) -> None:
+        where, also = f"{self.label}: batch", ", or a pair (least, most)"
+        if isinstance(self.batch, tuple) and len(self.batch) == 2:
+            values.whole(f"{where}'s most", self.batch[1], values.whole(where, self.batch[0], 1))
+        elif self.batch is not None:
+            values.whole(where, self.batch, 1, also=also)
+        if self.batch_by is not None:
+            values.text(f"{self.label}: batch_by", self.batch_by)
+            if self.batch is None:
+                raise ModelError(f"{self.label}: batch_by has no effect without batch=.")
+
+    def check_in(self, network: Network) -> None:
+        if self.batch is not None:
+            check_inputs(network, self, network.inputs[self.name], self.load_sizes[0])
 
     @property
-    def pools(self) -> Sequence[Pool]:
-        return tuple(self.needs or ())
+    def load_sizes(self) -> tuple[int, int]:
+        least, most = self.batch if isinstance(self.batch, tuple) else (self.batch or 1,) * 2
+        return int(least), int(most)
+
+    @property
+    def all_needs(self) -> Sequence[Any]:
+        crews = (each.needs for each in (self.failures, self.setup) if each)
+        return self.needs, self.makes, *crews
 
     @property
     def shifts(self) -> Shifts | None:
         return None if self.servers is None or self.servers is ... else as_shifts(self.servers)
 
     @property
-    def look(self) -> Look:
-        needs = [p.name if n == 1 else f"{n} {p.name}" for p, n in (self.needs or {}).items()]
-        summary, size = "Process" if needs else "Delay", self.most_servers
-        if size is not None:
-            summary = f"{size:,} server{'s' * (size > 1)}"
-            summary += ", in shifts" * isinstance(self.servers, Shifts)
-        return Look("process", summary, f"needs {', '.join(needs)}" if needs else "", self.icon)
-
-    @property
-    def rate(self) -> float | None:
+    def cost_rate(self) -> float | None:
         return self.cost
 
-    def with_pool(self, old: Pool, new: Pool) -> Self:
-        if not self.needs or old not in self.needs:
-            return self
-        return self.changed(needs={new if p is old else p: n for p, n in self.needs.items()})
+    @property
+    def is_always_open(self) -> bool:
+        return self.servers is None and not self.needs
 
-    def station(self, run: Run) -> Station[Any]:
-        # Servers that are all alike and always there need no numbers, unless somebody may look.
-        unseen = self.servers is None or (run.alone and run.tracer is None)
-        return (PlainProcess if self.is_plain and unseen else ProcessStation)(self, run)
+    @property
+    def most_ready(self) -> float:
+        return super().most_ready * self.load_sizes[1]
+
+    @property
+    def look(self) -> Look:
+        summary, size = "Process" if self.needs or self.shifts else "Delay", self.most_servers
+        if size is not None:
+            summary = f"{size:,} server{'s' * (size > 1)}"
+        summary += ", in shifts" * isinstance(self.servers, Shifts)
+        remarks = [f"needs {described.in_words(self.needs)}"] if self.needs else []
+        if self.batch is not None:
+            remarks.append("loads of " + " to ".join(map(str, dict.fromkeys(self.load_sizes))))
+        return Look("process", summary, "; ".join(remarks), self.icon)
 
     @property
     def is_plain(self) -> bool:
-        return not (isinstance(self.servers, Shifts) or self.needs or self.failures or self.setup)
+        extras = self.needs, self.preempt, self.wrap_up, self.batch, self.makes, self.failures
+        return not (isinstance(self.servers, Shifts) or self.setup or any(extras))
 
-
-def _is_drawn(priority: object) -> bool:
-    """A priority is read each time staff come free, so it must not be a fresh draw each time."""
-    if isinstance(priority, By):
-        return any(map(_is_drawn, [*priority.cases.values(), priority.default or 0]))
-    return not (values.is_number(priority) or callable(priority))
+    def station(self, run: Run) -> Station[Any]:
+        # Servers that are all alike and always there need no numbers, unless somebody may look.
+        if self.is_plain and (self.servers is None or (run.alone and run.tracer is None)):
+            return PlainProcess(self, run)
+        return (ProcessStation if self.batch is None else LoadStation)(self, run)
 
 
 class PlainProcess(Station[Process]):
@@ -152,6 +215,10 @@ class PlainProcess(Station[Process]):
         super().__init__(node, run, Resource(run.clock.env, node.most_servers or math.inf))
         self.port.duration = duration_sampler(node.time, self.stream("time"))
 
+    def wire(self) -> None:
+        super().wire()
+        _warn_of_a_pile(self)
+
     def behaviour(self) -> Behaviour:
         port, hand_over, timers = self.port, self.run.hand_over, self.actor.timers
         while True:
@@ -160,34 +227,50 @@ class PlainProcess(Station[Process]):
 
 
 class Job(Request):
-    """One entity's service, which is also its request for staff.
+    """One entity's service, which is also its request for what it needs.
 
     It is done in *stretches* without a break: a setup, or service until the job ends or its
     server wears out.
     """
 
-    __slots__ = ("began", "kind", "left", "length", "server", "setup_left", "station", "timer")
+    __slots__ = (
+        "began",
+        "kind",
+        "left",
+        "length",
+        "server",
+        "setup_left",
+        "station",
+        "timer",
+        "whole",
+    )
     station: ProcessStation
     server: Member | None
-    #: The service that is left, and the setup if one has been drawn.
-    left: float
+    #: The whole service, what is left of it (None once it is finished), and of a setup.
+    whole: float
+    left: Any
     setup_left: float | None
     #: The value of the setup attribute.
     kind: Hashable
     # The stretch under way, if it has a timer. ``began`` is None until the first one.
     timer: Timer | None
-    began: float | None
+    began: Any
     length: float
+
+    may_pause: ClassVar = True
 
     def is_done_by(self, now: float) -> bool:
         """A job that is due at this very instant is finished, not interrupted."""
-        if self.timer is None or self.began is None:
-            return self.server is not None and self.server.doing == BLOCKED
+        if self.timer is None:
+            return self.left is None
         return not self.setup_left and self.length == self.left and self.began + self.length <= now
+
+    def is_running(self, now: float) -> bool:
+        # Until its entity is received, it is no more than a request.
+        return getattr(self, "timer", None) is not None and not self.is_done_by(now)
 
     def halt(self, now: float) -> None:
         """End the stretch, and take what was done off what is left."""
-        assert self.began is not None
         # Subtracting the times of a whole stretch could leave a sliver of it through rounding.
         whole = self.began + self.length <= now
         worked = self.length if whole else min(now - self.began, self.length)
@@ -203,76 +286,119 @@ class Job(Request):
 
     def start(self) -> None:
         self.station.run.waits.end(self.entity, self.need.lacked)
-        self.station.work(self, staffed_now=True)
+        self.station.staffed(self)
 
-    def stop(self) -> None:
-        self.station.lose_staff(self)
+    def stop(self, how: str = "resume", by: Request | None = None) -> None:
+        self.station.interrupt(self, how, by)
+
+    def holdings(self) -> list[Member]:
+        server = [self.server] if self.server and self.station.together else []
+        return server + (self.members or [])
+
+    def ends_by_itself(self) -> bool:
+        return self in self.station.wrapping_up
+
+    def stuck_at(self, locate: Callable[[Entity], Any]) -> Any:
+        if self.left is None and self.station.port.line and not self.ends_by_itself():
+            return self.station
+        return super().stuck_at(locate)
 
 
 class ProcessStation(Station[Process]):
-    """A job gets a server, then staff, then its setup and service. Any may be cut short."""
+    """A job gets a server, then what it needs, then its setup and service. Any may be cut short.
+
+    If servers and staff are taken ``together``, the Dispatcher gives out both, and the port has
+    no limit. Otherwise the servers are the port's places.
+    """
+
+    gathers = False
 
     def __init__(self, node: Process, run: Run) -> None:
         shifts = node.shifts
-        super().__init__(node, run, Resource(run.clock.env, shifts.opening if shifts else math.inf))
+        self.together = shifts is not None and (self.gathers or node.preempt is not None)
+        limit = math.inf if shifts is None or self.together else 0
+        super().__init__(node, run, Resource(run.clock.env, limit))
         self._time = duration_sampler(node.time, self.stream("time"))
         self._dispatcher, self._waits = run.dispatcher, run.waits
-        if shifts is not None:
-            self.servers = Team(run, self.number, node.label, shifts, self.port)
-            self.servers.on_shift_change = self._change_shift
-        if node.needs:
-            most = node.most_servers or math.inf
-            self.admission = Admission(self, dict(node.needs), node.priority, most, Job)
-        self._admitted = self.admission.admitted if self.admission else {}
-        self._changeovers = Changeovers(node.setup, self) if node.setup else None
-        self._breakdowns: Breakdowns | None = None
+        self._changeovers = self._breakdowns = None
+        if node.setup:
+            self._changeovers = Changeovers(node.setup, self, self.work, self._pause)
         if node.failures:
             self._breakdowns = Breakdowns(node.failures, self, self._failed, self._repaired)
+        pool = None
+        if shifts is not None and self.together:
+            self.servers = pool = PoolTeam(run, self.number, node.label, shifts)
+            pool.preempt, pool.choose = node.preempt, self._suitable if node.setup else None
+        elif shifts is not None:
+            self.servers = Team(run, self.number, node.label, shifts, self.port)
+            self.servers.on_shift_change = self._change_shift
+        if node.needs or pool or self.gathers:
+            needs = Needs(run, node.needs, self.stream("needs"), pool)
+            self.admission = self.make_admission(needs)
+            self.admission.bound(node.most_servers or math.inf)
+            if pool or node.wrap_up is not None:
+                needs.never_ample()
+        self._admitted = self.admission.admitted if self.admission else {}
+        self._wrap_up = node.wrap_up and duration_sampler(node.wrap_up, self.stream("wrap_up"))
+        self._makes = [
+            (run.stocks[stock.name], duration_sampler(amount, self.stream(f"makes.{stock.name}")))
+            for stock, amount in (node.makes or {}).items()
+        ]
         #: The jobs that have a server or wait for one, in the order in which they came.
         self._jobs: dict[Entity, Job] = {}
         self._without_server: deque[Job] = deque()
         self._walking_up: set[Entity] = set()
+        #: Each job that is wrapping up, with what keeps its place once its entity has left.
+        self.wrapping_up: dict[Job, Entity | None] = {}
         #: The servers that a user's own process holds, and whether it ever has.
         self._lent: dict[Request, Member] = {}
         self._has_lent = False
 
+    def make_admission(self, needs: Needs) -> Admission:
+        return admission_for(self, needs, self.node.priority, Job)
+
     def wire(self) -> None:
         super().wire()
         self.port.receive = self._receive
+        _warn_of_a_pile(self)
         if self.servers is not None:
             self.port.watch("on_leave", self._left)
-            self.on_set_out = self._expect
+            self.on_set_out = None if self.together else self._expect
             if self._changeovers:
                 self.servers.index_by_setup()
 
     def behaviour(self) -> Behaviour:
-        """A timer brings a job whose stretch is over, or a failure or repair to carry out."""
-        port, clock, timers, servers = self.port, self.clock, self.actor.timers, self.servers
+        """A timer brings a job whose stretch is over, or else something to call."""
+        port, timers, servers = self.port, self.actor.timers, self.servers
         hand_over, release = self.run.hand_over, self._dispatcher.release
-        if servers and self._breakdowns:
+        breakdowns, goes_at_once = self._breakdowns, not (self._makes or self.gathers)
+        if servers and breakdowns:
             for member in servers.members:
-                self._breakdowns.start_uptime(member)
+                breakdowns.start_uptime(member)
         while True:
             job = yield timers
             if type(job) is not Job:
-                job()
+                job()  # A failure, a repair, or the end of a wrap-up.
                 continue
             if job.setup_left:
-                job.halt(clock.now)
+                self._pause(job, timer_is_over=True)
                 self.work(job)
                 continue
             server, finished = job.server, job.length == job.left
-            job.left, job.timer = job.left - job.length, None
-            if finished and job.members:
-                release(job)
-            if server is not None:
-                if finished:
+            job.left, job.timer = None if finished else job.left - job.length, None
+            if finished and not (self._wrap_up and self._begin_wrap_up(job)):
+                if job.members:
+                    release(job)
+                if server is not None:
                     server.team.set(server, BLOCKED)
+            if server is not None and breakdowns:
                 server.life -= job.length
-                if server.life <= 0 and self._breakdowns:
-                    self._breakdowns.fail(server)
-            if finished:
+                if server.life <= 0:
+                    breakdowns.fail(server)
+            if finished and goes_at_once:
                 hand_over(port, job.entity)
+            elif finished:
+                self._make(job, 0)
 
     # Getting a server
 
@@ -282,37 +408,58 @@ class ProcessStation(Station[Process]):
             self.servers.expect(1)
 
     def _receive(self, entity: Entity) -> None:
-        left, servers, job = self._time(entity), self.servers, self._admitted.pop(entity, None)
+        time, servers, job = self._time(entity), self.servers, self._admitted.pop(entity, None)
         if job is None:
             admission, now = self.admission, self.clock.now
-            job = admission.request(entity, now) if admission else Job(entity, None, None, 0, now)
-        job.station, job.left = self, left
+            job = admission.request(entity) if admission else Job(entity, None, None, 0, now)
+        job.station = self
+        job.whole = job.left = time
         job.server = job.timer = job.began = job.setup_left = job.kind = None
-        if servers is None:
-            self._go_on(job, staffed_now=True)
-            return
-        if self._changeovers:
-            job.kind = self._changeovers.kind_of(entity)
-        if entity in self._walking_up:
-            self._walking_up.remove(entity)
-            servers.expect(-1)
-        self._jobs[entity] = job
-        if servers.free or servers.has_free:
+        if servers is not None:
+            self._jobs[entity] = job
+            if self._changeovers:
+                job.kind = self._changeovers.kind_of(entity)
+            if entity in self._walking_up:
+                self._walking_up.remove(entity)
+                servers.expect(-1)
+        if job.members is not None:
+            self.staffed(job)
+        elif servers is None or self.together:
+            self._go_on(job)
+        elif servers.free or servers.has_free:
             self._seat(job, servers)
         else:
             self._without_server.append(job)
             self._waits.begin(entity, self.number, self.number)
 
+    def _suitable(self, job: Request) -> Member | None:
+        """A free server that is set up for a job, if there is one."""
+        assert self.servers is not None and self._changeovers is not None
+        return self.servers.set_up_for(self._changeovers.kind_of(job.entity))
+
     def _seat(self, job: Job, servers: Team) -> None:
-        """Give a job a free server: one that is set up for it, or else the longest idle."""
-        ready = servers.set_up_for(job.kind) if self._changeovers else None
-        job.server = servers.take(job, RESERVED if job.need else SERVING, ready)
+        suitable = servers.set_up_for(job.kind) if self._changeovers else None
+        job.server = servers.take(job, RESERVED if job.need else SERVING, suitable)
         self._go_on(job)
 
     def _left(self, entity: Entity, link: Link) -> None:
-        self._free(self._jobs.pop(entity).server)
+        job = self._jobs.pop(entity)
+        if job not in self.wrapping_up:
+            self._unseat(job)
+            return
+        self.wrapping_up[job] = stand_in = self.run.nobody()
+        self.port.places[stand_in] = None
 
-    def _free(self, server: Any) -> None:
+    def _unseat(self, job: Job) -> None:
+        server: Any = job.server
+        job.server = None
+        if self.together:
+            job.members = [server]
+            self._dispatcher.release(job)
+        else:
+            self._free(server)
+
+    def _free(self, server: Member) -> None:
         servers = server.team
         servers.give_back(server)
         if servers.excess:
@@ -326,74 +473,141 @@ class ProcessStation(Station[Process]):
 
     # Work
 
-    def _go_on(self, job: Job, staffed_now: bool = False) -> None:
-        """Work on a job whose server is up, as soon as it has its staff."""
-        if job.members is None and job.need is not None:
-            staffed_now = self._dispatcher.ask(job)
-            if not staffed_now:
-                self._waits.begin(job.entity, self.number, job.need.lacked)
-                if job.server is not None:
-                    job.server.team.set(job.server, RESERVED)
-                return
+    def _go_on(self, job: Job) -> None:
+        """Work on a job whose server is up, as soon as it has what it needs."""
+        lacks = job.members is None and job.need is not None
+        if lacks and not self._dispatcher.ask(job):
+            self._waits.begin(job.entity, self.number, job.need.lacked)
+            if job.server is not None:
+                job.server.team.set(job.server, RESERVED)
+            return
         if self._waits.open:
             self._waits.end(job.entity)
-        self.work(job, staffed_now)
+        if lacks:
+            self.staffed(job)
+        else:
+            self.work(job)
 
-    def work(self, job: Job, staffed_now: bool = False) -> None:
+    def staffed(self, job: Job) -> None:
+        """A job has just been granted what it needs."""
+        job.turn = next(self._dispatcher.turns)
+        if self.together and job.members:
+            job.server = job.members.pop(0)
+        self.work(job)
+
+    def work(self, job: Job) -> None:
         """Begin a stretch."""
-        server, length = job.server, job.left
-        if staffed_now:
-            job.turn = next(self._dispatcher.turns)
+        server, length, setups = job.server, job.left, self._changeovers
         if server is not None:
-            if self._changeovers:
-                job.setup_left = (
-                    self._changeovers.begin(server, job.entity, job.kind, job.setup_left) or None
-                )
-            length = job.setup_left or (length if length < server.life else server.life)
-            doing = SETUP if job.setup_left else SERVING
+            doing = SERVING
+            if setups:
+                job.setup_left = setups.begin(server, job.entity, job.kind, job.setup_left) or None
+            if setups and job.setup_left:
+                if not setups.has_crew(job):
+                    server.team.set(server, RESERVED)
+                    return
+                length, doing = job.setup_left, SETUP
+            elif length > server.life:
+                length = server.life
             if server.doing != doing:
                 server.team.set(server, doing)
         job.began, job.length, job.timer = self.clock.now, length, self.actor.advance(length, job)
 
+    # After the service
+
+    def _begin_wrap_up(self, job: Job) -> bool:
+        time = self._wrap_up(job.entity) if self._wrap_up else 0
+        if time:
+            self.wrapping_up[job] = None
+            self.actor.alarm(self.clock.now + time, partial(self._wrapped, job), background=True)
+        return time > 0
+
+    def _wrapped(self, job: Job) -> None:
+        stand_in = self.wrapping_up.pop(job)
+        self._dispatcher.release(job)
+        if stand_in is not None:
+            del self.port.places[stand_in]
+            self._unseat(job)
+            if self.port.limited:
+                self.run.fill(self.port)
+        elif job.server is not None:
+            job.server.team.set(job.server, BLOCKED)
+
+    def _make(self, job: Job, done: int) -> None:
+        """Add to each stock in turn, as it has room, and then let the entity go."""
+        if done == len(self._makes):
+            self._waits.end(job.entity)
+            self.send_on(job.entity)
+            return
+        stock, amount = self._makes[done]
+        if not stock.add(amount(job.entity), partial(self._make, job, done + 1)):
+            self._waits.begin(job.entity, self.number, stock.number)
+
+    def send_on(self, entity: Entity) -> None:
+        self.run.hand_over(self.port, entity)
+
     # Interruptions
 
-    def _pause(self, job: Job) -> None:
+    def _pause(self, job: Job, timer_is_over: bool = False) -> None:
         if job.timer is not None:
-            job.timer.cancel()
+            if not timer_is_over:
+                job.timer.cancel()
+            self.run.work_done += self.clock.now > job.began
             job.halt(self.clock.now)
-            self.work_done += 1
+        if self._changeovers:
+            self._changeovers.dismiss_crew(job)
 
-    def lose_staff(self, job: Job) -> None:
+    def interrupt(self, job: Job, how: str, by: Request | None) -> None:
+        """A job loses its staff, and any server that it took together with them."""
         self._pause(job)
+        if by is not None:
+            self.note("interrupted", job.entity, by.entity.id)
+        if how != "resume" and job.left < job.whole:
+            job.left = job.whole = self._time(job.entity) if how == "resample" else job.whole
         self._dispatcher.release(job)
+        if self.together:
+            self._unseat(job)
         if job.server is None or not job.server.down:
             self._go_on(job)
 
-    def _failed(self, server: Member) -> None:
+    def _failed(self, server: Member, repair: Need | None) -> None:
         job = server.holder
         if isinstance(job, Job) and not job.is_done_by(self.clock.now):
             self._pause(job)
-            if job.members is None:
-                self._dispatcher.release(job)  # It must not get staff while it cannot use them.
+            # It must not get staff while it cannot use them, nor keep them from the repair.
+            if job.members is None or (
+                repair and {m.team for m in job.members} & {*repair.sources}
+            ):
+                self._dispatcher.release(job)
             self._waits.begin(job.entity, self.number, self.number)
 
     def _repaired(self, server: Member) -> None:
-        job = server.holder
-        if isinstance(job, Job) and job.timer is None and server.doing != BLOCKED:
+        job, servers = server.holder, server.team
+        if isinstance(job, Job) and job.timer is None and job.left is not None:
+            if self.together and job.members is None:
+                self._unseat(job)
             self._go_on(job)
-        self._seat_waiting(server.team)
-        self.run.fill(self.port)
+        if isinstance(servers, PoolTeam):
+            self._dispatcher.came_free(servers)
+        else:
+            self._seat_waiting(servers)
+            self.run.fill(self.port)
+        for member in job.members or () if isinstance(job, Job) else ():
+            if member.team.preempt:  # type: ignore[attr-defined]
+                self._dispatcher.wake(member.team)  # type: ignore[arg-type]
 
     def _change_shift(self) -> None:
         servers, now = self.servers, self.clock.now
         assert servers is not None
-        if self.admission:
-            self._dispatcher.hold_for_shift(servers, self.admission.need.mask)
+        crew = self._changeovers.mask if self._changeovers else 0
+        if self.admission or crew:
+            self._dispatcher.hold_for_shift(crew | (self.admission.mask if self.admission else 0))
         seated = sorted((job for job in self._jobs.values() if job.server), key=_not_begun)
-        level = max(servers.level - len(self._lent), 0)
+        level = int(min(max(servers.level - len(self._lent), 0), len(seated)))
         if servers.shifts.in_progress == "pause":
             displaced = [job for job in seated if not job.is_done_by(now)][level:]
         else:
+            level = max(level - sum(map(bool, self.wrapping_up.values())) * (servers.excess > 0), 0)
             displaced = [job for job in seated[level:] if job.began is None]
         for job in displaced:
             assert job.server is not None
@@ -420,30 +634,123 @@ class ProcessStation(Station[Process]):
             self.run.fill(self.port)
 
     def server_times(self, now: float) -> ServerTimes | None:
-        told_by_visits = self.node.is_plain and not self._has_lent
+        told_by_visits = self.node.is_plain and not (self._has_lent or self.gathers)
         return None if self.servers is None or told_by_visits else self.servers.times(now)
 
-    # Whether anything more can happen
+    # Whether anything more can happen. Requests that wait are their pools' and stocks' concern.
+
+    def waiting_with(self) -> Iterable[tuple[Entity, Any]]:
+        yield from super().waiting_with()
+        for server, repair in self.servers.repairs.items() if self.servers else ():
+            if server.holder and repair.members is None and not server.holder.is_done_by(0):
+                yield server.holder.entity, repair
 
     def may_free_itself(self) -> bool:
-        # Only a server that holds no finished entity can serve anyone else.
         return self.servers is None or self.servers.most > len(self.port.line)
 
     def awaits_background(self) -> bool:
-        port, servers, need = self.port, self.servers, self.admission and self.admission.need
-        has_room = servers is None or servers.most > len(port.places)
-        may_take_in = has_room and longest_ready(port)[0] is not None
-        if need and not need.may_fit_later():
-            stopped = any(job.members for job in self._jobs.values())
-            return stopped or (may_take_in and servers is not None)
-        unfinished = len(port.places) - len(self._lent) > len(port.line)
-        has_server = servers is None or servers.most > len(port.line) + len(self._lent)
-        return may_take_in or (unfinished and has_server)
+        servers, port = self.servers, self.port
+        if servers is None:
+            return False
+        spare = servers.most_in_order - len(port.places) + sum(map(bool, self.wrapping_up.values()))
+        if port.limited and spare > 0 and longest_ready(port)[0] is not None:
+            return True
+        for job in self._jobs.values():
+            if job.server is None:
+                may_be_seated = port.limited and spare + len(self._without_server) > 0
+                if may_be_seated and (job.need is None or job.need.may_fit_later()):
+                    return True
+            elif job.server.down and job.left is not None and servers.will_be_repaired(job.server):
+                if job.members is not None or job.need is None or self.together:
+                    return True
+                if job.need.may_fit_later():
+                    return True
+        return False
 
     def rounds(self) -> list[int]:
-        staff = self.admission.need.teams if self.admission else []
-        return rounds([*staff, *filter(None, [self.servers])])
+        sources = self.admission.needs.sources if self.admission else []
+        return rounds([team for team in (*sources, self.servers) if isinstance(team, Team)])
+
+
+class LoadStation(ProcessStation):
+    """A job is for a load of entities, which come in together and leave singly."""
+
+    gathers = True
+
+    def make_admission(self, needs: Needs) -> Admission:
+        gathering = Gathering(self, needs, self.node.priority, Job)
+        gathering.shares, gathering.on_load = self.shares, self._loaded
+        attribute, stream = self.gathers_by(), self.stream("batch")
+        gathering.kind_of = (
+            (lambda entity: 0) if attribute is None else kind_reader(attribute, stream)
+        )
+        #: For each job: how many are still to come in, and then to leave.
+        self._awaited: dict[Job, int] = {}
+        self._job_of: dict[Entity, Job] = {}
+        return gathering
+
+    def gathers_by(self) -> str | None:
+        return self.node.batch_by
+
+    def shares(self) -> list[Share]:
+        return [Share(self.port.inputs.copy(), *self.node.load_sizes, self.number)]
+
+    def _loaded(self, job: Job, load: list[Entity]) -> None:
+        self._awaited[job] = len(load)
+        job.entity = self.combine(load)
+
+    def combine(self, load: list[Entity]) -> Entity:
+        """The entity that the job is for."""
+        self.note("load", load[0], tuple(member.id for part in load for member in part.members))
+        return batch_of(load)
+
+    def _receive(self, entity: Entity) -> None:
+        job = self._admitted.pop(entity)
+        self._awaited[job] -= 1
+        if not self._awaited[job]:
+            del self._awaited[job]
+            self._admitted[job.entity] = job
+            super()._receive(job.entity)
+
+    def send_on(self, entity: Entity) -> None:
+        load = entity.parts or ()
+        if self.servers is not None:
+            job = self._jobs[entity]
+            self._awaited[job] = len(load)
+            self._job_of |= dict.fromkeys(load, job)
+        for part in load:
+            self.port.make_ready(part, self.clock.now)
+        self.run.hand_over(self.port)
+
+    def _left(self, entity: Entity, link: Link) -> None:
+        job = self._job_of.pop(entity)
+        self._awaited[job] -= 1
+        if not self._awaited[job]:
+            del self._awaited[job]
+            super()._left(job.entity, link)
 
 
 def _not_begun(job: Job) -> bool:
     return job.began is None
+
+
+def _warn_of_a_pile(station: Station[Process]) -> None:
+    """With no limit on servers, a Process is a waiting room that its user may not know of."""
+    port = station.port
+    if station.node.servers is not None or not any(
+        o.target.limited or o.gate for o in port.outputs
+    ):
+        return
+    most = [limits.PILE * station.node.load_sizes[1]]
+
+    def check(entity: Entity) -> None:
+        if len(port.line) >= most[0]:
+            most[0] = sys.maxsize
+            warnings.warn(
+                f"{station.node.label} has unlimited servers, and finished entities pile up in it "
+                "because what follows is full. If they wait there, put a Queue after it; if they "
+                "should block it, give it servers=.",
+                stacklevel=1,
+            )
+
+    port.watch("on_ready", check)

@@ -444,3 +444,8 @@ class Resource(_ChangedAtOnce, simpy.Resource):  # type: ignore[misc]
     @property
     def capacity(self) -> float:
         return self._capacity + self.overdue()
+
+
+class Container(_ChangedAtOnce, simpy.Container):  # type: ignore[misc]
+    def set_level(self, level: float) -> None:
+        self._level = level

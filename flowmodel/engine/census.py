@@ -19,11 +19,20 @@ def take_snapshot(run: Run, now: float) -> Snapshot:
     visits, stays, waits = bytearray(), bytearray(), bytearray()
     attributes = log.attributes.copy()
 
+    def add_stay(member: Entity, code: int, wait: float) -> None:
+        if member.parent is None:
+            stays.extend(
+                pack_row(member.id, code, 0, member.created, now, now, member.waited + wait)
+            )
+        if member.attributes is not None and log.keep:
+            attributes[member.id] = dict(member.attributes)
+
     waiting: dict[Entity, tuple[int, int, float]] = run.waits.open.copy()
     for station in stations:
         waiting |= {e: (station.number, cause, start) for e, cause, start in station.standing()}
     for entity, (number, cause, start) in waiting.items():
         waits += b"".join(run.waits.rows(entity, number, cause, start))
+    began = {member: wait[2] for entity, wait in waiting.items() for member in entity.members}
 
     for station in stations:
         if not station.port.places:
@@ -31,18 +40,18 @@ def take_snapshot(run: Run, now: float) -> Snapshot:
         ready, is_path = set(station.ready()), station.node.role == "path"
         cause = station.cause() if ready else 0
         for entity in station.port.places:
-            if not entity.id or (entity in on_paths and not is_path):
+            if not entity.id or entity.ready == math.inf or (entity in on_paths and not is_path):
                 continue
             stamp, code = entity.ready if entity in ready else math.nan, station.code
-            since = stamp if entity in ready else waiting.get(entity, (0, 0, now))[2]
+            since = stamp if entity in ready else began.get(entity.members[0], now)
             for member in entity.members:
                 wait = member.paused + now - since
                 visits += pack_row(member.id, code, cause, member.entered, stamp, now, wait)
-                wait += member.waited
-                stays += pack_row(member.id, station.code, 0, member.created, now, now, wait)
                 code |= FOLLOWER
-                if member.attributes is not None and log.keep:
-                    attributes[member.id] = member.attributes.copy()
+                add_stay(member, station.code, wait)
+    for family in run.families.of.values():
+        for member in family.parent.members:
+            add_stay(member, family.station.code, 0)
     for team in pools.values():
         for grant in (member.holder for member in team.users):
             wait = grant.taken - grant.asked
@@ -71,6 +80,9 @@ def take_snapshot(run: Run, now: float) -> Snapshot:
         | {name: team.busy.peak_by(now) for name, team in pools.items()}
         | {SYSTEM: run.system.peak_by(now)},
         servers=servers | {name: team.times(now) for name, team in pools.items()},
+        stocks={name: stock.totals(now) for name, stock in run.stocks.items()},
+        parents=log.parents.copy(),
+        state=run.view.state_so_far(),
         deadlock=ring,
         deadlock_cause=why,
         trace=run.tracer.trace() if run.tracer else None,

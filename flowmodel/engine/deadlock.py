@@ -1,46 +1,255 @@
-"""Finds components that wait on each other for good."""
+"""Finds entities that wait on each other for good.
+
+A *waiter* is a station's ready entities, a request made inside a component, a split parent, or the
+next entity that is to come to a station. Each is stuck only if others are, so those that may still
+move are struck off one by one. What remains has a ring.
+"""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from typing import TYPE_CHECKING
+from collections.abc import Iterable
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from flowmodel.engine.port import Port
+from flowmodel.engine.choices import Choice
+from flowmodel.engine.families import Family
+from flowmodel.engine.port import Link
+from flowmodel.engine.requests import Request
+from flowmodel.engine.station import Station
+from flowmodel.engine.team import Member, Team
+from flowmodel.entity import Entity
 from flowmodel.errors import listed
 
 if TYPE_CHECKING:
     from flowmodel.engine.run import Run
 
 
-def find_deadlock(run: Run) -> tuple[tuple[str, ...], str] | None:
-    """A ring of full components, none of which can ever free a place, and a message on it."""
-    stuck = {
-        station.port: [link.target for link in station.port.awaited()]
-        for station in run.stations.values()
-        if station.port.line
-        and len(station.port.places) >= station.port.capacity
-        and not station.may_free_itself()
-    }
-    waiters: dict[Port, list[Port]] = defaultdict(list)
-    for port, targets in stuck.items():
-        for target in targets:
-            waiters[target].append(port)
+class _Delivery(NamedTuple):
+    """The next entity to become ready at a station."""
 
-    # Whoever waits for a component that is not stuck is not stuck either.
-    hopeful = [target for target in waiters if target not in stuck]
-    while hopeful:
-        hopeful += [port for port in waiters[hopeful.pop()] if stuck.pop(port, None)]
+    station: Station[Any]
+
+
+class _Obstacle(NamedTuple):
+    """``waiter`` must move first, for there to be a place, member or part of ``awaited``."""
+
+    waiter: Any
+    awaited: int
+    #: "place", "member", "turn", "part" or "piece".
+    what: str
+    holder: Entity | None = None
+
+
+def find_deadlock(run: Run) -> tuple[tuple[str, ...], str] | None:
+    """The names of the components in a ring that can never move, and a message on it."""
+    roots: list[Any] = [station for station in run.stations.values() if station.port.line]
+    inside = [
+        rank[3]
+        for team in run.teams
+        for need in getattr(team, "wanted_by", ())
+        for rank in need.ranks()
+        if rank[3].link is None and rank[3].asker is not None
+    ]
+    if not (roots or inside):
+        return None
+    search = _Search(run, inside)
+    stuck = search.stuck([*roots, *inside])
     if not stuck:
         return None
+    waiter, walked = next(iter(stuck)), dict[Any, int]()
+    while waiter not in walked:
+        walked[waiter] = len(walked)
+        waiter = stuck[waiter][0].waiter
+    ring = list(walked)[walked[waiter] :]
+    first = min(range(len(ring)), key=lambda n: _station(ring[n]).number)
+    ring = ring[first:] + ring[:first]
+    names = tuple(dict.fromkeys(_station(waiter).node.name for waiter in ring))
+    return names, _message(run, names, [(waiter, stuck[waiter][0]) for waiter in ring])
 
-    port, walked = next(iter(stuck)), dict[Port, int]()
-    while port not in walked:
-        walked[port] = len(walked)
-        port = stuck[port][0]
-    ports = list(walked)[walked[port] :]
-    ring = tuple(run.names[port.number] for port in ports)
-    since = max(entity.ready for port in ports for entity in port.line)
-    return ring, (
-        f"Deadlock since time {since:g}: {listed(ring, 30)} are all full, and each waits for the "
-        "next. Add a Queue or more places to the ring, or let fewer in."
+
+def _station(waiter: Any) -> Station[Any]:
+    if isinstance(waiter, Station):
+        return waiter
+    station: Station[Any] = (waiter.asker if isinstance(waiter, Request) else waiter).station
+    return station
+
+
+class _Search:
+    def __init__(self, run: Run, inside: list[Request]) -> None:
+        self._run, self._inside = run, inside
+        self._may_move: set[Any] = {None}
+
+    def stuck(self, roots: list[Any]) -> dict[Any, list[_Obstacle]]:
+        stuck: dict[Any, list[_Obstacle]] = dict.fromkeys(roots, [])  # noqa: RUF024
+        behind: dict[Any, dict[Any, None]] = defaultdict(dict)
+        pending = dict.fromkeys(roots[::-1])
+        while pending:
+            waiter = pending.popitem()[0]
+            stuck[waiter] = self._obstacles(waiter)
+            for obstacle in stuck[waiter]:
+                behind[obstacle.waiter][waiter] = None
+                if obstacle.waiter not in stuck:
+                    stuck[obstacle.waiter], pending[obstacle.waiter] = [], None
+            if not stuck[waiter]:
+                del stuck[waiter]
+                self._may_move.add(waiter)
+                pending |= {other: None for other in behind.pop(waiter, ()) if other in stuck}
+        return stuck
+
+    def _stuck_only(self, obstacles: Iterable[_Obstacle]) -> list[_Obstacle]:
+        return [obstacle for obstacle in obstacles if obstacle.waiter not in self._may_move]
+
+    def _obstacles(self, waiter: Any) -> list[_Obstacle]:
+        """What keeps it from moving, if those do not move either. None are left if it may."""
+        if isinstance(waiter, Request):
+            return self._for_request(waiter)
+        if isinstance(waiter, Family):
+            at = waiter.station.number
+            return self._stuck_only(
+                _Obstacle(self._locate(p), at, "piece", p) for p in waiter.abroad
+            )
+        if isinstance(waiter, _Delivery):
+            return self._for_delivery(waiter.station)
+        if waiter.may_change_its_mind():
+            return []
+        return _all(self._for_link(*pair) for pair in waiter.port.awaited())
+
+    def _for_link(self, entity: Entity, link: Link) -> list[_Obstacle]:
+        target = self._run.station_of(link.target) if link.target.inputs else None
+        if target is None:
+            return []
+        admission = target.admission
+        if admission is None or link not in admission.links:
+            if target.servers is not None and target.port.limited:
+                return self._for_members(target.servers, 1, "place")
+            return self._if_full(target, target.number, "place")
+        missing = admission.missing_inputs(link)
+        if missing is None:
+            return self._for_request(admission.request_of(entity, link))
+        return _all(
+            [obstacle for links in shares for obstacle in self._for_parts(links)]
+            if shares
+            else self._for_request(admission.request_of(entity, link))
+            for shares in missing
+        )
+
+    def _if_full(self, station: Station[Any], awaited: int, what: str) -> list[_Obstacle]:
+        port = station.port
+        full = port.line and len(port.places) >= port.capacity and not station.may_free_itself()
+        return self._stuck_only([_Obstacle(station, awaited, what)] if full else ())
+
+    def _for_request(self, request: Request) -> list[_Obstacle]:
+        need = request.need
+        found = self._stuck_only(self._held(member, "member") for member in need.named)
+        return found or _all(self._for_option(option, request) for option in need.options)
+
+    def _for_option(self, option: Any, request: Request) -> list[_Obstacle]:
+        teams = [(team, number) for team, number in option if isinstance(team, Team)]
+        found = [each for team, n in teams for each in self._for_members(team, n, "member")]
+        need = request.need
+        if isinstance(need, Choice) and (ahead := need.ahead_of_its_turn(option, request)):
+            waiter = ahead if ahead.link is None else self._run.station_of(ahead.link.sender)
+            found += self._stuck_only([_Obstacle(waiter, need.lacked, "turn", ahead.entity)])
+        return found
+
+    def _for_members(self, team: Team, number: int, what: str) -> list[_Obstacle]:
+        found = self._stuck_only(self._held(member, what) for member in team.members)
+        return found if team.most - len(found) < number <= team.most else []
+
+    def _held(self, member: Member, what: str) -> _Obstacle:
+        holder, repair = member.holder, member.team.repairs.get(member)
+        waiter = holder and holder.stuck_at(self._locate)
+        if waiter is None and repair is not None and repair.members is None:
+            waiter = repair
+        return _Obstacle(waiter, member.team.number, what, holder and holder.entity)
+
+    def _for_parts(self, links: list[Link]) -> list[_Obstacle]:
+        senders = [self._run.station_of(link.sender) for link in links]
+        return _all(self._stuck_only([_Obstacle(_Delivery(s), s.number, "part")]) for s in senders)
+
+    def _for_delivery(self, station: Station[Any]) -> list[_Obstacle]:
+        port = station.port
+        if station.node.role != "stop" or len(port.places) > len(port.line):
+            return []
+        if len(port.places) >= port.capacity:
+            return self._if_full(station, station.number, "place")
+        return _all(self._for_input(link) for link in port.inputs)
+
+    def _for_input(self, link: Link) -> list[_Obstacle]:
+        if link.sender is not self._run.station_of(link.sender).port:
+            return []  # A user's own process may put.
+        sender = self._run.station_of(link.sender)
+        if (entity := link.offer()) is not None:
+            return self._for_link(entity, link)
+        behind_its_head = sender.port.line and sender.lets_only_the_head_go
+        waiter = sender if behind_its_head else _Delivery(sender)
+        return self._stuck_only([_Obstacle(waiter, sender.number, "part")])
+
+    def _locate(self, entity: Entity) -> Any:
+        return self._places.get(entity.members[0])
+
+    @cached_property
+    def _places(self) -> dict[Entity, Any]:
+        """The waiter that each entity which is not moving belongs to."""
+        found: list[tuple[Entity, Any]] = []
+        for station in self._run.stations.values():
+            found += station.waiting_with()
+        found += [(request.entity, request) for request in self._inside]
+        for family in self._run.families.of.values():
+            found += [(entity, family) for entity in (family.parent, *family.gathered)]
+        return {member: waiter for entity, waiter in found for member in entity.members}
+
+
+def _all(alternatives: Iterable[list[_Obstacle]]) -> list[_Obstacle]:
+    """The obstacles to each of some alternatives, or none if any one has none."""
+    found: list[_Obstacle] = []
+    for obstacles in alternatives:
+        if not obstacles:
+            return []
+        found += obstacles
+    return found
+
+
+def _message(run: Run, names: tuple[str, ...], ring: list[tuple[Any, _Obstacle]]) -> str:
+    times = [0.0]
+    for waiter, _ in ring:
+        if isinstance(waiter, Station):
+            times += [entity.ready for entity in waiter.port.line if entity.ready <= run.clock.now]
+        elif isinstance(waiter, Request):
+            times.append(waiter.asked)
+    opening, kinds = f"Deadlock since time {max(times):g}:", {each.what for _, each in ring}
+    if kinds == {"place"}:
+        return (
+            f"{opening} {listed(names, 30)} are all full, and each waits for the next. Add a Queue "
+            "or more places to the ring, or let fewer in."
+        )
+    links = [_in_words(run, waiter, obstacle) for waiter, obstacle in ring[:12]]
+    advice = (
+        "Give the inputs more places, or let the parts in in the order in which they are used."
+        if "part" in kinds
+        else "Take them all at once or always in one order, release sooner, or add members."
+    )
+    return f"{opening} {'; '.join(dict.fromkeys(links))}. {advice}"
+
+
+def _in_words(run: Run, waiter: Any, obstacle: _Obstacle) -> str:
+    station, awaited, holder = _station(waiter), run.names[obstacle.awaited], obstacle.holder
+    where = f'"{station.node.name}"'
+    if isinstance(waiter, _Delivery):
+        who = f"the next for {where} waits"
+    else:
+        first = next(iter(station.port.line)) if waiter is station else None
+        entity = first or (waiter.parent if isinstance(waiter, Family) else waiter.entity)
+        who = f"entity {entity.id} waits in {where}" if entity.id else f"a repair of {where} waits"
+    held = f", which entity {holder.id} holds" if holder and holder.id else ""
+    return (
+        who
+        + {
+            "place": f' for a place in "{awaited}"' + (held or ", which is full"),
+            "member": f' for "{awaited}"{held}',
+            "turn": f' for its turn at "{awaited}", after entity {holder and holder.id}',
+            "part": f' for a part from "{awaited}"',
+            "piece": f" for its piece, entity {holder and holder.id}",
+        }[obstacle.what]
     )

@@ -10,6 +10,7 @@ import numpy as np
 
 from flowmodel import limits
 from flowmodel.engine.deadlock import find_deadlock
+from flowmodel.engine.source import Source
 from flowmodel.errors import ModelError, listed
 from flowmodel.records.log import Rows
 from flowmodel.records.totals import FLAG_BITS
@@ -29,34 +30,39 @@ class Guard:
         self._visits = 0
         self._entities: set[int] = set()
         self._stations: set[int] = set()
-        # The station that last awaited the background, and how things stood when one last moved.
-        self._all: list[Station[Any]] = []
+        # What last awaited the background, and how things stood with each when an entity moved.
+        self._all: list[Station[Any] | Source] = []
         self._awaiting = self._fruitless = 0
-        self._moved: tuple[int, int, int] | None = None
-        self._rounds: list[int] = []
+        self._moved = 0, 0
+        self._rounds: dict[int, list[int]] = {}
 
     def awaits_background(self) -> bool:
         """Whether to go on when only shifts, repairs and the like are still to come."""
         run = self._run
-        stations = self._all = self._all or list(run.stations.values())
-        for number in chain(range(self._awaiting, len(stations)), range(self._awaiting)):
-            if stations[number].awaits_background():
+        if not self._all:
+            pools = (team for team in run.teams if isinstance(team, Source))
+            self._all = [*run.stations.values(), *pools, *run.stocks.values()]
+        if run.is_over():
+            return False
+        for number in chain(range(self._awaiting, len(self._all)), range(self._awaiting)):
+            if self._all[number].awaits_background():
                 self._awaiting = number
                 break
         else:
-            return any(team.is_awaited() for team in run.pools.values() if team.lends)
-        station = stations[number]
-        moved, rounds = (number, len(run.log.visits), station.work_done), station.rounds()
-        if moved != self._moved or len(rounds) != len(self._rounds):
-            self._moved, self._rounds, self._fruitless = moved, rounds, 0
+            return False
+        if self._moved != (moved := (len(run.log.visits), run.work_done)):
+            self._moved, self._rounds, self._fruitless = moved, {}, 0
         self._fruitless += 1
         if not self._fruitless % 1000 and find_deadlock(run):
             return False
-        passed = (now - then for now, then in zip(rounds, self._rounds, strict=True))
+        rounds = self._all[number].rounds()
+        if len(self._rounds.setdefault(number, rounds)) != len(rounds):
+            self._rounds[number] = rounds
+        passed = (now - then for now, then in zip(rounds, self._rounds[number], strict=True))
         if min(passed, default=0) > limits.TIMERS_WITHOUT_PROGRESS:
             raise ModelError(
-                f"{station.node.label}: at time {run.clock.now:g}, entities still wait for "
-                "something that never seems to come. Check that its shifts overlap with its "
+                f"{self._all[number].awaited_by}: at time {run.clock.now:g}, entities still wait "
+                "for something that never seems to come. Check that its shifts overlap with its "
                 "staff's and that it releases what it takes, or pass until=."
             )
         return True

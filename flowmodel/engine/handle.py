@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import copy
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +11,7 @@ import simpy
 
 from flowmodel.engine import visitors
 from flowmodel.engine.adapter import Resource, Store
+from flowmodel.engine.source import PoolTeam
 from flowmodel.entity import Entity
 from flowmodel.errors import ModelError, UnknownName
 
@@ -17,21 +19,74 @@ if TYPE_CHECKING:
     from flowmodel.engine.run import Run
 
 
+class _State(dict[Any, Any]):
+    """A run's state, which tells the gates that have read a key when that may have changed."""
+
+    def __init__(self, view: View, initial: dict[Any, Any]) -> None:
+        super().__init__(initial)
+        self._view = view
+        self._readers: dict[Callable[[], None], None] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (dict(dict.items(self)),)
+
+    def _used(self, may_change: bool) -> None:
+        if self._view.reader is not None:
+            self._readers[self._view.reader] = None
+        elif may_change:
+            for reader in self._readers:
+                reader()
+
+
+def _tracked(name: str, changes: bool) -> Callable[..., Any]:
+    def method(self: _State, *arguments: Any, **keywords: Any) -> Any:
+        found = getattr(dict, name)(self, *arguments, **keywords)
+        # Whoever gets a list or the like may be about to change it.
+        self._used(changes or not isinstance(found, int | float | str | None))
+        return found
+
+    return method
+
+
+for _name in ("__getitem__", "__contains__", "__iter__", "__len__", "get", "items", "values"):
+    setattr(_State, _name, _tracked(_name, False))
+for _name in ("__setitem__", "__delitem__", "__ior__", "clear", "pop", "setdefault", "update"):
+    setattr(_State, _name, _tracked(_name, True))
+
+
 class View:
-    """A run as it is now, which is ``entity.sim`` in a user's function."""
+    """A run as it is now, which is ``entity.sim`` in a user's function.
+
+    Attributes:
+        state: This run's own copy of the model's ``state``.
+    """
 
     def __init__(self, run: Run) -> None:
         self._run, self.clock = run, run.clock
         self._handles: dict[str, Handle] = {}
-        self.state: dict[Any, Any] = {}
+        self.state: dict[Any, Any] = copy.deepcopy(run.network.state) if run.network.state else {}
+        #: While a gate is being asked: what to call when anything that it reads changes.
+        self.reader: Callable[[], None] | None = None
+
+    @property
+    def now(self) -> float:
+        return self.clock.now
 
     def __getitem__(self, name: str) -> Handle:
-        """The component or pool of this name, as it is now."""
+        """The component, pool or stock of this name, as it is now."""
         if name not in self._handles:
             if name not in self._run.numbers:
                 raise UnknownName(name, self._run.names)
             self._handles[name] = Handle(self._run, name)
         return self._handles[name]
+
+    def track_state(self) -> None:
+        if not isinstance(self.state, _State):
+            self.state = _State(self, self.state)
+
+    def state_so_far(self) -> dict[Any, Any]:
+        """A copy that the run can no longer change."""
+        return copy.deepcopy(dict(dict.items(self.state))) if dict.__len__(self.state) else {}
 
     def attribute_set(self, entity: Entity, name: str, old: Any) -> None:
         log, tracer = self._run.log, self._run.tracer
@@ -42,41 +97,113 @@ class View:
 
 
 class Handle:
-    """One component or pool in a run."""
+    """One component, pool or stock in a run."""
 
     def __init__(self, run: Run, name: str) -> None:
         self._run, self._label = run, run.network[name].label
-        self._station, self._team = run.stations.get(name), run.pools.get(name)
+        self._station, self._stock = run.stations.get(name), run.stocks.get(name)
+        self._team = self._station.servers if self._station else run.pools.get(name)
+        self._readers: dict[Callable[[], None], None] = {}
 
     def __repr__(self) -> str:
         return f"<{self._label} with {self.count}>"
 
+    def _read(self) -> None:
+        """If it is a gate that reads, have it asked again whenever anything here changes."""
+        reader = self._run.view.reader
+        if reader is None or reader in self._readers:
+            return
+        self._readers[reader] = None
+        if len(self._readers) > 1:
+            return
+        if self._stock is not None:
+            self._stock.on_change = self._changed
+        if self._team is not None:
+            self._team.watch(self._changed)
+        if self._station is not None:
+            for event in ("on_enter", "on_leave", "on_change"):
+                self._station.port.watch(event, self._changed)
+            for link in self._station.port.inputs:
+                if link.next is not link.target:
+                    link.sender.watch("on_leave", self._changed)
+
+    def _changed(self, *_: object) -> None:
+        for reader in self._readers:
+            reader()
+
+    def _lacks(self, what: str, instead: str) -> ModelError:
+        return ModelError(f"{self._label} has no {what}. Use its {instead} instead.")
+
     @property
     def count(self) -> int:
-        """How many entities are here, or how many of a pool are at work."""
-        return self._station.port.count if self._station else len(self.resource.users)
+        """How many entities are here, or how many of a pool are taken."""
+        self._read()
+        if self._station is not None:
+            return self._station.port.count
+        if self._team is None:
+            raise self._lacks("count", "level")
+        return len(self._team.users)
+
+    @property
+    def free(self) -> float:
+        """How many places, servers or members nobody has claimed, or the room in a stock."""
+        self._read()
+        if self._stock is not None:
+            return self._stock.container.capacity - self._stock.container.level
+        if self._team is not None:
+            return max(self._team.capacity - len(self._team.users), 0)
+        assert self._station is not None
+        port = self._station.port
+        return (
+            0 if self._station.node.places == 0 else max(port.holder.capacity - len(port.places), 0)
+        )
+
+    @property
+    def level(self) -> float:
+        """The amount in a stock, or how many servers or members the shifts now ask for."""
+        self._read()
+        if self._stock is not None:
+            return self._stock.container.level
+        if self._team is None and (self._station is None or not self._station.node.shifts):
+            raise self._lacks("level", "count")
+        return self._team.level if self._team else self._station.port.capacity  # type: ignore[union-attr]
+
+    @property
+    def last(self) -> Entity | None:
+        """The entity that came in last, wherever it is now, or None."""
+        self._read()
+        if self._station is None:
+            raise self._lacks("last entity", "level" if self._stock else "count")
+        return self._station.port.last
 
     @property
     def process(self) -> simpy.Process:
         """The SimPy process that does this component's work."""
-        owner = self._station or self._team
+        owner = self._station or self._team or self._stock
         assert owner is not None
         return owner.actor.process
+
+    @cached_property
+    def container(self) -> simpy.Container:
+        """The SimPy container of a stock."""
+        if self._stock is None:
+            raise self._lacks("container", "store or resource")
+        return visitors.open_stock(self._run, self._stock)
 
     @cached_property
     def store(self) -> simpy.Store:
         """The SimPy store whose ``items`` have claimed a place here, next to leave first."""
         if self._station is None or not isinstance(self._station.port.holder, Store):
-            raise ModelError(f"{self._label} has no store. Use its resource instead.")
+            raise self._lacks("store", "container" if self._stock else "resource")
         return visitors.open_store(self._station, self._station.port.holder)
 
     @cached_property
     def resource(self) -> simpy.Resource:
         """The SimPy resource whose ``users`` have claimed a server, or a member of the pool."""
-        if self._team is not None:
+        if isinstance(self._team, PoolTeam):
             return visitors.open_pool(self._run, self._team)
         if self._station is None or not isinstance(self._station.port.holder, Resource):
-            raise ModelError(f"{self._label} has no resource. Use its store instead.")
+            raise self._lacks("resource", "container" if self._stock else "store")
         return visitors.open_servers(self._station, self._station.port.holder)
 
     def put(self, attributes: Mapping[str, Any] | None = None, /, **more: Any) -> Entity:

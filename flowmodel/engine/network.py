@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from flowmodel import limits
@@ -11,9 +12,11 @@ from flowmodel.engine.placement import place
 from flowmodel.errors import ModelError, UnknownName, listed
 from flowmodel.inputs import values
 from flowmodel.inputs.floor import Floor
+from flowmodel.inputs.needs import Same, keys
 from flowmodel.inputs.routes import Fork
 from flowmodel.inputs.sheet_time import agreed_timescale
 from flowmodel.inputs.staff import Pool
+from flowmodel.inputs.stock import Stock
 from flowmodel.timescale import Timescale
 
 SYSTEM = "system"
@@ -29,9 +32,12 @@ class Network:
         timescale: Timescale,
         groups: object,
         floor: Floor | None = None,
+        state: Mapping[Any, Any] | None = None,
     ) -> None:
         self.components: dict[str, Node] = {}
         self.pools: dict[str, Pool] = {}
+        self.stocks: dict[str, Stock] = {}
+        self.state = dict(state or {})
         for node in nodes:
             self._add(node)
         if len(self.components) > limits.COMPONENTS:
@@ -58,6 +64,12 @@ class Network:
         for node in self.components.values():
             if isinstance(node, Sender):
                 node.route.check_fork(self.fork(node.name))
+        for node in self.components.values():
+            node.check_in(self)
+        self.has_pieces = any(node.makes_pieces for node in self.components.values())
+        wanted = (key for node in self.components.values() for key in keys(*node.all_needs))
+        #: The pools of which somebody asks for the same member again.
+        self.remembered = {key.pool.name for key in wanted if isinstance(key, Same)}
         self.timescale = agreed_timescale(
             timescale, [*self.components.values(), *self.pools.values()]
         )
@@ -67,13 +79,13 @@ class Network:
         self.groups = self._checked_groups(groups) if groups else {}
 
     def __contains__(self, name: object) -> bool:
-        return name in self.components or name in self.pools
+        return name in self.components or name in self.pools or name in self.stocks
 
     def __getitem__(self, name: str) -> Any:
-        """The component or pool of this name."""
+        """The component, pool or stock of this name."""
         if name not in self:
-            raise UnknownName(name, [*self.components, *self.pools])
-        return self.components.get(name) or self.pools[name]
+            raise UnknownName(name, [*self.components, *self.pools, *self.stocks])
+        return self.components.get(name) or self.pools.get(name) or self.stocks[name]
 
     def _checked_groups(self, groups: object) -> dict[str, tuple[str, ...]]:
         checked = {}
@@ -89,13 +101,13 @@ class Network:
                     raise values.refusal(f'Group "{name}": each member', expected, member)
         return checked
 
-    def _add(self, item: Node | Pool) -> None:
+    def _add(self, item: Node | Pool | Stock) -> None:
         if item.name == SYSTEM:
             raise ModelError(f"{item.label}: that name stands for the whole model. Use another.")
-        earlier = self.components.get(item.name) or self.pools.get(item.name)
+        earlier = item.name in self and self[item.name]
         if earlier is item:
             return
-        if earlier is not None:
+        if earlier:
             raise ModelError(
                 f"{item.label}: the name is repeated; {earlier.label} has it already. Give each "
                 "a unique name or, if they are one, keep it in a variable and use that twice."
@@ -103,20 +115,45 @@ class Network:
         if isinstance(item, Pool):
             self.pools[item.name] = item
             return
+        if isinstance(item, Stock):
+            self.stocks[item.name] = item
+            return
         self.components[item.name] = item
-        for other in (*item.pools, *item.side_links.values()):
+        for other in (*item.shared_things, *item.side_links.values()):
             if not isinstance(other, str):
                 self._add(other)
 
     def way(self, name: str) -> list[str]:
-        """The components from ``name`` on, up to the first that is not a Path (rule 3)."""
+        """The components from ``name`` on, up to the first that holds a place (rule 3)."""
         passed = {name: None}
-        while self.components[name].role == "path" and self.outputs[name]:
+        while len(self.outputs[name]) == 1 and (
+            self.components[name].role == "path" or self.components[name].places == 0
+        ):
             name = self.outputs[name][0]
             if name in passed:
                 break
             passed[name] = None
         return list(passed)
+
+    def lead_in(self, name: str) -> list[str]:
+        """From ``name`` to the component whose links and route it uses.
+
+        That is itself, unless its one link leads to a Queue that holds nobody and has several.
+        """
+        way = self.way(self.outputs[name][0]) if len(self.outputs[name]) == 1 else []
+        if way and all(self.components[each].places == 0 for each in way):
+            return [name, *way]
+        return [name]
+
+    def before(self, name: str) -> Iterator[Node]:
+        """The components from which an entity can come to this one, nearest first."""
+        pending, seen = deque([name]), {name}
+        while pending:
+            for sender in self.inputs[pending.popleft()]:
+                if sender not in seen:
+                    seen.add(sender)
+                    pending.append(sender)
+                    yield self.components[sender]
 
     def fork(self, name: str) -> Fork:
         node = self.components[name]

@@ -3,23 +3,26 @@
 from __future__ import annotations
 
 import copy
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, fields
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, TypeAlias, TypeVar
 
 from flowmodel.entity import Entity
 from flowmodel.errors import ModelError, listed
-from flowmodel.inputs import values
+from flowmodel.inputs import needs, values
 from flowmodel.inputs.looks import Look, Motion
 from flowmodel.inputs.routes import RoundRobin, Route, check_route
 from flowmodel.inputs.staff import Pool, Shifts
+from flowmodel.inputs.stock import Stock
 
 if TYPE_CHECKING:
+    from flowmodel.engine.network import Network
     from flowmodel.engine.run import Run
     from flowmodel.engine.station import Station
     from flowmodel.inputs.floor import Way
 
-Named = TypeVar("Named", bound="Node | Pool | Way")
+Named = TypeVar("Named", bound="Node | Pool | Stock | Way")
 Linkable: TypeAlias = "Node | Chain | Sequence[Linkable]"
 
 
@@ -45,6 +48,8 @@ class Node(values.Described, _Links):
     role: ClassVar[Literal["source", "door", "stop", "path", "exit"]] = "stop"
     #: Whether entities that pass may come out as a batch.
     makes_batches: ClassVar[bool] = False
+    #: Whether they may come out as pieces.
+    makes_pieces: ClassVar[bool] = False
     #: Whether it takes entities across the floor, and so stands at no node.
     travels: ClassVar[bool] = False
 
@@ -78,9 +83,38 @@ class Node(values.Described, _Links):
         """Where entities go other than by the route, under the argument that says so."""
         return {}
 
+    def check_in(self, network: Network) -> None:
+        """Refuse what is wrong only with these components around it."""
+
+    @property
+    def all_needs(self) -> Sequence[Any]:
+        """Each of its arguments that names pools or stocks, in the form of a ``needs``."""
+        return ()
+
+    @property
+    def shared_things(self) -> Sequence[Pool | Stock]:
+        found = (source for key in needs.keys(*self.all_needs) for source in needs.sources(key))
+        return tuple(dict.fromkeys(found))
+
     @property
     def pools(self) -> Sequence[Pool]:
+        return tuple(thing for thing in self.shared_things if isinstance(thing, Pool))
+
+    @property
+    def kept_pools(self) -> Sequence[Pool]:
+        """Those whose members entities still hold when they leave it."""
         return ()
+
+    @property
+    def is_always_open(self) -> bool:
+        return self.places is None
+
+    @property
+    def most_ready(self) -> float:
+        """How many entities can be ready in it at once, and wait."""
+        if self.motion is not None:
+            return int(self.role != "path")
+        return self.places or self.most_servers or math.inf
 
     @property
     def blocks(self) -> int:
@@ -121,15 +155,19 @@ class Node(values.Described, _Links):
 
     @property
     def most_servers(self) -> int | None:
-        return self.shifts.highest if self.shifts else None
+        return self.shifts.highest_number if self.shifts else None
 
     @property
-    def rate(self) -> float | None:
+    def cost_rate(self) -> float | None:
         """What a server costs for each unit of time on duty."""
         return None
 
-    def with_pool(self, old: Pool, new: Pool) -> Self:
-        return self
+    def with_pool(self, old: Pool | Stock, new: Pool | Stock) -> Self:
+        if old not in self.shared_things:
+            return self
+        return self.changed(
+            **needs.swapped({f.name: getattr(self, f.name) for f in fields(self)[1:]}, old, new)
+        )
 
     def changed(self, **changes: Any) -> Self:
         return changed(self, changes)

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any
 
 from flowmodel.engine.adapter import Resource, Store
@@ -50,6 +50,7 @@ class Port(Count):
         "limited",
         "line",
         "number",
+        "on_change",
         "on_enter",
         "on_leave",
         "on_ready",
@@ -96,8 +97,10 @@ class Port(Count):
         self.on_enter: Callable[[Entity], None] | None = None
         self.on_ready: Callable[[Entity], None] | None = None
         self.on_leave: Callable[[Entity, Link], None] | None = None
-        #: Called when those who are free to go change, though nobody came or went.
-        self.on_reorder: Callable[[], None] | None = None
+        #: Called when an entity that is in line is diverted, or with None when a gate may change.
+        self.on_reorder: Callable[[Entity | None], None] | None = None
+        #: Called when the count changes, though nobody entered or left by a link.
+        self.on_change: Callable[[], None] | None = None
 
     def resize(self, capacity: float) -> None:
         self.holder.resize(capacity)
@@ -110,8 +113,8 @@ class Port(Count):
             self.on_ready(entity)
         self.line.append(entity)
 
-    def watch(self, event: str, callback: Callable[..., None]) -> None:
-        """Add a callback to ``on_enter``, ``on_ready``, ``on_leave`` or ``on_reorder``."""
+    def watch(self, event: str, callback: Callable[..., object]) -> None:
+        """Add a callback to ``on_enter`` or one of the others."""
         earlier = getattr(self, event)
 
         def both(*arguments: Any) -> None:
@@ -125,18 +128,31 @@ class Port(Count):
         joined = both_leave if event == "on_leave" else both
         setattr(self, event, callback if earlier is None else joined)
 
-    def awaited(self) -> list[Link]:
-        """The links that an entity which is free to go could take."""
+    def awaited(self) -> list[tuple[Entity, Link]]:
+        """The entities that are first in line, each with every link that it could take."""
+        if not self.line:
+            return []
         if self.only is not None:
-            return [self.only] if self.line else []
-        heads = self.line.heads() if self.line else ()
-        return [self.outputs[index] for *_, lane in heads for index in lane.indices]
+            return [(next(iter(self.line)), self.only)]
+        heads = self.line.heads()
+        return [(entity, self.outputs[n]) for _, entity, lane in heads for n in lane.indices]
 
 
 class Link:
     """A way out of ``sender``, into ``next``, for a place in ``target`` (rule 3)."""
 
-    __slots__ = ("cause", "claims", "code", "gate", "index", "next", "sender", "target")
+    __slots__ = (
+        "cause",
+        "claims",
+        "code",
+        "gate",
+        "index",
+        "next",
+        "picks",
+        "sender",
+        "sort",
+        "target",
+    )
 
     def __init__(self, sender: Port, following: Port, target: Port, code: int) -> None:
         self.sender, self.next, self.target = sender, following, target
@@ -146,6 +162,10 @@ class Link:
         self.index = len(sender.outputs)
         #: A further condition for being open, where staff stand in for places.
         self.gate: Callable[[Entity], bool] | None = None
+        #: Tells apart the entities for which the gate may differ.
+        self.sort: Callable[[Entity], Hashable] | None = None
+        #: Whether the target picks entities out of the sender's line, wherever they stand.
+        self.picks = False
         sender.outputs.append(self)
 
     def is_open(self, entity: Entity) -> bool:
@@ -158,6 +178,14 @@ class Link:
             return None
         entity: Entity | None = line.offer(self) if only is None else next(iter(line))
         return entity if only is None or only is self else None
+
+    def offers(self) -> list[tuple[Entity, float, int]]:
+        """As ``Line.offers``."""
+        line = self.sender.line
+        if self.sender.only is None:
+            return line.offers(self) if line else []
+        entity = self.offer()
+        return [] if entity is None else [(entity, entity.ready, entity.id)]
 
     def take(self, entity: Entity) -> None:
         """Take an entity out of the sender's line, to send it by this link."""

@@ -4,27 +4,32 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping, Sequence, Sized
-from itertools import count
+from itertools import count, takewhile
 from typing import Any
 
 import simpy
 
 from flowmodel.engine.adapter import Actor, Behaviour, Clock, Store
+from flowmodel.engine.dispatcher import Dispatcher
+from flowmodel.engine.families import Families
 from flowmodel.engine.guard import Guard
 from flowmodel.engine.handle import View
 from flowmodel.engine.handover import make_hand_over, pull
+from flowmodel.engine.holdings import Holdings
 from flowmodel.engine.network import Network
 from flowmodel.engine.port import Count, Link, Port
-from flowmodel.engine.requests import Dispatcher, PoolTeam
+from flowmodel.engine.source import PoolTeam, Source
 from flowmodel.engine.station import Station
+from flowmodel.engine.stock import Supply
 from flowmodel.engine.waits import Waits
-from flowmodel.engine.watchers import watch
+from flowmodel.engine.watchers import watch, watch_passage
 from flowmodel.entity import Entity
+from flowmodel.inputs.routes import Progress
 from flowmodel.inputs.staff import Pool
 from flowmodel.inputs.streams import Streams
 from flowmodel.records.log import Log, pack_row
-from flowmodel.records.totals import FLAG_BITS, LOST, SIDE_FLAGS
-from flowmodel.records.trace import Tracer
+from flowmodel.records.totals import CONSUMED, FLAG_BITS, FOLLOWER, LOST, SIDE_FLAGS
+from flowmodel.records.trace import CONSUME, Tracer
 
 
 class Run:
@@ -46,7 +51,7 @@ class Run:
         self.clock = Clock.of(env)
         self.origin = self.clock.sync()
         self.since = self.origin + warmup
-        self.names = (*network.components, *network.pools)
+        self.names = (*network.components, *network.pools, *network.stocks)
         self.numbers = {name: number for number, name in enumerate(self.names)}
         self.streams = Streams(seed, draws, self.clock)
         self.guard = Guard(self)
@@ -58,7 +63,10 @@ class Run:
         self.system = Count(self.since)
         #: How many series of arrivals have yet to end.
         self.open_series = 0
-        self.progress: dict[Entity, dict[str, int]] = {}
+        #: How often work has stopped short of its end, which is progress all the same.
+        self.work_done = 0
+        self.progress: Progress = {}
+        self.holdings, self.families = Holdings(), Families(self)
         self.ids = count(1)
         #: For the timers that belong to no component. Each brings a function to call.
         self.actor = Actor(self.clock, "Simulation")
@@ -66,12 +74,17 @@ class Run:
 
         self.dispatcher = Dispatcher(self)
         self.pools = {name: self._team(pool) for name, pool in network.pools.items()}
+        self.stocks = {name: Supply(self, stock) for name, stock in network.stocks.items()}
+        self.sources: dict[str, Source] = {**self.pools, **self.stocks}
         self.stations = {name: node.station(self) for name, node in network.components.items()}
         self._link()
         self._wire()
         stations = self.stations.values()
-        for team in (*self.pools.values(), *(s.servers for s in stations if s.servers)):
+        self.teams = [*self.pools.values(), *(s.servers for s in stations if s.servers)]
+        for team in self.teams:
             team.start()
+        for stock in self.stocks.values():
+            stock.start()
         for station in stations:
             station.actor.start(station.behaviour())
         self.clock.awaiting.append(self.guard.awaits_background)
@@ -84,24 +97,34 @@ class Run:
 
     def _team(self, pool: Pool) -> PoolTeam:
         team = PoolTeam(self, self.numbers[pool.name], pool.label, pool.shifts)
-        team.code = team.number << FLAG_BITS
+        team.code, team.strict, team.preempt = team.number << FLAG_BITS, pool.strict, pool.preempt
+        team.remembers = pool.name in self.network.remembered
+        if self.network.has_pieces:
+            team.never_ample()
         return team
 
     def _link(self) -> None:
         network, rank = self.network, {pair: n for n, pair in enumerate(self.network.links)}
         inputs: list[tuple[int, Link]] = []
+        self._passages: list[tuple[Link, Station[Any]]] = []
         for name, station in self.stations.items():
-            routed = [("", to) for to in network.outputs[name]]
-            for argument, to in [*routed, *network.sides[name].items()]:
-                way = [name, *network.way(to)]
-                following, target = self.stations[to].port, self.stations[way[-1]].port
+            if station.node.places == 0:
+                continue
+            lead_in = network.lead_in(name)
+            ways = [("", [*lead_in, *network.way(to)]) for to in network.outputs[lead_in[-1]]]
+            ways += [(side, [name, *network.way(to)]) for side, to in network.sides[name].items()]
+            for argument, way in ways:
+                onward = [self.stations[each] for each in way[1:]]
+                passed = list(takewhile(lambda each: each.node.places == 0, onward))
                 code = station.code | SIDE_FLAGS.get(argument, 0)
-                link = Link(station.port, following, target, code)
+                link = Link(station.port, onward[len(passed)].port, onward[-1].port, code)
+                self._passages += [(link, passage) for passage in passed]
                 if argument:
                     station.sides[argument] = link
                 if station.node.role != "path":
                     # Inputs are numbered by the last link on the way, which enters the target.
                     inputs.append((rank[way[-2], way[-1]], link))
+                    onward[-1].input_names[link] = way[-2]
         for _, link in sorted(inputs, key=lambda ranked: ranked[0]):
             link.target.inputs.append(link)
 
@@ -113,6 +136,9 @@ class Run:
             admission.guard_links()
         for station in stations:
             watch(station, batches)
+        for link, passage in self._passages:
+            watch_passage(link, passage)
+        for station in stations:
             station.wire()
         for admission in admissions:
             admission.follow_senders()
@@ -120,6 +146,9 @@ class Run:
             inputs = station.port.inputs
             if len(inputs) == 1 and inputs[0].sender.only is inputs[0]:
                 station.port.sole_input = inputs[0]
+
+    def station_of(self, port: Port) -> Station[Any]:
+        return self.stations[self.names[port.number]]
 
     def claims_of(self, name: str) -> Sized:
         return self.stations[name].port.places
@@ -149,24 +178,70 @@ class Run:
         if port.on_enter is not None:
             port.on_enter(entity)
 
+    def retire(self, entity: Entity, code: int) -> None:
+        """An entity that is in no component leaves the system, at and as ``code`` says."""
+        now, log, holdings = self.clock.now, self.log, self.holdings
+        if holdings.grants:
+            for grant in holdings.give_up(entity):
+                self.dispatcher.release(grant)
+        for member in (entity,) if entity.parts is None else entity.members:
+            if member.attributes is not None:
+                self.progress.pop(member, None)
+                if log.keep:
+                    log.attributes[member.id] = dict(member.attributes)
+            if holdings.served_by:
+                holdings.served_by.pop(member, None)
+            if member.parent is None:
+                self.system.add(-1, now)
+                log.stays.buffer += pack_row(
+                    member.id, code, 0, member.created, now, now, member.waited
+                )
+            else:
+                self.families.piece_left(member, code)
+
     def make_remover(self, port: Port, code: int) -> Callable[[Entity], None]:
         """A ``receive`` for a port in which an entity's stay ends."""
-        places, system, clock, log = port.places, self.system, self.clock, self.log
-        stays = log.stays.buffer
+        places, retire = port.places, self.retire
 
         def remove(entity: Entity) -> None:
-            now = clock.now
             del places[entity]
-            for member in (entity,) if entity.parts is None else entity.members:
-                port.count -= 1
-                system.add(-1, now)
-                stays.extend(pack_row(member.id, code, 0, member.created, now, now, member.waited))
-                if member.attributes is not None:
-                    self.progress.pop(member, None)
-                    if log.keep:
-                        log.attributes[member.id] = member.attributes.copy()
+            port.count -= 1 if entity.parts is None else len(entity.members)
+            retire(entity, code)
 
         return remove
+
+    def log_visit(self, code: int, entity: Entity, in_no_time: bool = False) -> None:
+        """Record a visit that ends now, other than by a link."""
+        now = self.clock.now
+        for member in entity.members:
+            wait, member.paused = member.paused, 0.0
+            member.waited += wait
+            entered = now if in_no_time else member.entered
+            self.log.visits.buffer += pack_row(member.id, code, 0, entered, now, now, wait)
+            code |= FOLLOWER
+        entity.paused = 0.0
+
+    def end_visit(self, station: Station[Any], entity: Entity, action: int = CONSUME) -> None:
+        """An entity ends where it is, by being split or becoming part of another."""
+        del station.port.places[entity]
+        self.log_visit(station.code | CONSUMED, entity)
+        self._count(station, entity, -1, action)
+
+    def begin_visit(self, station: Station[Any], entity: Entity, action: int) -> None:
+        """A piece, or a parent that is whole again, appears. It is not yet ready."""
+        station.port.places[entity] = None
+        for each in (entity, *entity.members):
+            each.entered = self.clock.now
+        self._count(station, entity, 1, action)
+
+    def _count(self, station: Station[Any], entity: Entity, sign: int, action: int) -> None:
+        port, members = station.port, entity.members
+        port.add(sign * len(members), self.clock.now)
+        if self.tracer is not None:
+            for member in members:
+                self.tracer.write(station.number, action, member.id)
+        if port.on_change is not None:
+            port.on_change()
 
     def outside(self) -> Port:
         """A port that is no part of the model."""

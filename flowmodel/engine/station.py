@@ -14,6 +14,7 @@ from flowmodel.engine.node import Node, Puller, Sender
 from flowmodel.engine.port import Link, Port
 from flowmodel.entity import Entity
 from flowmodel.errors import ModelError
+from flowmodel.inputs.routes import Settle
 from flowmodel.inputs.streams import Stream
 from flowmodel.records.servers import ServerTimes
 from flowmodel.records.totals import FLAG_BITS
@@ -54,8 +55,9 @@ class Station(Generic[N]):
         #: Its numbered servers, and how its entities get what they need, if it has either.
         self.servers: Team | None = None
         self.admission: Admission | None = None
-        #: How often work here has stopped short of its end, which is progress all the same.
-        self.work_done = 0
+        #: The name of the component from which each input comes in, and the user's hooks.
+        self.input_names: dict[Link, str] = {}
+        self.hooks: list[Callable[[Entity], object]] = []
 
     def stream(self, argument: str) -> Stream:
         return self.run.streams.open(
@@ -64,22 +66,29 @@ class Station(Generic[N]):
 
     def wire(self) -> None:
         """Get ready to run, now that all links exist."""
-        if isinstance(self.node, Sender):
-            port, run, stream = self.port, self.run, self.stream("route")
-            if self.has_one_way_out and not self.node.route.sees_every_entity:
+        router = self.run.network.components[self.run.network.lead_in(self.node.name)[-1]]
+        if isinstance(router, Sender):
+            port, route = self.port, router.route
+            any_may_differ = any(link.sort or link.picks for link in port.outputs)
+            if self.has_one_way_out and not (route.sees_every_entity or any_may_differ):
                 port.only = port.outputs[0]
+                self.stream("route")
             else:
-                fork = run.network.fork(self.node.name)
-                junction = Junction(fork, port, stream, run.claims_of, run.progress)
-                port.line = self.make_line(junction, self.node)
+                junction = self.junction()
+                port.line = self.make_line(junction, route.settler(junction))
+
+    def junction(self) -> Junction:
+        run = self.run
+        fork = run.network.fork(run.network.lead_in(self.node.name)[-1])
+        return Junction(fork, self.port, self.stream("route"), run.claims_of, run.progress)
 
     @property
     def has_one_way_out(self) -> bool:
         """Whether all that wait here wait for one link, and leave by it one after another."""
         return len(self.port.outputs) == 1
 
-    def make_line(self, junction: Junction, node: Sender) -> Line:
-        return Line(junction, node.route)
+    def make_line(self, junction: Junction, settle: Settle) -> Line:
+        return Line(junction, settle)
 
     def behaviour(self) -> Behaviour:
         """By default, each timer brings an entity whose time here is over."""
@@ -101,7 +110,8 @@ class Station(Generic[N]):
 
     def cause(self) -> int:
         """What those that are ready wait for."""
-        return (self.port.awaited() or self.port.outputs)[0].cause
+        awaited = self.port.awaited()
+        return (awaited[0][1] if awaited else self.port.outputs[0]).cause
 
     def standing(self) -> Iterable[tuple[Entity, int, float]]:
         """Those whose wait is recorded only as it ends, each with its cause and start."""
@@ -113,6 +123,17 @@ class Station(Generic[N]):
 
     # Whether anything more can happen
 
+    lets_only_the_head_go = False
+
+    def waiting_with(self) -> Iterable[tuple[Entity, Any]]:
+        """Each entity that cannot go on before something else does, and what that is."""
+        behind_head = self.node.motion is not None and self.port.line
+        return ((entity, self) for entity in (self.port.places if behind_head else self.port.line))
+
+    def may_change_its_mind(self) -> bool:
+        """Whether one that is ready may yet go another way than those that it waits for now."""
+        return False
+
     def may_free_itself(self) -> bool:
         """Whether a place may come free although none of those now waiting can leave."""
         return len(self.port.places) > len(self.port.line)
@@ -120,6 +141,10 @@ class Station(Generic[N]):
     def awaits_background(self) -> bool:
         """Whether a shift, a repair or the like is still going to move an entity."""
         return False
+
+    @property
+    def awaited_by(self) -> str:
+        return self.node.label
 
     def rounds(self) -> list[int]:
         """If all that it awaits repeats for ever: how often each of those has come round."""

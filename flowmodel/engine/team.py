@@ -9,7 +9,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from flowmodel.engine.adapter import Actor, Behaviour, Resource
-from flowmodel.engine.port import Count, Port
+from flowmodel.engine.port import Port
 from flowmodel.inputs.staff import Shifts
 from flowmodel.records.servers import (
     ACTIVITIES,
@@ -22,7 +22,7 @@ from flowmodel.records.servers import (
 )
 
 if TYPE_CHECKING:
-    from flowmodel.engine.requests import Need
+    from flowmodel.engine.requests import Request
     from flowmodel.engine.run import Run
 
 # At one instant, every level changes, then every new server pulls, then staff are given out.
@@ -71,18 +71,25 @@ class Team:
     def __init__(
         self, run: Run, number: int, label: str, shifts: Shifts, holder: Resource | Port
     ) -> None:
-        self.number, self.shifts, self.holder = number, shifts, holder
+        self.number, self.label, self.shifts, self.holder = number, label, shifts, holder
         self.users: dict[Any, Any] = holder.places
         self.actor = Actor(run.clock, label)
         self._clock, self._tracer, self._since = run.clock, run.tracer, run.since
-        self.members = [Member(self, n, run.since) for n in range(shifts.highest)]
-        self.level = self.capacity = shifts.opening
+        most = max((level for level in shifts.levels.values() if level is not None), default=0)
+        self.members = [Member(self, number, run.since) for number in range(int(most))]
+        self.level: float = shifts.opening
+        self.capacity: float = shifts.opening
+        holder.resize(self.level)
         #: How many more are on duty than the level, because they have not finished.
-        self.excess = -self.level
+        self.excess = 0
         #: How often the level has changed, and the highest that it is still to reach.
         self.changes, self.highest_to_come = 0, shifts.highest_after(0)
         self.on_shift_change: Callable[[], None] = lambda: None
+        #: Called after any change, for a gate that has read how many are free.
+        self.on_change: Callable[[], None] | None = None
         self.failures = 0
+        #: The repairs that wait for a crew or have one.
+        self.repairs: dict[Member, Request] = {}
 
         self._off_duty = self.members[::-1]
         # The members on duty that have no job: longest idle first, with those that are kept for
@@ -98,21 +105,13 @@ class Team:
         #: Whether a member's state is just what it is doing, and ``free`` is all there is to keep.
         self._ordinary = False
 
-        # For the dispatcher: the needs that wait, its bit in a mask, the mask of all that it is
-        # ever needed with, and the most entities in the system with which none could go short.
-        self.wanted_by: dict[Need, None] = {}
-        self.bit = self.needed_with = 0
-        self.ample_for: float = -1
-        #: The code of the rows that record its work, if it is a pool.
-        self.code: int | None = None
-        self.busy = Count(run.since)
-
     def start(self) -> None:
         self.actor.start(self.behaviour())
 
     def behaviour(self) -> Behaviour:
         """Follow the shifts."""
         origin = self._clock.now
+        self._set_level(self.level)
         self.match()
         for member in self._off_duty[::-1] if self._tracer else ():
             self._enter(member, OFF_DUTY)
@@ -120,29 +119,51 @@ class Team:
             due = max(origin + time, self._clock.now)
             self.actor.alarm(due, None, background=True, priority=CHANGE)
             yield self.actor.timers
-            self.excess += self.level - level
-            self.level, self.highest_to_come = level, self.shifts.highest_after(time)
+            self._set_level(level)
+            self.highest_to_come = self.shifts.highest_after(time)
             self.changes += 1
-            self._ordinary = False
             if self.excess > 0:
                 self._finished = {m: None for m in self.members if m.doing == BLOCKED}
             self.on_shift_change()
             self.match()
         yield self.actor.timers
 
+    def _set_level(self, level: float) -> None:
+        """Unlimited members come on duty one by one as they are taken, so the idle ones leave."""
+        self.level, self._ordinary = level, False
+        on_duty = len(self.members) - len(self._off_duty)
+        self.excess = on_duty - int(level) if level < math.inf else len(self.free) + len(self._kept)
+
+    def watch(self, on_change: Callable[[], None]) -> None:
+        self.on_change, self._ordinary = on_change, False
+
     @property
     def has_free(self) -> bool:
-        return bool(self.free or self._kept)
+        return bool(self.free or self._kept) or self.level == math.inf
 
     @property
     def most(self) -> float:
         """The most that are on duty now or will be later."""
         return max(self.level + self.excess, self.highest_to_come)
 
+    @property
+    def most_in_order(self) -> float:
+        """The same, less the idle ones whose repair will never have its crew."""
+        return self.most - sum(not m.holder and not self.will_be_repaired(m) for m in self.repairs)
+
+    def will_be_repaired(self, member: Member) -> bool:
+        repair = self.repairs.get(member)
+        return repair is None or repair.members is not None or repair.need.may_fit_later()
+
     def take(self, holder: Any, doing: int, member: Member | None = None) -> Member:
         """Give ``holder`` a free member: that one, or else the longest idle."""
         if self._ordinary and member is None:
             member = self.free.popitem(False)[0]
+        elif self.level == math.inf:
+            if not self._off_duty:
+                self._off_duty.append(Member(self, len(self.members), self._since))
+                self.members.append(self._off_duty[-1])
+            member = self._off_duty.pop()
         else:
             member = member or next(iter(self._kept or self.free))
             self._unlist(member)
@@ -155,6 +176,10 @@ class Team:
         member.holder = None
         if self._ordinary and not member.down:
             self.free[member] = None
+        elif self.level == math.inf:
+            self._off_duty.append(member)
+            self.set(member, OFF_DUTY)
+            return
         else:
             self._list(member)
         self.set(member, IDLE)
@@ -259,9 +284,10 @@ class Team:
         if capacity != self.capacity:
             self.capacity = capacity
             self.holder.resize(capacity)
-        self._ordinary = not (
-            self.excess or self._on_their_way or self._tracer or self._by_setup is not None
-        )
+        if self.on_change is not None:
+            self.on_change()
+        watched = self._tracer or self.on_change or self._by_setup is not None
+        self._ordinary = not (self.excess or self._on_their_way or watched or capacity == math.inf)
 
     def _enter(self, member: Member, state: int) -> None:
         now = self._clock.now

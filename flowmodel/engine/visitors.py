@@ -10,10 +10,13 @@ from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
-from flowmodel.engine.adapter import Listing, Resource, Store
+from flowmodel.engine.adapter import Container, Listing, Resource, Store
+from flowmodel.engine.choices import need_for
 from flowmodel.engine.lines import Order
 from flowmodel.engine.port import Link, Port
-from flowmodel.engine.requests import PoolTeam, Request
+from flowmodel.engine.requests import Request
+from flowmodel.engine.source import PoolTeam
+from flowmodel.engine.stock import Supply
 from flowmodel.entity import Entity
 from flowmodel.errors import ModelError
 from flowmodel.inputs import values
@@ -44,7 +47,11 @@ class _Loan(Request):
     def start(self) -> None:
         call = self.entity.call
         call.usage_since = self.entity.now
-        call.resource.put_queue.answer(call)
+        resource = call.resource
+        (resource.get_queue if isinstance(resource, Container) else resource.put_queue).answer(call)
+
+    def stuck_at(self, locate: Callable[[Entity], Any]) -> None:
+        """What a user's process will do is not known."""
 
 
 def _as_the_user_knows_them(entities: Iterable[Entity]) -> Iterator[Any]:
@@ -65,14 +72,15 @@ def open_pool(run: Run, team: PoolTeam) -> Resource:
 
     def request(call: Any) -> None:
         def ask() -> None:
-            team.lends = True
             team.never_ample()
             dispatcher.refresh()
             if call in loans and dispatcher.ask(loan):
                 loan.start()
 
         visitor = Visitor(run, call)
-        loan = loans[call] = _Loan(visitor, None, dispatcher.need([(team, 1)]), 0, visitor.ready)
+        loan = loans[call] = _Loan(
+            visitor, None, need_for(run, [((team,), 1, None)]), 0, visitor.ready
+        )
         resource.put_queue[call] = partial(give_back, call)
         run.clock.soon(ask)
 
@@ -92,6 +100,38 @@ def open_pool(run: Run, team: PoolTeam) -> Resource:
         return _as_the_user_knows_them(member.holder.entity for member in team.users)
 
     return _opened(resource, request, give_back, users, waiting)
+
+
+def open_stock(run: Run, stock: Supply) -> Container:
+    container, dispatcher = stock.container, run.dispatcher
+
+    def get(call: Any) -> None:
+        def ask() -> None:
+            if call in container.get_queue:
+                stock.want(visitor, call.amount)
+                if dispatcher.ask(loan):
+                    loan.start()
+
+        def cancel() -> None:
+            stock.forget(visitor)
+            dispatcher.release(loan)
+
+        visitor = Visitor(run, call)
+        loan = _Loan(
+            visitor, None, need_for(run, [((stock,), call.amount, None)]), 0, visitor.ready
+        )
+        container.get_queue[call] = partial(run.clock.soon, cancel)
+        run.clock.soon(ask)
+
+    def put(call: Any) -> None:
+        def answer() -> None:
+            container.put_queue.answer(call)
+
+        container.put_queue[call] = partial(stock.stop_adding, answer)
+        run.clock.soon(partial(stock.add, call.amount, answer))
+
+    container.put_queue.on_call, container.get_queue.on_call = put, get
+    return container
 
 
 def open_servers(station: Station[Any], resource: Resource) -> Resource:

@@ -62,11 +62,15 @@ class Waits:
         time = self._clock.now - start
         if time > 0:
             self._rows += b"".join(self.rows(entity, station, cause, start))
-            entity.paused += time
-            for member in entity.members if entity.parts else ():
-                member.paused += time
+            _add_pause(entity, time)
 
     def rows(self, entity: Entity, station: int, cause: int, start: float) -> Iterator[bytes]:
         now = self._clock.now
         for member in entity.members:
             yield pack_row(member.id, station << FLAG_BITS, cause, start, start, now, now - start)
+
+
+def _add_pause(entity: Entity, time: float) -> None:
+    entity.paused += time
+    for part in entity.parts or ():
+        _add_pause(part, time)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from flowmodel.engine.port import Link
@@ -11,7 +12,7 @@ from flowmodel.entity import Entity
 from flowmodel.inputs.streams import Stream
 from flowmodel.records.log import pack_row
 from flowmodel.records.totals import FOLLOWER, LOST
-from flowmodel.records.trace import LOSE, Tracer
+from flowmodel.records.trace import FORWARD, LOSE, READY, RECEIVE, Tracer
 
 
 def watch(station: Station[Any], batches: bool) -> None:
@@ -65,8 +66,27 @@ def _trace(station: Station[Any], tracer: Tracer) -> None:
 def _call_hook(station: Station[Any], hook: str, function: Callable[[Entity], object]) -> None:
     stream = Stream(station.run.streams, hook, f"{station.node.label}: {hook}", None)
 
+    station.hooks.append(partial(stream.call, function))
+
     def call(entity: Entity, link: Link | None = None) -> None:
         for member in entity.members:
             stream.call(function, member)
 
     station.port.watch(hook, call)
+
+
+def watch_passage(link: Link, passage: Station[Any]) -> None:
+    """Give those who take ``link`` a visit of no time to a Queue that holds nobody."""
+    run, tracer = passage.run, passage.run.tracer
+
+    def passed(entity: Entity, taken: Link) -> None:
+        if taken is link:
+            passage.port.last = entity
+            run.log_visit(passage.code, entity, in_no_time=True)
+            for member in entity.members:
+                for action in (RECEIVE, READY, FORWARD) if tracer else ():
+                    tracer.write(passage.number, action, member.id)  # type: ignore[union-attr]
+                for hook in passage.hooks:
+                    hook(member)
+
+    link.sender.watch("on_leave", passed)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -18,9 +19,13 @@ _OTHERWISE = ...
 
 @dataclass(frozen=True, repr=False)
 class By(Quantity, Route):
-    """The case for the entity's ``attribute``, or ``default`` if there is none.
+    """A duration, count, need or route that depends on an attribute of the entity.
 
-    As a route, each case is a link's name, a list of names to take in turn, or another route.
+    Args:
+        attribute: The attribute's name.
+        cases: What applies for each of its values. As a route, each case is a link's name, a list
+            of names to take in turn, or another route.
+        default: What applies for any other value. Without one, another value is an error.
     """
 
     attribute: str
@@ -29,16 +34,21 @@ class By(Quantity, Route):
     sees_every_entity = True
 
     @property
-    def _all_cases(self) -> dict[Any, Any]:
+    def all_cases(self) -> dict[Any, Any]:
         return {**self.cases, **({} if self.default is None else {_OTHERWISE: self.default})}
 
     def _check_shape(self, where: str) -> None:
         values.text(f"{where}: By's attribute", self.attribute)
         values.mapping(f"{where}: By's cases", self.cases, '{"citizen": ..., "visitor": ...}')
 
-    def _dispatcher(self, stream: Stream, cases: Mapping[Any, Callable[[Entity], Any]]) -> Sampler:
+    def chooser(self, stream: Stream, cases: Mapping[Any, Callable[[Entity], Any]]) -> Sampler:
+        warned = False
+
         def dispatch(entity: Entity) -> Any:
+            nonlocal warned
             value = entity.get(self.attribute)
+            if entity.parts is not None and not warned:
+                warned = self._warn_if_mixed(stream, entity, value)
             try:
                 case = cases.get(value) or cases[_OTHERWISE]
             except (KeyError, TypeError):
@@ -51,18 +61,28 @@ class By(Quantity, Route):
 
         return dispatch
 
+    def _warn_if_mixed(self, stream: Stream, batch: Entity, value: Any) -> bool:
+        if all(member.get(self.attribute) == value for member in batch.members):
+            return False
+        warnings.warn(
+            f'{stream.where}: the members of a batch differ in "{self.attribute}", and By reads '
+            f'only the first. To keep them apart, batch them by "{self.attribute}".',
+            stacklevel=1,
+        )
+        return True
+
     def check(self, where: str, each: ValueCheck) -> None:
         self._check_shape(where)
-        for key, case in self._all_cases.items():
+        for key, case in self.all_cases.items():
             check_quantity(_where_for(where, key), case, each)
 
     def sampler(self, stream: Stream) -> Sampler:
-        cases = {key: sampler(case, stream.branch(key)) for key, case in self._all_cases.items()}
-        return self._dispatcher(stream, cases)
+        cases = {key: sampler(case, stream.branch(key)) for key, case in self.all_cases.items()}
+        return self.chooser(stream, cases)
 
     def check_route(self, where: str) -> None:
         self._check_shape(where)
-        for key, case in self._all_cases.items():
+        for key, case in self.all_cases.items():
             if isinstance(case, Route):
                 case.check_route(_where_for(where, key))
             elif not (isinstance(case, str | tuple) and case):
@@ -70,7 +90,7 @@ class By(Quantity, Route):
                 raise values.refusal(_where_for(where, key), expected, case)
 
     def check_fork(self, fork: Fork) -> None:
-        for case in self._all_cases.values():
+        for case in self.all_cases.values():
             if isinstance(case, Route):
                 case.check_fork(fork)
             else:
@@ -78,14 +98,14 @@ class By(Quantity, Route):
 
     def settler(self, junction: Junction) -> Settle:
         stream, cases = junction.stream, {}
-        for key, case in self._all_cases.items():
+        for key, case in self.all_cases.items():
             if isinstance(case, Route):
                 junction.stream = stream.branch(key)
                 cases[key] = case.settler(junction)
             else:
                 cases[key] = always(RotatingLane(junction, _indices(junction.fork, case)))
         junction.stream = stream
-        return self._dispatcher(stream, cases)
+        return self.chooser(stream, cases)
 
 
 def _where_for(where: str, key: object) -> str:

@@ -7,7 +7,7 @@ import math
 import sys
 from abc import ABC, abstractmethod
 from bisect import bisect_left
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import repeat
@@ -92,6 +92,8 @@ def sampler(spec: Any, stream: Stream) -> Sampler:
         return partial(next, stream.transformed(quantile))
     if callable(spec):
         return partial(stream.call, spec)
+    if values.is_number(spec) or isinstance(spec, str):
+        return partial(next, repeat(spec))
     return lambda entity: copy.copy(spec)
 
 
@@ -106,6 +108,33 @@ def checked_sampler(spec: Any, stream: Stream, check: ValueCheck) -> Sampler:
             raise ModelError(f"{stream.context(entity)}{error}") from None
 
     return checked
+
+
+def kind_reader(attribute: str, stream: Stream) -> Callable[[Entity], Hashable]:
+    """Reads an attribute that sorts entities into kinds."""
+
+    def kind_of(entity: Entity) -> Hashable:
+        kind = entity.get(attribute, ...)
+        if kind is ...:
+            raise ModelError(
+                f'{stream.context(entity)}: the attribute "{attribute}" is not set. '
+                "Give it in the attributes= of the Arrivals."
+            )
+        plain: Hashable = tuple(kind) if isinstance(kind, list) else kind
+        try:
+            hash(plain)
+        except TypeError:
+            where = f'{stream.context(entity)}: the attribute "{attribute}"'
+            raise values.refusal(where, "a plain value, such as text or a number", plain) from None
+        return plain
+
+    return kind_of
+
+
+def maybe_endless(where: str, value: Any) -> float:
+    """The check for a patience or timeout, where infinity means none."""
+    endless = isinstance(value, float) and value == math.inf
+    return math.inf if endless else values.not_negative(where, value)
 
 
 def duration_sampler(

@@ -17,6 +17,9 @@ from flowmodel.errors import ModelError, brief, listed
 from flowmodel.inputs import values
 from flowmodel.inputs.streams import Stream
 
+#: For each entity in a run, by attribute: its itinerary, and the stops of it that it has made.
+Progress = dict[Entity, dict[str, tuple[Sequence[str], tuple[str, ...]]]]
+
 
 @dataclass(frozen=True)
 class Fork:
@@ -53,8 +56,7 @@ class Junction(Protocol):
     block: int
     #: For each link, the lane that allows only that link.
     lanes: list[Lane]
-    #: How many stops of an itinerary each entity in the run has made, by attribute.
-    progress: dict[Entity, dict[str, int]]
+    progress: Progress
 
     def is_open(self, index: int, entity: Entity) -> bool: ...
 
@@ -237,9 +239,16 @@ class _StopLane(Lane):
         self._progress, self._attribute = junction.progress, attribute
 
     def used(self, index: int, entity: Entity) -> None:
+        stops = entity[self._attribute]
+        made = stops[: _stops_made(self._progress, entity, self._attribute, stops) + 1]
         for member in entity.members:
-            made = self._progress.setdefault(member, {})
-            made[self._attribute] = made.get(self._attribute, 0) + 1
+            self._progress.setdefault(member, {})[self._attribute] = stops, tuple(made)
+
+
+def _stops_made(progress: Progress, entity: Entity, attribute: str, stops: Sequence[str]) -> int:
+    """A new list goes on from the same position only if it begins with the stops already made."""
+    followed, made = progress.get(entity.members[0], {}).get(attribute, ((), ()))
+    return len(made) if stops is followed or tuple(stops[: len(made)]) == made else 0
 
 
 def _lane_named(junction: Junction, lanes: Sequence[Lane]) -> Callable[[object, Entity], Lane]:
@@ -289,7 +298,7 @@ class Itinerary(Route):
             if not isinstance(stops, tuple | list):
                 where = f'{stream.context(entity)}: the attribute "{self.attribute}"'
                 raise values.refusal(where, "a list of link names", stops)
-            done = junction.progress.get(entity.members[0], {}).get(self.attribute, 0)
+            done = _stops_made(junction.progress, entity, self.attribute, stops)
             if done >= len(stops) and self.then is None:
                 raise ModelError(
                     f"{stream.context(entity)}: the itinerary {brief(stops)} has no stop left. "

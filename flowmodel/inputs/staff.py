@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import math
+from bisect import bisect_right
 from collections.abc import Iterator, Mapping
 from dataclasses import KW_ONLY, dataclass
-from itertools import count
+from functools import cached_property
+from itertools import accumulate, count
 from typing import Literal
 
 from flowmodel import limits
@@ -13,16 +16,22 @@ from flowmodel.inputs import values
 from flowmodel.inputs.looks import Look, check_icon
 from flowmodel.inputs.quantities import Duration, check_quantity
 
+Preempt = Literal["resume", "restart", "resample"] | None
+PREEMPT = (None, "resume", "restart", "resample")
+
 
 @dataclass(frozen=True, repr=False)
 class Shifts(values.Described):
     """How many are on duty from each time on: ``Shifts({0: 2, 240: 0, 270: 3}, cycle=480)``.
 
-    Without ``cycle`` the last level stays. ``in_progress`` says what becomes of a job whose
-    server goes off duty: it is finished as overtime, or paused.
+    Args:
+        levels: The number on duty from each time, or None for unlimited.
+        cycle: The time after which they repeat. Without one, the last level stays.
+        in_progress: Whether a job whose server goes off duty is to "finish" as overtime, or to
+            "pause".
     """
 
-    levels: Mapping[float, int]
+    levels: Mapping[float, int | None]
     _: KW_ONLY
     cycle: float | None = None
     in_progress: Literal["finish", "pause"] = "finish"
@@ -31,7 +40,11 @@ class Shifts(values.Described):
         values.mapping(f"{where}: Shifts' levels", self.levels, "{0: 2, 240: 1}")
         for time, level in self.levels.items():
             values.not_negative(f"{where}: each time in Shifts", time)
-            values.whole(f"{where}: the level of Shifts at {time}", level, 0, limits.SERVERS)
+            if level is not None:
+                also = ", or None for unlimited"
+                values.whole(
+                    f"{where}: the level of Shifts at {time}", level, 0, limits.SERVERS, also
+                )
         values.one_of(f"{where}: Shifts' in_progress", self.in_progress, "finish", "pause")
         if self.cycle is not None:
             latest = max(self.levels)
@@ -40,25 +53,40 @@ class Shifts(values.Described):
         if not self.highest:
             raise ModelError(f"{where}: nobody is ever on duty in {self}. Raise a level above 0.")
 
-    @property
-    def highest(self) -> int:
-        return int(max(self.levels.values()))
+    @cached_property
+    def _steps(self) -> list[tuple[float, float]]:
+        """The levels in order of time, with infinity for unlimited."""
+        return sorted((t, math.inf if n is None else int(n)) for t, n in self.levels.items())
 
     @property
-    def opening(self) -> int:
+    def highest(self) -> float:
+        return max(level for _, level in self._steps)
+
+    @property
+    def highest_number(self) -> int | None:
+        """The highest level, or None if one is unlimited."""
+        return None if self.highest == math.inf else int(self.highest)
+
+    @property
+    def opening(self) -> float:
         """The level at time 0. Before the first time given, that is 0 or the last cycle's."""
-        before = 0 if self.cycle is None else self.levels[max(self.levels)]
-        return int(self.levels.get(0, before))
+        if self._steps[0][0] == 0:
+            return self._steps[0][1]
+        return 0 if self.cycle is None else self._steps[-1][1]
 
-    def changes(self) -> Iterator[tuple[float, int]]:
+    def changes(self) -> Iterator[tuple[float, float]]:
         """Each time after 0 at which a level starts, and that level."""
-        ordered = sorted(self.levels.items())
         for start in [0.0] if self.cycle is None else (n * self.cycle for n in count()):
-            yield from ((float(start + t), int(level)) for t, level in ordered if start + t > 0)
+            yield from ((float(start + t), level) for t, level in self._steps if start + t > 0)
 
-    def highest_after(self, time: float) -> int:
-        later = (n for start, n in self.levels.items() if self.cycle is not None or start > time)
-        return int(max(later, default=0))
+    @cached_property
+    def _highest_from(self) -> list[float]:
+        levels: list[float] = [0, *(level for _, level in self._steps[::-1])]
+        return list(accumulate(levels, max))[::-1]
+
+    def highest_after(self, time: float) -> float:
+        passed = 0 if self.cycle else bisect_right(self._steps, (time, math.inf))
+        return self._highest_from[passed]
 
 
 def as_shifts(level: int | Shifts) -> Shifts:
@@ -67,11 +95,24 @@ def as_shifts(level: int | Shifts) -> Shifts:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Pool(values.Described):
-    """Staff or equipment that processes share through ``needs={pool: 1}``."""
+    """Staff, rooms or equipment that components share through ``needs={pool: 1}``.
+
+    Args:
+        name: Unique in the model.
+        size: How many members it has: a number, or Shifts.
+        strict: Whether nobody may pass a waiting request that ranks ahead, even one that is short
+            of something else.
+        preempt: If given, a job of lower ``priority`` takes members from running jobs, which later
+            "resume", "restart" or "resample".
+        cost: For each member and unit of time on duty.
+        icon: How the replay draws a member: a name such as "person", or an emoji.
+    """
 
     name: str
     size: int | Shifts
     _: KW_ONLY
+    strict: bool = False
+    preempt: Preempt = None
     cost: float | None = None
     icon: str | None = None
     speed: Duration | None = None
@@ -84,6 +125,8 @@ class Pool(values.Described):
         values.text("Pool: name", self.name)
         check_icon(self.label, self.icon)
         self._check_motion()
+        values.one_of(f"{self.label}: strict", self.strict, False, True)
+        values.one_of(f"{self.label}: preempt", self.preempt, *PREEMPT)
         if self.cost is not None:
             values.not_negative(f"{self.label}: cost", self.cost)
         if isinstance(self.size, Shifts):
@@ -120,14 +163,15 @@ class Pool(values.Described):
         return as_shifts(self.size)
 
     @property
-    def rate(self) -> float | None:
+    def cost_rate(self) -> float | None:
         return self.cost
 
     @property
     def most_servers(self) -> int | None:
-        return self.shifts.highest
+        return self.shifts.highest_number
 
     @property
     def look(self) -> Look:
-        summary = f"Pool of {self.most_servers:,}" + ", in shifts" * isinstance(self.size, Shifts)
+        summary = "Pool" if self.most_servers is None else f"Pool of {self.most_servers:,}"
+        summary += ", in shifts" * isinstance(self.size, Shifts)
         return Look("pool", summary, icon=self.icon)

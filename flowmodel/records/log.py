@@ -75,6 +75,8 @@ class Log:
         self._waited: WaitTotals = {}
         #: The attributes with which entities left, by id.
         self.attributes: dict[int, dict[str, Any]] = {}
+        #: The id of each piece's parent.
+        self.parents: dict[int, int] = {}
         #: How many visits had ended, the entity, the name, and the old value (``...`` if none).
         self.attribute_changes: list[tuple[int, int, str, Any]] = []
         # Summing a chunk has a cost per station, which a larger chunk spreads.

@@ -1,4 +1,4 @@
-"""How the members of a pool, or the servers of a Process, spent their time."""
+"""How the members of a pool, or the servers of a Process, spent their time, and how stocks ran."""
 
 from __future__ import annotations
 
@@ -23,3 +23,16 @@ class ServerTimes:
     @property
     def times(self) -> list[float]:
         return [sum(member[state] for member in self.members) for state in range(OFF_DUTY)]
+
+
+@dataclass
+class StockTotals:
+    """Over the time after the warm-up."""
+
+    #: The level, and the waiting demand beyond it, summed over time.
+    level_time: float = 0.0
+    backlog_time: float = 0.0
+    #: The amount asked for, and how much of that was on hand.
+    demanded: float = 0.0
+    filled: float = 0.0
+    orders: int = 0

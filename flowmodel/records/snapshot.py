@@ -7,14 +7,14 @@ from functools import cached_property
 from typing import Any
 
 from flowmodel.records.log import Rows, Table
-from flowmodel.records.servers import ServerTimes
+from flowmodel.records.servers import ServerTimes, StockTotals
 from flowmodel.records.totals import WaitTotals, add_waits
 from flowmodel.records.trace import Note, Trace
 
 
 @dataclass(frozen=True)
 class Snapshot:
-    #: Components and then pools, by the number in a row's code.
+    #: Components, pools and then stocks, by the number in a row's code.
     names: tuple[str, ...]
     #: By the number in a row's cause: those names, and then any that a user's component gave.
     causes: tuple[str, ...]
@@ -39,6 +39,10 @@ class Snapshot:
     peaks: dict[str, int]
     #: By name, unless a Process's visits alone tell how its servers spent their time.
     servers: dict[str, ServerTimes]
+    stocks: dict[str, StockTotals]
+    #: The id of each piece's parent.
+    parents: dict[int, int]
+    state: dict[Any, Any]
     #: The ring of components that block each other for good, if there is one, and why.
     deadlock: tuple[str, ...]
     deadlock_cause: str

@@ -19,8 +19,8 @@ from flowmodel.files import FilePath
 if TYPE_CHECKING:
     import pandas as pd
 
-ACTIONS = ("generate", "receive", "ready", "forward", "move", "lost")
-GENERATE, RECEIVE, READY, FORWARD, MOVE, LOSE = range(len(ACTIONS))
+ACTIONS = ("generate", "receive", "ready", "forward", "move", "lost", "split", "consumed")
+GENERATE, RECEIVE, READY, FORWARD, MOVE, LOSE, SPLIT, CONSUME = range(len(ACTIONS))
 
 PACKED = np.dtype(
     [
@@ -52,6 +52,11 @@ class Note(NamedTuple):
     - "wait": what the entity, which is not ready, waits for from now, or None;
     - "held up": what the component's ready entities wait for from now, in place of a link's target;
     - "attribute": the name and value of an attribute as it is set, under any component;
+    - "gate": whether a Queue's Shifts let entities out from now;
+    - "level": the amount in a Stock;
+    - "split" and "join": the ids of the entity's pieces;
+    - "load" and "kit": the ids of those that are served with ``entity``, or consumed for it;
+    - "interrupted": the id of the entity that pre-empted this one's job, or 0 for a repair;
     - "batch": the ids of the entities that now travel as one, led by ``entity``;
     - "unbatch": the ids that lead the parts into which ``entity``'s batch has split;
     - "rank": the value by which a Queue orders the entity;

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date
 from types import MappingProxyType
@@ -9,9 +10,11 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from flowmodel.engine.network import Network
 from flowmodel.engine.node import Linkable, Node, Sender, branches, changed
-from flowmodel.errors import listed
+from flowmodel.errors import ModelError, listed
+from flowmodel.inputs import values
 from flowmodel.inputs.floor import Floor
 from flowmodel.inputs.staff import Pool, Shifts
+from flowmodel.inputs.stock import Stock
 from flowmodel.timescale import Timescale
 
 if TYPE_CHECKING:
@@ -40,6 +43,8 @@ class Model:
             plots show clock times.
         groups: Sets of components that have figures of their own, such as ``{"security": ["line",
             "scanner"]}``.
+        state: Values that functions share, as ``entity.sim.state``. Each run has its own copy,
+            which is ``result.state`` afterwards.
         floor: The ``Floor`` on which components stand and entities, vehicles and staff move.
     """
 
@@ -52,6 +57,7 @@ class Model:
         start_time: str | date | None = None,
         groups: Mapping[str, Sequence[str]] | None = None,
         floor: Floor | None = None,
+        state: Mapping[Any, Any] | None = None,
     ) -> None:
         parts = [branch for chain in chains for branch in branches(chain)]
         self._network = Network(
@@ -60,6 +66,7 @@ class Model:
             Timescale.checked("Model", time_unit, start_time),
             groups,
             floor,
+            _own_copy(state),
         )
 
     @property
@@ -81,6 +88,11 @@ class Model:
     def pools(self) -> Mapping[str, Pool]:
         """The pools by name, in the order first needed."""
         return MappingProxyType(self._network.pools)
+
+    @property
+    def stocks(self) -> Mapping[str, Stock]:
+        """The stocks by name, in the order first named."""
+        return MappingProxyType(self._network.stocks)
 
     @property
     def groups(self) -> Mapping[str, tuple[str, ...]]:
@@ -118,7 +130,7 @@ class Model:
         ]
         model, network = object.__new__(Model), self._network
         model._network = Network(
-            nodes, network.written, network.timescale, network.groups, network.floor
+            nodes, network.written, network.timescale, network.groups, network.floor, network.state
         )
         return model
 
@@ -391,3 +403,13 @@ class Model:
                 route = f" by {node.route!r}" if isinstance(node, Sender) and outputs[1:] else ""
                 lines.append(f"    >> {listed(outputs, len(outputs))}{route}")
         return "\n".join([*lines, *(f"  {pool!r}" for pool in self.pools.values())])
+
+
+def _own_copy(state: Any) -> dict[Any, Any]:
+    if values.is_empty(state):
+        return {}
+    given = dict(values.mapping("Model: state", state, '{"orders": 0}'))
+    try:
+        return copy.deepcopy(given)
+    except TypeError as error:
+        raise ModelError(f"Model: each run must be able to copy state ({error}).") from None

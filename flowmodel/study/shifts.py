@@ -248,11 +248,13 @@ def _each_period(where: str, given: Any, roster: Roster) -> Levels:
         level = values.whole(where, given, int(where == "most"), limits.SERVERS, ", or Shifts")
         return np.full(roster.count, level)
     given.check(where)
+    if given.highest_number is None:
+        raise values.refusal(where, "Shifts with no unlimited level", given)
     levels, starts = np.full(roster.count, given.opening), roster.starts
-    for time, level in given.changes():
+    for time, following in given.changes():
         if time > starts[-1] * (1 + 1e-9):
             break
-        levels[starts * (1 + 1e-9) >= time] = level
+        levels[starts * (1 + 1e-9) >= time] = following
     return levels
 
 

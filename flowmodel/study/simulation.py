@@ -98,6 +98,11 @@ class Simulation:
     def now(self) -> float:
         return self._clock.sync()
 
+    @property
+    def state(self) -> dict[Any, Any]:
+        """This run's own copy of the model's ``state``."""
+        return self._run.view.state
+
     def __getitem__(self, name: str) -> Handle:
         """The component or pool of this name, as it is now."""
         return self._run.view[name]

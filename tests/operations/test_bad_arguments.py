@@ -64,7 +64,7 @@ REFUSALS = [
     (lambda: fm.Pool("x", fm.Shifts({0: -1})), "level of Shifts at 0"),
     (lambda: process(needs=NURSES), "needs must be a dict such as {pool: 1}"),
     (lambda: process(needs={"nurses": 1}), "each key of needs must be a Pool"),
-    (lambda: process(needs={NURSES: 0}), "must be a whole number of at least 1"),
+    (lambda: process(needs={NURSES: -1}), "must be a whole number of at least 0"),
     (lambda: process(needs={NURSES: 3}), "at most 2, all that the pool ever has"),
     (lambda: line(arrivals([0]), process(needs={fm.Pool("x", 1): 1})), "the name is repeated"),
     (lambda: process(priority=1), "use order= on the Queue"),

@@ -170,7 +170,9 @@ def schedules(model: Network) -> Iterator[Schedule]:
 def _roster(name: str, shifts: Shifts) -> Schedule:
     levels = dict(sorted({0: shifts.opening, **shifts.levels}.items()))
     ends = [*list(levels)[1:], shifts.cycle]
-    rows = tuple(zip(levels, ends, map(float, levels.values()), strict=True))
+    rows = tuple(
+        zip(levels, ends, (float("inf" if n is None else n) for n in levels.values()), strict=True)
+    )
     return Schedule(name, "on duty", rows, shifts.cycle)
 
 

@@ -6,6 +6,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from flowmodel.analysis.figures import Figures, mean
 from flowmodel.analysis.run_summary import RunSummary
@@ -72,8 +73,9 @@ class _Capacities:
             if isinstance(node, Path):
                 self._paths_to[network.way(name)[-1]].append(name)
             if isinstance(node, Process):
-                for pool, number in (node.needs or {}).items():
-                    self._needs[pool.name].append(int(number))
+                fixed: Any = node.needs if isinstance(node.needs, dict) else {}
+                for pool, number in fixed.items():
+                    self._needs[pool.name].append(number if isinstance(number, int) else 1)
         self._lots = _lot_sizes(network)
 
     def used(self, item: Node | Pool, run: RunSummary) -> Parts:
@@ -141,7 +143,9 @@ def _length(node: Conveyor | Path) -> float:
 def _lot_sizes(network: Network) -> dict[str, int]:
     """The largest batch that can reach each component. Counts are of members, places are not."""
     lots: dict[str, int] = {}
-    batches = [node for node in network.components.values() if isinstance(node, Batch)]
+    batches: list[Any] = [
+        n for n in network.components.values() if isinstance(n, Batch) and isinstance(n.size, int)
+    ]
     for batch in sorted(batches, key=lambda batch: -batch.size):
         pending = list(network.outputs[batch.name])
         while pending:
@@ -163,7 +167,7 @@ def _closed(item: Node | Pool, run: RunSummary) -> float:
     return sum(length for level, length in spells if not level) / (run.end - run.start)
 
 
-def _spells(shifts: Shifts, run: RunSummary) -> Iterator[tuple[int, float]]:
+def _spells(shifts: Shifts, run: RunSummary) -> Iterator[tuple[float, float]]:
     """Each level inside the window, and how long it lasted."""
     level, since, end = shifts.opening, run.start - run.origin, run.end - run.origin
     for time, following in shifts.changes():

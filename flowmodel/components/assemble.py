@@ -1,0 +1,102 @@
+"""Assemble: makes one entity of a kit of parts."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+from flowmodel.components.process import LoadStation, Process, ProcessStation
+from flowmodel.engine.gathering import Share, check_inputs
+from flowmodel.engine.port import Link
+from flowmodel.engine.station import Station
+from flowmodel.entity import Entity
+from flowmodel.errors import ModelError, listed
+from flowmodel.inputs import values
+from flowmodel.inputs.looks import Look
+from flowmodel.records.totals import CONSUMED
+
+if TYPE_CHECKING:
+    from flowmodel.engine.network import Network
+    from flowmodel.engine.run import Run
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Assemble(Process):
+    """A Process that starts when its inputs have a whole kit, and takes that at once.
+
+    The first entity of the first of ``parts`` goes on, and the rest are consumed. It has the other
+    arguments of a Process, except ``batch``.
+
+    Args:
+        name: Unique in the model.
+        time: A number, a distribution, a By or a function of the entity that goes on.
+        parts: How many come from each input, by its name, such as ``{"frames": 1, "wheels": 2}``.
+        match: An attribute whose value all of a kit must share.
+    """
+
+    parts: Mapping[str, int]
+    _: KW_ONLY
+    match: str | None = None
+
+    def check(self) -> None:
+        super().check()
+        where = f"{self.label}: parts"
+        for name, number in values.mapping(where, self.parts, '{"frames": 1, "wheels": 2}').items():
+            values.text(f"{self.label}: each key of parts", name)
+            values.whole(f'{where} from "{name}"', number, 1)
+        if self.match is not None:
+            values.text(f"{self.label}: match", self.match)
+        if self.batch is not None:
+            raise ModelError(f"{self.label} takes one kit at a time, so it has no batch=.")
+
+    def check_in(self, network: Network) -> None:
+        inputs = network.inputs[self.name]
+        if set(inputs) != set(self.parts):
+            raise ModelError(
+                f"{self.label}: parts must name each of its inputs, {listed(inputs)}, and nothing "
+                f"else; got {listed(self.parts)}."
+            )
+        for name, number in self.parts.items():
+            check_inputs(network, self, [name], number)
+
+    @property
+    def look(self) -> Look:
+        look, kit = super().look, " + ".join(f"{n} {name}" for name, n in self.parts.items())
+        summary = "Assemble" if self.servers is None else look.summary
+        return replace(look, summary=summary, remark="; ".join(filter(None, [kit, look.remark])))
+
+    def station(self, run: Run) -> Station[Any]:
+        return AssembleStation(self, run)
+
+
+class AssembleStation(LoadStation):
+    """Its generator is that of any Process. A kit comes in like a load, and one entity leaves."""
+
+    node: Assemble
+
+    def gathers_by(self) -> str | None:
+        return self.node.match
+
+    def shares(self) -> list[Share]:
+        shares = []
+        for name, number in self.node.parts.items():
+            links = [link for link in self.port.inputs if self.input_names[link] == name]
+            shares.append(Share(links, int(number), int(number), self.run.numbers[name]))
+        return shares
+
+    def combine(self, load: list[Entity]) -> Entity:
+        self.note("kit", load[0], tuple(member.id for part in load[1:] for member in part.members))
+        return load[0]
+
+    def _receive(self, entity: Entity) -> None:
+        if entity is not self._admitted[entity].entity:
+            self.run.end_visit(self, entity)
+            self.run.retire(entity, self.code | CONSUMED)
+        super()._receive(entity)
+
+    def send_on(self, entity: Entity) -> None:
+        ProcessStation.send_on(self, entity)
+
+    def _left(self, entity: Entity, link: Link) -> None:
+        ProcessStation._left(self, entity, link)

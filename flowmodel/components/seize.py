@@ -1,0 +1,169 @@
+"""Seize and Release: an entity keeps members of a pool from one to the other."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import TYPE_CHECKING, Any
+
+from flowmodel.engine.adapter import Behaviour
+from flowmodel.engine.admission import admission_for
+from flowmodel.engine.choices import Needs
+from flowmodel.engine.node import Puller, Sender
+from flowmodel.engine.requests import Request
+from flowmodel.engine.station import Station
+from flowmodel.entity import Entity
+from flowmodel.errors import ModelError
+from flowmodel.inputs import needs as described
+from flowmodel.inputs import values
+from flowmodel.inputs.looks import Look
+from flowmodel.inputs.quantities import Duration, check_quantity, duration_sampler
+from flowmodel.inputs.staff import Pool
+
+if TYPE_CHECKING:
+    from flowmodel.engine.network import Network
+    from flowmodel.engine.run import Run
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Seize(Puller):
+    """The entity takes members of pools, and keeps them until a Release or until it leaves.
+
+    It waits for them in the component before, with that one's order and patience.
+
+    Args:
+        name: Unique in the model.
+        needs: As for a Process, such as ``{beds: 1}``.
+        priority: Among those who want the same, the lowest goes first.
+    """
+
+    needs: described.Needs
+    _: KW_ONLY
+    priority: described.Priority = 0
+
+    def check(self) -> None:
+        super().check()
+        if values.is_empty(self.needs):
+            raise values.refusal(f"{self.label}: needs", "a dict such as {pool: 1}", self.needs)
+        described.check_needs(f"{self.label}: needs", self.needs)
+        described.check_priority(f"{self.label}: priority", self.priority)
+
+    @property
+    def all_needs(self) -> Sequence[Any]:
+        return (self.needs,)
+
+    @property
+    def kept_pools(self) -> Sequence[Pool]:
+        return self.pools
+
+    @property
+    def is_always_open(self) -> bool:
+        return False
+
+    @property
+    def look(self) -> Look:
+        return Look("seize", "Seize", f"takes {described.in_words(self.needs)}")
+
+    def station(self, run: Run) -> Station[Any]:
+        return SeizeStation(self, run)
+
+
+class _Claim(Request):
+    __slots__ = ()
+
+    def start(self) -> None:
+        station = self.asker.station
+        station.run.waits.end(self.entity, self.need.lacked)
+        station.actor.resume(self)
+
+
+class SeizeStation(Station[Seize]):
+    def __init__(self, node: Seize, run: Run) -> None:
+        super().__init__(node, run)
+        needs = Needs(run, node.needs, self.stream("needs"))
+        needs.never_ample()
+        self.admission = self._admission = admission_for(self, needs, node.priority, _Claim)
+        self.port.receive = self._receive
+
+    def _receive(self, entity: Entity) -> bool:
+        claim = self._admission.admitted.pop(entity, None)
+        if claim is None:
+            claim = self._admission.request(entity)
+            if not self.run.dispatcher.ask(claim):
+                self.run.waits.begin(entity, self.number, claim.need.lacked)
+                return False
+        self.run.holdings.keep(entity, claim)
+        self.port.make_ready(entity, self.clock.now)
+        return True
+
+    def behaviour(self) -> Behaviour:
+        """It is resumed with the grant of an entity that walked in and has had to wait here."""
+        while True:
+            claim = yield self.actor.timers
+            self.run.holdings.keep(claim.entity, claim)
+            self.run.hand_over(self.port, claim.entity)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Release(Sender):
+    """The entity gives back what it has kept since a Seize.
+
+    Args:
+        name: Unique in the model.
+        pool: The pool whose members it gives back, or None for all that it holds.
+        after: How long they stay busy, as for cleaning a room. The entity goes on at once.
+    """
+
+    pool: Pool | None = None
+    _: KW_ONLY
+    after: Duration = 0
+
+    def check(self) -> None:
+        super().check()
+        if not (self.pool is None or isinstance(self.pool, Pool)):
+            raise values.refusal(f"{self.label}: pool", "a Pool, or None for all", self.pool)
+        check_quantity(f"{self.label}: after", self.after)
+
+    def check_in(self, network: Network) -> None:
+        held = (pool for node in network.before(self.name) for pool in node.kept_pools)
+        if not any(self.pool in (None, pool) for pool in held):
+            what = self.pool.label if self.pool else "anything"
+            raise ModelError(
+                f"{self.label}: no Seize before it takes {what}, so there is nothing to give back. "
+                "What a Process needs is given back by itself."
+            )
+
+    @property
+    def all_needs(self) -> Sequence[Any]:
+        return [{self.pool: 0}] if self.pool else []
+
+    @property
+    def look(self) -> Look:
+        return Look("release", "Release", f"gives back {self.pool.name if self.pool else 'all'}")
+
+    def station(self, run: Run) -> Station[Any]:
+        return ReleaseStation(self, run)
+
+
+class ReleaseStation(Station[Release]):
+    def wire(self) -> None:
+        super().wire()
+        self._pool = self.node.pool and self.run.pools[self.node.pool.name]
+        self._after = duration_sampler(self.node.after, self.stream("after"))
+        self.port.receive = self._receive
+
+    def _receive(self, entity: Entity) -> bool:
+        now, after = self.clock.now, self._after(entity)
+        for grant in self.run.holdings.give_up(entity, self._pool, lingering=after > 0):
+            if after > 0:
+                self.actor.alarm(now + after, grant, background=True)
+            else:
+                self.run.dispatcher.release(grant)
+        self.port.make_ready(entity, now)
+        return True
+
+    def behaviour(self) -> Behaviour:
+        """A timer brings members who have been busy for long enough."""
+        while True:
+            grant = yield self.actor.timers
+            self.run.dispatcher.release(grant)

@@ -1,0 +1,144 @@
+"""A stock in a run: what is on hand, who waits for it, and its orders."""
+
+from __future__ import annotations
+
+import math
+from collections import deque
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from flowmodel.engine.adapter import Actor, Behaviour, Container
+from flowmodel.engine.source import Source
+from flowmodel.inputs.quantities import duration_sampler
+from flowmodel.inputs.stock import Stock
+from flowmodel.records.servers import StockTotals
+
+if TYPE_CHECKING:
+    from flowmodel.engine.run import Run
+
+#: Amounts such as 0.1 do not add up exactly.
+_DUST = 1e-9
+
+
+class Supply(Source):
+    """Its SimPy container holds what is on hand."""
+
+    def __init__(self, run: Run, stock: Stock) -> None:
+        super().__init__(run)
+        self._run, self._stock, self._clock = run, stock, run.clock
+        self.number, self.label, self.users = run.numbers[stock.name], stock.label, {}
+        self.actor = Actor(run.clock, stock.label)
+        self.container = Container(run.clock.env, stock.capacity or math.inf, stock.initial)
+        stream = run.streams.open(f"{stock.name}.lead_time", f"{stock.label}: lead_time")
+        self._lead_time = duration_sampler(stock.lead_time, stream)
+        self.on_change: Callable[[], None] | None = None
+        #: The waiting demand, by whom it is for, and in all.
+        self._demands: dict[Any, float] = {}
+        self._demand = self._on_order = 0.0
+        #: What has come but has no room yet: each amount, and what to call once it is in.
+        self._surplus: deque[list[Any]] = deque()
+        self._totals, self._counted_to = StockTotals(), run.since
+
+    @property
+    def capacity(self) -> float:  # type: ignore[override]
+        return self.container.level + _DUST
+
+    def to_be_had(self) -> float:
+        return min(self.container.level + self._on_order, self.container.capacity) + _DUST
+
+    def start(self) -> None:
+        self.actor.start(self.behaviour())
+
+    def behaviour(self) -> Behaviour:
+        """Each timer brings a delivery."""
+        self._change_level(0)
+        self._review()
+        while True:
+            amount = yield self.actor.timers
+            self._on_order -= amount
+            self.add(amount, lambda: None)
+
+    def want(self, whom: Any, amount: float) -> None:
+        """Count a demand as waiting from now, unless it is already."""
+        self._count()
+        earlier = self._demands.get(whom)
+        if earlier is None and self._clock.now >= self._run.since:
+            self._totals.demanded += amount
+            self._totals.filled += amount * (self._demand + amount <= self.capacity)
+        self._demands[whom] = amount
+        self._demand += amount - (earlier or 0)
+        self._review()
+
+    def forget(self, whom: Any) -> None:
+        self._count()
+        amount = self._demands.pop(whom, 0)
+        self._demand = self._demand - amount if self._demands else 0.0
+
+    def use(self, whom: Any, amount: float) -> None:
+        self.forget(whom)
+        self._change_level(-amount)
+        self._review()
+        if self._surplus:
+            self._clock.soon(self._fill)
+
+    def add(self, amount: float, then: Callable[[], object]) -> bool:
+        """Add an amount as there is room, and then call ``then``. Say whether that is done."""
+        entry: list[Any] = [amount, then]
+        self._surplus.append(entry)
+        self._fill()
+        return bool(entry[0] <= _DUST and (not self._surplus or self._surplus[-1] is not entry))
+
+    def stop_adding(self, then: Callable[[], object]) -> None:
+        """Take away what is still to be added before ``then`` is called."""
+        self._surplus = deque(entry for entry in self._surplus if entry[1] is not then)
+
+    def _fill(self) -> None:
+        surplus, container = self._surplus, self.container
+        while surplus:
+            poured = min(surplus[0][0], container.capacity - container.level)
+            surplus[0][0] -= poured
+            if poured > 0:
+                self._change_level(poured)
+                self.dispatcher.came_free(self)
+            if surplus[0][0] > _DUST:
+                return
+            surplus.popleft()[1]()
+
+    def _review(self) -> None:
+        stock = self._stock
+        if stock.reorder_at is None:
+            return
+        position = self.container.level + self._on_order - self._demand
+        position += sum(amount for amount, _ in self._surplus)
+        short = stock.reorder_at - position + _DUST
+        if short >= 0:
+            lot = stock.quantity
+            amount = (stock.up_to or 0) - position if lot is None else (short // lot + 1) * lot
+            self._on_order += amount
+            self._totals.orders += self._clock.now >= self._run.since
+            due = self._clock.now + self._lead_time(self._run.nobody())
+            self.actor.alarm(due, amount, background=True)
+
+    def _change_level(self, change: float) -> None:
+        self._count()
+        level = self.container.level + change
+        self.container.set_level(level if level > _DUST else 0)
+        if self._run.tracer is not None:
+            self._run.tracer.note(self.number, "level", 0, self.container.level)
+        if self.on_change is not None:
+            self.on_change()
+
+    def _count(self) -> None:
+        if self._clock.now > self._counted_to:
+            self._add_time(self._totals, self._clock.now)
+            self._counted_to = self._clock.now
+
+    def _add_time(self, totals: StockTotals, now: float) -> None:
+        elapsed, level = max(now - self._counted_to, 0), self.container.level
+        totals.level_time += level * elapsed
+        totals.backlog_time += max(self._demand - level, 0) * elapsed
+
+    def totals(self, now: float) -> StockTotals:
+        totals = StockTotals(**vars(self._totals))
+        self._add_time(totals, now)
+        return totals
