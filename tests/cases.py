@@ -9,12 +9,18 @@ with these additions.
 | `"every": gap, "count": n, "first": time` | `Every(gap, count=n, first=time)` |
 | `"kinds": kinds` | the attribute `kind` is `kinds[id % len(kinds)]` |
 | `"pools": {name: size}`, beside `"components"` | the pools that `"needs"` names |
+| `"pool_options"`, `"stocks"` | by name: the other arguments of a pool, and those of a `Stock` |
+| `"any a b"`, `"same a"`, in `"needs"` | `AnyOf(a, b)`, `Same(a)` |
 | `"failures"`, `"setup"` | the arguments of `Failures`, and of a `Setup` by `kind` |
+| `"on_demand": n` | `OnDemand(count=n)` |
+| `"gate": {"below": [name, n]}` | open while that component holds fewer than `n + id % 2` |
 
 | A time, priority, order or size | Means |
 |---|---|
 | `{"by_entity": values}` | `values[id % len(values)]` |
 | `{"by_kind": values}` | `By("kind", values)`, also as a route |
+| `{"turning": values}` | `values[(id + int(now)) % len(values)]` |
+| `{"matrix": {"ab": time, ...}}` | a setup's time from kind `a` to kind `b` |
 | `{"pick": values}` | `Pick`, with equal shares |
 | `{"shifts": [[start, level], ...], ...}` | `Shifts`, with its other arguments |
 
@@ -29,18 +35,26 @@ with these additions.
 import flowmodel as fm
 
 QUANTITIES = {"time", "patience", "timeout", "priority", "order", "servers"}
+QUANTITIES |= {"size", "pieces", "after", "wrap_up", "gate", "uptime", "repair"}
 
 
 def build_model(case):
-    pools = {name: fm.Pool(name, quantity(size)) for name, size in case.get("pools", {}).items()}
+    pools = {name: fm.Stock(name, **spec) for name, spec in case.get("stocks", {}).items()}
+    for name, size in case.get("pools", {}).items():
+        pools[name] = fm.Pool(name, quantity(size), **case.get("pool_options", {}).get(name, {}))
     components = {spec["name"]: build_component(spec, pools) for spec in case["components"]}
     return fm.Model(*[components[a] >> components[b] for a, b in case["links"]])
 
 
-def build_component(spec, pools=None):
+def build_arguments(spec, pools):
     arguments = {}
     for key, value in spec.items():
         arguments |= build_argument(key, value, spec, pools)
+    return arguments
+
+
+def build_component(spec, pools=None):
+    arguments = build_arguments(spec, pools)
     kind, name = arguments.pop("kind"), arguments.pop("name")
     if kind == "Arrivals":
         return fm.Arrivals(name, pop_pattern(arguments), **arguments)
@@ -53,20 +67,33 @@ def build_argument(key, value, spec, pools):
             return routing(value, spec["name"])
         case "kinds":
             return {"attributes": {"kind": quantity({"by_entity": value})}}
-        case "start" | "end":
+        case "start" | "end" | "batch":
             value = tuple(value)
-        case "needs":
-            value = {pools[name]: count for name, count in value.items()}
+        case "needs" | "makes":
+            value = {needed(name, pools): quantity(count) for name, count in value.items()}
+        case "pool":
+            value = pools[value]
         case "failures":
-            value = fm.Failures(quantity(value["uptime"]), quantity(value["repair"]), value["by"])
+            value = fm.Failures(**build_arguments(value, pools))
         case "setup":
-            value = fm.Setup("kind", quantity(value["time"]), first=value["first"])
+            value = fm.Setup("kind", **build_arguments(value, pools))
     return {key: quantity(value) if key in QUANTITIES else value}
+
+
+def needed(key, pools):
+    match key.split():
+        case ["any", *names]:
+            return fm.AnyOf(*(pools[name] for name in names))
+        case ["same", name]:
+            return fm.Same(pools[name])
+    return pools[key]
 
 
 def pop_pattern(arguments):
     if "counts" in arguments:
         return fm.Counts(arguments.pop("counts"), block=arguments.pop("block"))
+    if "on_demand" in arguments:
+        return fm.OnDemand(count=arguments.pop("on_demand"))
     if "at" in arguments:
         return fm.At(arguments.pop("at"))
     return fm.Every(
@@ -80,6 +107,12 @@ def quantity(value):
             return lambda entity: values[entity.id % len(values)]
         case {"by_kind": values}:
             return fm.By("kind", values)
+        case {"turning": values}:
+            return lambda entity: values[(entity.id + int(entity.now)) % len(values)]
+        case {"matrix": times}:
+            return {tuple(pair): time for pair, time in times.items()}
+        case {"below": [name, count]}:
+            return lambda entity: entity.sim[name].count < count + entity.id % 2
         case {"pick": values}:
             return fm.Pick(dict.fromkeys(values, 1 / len(values)))
         case {"shifts": levels, **arguments}:

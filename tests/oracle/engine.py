@@ -10,17 +10,33 @@ import itertools
 from collections import Counter
 from typing import NamedTuple
 
+from tests.oracle.loads import Assemble, Loader
 from tests.oracle.paths import Conveyor, SmoothPath, SteppedPath
-from tests.oracle.process import Process
-from tests.oracle.queues import Arrivals, Batch, Entry, Queue, Unbatch
+from tests.oracle.pieces import Join, Release, Split
+from tests.oracle.process import Process, Seize
+from tests.oracle.queues import Arrivals, Batch, Entry, NoRoom, OnDemand, Queue, Unbatch
 from tests.oracle.staff import Pool
 from tests.oracle.stations import Entity, Exit
+from tests.oracle.stock import Stock
 
 SHIFT, ORDINARY = 0, 2  # tiers of timers, of which the lower fires first in a tie
-KINDS = {
-    kind.__name__: kind
-    for kind in (Arrivals, Entry, Queue, Process, Conveyor, Batch, Unbatch, Exit)
-}
+KINDS = [
+    *(Arrivals, Entry, Queue, Process, Conveyor, Batch, Unbatch, Exit),
+    *(Seize, Release, Split, Join, Assemble),
+]
+
+
+def kind_of(spec):
+    match spec:
+        case {"kind": "Path"}:
+            return SteppedPath if spec.get("step") else SmoothPath
+        case {"kind": "Queue", "capacity": 0}:
+            return NoRoom
+        case {"on_demand": _}:
+            return OnDemand
+        case {"batch": _}:
+            return Loader
+    return next(kind for kind in KINDS if kind.__name__ == spec["kind"])
 
 
 class EndlessLoopError(Exception):
@@ -52,8 +68,16 @@ class Engine:
         self.laps = Counter()
         self.unsettled = None  # when the first choice came that the rules leave open, and which
         self.withheld = set()  # what has freed staff or changed shift during the present event
-        self.pools = {name: Pool(name, size) for name, size in case.get("pools", {}).items()}
-        self.nodes = {spec["name"]: self.make_node(spec) for spec in case["components"]}
+        self.seen = Counter()  # how often each feature came into play
+        self.busy = Counter()  # the time in work or travel, by entity and component
+        self.gone = set()
+        self.paths, self.makers = [], []
+        self.stocks = {n: Stock(self, n, spec) for n, spec in case.get("stocks", {}).items()}
+        self.pools = {
+            name: Pool(self, name, size, **case.get("pool_options", {}).get(name, {}))
+            for name, size in case.get("pools", {}).items()
+        }
+        self.nodes = {spec["name"]: kind_of(spec)(self, spec) for spec in case["components"]}
         for a, b in case["links"]:
             self.nodes[a].outputs.append(self.nodes[b])
             self.nodes[b].inputs.append(self.nodes[a])
@@ -63,14 +87,13 @@ class Engine:
                 if side in node.spec and node not in self.nodes[node.spec[side]].inputs:
                     self.nodes[node.spec[side]].inputs.append(node)
         self.processes = [node for node in written if isinstance(node, Process)]
-        self.rostered = [*self.processes, *self.pools.values()]
+        self.joins = [node for node in written if isinstance(node, Join)]
+        self.gated = [node for node in written if "gate" in node.spec]
+        self.rostered = [e for e in [*self.processes, *self.gated, *self.pools.values()] if e.roster]
         self.await_shift()
+        self.review_stocks()
         for node in written:
             node.start()
-
-    def make_node(self, spec):
-        path = SteppedPath if spec.get("step") else SmoothPath
-        return (KINDS | {"Path": path})[spec["kind"]](self, spec)
 
     def create(self, kinds):
         number = next(self.ids)
@@ -94,7 +117,7 @@ class Engine:
             timer = self.timers.pop(0)
             self.now = timer.time
             timer.action(*timer.args)
-            self.give_out_staff()
+            self.settle()
         return self
 
     def await_shift(self):
@@ -103,29 +126,73 @@ class Engine:
 
     def change_shifts(self):
         changed = [each for each in self.rostered if each.roster.changes_at(self.now)]
-        self.withheld = {
-            *changed,
-            *(pool for p in changed if p in self.processes for pool in p.needs),
-        }
+        self.withheld = {*changed, *(p for each in changed for p in getattr(each, "shared", []))}
         for each in changed:
             each.change_level()
         self.rostered.sort(key=lambda each: each in changed)
-        for process in changed:
-            if process in self.processes:
-                process.pull()
+        for each in changed:
+            if each in self.processes:
+                each.pull()
+            elif each in self.gated:
+                each.push()
         self.await_shift()
 
-    def could_start(self):
-        waiting = (each for process in self.processes for each in process.candidates())
-        return [each for each in waiting if each[1].fits()]
+    def waiting(self):
+        return [each for process in self.processes for each in process.waiting()]
 
-    def give_out_staff(self):
-        while self.pools and (waiting := self.could_start()):
-            rank, job, stay, sender = min(waiting, key=lambda each: each[0])
-            if sum(each[0] == rank for each in waiting) > 1:
-                self.leave_open("which of two processes gets an entity that ranks alike at both")
-            job.process.start_waiting(stay, sender)
+    def outranked(self, request, stay):
+        return any(
+            each.stay is not stay
+            and each.request.rank < request.rank
+            and each.request.pools() & request.pools()
+            and each.request.plan()
+            for each in self.waiting()
+        )
+
+    def settle(self):
+        """Do all that waits for the end of an event."""
+        while (
+            any(join.join_any() for join in self.joins)
+            or any(job.finish_if_stored() for job in self.makers)
+            or self.start_one()
+            or any(map(self.try_gate, self.gated))
+        ):
+            pass
+        self.review_stocks()
         self.withheld = set()
+
+    def start_one(self):
+        able = [each for each in self.waiting() if each.request.plan()]
+        if able:
+            first = min(able, key=lambda each: each.request.rank)
+            if sum(each.request.rank == first.request.rank for each in able) > 1:
+                self.leave_open("which of two requests that rank alike goes first")
+            first.start()
+        return bool(able)
+
+    def try_gate(self, queue):
+        before = len(self.trace)
+        queue.push()
+        return len(self.trace) > before
+
+    def review_stocks(self):
+        for stock in self.stocks.values():
+            stock.review()
+
+    def depart(self, entity):
+        """It leaves the system, and so does a parent whose last piece it was."""
+        for each in entity.with_parts():
+            self.gone.add(each.id)
+            for request in each.held:
+                request.give_back()
+            if each.parent:
+                each.parent.pieces.remove(each)
+                if not each.parent.pieces:
+                    self.depart(each.parent)
+
+    def note_busy(self, node, entity, time):
+        for member in entity.members():
+            self.busy[member.id, node.name] += time
 
     def leave_open(self, question):
         """From now on, an engine that follows the rules may differ from this one."""

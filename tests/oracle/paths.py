@@ -12,6 +12,7 @@ class Path(Node):
 
     def __init__(self, engine, spec):
         super().__init__(engine, spec)
+        engine.paths.append(self)
         self.speed = spec["speed"]
         self.spacing = spec.get("spacing", 0)
         if "length" in spec:
@@ -28,6 +29,7 @@ class Path(Node):
 
     def receive(self, entity):
         self.engine.write(self, "receive", entity)
+        self.engine.note_busy(self, entity, self.length / self.speed)
         self.stays.append(Stay(entity, self.engine.now))
         self.set_out(self.stays[-1])
 
@@ -138,6 +140,7 @@ class Conveyor(Station):
 
     def admit(self, entity):
         self.roll()
+        self.engine.note_busy(self, entity, self.length / self.speed)
         due = self.engine.now + self.length / self.speed
         self.stays.append(Stay(entity, self.engine.now, due=due, rank=next(self.engine.ranks)))
         self.clear = False

@@ -1,25 +1,24 @@
-"""Shifts, and the pools that several components share."""
+"""Shifts, servers and pools, and the requests that hold their members."""
 
 import itertools
 import math
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+PLENTY = 150  # stands for an unlimited level: no network has as many entities
 
 
 class Roster:
-    """How many are on duty: a number, None for unlimited, or shifts."""
+    """A level that is a number, or follows shifts."""
 
     def __init__(self, size):
-        self.size = size if isinstance(size, dict) else {"shifts": [[0, size]]}
-        self.pauses = self.size.get("in_progress") == "pause"
-        self.level = self.size["shifts"][0][1]
-        self.most = self.level if self.level is None else max(n for _, n in self.size["shifts"])
-        self.changes = self.all_changes()
-        next(self.changes)
-        self.coming = next(self.changes, None)
-
-    def all_changes(self):
-        cycle = self.size.get("cycle")
-        for offset in itertools.count(0, cycle) if cycle else [0]:
-            yield from ((offset + start, level) for start, level in self.size["shifts"])
+        size = size if isinstance(size, dict) else {"shifts": [[0, size]]}
+        shifts = [(start, PLENTY if level is None else level) for start, level in size["shifts"]]
+        offsets = itertools.count(0, size["cycle"]) if size.get("cycle") else [0]
+        self.changes = ((offset + start, level) for offset in offsets for start, level in shifts)
+        self.pauses = size.get("in_progress") == "pause"
+        self.most = max(level for _, level in shifts)
+        self.level, self.coming = next(self.changes)[1], next(self.changes, None)
 
     def changes_at(self, now):
         """Take the next level if it is due."""
@@ -29,25 +28,179 @@ class Roster:
         return True
 
 
-class Pool:
-    def __init__(self, name, size):
-        self.name, self.roster = name, Roster(size)
-        self.users = []
-        self.jobs = []  # in the order in which they got their staff
+@dataclass(eq=False)
+class Member:
+    pool: "Pool"
+    holder: object = None
+    down: bool = False
+    set_for: str | None = None
+    uptime: float = math.inf  # the service left in it before it fails
 
-    def taken(self):
-        return sum(job.needs[self] for job in self.jobs)
+
+class Pool:
+    """Staff, or the servers of one Process."""
+
+    def __init__(self, engine, name, size, strict=False, preempt=None):
+        self.engine, self.name, self.strict, self.preempt = engine, name, strict, preempt
+        self.roster = Roster(size)
+        self.members = [Member(self) for _ in range(self.roster.most)]
+        self.on_duty = self.members[: self.roster.level]  # the longest idle first
+        self.off_duty = self.members[self.roster.level :]  # the next to come back first
+        self.users = []
 
     def free(self):
-        return self.roster.level - self.taken()
+        return [member for member in self.on_duty if not member.holder and not member.down]
 
-    def is_ample(self):
-        """Whether every server that draws on it could have its staff at once."""
-        return sum((p.places or math.inf) * p.needs[self] for p in self.users) <= self.roster.level
+    def surplus(self):
+        return len(self.on_duty) - self.roster.level
+
+    def holders(self):
+        """Those who got their members last come first."""
+        holders = {member.holder for member in self.on_duty if member.holder}
+        return sorted(holders, key=lambda holder: -holder.turn)
+
+    def give_back(self, member):
+        member.holder = None
+        self.to_the_back(member)
+        if self.surplus() > 0:
+            self.send_off(member)
+
+    def to_the_back(self, member):
+        self.on_duty.sort(key=lambda other: other is member)
+
+    def send_off(self, member):
+        self.on_duty.remove(member)
+        self.off_duty.insert(0, member)
+
+    def change_idle(self):
+        while self.surplus() < 0:
+            self.on_duty.append(self.off_duty.pop(0))
+        idle = [member for member in self.on_duty[::-1] if not member.holder]
+        if self.surplus() > 0 and sum(member.down for member in idle) > 1:
+            self.engine.leave_open("which of the servers that are down leaves first")
+        for member in sorted(idle, key=lambda member: not member.down)[: max(self.surplus(), 0)]:
+            self.send_off(member)
 
     def change_level(self):
-        if self.roster.pauses:
-            jobs = [job for job in self.jobs if not job.is_ending()]
-            while sum(job.needs[self] for job in jobs) > self.roster.level:
-                job = jobs.pop()
-                job.process.take_staff_from(job)
+        self.change_idle()
+
+        def staying():
+            return sum(bool(m.holder) and not m.holder.is_ending(m) for m in self.on_duty)
+
+        for holder in self.holders() if self.roster.pauses else []:
+            if staying() > self.roster.level and holder.can_pause():
+                holder.stop("resume")
+
+    def is_ample(self):
+        """Whether every job that could be under way could have its staff at once."""
+        return sum(user.most_taken(self) for user in self.users) <= self.roster.level
+
+
+class Need(NamedTuple):
+    pools: tuple  # any one of these
+    count: int
+    member: Member | None = None  # who must be among them, while on duty
+    kind: str | None = None  # of a server: what it had best be set up for
+
+    def dislike(self, member):
+        return member is not self.member, not self.kind or member.set_for != self.kind
+
+
+@dataclass(eq=False)
+class Request:
+    """All or nothing, for a job, a repair or a setup. By itself it is never stopped."""
+
+    engine: object
+    needs: list
+    rank: tuple = ()
+    work: object = None  # whom to tell when it is granted or stopped
+    stocks: dict = field(default_factory=dict)
+    members: list = field(default_factory=list)
+    granted: bool = False
+    turn: int = 0
+
+    def pools(self):
+        return {pool for need in self.needs for pool in need.pools} | self.stocks.keys()
+
+    def is_ending(self, member):
+        return bool(self.work) and self.work.is_ending(member)
+
+    def can_pause(self):
+        return bool(self.work) and self.work.can_pause()
+
+    def stop(self, how):
+        self.work.stop(how)
+
+    def plan(self):
+        """A pool for each need and whom to interrupt, or None if it cannot start now."""
+        if any(stock.level < amount for stock, amount in self.stocks.items()):
+            return None
+        chosen, victims = [], {}
+        for need in self.needs:
+            pools = [pool for pool in need.pools if not self.must_give_way(pool)]
+            ways = [(pool, victims) for pool in pools]
+            ways += [(p, self.victims_for(need, p, victims)) for p in pools if p.preempt]
+            way = next((way for way in ways if is_met(need, *way)), None)
+            if not way:
+                return None
+            chosen.append(way[0])
+            victims = way[1]
+        return chosen, victims
+
+    def must_give_way(self, pool):
+        waiting = self.engine.waiting() if pool.strict else []
+        return any(each.request.rank < self.rank and pool in each.request.pools() for each in waiting)
+
+    def victims_for(self, need, pool, victims):
+        weaker = [
+            holder
+            for holder in pool.holders()
+            if holder.can_pause() and holder.work.can_yield() and holder.rank[0] > self.rank[0]
+        ]
+        wanted = need.member and need.member.holder
+        for holder in sorted(weaker, key=lambda holder: (holder is not wanted, -holder.rank[0])):
+            if not is_met(need, pool, victims):
+                victims = victims | {holder: victims.get(holder, pool.preempt)}
+        return victims
+
+    def grant(self):
+        chosen, victims = self.plan()
+        for victim, how in victims.items():
+            self.engine.seen["interrupted, to " + how] += 1
+            victim.stop(how)
+        for need, pool in zip(self.needs, chosen, strict=True):
+            self.members += sorted(pool.free(), key=need.dislike)[: need.count]
+        for member in self.members:
+            member.holder = self
+        for stock, amount in self.stocks.items():
+            stock.take(amount)
+        self.stocks, self.granted, self.turn = {}, True, next(self.engine.ranks)
+
+    def split_off(self, members):
+        """Hand some members to a request of their own."""
+        other = Request(self.engine, [], members=members)
+        self.members = [member for member in self.members if member not in members]
+        for member in members:
+            member.holder = other
+        return other
+
+    def give_back(self, members=None):
+        self.granted = False
+        for member in list(self.members if members is None else members):
+            self.members.remove(member)
+            member.pool.give_back(member)
+            self.engine.withheld |= {member.pool, *(p for u in member.pool.users for p in u.shared)}
+
+
+def is_met(need, pool, victims):
+    """Whether this pool would have enough free once these requests are stopped."""
+    freed = [member for member in pool.on_duty if member.holder in victims]
+    if need.member in pool.on_duty and need.member not in pool.free() + freed:
+        return False
+    return len(pool.free()) + len(freed) - max(pool.surplus(), 0) >= need.count
+
+
+class Waiting(NamedTuple):
+    request: Request
+    start: object  # call it to start what the request is for
+    stay: object = None

@@ -1,6 +1,7 @@
 """Entities, and the hand-over that all components share: rules 3 to 7."""
 
 import itertools
+import math
 from collections import Counter
 from dataclasses import dataclass, field
 
@@ -13,6 +14,16 @@ class Entity:
     kind: str | None = None
     parts: list = field(default_factory=list)
     visits: Counter = field(default_factory=Counter)
+    parent: "Entity | None" = None
+    pieces: list = field(default_factory=list)  # those that are still in the system
+    held: list = field(default_factory=list)
+    served_by: dict = field(default_factory=dict)
+
+    def with_parts(self):
+        return [self, *(each for part in self.parts for each in part.with_parts())]
+
+    def last_served_by(self, pool):
+        return self.served_by.get(pool) or (self.parent and self.parent.last_served_by(pool))
 
     def members(self):
         return [member for part in self.parts for member in part.members()] or [self]
@@ -36,6 +47,7 @@ class Stay:
 
 class Node:
     limited = False
+    takes_any = False  # whether a Queue before it lets any entity go
 
     def __init__(self, engine, spec):
         self.engine = engine
@@ -52,6 +64,17 @@ class Node:
 
     def target(self):
         return self
+
+    def straight_to(self):
+        return self
+
+    def entities(self):
+        return [stay.entity for stay in self.stays]
+
+    def count(self):
+        walking = sum(len(path.stays) for path in self.engine.paths if path.target() is self)
+        here = sum(len(entity.members()) for entity in self.entities())
+        return here + self.expected - walking
 
     def senders(self, link):
         """Who sends along a link that ends here, and by which link of its own."""
@@ -76,6 +99,8 @@ class Node:
                 return values[entity.id % len(values)]
             case {"by_kind": values}:
                 return values[entity.kind]
+            case {"turning": values}:
+                return values[(entity.id + int(self.engine.now)) % len(values)]
             case {"pick": values}:
                 return values[int(self.engine.draw(f"{self.name}.{stream or key}") * len(values))]
             case number:
@@ -86,6 +111,9 @@ class Exit(Node):
     def receive(self, entity):
         self.expected -= 1
         self.engine.write(self, "receive", entity)
+        if self.spec.get("lost"):
+            self.engine.write(self, "lost", entity)
+        self.engine.depart(entity)
 
 
 class Station(Node):
@@ -119,6 +147,7 @@ class Station(Node):
         if delay is None:
             self.finish(stay)
         else:
+            self.engine.note_busy(self, entity, delay)
             self.engine.advance(delay, self.finish, stay)
 
     def delay(self, entity):
@@ -136,6 +165,7 @@ class Station(Node):
         self.ready.append(stay)
         if self.writes_ready_and_forward:
             self.engine.write(self, "ready", stay.entity)
+        self.engine.review_stocks()
 
     def free_to_go(self):
         return self.ready
@@ -147,6 +177,7 @@ class Station(Node):
     def lose(self, stay):
         self.remove(stay)
         self.engine.write(self, "lost", stay.entity)
+        self.engine.depart(stay.entity)
         self.refill()
 
     def push(self):
@@ -162,10 +193,10 @@ class Station(Node):
 
     def send(self, stay, link):
         """Rule 5."""
+        link.target().claim(stay, link)
         self.remove(stay)
         if self.writes_ready_and_forward:
             self.engine.write(self, "forward", stay.entity)
-        link.target().claim(stay, link)
         if link in self.outputs:
             self.last_used = self.outputs.index(link)
         self.refill()
@@ -177,19 +208,20 @@ class Station(Node):
             self.pull()
             self.pulling = before
 
-    def offers(self, busy_too=False):
+    def offers(self, busy_too=False, all_willing=False):
         """Rule 6: each input's sender, entity and link, in the order of preference."""
-        offers = []
+        lines = []
         for sender, link in (node.senders(self) for node in self.inputs):
             if not sender.pulling:
                 sender.settle_routes()
             elif not busy_too:
                 continue
             if willing := [stay for stay in sender.free_to_go() if link in sender.allowed(stay)]:
-                offers.append((sender, willing[0], link))
+                lines.append([(sender, stay, link) for stay in willing])
         if self.spec.get("pull", "oldest") == "oldest":
-            offers.sort(key=lambda offer: offer[1].stamp)
-        return offers
+            lines.sort(key=lambda line: line[0][1].stamp)
+        lines.sort(key=lambda line: line[0][1].stamp == math.inf)
+        return [offer for line in lines for offer in (line if all_willing else line[:1])]
 
     def pull(self):
         while self.has_room() and (offers := self.offers()):
