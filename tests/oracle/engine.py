@@ -71,6 +71,7 @@ class Engine:
         self.seen = Counter()  # how often each feature came into play
         self.busy = Counter()  # the time in work or travel, by entity and component
         self.gone = set()
+        self.last_piece = []  # (parent, piece): the piece's time stands for the parent's
         self.paths, self.makers = [], []
         self.stocks = {n: Stock(self, n, spec) for n, spec in case.get("stocks", {}).items()}
         self.pools = {
@@ -89,7 +90,9 @@ class Engine:
         self.processes = [node for node in written if isinstance(node, Process)]
         self.joins = [node for node in written if isinstance(node, Join)]
         self.gated = [node for node in written if "gate" in node.spec]
-        self.rostered = [e for e in [*self.processes, *self.gated, *self.pools.values()] if e.roster]
+        self.rostered = [
+            e for e in [*self.processes, *self.gated, *self.pools.values()] if e.roster
+        ]
         self.await_shift()
         self.review_stocks()
         for node in written:
@@ -188,6 +191,7 @@ class Engine:
             if each.parent:
                 each.parent.pieces.remove(each)
                 if not each.parent.pieces:
+                    self.last_piece.append((each.parent, each))
                     self.depart(each.parent)
 
     def note_busy(self, node, entity, time):

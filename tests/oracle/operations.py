@@ -68,7 +68,9 @@ class Network:
         return arguments if self.dice.chance(chance) else {}
 
     def pool_options(self):
-        return self.sometimes(0.2, strict=True) | self.sometimes(0.35, preempt=self.dice.one_of(*HOW))
+        return self.sometimes(0.2, strict=True) | self.sometimes(
+            0.35, preempt=self.dice.one_of(*HOW)
+        )
 
     def stock(self):
         dice = self.dice
@@ -80,7 +82,11 @@ class Network:
     def source(self, fed):
         spec = frozen.source(self.dice, "")
         if fed["kind"] == "Seize" and self.dice.chance(0.4):
-            spec = {"kind": "Arrivals", "on_demand": self.dice.between(3, 8), "kinds": spec["kinds"]}
+            spec = {
+                "kind": "Arrivals",
+                "on_demand": self.dice.between(3, 8),
+                "kinds": spec["kinds"],
+            }
         return self.add(spec)
 
     # Stretches: each returns its first and last component
@@ -90,7 +96,9 @@ class Network:
         nested = [self.holding, self.holding, self.splitting, self.splitting, self.batching]
         nested += [self.fork]
         kinds = simple + nested if depth else simple
-        stretches = [self.dice.one_of(*kinds)(depth - 1) for _ in range(self.dice.between(1, 1 + depth))]
+        stretches = [
+            self.dice.one_of(*kinds)(depth - 1) for _ in range(self.dice.between(1, 1 + depth))
+        ]
         for (_, last), (first, _) in itertools.pairwise(stretches):
             self.link(last, first)
         return stretches[0][0], stretches[-1][1]
@@ -127,7 +135,9 @@ class Network:
 
     def holding(self, depth):
         dice, pool = self.dice, self.dice.one_of("beds", "beds", "beds", "pool0")
-        seize = {"kind": "Seize", "needs": {pool: 1}} | self.sometimes(0.3, priority=frozen.rank(dice))
+        seize = {"kind": "Seize", "needs": {pool: 1}} | self.sometimes(
+            0.3, priority=frozen.rank(dice)
+        )
         first = last = self.add(seize)
         if dice.chance(0.6):
             first, _ = self.link(self.queue(), last)
@@ -182,7 +192,9 @@ class Network:
 
     def needs(self):
         dice, needs = self.dice, {}
-        names = dice.some_of([name for name in self.pools if name != "beds"], dice.one_of(0, 1, 1, 2))
+        names = dice.some_of(
+            [name for name in self.pools if name != "beds"], dice.one_of(0, 1, 1, 2)
+        )
         if len(names) == 2 and dice.chance(0.5):
             return {f"any {names[0]} {names[1]}": 1}
         for name in names:

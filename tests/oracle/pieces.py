@@ -43,6 +43,7 @@ class Join(Station):
             self.engine.write(self, "consumed", piece)
             parent.held += piece.held
         parent.pieces = []
+        self.engine.last_piece.append((parent, piece))
         self.engine.seen["join"] += 1
         self.engine.write(self, "receive", parent)
         super().admit(parent)

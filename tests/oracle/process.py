@@ -73,6 +73,8 @@ class Process(Station):
         for job in sorted(self.unseated(), key=lambda job: not job.begun):
             if self.limited and (free := self.servers.free()):
                 suited = [server for server in free if server.set_for == job.entity.kind]
+                if job.setup and len(suited) > 1:
+                    self.engine.leave_open("whether half a setup counts on another server")
                 job.seat = (suited or free)[0]
                 job.seat.holder = job
                 job.proceed()
@@ -169,7 +171,9 @@ class Process(Station):
         inside = [job.request for job in jobs if job.request]
         outside = {offer[1] for offer in self.offers(busy_too=True) if self.is_gate(offer[2])}
         for sender in self.inputs:
-            if isinstance(sender, Station) and all(stock in getattr(link, "stocks", ()) for link in sender.outputs):
+            if isinstance(sender, Station) and all(
+                stock in getattr(link, "stocks", ()) for link in sender.outputs
+            ):
                 outside |= {stay for stay in sender.ready if not stay.quits}
         return sum(r.stocks.get(stock, 0) for r in [*inside, *map(self.request_for, outside)])
 

@@ -107,7 +107,9 @@ class Queue(Station):
             case None:
                 jobs = [link.straight_to() for link in self.outputs]
                 urgent = all(hasattr(job, "may_preempt") and job.may_preempt() for job in jobs)
-                alike = all(job.spec.get("priority") == jobs[0].spec.get("priority") for job in jobs)
+                alike = all(
+                    job.spec.get("priority") == jobs[0].spec.get("priority") for job in jobs
+                )
                 return jobs[0].value("priority", entity) if urgent and alike else 0
         return self.value("order", entity)
 

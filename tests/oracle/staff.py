@@ -149,7 +149,9 @@ class Request:
 
     def must_give_way(self, pool):
         waiting = self.engine.waiting() if pool.strict else []
-        return any(each.request.rank < self.rank and pool in each.request.pools() for each in waiting)
+        return any(
+            each.request.rank < self.rank and pool in each.request.pools() for each in waiting
+        )
 
     def victims_for(self, need, pool, victims):
         weaker = [
