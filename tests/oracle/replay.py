@@ -20,6 +20,7 @@ class Visit:
     turn: int = 0  # how many became ready in this component before it
     free: float = math.inf  # when it became free to go
     waited: float = 0.0
+    position: float = 0.0  # on a stepped Path
 
 
 class Replay:
@@ -42,7 +43,8 @@ class Replay:
         for time, rows in itertools.groupby(trace, key=lambda row: row[0]):
             assert time >= self.now, "the clock went back"
             self.now = time
-            for _, name, action, entity, _ in rows:
+            for _, name, action, entity, position in rows:
+                self.position = position
                 getattr(self, f"on_{action}")(name, entity)
             self.check_at_rest()
 
@@ -82,7 +84,10 @@ class Replay:
             visit.free = self.now
 
     def on_move(self, name, entity):
-        self.visit_in(name, entity)
+        visit = self.visit_in(name, entity)
+        if self.position == visit.position and visit is not self.present(name)[0]:
+            visit.waited += self.specs[name]["step"]
+        visit.position = self.position
 
     def on_forward(self, name, entity):
         visit = self.visit_in(name, entity)
@@ -91,6 +96,9 @@ class Replay:
         if self.kind(name) == "Path":
             ends = self.path_ends[name, entity]
             visit.ready = ends.pop(0) if ends else self.now
+            if not (spec := self.specs[name]).get("step"):
+                length = spec.get("length") or math.dist(spec["start"], spec["end"])
+                visit.waited = visit.ready - visit.entered - length / spec["speed"]
         assert visit.ready <= self.now, f"{entity} left {name} before it was ready"
         self.leave(name, visit)
         if self.kind(name) == "Queue":
@@ -134,7 +142,7 @@ class Replay:
 
     def leave(self, name, visit):
         visit.ended = self.now
-        visit.waited = self.now - visit.ready
+        visit.waited += self.now - visit.ready
         self.visits["system"][visit.entity - 1].waited += visit.waited
         self.holders[name].remove(visit)
 
