@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from typing import Any
 
 from flowmodel import limits
@@ -76,7 +76,8 @@ class Network:
         self.floor = floor
         #: The floor's node at which each component stands, if it has one.
         self.stands = place(self)
-        self.groups = self._checked_groups(groups) if groups else {}
+        no_groups = groups is None or (isinstance(groups, Sized) and not len(groups))
+        self.groups = {} if no_groups else self._checked_groups(groups)
 
     def __contains__(self, name: object) -> bool:
         return name in self.components or name in self.pools or name in self.stocks

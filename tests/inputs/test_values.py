@@ -74,6 +74,7 @@ NUMBERS = {
     "needs as a whole": lambda x: process(needs=x),
     "a component's name": lambda x: desk().run().by_period(1, component=x),
     "observations": lambda x: fm.fit([*range(1, 30), x]),
+    "groups": lambda x: fm.Model(fm.Entry("a") >> fm.Exit("b"), groups=x),
     "transit": lambda x: queue(transit=x),
     "patience": lambda x: queue(patience=x),
     "balk": lambda x: queue(balk=x),
