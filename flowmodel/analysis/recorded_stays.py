@@ -123,12 +123,14 @@ class RecordedStays:
             return _as_stays(rows)
         ends = (np.diff(ranks) > 1) | (rows["entity"][1:] != rows["entity"][:-1])
         first, last = np.flatnonzero(np.append(True, ends)), np.append(ends, True)
+        # A parent is consumed by a Split, and yet goes on from its Join.
+        flags = rows["code"] & np.where(last, _FLAGS, _FLAGS - CONSUMED).astype(rows["code"].dtype)
         return Stays(
             entity=rows["entity"][first],
             entered=rows["entered"][first],
             left=rows["left"][last],
             wait=np.add.reduceat(rows["wait"], first),
-            flags=np.bitwise_or.reduceat(rows["code"] & _FLAGS, first),
+            flags=np.bitwise_or.reduceat(flags, first),
             visit=visits[last],
         )
 

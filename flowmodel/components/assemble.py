@@ -74,9 +74,7 @@ class AssembleStation(LoadStation):
     """Its generator is that of any Process. A kit comes in like a load, and one entity leaves."""
 
     node: Assemble
-
-    def gathers_by(self) -> str | None:
-        return self.node.match
+    gathers_by = "match"
 
     def shares(self) -> list[Share]:
         shares = []

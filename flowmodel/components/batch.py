@@ -64,8 +64,7 @@ class Batch(Puller):
 
     def check_size(self, where: str, size: Any) -> int:
         if values.whole(where, size, 1) > (self.places or math.inf):
-            expected = f"at least the size, {size}"
-            raise values.refusal(f"{self.label}: capacity", expected, self.capacity)
+            raise values.refusal(where, f"at most the capacity, {self.capacity}", size)
         return int(size)
 
     @property

@@ -676,11 +676,13 @@ class LoadStation(ProcessStation):
     """A job is for a load of entities, which come in together and leave singly."""
 
     gathers = True
+    #: The argument that names the attribute which they share.
+    gathers_by = "batch_by"
 
     def make_admission(self, needs: Needs) -> Admission:
         gathering = Gathering(self, needs, self.node.priority, Job)
         gathering.shares, gathering.on_load = self.shares, self._loaded
-        attribute, stream = self.gathers_by(), self.stream("batch")
+        attribute, stream = getattr(self.node, self.gathers_by), self.stream(self.gathers_by)
         gathering.kind_of = (
             (lambda entity: 0) if attribute is None else kind_reader(attribute, stream)
         )
@@ -688,9 +690,6 @@ class LoadStation(ProcessStation):
         self._awaited: dict[Job, int] = {}
         self._job_of: dict[Entity, Job] = {}
         return gathering
-
-    def gathers_by(self) -> str | None:
-        return self.node.batch_by
 
     def shares(self) -> list[Share]:
         return [Share(self.port.inputs.copy(), *self.node.load_sizes, self.number)]

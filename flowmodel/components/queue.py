@@ -27,7 +27,8 @@ from flowmodel.engine.lines import (
 from flowmodel.engine.node import Node, Puller, Sender
 from flowmodel.engine.port import Link
 from flowmodel.engine.station import Station
-from flowmodel.engine.team import CHANGE, PULL
+from flowmodel.engine.stock import Supply
+from flowmodel.engine.team import CHANGE, PULL, Team, rounds
 from flowmodel.entity import Entity
 from flowmodel.errors import ModelError, brief
 from flowmodel.inputs import values
@@ -331,8 +332,11 @@ class QueueStation(Station[Queue]):
         may_pass = may_pass or node.patience is not None or node.balk is not None
         return bool(self._patience_timers) or (may_pass and super().may_free_itself())
 
+    def cause(self) -> int:
+        return self.number if self._gate and not self.port.awaited() else super().cause()
+
     def awaits_background(self) -> bool:
-        return self._gate is not None and bool(self.port.line) and self._gate.will_open
+        return self._gate is not None and bool(self.port.line) and self._gate.may_open()
 
     def rounds(self) -> list[int]:
         return self._gate.rounds() if self._gate else []
@@ -344,10 +348,13 @@ class _Gate:
     def __init__(self, station: QueueStation, gate: Shifts | Callable[[Entity], object]) -> None:
         self._station, self._gate, self._clock = station, gate, station.clock
         self._send = partial(station.run.hand_over, station.port)
-        self.will_open, self._changes = False, 0
+        self._will_open, self._changes = False, 0
+        #: When it last opened, and those for whom its function was last false.
+        self._opened, self._refused = -math.inf, set[Entity]()
 
     def start(self) -> None:
         station = self._station
+        station.port.line.on_take = self._take_blame
         if isinstance(self._gate, Shifts):
             actor = Actor(self._clock, station.node.label)
             actor.start(self._follow(self._gate, actor))
@@ -355,6 +362,7 @@ class _Gate:
             self._stream = station.stream("gate")
             station.run.view.track_state()
             station.port.line.gate = self._is_open
+            station.port.watch("on_leave", lambda entity, link: self._refused.discard(entity))
 
     def _follow(self, shifts: Shifts, actor: Actor) -> Behaviour:
         origin, run = self._clock.now, self._station.run
@@ -372,16 +380,42 @@ class _Gate:
         yield actor.timers
 
     def _set(self, is_open: bool, opens_later: bool) -> None:
-        self._station.port.line.gate, self.will_open = is_open, opens_later and not is_open
+        line = self._station.port.line
+        if is_open and not line.gate:
+            self._opened = self._clock.now
+        line.gate, self._will_open = is_open, opens_later and not is_open
         self._station.note("gate", None, is_open)
 
     def _is_open(self, entity: Entity) -> object:
         view = self._station.run.view
         outer, view.reader = view.reader, self._ask_again
         try:
-            return self._stream.call(self._gate, entity)  # type: ignore[arg-type]
+            is_open = self._stream.call(self._gate, entity)  # type: ignore[arg-type]
         finally:
             view.reader = outer
+        if not is_open:
+            self._refused.add(entity)
+        elif entity in self._refused:
+            self._refused.remove(entity)
+            self._opened = self._clock.now
+        return is_open
+
+    def _take_blame(self, entity: Entity, link: Link) -> None:
+        """One that leaves as the gate opens has waited for this Queue, not for what follows."""
+        if self._opened == self._clock.now and link.cause != self._station.number:
+            cause, link.cause = link.cause, self._station.number
+            self._clock.soon(partial(self._pass_blame_back, link, cause))
+
+    def _pass_blame_back(self, link: Link, cause: int) -> None:
+        if link.cause == self._station.number:
+            link.cause = cause
+
+    def _awaited(self) -> list[Team | Supply]:
+        """What its function has read, and a shift, repair or delivery will bring more of."""
+        return self._station.run.view.growing(self._ask_again) if self._refused else []
+
+    def may_open(self) -> bool:
+        return self._will_open or bool(self._awaited())
 
     def _reorder(self) -> None:
         if self._station.port.on_reorder is not None:
@@ -398,5 +432,6 @@ class _Gate:
             self._station.run.actor.jump(self._clock.sync(), self._ask_again)
 
     def rounds(self) -> list[int]:
-        repeats = isinstance(self._gate, Shifts) and self._gate.cycle is not None
-        return [10 * self._changes] if repeats else []
+        if not isinstance(self._gate, Shifts):
+            return rounds([team for team in self._awaited() if isinstance(team, Team)])
+        return [] if self._gate.cycle is None else [10 * self._changes]

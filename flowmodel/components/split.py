@@ -47,9 +47,12 @@ class Split(Node):
     makes_pieces: ClassVar = True
 
     def check(self) -> None:
-        each = self.pieces if isinstance(self.pieces, Mapping) else {"each link": self.pieces}
-        for link, pieces in each.items():
-            check_quantity(f"{self.label}: pieces for {listed([link])}", pieces, check_group_size)
+        where = f"{self.label}: pieces"
+        if not isinstance(self.pieces, Mapping):
+            check_quantity(where, self.pieces, check_group_size)
+            return
+        for link, pieces in self.pieces.items():
+            check_quantity(f"{where} for {listed([link])}", pieces, check_group_size)
 
     def check_in(self, network: Network) -> None:
         if all(isinstance(n, int | float) and not n for n in self.by_link(network)):

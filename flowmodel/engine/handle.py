@@ -17,6 +17,8 @@ from flowmodel.errors import ModelError, UnknownName
 
 if TYPE_CHECKING:
     from flowmodel.engine.run import Run
+    from flowmodel.engine.stock import Supply
+    from flowmodel.engine.team import Team
 
 
 class _State(dict[Any, Any]):
@@ -80,6 +82,11 @@ class View:
             self._handles[name] = Handle(self._run, name)
         return self._handles[name]
 
+    def growing(self, reader: Callable[[], None]) -> list[Team | Supply]:
+        """The teams and stocks that a gate has read, and of which more will be free by itself."""
+        read = (handle.source for handle in self._handles.values() if reader in handle.readers)
+        return [s for s in read if s and s.to_be_had() > max(s.capacity - len(s.users), 0)]
+
     def track_state(self) -> None:
         if not isinstance(self.state, _State):
             self.state = _State(self, self.state)
@@ -103,7 +110,8 @@ class Handle:
         self._run, self._label = run, run.network[name].label
         self._station, self._stock = run.stations.get(name), run.stocks.get(name)
         self._team = self._station.servers if self._station else run.pools.get(name)
-        self._readers: dict[Callable[[], None], None] = {}
+        self.source = self._stock or self._team
+        self.readers: dict[Callable[[], None], None] = {}
 
     def __repr__(self) -> str:
         return f"<{self._label} with {self.count}>"
@@ -111,10 +119,10 @@ class Handle:
     def _read(self) -> None:
         """If it is a gate that reads, have it asked again whenever anything here changes."""
         reader = self._run.view.reader
-        if reader is None or reader in self._readers:
+        if reader is None or reader in self.readers:
             return
-        self._readers[reader] = None
-        if len(self._readers) > 1:
+        self.readers[reader] = None
+        if len(self.readers) > 1:
             return
         if self._stock is not None:
             self._stock.on_change = self._changed
@@ -128,7 +136,7 @@ class Handle:
                     link.sender.watch("on_leave", self._changed)
 
     def _changed(self, *_: object) -> None:
-        for reader in self._readers:
+        for reader in self.readers:
             reader()
 
     def _lacks(self, what: str, instead: str) -> ModelError:

@@ -141,6 +141,8 @@ class Line:
         self.junction, self.links, self.settle = junction, junction.links, settle
         #: The link for an entity that has no open one, if it is not to wait.
         self.overflow: Link | None = None
+        #: Called as an entity is taken out to be sent, before its visit is recorded.
+        self.on_take: Callable[[Entity, Link], None] | None = None
         self._turns: Iterator[int] = count()
         self._new_order = new_order or partial(Order, self._turns)
         self._sorts = any(link.sort for link in self.links)
@@ -212,6 +214,8 @@ class Line:
         lane = self.remove(entity)
         assert lane is not None
         lane.used(link.index, entity)
+        if self.on_take is not None:
+            self.on_take(entity, link)
 
     def take_sendable(self) -> tuple[Entity, Link] | tuple[None, None]:
         """Remove the longest-ready entity that has an open link."""
@@ -220,6 +224,8 @@ class Line:
             if index is not None:
                 self.remove(entity)
                 lane.used(index, entity)
+                if self.on_take is not None:
+                    self.on_take(entity, self.links[index])
                 return entity, self.links[index]
             if self.overflow is not None:
                 self.remove(entity)

@@ -92,9 +92,6 @@ class PoolTeam(Team, Source):
         self._measure_plenty()
         super().start()
 
-    def to_be_had(self) -> float:
-        return self.most_in_order - sum(not m.holder.ends_by_itself() for m in self.users)
-
     def never_ample(self) -> None:
         """Members are held in a way that no count of the entities inside can bound."""
         self.demands, self._ample_at, self.ample_for = [(math.inf, math.inf)], {}, -1

@@ -151,6 +151,11 @@ class Team:
         """The same, less the idle ones whose repair will never have its crew."""
         return self.most - sum(not m.holder and not self.will_be_repaired(m) for m in self.repairs)
 
+    def to_be_had(self) -> float:
+        """The most that will ever be free, if no entity moves."""
+        taken = (member.holder for member in self.members if member.holder is not None)
+        return self.most_in_order - sum(not holder.ends_by_itself() for holder in taken)
+
     def will_be_repaired(self, member: Member) -> bool:
         repair = self.repairs.get(member)
         return repair is None or repair.members is not None or repair.need.may_fit_later()

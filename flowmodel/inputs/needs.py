@@ -105,6 +105,8 @@ def _check_dict(where: str, needs: Any, allow_empty: bool = False) -> None:
             raise values.refusal(f"{owner}: each key of {argument}", expected, key)
         named = " or ".join(source.label for source in sources(key))
         check_quantity(f"{owner}: the need for {named}", amount, amount_check(key))
+        if isinstance(key, Same) and all(map(values.is_number, (amount, needs.get(key.pool)))):
+            amount_check(key)(f"{owner}: the whole need for {named}", amount + needs[key.pool])
 
 
 def amount_check(key: Key) -> ValueCheck:
