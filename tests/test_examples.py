@@ -6,12 +6,19 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from flowmodel.examples import border_crossing, conveyor_line, job_shop
+from flowmodel.examples import (
+    assembly_line,
+    border_crossing,
+    conveyor_line,
+    emergency_department,
+    job_shop,
+)
 from tests.cases import rows
 from tests.oracle import reference
 
 ORIGINAL = ["single_path", "two_entries", "two_queues"]
 OPERATIONS = ["border_crossing", "conveyor_line", "job_shop"]
+WHOLE = ["emergency_department", "assembly_line"]
 FOLDER = Path(job_shop.__file__).parent
 
 
@@ -27,7 +34,7 @@ def test_example_gives_the_reference_trace(name):
     assert rows(result.trace) == reference.read_trace(f"original/{name}")
 
 
-@pytest.mark.parametrize("name", ORIGINAL + OPERATIONS)
+@pytest.mark.parametrize("name", ORIGINAL + OPERATIONS + WHOLE)
 def test_script_prints_its_table_and_saves_its_plots_and_page(name, tmp_path, monkeypatch, capsys):
     folder = tmp_path / "not" / "yet there"
     run_as_script(name, monkeypatch, str(folder))
@@ -44,9 +51,30 @@ def test_script_saves_into_figures_by_default(tmp_path, monkeypatch):
     assert (tmp_path / "figures" / "single_path_throughput.png").is_file()
 
 
-@pytest.mark.parametrize("name", OPERATIONS)
-def test_example_is_under_sixty_lines(name):
-    assert len((FOLDER / f"{name}.py").read_text(encoding="utf-8").splitlines()) < 60
+@pytest.mark.parametrize("name", OPERATIONS + WHOLE)
+def test_example_is_short(name):
+    lines = (FOLDER / f"{name}.py").read_text(encoding="utf-8").splitlines()
+    assert len(lines) < (70 if name in WHOLE else 60)
+
+
+def test_a_patient_keeps_a_bed_and_waits_less_if_critical():
+    result = emergency_department.model.run(3 * 1440, seed=1, trace=True)
+    assert result["beds"].entered == result["to a bed"].entered
+    assert result["lab"].entered + result["samples"].inside == result["exam"].left
+    waited = result.summary(by="level")["mean_wait"]
+    waited = waited["for a doctor"] + waited["exam"]
+    assert waited["critical"] < waited["urgent"] < waited["minor"]
+    assert any(note.kind == "interrupted" for note in result.snapshot.notes)
+
+
+def test_the_works_holds_20_frames_and_uses_two_wheels_and_a_saddle_for_each_bicycle():
+    sim = assembly_line.model.start(seed=1)
+    result = sim.run(2400)
+    built = result["build"].left + result["build"].inside
+    assert (result["cards"].mean_count, result.system.consumed) == (pytest.approx(20), 2 * built)
+    assert (40 - built - sim["saddles"].level) % 50 == 0
+    assert result.system.lost == result["scrap"].entered > 0
+    assert result["technician"].entered == result["weld"].failures + result["lace"].failures
 
 
 def test_job_shop_has_its_long_run_utilizations():
