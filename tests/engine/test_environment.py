@@ -5,9 +5,11 @@ import simpy
 import simpy.rt
 
 import flowmodel as fm
-from tests.operations.networks import build, random_network
+from tests.operations.networks import MIXED_BATCHES, build, random_network
 from tests.operations.paper import arrivals, exits, line, task
 from tests.operations.test_combinations import SEEDS, all_figures, outcome
+
+pytestmark = MIXED_BATCHES
 
 DAYS = fm.Shifts({0: 1, 5: 0}, cycle=24)
 #: Models whose timers outlast their entities, and when their last entity leaves.

@@ -6,9 +6,11 @@ import pytest
 import simpy
 
 import flowmodel as fm
-from tests.operations.networks import build, random_network
+from tests.operations.networks import MIXED_BATCHES, build, random_network
 from tests.operations.paper import arrivals, entered, exits, line, opens_at, shares, task
 from tests.operations.test_combinations import each_seed, outcome
+
+pytestmark = MIXED_BATCHES
 
 #: One server or member, in each of the ways that a model can have one.
 ONE_OF = {

@@ -7,7 +7,12 @@ Each entity's times and choices follow from its id, so that a checker can work t
 import random
 from dataclasses import dataclass, field
 
+import pytest
+
 import flowmodel as fm
+
+#: For the tests that run these networks, whose batches are mixed on purpose.
+MIXED_BATCHES = pytest.mark.filterwarnings("ignore:.*the members of a batch differ")
 
 KINDS = ("a", "b", "c")
 LAST_ARRIVAL = 20

@@ -40,6 +40,10 @@ def task(name, time, *pools, **options):
     return fm.Process(name, time, needs={pool: pools.count(pool) for pool in pools}, **options)
 
 
+def delay(time, name="stay", **options):
+    return fm.Process(name, time, servers=None, **options)
+
+
 def opens_at(time, name="gate"):
     """Lets nobody through before ``time``, and then everybody at once."""
     return fm.Process(name, 0, servers=fm.Shifts({time: 50}))

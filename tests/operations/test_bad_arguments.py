@@ -9,6 +9,11 @@ import flowmodel as fm
 from tests.operations.paper import arrivals, line
 
 NURSES = fm.Pool("nurses", 2)
+SHELF = fm.Stock("shelf", capacity=5)
+
+
+def after(*parts):
+    return line(arrivals([0]), *parts)
 
 
 def process(time=1, **options):
@@ -90,8 +95,70 @@ REFUSALS = [
     (lambda: conveyor(accumulating="no"), "accumulating must be one of True, False"),
     (lambda: fm.Batch("x", size=0), "size must be a whole number of at least 1"),
     (lambda: fm.Batch("x", size=2, timeout=-1), "timeout must be a finite number"),
-    (lambda: fm.Batch("x", size=3, capacity=2), "capacity must be at least the size, 3"),
+    (lambda: fm.Batch("x", size=3, capacity=2), "size must be at most the capacity, 2; got 3"),
     (lambda: fm.Unbatch("x", capacity=0), "capacity must be a whole number"),
+    (lambda: fm.Seize("x", NURSES), "needs must be a dict such as {pool: 1}"),
+    (lambda: fm.Seize("x", {}), "needs must be a dict such as {pool: 1}"),
+    (lambda: fm.Seize("x", {NURSES: 3}), "at most 2, all that the pool ever has; got 3"),
+    (lambda: fm.Seize("x", {NURSES: 1}, priority="high"), "priority must be a finite number"),
+    (lambda: fm.Release("x", "nurses"), "pool must be a Pool, or None for all"),
+    (lambda: fm.Release("x", after=-1), "after must be a finite number of at least 0"),
+    (lambda: after(fm.Release("x")), "no Seize before it takes anything"),
+    (lambda: after(fm.Release("x", NURSES), fm.Seize("s", {NURSES: 1})), 'takes Pool "nurses"'),
+    (lambda: process(needs={fm.AnyOf(NURSES, fm.Pool("b", 1)): 3}), "at most 2"),
+    (lambda: process(needs={fm.Same(NURSES): 2, NURSES: 1}), "at most 2"),
+    (lambda: process(needs={NURSES: fm.By("k", {"a": 3})}), "for 'a' must be at most 2"),
+    (lambda: process(needs=fm.By("k", {"a": NURSES})), "needs for 'a' must be a dict"),
+    (lambda: process(needs={SHELF: 6}), "at most 5, all that the stock holds"),
+    (lambda: process(preempt=True), 'preempt must be one of None, "resume"'),
+    (lambda: process(preempt="resume", needs={NURSES: 1}), "give preempt= to their Pool"),
+    (lambda: fm.Pool("x", 1, preempt=True), 'preempt must be one of None, "resume"'),
+    (lambda: fm.Pool("x", 1, strict="yes"), "strict must be one of False, True"),
+    (lambda: process(wrap_up=-1), "wrap_up must be a finite number of at least 0"),
+    (lambda: process(batch=0), "at least 1, or a pair (least, most)"),
+    (lambda: process(batch=(5, 2)), "most must be a whole number of at least 5"),
+    (lambda: process(batch_by="k"), "no effect without batch="),
+    (lambda: after(fm.Path("p", length=1, speed=1), process(batch=2)), "Put a Queue between"),
+    (lambda: after(fm.Process("p", 1), process(batch=2)), "at most 1 can be ready"),
+    (lambda: after(process(batch=2, batch_by="k")).run(), "batch_by for entity 1 at time 0"),
+    (lambda: process(makes={NURSES: 1}), "each key of makes must be a Stock"),
+    (lambda: process(makes={SHELF: -1}), 'makes of Stock "shelf" must be a finite number'),
+    (lambda: process(failures=fm.Failures(1, 1, needs={NURSES: 3})), "failures: the need for"),
+    (lambda: process(failures=fm.Failures(1, 1, priority=1)), "but there is no needs="),
+    (lambda: process(setup=fm.Setup("k", 1, needs={NURSES: 3})), "setup: the need for"),
+    (lambda: process(setup=fm.Setup("k", {"a": 1})), "must be a pair (from, to)"),
+    (lambda: process(setup=fm.Setup("k", {("a", "b"): -1})), "from 'a' to 'b' must be"),
+    (lambda: process(setup=fm.Setup("k", {("a", "b"): 1}, first=True)), "the pairs (None, to)"),
+    (lambda: fm.Stock("x", -1), "initial must be a finite number of at least 0"),
+    (lambda: fm.Stock("x", 6, capacity=5), "initial must be at most the capacity, 5"),
+    (lambda: fm.Stock("x", reorder_at=1), "give either quantity= or up_to="),
+    (lambda: fm.Stock("x", reorder_at=1, quantity=1, up_to=5), "give either quantity= or up_to="),
+    (lambda: fm.Stock("x", lead_time=1), "Give reorder_at= too"),
+    (lambda: fm.Stock("x", reorder_at=5, up_to=5), "up_to must be above reorder_at"),
+    (lambda: fm.Stock("x", reorder_at=1, quantity=0), "quantity must be a finite number above 0"),
+    (lambda: fm.Split("x", 1.5), "pieces must be a whole number"),
+    (lambda: after(fm.Split("x", 0)), "pieces must be above 0 for some link"),
+    (lambda: after(fm.Split("x", {"nowhere": 1})), "'nowhere' is not a link"),
+    (lambda: after(fm.Split("x", {"a": 1}), [fm.Queue("a"), fm.Queue("b")]), "for each link"),
+    (lambda: after(fm.Join("x"), fm.Split("s")), "has no Split before it"),
+    (lambda: fm.Assemble("x", 1, parts=["a"]), "parts must be a dict"),
+    (lambda: fm.Assemble("x", 1, parts={"a": 0}), 'parts from "a" must be a whole number'),
+    (lambda: fm.Assemble("x", 1, parts={"a": 1}, batch=2), "has no batch="),
+    (lambda: after(fm.Assemble("x", 1, parts={"a": 1})), 'must name each of its inputs, "in"'),
+    (lambda: after(fm.Assemble("x", 1, {"in": 1}, match="k")).run(), "match for entity 1"),
+    (lambda: queue(reorder=True, order="lifo"), "with reorder=True, order must be a function"),
+    (lambda: queue(reorder=True).run(), "no effect without an order="),
+    (lambda: queue(overtaking="yes"), "overtaking must be one of False, True"),
+    (lambda: queue(gate={0: 1}), "gate must be Shifts or a function of the entity"),
+    (lambda: queue(capacity=0, transit=1), "with capacity=0 nobody is ever in it"),
+    (lambda: fm.Arrivals("x", fm.OnDemand(count=-1)), "count must be a whole number"),
+    (lambda: fm.Exit("x", lost="yes"), "lost must be one of False, True"),
+    (lambda: fm.Batch("x", timeout=math.inf), "no batch would ever close"),
+    (lambda: fm.Batch("x", size=2, by=3), "by must be text"),
+    (
+        lambda: after(fm.Batch("x", size=lambda entity: 5, capacity=2)).run(),
+        "size for entity 1 at time 0 must be at most the capacity, 2; got 5",
+    ),
     (lambda: fm.Component("x"), "as a generator"),
 ]
 

@@ -1,5 +1,7 @@
 """Entities that travel as one."""
 
+import math
+
 import flowmodel as fm
 from tests.operations.paper import arrivals, done, entered, exits, opens_at, run, shares, times
 
@@ -93,3 +95,25 @@ def test_a_batch_that_gives_up_loses_all_its_members():
     result = run(arrivals([0, 1]), *chain)
     assert times(result, "line", "lost") == {1: 3, 2: 3}
     assert (result.system.lost, result["line"].reneged, result.system.inside) == (2, 2, 0)
+
+
+def test_a_timeout_alone_takes_all_that_came_in_time():
+    assert exits(run(arrivals([0, 2, 7]), fm.Batch("bus", timeout=5))) == {1: 5, 2: 5, 3: 12}
+
+
+def test_an_infinite_timeout_is_none():
+    result = run(arrivals([0, 1, 2]), fm.Batch("tray", size=2, timeout=math.inf))
+    assert (exits(result), result.end) == ({1: 1, 2: 1}, 2)
+
+
+def test_with_by_one_batch_forms_for_each_value_with_its_own_timeout():
+    result = run(arrivals([0, 1, 2, 3], kind="abab"), fm.Batch("tray", size=2, by="kind"))
+    assert exits(result) == {1: 2, 3: 2, 2: 3, 4: 3}
+    result = run(arrivals([0, 1, 2], kind="aba"), fm.Batch("bus", timeout=5, by="kind"))
+    assert exits(result) == {1: 5, 3: 5, 2: 6}
+
+
+def test_the_size_is_worked_out_for_the_first_of_each_batch():
+    tray = fm.Batch("tray", size=lambda first: first["size"])
+    result = run(arrivals(range(4), size=[3, 9, 9, 1]), tray)
+    assert exits(result) == {1: 2, 2: 2, 3: 2, 4: 3}

@@ -14,9 +14,18 @@ import flowmodel as fm
 from tests.cases import build_model
 from tests.operations.audit import Audit, drive
 from tests.operations.jobs import events, events_and_jobs
-from tests.operations.networks import LAST_ARRIVAL, LAST_SHIFT, LONGEST_CYCLE, build, random_network
+from tests.operations.networks import (
+    LAST_ARRIVAL,
+    LAST_SHIFT,
+    LONGEST_CYCLE,
+    MIXED_BATCHES,
+    build,
+    random_network,
+)
 from tests.oracle import reference
 from tests.oracle.networks import HORIZON, random_case
+
+pytestmark = MIXED_BATCHES
 
 SEEDS = range(int(os.environ.get("FLOWMODEL_SEEDS", "150")))
 SHARES = ("utilization", "blocked", "reserved", "down", "setup", "idle")

@@ -118,6 +118,7 @@ def test_ten_times_the_model_is_no_more_work_for_each_part(job, size):
     assert lines_run(job(10 * size)) < 11 * lines_run(job(size))
 
 
+@pytest.mark.filterwarnings("ignore:.*pile up")
 def test_the_work_for_a_job_does_not_grow_with_the_stations_that_share_its_pool():
     def lines(stations):
         crew = {fm.Pool("crew", 3): 1}

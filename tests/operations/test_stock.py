@@ -1,0 +1,142 @@
+"""Stock that jobs use up and make, and that is reordered."""
+
+import pytest
+import simpy
+
+import flowmodel as fm
+from tests.operations.paper import arrivals, entered, leaving, line, run, side_by_side, task, waits
+
+
+def sale(stock, count=1, time=0, **options):
+    return fm.Process("sale", time, needs={stock: count}, **options)
+
+
+def levels(model, *times):
+    sim, seen = model.start(), []
+    for time in times:
+        sim.run(time)
+        seen.append(sim["shelf"].level)
+    return seen
+
+
+def test_a_job_uses_stock_up_and_the_process_still_has_one_server():
+    result = run(arrivals([0, 0, 0]), sale(fm.Stock("shelf", 5), 2, time=3), until=10)
+    assert (result.system.left, leaving(result)[:2]) == (2, [3, 6])
+    assert result["shelf"].mean_level == pytest.approx((3 * 3 + 1 * 7) / 10)
+
+
+def test_a_job_waits_for_what_another_makes():
+    shelf = fm.Stock("shelf")
+    result = side_by_side(
+        ([0, 1, 2], sale(shelf, servers=None)),
+        ([3], fm.Process("bake", 2, makes={shelf: 2})),
+        until=9,
+    )
+    assert entered(result, "sale") == {1: 5, 2: 5}
+    assert waits(result, 1) == [("in 0", "shelf", 0, 5)]
+
+
+def test_stock_is_used_only_when_the_job_has_its_staff_too():
+    shelf, clerk = fm.Stock("shelf", 1), fm.Pool("clerk", fm.Shifts({5: 1}))
+    assert levels(line(arrivals([0]), task("sale", 1, shelf, clerk)), 4, 6) == [1, 0]
+
+
+def test_an_interrupted_job_does_not_use_its_stock_again():
+    shelf, clerk = fm.Stock("shelf", 1), fm.Pool("clerk", 1, preempt="restart")
+    result = side_by_side(
+        ([0], task("sale", 5, shelf, clerk, priority=1)), ([1], task("call", 1, clerk))
+    )
+    assert leaving(result) == [7, 2]
+
+
+def test_what_does_not_fit_waits_and_its_entity_with_it():
+    shelf = fm.Stock("shelf", capacity=3)
+    result = side_by_side(([0, 0], fm.Process("bake", 1, makes={shelf: 2})), ([7], sale(shelf)))
+    assert (leaving(result), waits(result, 2)[-1]) == ([1, 7, 7], ("bake", "shelf", 2, 5))
+
+
+def test_amounts_need_not_be_whole():
+    tank = fm.Stock("shelf", 1)
+    model = line(arrivals([0] * 10), sale(tank, 0.1))
+    assert model.run().system.left == 10
+    model = line(arrivals([0, 0], litres=[0.25, 0.5]), sale(tank, lambda car: car["litres"]))
+    assert levels(model, 1) == [0.25]
+
+
+def test_it_orders_a_quantity_when_it_falls_to_the_reorder_point():
+    shelf = fm.Stock("shelf", 3, reorder_at=1, quantity=4, lead_time=5)
+    model = line(arrivals([1, 2, 3]), sale(shelf))
+    assert levels(model, 1.5, 2.5, 6.5, 7.5) == [2, 1, 0, 4]
+    figures = model.run(10)["shelf"]
+    assert (figures.orders, figures.fill_rate, figures.mean_backlog) == (1, 1, 0)
+    assert figures.mean_level == pytest.approx((3 + 2 + 1 + 3 * 4) / 10)
+
+
+def test_it_orders_at_time_0_the_least_multiple_that_lifts_it_above_the_reorder_point():
+    shelf = fm.Stock("shelf", 0, reorder_at=6, quantity=3, lead_time=2)
+    model = line(arrivals([]), sale(shelf))
+    assert (levels(model, 1, 3), model.run(5)["shelf"].orders) == ([0, 9], 1)
+
+
+def test_it_orders_up_to_a_level_counting_what_is_on_order_and_owed():
+    # At 1 the position is 4 - 7, so it orders 13. At 2 it is 10 - 9, so it orders 9.
+    shelf = fm.Stock("shelf", 4, reorder_at=2, up_to=10, lead_time=5)
+    model = line(arrivals([1, 2], size=[7, 9]), fm.Queue("line"), sale(shelf, lambda e: e["size"]))
+    assert levels(model, 5, 6.5, 7.5) == [4, 1, 10]
+
+
+@pytest.mark.parametrize("before", [[], [fm.Queue("line")]], ids=repr)
+@pytest.mark.parametrize("servers", [1, None])
+def test_all_demand_that_waits_counts_in_the_backlog_and_the_fill_rate(before, servers):
+    # One for one: each of the four orders one. The first is met, and each other waits for 4, 4, 4.
+    shelf = fm.Stock("shelf", 1, reorder_at=0, quantity=1, lead_time=5)
+    result = run(arrivals([0, 1, 2, 3]), *before, sale(shelf, servers=servers), until=10)
+    figures = result["shelf"]
+    assert leaving(result) == [0, 5, 6, 7]
+    assert (figures.orders, figures.fill_rate) == (4, 0.25)
+    assert (figures.mean_backlog, figures.mean_level) == pytest.approx((1.2, 0.2))
+
+
+def test_the_fill_rate_is_of_the_amount_that_could_be_met_in_full_and_leaves_out_the_warm_up():
+    model = line(arrivals([0, 2], size=[2, 4]), sale(fm.Stock("shelf", 5), lambda e: e["size"]))
+    assert model.run(9)["shelf"].fill_rate == pytest.approx(2 / 6)
+    assert model.run(9, warmup=1)["shelf"].fill_rate == 0
+
+
+def test_a_customer_who_gives_up_is_no_longer_owed():
+    shelf = fm.Stock("shelf")
+    result = run(arrivals([0]), fm.Queue("line", patience=2), sale(shelf, servers=None), until=10)
+    assert (result["shelf"].mean_backlog, result["shelf"].fill_rate) == (0.2, 0)
+
+
+def test_a_run_waits_for_a_delivery_that_somebody_needs_but_for_no_other():
+    shelf = fm.Stock("shelf", 1, reorder_at=0, quantity=1, lead_time=50)
+    assert [line(arrivals([0] * n), sale(shelf, time=1)).run().end for n in (1, 2)] == [1, 51]
+
+
+def test_lead_times_are_drawn_from_their_own_stream_and_orders_may_cross():
+    shelf = fm.Stock("shelf", 0, reorder_at=-1, quantity=1, lead_time=fm.Uniform(0, 10))
+    model = line(arrivals([0, 1]), fm.Queue("line"), sale(shelf))
+    assert leaving(model.run(draws={"shelf.lead_time": [0.9, 0.2]})) == [3, 9]
+
+
+def test_a_repair_uses_a_spare_part():
+    spares = fm.Stock("spares", 0, reorder_at=-1, quantity=1, lead_time=10)
+    mill = fm.Process("mill", 4, failures=fm.Failures(fm.InOrder([1, 99]), 2, needs={spares: 1}))
+    assert leaving(run(arrivals([0]), mill)) == [16]
+
+
+def test_a_stock_is_a_simpy_container_that_a_users_process_can_fill_and_empty():
+    sim = line(arrivals([0]), sale(fm.Stock("shelf", capacity=5), 2)).start()
+    shelf = sim["shelf"].container
+    assert isinstance(shelf, simpy.Container)
+    sim.jump(3, lambda: shelf.put(5))
+    assert (leaving(sim.run()), shelf.level, shelf.capacity) == ([3], 3, 5)
+    taken = shelf.get(3)
+    assert (taken.triggered, shelf.level) == (True, 0)
+
+
+def test_replace_reaches_a_stock_in_needs_and_makes():
+    shelf = fm.Stock("shelf")
+    model = line(arrivals([0]), fm.Process("bake", 1, makes={shelf: 1}), sale(shelf, 2))
+    assert [each.run().system.left for each in (model, model.replace("shelf", initial=1))] == [0, 1]
