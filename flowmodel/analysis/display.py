@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from flowmodel.analysis.interval import Interval, plus_minus
-from flowmodel.analysis.text import number
+from flowmodel.analysis.text import STOCK_FIGURES, number, stock_remark
 from flowmodel.engine.network import SYSTEM
 from flowmodel.errors import listed
 
@@ -28,6 +28,11 @@ _HEADINGS = {
 _SHARES = ("utilization", "blocked", "down")
 #: Columns that are shown only if some row has a value other than 0.
 _IF_ANY = ("lost", "consumed", "cost", *_SHARES)
+_OF_EACH_PLACE = {
+    "utilization": "utilization (%)",
+    "mean_level": "mean level",
+    "fill_rate": "fill rate (%)",
+}
 
 NO_INTERVALS = "One replication gives no intervals."
 
@@ -36,7 +41,11 @@ def _shown(runs: Sample, component: str, figure: str) -> Interval:
     found = Interval(
         [getattr(run.figures(component), figure) for run in runs.summaries], runs.confidence
     )
-    return Interval(100 * found.values, found.confidence) if figure in _SHARES else found
+    return (
+        Interval(100 * found.values, found.confidence)
+        if figure in (*_SHARES, "fill_rate")
+        else found
+    )
 
 
 def _table(corner: str, columns: Mapping[str, Mapping[str, str]]) -> list[list[str]]:
@@ -48,7 +57,7 @@ def _table(corner: str, columns: Mapping[str, Mapping[str, str]]) -> list[list[s
 def component_rows(runs: Sample) -> list[list[str]]:
     columns = {}
     for figure, heading in _HEADINGS.items():
-        found = {name: _shown(runs, name, figure) for name in runs.names}
+        found = {name: _shown(runs, name, figure) for name in runs.longest.places_to_stay}
         if figure not in _IF_ANY or any(each.mean > 1e-10 for each in found.values()):
             columns[heading] = {
                 name: plus_minus(each)
@@ -72,7 +81,7 @@ def scenario_rows(scenarios: Mapping[str, Sample], baseline: str | None) -> list
 
 
 def _headlines(scenarios: Mapping[str, Sample]) -> Iterator[tuple[str, dict[str, Interval]]]:
-    """The system's main figures, the measures, and the utilization of each Process and pool."""
+    """The system's main figures, the measures, and those of each Process, pool and stock."""
     for figure in ("left", "lost", "consumed", "inside", "mean_residence", "mean_wait", "cost"):
         found = {name: _shown(runs, SYSTEM, figure) for name, runs in scenarios.items()}
         if figure not in (*_IF_ANY, "inside") or any(each.mean > 0 for each in found.values()):
@@ -83,9 +92,10 @@ def _headlines(scenarios: Mapping[str, Sample]) -> Iterator[tuple[str, dict[str,
         yield heading, {name: runs.interval(measure) for name, runs in scenarios.items()}
     for place in dict.fromkeys(place for runs in scenarios.values() for place in runs.names):
         having = {name: runs for name, runs in scenarios.items() if place in runs.names}
-        found = {name: _shown(runs, place, "utilization") for name, runs in having.items()}
-        if any(each.n for each in found.values()):
-            yield f"{' '.join(place.split())}\nutilization (%)", found
+        for figure, heading in _OF_EACH_PLACE.items():
+            found = {name: _shown(runs, place, figure) for name, runs in having.items()}
+            if any(each.n for each in found.values()):
+                yield f"{' '.join(place.split())}\n{heading}", found
 
 
 def remarks(runs: Sample) -> list[str]:
@@ -94,6 +104,12 @@ def remarks(runs: Sample) -> list[str]:
     throughput = runs.interval(SYSTEM, "throughput")
     found = [f"Throughput {plus_minus(throughput)} per {per}."] if throughput.n else []
     found += [f"{name}: {runs.interval(name)!r}" for name in runs.plan.measures]
+    for name, stock in runs.network.stocks.items():
+        shown = {figure: _shown(runs, name, figure) for figure in STOCK_FIGURES}
+        cells = [
+            plus_minus(each) + "%" * (f == "fill_rate" and each.n > 0) for f, each in shown.items()
+        ]
+        found.append(stock_remark(stock.label, cells))
     if (inside := runs.interval(SYSTEM, "inside")).mean:
         found += [f"{plus_minus(inside)} unfinished at the end; residence and wait leave them out."]
     return [*found, *cautions(runs), *([NO_INTERVALS] if runs.n == 1 else [])]

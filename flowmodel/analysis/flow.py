@@ -40,6 +40,11 @@ class Flow(Results):
     def names(self) -> Sequence[str]:
         """The rows of the summary."""
 
+    @property
+    def places_to_stay(self) -> Sequence[str]:
+        """The names under which entities have stays."""
+        return self.names
+
     @abstractmethod
     def __getitem__(self, name: str) -> Figures: ...
 
@@ -115,7 +120,7 @@ class Flow(Results):
             (name, *parts_of(kind, by)): vars(
                 stays.figures(name, self[name].kind, self.start, self.end)
             )
-            for name in self.names
+            for name in self.places_to_stay
             for kind, stays in self.split(name, by, as_of).items()
         }
         index = table_index(list(split), ["component", *attribute_names(by)])

@@ -13,7 +13,9 @@ from flowmodel.errors import ModelError, UnknownName, brief, listed
 
 def check_place(name: object, network: Network, plan: Plan) -> None:
     if not (isinstance(name, str) and (name in (SYSTEM, *network.groups) or name in network)):
-        raise UnknownName(name, [SYSTEM, *network.components, *network.pools, *network.groups])
+        raise UnknownName(
+            name, [SYSTEM, *network.components, *network.pools, *network.stocks, *network.groups]
+        )
     if name in network.groups:
         check_recorded(plan)
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from flowmodel.analysis.pieces import Families, is_rejoined
 from flowmodel.analysis.stays import Stays
 from flowmodel.engine.network import Network
 from flowmodel.records.log import Rows
@@ -91,6 +92,10 @@ class RecordedStays:
     def _visits_ended(self) -> Any:
         return self.visit_rows["left"][: len(self._snapshot.visits)].copy()
 
+    @cached_property
+    def _families(self) -> Families:
+        return Families(self.visit_rows, self._snapshot.parents)
+
     def _of(self, names: Collection[str]) -> list[int]:
         return [self._numbers[name] for name in names]
 
@@ -118,7 +123,13 @@ class RecordedStays:
         inside = np.concatenate([self._visits_at[number] for number in set(self._of(names))])
         ranks = np.sort(self._ranks[inside])
         visits = self.by_entity[ranks]
-        rows = self.visit_rows[visits]
+        rows, network = self.visit_rows[visits], self._network
+        splits = [name for name in names if network.components[name].makes_pieces]
+        if rejoined := self._of([name for name in splits if is_rejoined(name, names, network)]):
+            split = np.isin(rows["code"] >> FLAG_BITS, rejoined)
+            rows[split] = self._families.visits[visits[split]]
+            whole = ~np.isin(self._families.made_at[rows["entity"]], rejoined)
+            rows, ranks, visits = rows[whole], ranks[whole], visits[whole]
         if not len(rows):
             return _as_stays(rows)
         ends = (np.diff(ranks) > 1) | (rows["entity"][1:] != rows["entity"][:-1])

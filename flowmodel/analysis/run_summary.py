@@ -43,6 +43,7 @@ class RunSummary:
     def __init__(self, run: SimulatedFlow, plan: Plan) -> None:
         self.origin, self.start, self.end = run.snapshot.origin, run.start, run.end
         self.names, self.deadlock = run.names, run.snapshot.deadlock
+        self.places_to_stay = run.places_to_stay
         self.measures = {name: _measure(name, each, run) for name, each in plan.measures.items()}
         #: The values of each attribute that the run is split by.
         self.kinds: dict[Names, list[Any]] = {}
@@ -66,13 +67,13 @@ class RunSummary:
         snapshot = run.snapshot
         rows = sum(map(len, (*snapshot.visits.chunks, snapshot.waits, snapshot.open_visits)))
         if rows + _ROWS_PER_NAME * len(self.names) <= _MOST_ROWS_KEPT:
-            self._records = replace(snapshot, attributes={}, attribute_changes=[])
+            self._records = replace(snapshot, attributes={}, attribute_changes=[], state={})
             return
         self._time_waited, self._gave_up = snapshot.time_waited, run.gave_up
         for name in self.names:
             self._figures[name, None, None] = run[name]
-            if snapshot.recorded:
-                self._details[name, None, None] = self._detail_of(run.stays(name))
+        for name in self.places_to_stay if snapshot.recorded else ():
+            self._details[name, None, None] = self._detail_of(run.stays(name))
         for detail in self._details.values():
             detail.condense()
 
@@ -124,7 +125,7 @@ class RunSummary:
         # By chance, a run may have nobody from the source that gives an attribute.
         nodes = run.network.components.values()
         optional = [name for node in nodes for name in getattr(node, "attributes", None) or ()]
-        for name in self.names:
+        for name in self.places_to_stay:
             split = run.split(name, by, as_of, optional)
             self.kinds.setdefault(by, list(split))
             for kind, stays in split.items():

@@ -24,7 +24,7 @@ from flowmodel.analysis.run_summary import RunSummary
 from flowmodel.analysis.service import Tally, check_seen_by_all, hour_in
 from flowmodel.analysis.simulated import SimulatedFlow
 from flowmodel.analysis.spread import Spread
-from flowmodel.analysis.stays import Floats, Measure
+from flowmodel.analysis.stays import Floats, Measure, check_holds_entities
 from flowmodel.analysis.tables import stacked_by_kind, table_index
 from flowmodel.analysis.warmup import mser5
 from flowmodel.engine.network import SYSTEM, Network
@@ -310,6 +310,7 @@ class Sample(Experiment):
     def _details(self, component: str, by: Names | None) -> dict[Any, list[Detail]]:
         (kept, kinds), runs = self._kinds(component, by), self.summaries
         check_recorded(self.plan)
+        check_holds_entities(component, self.network)
         return {k: [run.detail(component, kept, kinds[k]) for run in runs] for k in kinds}
 
     def tallies(
@@ -331,6 +332,7 @@ class Sample(Experiment):
         return reduce(add, (times.by_hour_of_week(within, start, scale) for times in each))
 
     def _checked_service(self, within: float, component: str, of: Measure) -> float:
+        check_holds_entities(component, self.network)
         check_seen_by_all(component, self.network)
         values.one_of("of", of, "residence", "wait")
         return values.not_negative("within", within)
@@ -350,7 +352,7 @@ class Sample(Experiment):
     def all_intervals(self, by: Names | None) -> dict[tuple[Any, ...], Interval]:
         """By name, by kind if split, and by figure or measure."""
         found = {}
-        for name in self.names:
+        for name in self.names if by is None else self.longest.places_to_stay:
             for kind, runs in self._figures(name, by).items():
                 for figure in FIGURE_NAMES:
                     key = (name, *parts_of(kind, by), figure)

@@ -17,7 +17,7 @@ from flowmodel.analysis.recorded_stays import RecordedStays
 from flowmodel.analysis.results import Printout
 from flowmodel.analysis.running_figures import RunningFigures
 from flowmodel.analysis.service import check_seen_by_all
-from flowmodel.analysis.stays import Measure, Stays
+from flowmodel.analysis.stays import Measure, Stays, check_holds_entities
 from flowmodel.analysis.tables import table_index
 from flowmodel.engine.network import SYSTEM, Network
 from flowmodel.errors import ModelError, UnknownName
@@ -82,8 +82,12 @@ class SimulatedFlow(Flow):
         groups = self.network.groups if self.snapshot.recorded else ()
         return (SYSTEM, *self.snapshot.names, *groups)
 
+    @property
+    def places_to_stay(self) -> Sequence[str]:
+        return [name for name in self.names if name not in self.network.stocks]
+
     def __getitem__(self, name: str) -> Figures:
-        """The figures of a component, pool or group, or of "system"."""
+        """The figures of a component, pool, stock or group, or of "system"."""
         if name not in self._figures:
             if self._known(name) in self.network.groups:
                 self._figures[name] = self.stays(name).figures(name, "Group", self.start, self.end)
@@ -92,7 +96,7 @@ class SimulatedFlow(Flow):
         return self._figures[name]
 
     def _known(self, name: str) -> str:
-        if name not in {SYSTEM} and name not in self.network and name not in self.network.groups:
+        if name != SYSTEM and name not in self.network and name not in self.network.groups:
             raise UnknownName(name, self.names)
         return name
 
@@ -119,6 +123,7 @@ class SimulatedFlow(Flow):
         return self.snapshot.attribute_changes
 
     def stays(self, component: str) -> Stays:
+        check_holds_entities(component, self.network)
         if self._known(component) == SYSTEM:
             return self.recorded.system()
         if component in self.network.pools:
@@ -128,6 +133,7 @@ class SimulatedFlow(Flow):
         return self.recorded.component(component)
 
     def checked_service(self, within: float, component: str, of: Measure) -> float:
+        check_holds_entities(component, self.network)
         check_seen_by_all(component, self.network)
         return super().checked_service(within, component, of)
 
@@ -156,7 +162,7 @@ class SimulatedFlow(Flow):
         order = self.recorded.by_entity
         rows = self.recorded.visit_rows[order]
         times = {"entered": rows["entered"], "ready": rows["ready"], "left": rows["left"]}
-        return self._table(rows, times, visit=order, as_of=as_of)
+        return self._with_parents(self._table(rows, times, visit=order, as_of=as_of))
 
     def entities(self) -> pd.DataFrame:
         """A row for each entity, with the component where it ended or now is."""
@@ -179,7 +185,7 @@ class SimulatedFlow(Flow):
             "start": rows["ready"],
             "time": rows["left"] - rows["ready"],
         }
-        return self._completed(pd.DataFrame(table), "start")
+        return self._with_parents(self._completed(pd.DataFrame(table), "start"))
 
     def waits_by_cause(self) -> pd.DataFrame:
         """Where the waiting after the warm-up was done, and for what, with or without records.
@@ -196,6 +202,12 @@ class SimulatedFlow(Flow):
         rows = [(time, ratio(time, entered), time / whole) for time in waited.values()]
         index = table_index(list(waited), ["component", "cause"])
         return pd.DataFrame(rows, index, ["time", "mean_wait", "share"], dtype=float)
+
+    def _with_parents(self, table: pd.DataFrame) -> pd.DataFrame:
+        if self.network.has_pieces:
+            table = table.rename(columns={"parent": "parent (attribute)"})
+            table.insert(1, "parent", table["entity"].map(self.snapshot.parents).astype("Int64"))
+        return table
 
     def _table(self, rows: Any, times: dict[str, Any], **attributes: Any) -> pd.DataFrame:
         import pandas as pd
@@ -216,7 +228,7 @@ class SimulatedFlow(Flow):
         return self._completed(table, *times, **attributes)
 
     def printout(self) -> Printout:
-        figures = [self[name] for name in self.names]
+        figures = [self[name] for name in self.places_to_stay]
         return Printout(self._title(), text.figure_rows(figures), self._remarks())
 
     def _title(self) -> str:
@@ -238,6 +250,9 @@ class SimulatedFlow(Flow):
         remarks.append(f"{system.inside:,} unfinished at the end{left_out}.")
         if system.reneged or system.balked:
             remarks.append(f"{system.reneged:,} gave up waiting and {system.balked:,} balked.")
+        for name, stock in self.network.stocks.items():
+            cells = [text.cell(self[name], figure) for figure in text.STOCK_FIGURES]
+            remarks.append(text.stock_remark(stock.label, cells))
         for name, node in self.network.components.items():
             if node.role in ("source", "door") and self[name].inside:
                 remarks.append(f"Backlog: {self[name].inside:,} still waiting in {node.label}.")

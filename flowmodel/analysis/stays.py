@@ -11,9 +11,19 @@ from numpy.typing import NDArray
 from flowmodel.analysis.figures import NAN, Figures, ratio
 from flowmodel.analysis.periods import Floats as Floats
 from flowmodel.analysis.periods import period_of
+from flowmodel.engine.network import Network
+from flowmodel.errors import ModelError
 from flowmodel.records.totals import BALKED, CONSUMED, LOST, RENEGED
 
 Measure = Literal["residence", "wait"]
+
+
+def check_holds_entities(name: object, network: Network) -> None:
+    if isinstance(name, str) and name in network.stocks:
+        raise ModelError(
+            f"{network[name].label} holds an amount, and no entities. Its figures are mean_level, "
+            "mean_backlog, fill_rate and orders."
+        )
 
 
 @dataclass(frozen=True)

@@ -33,6 +33,7 @@ _COLUMNS = {
 _SHARES = ("utilization", "blocked", "reserved", "down", "setup")
 #: Columns that are shown only if some row has a value other than 0.
 _IF_ANY = ("lost", "consumed", "cost", *_SHARES)
+STOCK_FIGURES = ("mean_level", "mean_backlog", "fill_rate", "orders")
 
 
 def number(value: float) -> str:
@@ -46,14 +47,22 @@ def number(value: float) -> str:
     return f"{value:#.3g}".rstrip(".") if abs(value) >= 1e-4 else f"{value:.0e}"
 
 
+def cell(row: Figures, name: str) -> str:
+    """One figure, as a table shows it."""
+    value = getattr(row, name)
+    if math.isnan(value):
+        return "" if name in _IF_ANY else "-"
+    return f"{value:.1%}" if name in (*_SHARES, "fill_rate") else number(value)
+
+
+def stock_remark(label: str, cells: Sequence[str]) -> str:
+    """From a cell for each of ``STOCK_FIGURES``."""
+    parts = zip(STOCK_FIGURES, cells, strict=True)
+    return f"{label}: {', '.join(name.replace('_', ' ') + ' ' + text for name, text in parts)}."
+
+
 def figure_rows(figures: Sequence[Figures]) -> list[list[str]]:
     """A heading and a row of text for each set of figures."""
-
-    def cell(row: Figures, name: str) -> str:
-        value = getattr(row, name)
-        if name in _IF_ANY and math.isnan(value):
-            return ""
-        return f"{value:.1%}" if name in _SHARES else number(value)
 
     shown = [
         name
@@ -94,7 +103,10 @@ def as_text(title: str, rows: Sequence[Sequence[str]], remarks: Sequence[str] = 
         cells = (" " * (widths[c] + 2 - _width(line[c])) + line[c] for c in part)
         return (line[0] + " " * (widths[0] - _width(line[0])) + "".join(cells)).rstrip()
 
-    tables = ["\n".join(filter(None, (row(line, part) for line in lines))) for part in parts]
+    # A further table leaves out the rows that have nothing in it.
+    tables = [
+        "\n".join(row(line, part) for line in lines if any(line[c] for c in part)) for part in parts
+    ]
     notes = "\n".join(textwrap.fill(for_console(remark), WIDTH) for remark in remarks)
     return "\n\n".join(filter(None, [textwrap.fill(for_console(title), WIDTH), *tables, notes]))
 

@@ -121,6 +121,8 @@ class Join(Sender):
         route: Which link the parent takes, if there are several.
     """
 
+    joins_pieces: ClassVar = True
+
     def check_in(self, network: Network) -> None:
         if not any(node.makes_pieces for node in network.before(self.name)):
             raise ModelError(

@@ -50,6 +50,8 @@ class Node(values.Described, _Links):
     makes_batches: ClassVar[bool] = False
     #: Whether they may come out as pieces.
     makes_pieces: ClassVar[bool] = False
+    #: Whether pieces that come in go on as their parent.
+    joins_pieces: ClassVar[bool] = False
     #: Whether it takes entities across the floor, and so stands at no node.
     travels: ClassVar[bool] = False
 

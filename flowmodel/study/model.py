@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 class Model:
     """Any number of chains of components, checked as a whole. A model never changes.
 
-    ``model["nurse"]`` is the component or pool of that name.
+    ``model["nurse"]`` is the component, pool or stock of that name.
 
     Args:
         *chains: Components linked with ``>>``. A component may be in several chains.
@@ -117,10 +117,10 @@ class Model:
         return self._network[name]
 
     def replace(self, name: str, /, **changes: Any) -> Model:
-        """A copy in which one component or pool has other arguments.
+        """A copy in which one component, pool or stock has other arguments.
 
         Args:
-            name: The name of the component or pool.
+            name: The name of the component, pool or stock.
             **changes: Its new arguments, such as ``servers=3``.
         """
         old = self[name]
@@ -402,7 +402,8 @@ class Model:
             if outputs:
                 route = f" by {node.route!r}" if isinstance(node, Sender) and outputs[1:] else ""
                 lines.append(f"    >> {listed(outputs, len(outputs))}{route}")
-        return "\n".join([*lines, *(f"  {pool!r}" for pool in self.pools.values())])
+        shared = *self.pools.values(), *self._network.stocks.values()
+        return "\n".join([*lines, *(f"  {each!r}" for each in shared)])
 
 
 def _own_copy(state: Any) -> dict[Any, Any]:
