@@ -62,3 +62,25 @@ def test_values_that_are_not_numbers_are_labelled_as_written():
 def test_a_bad_grid_is_named(grid, message):
     with pytest.raises(fm.ModelError, match=message):
         clinic().sweep(grid, 2, until=100)
+
+
+CREW, PARTS = fm.Pool("crew", 1), fm.Stock("parts", 1)
+USES = {
+    "AnyOf": {"needs": {fm.AnyOf(fm.Pool("others", 1), CREW): 1}},
+    "Same": {"needs": {fm.Same(CREW): 1}},
+    "a By of dicts": {"needs": fm.By("kind", {"usual": {CREW: 1}, "rare": {CREW: 1}})},
+    "a repair": {"failures": fm.Failures(20, 5, needs={CREW: 1})},
+    "a setup": {"setup": fm.Setup("kind", 1, needs={CREW: 1})},
+}
+
+
+@pytest.mark.parametrize("use", USES.values(), ids=USES)
+def test_a_pool_is_replaced_wherever_it_is_needed(use):
+    sweep = clinic().replace("nurse", **use).sweep({"crew.size": [1, 3]}, 1, until=100, seed=1)
+    assert sweep.table("crew", "on_duty")["mean"].tolist() == pytest.approx([100, 300])
+
+
+def test_a_stock_is_replaced_where_it_is_made():
+    model = desk(fm.At([0]), 5).replace("desk", makes={PARTS: 2})
+    sweep = model.sweep({"parts.initial": [0, 4]}, 1, until=10)
+    assert sweep.table("parts", "mean_level")["mean"].tolist() == [1, 5]
