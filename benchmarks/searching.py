@@ -52,7 +52,7 @@ def ours(noisy: Cost, seed: int) -> Point:
     space = Space(SIZES, [True] * len(SIZES), lambda _: True)
     trials = Trials(lambda runs: [[noisy(*run)] for run in runs], BUDGET)
     hints = space.draw(1, np.random.default_rng(seed))
-    return find_best(space, Selection(trials, 0.01), hints, seed).leader
+    return find_best(space, Selection.at(trials, 0.95), hints, seed).leader
 
 
 def optuna_tpe(noisy: Cost, seed: int) -> Point:

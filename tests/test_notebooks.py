@@ -9,7 +9,13 @@ ROOT = Path(__file__).parent.parent
 NOTEBOOKS = ROOT / "notebooks"
 
 
-@pytest.mark.parametrize("path", sorted(NOTEBOOKS.glob("*.ipynb")), ids=lambda path: path.name)
+@pytest.mark.parametrize(
+    "path",
+    [
+        pytest.param(path, id=path.name, marks=[pytest.mark.slow] * (path.stem == "study"))
+        for path in sorted(NOTEBOOKS.glob("*.ipynb"))
+    ],
+)
 def test_notebook_runs_and_draws_a_plot(path, tmp_path, monkeypatch):
     shutil.copytree(NOTEBOOKS / "data", tmp_path / "data")
     monkeypatch.delenv("MPLBACKEND")

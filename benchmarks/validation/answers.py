@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
+import io
+import json
 import math
-from collections.abc import Callable, Mapping, Sequence
+import shutil
+import tempfile
+from collections.abc import Mapping, Sequence
+from contextlib import chdir, redirect_stdout
 from itertools import product
 from pathlib import Path
 from typing import Any
 
+import matplotlib.pyplot as plt
 import numpy as np
 from scipy import stats
 
 import flowmodel as fm
-from benchmarks.validation import exact_plans, theory
+from benchmarks.validation import certainty, exact_plans, theory
 from benchmarks.validation.rows import Bar, Rows
 
 SEEDS = range(1, 21)
@@ -31,31 +37,19 @@ def call_centre(calls: Any, talk: float, agents: Any = 1) -> fm.Model:
     )
 
 
-def sweep_size(outcomes: np.ndarray, exact: Sequence[float], best: Callable[..., Any]) -> int:
-    """The runs with which a full sweep picks the true best 19 times in 20.
-
-    ``outcomes`` has a row for each choice and a column for each seed. Only their noise is kept,
-    around the exact values, and seeds are drawn from it again and again.
-    """
-    noise = outcomes - outcomes.mean(axis=1, keepdims=True)
-    truth, rng = np.array(exact)[:, None], np.random.default_rng(0)
-    for n in range(1, 1000):
-        weights = rng.multinomial(n, np.full(noise.shape[1], 1 / noise.shape[1]), 4000).T / n
-        if np.mean(best(truth + noise @ weights) == best(truth)) >= 0.95:
-            return n * len(exact)
-    raise AssertionError("No sweep is sure enough.")
-
-
-def _selection_rows(answers: Sequence[Any], best: Mapping[str, int], sweep: int) -> Rows:
+def _selection_rows(answers: Sequence[Any], best: Mapping[str, int], scores: np.ndarray) -> Rows:
     right = sum(answer.choice == best for answer in answers)
-    runs = np.mean([answer.runs_used for answer in answers])
+    runs, sure = np.mean([answer.runs_used for answer in answers]), certainty.of_selection(scores)
+    same, looser = (certainty.sweep_runs(scores, share) for share in (min(sure, 0.99), 0.95))
     return [
         Bar("Seeds that find the best", "19 of 20", f"{right} of {len(answers)}", right >= 19),
+        Bar("Certainty", "95%", f"{sure:.1%}", sure >= 0.95),
         Bar(
-            "Mean runs, against a sweep's",
+            "Mean runs, against a sweep that is as certain",
             "under a third",
-            f"{runs:,.0f} of {sweep:,}: {runs / sweep:.2f}",
-            runs < sweep / 3,
+            f"{runs:,.0f} of {same:,}: {runs / same:.2f} "
+            f"(against one that is right 95% of the time, {runs / looser:.2f})",
+            runs < same / 3,
         ),
     ]
 
@@ -66,9 +60,13 @@ def cheapest_agents(_: int) -> Rows:
     `optimize` picks the fewest of 1 to 30 agents who answer 80% within a third of a talk, at a
     load of 10. Erlang C gives 76.9% for 12 and 89.5% for 13. A run has about 1,000 calls after
     its warm-up; the budget is the default, and the seeds are 1 to 20. Runs are counted with the
-    40 fresh ones. The sweep has the fewest runs of every choice with which it is right 19 times
-    in 20, which is worked out from the noise of 100 seeds around the exact values. A user could
-    not know that number in advance. The fewer hopeless choices there are, the less is saved.
+    40 fresh ones.
+
+    Certainty is how often a method picks the best, in 400 trials (4,000 for a sweep) that draw
+    from the noise of 100 other seeds around the exact values. The sweep has the fewest runs that
+    match the certainty of `optimize`, up to 99%; a user could not know that number in advance. A
+    sweep that settles for 95% is much smaller, and the fewer hopeless choices there are, the less
+    is saved.
     """
     model, sizes = call_centre(fm.Every(fm.Exponential(0.1)), 1), range(1, 31)
     grid = {"agents.servers": sizes}
@@ -85,12 +83,12 @@ def cheapest_agents(_: int) -> Rows:
         for seed in SEEDS
     ]
     sweep = model.sweep(grid, 100, seed=CHECKING_SEED, **length)
-    size = sweep_size(
-        np.array([sweep[size].interval("in time").values for size in sizes]),
+    levels = certainty.centred(
+        [sweep[size].interval("in time").values for size in sizes],
         [exact_plans.service_level(size, 10, 1 / 3) for size in sizes],
-        best=lambda means: (means >= 0.8).argmax(axis=0),
     )
-    return _selection_rows(answers, {"agents.servers": exact_plans.agents(10, 1 / 3, 0.8)}, size)
+    scores = np.stack(np.broadcast_arrays(np.c_[sizes], levels / 0.8 - 1), axis=-1)
+    return _selection_rows(answers, {"agents.servers": exact_plans.agents(10, 1 / 3, 0.8)}, scores)
 
 
 RATES = (1, 1, 1.25)
@@ -133,10 +131,9 @@ def buffer_places(_: int) -> Rows:
         str((a, b)): model.replace("a", capacity=a).replace("b", capacity=b) for a, b in points
     }
     sweep = fm.compare(models, 100, seed=CHECKING_SEED, **length)
-    outcomes = np.array([sweep[name].interval(*goal).values for name in models])
-    size = sweep_size(outcomes, exact, best=lambda means: means.argmax(axis=0))
+    found = certainty.centred([sweep[name].interval(*goal).values for name in models], exact)
     a, b = points[int(np.argmax(exact))]
-    return _selection_rows(answers, {"a.capacity": a, "b.capacity": b}, size)
+    return _selection_rows(answers, {"a.capacity": a, "b.capacity": b}, -found[..., None])
 
 
 LOADS, WAGES, WAITING = (1.6, 3.3, 2.4, 4.5, 0.8, 2.9), (3, 2, 4, 1, 5, 2.5), 10
@@ -230,8 +227,9 @@ def swinging_rate(_: int) -> Rows:
 
     def row(label: str, shifts: fm.Shifts, hours: int, close: bool) -> Bar:
         staffed = model.replace("agents", servers=shifts)
-        runs = staffed.replicate(400, seed=CHECKING_SEED, period=60, **length)
-        shares = runs.service_level(2, period=60)["mean"]
+        # Six more hours let the last calls of the day end.
+        runs = staffed.replicate(400, until=36 * 60, warmup=6 * 60, seed=CHECKING_SEED, period=60)
+        shares = runs.service_level(2, period=60)["mean"][:24]
         return Bar(
             f"Worst and best hour, {label} ({hours:,} agent-hours)",
             "85% to 95%" if close else "expected to miss",
@@ -290,3 +288,46 @@ def fits(_: int) -> Rows:
         measured = f"{gap:.3f}; the same kind in {same} of {len(found)}"
         rows.append(Bar(f"Largest gap, `{ours!r}`", "below 0.036", measured, gap < UNSEEN_GAP))
     return rows
+
+
+def study_notebook(_: int) -> Rows:
+    """From a call log to shifts
+
+    [The study notebook](../notebooks/study.ipynb) reads a made-up log of 4,965 calls, fits its
+    inputs, checks the model against the log, finds shifts for each half hour and writes a report.
+    Another program made the log, from lognormal talks with a mean of 6 min and a deviation of 4.
+    The notebook takes about 30 s of processor time, on one core; it is meant to take under two
+    minutes.
+    """
+    cells = json.loads(NOTEBOOK.read_text(encoding="utf-8"))["cells"]
+    code = "\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code")
+    made: dict[str, Any] = {}
+    with tempfile.TemporaryDirectory() as folder, chdir(folder), redirect_stdout(io.StringIO()):
+        shutil.copytree(NOTEBOOK.parent / "data", "data")
+        exec(code, made)
+    plt.close("all")
+    lines, talk = sum(bool(line.strip()) for line in code.splitlines()), made["talk"].best
+    logged = made["log"].service_level(1 / 3)
+    low, high = made["weeks"]["answered in 20 s"].quantile([0.05, 0.95])
+    worst = made["shifts"].table()["service_level"].min()
+    return [
+        Bar("Lines of code", "at most 30", str(lines), lines <= 30),
+        Bar(
+            "Fitted talks",
+            "6 and 4, within 5%",
+            f"`{talk!r}`",
+            np.allclose([talk.mean, talk.sd], [6, 4], rtol=0.05),
+        ),
+        Bar(
+            "The log's service level",
+            f"in 90% of simulated weeks: {low:.1%} to {high:.1%}",
+            f"{logged:.1%}",
+            low <= logged <= high,
+        ),
+        Bar(
+            "Worst half hour, on fresh seeds",
+            "75%, for a target of 80%",
+            f"{worst:.1%}",
+            worst >= 0.75,
+        ),
+    ]

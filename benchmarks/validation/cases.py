@@ -21,6 +21,7 @@ SLOW: tuple[Case, ...] = (
     answers.flat_rate,
     answers.swinging_rate,
     answers.fits,
+    answers.study_notebook,
 )
 
 #: A case's seed is its place here, from 1. Add new cases last before SLOW, so that no seed changes.

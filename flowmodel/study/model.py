@@ -367,7 +367,7 @@ class Model:
             most: The most on duty. Shifts with a level of 0 keep closed hours closed.
             n: The runs on which each roster is judged. By default there are enough, from 10 to
                 400, to know most periods' service levels to 3 points.
-            until: The end of each run, or None to go on until the last entity has left.
+            until: The end of the arrivals that count, or None for all that come.
             warmup: With a cycle, the time whose arrivals do not count.
             seed: Fixes the answer, whatever ``jobs`` is. Without one, one is chosen.
             jobs: How many processes to run on, or -1 for every core.

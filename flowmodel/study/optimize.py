@@ -55,8 +55,7 @@ def optimize(
     check_length(choices.model_at(hints[0]), plan.until, plan.warmup)
     with runner.working(budget, "Optimizing") as perform:
         trials = Trials(partial(_simulate, perform, choices, goal, plan), budget - 2 * n)
-        # A point is looked at again and again, so each look takes a part of the risk.
-        selection = Selection(trials, (1 - plan.confidence) / 5, tolerance)
+        selection = Selection.at(trials, plan.confidence, tolerance)
 
         def search(standing: Standing) -> Search:
             tried = all_tried(trials, standing, goal, choices.labels, plan.confidence)

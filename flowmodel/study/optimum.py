@@ -15,9 +15,11 @@ from flowmodel.analysis.plan import Plan
 from flowmodel.analysis.results import Printout
 from flowmodel.errors import ModelError
 from flowmodel.files import FilePath
-from flowmodel.study.comparison import Comparison
+from flowmodel.inputs import values
+from flowmodel.study.comparison import Comparison, replicate_each
 from flowmodel.study.grid import Grid
 from flowmodel.study.replications import Replications
+from flowmodel.study.runner import Runner
 from flowmodel.study.showing import Pickled
 
 if TYPE_CHECKING:
@@ -116,18 +118,31 @@ class Optimum(Pickled):
         parameters = list(search.grid.options)
         return plot_choices(search.tried, search.goal, parameters, self.model.time_unit, ax)
 
-    def report(self, path: FilePath, *, title: str | None = None) -> None:
+    def report(
+        self,
+        path: FilePath,
+        *,
+        title: str | None = None,
+        today: Model | None = None,
+        within: float | None = None,
+    ) -> None:
         """Write one offline page that compares the best choice with the runner-up.
 
         Args:
-            path: The HTML file to write.
-            title: The page's heading.
+            path: A file name that ends in .html.
+            title: The heading of the page.
+            today: A model to measure the best against as well. It is run on the same seeds.
+            within: The longest wait that counts as in time for the page's service level.
         """
         final = self._finished
-        both = {f.name: cast(Replications, f.runs) for f in (final.best, final.runner_up) if f}
-        (Comparison(both) if len(both) > 1 else self.runs).report(
-            path, title=title, goal=self._search.goal
-        )
+        runs = {f.name: cast(Replications, f.runs) for f in (final.best, final.runner_up) if f}
+        if today is not None:
+            if not isinstance(today, type(self.model)):
+                raise values.refusal("report: today", "a Model", today)
+            plan, runner = self._search.plan, Runner(None, None)
+            runs = replicate_each({"today": today}, self.runs.n, plan, runner, dict) | runs
+        page = Comparison(runs) if len(runs) > 1 else self.runs
+        page.report(path, title=title, goal=self._search.goal, within=within)
 
     def printout(self) -> Printout:
         search, final = self._search, self._final

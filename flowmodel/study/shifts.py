@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -143,6 +143,9 @@ def find_shifts(
 
     with runner.working(None, "Finding shifts") as perform:
         needs = _needs(staffed, perform, target)
+        if roster and plan.until is not None:
+            roster = replace(roster, until=plan.until)
+            staffed, needs = _followed_up(staffed, needs, perform, target, plan.until)
         latest = max(
             run.end if staffed.pauses else run.jobs.entered.max(initial=0) for run in needs
         )
@@ -227,6 +230,25 @@ def _needs(staffed: Staffed, perform: Perform, target: Target) -> list[Needs]:
             "Check that entities reach it before until."
         )
     return needs
+
+
+def _followed_up(
+    staffed: Staffed, needs: list[Needs], perform: Perform, target: Target, until: float
+) -> tuple[Staffed, list[Needs]]:
+    """With runs long enough to settle what becomes of those who came before ``until``.
+
+    At the end of a run the late are already misses, while the punctual who are still being served
+    do not count yet. Stopping there would overstaff the last periods.
+    """
+    extra = 0.0
+    # A run that is shorter than a stay cannot show how long a stay is.
+    for _ in range(3):
+        if (settling := float(np.mean([run.settling for run in needs]))) <= 1.2 * extra:
+            break
+        extra = settling
+        staffed = replace(staffed, plan=replace(staffed.plan, until=until + extra))
+        needs = _needs(staffed, perform, target)
+    return staffed, needs
 
 
 def _bounds(

@@ -12,7 +12,7 @@ CLOCK = {"start_time": "2026-03-02 08:00", "time_unit": "min"}
 
 def test_the_script_makes_the_sample_files(tmp_path):
     runpy.run_path(str(DATA / "make_samples.py"))["main"](tmp_path)
-    for name in ("arrivals.csv", "appointments.csv", "visits.csv"):
+    for name in ("arrivals.csv", "appointments.csv", "visits.csv", "calls.csv"):
         assert (tmp_path / name).read_text() == (DATA / name).read_text()
     assert pd.read_excel(tmp_path / "roster.xlsx", engine="openpyxl").equals(
         pd.read_excel(DATA / "roster.xlsx", engine="openpyxl")

@@ -113,6 +113,10 @@ def test_small_samples_of_a_long_tail_seldom_pass_for_uniform(rng):
     assert sum(isinstance(best, fm.Uniform) for best in found) <= 2
 
 
+def test_a_distribution_whose_mean_overflows_is_left_out(rng):
+    assert "LogNormal" not in fm.fit(rng.gamma(0.02, 1, 500)).table().index
+
+
 TEN = [1.0, 2, 3, 4, 5, 6, 7, 8, 9, 10]
 
 
@@ -130,6 +134,7 @@ TEN = [1.0, 2, 3, 4, 5, 6, 7, 8, 9, 10]
         (TEN[:9], "at least 10 observations; got 9"),
         ([], "at least 10 observations; got 0"),
         ([4] * 20, "every observation is 4"),
+        ([1e9 + value for value in TEN], "every observation is 1e.09"),
         ([0] * 20, "every observation is 0"),
         (pd.DataFrame({"a": TEN}), "one column of a table; got a DataFrame"),
         ("calls.csv", "a list of numbers"),

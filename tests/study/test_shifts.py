@@ -57,6 +57,17 @@ def test_closed_hours_stay_closed_and_their_arrivals_are_served_on_opening():
     assert levels(clockwork(gaps=(5, 0)), within=60, most=hours, until=180) == [0, 2, 0]
 
 
+def test_those_still_being_served_at_until_count_as_in_time():
+    # Of the 6 who come, 3 must start at once. At 60 none has left, and the last 3 are late.
+    model = clockwork(fm.Process("desk", 100), gaps=(10,))
+    assert levels(model, share=0.5, until=60) == [3]
+
+
+def test_those_who_might_still_make_it_at_until_are_followed_up():
+    # With one on duty the last of 12 would start at 110, after a wait of 55.
+    assert levels(clockwork(gaps=(5,)), within=50, until=60) == [2]
+
+
 def test_least_is_kept():
     assert levels(clockwork(gaps=(5, 2, 2)), least=3) == [3, 5, 5]
 
@@ -94,9 +105,9 @@ def test_a_flat_rate_gets_the_agents_of_erlang_c(found):
 def test_the_table_is_what_replications_with_that_seed_give():
     model = answers.call_centre(fm.Rates([1, 2], block=30), 2)
     found = model.find_shifts("agents", period=30, within=1, share=0.8, until=60, n=8, seed=3)
-    runs = model.replace("agents", servers=found).replicate(8, until=60, seed=3, period=30)
-    pooled = runs.service_level(1, period=30)["pooled"]
-    assert list(found.table()["service_level"]) == pytest.approx(list(pooled))
+    runs = model.replace("agents", servers=found).replicate(8, until=90, seed=3, period=30)
+    pooled = runs.service_level(1, period=30)["pooled"][:2]
+    assert list(found.table()["service_level"]) == pytest.approx(list(pooled), abs=0.002)
 
 
 def test_two_jobs_give_the_same_shifts(flat, found):

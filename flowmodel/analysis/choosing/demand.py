@@ -33,6 +33,8 @@ class Roster:
     period: Fraction
     count: int
     cyclic: bool
+    #: Only those who came before this count, though the runs go on to see them served.
+    until: float = math.inf
 
     @property
     def starts(self) -> Floats:
@@ -47,7 +49,8 @@ class Roster:
         """For each period, how many were served in time, and of how many."""
         stays = run.stays(target.component)
         # A warm-up that does not come round again needs its staff like any other time.
-        stays = stays.where(stays.entered >= run.start) if self.cyclic else stays
+        since = run.start if self.cyclic else 0
+        stays = stays.where((stays.entered >= since) & (stays.entered < self.until))
         edges = periods.edges(self.period, 0, run.end, whole=True)
         tally = ServiceTimes.of(stays, target.of, run.end).by_period(target.within, edges)
         places = self.place_of(edges[:-1])
@@ -66,6 +69,8 @@ class Needs:
     size: float
     #: How much of the time allowed is left to wait for them.
     patience: float
+    #: The time after which nearly everyone's fate is known.
+    settling: float
     start: float
     end: float
 
@@ -75,7 +80,9 @@ class Needs:
         size = (1 - figures.idle - figures.down) * on_duty / (figures.mean_count or math.nan)
         spent = getattr(run[target.component], f"mean_{target.of}")
         patience = max(target.within - float(np.nan_to_num(spent)), 0)
-        return cls(jobs, _came(jobs, stays, run.end), size, patience, run.start, run.end)
+        ages = np.fmin(stays.left, run.end) - stays.entered
+        settling = target.within + (float(np.quantile(ages, 0.99)) if len(ages) else 0)
+        return cls(jobs, _came(jobs, stays, run.end), size, patience, settling, run.start, run.end)
 
     @property
     def peak(self) -> float:
@@ -126,7 +133,7 @@ class Demand:
 
 
 def _mean_count(run: Needs, roster: Roster) -> Any:
-    edges = periods.edges(roster.period, 0, run.end, whole=False)
+    edges = periods.edges(roster.period, 0, min(run.end, roster.until), whole=False)
     counts = run.jobs.per_period(edges)["mean_count"]
     counted = edges[1:] > run.start * roster.cyclic
     places = roster.place_of(edges[:-1])[counted]

@@ -112,7 +112,7 @@ class LevelSearch:
             for period in failing:
                 for helper in self._helpers(period, levels, misses[period]):
                     needed = (_probit(self._share) - _probit(share[period])) / self._slope[helper]
-                    more = max(round(needed * 0.7), 2 ** max(misses[period] - 3, 0))
+                    more = max(round(needed * 0.7), 2 ** int(np.clip(misses[period] - 3, 0, 16)))
                     raised[helper] = max(raised[helper], levels[helper] + more)
             levels = self._bounded(raised)
         return levels

@@ -36,6 +36,11 @@ class Selection:
     risk: float
     tolerance: float = 0
 
+    @classmethod
+    def at(cls, trials: Trials, confidence: float, tolerance: float = 0) -> Selection:
+        # A point is looked at again and again, so each look takes only a part of the risk.
+        return cls(trials, (1 - confidence) / 5, tolerance)
+
     def run(self, points: Iterable[Point], most: int | None = None) -> Standing:
         """Run until one of these tried points is clearly the best, or ``most`` runs are spent.
 

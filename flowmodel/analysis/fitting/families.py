@@ -73,7 +73,7 @@ def candidates(sample: Observations) -> list[Candidate]:
         found += [_fitted(family, sample) for family in _erlangs(gamma)]
     best: dict[str, Candidate] = {}
     for candidate in sorted(found, key=lambda each: each.aic):
-        if math.isfinite(candidate.aic):
+        if np.isfinite([candidate.aic, *candidate.distribution.settings().values()]).all():
             best.setdefault(candidate.name, candidate)
     return list(best.values())
 

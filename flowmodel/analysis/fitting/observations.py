@@ -58,7 +58,8 @@ class Observations:
                 f"fit needs at least {FEWEST} observations{which}; got {len(whole)}. With so few, "
                 "use Triangular(low, mode, high) from what you know of the work."
             )
-        if np.ptp(whole) <= 1e-9 * observed.max():
+        # SciPy's estimators break down on values that agree to so many digits.
+        if whole.std() <= 1e-6 * whole.mean() or np.ptp(whole) <= 1e-9 * observed.max():
             raise ModelError(
                 f"fit: every observation is {whole[0]:g}, so there is nothing to fit. "
                 "Use that number as the duration."
@@ -138,7 +139,7 @@ def _step(observed: Floats) -> float:
     # Differences of clock times carry rounding errors, which make equal values differ.
     gaps = np.diff(np.sort(observed))
     gaps = gaps[gaps > 1e-9 * observed.max()]
-    if len(gaps) == len(observed) - 1:
+    if len(gaps) in (0, len(observed) - 1):
         return 0.0
     multiples = observed / gaps.min()
     on_steps = np.abs(multiples - multiples.round()).max() < 0.01
