@@ -10,6 +10,7 @@ from flowmodel.components.conveyor import Conveyor
 from flowmodel.components.custom import Component
 from flowmodel.components.entry import Entry
 from flowmodel.components.exit import Exit
+from flowmodel.components.move import Move
 from flowmodel.components.path import Path
 from flowmodel.components.process import Process
 from flowmodel.components.queue import Queue
@@ -124,6 +125,7 @@ __all__ = [
     "LogNormal",
     "Model",
     "ModelError",
+    "Move",
     "Normal",
     "Observed",
     "OnDemand",

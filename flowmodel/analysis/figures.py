@@ -47,6 +47,7 @@ class Figures:
         mean_backlog: The waiting demand beyond that amount, averaged over time.
         fill_rate: The share of the demand for a stock that was on hand as it arose.
         orders: How many orders a stock placed.
+        distance: How far all the members of a pool that moves went, or a Move took its entities.
     """
 
     name: str
@@ -79,6 +80,7 @@ class Figures:
     mean_backlog: float = NAN
     fill_rate: float = NAN
     orders: float = NAN
+    distance: float = NAN
 
 
 #: The numeric fields, in the order of a summary's columns.

@@ -16,6 +16,7 @@ def check_place(name: object, network: Network, plan: Plan) -> None:
         raise UnknownName(
             name, [SYSTEM, *network.components, *network.pools, *network.stocks, *network.groups]
         )
+    network.check_measured(name)
     if name in network.groups:
         check_recorded(plan)
 

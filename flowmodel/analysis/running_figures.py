@@ -83,6 +83,8 @@ class RunningFigures:
         item = self._network[name]
         if name in self._network.pools:
             return self._figures(name, "Pool", self._stays(name), self._shares(name, None))
+        if name in self._network.ways:
+            return self._figures(name, "Way", self._stays(name), self._shares(name, None))
         if name in self._network.stocks:
             return self._stock(name)
         if item.role == "exit":
@@ -131,6 +133,7 @@ class RunningFigures:
         )
 
     def _figures(self, name: str, kind: str, sums: _Sums, more: dict[str, Any]) -> Figures:
+        travel = self._snapshot.travel
         return Figures(
             name,
             kind,
@@ -148,6 +151,7 @@ class RunningFigures:
             mean_wait=ratio(sums.wait, sums.left),
             mean_count=ratio(sums.present, self._window),
             max_count=self._snapshot.peaks[name],
+            distance=sum(travel.distances.get(name, [NAN])) if travel else NAN,
             **more,
         )
 
@@ -162,6 +166,7 @@ class RunningFigures:
                 # Unlimited servers are on duty only while they work.
                 return {} if item.cost_rate is None else {"cost": item.cost_rate * worked}
             walked = sum(self._visits(path).leaders_present for path in self._paths_to[name])
+            walked += self._snapshot.travel.kept.get(name, 0) if self._snapshot.travel else 0
             idle = item.most_servers * self._window - visits.leaders_present - walked
             spent = worked, visits.leaders_waiting, walked, 0, 0, idle
             servers = ServerTimes([[max(time, 0.0) for time in spent]])

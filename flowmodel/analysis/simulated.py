@@ -19,8 +19,10 @@ from flowmodel.analysis.running_figures import RunningFigures
 from flowmodel.analysis.service import check_seen_by_all
 from flowmodel.analysis.stays import Measure, Stays, check_holds_entities
 from flowmodel.analysis.tables import table_index
+from flowmodel.analysis.traffic import Passages, floor_of, passages
 from flowmodel.engine.network import SYSTEM, Network
 from flowmodel.errors import ModelError, UnknownName
+from flowmodel.records.servers import STATES
 from flowmodel.records.snapshot import Snapshot
 from flowmodel.records.totals import BALKED, CONSUMED, FLAG_BITS, LOST, RENEGED
 from flowmodel.records.trace import Trace
@@ -98,6 +100,7 @@ class SimulatedFlow(Flow):
     def _known(self, name: str) -> str:
         if name != SYSTEM and name not in self.network and name not in self.network.groups:
             raise UnknownName(name, self.names)
+        self.network.check_measured(name)
         return name
 
     @cached_property
@@ -126,7 +129,7 @@ class SimulatedFlow(Flow):
         check_holds_entities(component, self.network)
         if self._known(component) == SYSTEM:
             return self.recorded.system()
-        if component in self.network.pools:
+        if component in self.network.pools or component in self.network.ways:
             return self.recorded.pool(component)
         if component in self.network.groups:
             return self.recorded.group(self.network.groups[component])
@@ -208,6 +211,34 @@ class SimulatedFlow(Flow):
             table = table.rename(columns={"parent": "parent (attribute)"})
             table.insert(1, "parent", table["entity"].map(self.snapshot.parents).astype("Int64"))
         return table
+
+    def members(self, name: str) -> pd.DataFrame:
+        """A row for each member of a pool: its shares of time on duty, and how far it went.
+
+        Args:
+            name: The name of the pool.
+        """
+        import pandas as pd
+
+        if not isinstance(name, str) or name not in self.network.pools:
+            raise UnknownName(name, self.network.pools)
+        table = pd.DataFrame(self.snapshot.servers[name].members, columns=STATES)
+        on_duty, travel = table.sum(axis=1), self.snapshot.travel
+        table = table.div(on_duty, axis=0).assign(on_duty=on_duty).rename_axis("member")
+        if travel is not None and name in travel.distances:
+            table["distance"] = travel.distances[name]
+        return table
+
+    def traffic(self) -> pd.DataFrame:
+        """A row for each way in each direction, with the trips that set out along it.
+
+        They are counted after the warm-up: ``loaded`` with an entity, and ``empty`` without. On a
+        floor with no ways, there is a row for each pair of nodes between which anyone went.
+        """
+        import pandas as pd
+
+        rows = passages(floor_of(self.network, "traffic"), self.snapshot)
+        return pd.DataFrame(rows, columns=Passages._fields)
 
     def _table(self, rows: Any, times: dict[str, Any], **attributes: Any) -> pd.DataFrame:
         import pandas as pd

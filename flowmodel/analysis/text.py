@@ -29,10 +29,11 @@ _COLUMNS = {
     "down": "down",
     "setup": "setup",
     "cost": "cost",
+    "distance": "distance",
 }
 _SHARES = ("utilization", "blocked", "reserved", "down", "setup")
 #: Columns that are shown only if some row has a value other than 0.
-_IF_ANY = ("lost", "consumed", "cost", *_SHARES)
+_IF_ANY = ("lost", "consumed", "cost", "distance", *_SHARES)
 STOCK_FIGURES = ("mean_level", "mean_backlog", "fill_rate", "orders")
 
 

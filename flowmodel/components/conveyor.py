@@ -106,7 +106,7 @@ class ConveyorStation(Station[Conveyor]):
             else:
                 self._track.reach_end(head)
                 self.run.hand_over(self.port, head)
-                if self.port.line:
+                if self.port.line or head in self.run.called:
                     self._track.head_waits()
             self._check_start()
             self.run.fill(self.port)

@@ -267,6 +267,8 @@ class Job(Request):
 
     def is_running(self, now: float) -> bool:
         # Until its entity is received, it is no more than a request.
+        if self.coming:
+            return hasattr(self, "timer") and not (self.server and self.server.down)
         return getattr(self, "timer", None) is not None and not self.is_done_by(now)
 
     def halt(self, now: float) -> None:
@@ -287,6 +289,11 @@ class Job(Request):
     def start(self) -> None:
         self.station.run.waits.end(self.entity, self.need.lacked)
         self.station.staffed(self)
+
+    def gathered(self) -> None:
+        if self.server is None or not self.server.down:
+            self.station.run.waits.end(self.entity, self.need.lacked)
+            self.station.work(self)
 
     def stop(self, how: str = "resume", by: Request | None = None) -> None:
         self.station.interrupt(self, how, by)
@@ -498,6 +505,11 @@ class ProcessStation(Station[Process]):
     def work(self, job: Job) -> None:
         """Begin a stretch."""
         server, length, setups = job.server, job.left, self._changeovers
+        if job.coming:
+            self._waits.begin(job.entity, self.number, job.need.lacked)
+            if server is not None:
+                server.team.set(server, RESERVED)
+            return
         if server is not None:
             doing = SERVING
             if setups:

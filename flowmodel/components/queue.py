@@ -290,7 +290,10 @@ class QueueStation(Station[Queue]):
         if patience < math.inf:
             self._patience_timers[entity] = self.actor.advance(patience, entity)
 
-    def _end_patience(self, entity: Entity, link: Link) -> None:
+    def on_called(self, entity: Entity) -> None:
+        self._end_patience(entity)
+
+    def _end_patience(self, entity: Entity, link: Link | None = None) -> None:
         if entity in self._patience_timers:
             self._patience_timers.pop(entity).cancel()
 

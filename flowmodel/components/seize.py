@@ -72,6 +72,8 @@ class _Claim(Request):
     __slots__ = ()
 
     def start(self) -> None:
+        if self.coming:
+            return
         station = self.asker.station
         station.run.waits.end(self.entity, self.need.lacked)
         station.actor.resume(self)
@@ -89,15 +91,16 @@ class SeizeStation(Station[Seize]):
         claim = self._admission.admitted.pop(entity, None)
         if claim is None:
             claim = self._admission.request(entity)
-            if not self.run.dispatcher.ask(claim):
-                self.run.waits.begin(entity, self.number, claim.need.lacked)
-                return False
+            self.run.dispatcher.ask(claim)
+        if claim.members is None or claim.coming:
+            self.run.waits.begin(entity, self.number, claim.need.lacked)
+            return False
         self.run.holdings.keep(entity, claim)
         self.port.make_ready(entity, self.clock.now)
         return True
 
     def behaviour(self) -> Behaviour:
-        """It is resumed with the grant of an entity that walked in and has had to wait here."""
+        """It is resumed with the grant of an entity that has had to wait here."""
         while True:
             claim = yield self.actor.timers
             self.run.holdings.keep(claim.entity, claim)
@@ -136,6 +139,9 @@ class Release(Sender):
     @property
     def all_needs(self) -> Sequence[Any]:
         return [{self.pool: 0}] if self.pool else []
+
+    def gives_back(self, pool: Pool) -> bool:
+        return self.pool in (None, pool)
 
     @property
     def look(self) -> Look:

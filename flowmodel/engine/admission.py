@@ -176,10 +176,19 @@ class Admission:
             self.hold_up(link, request.need.lacked)
         if len(self.links) > 1:
             self._touch()
-        self._dispatcher.grant(request)
         self.admitted[entity] = request
+        if link.call is None:
+            self._dispatcher.grant(request)
         link.take(entity)
-        self._run.hand_over(link.sender, entity, link)
+        if link.call is None or link.call(entity, link):
+            self._run.hand_over(link.sender, entity, link)
+        else:
+            self._run.hand_over(link.sender)
+
+    def claim(self, entity: Entity) -> Any:
+        """The request, yet to be granted, of an entity that has found its link open."""
+        self._touch()
+        return self._kind(entity, self, self._need, self.priority(entity), entity.ready)
 
     def precedence(self, need: Need) -> tuple[int, int]:
         """The component whose pool came free first gets an entity, then the one written first."""
@@ -283,12 +292,7 @@ class SortingAdmission(Admission):
                     stock.forget(entity)
         elif self.links:
             if entity not in self.admitted:
-                request = self._offer_of(entity) or self.request(entity)
-                if request.rank is not None:
-                    self._dispatcher.withdraw(request)
-                self._take_off_offer(request)
-                request.link = None
-                self._dispatcher.grant(request)
+                self._dispatcher.grant(request := self.claim(entity))
                 self.admitted[entity] = request
             request = self.admitted[entity]
             request.asked = request.since = request.entity.ready
@@ -296,6 +300,14 @@ class SortingAdmission(Admission):
             self._need_of.pop(entity, None)
         if self.links and (self._offers or link.sender.line):
             self._touch()
+
+    def claim(self, entity: Entity) -> Any:
+        request = self._offer_of(entity) or self.request(entity)
+        if request.rank is not None:
+            self._dispatcher.withdraw(request)
+        self._take_off_offer(request)
+        request.link = None
+        return request
 
     def _take_off_offer(self, request: Request) -> None:
         self._offers = {sort: offer for sort, offer in self._offers.items() if offer is not request}

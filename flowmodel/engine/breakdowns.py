@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from functools import partial
 from typing import Any, ClassVar
@@ -88,7 +89,12 @@ class _Repair(Request):
             self.start()
 
     def start(self) -> None:
-        self.turn, self.due = next(self.asker.station.run.dispatcher.turns), self.taken + self.left
+        self.turn, self.due = next(self.asker.station.run.dispatcher.turns), math.inf
+        if not self.coming:
+            self.gathered()
+
+    def gathered(self) -> None:
+        self.due = self.entity.now + self.left
         self.asker.after(self.left, partial(self._end, self.members))
 
     def _end(self, crew: list[Member] | None) -> None:
@@ -98,7 +104,7 @@ class _Repair(Request):
             self.asker.repaired(self.server)
 
     def stop(self, how: str = "resume", by: Request | None = None) -> None:
-        self.left = self.due - self.entity.now
+        self.left = self.left if self.coming else self.due - self.entity.now
         self.asker.station.run.dispatcher.release(self)
         self.ask()
 

@@ -3,19 +3,26 @@
 from __future__ import annotations
 
 import math
+from typing import Any
 
 from flowmodel.engine.deadlock import find_deadlock
 from flowmodel.engine.network import SYSTEM
 from flowmodel.engine.run import Run
+from flowmodel.engine.station import Station
 from flowmodel.entity import Entity
 from flowmodel.records.log import pack_row, unpacked
 from flowmodel.records.snapshot import Snapshot
 from flowmodel.records.totals import FOLLOWER
 
 
+def _is_on_the_way(station: Station[Any]) -> bool:
+    """Whether its entities may have claimed a place further on."""
+    return bool(station.node.role == "path" or station.node.travels)
+
+
 def take_snapshot(run: Run, now: float) -> Snapshot:
     stations, pools, log = run.stations.values(), run.pools, run.log
-    on_paths = {e for s in stations if s.node.role == "path" for e in s.port.places}
+    on_paths = {e for s in stations if _is_on_the_way(s) for e in s.port.places}
     visits, stays, waits = bytearray(), bytearray(), bytearray()
     attributes = log.attributes.copy()
 
@@ -37,16 +44,18 @@ def take_snapshot(run: Run, now: float) -> Snapshot:
     for station in stations:
         if not station.port.places:
             continue
-        ready, is_path = set(station.ready()), station.node.role == "path"
+        ready, is_path = set(station.ready()), _is_on_the_way(station)
         cause = station.cause() if ready else 0
+        ready.update(entity for entity in run.called if entity in station.port.places)
         for entity in station.port.places:
             if not entity.id or entity.ready == math.inf or (entity in on_paths and not is_path):
                 continue
             stamp, code = entity.ready if entity in ready else math.nan, station.code
             since = stamp if entity in ready else began.get(entity.members[0], now)
+            awaited = run.called[entity].cause if entity in run.called else cause
             for member in entity.members:
                 wait = member.paused + now - since
-                visits += pack_row(member.id, code, cause, member.entered, stamp, now, wait)
+                visits += pack_row(member.id, code, awaited, member.entered, stamp, now, wait)
                 code |= FOLLOWER
                 add_stay(member, station.code, wait)
     for family in run.families.of.values():
@@ -83,6 +92,7 @@ def take_snapshot(run: Run, now: float) -> Snapshot:
         stocks={name: stock.totals(now) for name, stock in run.stocks.items()},
         parents=log.parents.copy(),
         state=run.view.state_so_far(),
+        travel=run.traffic.travel(now) if run.traffic else None,
         deadlock=ring,
         deadlock_cause=why,
         trace=run.tracer.trace() if run.tracer else None,

@@ -80,6 +80,9 @@ class Changeovers:
                 self.station.run.waits.begin(job.entity, self.station.number, need.lacked)
                 return False
             crew.turn = next(self.station.run.dispatcher.turns)
+            if crew.coming:
+                self.station.run.waits.begin(job.entity, self.station.number, need.lacked)
+                return False
         return True
 
     def dismiss_crew(self, job: Request) -> None:
@@ -95,9 +98,12 @@ class _Crew(Request):
     may_pause: ClassVar = True
 
     def start(self) -> None:
-        run = self.asker.station.run
-        self.turn = next(run.dispatcher.turns)
-        run.waits.end(self.entity, self.need.lacked)
+        self.turn = next(self.asker.station.run.dispatcher.turns)
+        if not self.coming:
+            self.gathered()
+
+    def gathered(self) -> None:
+        self.asker.station.run.waits.end(self.entity, self.need.lacked)
         self.asker.on_crew(self.job)
 
     def stop(self, how: str = "resume", by: Request | None = None) -> None:
@@ -105,7 +111,7 @@ class _Crew(Request):
         self.asker.on_crew(self.job)
 
     def is_done_by(self, now: float) -> bool:
-        return bool(self.job.began + self.job.length <= now)
+        return not self.coming and bool(self.job.began + self.job.length <= now)
 
     def is_running(self, now: float) -> bool:
         return not self.is_done_by(now)

@@ -136,6 +136,13 @@ class _Search:
 
     def _if_full(self, station: Station[Any], awaited: int, what: str) -> list[_Obstacle]:
         port = station.port
+        # One whose carrier was called away has left the line, and waits with a request of its own.
+        called = [
+            r for r in self._inside if r.entity in self._run.called and r.entity in port.places
+        ]
+        if called and len(called) + len(port.line) >= len(port.places) >= port.capacity:
+            waiters = [*called, *[station] * bool(port.line)]
+            return _all(self._stuck_only([_Obstacle(each, awaited, what)]) for each in waiters)
         full = port.line and len(port.places) >= port.capacity and not station.may_free_itself()
         return self._stuck_only([_Obstacle(station, awaited, what)] if full else ())
 

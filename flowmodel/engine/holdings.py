@@ -36,6 +36,10 @@ class Holdings:
         for member in grant.members or ():
             member.team.set(member, member.doing)  # So that a trace has whom it is with.
 
+    def members_of(self, entity: Entity) -> list[Member]:
+        grants = (grant for holder in _with_parts(entity) for grant in self.grants.get(holder, ()))
+        return [member for grant in grants for member in grant.members or ()]
+
     def pass_on(self, giver: Entity, heir: Entity) -> None:
         for grant in self.grants.pop(giver, ()):
             self.keep(heir, grant)

@@ -219,18 +219,23 @@ class Line:
 
     def take_sendable(self) -> tuple[Entity, Link] | tuple[None, None]:
         """Remove the longest-ready entity that has an open link."""
-        for _, entity, lane in self.heads():
-            index = lane.choose(entity)
-            if index is not None:
-                self.remove(entity)
-                lane.used(index, entity)
-                if self.on_take is not None:
-                    self.on_take(entity, self.links[index])
-                return entity, self.links[index]
-            if self.overflow is not None:
-                self.remove(entity)
-                return entity, self.overflow
-        return None, None
+        while True:
+            for _, entity, lane in self.heads():
+                index = lane.choose(entity)
+                if index is not None:
+                    link = self.links[index]
+                    self.remove(entity)
+                    lane.used(index, entity)
+                    if self.on_take is not None:
+                        self.on_take(entity, link)
+                    if link.call is None or link.call(entity, link):
+                        return entity, link
+                    break  # It waits for its carrier, and the next one tries.
+                if self.overflow is not None:
+                    self.remove(entity)
+                    return entity, self.overflow
+            else:
+                return None, None
 
     def offer(self, link: Link) -> Entity | None:
         for _, entity, lane in self.heads():

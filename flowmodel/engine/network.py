@@ -11,7 +11,7 @@ from flowmodel.engine.node import Node, Sender
 from flowmodel.engine.placement import place
 from flowmodel.errors import ModelError, UnknownName, listed
 from flowmodel.inputs import values
-from flowmodel.inputs.floor import Floor
+from flowmodel.inputs.floor import Floor, Way
 from flowmodel.inputs.needs import Same, keys
 from flowmodel.inputs.routes import Fork
 from flowmodel.inputs.sheet_time import agreed_timescale
@@ -38,8 +38,16 @@ class Network:
         self.pools: dict[str, Pool] = {}
         self.stocks: dict[str, Stock] = {}
         self.state = dict(state or {})
+        if not (floor is None or isinstance(floor, Floor)):
+            raise values.refusal("Model: floor", "a Floor(...)", floor)
+        self.floor = floor
+        self._all_ways: dict[str, Way] = {}
         for node in nodes:
             self._add(node)
+        for way in floor.ways if floor else ():
+            self._add(way)
+        #: The floor's ways that have a capacity, and so have figures.
+        self.ways = {name: way for name, way in self._all_ways.items() if way.capacity}
         if len(self.components) > limits.COMPONENTS:
             raise ModelError(
                 f"The model has {len(self.components):,} components, and the limit is "
@@ -73,20 +81,32 @@ class Network:
         self.timescale = agreed_timescale(
             timescale, [*self.components.values(), *self.pools.values()]
         )
-        self.floor = floor
         #: The floor's node at which each component stands, if it has one.
         self.stands = place(self)
         no_groups = groups is None or (isinstance(groups, Sized) and not len(groups))
         self.groups = {} if no_groups else self._checked_groups(groups)
 
     def __contains__(self, name: object) -> bool:
-        return name in self.components or name in self.pools or name in self.stocks
+        return (
+            name in self.components
+            or name in self.pools
+            or name in self.stocks
+            or name in self._all_ways
+        )
 
     def __getitem__(self, name: str) -> Any:
-        """The component, pool or stock of this name."""
+        """The component, pool, stock or way of this name."""
         if name not in self:
-            raise UnknownName(name, [*self.components, *self.pools, *self.stocks])
-        return self.components.get(name) or self.pools.get(name) or self.stocks[name]
+            raise UnknownName(name, [*self.components, *self.pools, *self.stocks, *self._all_ways])
+        found = self.components.get(name) or self.pools.get(name) or self.stocks.get(name)
+        return found or self._all_ways[name]
+
+    def check_measured(self, name: str) -> None:
+        if name in self._all_ways and name not in self.ways:
+            raise ModelError(
+                f"{self[name].label} has no capacity, so it has no figures. Give it one, or count "
+                "its trips with result.traffic()."
+            )
 
     def _checked_groups(self, groups: object) -> dict[str, tuple[str, ...]]:
         checked = {}
@@ -102,7 +122,7 @@ class Network:
                     raise values.refusal(f'Group "{name}": each member', expected, member)
         return checked
 
-    def _add(self, item: Node | Pool | Stock) -> None:
+    def _add(self, item: Node | Pool | Stock | Way) -> None:
         if item.name == SYSTEM:
             raise ModelError(f"{item.label}: that name stands for the whole model. Use another.")
         earlier = item.name in self and self[item.name]
@@ -118,6 +138,9 @@ class Network:
             return
         if isinstance(item, Stock):
             self.stocks[item.name] = item
+            return
+        if isinstance(item, Way):
+            self._all_ways[item.name] = item
             return
         self.components[item.name] = item
         for other in (*item.shared_things, *item.side_links.values()):

@@ -107,6 +107,10 @@ class Node(values.Described, _Links):
         """Those whose members entities still hold when they leave it."""
         return ()
 
+    def gives_back(self, pool: Pool) -> bool:
+        """Whether entities that hold members of a pool leave them here."""
+        return False
+
     @property
     def is_always_open(self) -> bool:
         return self.places is None

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from flowmodel.engine.node import Node
-from flowmodel.errors import ModelError, listed
-from flowmodel.inputs import values
+from flowmodel.errors import ModelError
 from flowmodel.inputs.floor import Floor
 from flowmodel.inputs.staff import Pool
 
@@ -29,8 +28,6 @@ def place(network: Network) -> dict[str, str]:
                 + (", or give at= a point (x, y) in the diagram." if item.name in stands else ".")
             )
         return {}
-    if not isinstance(floor, Floor):
-        raise values.refusal("Model: floor", "a Floor(...)", floor)
     for name, at in stands.items():
         floor.check_node(f"{network[name].label}: at", at)
     for pool in fleets:
@@ -102,14 +99,14 @@ def _why_placed(network: Network, node: Node) -> str | None:
         if neighbour.travels:
             return f"{neighbour.label} starts or ends there"
     for pool in node.pools:
-        if pool.speed is not None:
+        if pool.speed is not None and not node.gives_back(pool):
             return f"{pool.label} has to come to it"
     return None
 
 
 def _ends(network: Network, stands: dict[str, str], move: Node) -> tuple[list[str], list[str]]:
     """The nodes at which a Move picks up, and those at which it sets down."""
-    before, after = network.inputs[move.name], network.outputs[move.name]
+    before, after = (_holders(network, to, move.name) for to in (network.inputs, network.outputs))
     for node in map(network.components.__getitem__, [*before, *after]):
         if node.travels or (node.role == "path" and node.name in before):
             raise ModelError(
@@ -119,13 +116,37 @@ def _ends(network: Network, stands: dict[str, str], move: Node) -> tuple[list[st
     return [stands[name] for name in before], [stands[name] for name in after]
 
 
+def _holders(network: Network, links: Mapping[str, list[str]], name: str) -> list[str]:
+    """The components that these links lead to, past any Queue that holds nobody."""
+    found = list(links[name])
+    for each in found:
+        if network.components[each].places == 0:
+            found += [further for further in links[each] if further not in found]
+    return [each for each in found if network.components[each].places != 0]
+
+
+def escorts(network: Network, move: Node) -> list[Pool]:
+    """The pools that move, and of which an entity may hold members when it comes to a Move."""
+    kept = (pool for node in network.components.values() for pool in node.kept_pools)
+    found = []
+    for pool in dict.fromkeys(pool for pool in kept if pool.speed is not None):
+        pending, seen = [move.name], set[str]()
+        while pending and pool not in network.components[pending[-1]].kept_pools:
+            before = set(network.inputs[pending.pop()]) - seen
+            seen |= before
+            pending += [name for name in before if not network.components[name].gives_back(pool)]
+        found += [pool] * bool(pending)
+    return found
+
+
 def _check_fleet(network: Network, floor: Floor, stands: dict[str, str], pool: Pool) -> None:
     """From wherever a member may be left, it must reach wherever it may be called."""
     assert pool.home is not None
     called, left = [pool.home] * pool.go_home, [pool.home]
     for node in network.components.values():
-        if pool in node.pools:
-            here = [stands.get(node.name, "")]
+        needed = pool in node.pools and not node.gives_back(pool)
+        if needed or (node.travels and pool in escorts(network, node)):
+            here = [] if node.travels else [stands[node.name]]
             starts, ends = _ends(network, stands, node) if node.travels else (here, here)
             called += starts
             left += ends + starts * pool.may_be_called_off
@@ -138,11 +159,4 @@ def _check_trips(floor: Floor, who: str, starts: Iterable[str], ends: Iterable[s
         distances = floor.courses.distances_to(floor.numbers[end])
         for start, number in numbers.items():
             if distances[number] == math.inf:
-                raise no_route(floor, who, start, end)
-
-
-def no_route(floor: Floor, who: str, start: str, end: str) -> ModelError:
-    fix = "Add a Way, or make a one-way Way go both ways"
-    if not floor.ways:
-        fix = f"Add ({listed([start, end])}) to the floor's distances"
-    return ModelError(f'{who} may have to go from "{start}" to "{end}", but no route does. {fix}.')
+                raise floor.no_route(who, start, end)

@@ -142,6 +142,7 @@ class Link:
     """A way out of ``sender``, into ``next``, for a place in ``target`` (rule 3)."""
 
     __slots__ = (
+        "call",
         "cause",
         "claims",
         "code",
@@ -166,6 +167,8 @@ class Link:
         self.sort: Callable[[Entity], Hashable] | None = None
         #: Whether the target picks entities out of the sender's line, wherever they stand.
         self.picks = False
+        #: Calls a carrier for an entity that has left the line, and says whether it can go at once.
+        self.call: Callable[[Entity, Link], bool] | None = None
         sender.outputs.append(self)
 
     def is_open(self, entity: Entity) -> bool:

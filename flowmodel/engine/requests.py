@@ -96,6 +96,7 @@ class Request:
     __slots__ = (
         "asked",
         "asker",
+        "coming",
         "entity",
         "link",
         "members",
@@ -131,6 +132,8 @@ class Request:
         #: The link by which the entity would come in, while it waits in the component before.
         self.link: Link | None = None
         self.members: list[Member] | None = None
+        #: How many of its members are still on their way across the floor.
+        self.coming = 0
 
     def __lt__(self, other: Request) -> bool:
         """For those that are for no entity, or for one that could go to either of two places."""
@@ -140,6 +143,14 @@ class Request:
 
     def start(self) -> None:
         """Go on, now that the members have been granted after a wait."""
+
+    def gathered(self) -> None:
+        """Go on, now that the last of the members that were ``coming`` is there."""
+        self.start()
+
+    def site(self) -> int | None:
+        """The number of the component to which members who move must come, if any."""
+        return None if self.asker is None else self.asker.station.number
 
     def stop(self, how: str = "resume", by: Request | None = None) -> None:
         """Give the members back and ask again, as their shift ends or ``by`` pre-empts."""

@@ -12,6 +12,7 @@ import simpy
 from flowmodel.engine.adapter import Actor, Behaviour, Clock, Store
 from flowmodel.engine.dispatcher import Dispatcher
 from flowmodel.engine.families import Families
+from flowmodel.engine.fleet import Fleet
 from flowmodel.engine.guard import Guard
 from flowmodel.engine.handle import View
 from flowmodel.engine.handover import make_hand_over, pull
@@ -21,6 +22,7 @@ from flowmodel.engine.port import Count, Link, Port
 from flowmodel.engine.source import PoolTeam, Source
 from flowmodel.engine.station import Station
 from flowmodel.engine.stock import Supply
+from flowmodel.engine.traffic import Traffic
 from flowmodel.engine.waits import Waits
 from flowmodel.engine.watchers import watch, watch_passage
 from flowmodel.entity import Entity
@@ -51,7 +53,7 @@ class Run:
         self.clock = Clock.of(env)
         self.origin = self.clock.sync()
         self.since = self.origin + warmup
-        self.names = (*network.components, *network.pools, *network.stocks)
+        self.names = (*network.components, *network.pools, *network.stocks, *network.ways)
         self.numbers = {name: number for number, name in enumerate(self.names)}
         self.streams = Streams(seed, draws, self.clock)
         self.guard = Guard(self)
@@ -73,7 +75,13 @@ class Run:
         self.actor.start(self._call_back())
 
         self.dispatcher = Dispatcher(self)
+        self.traffic = Traffic(self, network.floor) if network.floor else None
+        #: The ready entities whose carriers are coming, each with the link that it is to take.
+        self.called: dict[Entity, Link] = {}
+        #: The pools, and then the ways that have a capacity.
         self.pools = {name: self._team(pool) for name, pool in network.pools.items()}
+        if self.traffic is not None:
+            self.pools |= self.traffic.ways
         self.stocks = {name: Supply(self, stock) for name, stock in network.stocks.items()}
         self.sources: dict[str, Source] = {**self.pools, **self.stocks}
         self.stations = {name: node.station(self) for name, node in network.components.items()}
@@ -96,7 +104,10 @@ class Run:
             action()
 
     def _team(self, pool: Pool) -> PoolTeam:
-        team = PoolTeam(self, self.numbers[pool.name], pool.label, pool.shifts)
+        if pool.speed is None or self.traffic is None:
+            team = PoolTeam(self, self.numbers[pool.name], pool.label, pool.shifts)
+        else:
+            team = Fleet(self, pool, self.traffic)
         team.code, team.strict, team.preempt = team.number << FLAG_BITS, pool.strict, pool.preempt
         team.remembers = pool.name in self.network.remembered
         if self.network.has_pieces:

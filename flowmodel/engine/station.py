@@ -101,6 +101,9 @@ class Station(Generic[N]):
         if self.run.tracer is not None:
             self.run.tracer.note(self.number, kind, entity.id if entity else 0, value)
 
+    def on_called(self, entity: Entity) -> None:
+        """A ready entity has left the line, and keeps its place until its carrier is there."""
+
     # What a snapshot asks
 
     def ready(self) -> Iterable[Entity]:

@@ -6,7 +6,7 @@ import math
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from flowmodel.engine.adapter import Actor, Behaviour, Resource
 from flowmodel.engine.port import Port
@@ -68,6 +68,10 @@ class Member:
 class Team:
     """The members of a pool, or the servers of a Process. It sets its ``holder``'s capacity."""
 
+    member_kind: ClassVar[type[Member]] = Member
+    #: What a member is doing who may go off duty although an entity still has it.
+    finished_when: ClassVar[int | None] = BLOCKED
+
     def __init__(
         self, run: Run, number: int, label: str, shifts: Shifts, holder: Resource | Port
     ) -> None:
@@ -76,7 +80,7 @@ class Team:
         self.actor = Actor(run.clock, label)
         self._clock, self._tracer, self._since = run.clock, run.tracer, run.since
         most = max((level for level in shifts.levels.values() if level is not None), default=0)
-        self.members = [Member(self, number, run.since) for number in range(int(most))]
+        self.members = [self.member_kind(self, number, run.since) for number in range(int(most))]
         self.level: float = shifts.opening
         self.capacity: float = shifts.opening
         holder.resize(self.level)
@@ -123,7 +127,7 @@ class Team:
             self.highest_to_come = self.shifts.highest_after(time)
             self.changes += 1
             if self.excess > 0:
-                self._finished = {m: None for m in self.members if m.doing == BLOCKED}
+                self._finished = {m: None for m in self.members if m.doing == self.finished_when}
             self.on_shift_change()
             self.match()
         yield self.actor.timers
@@ -166,7 +170,7 @@ class Team:
             member = self.free.popitem(False)[0]
         elif self.level == math.inf:
             if not self._off_duty:
-                self._off_duty.append(Member(self, len(self.members), self._since))
+                self._off_duty.append(self.member_kind(self, len(self.members), self._since))
                 self.members.append(self._off_duty[-1])
             member = self._off_duty.pop()
         else:
@@ -198,7 +202,7 @@ class Team:
                 member.since = now
             member.state = doing
             return
-        if doing == BLOCKED and self.excess > 0:
+        if self.excess > 0 and doing == self.finished_when:
             self._finished[member] = None
         else:
             self._finished.pop(member, None)
@@ -305,7 +309,9 @@ class Team:
 
     def _note_overtime(self) -> None:
         """Whoever finishes first goes home, so the replay shows the highest numbers as late."""
-        working = [m for m in self.members[::-1] if m.holder is not None and m.doing != BLOCKED]
+        working = [
+            m for m in self.members[::-1] if m.holder is not None and m.doing != self.finished_when
+        ]
         late = set(islice(working, self._working_late))
         for member in working:
             self._note(member, member in late)

@@ -138,7 +138,7 @@ def open_servers(station: Station[Any], resource: Resource) -> Resource:
     """A request waits at one more input, and is pulled in to a place like an entity (rule 6)."""
     run, port, loans = station.run, station.port, dict[Any, Request]()
     inside = run.outside()
-    link = _way_in(station, inside)
+    link = way_in(station, inside)
 
     def request(call: Any) -> None:
         visitor = Visitor(run, call)
@@ -187,7 +187,7 @@ def _opened(
     return resource
 
 
-def _way_in(station: Station[Any], following: Port) -> Link:
+def way_in(station: Station[Any], following: Port) -> Link:
     """One more input of a station, from outside the model."""
     run, outside = station.run, station.run.outside()
     link = outside.only = Link(outside, following, station.port, 0)
@@ -213,7 +213,7 @@ def open_store(station: Station[Any], store: Store) -> Store:
     links: dict[str, Link] = {}
 
     def put(call: Any) -> None:
-        if station.node.role in ("source", "path") or station.admission:
+        if station.node.role in ("source", "path") or station.admission or station.node.travels:
             raise ModelError(f"{label} takes no put(). Put into a Queue or an Entry beside it.")
         if not (call.item is None or isinstance(call.item, Mapping)):
             expected = 'the attributes of a new entity, such as {"kind": "box"}, or None'
@@ -221,7 +221,7 @@ def open_store(station: Station[Any], store: Store) -> Store:
         for name in call.item or ():
             values.text(f"{label}: the name of an attribute that is put", name)
         if "in" not in links:
-            links["in"] = _way_in(station, port)
+            links["in"] = way_in(station, port)
             links["in"].sender.watch("on_leave", create)
         visitor = Visitor(run, call)
         store.put_queue[call] = partial(links["in"].sender.line.remove, visitor)
@@ -235,7 +235,7 @@ def open_store(station: Station[Any], store: Store) -> Store:
         store.put_queue.answer(entity.call, entity)
 
     def get(call: Any) -> None:
-        if station.node.role in ("path", "exit"):
+        if station.node.role in ("path", "exit") or station.node.travels:
             raise ModelError(
                 f"{label} has no head to get(). Use a Queue, or an Exit's next_exit()."
             )

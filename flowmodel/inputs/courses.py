@@ -67,13 +67,13 @@ class Courses(ABC):
     @abstractmethod
     def _find(self, start: int, end: int, speed: float) -> Course: ...
 
-    def between(self, start: int, end: int, speed: float) -> Course:
-        """The quickest course at this speed, between different nodes that a route joins."""
+    def between(self, start: int, end: int, speed: float) -> Course | None:
+        """The quickest course at this speed between two different nodes, if there is one."""
         return self._known(start, end, 0.0)
 
-    def _known(self, start: int, end: int, speed: float) -> Course:
+    def _known(self, start: int, end: int, speed: float) -> Course | None:
         course = self._courses.get((start, end, speed))
-        if course is None:
+        if course is None and self.distances_to(end)[start] < math.inf:
             if len(self._courses) >= _MOST_COURSES:
                 self._courses.clear()
             course = self._courses[start, end, speed] = self._find(start, end, speed)
@@ -130,7 +130,7 @@ class OverWays(Courses):
     def distances_to(self, node: int) -> Sequence[float]:
         return (self._trees.get((node, 0.0)) or self._tree(node, 0.0)).costs
 
-    def between(self, start: int, end: int, speed: float) -> Course:
+    def between(self, start: int, end: int, speed: float) -> Course | None:
         if speed <= self._least_limit:
             return self._known(start, end, 0.0)
         # A speed may be drawn for each trip. Between two limits every route's time is linear in
@@ -140,8 +140,8 @@ class OverWays(Courses):
         for limit in self._distinct_limits:
             slower = limit if slower < limit <= speed else slower
             faster = limit if speed <= limit < faster else faster
-        course = self._known(start, end, slower)
-        if course.arcs == self._known(start, end, faster).arcs:
+        course, other = self._known(start, end, slower), self._known(start, end, faster)
+        if course is None or other is None or course.arcs == other.arcs:
             return course
         return self._known(start, end, speed)
 

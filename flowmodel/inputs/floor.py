@@ -79,7 +79,7 @@ class Way(values.Described):
         return self.capacity
 
     @property
-    def rate(self) -> None:
+    def cost_rate(self) -> None:
         return None
 
 
@@ -174,6 +174,14 @@ class Floor(values.Described):
                 f"{listed(self.numbers)}, or add it to the Floor."
             )
 
+    def no_route(self, who: str, start: str, end: str) -> ModelError:
+        fix = "Add a Way, or make a one-way Way go both ways"
+        if not self.ways:
+            fix = f"Add ({listed([start, end])}) to the floor's distances"
+        return ModelError(
+            f'{who} may have to go from "{start}" to "{end}", but no route does. {fix}.'
+        )
+
     @cached_property
     def names(self) -> tuple[str, ...]:
         """The nodes, in the order first written."""
@@ -195,16 +203,21 @@ class Floor(values.Described):
     def courses(self) -> Courses:
         """Kept here, so that every run on this floor shares the routes that have been found."""
         numbers = self.numbers
-        if not self.ways:
-            given = {(numbers[a], numbers[b]): float(d) for (a, b), d in self._table.items()}
-            table = {(b, a): distance for (a, b), distance in given.items()} | given
-            return Direct(len(numbers), table, () if table else list(self.points.values()))
-        arcs = []
+        if self.ways:
+            return OverWays(len(numbers), self.arcs)
+        given = {(numbers[a], numbers[b]): float(d) for (a, b), d in self._table.items()}
+        table = {(b, a): distance for (a, b), distance in given.items()} | given
+        return Direct(len(numbers), table, () if table else list(self.points.values()))
+
+    @cached_property
+    def arcs(self) -> list[Arc]:
+        """Each way, in each direction that it allows."""
+        numbers, arcs = self.numbers, []
         for number, way in enumerate(self.ways):
             ends = numbers[way.a], numbers[way.b]
             rest = number, self.length(way), float(way.speed or math.inf), bool(way.capacity)
             arcs += [Arc(a, b, *rest) for a, b in ([ends] if way.one_way else [ends, ends[::-1]])]
-        return OverWays(len(numbers), arcs)
+        return arcs
 
     def with_way(self, old: Way, new: Way) -> Floor:
         return replace(self, ways=[new if way is old else way for way in self.ways])

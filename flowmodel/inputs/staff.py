@@ -106,6 +106,11 @@ class Pool(values.Described):
             "resume", "restart" or "resample".
         cost: For each member and unit of time on duty.
         icon: How the replay draws a member: a name such as "person", or an emoji.
+        speed: If given, members have positions on the floor, and travel to where they are needed.
+            A number, a distribution, a By or a function of the entity, drawn for each trip.
+        acceleration: If given, a trip is from rest to rest, and braking takes as long as starting.
+        home: The node at which members who move start.
+        go_home: Whether those with no job go back there. By default they stay where they finish.
     """
 
     name: str
@@ -152,7 +157,7 @@ class Pool(values.Described):
     @property
     def may_be_called_off(self) -> bool:
         """Whether a member can be taken from a job that it is on its way to."""
-        return self.shifts.in_progress == "pause"
+        return self.preempt is not None or self.shifts.in_progress == "pause"
 
     @property
     def label(self) -> str:

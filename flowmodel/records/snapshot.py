@@ -10,6 +10,7 @@ from flowmodel.records.log import Rows, Table
 from flowmodel.records.servers import ServerTimes, StockTotals
 from flowmodel.records.totals import WaitTotals, add_waits
 from flowmodel.records.trace import Note, Trace
+from flowmodel.records.travel import Travel
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,8 @@ class Snapshot:
     #: The id of each piece's parent.
     parents: dict[int, int]
     state: dict[Any, Any]
+    #: How far things went, if the model has a floor.
+    travel: Travel | None
     #: The ring of components that block each other for good, if there is one, and why.
     deadlock: tuple[str, ...]
     deadlock_cause: str

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import NamedTuple
+
+from flowmodel.inputs.courses import Arc
 
 #: A time, the distance covered by then, and the speed. Between two, acceleration is constant.
 Knot = tuple[float, float, float]
@@ -22,3 +25,16 @@ class Leg(NamedTuple):
     times: tuple[float, ...]
     #: Distances are from the first of ``nodes``.
     knots: tuple[Knot, ...]
+
+
+@dataclass(frozen=True)
+class Travel:
+    """Totals over the time after the warm-up, which a run keeps even if it records nothing."""
+
+    #: By name: how far each member of a pool went, or how far a Move took all its entities.
+    distances: dict[str, list[float]]
+    #: How many set out along each arc, with an entity and without one.
+    loaded: dict[Arc, int]
+    empty: dict[Arc, int]
+    #: By component: for how long its places were kept for entities that were being unloaded.
+    kept: dict[str, float]

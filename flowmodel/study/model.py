@@ -12,7 +12,7 @@ from flowmodel.engine.network import Network
 from flowmodel.engine.node import Linkable, Node, Sender, branches, changed
 from flowmodel.errors import ModelError, listed
 from flowmodel.inputs import values
-from flowmodel.inputs.floor import Floor
+from flowmodel.inputs.floor import Floor, Way
 from flowmodel.inputs.staff import Pool, Shifts
 from flowmodel.inputs.stock import Stock
 from flowmodel.timescale import Timescale
@@ -117,10 +117,10 @@ class Model:
         return self._network[name]
 
     def replace(self, name: str, /, **changes: Any) -> Model:
-        """A copy in which one component, pool or stock has other arguments.
+        """A copy in which one component, pool, stock or way has other arguments.
 
         Args:
-            name: The name of the component, pool or stock.
+            name: Its name.
             **changes: Its new arguments, such as ``servers=3``.
         """
         old = self[name]
@@ -129,8 +129,11 @@ class Model:
             new if node is old else node.with_pool(old, new) for node in self.components.values()
         ]
         model, network = object.__new__(Model), self._network
+        floor = network.floor
+        if floor is not None and isinstance(old, Way):
+            floor = floor.with_way(old, new)
         model._network = Network(
-            nodes, network.written, network.timescale, network.groups, network.floor, network.state
+            nodes, network.written, network.timescale, network.groups, floor, network.state
         )
         return model
 

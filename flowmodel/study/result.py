@@ -67,6 +67,16 @@ class Result(SimulatedFlow, FlowViews, Reports):
 
         return plot_utilization(self, ax=ax)
 
+    def plot_traffic(self, *, ax: Axes | None = None) -> Axes:
+        """The floor, with each way as wide as it was busy.
+
+        Args:
+            ax: The matplotlib Axes to draw on; by default those of a new figure.
+        """
+        from flowmodel.views.plots.traffic import plot_traffic
+
+        return plot_traffic(self, ax=ax)
+
     def animate(
         self,
         path: FilePath | None = None,

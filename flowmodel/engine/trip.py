@@ -1,0 +1,206 @@
+"""One trip across the floor. A timer takes it to its end, or to an end of a way with a capacity."""
+
+from __future__ import annotations
+
+import math
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+from flowmodel.engine.adapter import Timer
+from flowmodel.engine.motion import at_mark, mark_at, plan
+from flowmodel.engine.requests import Request
+from flowmodel.entity import Entity
+from flowmodel.inputs.courses import Course
+from flowmodel.records.servers import BLOCKED
+from flowmodel.records.travel import Knot, Leg
+
+if TYPE_CHECKING:
+    from flowmodel.engine.fleet import Mover
+    from flowmodel.engine.traffic import Traffic
+
+
+class Trip(Request):
+    """It is also the request for each way with a capacity, one after another.
+
+    ``first``, ``here`` and ``there`` count nodes along the course: where it last was at rest, and
+    the two ends of the *leg* under way.
+    """
+
+    __slots__ = (
+        "acceleration",
+        "began",
+        "called_off",
+        "course",
+        "due",
+        "first",
+        "here",
+        "knots",
+        "move",
+        "movers",
+        "speed",
+        "then",
+        "there",
+        "timer",
+        "traffic",
+    )
+    timer: Timer | None
+    due: float
+    knots: list[Knot] | None
+
+    def __init__(
+        self,
+        traffic: Traffic,
+        entity: Entity,
+        movers: Sequence[Mover],
+        move: int | None,
+        course: Course,
+        speed: float,
+        acceleration: float,
+        then: Callable[[Trip], None],
+    ) -> None:
+        """``move`` is the number of the Move that takes the entity along, if one does."""
+        super().__init__(entity, None, None, 0, 0)
+        self.traffic, self.movers, self.move, self.then = traffic, movers, move, then
+        self.course, self.speed, self.acceleration = course, speed, acceleration
+        self.here = self.there = 0
+        #: Whether it is to end at the next node.
+        self.called_off = False
+        self._start_from_rest()
+        self._enter_way()
+
+    def _start_from_rest(self) -> None:
+        self.first, self.began = self.here, self.traffic.clock.now
+        steady = self.acceleration == math.inf and self.speed <= self.course.least_limit
+        self.knots = None if steady else self._plan()
+
+    def _plan(self) -> list[Knot]:
+        return plan(self.course, self.first, self.speed, self.acceleration)
+
+    def time_at(self, index: int) -> float:
+        marks = self.course.marks
+        if self.knots is None:
+            return self.began + (marks[index] - marks[self.first]) / self.speed
+        return self.began + at_mark(self.knots, marks[index])[0]
+
+    def mark_by(self, time: float) -> float:
+        """How far along the course it is at a time, within this leg."""
+        marks = self.course.marks
+        mark = mark_at(self.knots or self._plan(), time - self.began)
+        return min(max(mark, marks[self.here]), marks[self.there])
+
+    def index_by(self, time: float) -> int:
+        """The first node of this leg that it does not pass before this time."""
+        return bisect_left(range(self.there), time, self.here, key=self.time_at)
+
+    def next_node(self, now: float) -> tuple[int, float]:
+        """Where it could first turn, and how far that is."""
+        index = self.index_by(now)
+        return self.course.node(index), self.course.marks[index] - self.mark_by(now)
+
+    # Going
+
+    def _enter_way(self) -> None:
+        traffic, arc = self.traffic, self.course.arcs[self.here]
+        if arc.narrow:
+            self.need, self.since = traffic.needs[arc.way], next(traffic.dispatcher.turns)
+            if not traffic.dispatcher.ask(self):
+                self._hold_up(True)
+                return
+        self._go()
+
+    def _hold_up(self, held: bool) -> None:
+        for mover in self.movers:
+            if mover.holder is not None:
+                mover.team.set(mover, BLOCKED if held else mover.duty)
+        if self.move is not None and held:
+            self.traffic.waits.begin(self.entity, self.move, self.need.lacked)
+        elif self.move is not None:
+            self.traffic.waits.end(self.entity)
+
+    def start(self) -> None:
+        self._hold_up(False)
+        if self.taken > self.asked:
+            self._start_from_rest()
+        self._go()
+
+    def _go(self) -> None:
+        stops = self.course.narrows
+        self._head_for(stops[bisect_right(stops, self.here)])
+
+    def _head_for(self, index: int) -> None:
+        traffic = self.traffic
+        self.there, self.due = index, max(self.time_at(index), traffic.clock.now)
+        traffic.moving[self] = None
+        if self.entity.id:
+            self.timer = traffic.actor.jump(self.due, self)
+        else:
+            # A run does not go on for this alone. An alarm that comes at the wrong time is ignored.
+            self.timer = None
+            traffic.actor.alarm(self.due, self)
+        if traffic.tracer is not None:
+            self._note()
+
+    def reach_node(self) -> None:
+        self._end_leg()
+        if self.called_off or self.here == len(self.course.arcs):
+            self._stand()
+            self.then(self)
+        else:
+            self._enter_way()
+
+    def _end_leg(self) -> None:
+        traffic = self.traffic
+        del traffic.moving[self]
+        traffic.odometer.add(self, self.due)
+        self.here = self.there
+        if self.members is not None:
+            traffic.dispatcher.release(self)
+
+    def _stand(self) -> None:
+        node = self.course.node(self.here)
+        for mover in self.movers:
+            mover.node, mover.trip = node, None
+
+    def call_off(self) -> None:
+        """End at the next node. If that is here and now, do so at once without ``then``."""
+        traffic, now = self.traffic, self.traffic.clock.now
+        self.called_off = True
+        if self not in traffic.moving:
+            traffic.dispatcher.release(self)
+            self._stand()
+            return
+        index = self.index_by(now)
+        is_there = self.time_at(index) <= now
+        if self.timer is not None and (is_there or index < self.there):
+            self.timer.cancel()
+        if is_there:
+            self.there, self.due = index, now
+            if traffic.tracer is not None:
+                self._note()
+            self._end_leg()
+            self._stand()
+        elif index < self.there:
+            self._head_for(index)
+
+    def _note(self) -> None:
+        tracer, course, names = self.traffic.tracer, self.course, self.traffic.floor.names
+        assert tracer is not None
+        indices, knots = range(self.here, self.there + 1), self.knots or self._plan()
+        start, end = course.marks[self.here], course.marks[self.there]
+        between = [knot for knot in knots if start <= knot[1] <= end]
+        within = dict.fromkeys([at_mark(knots, start), *between])
+        if not between or between[-1][1] < end:
+            within[at_mark(knots, end)] = None
+        leg = Leg(
+            None,
+            self.move is not None,
+            tuple(names[course.node(index)] for index in indices),
+            tuple(map(self.time_at, indices)),
+            tuple((self.began + time, mark - start, speed) for time, mark, speed in within),
+        )
+        for mover in self.movers:
+            whom = mover.holder.entity.id if mover.holder else 0
+            tracer.note(mover.team.number, "trip", whom, leg._replace(member=mover.number))
+        if self.move is not None:
+            tracer.note(self.move, "trip", self.entity.id, leg)
