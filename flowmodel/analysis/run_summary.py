@@ -69,7 +69,7 @@ class RunSummary:
         if rows + _ROWS_PER_NAME * len(self.names) <= _MOST_ROWS_KEPT:
             self._records = replace(snapshot, attributes={}, attribute_changes=[], state={})
             return
-        self._time_waited, self._gave_up = snapshot.time_waited, run.gave_up
+        self._time_waited, self._gave_up, self._lots = snapshot.time_waited, run.gave_up, run.lots
         for name in self.names:
             self._figures[name, None, None] = run[name]
         for name in self.places_to_stay if snapshot.recorded else ():
@@ -104,6 +104,11 @@ class RunSummary:
     def gave_up(self) -> int:
         """As in ``SimulatedFlow``."""
         return self._gave_up if self._run is None else self._run.gave_up
+
+    @property
+    def lots(self) -> dict[str, float]:
+        """As in ``SimulatedFlow``."""
+        return self._lots if self._run is None else self._run.lots
 
     def detail(self, name: str, by: Names | None = None, kind: Any = None) -> Detail:
         """As ``figures``, for what needs each stay."""

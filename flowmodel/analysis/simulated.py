@@ -24,7 +24,7 @@ from flowmodel.engine.network import SYSTEM, Network
 from flowmodel.errors import ModelError, UnknownName
 from flowmodel.records.servers import STATES
 from flowmodel.records.snapshot import Snapshot
-from flowmodel.records.totals import BALKED, CONSUMED, FLAG_BITS, LOST, RENEGED
+from flowmodel.records.totals import BALKED, CONSUMED, FLAG_BITS, FOLLOWER, LOST, RENEGED
 from flowmodel.records.trace import Trace
 
 if TYPE_CHECKING:
@@ -154,6 +154,14 @@ class SimulatedFlow(Flow):
         rows = self.snapshot.visits.totals.rows
         flags = np.arange(len(rows)) & (LOST | RENEGED | BALKED)
         return min(int(rows[(flags > 0) & (flags & LOST == 0)].sum()), self.system.left)
+
+    @cached_property
+    def lots(self) -> dict[str, float]:
+        """The mean size of what has passed through each component that batches have."""
+        rows = self.snapshot.visits.totals.rows.reshape(len(self.snapshot.names), -1)
+        leaders = rows[:, np.arange(rows.shape[1]) & FOLLOWER == 0].sum(1)
+        each = zip(self.snapshot.names, rows.sum(1).tolist(), leaders.tolist(), strict=True)
+        return {name: all_ / first for name, all_, first in each if all_ > first > 0}
 
     def visits(self, *, as_of: AsOf = "latest") -> pd.DataFrame:
         """A row for each visit of an entity to a component, the warm-up included.

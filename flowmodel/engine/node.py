@@ -148,6 +148,12 @@ class Node(values.Described, _Links):
         """What an entity does here while it does not wait."""
         return "travel" if getattr(self, "transit", 0) or self.motion else "work"
 
+    def team_size(self, pool: Pool) -> int:
+        """How many members of one of its pools a job takes, or 1 if that varies."""
+        needs = getattr(self, "needs", None)
+        number = needs.get(pool, 1) if isinstance(needs, Mapping) else 1
+        return int(number) if values.is_number(number) else 1
+
     @property
     def places(self) -> int | None:
         """How many entities it can hold, if it is a store with a limit."""

@@ -7,14 +7,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from flowmodel.analysis import loads
+from flowmodel.analysis.blame import BLOCKED, Holdup
+from flowmodel.analysis.bottleneck import HEAVY, SATURATED, Bottleneck
 from flowmodel.analysis.interval import Interval, estimate
 from flowmodel.analysis.sample import Sample
 from flowmodel.analysis.stays import Floats
 from flowmodel.inputs.staff import Shifts
-from flowmodel.views.reports import loads, periods
+from flowmodel.views.reports import periods
 from flowmodel.views.reports.amounts import MOST_NAMED, plain_number, quoted
-from flowmodel.views.reports.bottleneck import HEAVY, SATURATED, Bottleneck
-from flowmodel.views.reports.holdups import BLOCKED, Holdup
 
 _TONES = {"none": "calm", "empty": "plain", "overloaded": "alarm", "deadlock": "alarm"}
 
@@ -75,7 +76,7 @@ def _unfinished(found: Bottleneck) -> str:
 def _all_clear(found: Bottleneck) -> Iterator[str]:
     if found.system.inside >= 0.1 * found.came:
         yield _unfinished(found)
-    if not found.ranked:
+    if not (found.ranked and found.loads[found.ranked[0]].parts):
         yield "Nothing in this model has a capacity that can be measured."
         return
     yield f"Nothing is loaded to {HEAVY:.0%} of its capacity over the whole time."
@@ -104,7 +105,10 @@ def _case_against(found: Bottleneck) -> Iterator[str]:
 
 
 def _load(found: Bottleneck, name: str) -> str:
-    item, load = found.sample.network[name], found.loads[name]
+    load = found.loads[name]
+    if not load.parts:
+        return f"“{name}” has no capacity to measure, but much waits for it."
+    item = found.sample.network[name]
     total = f"{load.total:.0%}"
     half_width = Interval(load.totals, found.sample.confidence).half_width
     if half_width >= 0.0005:
@@ -114,7 +118,7 @@ def _load(found: Bottleneck, name: str) -> str:
         return f"{who} has nobody on duty in all the time that was measured."
     if loads.CARRYING in load.parts:
         return f"{who} carries {total} of the most that its speed and spacing allow."
-    whole = "its time on duty" if loads.shifts_of(item) else "its places"
+    whole = "its time on duty" if item.shifts else "its places"
     parts = {part: share for part, share in load.parts.items() if share >= 0.005}
     if set(parts) <= {loads.SERVING}:
         return f"{who} is busy for {total} of {whole}."
@@ -152,18 +156,18 @@ def _waiting(found: Bottleneck, names: Sequence[str]) -> Iterator[str]:
         f"On average {plain_number(waiting)} are waiting for {quoted(names)}, in {_places(main)}. "
         f"That is {share:.0%} of all the time spent in the system."
     )
-    yield from _timing(found, holdups[0])
+    yield from _timing(found, holdups[0], max(names, key=lambda n: found.loads[n].closed))
 
 
 def _places(holdups: Sequence[Holdup]) -> str:
     return quoted(list(dict.fromkeys(holdup.place for holdup in holdups)))
 
 
-def _timing(found: Bottleneck, holdup: Holdup) -> Iterator[str]:
+def _timing(found: Bottleneck, holdup: Holdup, cause: str) -> Iterator[str]:
     """When the main line is longest, and what the shifts have to do with it."""
     sample = found.sample
-    cause = max(holdup.causes, key=lambda name: found.loads[name].closed)
-    shifts, closed = loads.shifts_of(sample.network[cause]), found.loads[cause].closed
+    closed = found.loads[cause].closed
+    shifts = sample.network[cause].shifts if found.loads[cause].parts else None
     if found.loads[cause].never_open:
         return
     off_duty = f"“{cause}” has nobody on duty for {closed:.0%} of the time"
@@ -204,5 +208,6 @@ def _victims(found: Bottleneck) -> Iterator[str]:
 
 
 def _runner_up(found: Bottleneck) -> Iterator[str]:
-    if name := next((name for name in found.ranked if name not in found.names), None):
+    others = (name for name in found.ranked if name not in found.names and found.loads[name].parts)
+    if name := next(others, None):
         yield f"The heaviest load elsewhere is on “{name}”, at {found.loads[name].total:.0%}."

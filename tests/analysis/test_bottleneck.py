@@ -3,8 +3,8 @@
 import pytest
 
 import flowmodel as fm
+from flowmodel.analysis.bottleneck import Bottleneck
 from flowmodel.analysis.sample import Sample
-from flowmodel.views.reports.bottleneck import Bottleneck
 from flowmodel.views.reports.findings import find
 from tests.shorthand import through
 
@@ -34,6 +34,22 @@ class OneAtATime(fm.Component):
             entity = yield here.take()
             yield here.advance(2)
             here.release(entity)
+
+
+class Approval(fm.Component):
+    def run(self, here):
+        while True:
+            entity = yield here.take()
+            here.wait(entity, "signature")
+            yield here.advance(0.5)
+            here.release(entity)
+
+
+def two_branches():
+    """The busy station has a queue that never fills, so nothing waits on its account."""
+    fork = fm.Process("fork", 0.01, route=fm.Shares([0.5, 0.5]))
+    ends = [station("busy", 2), fm.Process("slow", 3)]
+    return fm.Model(fm.Arrivals("in", fm.Every(1)) >> fork >> ends >> fm.Exit("out"))
 
 
 def rework():
@@ -178,7 +194,9 @@ CASES = {
         "a",
     ),
     "own component with a capacity": (line(OneAtATime("own", capacity=1)), "overloaded", "own"),
-    "own component without one": (line(station("a", 0.5), OneAtATime("own")), "filling", "own"),
+    "own component without one": (line(station("a", 0.5), OneAtATime("own")), "overloaded", "own"),
+    "a cause that own component names": (line(Approval("desk")), "at times", "signature"),
+    "a station that is blocked only on one branch": (two_branches(), "overloaded", "slow"),
     "a batch that never fills": (line(fm.Batch("box", size=10_000)), "filling", "box"),
 }
 

@@ -3,8 +3,8 @@
 import random
 
 import flowmodel as fm
+from flowmodel.analysis.bottleneck import Bottleneck
 from flowmodel.analysis.sample import Sample
-from flowmodel.views.reports.bottleneck import Bottleneck
 from tests.shorthand import through
 
 STATIONS = "abcd"

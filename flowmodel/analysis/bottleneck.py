@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from functools import cached_property
 from typing import Literal
 
+from flowmodel.analysis.blame import TIE, Holdup, holdups_by_root
 from flowmodel.analysis.figures import mean
 from flowmodel.analysis.interval import Interval
+from flowmodel.analysis.loads import Load, measure_loads
 from flowmodel.analysis.sample import Sample
 from flowmodel.engine.network import SYSTEM
-from flowmodel.views.reports.holdups import TIE, Holdup, holdups_by_cause
-from flowmodel.views.reports.loads import measure_loads, shifts_of
 
 Verdict = Literal["empty", "deadlock", "overloaded", "filling", "heavy", "at times", "none"]
 
@@ -25,14 +24,17 @@ class Bottleneck:
 
     def __init__(self, sample: Sample) -> None:
         self.sample, self.system = sample, sample.means[SYSTEM]
-        self.loads = measure_loads(sample)
+        loads, nodes = measure_loads(sample), sample.network.components
+        self._holdups = holdups_by_root(sample, loads)
+        # A forming batch waits for more to come, not for capacity.
+        gathering = {name for name, node in nodes.items() if node.makes_batches}
+        self.loads = loads | {
+            n: Load() for n in self._holdups if n not in loads and n not in gathering
+        }
         #: Heaviest first.
         self.ranked = sorted(self.loads, key=lambda name: -self.loads[name].total)
+        self._present = sum(sample.means[name].mean_count for name in nodes)
         self.verdict, self.names = self._decide()
-
-    @cached_property
-    def _holdups(self) -> dict[str, list[Holdup]]:
-        return holdups_by_cause(self.sample.network, self.sample.means, self.loads)
 
     @property
     def came(self) -> float:
@@ -40,13 +42,13 @@ class Bottleneck:
 
     def holdups(self, names: Iterable[str]) -> list[Holdup]:
         """What any of these cause, longest line first."""
-        found = {id(each): each for name in names for each in self._holdups.get(name, ())}
-        return sorted(found.values(), key=lambda holdup: -holdup.waiting)
+        found = dict.fromkeys(each for name in names for each in self._holdups.get(name, ()))
+        return sorted(found, key=lambda holdup: -holdup.waiting)
 
     def waiting_share(self, names: Iterable[str]) -> float:
         """The share of all time in the system that is spent waiting for any of these."""
         waiting = sum(holdup.waiting for holdup in self.holdups(names))
-        return min(waiting / self.system.mean_count, 1) if waiting else 0.0
+        return min(waiting / self._present, 1) if waiting else 0.0
 
     def _decide(self) -> tuple[Verdict, list[str]]:
         if deadlock := self.sample.summaries[0].deadlock:
@@ -74,7 +76,9 @@ class Bottleneck:
         """Whether many are left waiting or lost. A station with no slack needs less proof."""
         holdups = self.holdups([name])
         growth, lost = sum(h.growth for h in holdups), sum(h.lost for h in holdups)
-        came = min(self.came, self.sample.means[name].entered + max(growth, 0) + lost)
+        came = min(
+            self.came, self.sample.means.get(name, self.system).entered + max(growth, 0) + lost
+        )
         if self.loads[name].total >= SATURATED:
             return growth >= max(5, 0.02 * came) or lost >= max(5, 0.05 * came)
         growth -= came * self._one_closure(name)
@@ -82,11 +86,10 @@ class Bottleneck:
 
     def _one_closure(self, name: str) -> float:
         """The share of the window that is closed in one cycle. Its line goes on reopening."""
-        shifts = shifts_of(self.sample.network[name])
+        closed = self.loads[name].closed
+        cycle: float | None = self.sample.network[name].shifts.cycle if closed else None
         window = mean(run.end - run.start for run in self.sample.summaries)
-        if shifts is None or shifts.cycle is None or window < shifts.cycle:
-            return 0
-        return self.loads[name].closed * shifts.cycle / window
+        return closed * cycle / window if cycle and window >= cycle else 0
 
     def _filling(self) -> list[str]:
         """Where entities gather that wait for nothing we can measure, if many do."""
@@ -116,7 +119,7 @@ class Bottleneck:
 
     def _noise(self, one: str, other: str) -> float:
         """How far apart two equal loads might come out by chance."""
-        if len(self.loads[one].totals) == 1:
+        if self.sample.n == 1 or len(self.loads[one].totals) != len(self.loads[other].totals):
             return 1 / math.sqrt(min(self.sample.means[name].left for name in (one, other)) or 1)
         first, second = (
             Interval(self.loads[n].totals, self.sample.confidence) for n in (one, other)
@@ -133,8 +136,8 @@ class Bottleneck:
         shares = {name: self.waiting_share([name]) for name in self.ranked}
         names = _nearly_most(shares)
         share = self.waiting_share(names)
-        inside = sum(self.sample.means[name].mean_count for name in names)
-        outlasts_work = share >= 0.1 and share * self.system.mean_count >= 2 * inside
+        inside = sum(self.sample.means[n].mean_count for n in names if self.loads[n].parts)
+        outlasts_work = share >= 0.1 and share * self._present >= 2 * inside > 0
         peaks = share >= 0.25 and self.loads[names[0]].total >= 0.5
         return names if outlasts_work or peaks or self.waiting_share(self.loads) >= 0.5 else []
 
