@@ -111,7 +111,7 @@ def split_notes(
 
 def _subject(note: Note, number: int, inside: set[int]) -> Hashable:
     """Of the notes with one subject only the last matters, and of those with None, none."""
-    if note.kind == "member":
+    if note.kind in ("member", "trip") and note.value[0] is not None:
         return note.component, note.kind, note.value[0]
     if not note.entity:
         return note.component, note.kind

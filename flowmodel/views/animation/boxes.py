@@ -149,7 +149,7 @@ class Box:
 
 def _line_length(element: Element, crowd: int | None) -> int:
     """Room for the longest that it gets, so that a long queue looks long."""
-    if element.motion or element.kind == "exit":
+    if element.motion or element.kind in ("exit", "move"):
         return 0
     if element.kind == "queue":
         small = element.places is not None and element.places <= 24

@@ -40,6 +40,8 @@ def plot_model(network: Network, ax: Axes | None = None) -> Axes:
     low, high = bounds.corners
     ax.set(xlim=(low.real, high.real), ylim=(high.imag, low.imag), aspect="equal")
     ax.set_axis_off()
+    if scene.picture:
+        _paste(ax, scene.picture.image, scene.picture.rect, 0)
     shapes, labels = list(scene.shapes), list(scene.labels)
     for element, spot in zip(describe(network), scene.spots, strict=True):
         labels += [label for label in (spot.caption, spot.status) if label]

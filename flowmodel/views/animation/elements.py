@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from flowmodel.engine.network import Network
 from flowmodel.inputs.looks import Look, Motion
+from flowmodel.views.animation.layout.on_floor import floor_points
 
 _CAPTIONS = {
     "source": "{entered} created",
@@ -13,6 +14,7 @@ _CAPTIONS = {
     "exit": "{entered} left",
     "queue": "{count} in line",
     "conveyor": "{count} on the belt",
+    "move": "{count} on the way",
     "split": "{entered} came in",
     "stock": "{level} in stock",
 }
@@ -41,6 +43,8 @@ class Element:
     onward: tuple[str, ...] = ()
     #: Whether members of pools may stand beside its entities.
     attended: bool = False
+    #: Where on the floor it stands or, for a pool that moves, starts.
+    point: tuple[float, float] | None = None
 
     def lack(self, cause: str) -> str:
         """The words that follow "waiting for", wherever a wait here is told of."""
@@ -49,18 +53,26 @@ class Element:
 
 def describe(network: Network) -> list[Element]:
     """Numbered as in the trace."""
-    nodes = network.components
+    nodes, points = (
+        network.components,
+        {n: (at.real, at.imag) for n, at in floor_points(network).items()},
+    )
     holding = any(node.look.shape == "seize" for node in nodes.values())
     components = [
         replace(
             _element(name, node.look, node.most_servers, node.places),
             motion=node.motion,
+            point=points.get(network.stands.get(name, "")),
             onward=tuple(dict.fromkeys(network.way(to)[-1] for to in network.outputs[name])),
             attended=bool(node.pools) or (holding and node.role == "stop"),
         )
         for name, node in nodes.items()
     ]
-    return components + [_element(n, p.look, p.most_servers) for n, p in network.pools.items()]
+    pools = [
+        replace(_element(name, pool.look, pool.most_servers), point=points.get(pool.home or ""))
+        for name, pool in network.pools.items()
+    ]
+    return components + pools
 
 
 def _element(name: str, look: Look, servers: int | None, places: int | None = None) -> Element:

@@ -72,6 +72,8 @@ class _Camera:
         whole = Rect.around([low - 40j, complex(high.real, bottom)])
         zoom = min(_LARGEST.real / whole.size.real, _LARGEST.imag / whole.size.imag, _MOST_ZOOM)
         self._brush = Brush(whole, zoom)
+        if scene.picture:
+            self._brush.paste(scene.picture.image, scene.picture.rect)
         self._brush.paint([*scene.shapes, Shape(list(self._bar), "road", width=4)], scene.labels)
         self._brush.paint_marks(key)
         self._background = self._brush.pixels.copy()

@@ -11,6 +11,7 @@ from flowmodel.views.animation.elements import Element
 from flowmodel.views.animation.events import Event
 from flowmodel.views.animation.motion import positions
 from flowmodel.views.animation.replay import Replay
+from flowmodel.views.animation.trips import Course
 
 
 @dataclass
@@ -33,6 +34,8 @@ class View:
     members: list[Event] = field(default_factory=list)
     #: The values of the latest "show", "level" and "held up".
     notes: dict[str, str | float] = field(default_factory=dict)
+    #: The latest of each member by its number or, in a Move, of each entity by its id.
+    courses: dict[int, Course] = field(default_factory=dict)
 
     @property
     def figures(self) -> dict[str, float]:
@@ -102,6 +105,8 @@ def _file(event: Event, frame: Frame) -> None:
         view.members.append(event)
     elif event.action == "attribute":
         frame.attributes[event.entity, event.state] = event.value
+    elif event.action == "trip":
+        view.courses[event.entity if event.seat < 0 else event.seat] = event.value
     elif not event.state:
         view.notes[event.action] = event.value
     elif event.size and event.state not in ("passing", "apart"):

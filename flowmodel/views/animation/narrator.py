@@ -11,6 +11,7 @@ import numpy as np
 from flowmodel.records.trace import Note
 from flowmodel.views.animation.elements import Element
 from flowmodel.views.animation.events import Event, Story
+from flowmodel.views.animation.trips import Course, course
 
 #: What an entity waited for once it was ready, by its id, the place and that time.
 Causes = Mapping[tuple[int, int, float], str]
@@ -21,8 +22,14 @@ _LONGEST_TEXT = 120
 class Narrator:
     """Takes rows and notes in the order in which they happened."""
 
-    def __init__(self, elements: Sequence[Element], notes: Sequence[Note], causes: Causes) -> None:
-        self.story = Story()
+    def __init__(
+        self,
+        elements: Sequence[Element],
+        notes: Sequence[Note],
+        causes: Causes,
+        points: Mapping[str, complex],
+    ) -> None:
+        self.story, self._points = Story(), points
         self._elements, self._causes, self._ranks = elements, causes, _ranks(notes)
         self._numbers = {element.name: number for number, element in enumerate(elements)}
         self._latest = self.story.latest
@@ -35,6 +42,7 @@ class Narrator:
         self._readers: dict[str, Callable[[Note, int], None]] = {
             "member": self._member,
             "attribute": self._attribute,
+            "trip": self._trip,
             "batch": lambda note, _: self._regroup(note, [note.value]),
             "unbatch": self._unbatch,
             **dict.fromkeys(["show", "level", "held up"], self._of_place),
@@ -81,6 +89,20 @@ class Narrator:
         elif kind == "exit":
             event.state = "gone"
         self._tell(event)
+        if (event.entity, "trip", None) in self._latest:
+            self.story.end((event.entity, "trip", None))
+        if kind == "move" and last and (start := self._elements[last.place].point):
+            self._travel(event, [(event.time, *start)])
+
+    def _trip(self, note: Note, place: int) -> None:
+        seat = -1 if note.value.member is None else note.value.member
+        trip = Event(note.time, place, "trip", note.entity, seat=seat)
+        self._travel(trip, course(note.value, self._points))
+
+    def _travel(self, who: Event, course: Course) -> None:
+        subject = (who.entity, "trip", None) if who.seat < 0 else (who.place, "trip", who.seat)
+        trip = Event(who.time, who.place, "trip", who.entity, seat=who.seat, value=course)
+        self.story.add(subject, trip, False)
 
     def _make_ready(self, event: Event) -> None:
         element = self._elements[event.place]
@@ -90,7 +112,8 @@ class Narrator:
             event.turn = -len(self.story.events)
 
     def note(self, note: Note) -> None:
-        place = self._numbers[note.component]
+        if (place := self._numbers.get(note.component)) is None:
+            return  # A Way is full or not, as those on it show.
         if note.kind in self._readers:
             self._readers[note.kind](note, place)
         elif (last := self._latest.get(note.entity)) is None:

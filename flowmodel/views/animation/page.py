@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import gzip
+import io
 import json
 from dataclasses import fields, is_dataclass
 from importlib.resources import files
@@ -12,6 +13,7 @@ from string import Template
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from PIL.Image import Image
 
 from flowmodel.views.animation import glide, looks, marks, palette
 from flowmodel.views.animation.clock import Clock
@@ -72,6 +74,7 @@ def _source(name: str) -> str:
 def _data(result: SimulatedFlow, replay: Replay, title: str) -> dict[str, Any]:
     network, scale, story = result.network, result.timescale, replay.story
     rooms = [LAPTOP] if has_coordinates(network) else [LAPTOP, PHONE]
+    scenes = [draw_scene(network, replay.crowds, room) for room in rooms]
     return {
         "title": title,
         "seed": str(result.seed),
@@ -92,7 +95,8 @@ def _data(result: SimulatedFlow, replay: Replay, title: str) -> dict[str, Any]:
         "first": replay.first,
         "told": _steps(story.told),
         "stops": _steps(story.stops),
-        "scenes": [_scene(draw_scene(network, replay.crowds, room)) for room in rooms],
+        "scenes": list(map(_scene, scenes)),
+        "picture": scenes[0].picture and _encoded(scenes[0].picture.image),
         "legend": replay.legend,
         "icon": replay.icon,
         "looks": {
@@ -103,6 +107,8 @@ def _data(result: SimulatedFlow, replay: Replay, title: str) -> dict[str, Any]:
             "legible": LEGIBLE,
             "dashes": looks.DASHES,
             "beside": marks.BESIDE,
+            "loads": marks.LOADS,
+            "parking": marks.PARKING,
             "above": marks.ABOVE,
             "pileWidth": marks.PILE_WIDTH,
             "iconColors": marks.ICON_COLORS,
@@ -137,7 +143,14 @@ def _steps(numbers: list[int]) -> dict[str, Any]:
 
 def _scene(scene: Scene) -> dict[str, Any]:
     links = {f"{sender} {receiver}": line for (sender, receiver), line in scene.links.items()}
-    return vars(scene) | {"links": links, "bounds": scene.bounds}
+    picture = scene.picture and scene.picture.rect
+    return vars(scene) | {"links": links, "bounds": scene.bounds, "picture": picture}
+
+
+def _encoded(image: Image) -> str:
+    file = io.BytesIO()
+    image.save(file, "WEBP", quality=88)
+    return base64.b64encode(file.getvalue()).decode()
 
 
 def _plain(value: Any) -> Any:

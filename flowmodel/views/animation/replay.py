@@ -19,6 +19,7 @@ from flowmodel.views.animation.before_window import BeforeWindow, Tally, split_n
 from flowmodel.views.animation.elements import Element, describe
 from flowmodel.views.animation.entities import Entities, kinds
 from flowmodel.views.animation.events import SIDE_ACTIONS, Story
+from flowmodel.views.animation.layout.on_floor import floor_points
 from flowmodel.views.animation.motion import gaps
 from flowmodel.views.animation.narrator import Causes, Narrator
 from flowmodel.views.animation.rerun import traced
@@ -104,7 +105,8 @@ def make_replay(result: SimulatedFlow, window: Window) -> Replay:
     # A rerun stops with the window, and so cannot know what its last waits turned out to be for.
     record = result.snapshot if result.snapshot.recorded else snapshot
     waited = waits(record, window)
-    narrator = Narrator(elements, [*earlier, *later], _causes(waited, record.causes, elements))
+    causes = _causes(waited, record.causes, elements)
+    narrator = Narrator(elements, [*earlier, *later], causes, floor_points(result.network))
     values = np.where(rows["action"] == MOVE, rows["position"], gaps(rows, elements))
     _narrate(narrator, rows, values, carried, earlier)
     story, prologue = narrator.story, len(narrator.story.events)

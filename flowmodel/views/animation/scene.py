@@ -12,9 +12,19 @@ from flowmodel.errors import ModelError
 from flowmodel.views.animation import looks
 from flowmodel.views.animation.boxes import Box, Cells, Spot
 from flowmodel.views.animation.elements import Element, describe
+from flowmodel.views.animation.floor_plan import FloorPlan, Picture
 from flowmodel.views.animation.layout.folded import fit, folded
-from flowmodel.views.animation.layout.geometry import Line, Rect, along, dotted, length, unit
+from flowmodel.views.animation.layout.geometry import (
+    Line,
+    Rect,
+    along,
+    dotted,
+    leaving,
+    length,
+    unit,
+)
 from flowmodel.views.animation.layout.layered import layered
+from flowmodel.views.animation.layout.on_floor import floor_points, on_floor
 from flowmodel.views.animation.layout.pinned import has_coordinates, pinned
 from flowmodel.views.animation.layout.plan import Link, Plan
 from flowmodel.views.animation.layout.shelf import shelved
@@ -42,13 +52,17 @@ class Scene:
     labels: list[Label] = field(default_factory=list)
     #: The line of each link, by the numbers of its two components.
     links: dict[tuple[int, int], Line] = field(default_factory=dict)
+    #: Pixels to a unit of the floor, if it has one, and the picture under that.
+    floor_scale: float = 0
+    picture: Picture | None = None
 
     @property
     def bounds(self) -> Rect:
         corners = (corner for spot in self.spots for corner in spot.rect.corners)
         words = (p for label in self.labels for p in label.rect.corners)
         outlines = (point for shape in self.shapes for point in shape.points)
-        return Rect.around([*corners, *words, *outlines]).grown(_MARGIN)
+        plan = self.picture.rect.corners if self.picture else ()
+        return Rect.around([*corners, *words, *outlines, *plan]).grown(_MARGIN)
 
 
 def check_size(network: Network) -> None:
@@ -78,7 +92,9 @@ def draw_scene(
     sizes = {
         name: boxes[name].size if name in boxes else _path_size(name) for name in network.components
     }
-    if has_coordinates(network):
+    if floor_points(network):
+        plan = on_floor(network, sizes)
+    elif has_coordinates(network):
         plan = pinned(network, sizes)
     else:
         plan = folded(layered(network, sizes, downward=False), sizes, room)
@@ -115,24 +131,62 @@ class _Draughtsman:
         self._spots: dict[str, Spot] = {}
         self._tracks = {p.name: self._track(p.name) for p in elements if p.kind == "path"}
         numbers = {element.name: number for number, element in enumerate(elements)}
+        floor = self._add_floor()
         for name in self._tracks:
             self._add_road(name)
         for link in network.links:
             self.scene.links[numbers[link[0]], numbers[link[1]]] = self._add_link(link)
         for name in network.components:
-            if name in boxes:
+            if name in boxes and name in plan.centres:
                 self._add_box(name, boxes[name], plan.centres[name], self._flows_left(name))
+        lines = [
+            *self._tracks.values(),
+            *self.scene.links.values(),
+            *(floor.lines if floor else ()),
+        ]
         lettering = Lettering(
-            [*self._tracks.values(), *self.scene.links.values()],
+            lines,
             [spot.rect for spot in self._spots.values()],
         )
         for name, track in self._tracks.items():
             label = lettering.add(_path_name(name), track, 13)
             self._spots[name] = Spot(label.rect, Cells(track[:1]), track=track)
+        if floor:
+            floor.write(lettering)
         self._label_links(lettering)
         self.scene.labels += lettering.labels
-        self._add_pools({n: box for n, box in boxes.items() if n not in network.components}, room)
+        if floor:
+            self._tie_to_floor(floor)
+        self._shelve(
+            {name: box for name, box in boxes.items() if name not in self._spots}, lines, room
+        )
         self.scene.spots = [_sized(self._spots[e.name], e) for e in elements]
+
+    def _add_floor(self) -> FloorPlan | None:
+        if self._network.floor is None or not self._plan.floor_scale:
+            return None
+        floor = FloorPlan(self._network, self._network.floor, self._plan.floor_scale)
+        self.scene.floor_scale, self.scene.picture = self._plan.floor_scale, floor.picture()
+        self.scene.shapes += floor.shapes()
+        return floor
+
+    def _tie_to_floor(self, floor: FloorPlan) -> None:
+        """A dotted line joins a node to its nearest box, unless a link does already."""
+        stands, ends = (
+            self._network.stands,
+            {p for line in self._plan.routes.values() for p in line},
+        )
+        for node in dict.fromkeys(stands.values()):
+            at = floor.nodes[node]
+            rects = (self._spots[name].rect for name in stands if stands[name] == node)
+            tie = min((leaving([rect.centre, at], rect) for rect in rects), key=length)
+            if at not in ends:
+                self.scene.shapes.append(Shape(tie, "link", width=1, dashed=True))
+        self.scene.spots = list(self._spots.values())
+        low, high = self.scene.bounds.grown(-_MARGIN).corners
+        shapes, labels = floor.scale_bar(complex(low.real, high.imag + 20))
+        self.scene.shapes += shapes
+        self.scene.labels += labels
 
     def _is_loose(self, name: str) -> bool:
         """A Path with no ends of its own takes the lines of its two links as its track."""
@@ -197,11 +251,12 @@ class _Draughtsman:
                     line, gap = along(self._tracks[receiver], np.linspace(0, 0.6, 9)).tolist(), 11
                 lettering.add_if_clear(text, line, gap)
 
-    def _add_pools(self, boxes: Mapping[str, Box], room: complex) -> None:
+    def _shelve(self, boxes: Mapping[str, Box], lines: list[Line], room: complex) -> None:
+        """Pools, stocks and the Moves of a floor have no place of their own."""
         if not boxes:
             return
-        lines = [*self._tracks.values(), *self.scene.links.values()]
         taken = [Rect(point, 0) for line in lines for point in dotted(line, 50).tolist()]
+        taken += [self.scene.picture.rect] if self.scene.picture else []
         taken += [part.rect for part in self._spots.values()] + [t.rect for t in self.scene.labels]
         centres = shelved([box.size for box in boxes.values()], taken, room)
         for (name, box), centre in zip(boxes.items(), centres, strict=True):

@@ -25,7 +25,7 @@ from flowmodel.views.animation.layout.geometry import (
 )
 from flowmodel.views.animation.layout.layered import layered
 from flowmodel.views.animation.layout.plan import Plan
-from flowmodel.views.animation.layout.routing import routed
+from flowmodel.views.animation.layout.routing import rects_of, routed
 
 _SMALLEST_SPAN = 200
 _SHORTEST_PATH = 30
@@ -49,7 +49,7 @@ def pinned(network: Network, sizes: Mapping[str, complex]) -> Plan:
     scale = min((site.first_scale * 1.12**n for n in range(40)), key=site.cost)
     centres = site.spread(site.centres(scale), scale)
     fixed = site.paths(centres, scale)
-    return Plan(centres, routed(network, sizes, centres, fixed), fixed)
+    return Plan(centres, routed(rects_of(network, sizes, centres), network.links, fixed), fixed)
 
 
 class _Site:

@@ -17,3 +17,5 @@ class Plan:
     routes: dict[Link, Line]
     #: The line of each Path that has a ``start`` and an ``end``.
     fixed: dict[str, Line] = field(default_factory=dict)
+    #: Pixels to a unit of the floor, if it is on one.
+    floor_scale: float = 0

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 
@@ -23,20 +23,23 @@ from flowmodel.views.animation.layout.plan import Link
 _BOWS = (40, 80, 130, 190, 260)
 
 
-def routed(
-    network: Network,
-    sizes: Mapping[str, complex],
-    centres: Mapping[str, complex],
-    fixed: Mapping[str, Line],
-) -> dict[Link, Line]:
-    """Each link is straight if it can be, and else bows round boxes and other lines."""
-    rects = {
+def rects_of(
+    network: Network, sizes: Mapping[str, complex], centres: Mapping[str, complex]
+) -> dict[str, Rect]:
+    """Links end at the border of a box, and at the middle of a Path."""
+    return {
         name: Rect(at, 0 if network.components[name].role == "path" else sizes[name])
         for name, at in centres.items()
     }
+
+
+def routed(
+    rects: Mapping[str, Rect], links: Iterable[Link], fixed: Mapping[str, Line]
+) -> dict[Link, Line]:
+    """Each link is straight if it can be, and else bows round boxes and other lines."""
     taken = {cell for line in fixed.values() for cell in _cells(dotted(line))}
     routes = {}
-    for link in network.links:
+    for link in links:
         sender, receiver = link
         start = Rect(fixed[sender][-1], 0) if sender in fixed else rects[sender]
         end = Rect(fixed[receiver][0], 0) if receiver in fixed else rects[receiver]

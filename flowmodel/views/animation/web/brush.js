@@ -53,6 +53,13 @@ class Brush {
     pen.fillText(text, at[0], at[1] + 0.35 * fitted);
   }
 
+  /** A plan is mostly white, and would glare in the dark. */
+  image(image, { centre, size }) {
+    this.pen.globalAlpha = prefersDark.matches ? 0.16 : 1;
+    this.pen.drawImage(image, ...moved(centre, size, -0.5), ...size);
+    this.pen.globalAlpha = 1;
+  }
+
   /** A stamp of a figure is placed from that figure's `origin`, at its `size`. */
   stamp(stamp, origin = ORIGIN, size = 1) {
     const [x, y] = moved(origin, stamp.at, size);

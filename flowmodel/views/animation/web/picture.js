@@ -66,6 +66,7 @@ class Picture {
         middle - Math.max(scene.bounds.size[n], room[n] / scale) / 2 + scrolled[n] / scale,
     );
     for (const brush of [backdrop, this.brush]) brush.prepare(room, this.corner, scale);
+    if (scene.picture) backdrop.image(this.replay.picture, scene.picture);
     for (const shape of scene.shapes) backdrop.shape(shape);
     for (const label of scene.labels) backdrop.label(label);
     if (this.chosen >= 0) this.outline(scene.spots[this.chosen].rect);

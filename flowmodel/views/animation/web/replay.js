@@ -2,12 +2,17 @@
 // A cursor is the number of events that have happened. events.py explains their columns.
 "use strict";
 
-async function unpack(text) {
-  const letters = atob(text);
+function decoded(base64) {
+  const letters = atob(base64);
   const bytes = new Uint8Array(letters.length);
   for (let n = 0; n < bytes.length; n++) bytes[n] = letters.charCodeAt(n);
-  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
-  return new Response(stream).json();
+  return new Blob([bytes]);
+}
+
+async function unpack(text) {
+  const stream = decoded(text).stream().pipeThrough(new DecompressionStream("gzip"));
+  const data = await new Response(stream).json();
+  return { ...data, picture: data.picture && (await createImageBitmap(decoded(data.picture))) };
 }
 
 /** Undo what `_column` in page.py did. */

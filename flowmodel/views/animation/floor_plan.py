@@ -1,0 +1,87 @@
+"""The floor under a picture: its plan, ways and nodes, and a bar for its scale."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+from PIL import Image
+
+from flowmodel.engine.network import Network
+from flowmodel.inputs.floor import Floor
+from flowmodel.views.animation.layout.geometry import Line, Rect, unit
+from flowmodel.views.animation.layout.on_floor import floor_lines, floor_points
+from flowmodel.views.animation.lettering import Lettering
+from flowmodel.views.animation.looks import Label, Shape, wrapped
+
+#: Past this many nodes, none is named, and ways are drawn thin.
+_MANY_NODES = 40
+_LARGEST_PICTURE = 2000, 2000
+
+
+@dataclass(frozen=True)
+class Picture:
+    rect: Rect
+    image: Image.Image
+
+
+class FloorPlan:
+    def __init__(self, network: Network, floor: Floor, scale: float) -> None:
+        self._network, self._floor, self._scale = network, floor, scale
+        self.nodes = {name: at * scale for name, at in floor_points(network).items()}
+        self.lines = [[end * scale for end in line] for line in floor_lines(network)]
+        self._is_dense = len(self.nodes) > _MANY_NODES
+
+    def picture(self) -> Picture | None:
+        if (backdrop := self._floor.backdrop()) is None:
+            return None
+        pixels, (left, right, bottom, top) = backdrop
+        image = Image.fromarray(pixels[:: 1 if top > bottom else -1, :: 1 if right > left else -1])
+        image.thumbnail(_LARGEST_PICTURE)
+        corners = complex(left, -top) * self._scale, complex(right, -bottom) * self._scale
+        return Picture(Rect.around(corners), image)
+
+    def shapes(self) -> list[Shape]:
+        width, ways = 5 if self._is_dense else 26, self._floor.ways
+        if not ways:
+            shapes = [Shape(line, "road", width=4) for line in self.lines]
+        else:
+            each = list(zip(ways, self.lines, strict=True))
+            narrow = [line for way, line in each if way.capacity]
+            shapes = [Shape(line, "amber", width=0.7 * width + 5, dashed=True) for line in narrow]
+            shapes += [
+                Shape(line, "road", width=width * (0.7 if w.capacity else 1)) for w, line in each
+            ]
+            shapes += [mark for way, line in each if way.one_way for mark in _chevrons(line, width)]
+        used = set(self._network.stands.values())
+        return shapes + [
+            Shape(Rect(at, 9 + 9j).outline(4.5), "link", "paper", 1.4)
+            for name, at in self.nodes.items()
+            if name in used
+        ]
+
+    def write(self, lettering: Lettering) -> None:
+        for way, line in zip(self._floor.ways, self.lines, strict=False):
+            if way.capacity and not self._is_dense:
+                lettering.add(f"{wrapped(way.name, 20)[0]}: {way.capacity:,} at a time", line, 16)
+        for name, at in self.nodes.items():
+            if not self._is_dense:
+                cross = [at - 30, at + 30]
+                lettering.add_if_clear(wrapped(name, 20)[0], cross, 16)
+
+    def scale_bar(self, start: complex) -> tuple[list[Shape], list[Label]]:
+        if not self._floor.to_scale:
+            return [], [Label("not to scale", start + 36, 72)]
+        power = 10 ** math.floor(math.log10(100 / self._scale))
+        length = max(n * power for n in (1, 2, 5) if n == 1 or n * power * self._scale <= 100)
+        end = start + length * self._scale
+        bar = Shape([start - 4j, start, end, end - 4j], "muted", width=1.2)
+        return [bar], [Label(f"{length:,.10g}", (start + end) / 2 - 8j, abs(end - start))]
+
+
+def _chevrons(line: Line, width: float) -> list[Shape]:
+    start, end = line
+    ahead, count = unit(end - start) * width / 8, max(round(abs(end - start) / 70), 1)
+    marks = (start + (end - start) * (n + 0.5) / count for n in range(count))
+    barbs = -1 + 1.6j, 1, -1 - 1.6j
+    return [Shape([at + ahead * barb for barb in barbs], "link", width=1.6) for at in marks]
