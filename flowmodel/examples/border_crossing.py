@@ -12,6 +12,7 @@ travellers = fm.Arrivals(
     "travellers",
     fm.Rates(per_hour, per=60, block=60),
     attributes={"kind": fm.Pick({"citizen": 0.75, "visitor": 0.25})},
+    icon="car",
 )
 checking = {"citizen": fm.LogNormal(mean=1, sd=0.4), "visitor": fm.LogNormal(mean=3, sd=1.5)}
 referral = {
@@ -23,6 +24,7 @@ booths = fm.Process(
     time=fm.By("kind", checking),
     servers=fm.Shifts({0: 2, 120: 4, 240: 2, 510: 4, 660: 2}),  # minutes after 06:00
     route=fm.By("kind", referral),
+    icon="desk",
 )
 verdict = fm.Shares({"admitted": 0.9, "refused": 0.1})
 inspection = fm.Process("inspection", fm.Triangular(6, 12, 30), servers=2, route=verdict)

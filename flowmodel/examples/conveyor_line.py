@@ -12,11 +12,11 @@ faults = fm.Failures(uptime=fm.Weibull(shape=1.5, scale=90), repair=fm.LogNormal
 
 # Lengths are in metres. A carton that finds the first belt full is set aside, as lost.
 model = fm.Model(
-    fm.Arrivals("cartons", fm.Every(0.5), when_full="lose")
+    fm.Arrivals("cartons", fm.Every(0.5), when_full="lose", icon="box")
     >> fm.Conveyor("infeed", length=6, speed=10, spacing=0.5)
-    >> fm.Process("filler", time=fm.Uniform(0.3, 0.4), failures=jams)
+    >> fm.Process("filler", time=fm.Uniform(0.3, 0.4), failures=jams, icon="machine")
     >> fm.Conveyor("buffer", length=4, speed=10, spacing=0.5)
-    >> fm.Process("sealer", time=0.36, failures=faults)
+    >> fm.Process("sealer", time=0.36, failures=faults, icon="machine")
     >> fm.Conveyor("outfeed", length=5, speed=10, spacing=0.5, accumulating=False)
     >> fm.Exit("shipped"),
     time_unit="min",

@@ -22,13 +22,16 @@ jobs = fm.Arrivals(
     fm.Every(fm.Exponential(mean=0.25)),
     attributes={"type": fm.Pick({1: 0.3, 2: 0.5, 3: 0.2}), "stops": fm.By("type", stops)},
     route=next_stop,
+    icon="part",
 )
 queues = {number: fm.Queue(f"queue {number}") for number in MACHINES}
 stations = {}
 for number, machines in MACHINES.items():
     times = {job: fm.Erlang(mean=JOBS[job][number], k=2) for job in JOBS if number in JOBS[job]}
     time = fm.By("type", times)
-    stations[number] = fm.Process(f"station {number}", time, servers=machines, route=next_stop)
+    stations[number] = fm.Process(
+        f"station {number}", time, servers=machines, route=next_stop, icon="machine"
+    )
 
 done = fm.Exit("done")
 links = [queues[number] >> stations[number] for number in MACHINES]
