@@ -18,8 +18,13 @@ _CAPTIONS = {
     "split": "{entered} came in",
     "stock": "{level} in stock",
 }
-#: What an entity lacks when the cause of its wait is the component that it is in.
-_LACKS = {"process": "a server", "batch": "a full batch", "join": "other pieces"}
+_LACKS = {
+    "process": "a server",
+    "batch": "a full batch",
+    "join": "other pieces",
+    "path": "room ahead",
+    "conveyor": "room ahead",
+}
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,8 @@ class Element:
     newest_first: bool
     #: Its line of figures in a replay. The fields are those of ``frame.View``.
     caption: str
+    #: What an entity lacks when the cause of its wait is this component itself.
+    own_lack: str
     #: The most servers or members that it has on duty; 0 if it has none, or no limit.
     servers: int = 0
     places: int | None = None
@@ -48,7 +55,7 @@ class Element:
 
     def lack(self, cause: str) -> str:
         """The words that follow "waiting for", wherever a wait here is told of."""
-        return _LACKS.get(self.kind, "its turn") if cause == self.name else cause
+        return self.own_lack if cause == self.name else cause
 
 
 def describe(network: Network) -> list[Element]:
@@ -81,5 +88,6 @@ def _element(name: str, look: Look, servers: int | None, places: int | None = No
         caption = "{busy} of {on_duty} busy"
     elif places:
         caption = f"{{count}} of {places:,}"
+    lack = _LACKS.get(look.shape, "its turn")
     words = name, look.shape, look.summary, look.remark, look.icon
-    return Element(*words, look.newest_first, caption, servers or 0, places)
+    return Element(*words, look.newest_first, caption, lack, servers or 0, places)

@@ -131,4 +131,4 @@ def _settle(element: Element, view: View, events: list[Event], time: float) -> N
         for occupant, (position, stands) in zip(occupants, found, strict=True):
             occupant.position = position
             if stands or (motion.rigid and head):
-                occupant.cause = head or element.onward[0]
+                occupant.cause = head or element.own_lack

@@ -19,7 +19,7 @@ _COLORS = {
     "road": ("#DFE4EA", "#303A46"),
     "accent": (BLUE, "#62B8F0"),
     "tint": ("#D3E8F7", "#1B3F5A"),
-    "waiting": ("#FFD982", "#7D5A0C"),
+    "waiting": ("#FFE09A", "#4F3B0C"),
     "amber": ("#EDA712", "#F2B53A"),
     "waiting ink": ("#8A5300", "#F7C55C"),
     "alarm": ("#C42B1C", "#FF8173"),

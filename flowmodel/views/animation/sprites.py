@@ -177,7 +177,7 @@ SPRITES: dict[str, list[Shape]] = {
     "disc": [_disc(0, RADIUS, stroke="paper")],
     "piece": [Shape([10.5, 10.5j, -10.5, -10.5j], "paper", OWN)],
     "batch": [Shape(Rect(d * (1 - 1j), 15 + 15j).outline(3), "paper", OWN) for d in (2.5, 0, -2.5)],
-    "waiting": [_slab(-11 - 11j, 11 + 11j, 7, "waiting")],
+    "waiting": [Shape(Rect(0, 21 + 21j).outline(6), "amber", "waiting", 0.7)],
     "halo": [_disc(0, 12, "paper", "faint")],
     "ring": [Shape(_arc(0, 13.5), c, width=w) for c, w in (("paper", 5), ("ring", 3))],
     "tag": [Shape(Rect(0, 22 + 14j).outline(7), "paper", OWN)],

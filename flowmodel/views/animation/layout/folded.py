@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from bisect import bisect
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -34,16 +34,24 @@ def folded(plan: Plan, sizes: Mapping[str, complex], room: complex) -> Plan:
     whole, gaps = Rect.around(_points(plan, sizes)), _gaps(plan, sizes)
     left, width = whole.corners[0].real, whole.size.real
     best = plan
-    # So many rows would give the shape of the room, if each were as tall as the whole.
-    likely = round(math.sqrt(width / (whole.size.imag + _ROW_GAP) * room.imag / room.real))
-    for rows in range(max(likely - 1, 2), min(likely + 3, len(gaps)) + 1):
-        even = (left + width * n / rows for n in range(1, rows))
-        cuts = sorted({min(gaps, key=lambda gap: abs(gap - x)) for x in even})
+    # So long a row would give the shape of the room, if each were as tall as the whole.
+    likely = math.sqrt(width * (whole.size.imag + _ROW_GAP) * room.real / room.imag)
+    choices = (_cuts(gaps, left, width, likely * 1.15**n) for n in range(2, -5, -1))
+    for cuts in filter(None, dict.fromkeys(choices)):
         candidate = _fold(plan, sizes, cuts)
         # A bend makes a diagram harder to read, so it has to earn its place.
         if scale(candidate) > (1.25 if best is plan else 1.03) * scale(best):
             best = candidate
     return best
+
+
+def _cuts(gaps: Sequence[float], left: float, width: float, longest: float) -> tuple[float, ...]:
+    """The gaps at which to fold, so that each row is as full as it may be."""
+    cuts = [left]
+    for gap, beyond in pairwise([*gaps, left + width]):
+        if beyond - cuts[-1] > longest:
+            cuts.append(gap)
+    return tuple(cuts[1:])
 
 
 def fit(plan: Plan, sizes: Mapping[str, complex], room: complex) -> float:
@@ -71,7 +79,7 @@ def _gaps(plan: Plan, sizes: Mapping[str, complex]) -> list[float]:
     return gaps
 
 
-def _fold(plan: Plan, sizes: Mapping[str, complex], cuts: list[float]) -> Plan:
+def _fold(plan: Plan, sizes: Mapping[str, complex], cuts: Sequence[float]) -> Plan:
     crossings = [
         sorted(p.imag for line in plan.routes.values() for p in _crossings(line, cut))
         for cut in cuts

@@ -63,7 +63,7 @@ class View {
       const limit = Math.min(ahead - value[event.turn], length);
       stands = (unhindered >= limit && (stands || limit === length)) || limit < 0;
       occupant.position = ahead = Math.max(Math.min(unhindered, limit), 0);
-      occupant.cause = stands || (rigid && head) ? head || this.element.onward[0] : occupant.noted;
+      occupant.cause = stands || (rigid && head) ? head || this.element.ownLack : occupant.noted;
     }
   }
 }

@@ -121,7 +121,7 @@ class Timeline {
   fit() {
     const width = byId("chart").clientWidth;
     const fits = ([time, text]) =>
-      Math.min(this.share(time), 1 - this.share(time)) * width + 14 >=
+      Math.min(this.share(time), 1 - this.share(time)) * width + 20 >=
       (LETTER_WIDTH * text.length) / 2;
     const tick = ([time, text]) =>
       html("span", { style: `left: ${100 * this.share(time)}%` }, text);
