@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from flowmodel.records.log import Rows
 from flowmodel.records.snapshot import Snapshot
-from flowmodel.records.trace import GENERATE, LOSE, MOVE, RECEIVE, Note
+from flowmodel.records.trace import CONSUME, GENERATE, LOSE, MOVE, RECEIVE, SPLIT, Note
 from flowmodel.views.animation.elements import Element
 from flowmodel.views.animation.window import Window
 
@@ -51,6 +51,10 @@ class BeforeWindow:
         np.minimum.at(created, rows["entity"], rows["time"])
         # Leaving an Arrivals or Entry has no row, so each visit is ended by the next one.
         goes_on = rows["entity"][entries[1:]] == rows["entity"][entries[:-1]]
+        splits = np.array([element.kind == "split" for element in self._elements])
+        goes_on &= ~splits[rows["component"][entries[:-1]]] | (
+            rows["action"][entries[:-1]] == GENERATE
+        )
         began, ended = entries[:-1][goes_on], entries[1:][goes_on]
         tallies = [Tally() for _ in self._elements]
         lost = np.flatnonzero(rows["action"] == LOSE)
@@ -74,7 +78,7 @@ class BeforeWindow:
         lasts = np.flatnonzero(order == latest[places])
         return [(int(places[last]), int(counts[places[last]]), int(last)) for last in lasts]
 
-    def carried_rows(self) -> NDArray[np.intp]:
+    def carried_rows(self, parents: Mapping[int, int]) -> NDArray[np.intp]:
         """The numbers of the rows that tell the latest visits of the entities still inside."""
         rows, entries = self._rows, self._entries
         entities, numbers = rows["entity"].astype(np.intp), np.arange(len(rows))
@@ -85,7 +89,16 @@ class BeforeWindow:
         surplus = entities[entries[VISITS_KEPT - 1 :]] == entities[entries[: 1 - VISITS_KEPT]]
         starts = entries[: 1 - VISITS_KEPT][surplus]
         np.maximum.at(first_kept, entities[starts], starts)
-        first_kept[entities[is_exit[rows["component"]] | (rows["action"] == LOSE)]] = len(rows)
+        is_gone = np.zeros(len(last_row), bool)
+        ends = is_exit[rows["component"]] | np.isin(rows["action"], (LOSE, CONSUME))
+        is_gone[entities[ends | ((rows["action"] == SPLIT) & (numbers == last_row[entities]))]] = (
+            True
+        )
+        # A parent is inside while any piece is, and pieces are younger than their parents.
+        for piece in sorted(parents, reverse=True):
+            if piece < len(is_gone) and last_row[piece] and not is_gone[piece]:
+                is_gone[parents[piece]] = False
+        first_kept[is_gone] = len(rows)
         matters = (rows["action"] != MOVE) | (numbers == last_row[entities])
         return np.flatnonzero(matters & (numbers >= first_kept[entities]))
 
@@ -115,7 +128,7 @@ def _subject(note: Note, number: int, inside: set[int]) -> Hashable:
         return note.component, note.kind, note.value[0]
     if not note.entity:
         return note.component, note.kind
-    if note.entity in inside or note.kind in ("batch", "unbatch"):
+    if note.entity in inside or note.kind in ("batch", "unbatch", "load"):
         return (note.entity, note.value[0]) if note.kind == "attribute" else number
     return None
 

@@ -90,7 +90,14 @@ class Box:
         pitch = complex(_ATTENDED_PITCH, 28) if element.attended else _LINE_PITCH * (1 + 1j)
         self._line = _Grid(_line_length(element, crowd), pitch, 48, 4 if element.attended else 6)
         self._texts = [looks.wrapped(text, 26)[0] for text in (element.summary, element.remark)]
-        has_news = crowd or element.kind not in ("source", "door", "exit")
+        has_news = crowd or element.kind not in (
+            "source",
+            "door",
+            "exit",
+            "split",
+            "seize",
+            "release",
+        )
         is_silent = not (has_news and element.kind != "stock" if self._is_live else element.remark)
         self._texts = self._texts[: 2 - is_silent]
         self._has_gauge = self._is_live and bool(element.servers)

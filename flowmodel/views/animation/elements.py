@@ -15,13 +15,13 @@ _CAPTIONS = {
     "queue": "{count} in line",
     "conveyor": "{count} on the belt",
     "move": "{count} on the way",
-    "split": "{entered} came in",
     "stock": "{level} in stock",
 }
 _LACKS = {
     "process": "a server",
     "batch": "a full batch",
     "join": "other pieces",
+    "queue": "the gate",
     "path": "room ahead",
     "conveyor": "room ahead",
 }
@@ -79,7 +79,7 @@ def describe(network: Network) -> list[Element]:
         replace(_element(name, pool.look, pool.most_servers), point=points.get(pool.home or ""))
         for name, pool in network.pools.items()
     ]
-    return components + pools
+    return components + pools + [_element(n, s.look, None) for n, s in network.stocks.items()]
 
 
 def _element(name: str, look: Look, servers: int | None, places: int | None = None) -> Element:

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from flowmodel.records.log import Rows
-from flowmodel.records.trace import Note
 from flowmodel.views.animation.events import Event
 from flowmodel.views.animation.palette import KINDS
 
@@ -24,9 +23,8 @@ class Entities:
     parents: list[int]
 
     @classmethod
-    def of(cls, ids: list[int], rows: Rows, notes: Iterable[Note]) -> Entities:
+    def of(cls, ids: list[int], rows: Rows, parents: Mapping[int, int]) -> Entities:
         known, firsts = np.unique(rows["entity"], return_index=True)
-        parents = {p: note.entity for note in notes if note.kind == "split" for p in note.value}
         wholes = []
         for entity in ids:
             while entity in parents:

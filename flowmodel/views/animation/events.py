@@ -15,7 +15,7 @@ from typing import Any
 FOREVER = 2**31 - 1
 
 #: The actions whose subject is not the entity.
-SIDE_ACTIONS = ("member", "attribute", "show", "level", "held up", "trip")
+SIDE_ACTIONS = ("member", "attribute", "show", "level", "gate", "held up", "trip")
 
 
 @dataclass(slots=True)

@@ -56,6 +56,15 @@ class View:
                 counts[occupant.cause] += occupant.event.size
         return counts.most_common()
 
+    @property
+    def groups(self) -> list[list[Occupant]]:
+        """The occupants, with those who share a server together."""
+        found: dict[int, list[Occupant]] = {}
+        for occupant in self.occupants:
+            seat = occupant.event.seat
+            found.setdefault(seat if seat >= 0 else -occupant.event.entity, []).append(occupant)
+        return list(found.values())
+
     def utilization(self, time: float) -> float:
         """Since the start of the run."""
         busy = sum(m.value[0] + (time - m.time) * (m.state == "serving") for m in self.members)

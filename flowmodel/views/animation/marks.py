@@ -142,12 +142,17 @@ class Marker:
 
     def _occupants(self, element: Element, spot: Spot, view: View) -> None:
         line, rank = spot.line, 0
-        for occupant in view.occupants:
+        for occupant, *others in view.groups:
             if found := self._loads.get(occupant.event.entity):
                 self._entity(occupant, found.at, 1).is_travelling = found.is_moving
                 continue
             if (seat := occupant.event.seat) >= 0:
-                self._entity(occupant, spot.seats.at(seat), spot.seats.scale)
+                self._entity(
+                    occupant,
+                    spot.seats.at(seat),
+                    spot.seats.scale,
+                    sum(o.event.size for o in others),
+                )
                 continue
             if rank % line.each == 0:
                 self._entity(occupant, line.at(rank), line.scale)
@@ -170,16 +175,16 @@ class Marker:
                 more = sum(other.event.size for other in others)
                 self._marks.badges.append(Stamp("tag", at - 17j, text=f"+{more}"))
 
-    def _entity(self, occupant: Occupant, at: complex, scale: float) -> Figure:
+    def _entity(self, occupant: Occupant, at: complex, scale: float, more: int = 0) -> Figure:
         event, row = occupant.event, self._rows[occupant.event.entity]
         icon, parent = self._elements[self._entities.sources[row]].icon, self._entities.parents[row]
         kind = self._frame.attributes.get((event.entity, self._attribute))
         color = f"kind {self._kinds.index(kind)}" if kind in self._kinds else "no kind"
         color = color if self._kinds else "kind 0"
-        if event.size > 1:
+        if (size := event.size + more) > 1:
             stamps = [
                 Stamp(icon or "batch", color=color),
-                Stamp("tag", 7 + 10j, 0.85, text=f"×{event.size}"),
+                Stamp("tag", 7 + 10j, 0.85, text=f"×{size}"),
             ]
         elif icon:
             stamps = [Stamp(icon, color=color), *[Stamp("piece", 7 + 7j, 0.45)] * bool(parent)]
@@ -264,6 +269,6 @@ def status(element: Element, view: View) -> tuple[str, str]:
         return f"{'' if is_told else f'{waiting:,} '}waiting for {cause}", "waiting ink"
     if late := sum(bool(member.tag) for member in view.members):
         return f"{late:,} on overtime", "late"
-    if count > (units := len(view.occupants)):
+    if count > (units := len(view.groups)):
         return f"{count:,} in {units:,} batch{'es' * (units > 1)}", "muted"
     return "", "muted"

@@ -38,14 +38,22 @@ class Narrator:
         self._leaders: dict[int, int] = {}
         #: The server of each entity that has one, by place and id.
         self._seats: dict[tuple[int, int], int] = {}
+        #: By place and the id of the first, those who share a server as a load.
+        self._loads: dict[tuple[int, int], Sequence[int]] = {}
+        #: Kits that are on their way in, each piece's parent, and the pieces that each has left.
+        self._kits: dict[int, Note] = {}
+        self._parents: dict[int, int] = {}
+        self._pieces: dict[int, set[int]] = defaultdict(set)
         self._attributes: dict[int, dict[str, str]] = defaultdict(dict)
         self._readers: dict[str, Callable[[Note, int], None]] = {
             "member": self._member,
             "attribute": self._attribute,
             "trip": self._trip,
+            "load": self._load,
+            "kit": lambda note, _: self._kits.update({note.entity: note}),
             "batch": lambda note, _: self._regroup(note, [note.value]),
             "unbatch": self._unbatch,
-            **dict.fromkeys(["show", "level", "held up"], self._of_place),
+            **dict.fromkeys(["show", "level", "gate", "held up"], self._of_place),
         }
 
     def _tell(self, event: Event, is_step: bool = True) -> None:
@@ -57,6 +65,15 @@ class Narrator:
             self.story.end(entity)
             for name in self._attributes.pop(entity, ()):
                 self.story.end((entity, name))
+            if entity in self._parents:
+                self._lose_piece(self._parents.pop(entity), event)
+
+    def _lose_piece(self, parent: int, ending: Event) -> None:
+        """The trace has no row for a parent that leaves with its last piece."""
+        self._pieces[parent].discard(ending.entity)
+        is_joined = self._elements[ending.place].kind == "join"
+        if not self._pieces[parent] and not is_joined and parent in self._latest:
+            self._tell(Event(ending.time, ending.place, "last piece", parent, "gone"), False)
 
     def row(self, time: float, place: int, action: str, entity: int, value: float) -> None:
         last = self._latest.get(entity)
@@ -66,6 +83,11 @@ class Narrator:
         event = last.then(time, action, value if action == "move" else 0)
         if action == "ready":
             self._make_ready(event)
+        elif action == "split":
+            # Its note tells of it.
+            event.state, event.cause = "apart", ""
+            self.story.add(entity, event, None)
+            return
         elif action != "move":
             if last.state == "ready" and last.time == time and last.action == "ready":
                 last.cause = ""  # It left at once, and so never waited.
@@ -84,11 +106,16 @@ class Narrator:
         kind = self._elements[event.place].kind
         event.turn = len(self.story.events)
         event.seat = self._seats.get((event.place, event.entity), -1)
-        if kind in ("source", "door"):
+        if last is None and event.entity in self._parents:
+            self._pieces[self._parents[event.entity]].add(event.entity)
+        if event.action == "generate" or kind == "door":
             self._make_ready(event)
         elif kind == "exit":
             event.state = "gone"
         self._tell(event)
+        if (kit := self._kits.pop(event.entity, None)) is not None:
+            event.tag = f"+{len(kit.value)}"
+            self._tell(event.then(event.time, "kit", kit.value))
         if (event.entity, "trip", None) in self._latest:
             self.story.end((event.entity, "trip", None))
         if kind == "move" and last and (start := self._elements[last.place].point):
@@ -121,10 +148,14 @@ class Narrator:
         elif note.kind == "rank":
             last.turn = self._ranks[note.row, note.entity]
         elif note.kind == "wait":
-            for member in self._batches.get(note.entity, [note.entity]):
-                self._wait(self._latest[member], note)
+            for member in self._together(place, note.entity):
+                if member in self._latest and self._latest[member].place == place:
+                    self._wait(self._latest[member], note)
         else:
-            self._remark(last.then(note.time, note.kind, note.value or 0))
+            self._remark(last.then(note.time, note.kind, note.value or 0), place)
+
+    def _together(self, place: int, entity: int) -> Sequence[int]:
+        return self._loads.get((place, entity)) or self._batches.get(entity, [entity])
 
     def _wait(self, last: Event, note: Note) -> None:
         if last.state not in ("in", "interrupted"):
@@ -136,13 +167,13 @@ class Narrator:
         if is_new:
             self._tell(event, not self._elements[last.place].motion)
 
-    def _remark(self, event: Event) -> None:
+    def _remark(self, event: Event, place: int) -> None:
         if event.action == "interrupted":
             event.state = "interrupted"
-        elif event.action == "kit":
-            event.tag = f"+{len(event.value)}"
+        elif event.action == "join":
+            event.place = place
         elif event.action == "split":
-            event.state, event.cause = "apart", ""
+            self._parents.update(dict.fromkeys(event.value, event.entity))
             for piece in event.value:
                 for name, text in list(self._attributes[event.entity].items()):
                     self._set(event.time, event.place, piece, name, text)
@@ -150,6 +181,8 @@ class Narrator:
 
     def _of_place(self, note: Note, place: int) -> None:
         event = Event(note.time, place, note.kind, value="" if note.value is None else note.value)
+        if note.kind == "held up":
+            event.value = self._elements[place].lack(event.value)
         self.story.add((place, note.kind, None), event, note.kind != "held up")
 
     def _attribute(self, note: Note, place: int) -> None:
@@ -174,11 +207,18 @@ class Narrator:
         if self._elements[place].kind == "pool" or (last and last.entity == note.entity):
             return
         if last and self._seats.get((place, last.entity)) == seat:
-            del self._seats[place, last.entity]
-            self._reseat(last.entity, event, -1)
-        if note.entity:
-            self._seats[place, note.entity] = seat
-            self._reseat(note.entity, event, seat)
+            for entity in self._loads.get((place, last.entity), [last.entity]):
+                if self._seats.get((place, entity)) == seat:
+                    del self._seats[place, entity]
+                    self._reseat(entity, event, -1)
+        for entity in self._loads.get((place, note.entity), [note.entity]) if note.entity else ():
+            self._seats[place, entity] = seat
+            self._reseat(entity, event, seat)
+
+    def _load(self, note: Note, place: int) -> None:
+        self._loads[place, note.entity] = note.value
+        if (seat := self._seats.get((place, note.entity))) is not None:
+            self._seats.update({(place, entity): seat for entity in note.value})
 
     def _reseat(self, entity: int, cause: Event, seat: int) -> None:
         last = self._latest.get(entity)

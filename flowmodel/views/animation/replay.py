@@ -97,7 +97,10 @@ def make_replay(result: SimulatedFlow, window: Window) -> Replay:
     window.check_size(len(rows) - first)
 
     before = BeforeWindow(rows[:first], elements)
-    carried = before.carried_rows()
+    parents = {
+        p: note.entity for note in snapshot.notes if note.kind == "split" for p in note.value
+    }
+    carried = before.carried_rows(parents)
     _check_backlog(window, len(carried), len(rows) - first)
     inside = set(rows["entity"][carried].tolist())
     earlier, later = split_notes(snapshot, window, inside)
@@ -114,7 +117,7 @@ def make_replay(result: SimulatedFlow, window: Window) -> Replay:
     _narrate(narrator, rows, values, np.arange(first, len(rows)), later)
 
     ids = sorted(inside.union(rows["entity"][first:].tolist()))
-    entities = Entities.of(ids, rows, snapshot.notes)
+    entities = Entities.of(ids, rows, parents)
     schedules = {
         number: blocks(timetable, snapshot.origin, window, _created_in(rows, number))
         for number, node in enumerate(result.network.components.values())

@@ -180,6 +180,46 @@ def floor_plan():
     )
 
 
+def emergency():
+    """Held beds, pre-emption, and pieces that go two ways and are joined."""
+    beds = fm.Pool("beds", 5, icon="bed")
+    doctors = fm.Pool("doctors", 2, preempt="resume", icon="doctor")
+    levels = {"level": fm.Pick({1: 0.25, 2: 0.75})}
+    return fm.Model(
+        fm.Arrivals("patients", fm.Every(fm.Exponential(mean=7)), attributes=levels, icon="person")
+        >> fm.Queue("lobby")
+        >> fm.Seize("to a bed", needs={beds: 1})
+        >> fm.Process("exam", fm.Uniform(6, 16), needs={doctors: 1}, priority=lambda p: p["level"])
+        >> fm.Split("tests")
+        >> [
+            fm.Queue("samples") >> fm.Process("lab", fm.Uniform(3, 9)),
+            fm.Queue("requests") >> fm.Process("imaging", fm.Uniform(2, 10)),
+        ]
+        >> fm.Join("results")
+        >> fm.Release("clean the bed", beds, after=4)
+        >> fm.Exit("home"),
+        time_unit="min",
+    )
+
+
+def workshop():
+    """Kits, a stock, an oven that takes loads, a gate, and pieces that are never joined."""
+    bolts = fm.Stock("bolts", 12, reorder_at=4, quantity=16, lead_time=25)
+    build = fm.Assemble("build", 2, {"frames": 1, "wheels": 2}, servers=1, needs={bolts: 2})
+    return fm.Model(
+        [
+            fm.Arrivals("welding", fm.Every(fm.Exponential(mean=4))) >> fm.Queue("frames"),
+            fm.Arrivals("spoking", fm.Every(2), icon="part") >> fm.Queue("wheels"),
+        ]
+        >> build
+        >> fm.Queue("rack", gate=fm.Shifts({0: 1, 30: 0}, cycle=40))
+        >> fm.Process("oven", 11, batch=(2, 5), icon="oven")
+        >> fm.Split("paperwork")
+        >> [fm.Exit("shipped"), fm.Process("invoice", 5, servers=None) >> fm.Exit("filed")],
+        time_unit="min",
+    )
+
+
 NAMES = ["</script><b>", "\"quoted\" & 'so'", "$x$ {count} \\frac", "_under", "<!-- Łódź Ω"]
 
 
@@ -197,7 +237,18 @@ def awkward_names():
 
 MODELS = {
     make.__name__: make
-    for make in (desk, loop, thirty, clinic, factory, job_shop, floor_plan, awkward_names)
+    for make in (
+        desk,
+        loop,
+        thirty,
+        clinic,
+        factory,
+        job_shop,
+        floor_plan,
+        awkward_names,
+        emergency,
+        workshop,
+    )
 }
 
 

@@ -18,12 +18,19 @@ def ways_back(network: Network) -> list[set[Link]]:
     ways: Ways = {name: [] for name, node in nodes.items() if node.role != "path"}
     for sender, receiver in network.links:
         if sender in ways:
-            ways[sender].append([sender, *network.way(receiver)])
+            ways[sender].append([sender, *_up_to_a_box(network, receiver)])
     roots = [name for name in ways if not network.inputs[name]]
     roots += [name for name in ways if nodes[name].role == "door"]
     deep, broad = (sorted(find(ways, roots)) for find in (_closing_a_trail, _returning_nearer))
     choices = [deep, broad][: 1 + (deep != broad)]
     return [{link for way in back for link in _turned(way)} for back in choices]
+
+
+def _up_to_a_box(network: Network, name: str) -> list[str]:
+    way = [name]
+    while network.components[way[-1]].role == "path":
+        way.append(network.outputs[way[-1]][0])
+    return way
 
 
 def _turned(way: list[str]) -> Iterator[Link]:

@@ -37,6 +37,17 @@ class View {
     return [...counts].sort((a, b) => b[1] - a[1]);
   }
 
+  /** The occupants, with those who share a server together. */
+  get groups() {
+    const found = new Map();
+    for (const occupant of this.occupants) {
+      const key = occupant.event.seat >= 0 ? occupant.event.seat : -occupant.event.entity;
+      if (found.has(key)) found.get(key).push(occupant);
+      else found.set(key, [occupant]);
+    }
+    return [...found.values()];
+  }
+
   /** Since the start of the run. */
   utilization(now) {
     const total = (column, counts) =>

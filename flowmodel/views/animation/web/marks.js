@@ -17,6 +17,8 @@ function pointAlong(line, share) {
   return line.at(-1);
 }
 
+const sizeOf = (occupants) => sum(occupants.map(({ event }) => event.size));
+
 const ORIGIN = [0, 0];
 
 function stamp(sprite, at = ORIGIN, scale = 1, color = "ink", text = "", isMirrored = false) {
@@ -30,7 +32,7 @@ function caption(view) {
   return lost ? `${text} · ${whole(lost)} lost` : text;
 }
 
-function inBatches({ figures: { count }, occupants: { length } }) {
+function inBatches({ figures: { count }, groups: { length } }) {
   return count > length ? `${whole(count)} in ${whole(length)} batch${length > 1 ? "es" : ""}` : "";
 }
 
@@ -139,13 +141,19 @@ class Marker {
     return entity === this.ringed || this.isRinged(this.replay.fact("parents", entity));
   }
 
+  /** The one that stands for several in one spot. */
+  chosen(occupants) {
+    return occupants.find(({ event }) => this.isRinged(event.entity)) ?? occupants[0];
+  }
+
   occupants({ line, seats }, view) {
     let rank = 0;
-    for (const occupant of view.occupants) {
+    for (const group of view.groups) {
+      const occupant = this.chosen(group);
       const { seat, entity } = occupant.event;
       const found = this.loads.get(entity);
       if (found) this.entity(occupant, found.at, 1).isTravelling = found.isMoving;
-      else if (seat >= 0) this.entity(occupant, cellAt(seats, seat), seats.scale);
+      else if (seat >= 0) this.entity(occupant, cellAt(seats, seat), seats.scale, sizeOf(group));
       else if (rank++ % line.each === 0 || this.isRinged(entity))
         this.entity(occupant, cellAt(line, rank - 1), line.scale);
     }
@@ -164,23 +172,23 @@ class Marker {
     }
     for (const pile of piles.toReversed()) {
       const { at, riders } = pile;
-      const shown = riders.find(({ event }) => this.isRinged(event.entity)) ?? riders[0];
+      const shown = this.chosen(riders);
       this.entity(shown, at, line.scale).isTravelling = true;
-      const more = sum(riders.map(({ event }) => event.size)) - shown.event.size;
+      const more = sizeOf(riders) - shown.event.size;
       if (more && (pile === piles[0] || pile === piles.at(-1)))
         this.drawn.badges.push(stamp("tag", moved(at, [0, -17]), 1, "ink", `+${more}`));
     }
   }
 
-  entity({ event, cause }, at, scale) {
+  entity({ event, cause }, at, scale, size = event.size) {
     const { replay, drawn } = this;
     const { icon } = replay.elements[replay.fact("sources", event.entity)];
     const parent = replay.fact("parents", event.entity);
     const color = this.color(this.kindOf.get(event.entity));
     const tag = (text) => stamp("tag", [7, 10], 0.85, "ink", text);
     const stamps = [];
-    if (event.size > 1)
-      stamps.push(stamp(icon ?? "batch", ORIGIN, 1, color), tag(`×${event.size}`));
+    if (size > 1)
+      stamps.push(stamp(icon ?? "batch", ORIGIN, 1, color), tag(`×${size}`));
     else if (icon) {
       stamps.push(stamp(icon, ORIGIN, 1, color));
       if (parent) stamps.push(stamp("piece", [7, 7], 0.45));

@@ -39,7 +39,7 @@ function countWhile(list, test) {
 const countBefore = (events, cursor) => countWhile(events, (event) => event < cursor);
 const lastBefore = (events, cursor) => events[countBefore(events, cursor) - 1];
 
-const SIDE_ACTIONS = new Set(["member", "attribute", "show", "level", "held up", "trip"]);
+const SIDE_ACTIONS = new Set(["member", "attribute", "show", "level", "gate", "held up", "trip"]);
 
 class Replay {
   constructor(data) {
@@ -62,7 +62,7 @@ class Replay {
       if (event < this.first && name !== "held up") continue;
       if (name === "member" && cause[event]) this.news.push(event);
       this.lists[place[event]][name]?.push(event);
-      const isExit = name === "receive" && state[event] === "gone";
+      const isExit = state[event] === "gone" && this.elements[place[event]].kind === "exit";
       if (isExit && !this.fact("parents", this.events.entity[event])) this.exits.push(event);
     }
   }

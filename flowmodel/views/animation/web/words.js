@@ -121,7 +121,7 @@ class Words {
     const { value } = event;
     switch (event.action) {
       case "generate":
-        return `arrives at ${name}.`;
+        return `${kind === "split" ? "is made" : "arrives"} at ${name}.`;
       case "receive":
         return this.entering(event, name, kind);
       case "ready":
@@ -135,7 +135,7 @@ class Words {
       case "lost":
         return `is lost at ${name}.`;
       case "consumed":
-        return `is used up at ${name}.`;
+        return `is ${kind === "join" ? "joined" : "used up"} at ${name}.`;
       case "reneged":
         return `gives up waiting in ${name}.`;
       case "balked":
@@ -154,6 +154,8 @@ class Words {
         return `is interrupted at ${name}${value ? ` by entity ${value}` : ""}.`;
       case "show":
         return `${name} shows “${value}”.`;
+      case "gate":
+        return `The gate of ${name} ${value ? "opens" : "closes"}.`;
       case "level":
         return `${name} has ${exact(value)} in stock.`;
       case "member":
