@@ -54,7 +54,7 @@ def animate(
     replay = make_replay(result, window)
     is_film = file is not None and file.suffix.lower() == ".gif"
     if is_film:
-        content = film(replay, draw_scene(network, replay.crowds), result.timescale)
+        content = film(replay, draw_scene(network, replay.elements), result.timescale)
     else:
         content = page(result, replay, file.stem if file else "").encode()
     if file is not None:

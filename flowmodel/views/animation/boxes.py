@@ -79,9 +79,8 @@ class _Grid:
 
 
 class Box:
-    """``crowd`` is the most that ever stand in its line, or None in a diagram with no run."""
-
-    def __init__(self, element: Element, crowd: int | None) -> None:
+    def __init__(self, element: Element) -> None:
+        crowd = element.crowd
         self._element, self._is_live = element, crowd is not None
         self._name = looks.wrapped(element.name, 18, 3)
         self._has_icons = bool(element.icon) and element.kind == "process"
@@ -135,7 +134,9 @@ class Box:
         if self._belt:
             track = [top + 0.5j * _BELT + end * forward * (self._belt / 2 - 14) for end in (-1, 1)]
             shapes += _belt(track)
-        elif line.points and element.kind != "stock":
+        elif element.kind == "stock":
+            shapes += [Shape(Rect(at, 4 + 4j).outline(2), None, "road") for at in line.points]
+        elif line.points:
             lane = [line.points[0] + 0.1 * forward, *line.points]
             shapes.append(Shape(lane, "road", width=18 * line.scale))
         top += 1j * (self._line.size.imag + _BELT * bool(self._belt) + 2 + _SMALL_LINE / 2)

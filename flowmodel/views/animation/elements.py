@@ -52,6 +52,8 @@ class Element:
     attended: bool = False
     #: Where on the floor it stands or, for a pool that moves, starts.
     point: tuple[float, float] | None = None
+    #: In a replay, the most that ever stand in its line; None in a diagram.
+    crowd: int | None = None
 
     def lack(self, cause: str) -> str:
         """The words that follow "waiting for", wherever a wait here is told of."""
@@ -84,7 +86,7 @@ def describe(network: Network) -> list[Element]:
 
 def _element(name: str, look: Look, servers: int | None, places: int | None = None) -> Element:
     caption = _CAPTIONS.get(look.shape, "{count} here")
-    if servers:
+    if servers or look.shape == "pool":
         caption = "{busy} of {on_duty} busy"
     elif places:
         caption = f"{{count}} of {places:,}"

@@ -126,6 +126,7 @@ def _settle(element: Element, view: View, events: list[Event], time: float) -> N
     occupants, motion = view.occupants, element.motion
     occupants.sort(key=lambda occupant: occupant.event.turn)
     view.members.sort(key=lambda member: member.seat)
+    # The record has what each waited for last. With one way on, notes tell what it is just now.
     held_up = str(view.notes.get("held up", "")) if len(element.onward) == 1 else ""
     for occupant in occupants:
         if held_up and occupant.cause and occupant.event.state == "ready":

@@ -74,7 +74,7 @@ def _source(name: str) -> str:
 def _data(result: SimulatedFlow, replay: Replay, title: str) -> dict[str, Any]:
     network, scale, story = result.network, result.timescale, replay.story
     rooms = [LAPTOP] if has_coordinates(network) else [LAPTOP, PHONE]
-    scenes = [draw_scene(network, replay.crowds, room) for room in rooms]
+    scenes = [draw_scene(network, replay.elements, room) for room in rooms]
     return {
         "title": title,
         "seed": str(result.seed),

@@ -5,7 +5,7 @@ from __future__ import annotations
 from bisect import bisect_left, bisect_right
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -18,7 +18,7 @@ from flowmodel.records.trace import ACTIONS, GENERATE, MOVE, Note
 from flowmodel.views.animation.before_window import BeforeWindow, Tally, split_notes
 from flowmodel.views.animation.elements import Element, describe
 from flowmodel.views.animation.entities import Entities, kinds
-from flowmodel.views.animation.events import SIDE_ACTIONS, Story
+from flowmodel.views.animation.events import SIDE_ACTIONS, Event, Story
 from flowmodel.views.animation.layout.on_floor import floor_points
 from flowmodel.views.animation.motion import gaps
 from flowmodel.views.animation.narrator import Causes, Narrator
@@ -56,24 +56,6 @@ class Replay:
         return icon if icon in ICONS else "disc"
 
     @cached_property
-    def crowds(self) -> list[int]:
-        """For each element, the most that stand in its line for longer than an instant."""
-        events, window = self.story.events, self.window
-        stays: list[list[tuple[float, float]]] = [[] for _ in self.elements]
-        crowds = [0] * len(self.elements)
-        for event in events:
-            if event.action == "level":
-                crowds[event.place] = max(crowds[event.place], int(np.ceil(event.value)))
-            elif event.seat < 0 and event.size and event.action not in SIDE_ACTIONS:
-                end = events[event.until].time if event.until < len(events) else np.inf
-                if end > event.time and end >= window.start and event.state != "apart":
-                    stays[event.place].append((event.time, end))
-        return [
-            int(counted(*np.array(each).T)[1].max()) if each else crowd
-            for each, crowd in zip(stays, crowds, strict=True)
-        ]
-
-    @cached_property
     def legend(self) -> list[str]:
         """The sprites that need explaining."""
         events = self.story.events
@@ -108,7 +90,7 @@ def make_replay(result: SimulatedFlow, window: Window) -> Replay:
     # A rerun stops with the window, and so cannot know what its last waits turned out to be for.
     record = result.snapshot if result.snapshot.recorded else snapshot
     waited = waits(record, window)
-    causes = _causes(waited, record.causes, elements)
+    causes = _causes(waited, record.causes)
     narrator = Narrator(elements, [*earlier, *later], causes, floor_points(result.network))
     values = np.where(rows["action"] == MOVE, rows["position"], gaps(rows, elements))
     _narrate(narrator, rows, values, carried, earlier)
@@ -123,15 +105,38 @@ def make_replay(result: SimulatedFlow, window: Window) -> Replay:
         for number, node in enumerate(result.network.components.values())
         if (timetable := node.look.timetable)
     }
+    elements = _sized(elements, story.events, window)
     trouble = troubles(waited, record.causes, elements, window)
     return Replay(window, elements, story, prologue, before.tallies(), entities, schedules, trouble)
 
 
-def _causes(waited: Rows, names: Sequence[str], elements: Sequence[Element]) -> Causes:
-    """Where there is one way on, notes tell from moment to moment what holds it up."""
-    forks = np.array([len(element.onward) > 1 for element in elements])
-    rows = waited[forks[waited["code"] >> FLAG_BITS]][["entity", "code", "ready", "cause"]]
-    return {(who, code >> FLAG_BITS, at): names[cause] for who, code, at, cause in rows.tolist()}
+def _sized(elements: list[Element], events: list[Event], window: Window) -> list[Element]:
+    """With room for the most that stand in each line for longer than an instant.
+
+    Where a level of Shifts is unlimited, only the run tells how many members there are.
+    """
+    stays: list[list[tuple[float, float]]] = [[] for _ in elements]
+    crowds, servers = [0] * len(elements), [element.servers for element in elements]
+    for event in events:
+        if event.action == "level":
+            crowds[event.place] = max(crowds[event.place], int(np.ceil(event.value)))
+        elif event.seat >= 0:
+            servers[event.place] = max(servers[event.place], event.seat + 1)
+        elif event.size and event.action not in SIDE_ACTIONS:
+            end = events[event.until].time if event.until < len(events) else np.inf
+            if end > event.time and end >= window.start and event.state != "apart":
+                stays[event.place].append((event.time, end))
+    return [
+        replace(
+            element, servers=n, crowd=int(counted(*np.array(each).T)[1].max()) if each else crowd
+        )
+        for element, each, crowd, n in zip(elements, stays, crowds, servers, strict=True)
+    ]
+
+
+def _causes(waited: Rows, names: Sequence[str]) -> Causes:
+    rows = waited[["entity", "code", "ready", "cause"]].tolist()
+    return {(who, code >> FLAG_BITS, ready): names[cause] for who, code, ready, cause in rows}
 
 
 def _check_backlog(window: Window, carried: int, rows: int) -> None:

@@ -75,20 +75,14 @@ def check_size(network: Network) -> None:
         )
 
 
-def draw_scene(
-    network: Network, crowds: Sequence[int] | None = None, room: complex = SLIDE
-) -> Scene:
-    """``crowds`` are those of a replay, and None gives a diagram.
+def draw_scene(network: Network, elements: Sequence[Element] = (), room: complex = SLIDE) -> Scene:
+    """``elements`` are those of a replay, and with none it is a diagram.
 
     ``room`` is the size to fit, and only one that is taller than wide may be filled downward.
     """
     check_size(network)
-    elements = describe(network)
-    boxes = {
-        element.name: Box(element, None if crowds is None else crowds[number])
-        for number, element in enumerate(elements)
-        if element.kind != "path"
-    }
+    elements = elements or describe(network)
+    boxes = {element.name: Box(element) for element in elements if element.kind != "path"}
     sizes = {
         name: boxes[name].size if name in boxes else _path_size(name) for name in network.components
     }

@@ -7,11 +7,20 @@ import pytest
 
 import flowmodel as fm
 from flowmodel.views.animation.marks import caption, status
-from tests.views.animation.models import clinic, factory, gate, random_result, replay_of, views
+from tests.views.animation.models import (
+    clinic,
+    emergency,
+    factory,
+    gate,
+    random_result,
+    replay_of,
+    views,
+    workshop,
+)
 from tests.views.animation.models import line_of as run
 
 # In the last four, servers fail under entities that are paused or finished.
-SEEDS = [*range(24), 147, 207, 257, 351]
+CASES = [clinic, factory, emergency, workshop, *range(16), 147, 207, 257, 351]
 SHARES = {"serving": "utilization", "off duty": None}
 
 
@@ -20,9 +29,13 @@ def shown(result, name, time, field="entity", **window):
     return [getattr(o if hasattr(o, field) else o.event, field) for o in occupants]
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-def test_entities_are_where_the_visits_table_has_them(seed):
-    result, times = random_result(seed), np.arange(0, 60, 1.5)
+def result_of(case):
+    return case().run(200, seed=3, trace=True) if callable(case) else random_result(case)
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_entities_are_where_the_visits_table_has_them(case):
+    result, times = result_of(case), np.arange(0, 60, 1.5)
     visits = result.visits().fillna({"left": np.inf})
     for time, frame in zip(times, views(result, times), strict=True):
         present = visits[(visits.entered <= time) & (visits.left > time)]
@@ -48,18 +61,18 @@ def server_shares(result):
     return {n: {f: t / each.total() for f, t in each.items()} for n, each in times.items() if each}
 
 
-@pytest.mark.parametrize("case", [*SEEDS, clinic, factory])
+@pytest.mark.parametrize("case", CASES)
 def test_servers_are_drawn_in_each_state_for_as_long_as_the_figures_say(case):
-    result = case().run(400, seed=3, trace=True) if callable(case) else random_result(case)
+    result = result_of(case)
     for name, shares in server_shares(result).items():
         for figure in ("utilization", "blocked", "reserved", "down", "setup", "idle"):
             expected = getattr(result[name], figure)
             assert shares.get(figure, 0) == pytest.approx(expected, abs=1e-9), (name, figure)
 
 
-@pytest.mark.parametrize("case", [*SEEDS, clinic, factory])
+@pytest.mark.parametrize("case", CASES)
 def test_a_window_shows_what_the_whole_run_does(case):
-    result = case().run(400, seed=3, trace=True) if callable(case) else random_result(case)
+    result = result_of(case)
     start = result.end // 4
     times = np.linspace(start, 2 * start, 16)
 
@@ -93,9 +106,9 @@ def test_utilization_so_far_ends_at_the_runs_own_figure(case):
     )
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-def test_those_shown_waiting_are_those_in_the_table_of_waits(seed):
-    result, times = random_result(seed), np.arange(0.1, 59, 1.7)
+@pytest.mark.parametrize("case", CASES)
+def test_those_shown_waiting_are_those_in_the_table_of_waits(case):
+    result, times = result_of(case), np.arange(0.1, 59, 1.7)
     waits = result.waits()
     # A rider's standing is recorded as one sum, and not when it happened.
     names = [name for name, node in result.model.components.items() if not node.motion]
@@ -104,6 +117,15 @@ def test_those_shown_waiting_are_those_in_the_table_of_waits(seed):
         counts = Counter(now.component)
         for name in names:
             assert sum(count for _, count in frame[name].waiting) == counts[name], (time, name)
+
+
+def test_a_parent_that_is_never_joined_leaves_with_its_last_piece():
+    result = workshop().run(200, seed=3, trace=True)
+    for start in (None, 150):
+        events = replay_of(result, start).story.events
+        gone = {e.entity: e.time for e in events if e.action == "last piece" and e.time >= 150}
+        left = result.entities().query("outcome == 'left' and left >= 150")
+        assert gone == dict(zip(left.entity, left.left, strict=True)) != {}
 
 
 def test_a_window_late_in_a_closed_loop_starts_right():

@@ -98,6 +98,65 @@ def test_work_past_the_end_of_a_shift_is_overtime(watch):
     assert "Server 1 of desk begins overtime." in page.log
 
 
+def test_an_interrupted_job_steps_aside_and_says_who_by(watch):
+    desk = fm.Process("desk", fm.InOrder([10, 3]), preempt="resume", priority=lambda e: e["rank"])
+    page = watch(line_of(fm.Queue("line"), desk, at=[0, 4], rank=[1, 0]))
+    page.seek(3)
+    seat = page.places[1]
+    page.seek(5)
+    assert page.places[2] == seat != page.places[1]
+    assert "interrupted" in sprites(page.figures[1]["stamps"])
+    assert "Entity 1 is interrupted at desk by entity 2." in page.log
+    page.seek(8)
+    assert (page.places[1], sprites(page.figures[1]["stamps"])) == (seat, ["disc"])
+
+
+def test_following_a_parent_rings_its_pieces_until_they_are_joined(watch):
+    branches = [fm.Process("quick", 1), fm.Process("slow", 5)]
+    parts = fm.Split("split"), branches, fm.Join("join"), fm.Process("pack", 5)
+    page = watch(line_of(*parts, at=[0], kind=["rush"]))
+    page.follow(1)
+    page.seek(3)
+    assert {key: f["isRinged"] for key, f in page.figures.items()} == {2: True, 3: True}
+    assert {(s["sprite"], s["text"]) for f in page.figures.values() for s in f["stamps"]} == {
+        ("piece", "1")
+    }
+    assert page.panels["join"]["Activity"] == "1 waiting for other pieces"
+    page.tab.locator("#journey").get_by_role("button", name="3").click()
+    assert "A piece of1kindrush" in page.text("journey")
+    page.seek(7)
+    assert list(page.figures) == [1]
+
+
+def test_a_kit_is_marked_and_its_stock_is_a_pile_that_shrinks(watch):
+    bolts = fm.Stock("bolts", 7)
+    frames = fm.Arrivals("f", fm.At([1])) >> fm.Queue("frames")
+    wheels = fm.Arrivals("w", fm.At([2, 4])) >> fm.Queue("wheels")
+    build = fm.Assemble("build", 5, {"frames": 1, "wheels": 2}, needs={bolts: 3})
+    page = watch(fm.Model([frames, wheels] >> build >> fm.Exit("out")).run())
+    for time, level, present in ((3, 7, [1, 2]), (5, 4, [1])):
+        page.seek(time)
+        assert (sprites(page.marks["tiles"]).count("box"), list(page.figures)) == (level, present)
+        assert f"{level} in stock" in page.words
+    assert page.figures[1]["stamps"][-1]["text"] == "+2"
+
+
+def test_unlimited_shifts_get_a_seat_for_each_member_at_work(watch):
+    open_ended = fm.Shifts({0: 1, 2: None})
+    desk = fm.Process("desk", 9, servers=open_ended, needs={fm.Pool("crew", open_ended): 1})
+    page = watch(line_of(fm.Queue("line"), desk, at=[1, 1, 1], until=8))
+    page.seek(5)
+    assert len(set(page.places.values())) == len(page.places) >= 6
+
+
+def test_a_load_shares_one_server(watch):
+    oven = fm.Process("oven", 10, servers=2, batch=(3, 3))
+    page = watch(line_of(fm.Queue("rack"), oven, at=[1, 1, 1, 2, 2, 2]))
+    page.seek(5)
+    assert [figure["stamps"][-1]["text"] for figure in page.figures.values()] == ["×3", "×3"]
+    assert {"2 of 2 busy", "6 in 2 batches"} <= set(page.words)
+
+
 def test_a_queue_of_100_looks_far_longer_than_one_of_13(watch):
     page, areas = watch(line_of(fm.Queue("line"), gate(50), at=[1] * 13 + [5] * 87)), []
     for time, length in ((3, 13), (7, 100)):
@@ -135,14 +194,14 @@ def plain(item):
     return [item.real, item.imag] if isinstance(item, complex) else [item]
 
 
-@pytest.mark.parametrize("case", ["clinic", "factory", 1, 2, 5, 147, 207])
+@pytest.mark.parametrize("case", ["clinic", "factory", "emergency", "workshop", 2, 147])
 def test_the_page_plays_what_the_film_does(watch, tab, case):
     is_random = isinstance(case, int)
     result = models.random_result(case) if is_random else models.MODELS[case]().run(90, seed=2)
     start = result.end // 6
     page, replay = watch(result, start=start), models.replay_of(result, start)
     scene, times = (
-        scenes.draw_scene(result.network, replay.crowds, scenes.LAPTOP),
+        scenes.draw_scene(result.network, replay.elements, scenes.LAPTOP),
         np.arange(start, result.end, 0.93),
     )
     tab.evaluate("page.replay.scenes.length = 1; page.fit()")

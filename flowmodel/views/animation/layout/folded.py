@@ -36,9 +36,9 @@ def folded(plan: Plan, sizes: Mapping[str, complex], room: complex) -> Plan:
     best = plan
     # So long a row would give the shape of the room, if each were as tall as the whole.
     likely = math.sqrt(width * (whole.size.imag + _ROW_GAP) * room.real / room.imag)
-    choices = (_cuts(gaps, left, width, likely * 1.15**n) for n in range(2, -5, -1))
+    choices = (_cuts(list(gaps), left, width, likely * 1.15**n) for n in range(2, -5, -1))
     for cuts in filter(None, dict.fromkeys(choices)):
-        candidate = _fold(plan, sizes, cuts)
+        candidate = _fold(plan, sizes, {cut: gaps[cut] for cut in cuts})
         # A bend makes a diagram harder to read, so it has to earn its place.
         if scale(candidate) > (1.25 if best is plan else 1.03) * scale(best):
             best = candidate
@@ -65,21 +65,22 @@ def _points(plan: Plan, sizes: Mapping[str, complex]) -> Line:
     return [*corners, *(point for line in plan.routes.values() for point in line)]
 
 
-def _gaps(plan: Plan, sizes: Mapping[str, complex]) -> list[float]:
-    """The middle of each gap between layers."""
+def _gaps(plan: Plan, sizes: Mapping[str, complex]) -> dict[float, float]:
+    """The middle of each gap between layers, and how far it reaches to either side."""
     spans = sorted(
         (at.real - sizes[name].real / 2, at.real + sizes[name].real / 2)
         for name, at in plan.centres.items()
     )
-    gaps, reach = [], spans[0][1]
+    gaps, reach = {}, spans[0][1]
     for left, right in spans:
         if left > reach:
-            gaps.append((left + reach) / 2)
+            gaps[(left + reach) / 2] = (left - reach) / 2
         reach = max(reach, right)
     return gaps
 
 
-def _fold(plan: Plan, sizes: Mapping[str, complex], cuts: Sequence[float]) -> Plan:
+def _fold(plan: Plan, sizes: Mapping[str, complex], gaps: Mapping[float, float]) -> Plan:
+    cuts = list(gaps)
     crossings = [
         sorted(p.imag for line in plan.routes.values() for p in _crossings(line, cut))
         for cut in cuts
@@ -95,18 +96,22 @@ def _fold(plan: Plan, sizes: Mapping[str, complex], cuts: Sequence[float]) -> Pl
         rows.append(_Row(turn, shift))
         bottom = max(turn * y for y in ys) + shift.imag
 
-    def bend(number: int, point: complex) -> Line:
-        above, below = rows[number], rows[number + 1]
-        nearer = sum(above.turn * (y - point.imag) > 0.01 for y in crossings[number])
-        return u_turn(above.place(point), below.place(point), above.turn * (20 + 12 * nearer))
+    def bend(number: int, a: complex, b: complex) -> Line:
+        """From one side of a gap to the other."""
+        above, below, cut = rows[number], rows[number + 1], cuts[number]
+        start, end = (_crossings([a, b], cut + side * (gaps[cut] - 0.1))[0] for side in (-1, 1))
+        nearer = sum(above.turn * (y - (start + end).imag / 2) > 0.5 for y in crossings[number])
+        return u_turn(above.place(start), below.place(end), above.turn * (28 + 11 * nearer))
 
     def route(line: Line) -> Line:
+        for cut in (cut for cut in cuts if _crossings(line, cut)):
+            line = [point for point in line if abs(point.real - cut) > gaps[cut] - 0.01]
         bent = [rows[bisect(cuts, line[0].real)].place(line[0])]
         for a, b in pairwise(line):
             here, there = bisect(cuts, a.real), bisect(cuts, b.real)
             step = 1 if there > here else -1
             for number in range(min(here, there), max(here, there))[::step]:
-                bent += bend(number, _crossings([a, b], cuts[number])[0])[::step]
+                bent += bend(number, a, b)[::step]
             bent.append(rows[there].place(b))
         return bent
 

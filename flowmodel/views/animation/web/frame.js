@@ -16,7 +16,13 @@ function whereabouts(course, time) {
 
 class View {
   constructor(element, tally) {
-    Object.assign(this, tally, { element, occupants: [], members: [], notes: {}, courses: new Map() });
+    Object.assign(this, tally, {
+      element,
+      occupants: [],
+      members: [],
+      notes: {},
+      courses: new Map(),
+    });
   }
 
   get figures() {

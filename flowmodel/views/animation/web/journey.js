@@ -46,7 +46,10 @@ class Journey {
     const latest = story.at(-1);
     const { cause } = frame.entities.get(latest.leader || this.entity) ?? {};
     const element = this.replay.elements[latest.place];
-    const ending = { lost: "lost at", consumed: element.kind === "join" ? "joined at" : "used up at" }[latest.action] ?? "left at";
+    const ending =
+      { lost: "lost at", consumed: element.kind === "join" ? "joined at" : "used up at" }[
+        latest.action
+      ] ?? "left at";
     const plain = { gone: ending, passing: "leaving", apart: "in pieces, from" }[latest.state];
     const interrupted = latest.state === "interrupted" ? "interrupted, and " : "";
     const text = `${plain ?? `${cause ? `${interrupted}waiting for ${cause}` : doing(element)} at`} ${element.name}`;

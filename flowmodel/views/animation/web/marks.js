@@ -119,7 +119,9 @@ class Marker {
       for (const [entity, course] of courses) alone.set(entity, whereabouts(course, time));
     Object.assign(this, { roamers: new Map(), loads: new Map() });
     for (const { element, members, courses } of views) {
-      for (const { place, seat, entity, state } of element.kind === "pool" && element.point ? members : []) {
+      for (const { place, seat, entity, state } of element.kind === "pool" && element.point
+        ? members
+        : []) {
         const there = whereabouts(courses.get(seat) ?? [[0, ...element.point]], time);
         const carries = alone.has(entity) && distance(alone.get(entity).at, there.at) * scale < 1;
         // One at work is drawn beside its entity.
@@ -187,8 +189,7 @@ class Marker {
     const color = this.color(this.kindOf.get(event.entity));
     const tag = (text) => stamp("tag", [7, 10], 0.85, "ink", text);
     const stamps = [];
-    if (size > 1)
-      stamps.push(stamp(icon ?? "batch", ORIGIN, 1, color), tag(`×${size}`));
+    if (size > 1) stamps.push(stamp(icon ?? "batch", ORIGIN, 1, color), tag(`×${size}`));
     else if (icon) {
       stamps.push(stamp(icon, ORIGIN, 1, color));
       if (parent) stamps.push(stamp("piece", [7, 7], 0.45));
@@ -226,7 +227,14 @@ class Marker {
     const found = this.roamers.get(key);
     if (found) {
       const stamps = [stamp(icon, ORIGIN, 1, color, "", found.facesLeft)];
-      figures.push({ key, at: found.at, scale: 1.4, stamps, companion: 0, isTravelling: found.isMoving });
+      figures.push({
+        key,
+        at: found.at,
+        scale: 1.4,
+        stamps,
+        companion: 0,
+        isTravelling: found.isMoving,
+      });
       tiles.push(stamp(icon, at, scale, "blue"));
       if (member.state === "blocked") tiles.push(stamp("waiting", found.at, 1.5));
     } else if (host && host.guests < beside.length) {
