@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -16,23 +15,12 @@ from flowmodel.views.animation.looks import Label, Shape, wrapped
 from flowmodel.views.animation.replay import Replay
 from flowmodel.views.animation.scene import Scene
 from flowmodel.views.animation.sprites import ICONS
-from flowmodel.views.animation.trips import Whereabouts, whereabouts
+from flowmodel.views.animation.travellers import Travellers
 
 #: Where the members that an entity holds stand, from its middle.
 BESIDE = (-15 + 6j, 15 + 6j, -15 - 9j)
 #: Where a server's icon is, from the middle of its tile.
 ABOVE = -29j
-#: Where a carrier that faces right has its load, by its icon; "" is any other.
-LOADS = {"": 17 + 1j, "cart": -13j, "truck": -5 - 16j, "car": -15j, "bed": 2 - 10j}
-#: Where those who stand at one node wait, in turn, from the node.
-PARKING = [
-    0j,
-    *(
-        radius * 1j ** (1 + turn * 4 / count)
-        for radius, count in ((30, 6), (54, 11))
-        for turn in range(count)
-    ),
-]
 #: Riders that are closer together than this are drawn as one pile.
 PILE_WIDTH = 1.5
 ICON_COLORS = {"serving": "accent", "down": "alarm", "off duty": "road"}
@@ -87,7 +75,7 @@ class Marker:
     def marks(self, frame: Frame) -> Marks:
         self._frame, self._marks = frame, Marks()
         each = list(zip(self._elements, self._scene.spots, frame.views, strict=True))
-        self._find_travellers(frame)
+        self._travellers = Travellers(self._elements, frame, self._scene.floor_scale)
         for element, spot, view in each:
             (self._riders if element.motion else self._occupants)(element, spot, view)
             self._words(element, spot, view)
@@ -97,53 +85,10 @@ class Marker:
                 self._member(element, spot, member)
         return self._marks
 
-    def _find_travellers(self, frame: Frame) -> None:
-        """Where on the floor each member that moves is drawn, and each entity in a Move."""
-        scale, parked = self._scene.floor_scale, Counter[complex]()
-
-        def placed(found: Whereabouts) -> Whereabouts:
-            if found.is_moving:
-                return found._replace(at=found.at * scale)
-            parked[found.at] += 1
-            return found._replace(
-                at=found.at * scale + PARKING[(parked[found.at] - 1) % len(PARKING)]
-            )
-
-        each = list(zip(self._elements, frame.views, strict=True))
-        alone = {
-            entity: whereabouts(course, frame.time)
-            for element, view in each
-            if element.kind == "move"
-            for entity, course in view.courses.items()
-        }
-        self._roamers: dict[tuple[int, int], Whereabouts] = {}
-        self._loads: dict[int, Whereabouts] = {}
-        for element, view in each:
-            for member in view.members if element.kind == "pool" and element.point else ():
-                found = whereabouts(
-                    view.courses.get(member.seat, [(0, *(element.point or (0, 0)))]), frame.time
-                )
-                load = alone.get(member.entity)
-                carries = load is not None and abs(load.at - found.at) * scale < 1
-                if (
-                    member.state in ("serving", "setup")
-                    and member.entity
-                    and not carries
-                    and not found.is_moving
-                ):
-                    continue  # It is drawn beside its entity.
-                found = self._roamers[member.place, member.seat] = placed(found)
-                if carries:
-                    del alone[member.entity]
-                    offset = LOADS.get(element.icon or "", LOADS[""])
-                    offset = -offset.conjugate() if found.faces_left else offset
-                    self._loads[member.entity] = found._replace(at=found.at + offset)
-        self._loads |= {entity: placed(found) for entity, found in alone.items()}
-
     def _occupants(self, element: Element, spot: Spot, view: View) -> None:
         line, rank = spot.line, 0
         for occupant, *others in view.groups:
-            if found := self._loads.get(occupant.event.entity):
+            if found := self._travellers.entities.get(occupant.event.entity):
                 self._entity(occupant, found.at, 1).is_travelling = found.is_moving
                 continue
             if (seat := occupant.event.seat) >= 0:
@@ -217,7 +162,7 @@ class Marker:
             return
         icon, key = element.icon or "person", (member.place, member.seat)
         host, room = self._hosts.get(member.entity, (None, []))
-        if found := self._roamers.get(key):
+        if found := self._travellers.members.get(key):
             stamp = Stamp(icon, color=color, is_mirrored=found.faces_left)
             marks.figures.append(Figure(key, found.at, 1.4, [stamp], 0, found.is_moving))
             marks.tiles.append(Stamp(icon, at, scale, "blue"))

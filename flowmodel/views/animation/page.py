@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from PIL.Image import Image
 
-from flowmodel.views.animation import glide, looks, marks, palette
+from flowmodel.views.animation import glide, looks, marks, palette, travellers
 from flowmodel.views.animation.clock import Clock
 from flowmodel.views.animation.events import FOREVER, Event
 from flowmodel.views.animation.layout.pinned import has_coordinates
@@ -32,6 +32,7 @@ _SCRIPTS = (
     "replay",
     "frame",
     "words",
+    "travellers",
     "marks",
     "glide",
     "brush",
@@ -107,8 +108,8 @@ def _data(result: SimulatedFlow, replay: Replay, title: str) -> dict[str, Any]:
             "legible": LEGIBLE,
             "dashes": looks.DASHES,
             "beside": marks.BESIDE,
-            "loads": marks.LOADS,
-            "parking": marks.PARKING,
+            "loads": travellers.LOADS,
+            "parking": travellers.PARKING,
             "above": marks.ABOVE,
             "pileWidth": marks.PILE_WIDTH,
             "iconColors": marks.ICON_COLORS,

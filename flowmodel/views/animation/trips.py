@@ -1,4 +1,4 @@
-"""Where a traveller is on the floor. ``web/frame.js`` has the same ``whereabouts``."""
+"""Where a traveller is on the floor. ``web/travellers.js`` has the same ``whereabouts``."""
 
 from __future__ import annotations
 

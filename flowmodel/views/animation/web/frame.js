@@ -4,16 +4,6 @@
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 const countIn = (members, state) => members.filter((member) => member.state === state).length;
 
-/** Where a traveller is on a `Course` of trips.py. */
-function whereabouts(course, time) {
-  const after = countWhile(course, ([when]) => when <= time);
-  const [start, ...here] = course[Math.max(after - 1, 0)];
-  const [end, ...there] = course[Math.min(after, course.length - 1)];
-  const before = course.slice(0, after + 1).findLast(([, x]) => x !== there[0]);
-  const at = toward(here, there, end > start ? (time - start) / (end - start) : 0);
-  return { at, facesLeft: before?.[1] > there[0], isMoving: end > start };
-}
-
 class View {
   constructor(element, tally) {
     Object.assign(this, tally, {

@@ -85,7 +85,7 @@ class Marker {
     // A member of a batch is found at its leader.
     const ringed = frame.entities.get(this.followed)?.event.leader || this.followed;
     Object.assign(this, { frame, kindOf, ringed, drawn: marks });
-    this.findTravellers(frame, scene.floorScale);
+    this.travellers = new Travellers(frame, scene.floorScale, this.replay.looks);
     frame.views.forEach((view, n) => {
       if (view.element.motion) this.riders(scene.spots[n], view);
       else this.occupants(scene.spots[n], view);
@@ -105,38 +105,6 @@ class Marker {
     return marks;
   }
 
-  /** Where on the floor each member that moves is drawn, and each entity in a Move. */
-  findTravellers({ views, time }, scale) {
-    const { parking, loads } = this.replay.looks;
-    const [parked, alone] = [new Map(), new Map()];
-    const placed = (found) => {
-      const [at, node] = [moved(ORIGIN, found.at, scale), found.at.join()];
-      if (found.isMoving) return { ...found, at };
-      parked.set(node, (parked.get(node) ?? 0) + 1);
-      return { ...found, at: moved(at, parking[(parked.get(node) - 1) % parking.length]) };
-    };
-    for (const { courses } of views.filter(({ element }) => element.kind === "move"))
-      for (const [entity, course] of courses) alone.set(entity, whereabouts(course, time));
-    Object.assign(this, { roamers: new Map(), loads: new Map() });
-    for (const { element, members, courses } of views) {
-      for (const { place, seat, entity, state } of element.kind === "pool" && element.point
-        ? members
-        : []) {
-        const there = whereabouts(courses.get(seat) ?? [[0, ...element.point]], time);
-        const carries = alone.has(entity) && distance(alone.get(entity).at, there.at) * scale < 1;
-        // One at work is drawn beside its entity.
-        if (["serving", "setup"].includes(state) && entity && !carries && !there.isMoving) continue;
-        const found = placed(there);
-        this.roamers.set(`${place} ${seat}`, found);
-        if (!carries) continue;
-        alone.delete(entity);
-        const [x, y] = loads[element.icon] ?? loads[""];
-        this.loads.set(entity, { ...found, at: moved(found.at, [found.facesLeft ? -x : x, y]) });
-      }
-    }
-    for (const [entity, found] of alone) this.loads.set(entity, placed(found));
-  }
-
   /** The entity that is followed, or a piece of it. */
   isRinged(entity) {
     if (!this.ringed || !entity) return false;
@@ -153,7 +121,7 @@ class Marker {
     for (const group of view.groups) {
       const occupant = this.chosen(group);
       const { seat, entity } = occupant.event;
-      const found = this.loads.get(entity);
+      const found = this.travellers.entities.get(entity);
       if (found) this.entity(occupant, found.at, 1).isTravelling = found.isMoving;
       else if (seat >= 0) this.entity(occupant, cellAt(seats, seat), seats.scale, sizeOf(group));
       else if (rank++ % line.each === 0 || this.isRinged(entity))
@@ -224,7 +192,7 @@ class Marker {
     }
     const [icon, key] = [element.icon ?? "person", `${member.place} ${member.seat}`];
     const host = this.hosts.get(member.entity);
-    const found = this.roamers.get(key);
+    const found = this.travellers.members.get(key);
     if (found) {
       const stamps = [stamp(icon, ORIGIN, 1, color, "", found.facesLeft)];
       figures.push({
