@@ -71,6 +71,7 @@ class Engine:
         self.seen = Counter()  # how often each feature came into play
         self.busy = Counter()  # the time in work or travel, by entity and component
         self.gone = set()
+        self.has_special_needs = "pool_options" in case
         self.last_piece = []  # (parent, piece): the piece's time stands for the parent's
         self.paths, self.makers = [], []
         self.stocks = {n: Stock(self, n, spec) for n, spec in case.get("stocks", {}).items()}
@@ -143,9 +144,11 @@ class Engine:
     def waiting(self):
         return [each for process in self.processes for each in process.waiting()]
 
-    def outranked(self, request, stay):
+    def outranked(self, waiting):
+        request = waiting.request
         return any(
-            each.stay is not stay
+            each.stay is not waiting.stay
+            and not each.is_in_line_with(waiting)
             and each.request.rank < request.rank
             and each.request.pools() & request.pools()
             and each.request.plan()
@@ -170,7 +173,7 @@ class Engine:
             first = min(able, key=lambda each: each.request.rank)
             if sum(each.request.rank == first.request.rank for each in able) > 1:
                 self.leave_open("which of two requests that rank alike goes first")
-            first.start()
+            next(each for each in able if each is first or each.is_in_line_with(first)).start()
         return bool(able)
 
     def try_gate(self, queue):

@@ -30,6 +30,7 @@ class Gatherer(Process):
     """Its links are never open: it takes its entities when the hand-overs are done."""
 
     takes_any = True
+    taking = False
 
     def is_open(self, stay, link):
         return False
@@ -41,22 +42,31 @@ class Gatherer(Process):
             lines.setdefault(offer[0], []).append(offer)
         groups = {}
         while lines := {sender: line for sender, line in lines.items() if line}:
-            offer = min(lines.values(), key=lambda line: line[0][1].stamp).pop(0)
+            by_age = self.spec.get("pull", "oldest") == "oldest"
+            offer = min(lines.values(), key=lambda line: by_age and line[0][1].stamp).pop(0)
             groups.setdefault(offer[1].entity.kind if key in self.spec else None, []).append(offer)
-        return groups.values()
+        return sorted(groups.values(), key=lambda group: group[0][1].stamp)
 
-    def waiting_outside(self):
-        for offers in self.whole_sets()[:1]:
-            first = offers[0][1]
-            yield Waiting(self.request_for(first), partial(self.take_all, offers), first)
+    def candidates(self):
+        for offers in [] if self.taking else self.whole_sets():
+            start = partial(self.take_all, offers)
+            yield Waiting(self.request_of(offers), start, Stay(offers[0][1].entity), self)
+
+    def request_of(self, offers):
+        return self.request_for(offers[0][1])
+
+    def requests_outside(self):
+        return [each.request for each in self.waiting_outside()]
 
     def take_all(self, offers):
         job = Job(self.stand_in([stay.entity for _, stay, _ in offers]), process=self)
-        job.ask(self.request_for(offers[0][1]))
+        job.ask(self.request_of(offers))
         job.take_staff()
         self.stays.append(job)
+        self.taking = True
         for sender, stay, link in offers:
             sender.send(stay, link)
+        self.taking = False
         job.come_in()
         job.proceed()
         for sender, _, _ in offers:
@@ -89,6 +99,9 @@ class Loader(Gatherer):
 
 
 class Assemble(Gatherer):
+    def request_of(self, offers):
+        return self.request(offers[0][1].entity, min(stay.stamp for _, stay, _ in offers))
+
     def whole_sets(self):
         kits = []
         for group in self.groups("match"):

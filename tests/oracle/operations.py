@@ -107,6 +107,9 @@ class Network:
         queue, process = self.queue(), self.process()
         if self.dice.chance(0.12):
             queue["gate"] = {"below": [process["name"], self.dice.between(1, 2)]}
+        elif process["servers"] and "preempt" not in process:
+            # Only a pull asks for the head afresh, so time alone must not open a link.
+            queue |= self.sometimes(0.2, order={"turning": [2, 0, 1]}, reorder=True)
         if self.dice.chance(0.1):
             return self.link(queue, self.add(frozen.path(self.dice, "")), process)
         return self.link(queue, process)
@@ -119,13 +122,14 @@ class Network:
 
     def oven(self, _):
         queue, oven = self.queue(), self.process()
-        least = self.dice.one_of(1, 1, 1, 2)
+        least = self.dice.one_of(1, 1, 1, 2) if queue["capacity"] != 1 else 1
         oven |= {"batch": [least, least + self.dice.between(0, 2)], "servers": self.servers()}
         oven |= self.sometimes(0.3, batch_by="kind")
         return self.link(queue, oven)
 
     def assembly(self, _):
         main, side, bench = self.queue(), self.queue(), self.process()
+        side["capacity"] = side["capacity"] and side["capacity"] + 1
         parts = {main["name"]: 1, side["name"]: self.dice.one_of(1, 1, 2)}
         bench |= {"kind": "Assemble", "parts": parts, "servers": self.servers()}
         bench |= self.sometimes(0.25, match="kind")
@@ -183,7 +187,6 @@ class Network:
         if spec["order"] == "fifo":
             del spec["order"]
         spec |= self.sometimes(0.15, overtaking=True)
-        spec |= self.sometimes(0.08, order={"turning": [2, 0, 1]}, reorder=True)
         spec |= self.sometimes(0.06, gate={"shifts": [[0, 1], [3, 0]], "cycle": dice.between(4, 7)})
         return self.add(spec)
 

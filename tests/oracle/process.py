@@ -44,10 +44,10 @@ class Process(Station):
         request = self.request_for(stay)
         if not request.plan():
             return False
-        if not self.engine.withheld:
+        if not self.engine.withheld and not self.may_preempt():
             return True
-        offered = any(each.stay is stay for each in self.waiting())
-        return offered and not self.engine.outranked(request, stay)
+        offers = [each for each in self.waiting_outside() if each.stay is stay]
+        return offers and not self.engine.outranked(offers[0])
 
     def claim(self, stay, link):
         super().claim(stay, link)
@@ -150,15 +150,22 @@ class Process(Station):
         yield from self.waiting_outside()
 
     def waiting_outside(self):
-        offers = {}
+        """Of each need, the first entity at each input, and of those the most urgent."""
+        firsts = {}
+        for each in self.candidates():
+            request = each.request
+            wants = tuple(need[:3] for need in request.needs), tuple(request.stocks.items())
+            by_sender = firsts.setdefault((wants, self.may_preempt() and request.rank[0]), {})
+            first = by_sender.setdefault(each.sender, each)
+            if request.rank[0] < first.request.rank[0] and self.engine.has_special_needs:
+                self.engine.leave_open("whether a more urgent entity is on offer behind another")
+        return [min(e.values(), key=lambda each: each.request.rank[0]) for e in firsts.values()]
+
+    def candidates(self):
         for sender, stay, link in self.offers(busy_too=True, all_willing=True):
             if self.is_gate(link):
-                request = self.request_for(stay)
-                wants = tuple(need[:3] for need in request.needs), tuple(request.stocks.items())
                 start = partial(self.take_from, sender, stay, link)
-                offers.setdefault(wants, {}).setdefault(sender, Waiting(request, start, stay))
-        for by_sender in offers.values():
-            yield min(by_sender.values(), key=lambda each: each.request.rank[0])
+                yield Waiting(self.request_for(stay), start, stay, sender)
 
     def take_from(self, sender, stay, link):
         sender.send(stay, link)
@@ -167,15 +174,18 @@ class Process(Station):
     def demand_for(self, stock):
         if stock not in self.stocks:
             return 0
-        jobs = self.coming + self.stays
-        inside = [job.request for job in jobs if job.request]
-        outside = {offer[1] for offer in self.offers(busy_too=True) if self.is_gate(offer[2])}
+        inside = [job.request for job in self.coming + self.stays if job.request]
+        return sum(request.stocks.get(stock, 0) for request in inside + self.requests_outside())
+
+    def requests_outside(self):
+        """Of those on offer, and of all who can go nowhere else."""
+        stays = {each.stay for each in self.waiting_outside()}
+        if any(stay.link is None for stay in stays):
+            self.engine.leave_open("whether an entity with a choice of links demands stock")
         for sender in self.inputs:
-            if isinstance(sender, Station) and all(
-                stock in getattr(link, "stocks", ()) for link in sender.outputs
-            ):
-                outside |= {stay for stay in sender.ready if not stay.quits}
-        return sum(r.stocks.get(stock, 0) for r in [*inside, *map(self.request_for, outside)])
+            if isinstance(sender, Station) and all(link is self for link in sender.outputs):
+                stays |= {stay for stay in sender.ready if not stay.quits}
+        return [self.request_for(stay) for stay in stays]
 
 
 class Seize(Process):

@@ -135,17 +135,14 @@ class Request:
         """A pool for each need and whom to interrupt, or None if it cannot start now."""
         if any(stock.level < amount for stock, amount in self.stocks.items()):
             return None
-        chosen, victims = [], {}
-        for need in self.needs:
-            pools = [pool for pool in need.pools if not self.must_give_way(pool)]
+        allowed = {need: [p for p in need.pools if not self.must_give_way(p)] for need in self.needs}
+        victims = {}
+        for need, pools in allowed.items():
             ways = [(pool, victims) for pool in pools]
             ways += [(p, self.victims_for(need, p, victims)) for p in pools if p.preempt]
-            way = next((way for way in ways if is_met(need, *way)), None)
-            if not way:
-                return None
-            chosen.append(way[0])
-            victims = way[1]
-        return chosen, victims
+            victims = next((way[1] for way in ways if is_met(need, *way)), victims)
+        fit = [[p for p in allowed[need] if is_met(need, p, victims)] for need in self.needs]
+        return ([pools[0] for pools in fit], victims) if all(fit) else None
 
     def must_give_way(self, pool):
         waiting = self.engine.waiting() if pool.strict else []
@@ -206,3 +203,9 @@ class Waiting(NamedTuple):
     request: Request
     start: object  # call it to start what the request is for
     stay: object = None
+    sender: object = None  # where it waits, if that is outside
+
+    def is_in_line_with(self, other):
+        """Whether the order of the component that both wait in decides between them."""
+        alike = self.sender is other.sender and self.request.rank[0] == other.request.rank[0]
+        return alike and self.sender and self.stay.link is other.stay.link

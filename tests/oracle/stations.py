@@ -111,8 +111,6 @@ class Exit(Node):
     def receive(self, entity):
         self.expected -= 1
         self.engine.write(self, "receive", entity)
-        if self.spec.get("lost"):
-            self.engine.write(self, "lost", entity)
         self.engine.depart(entity)
 
 

@@ -84,7 +84,8 @@ class Job(Stay):
     def take_staff(self):
         self.request.grant()
         for member in self.request.members[::-1]:
-            self.entity.served_by[member.pool] = member
+            for entity in self.entity.with_parts():
+                entity.served_by[member.pool] = member
         if self.process.spec["kind"] == "Seize":
             self.request.work = None
             self.entity.held.append(self.request)
@@ -97,7 +98,7 @@ class Job(Stay):
             return False
         if any(pool in freed and not pool.is_ample() for pool in self.process.shared):
             return False
-        return request.plan() and not self.engine.outranked(request, self)
+        return request.plan() and not self.engine.outranked(Waiting(request, None, self))
 
     def release_staff(self):
         self.request.give_back([m for m in self.request.members if m is not self.server])
@@ -109,7 +110,7 @@ class Job(Stay):
 
     def is_ending(self, member=None):
         if self.served:
-            return not self.wrapping
+            return True
         ends = self.timer and self.timer.action == self.end_service
         return ends and self.timer.time == self.engine.now
 
@@ -138,9 +139,9 @@ class Job(Stay):
             if not self.goes_ahead(self.request):
                 return
             self.take_staff()
-        self.begun, self.since = True, self.engine.now
         if "setup" in self.process.spec and not self.prepare_setup():
             return
+        self.begun, self.since = True, self.engine.now
         if self.setup:
             self.timer = self.engine.advance(self.setup, self.end_setup)
         elif self.server and self.server.uptime < self.service:
