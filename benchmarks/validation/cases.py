@@ -6,6 +6,7 @@ from benchmarks.validation import (
     against_ciw,
     answers,
     conveyor,
+    holding,
     lines,
     operations,
     queues,
@@ -41,6 +42,11 @@ CASES: tuple[Case, ...] = (
     operations.abandonment,
     operations.breakdowns,
     conveyor.conveyors,
+    holding.preemption,
+    holding.fork_join,
+    holding.repairmen,
+    holding.conwip,
+    holding.reordering,
     *SLOW,
 )
 
