@@ -7,6 +7,7 @@ import json
 import math
 import shutil
 import tempfile
+import time
 from collections.abc import Mapping, Sequence
 from contextlib import chdir, redirect_stdout
 from itertools import product
@@ -21,7 +22,7 @@ import flowmodel as fm
 from benchmarks.validation import certainty, exact_plans, theory
 from benchmarks.validation.rows import Bar, Rows
 
-SEEDS = range(1, 21)
+SEEDS = range(101, 121)
 #: The seed of every run that checks an answer, which no search uses.
 CHECKING_SEED = 99
 NOTEBOOK = Path(__file__).parents[2] / "notebooks" / "study.ipynb"
@@ -59,8 +60,8 @@ def cheapest_agents(_: int) -> Rows:
 
     `optimize` picks the fewest of 1 to 30 agents who answer 80% within a third of a talk, at a
     load of 10. Erlang C gives 76.9% for 12 and 89.5% for 13. A run has about 1,000 calls after
-    its warm-up; the budget is the default, and the seeds are 1 to 20. Runs are counted with the
-    40 fresh ones.
+    its warm-up; the budget is the default, and the seeds are 101 to 120. Runs are counted with
+    the 40 fresh ones.
 
     Certainty is how often a method picks the best, in 400 trials (4,000 for a sweep) that draw
     from the noise of 100 other seeds around the exact values. The sweep has the fewest runs that
@@ -149,7 +150,7 @@ def many_choices(_: int) -> Rows:
 
     Six M/M/c stations in a row, each with seven sizes to choose from. The cost is wages plus 10
     for each unit of mean wait, and Jackson's theorem gives it exactly. The search starts from the
-    dearest sizes, with a budget of 600 runs of about 300 entities, on seeds 1 to 10.
+    dearest sizes, with a budget of 600 runs of about 300 entities, on seeds 101 to 110.
     """
     chain = fm.Arrivals("door", fm.Every(fm.Exponential(1)))
     for station, load in enumerate(LOADS):
@@ -186,12 +187,12 @@ def flat_rate(_: int) -> Rows:
     """Shifts for a flat rate
 
     `find_shifts` staffs each hour of a repeating 6 hours, so that 80% of calls of 5 min are
-    answered within 20 s. Its seed is 1.
+    answered within 20 s. Its seed is 101.
     """
     rows = Rows()
     for load in (2, 10, 40):
         shifts = call_centre(fm.Every(fm.Exponential(5 / load)), 5).find_shifts(
-            "agents", period=60, within=1 / 3, share=0.8, cycle=360, until=420, warmup=60, seed=1
+            "agents", period=60, within=1 / 3, share=0.8, cycle=360, until=420, warmup=60, seed=101
         )
         exact, levels = exact_plans.agents(load, 1 / 15, 0.8), shifts.table()["on_duty"]
         rows.append(
@@ -214,14 +215,14 @@ def swinging_rate(_: int) -> Rows:
 
     Calls come at 100 an hour, swinging by half over the day, and take an hour on average. The
     target for each hour is 90% within 2 min; one agent more or less moves that by up to 3 points.
-    `find_shifts` has seed 1. Each roster is then run for 400 days on other seeds, which measures
+    `find_shifts` has seed 101. Each roster is then run for 400 days on other seeds, which measures
     an hour to about ±2 points. Erlang C by the hour staffs for the calls that come, and not for
     those still going on, so it is short of staff while the rate falls.
     """
     model = call_centre(fm.Rates(SWINGING, block=60, per=60, repeat=True), 60)
     length = {"until": 30 * 60, "warmup": 6 * 60}
     found = model.find_shifts(
-        "agents", period=60, within=2, share=0.9, cycle=1440, seed=1, **length
+        "agents", period=60, within=2, share=0.9, cycle=1440, seed=SEEDS[0], **length
     )
     hourly = [exact_plans.agents(load, 2 / 60, 0.9) for load in SWINGING]
 
@@ -230,11 +231,12 @@ def swinging_rate(_: int) -> Rows:
         # Six more hours let the last calls of the day end.
         runs = staffed.replicate(400, until=36 * 60, warmup=6 * 60, seed=CHECKING_SEED, period=60)
         shares = runs.service_level(2, period=60)["mean"][:24]
+        below, above = (shares < 0.85).sum(), (shares > 0.95).sum()
         return Bar(
-            f"Worst and best hour, {label} ({hours:,} agent-hours)",
-            "85% to 95%" if close else "expected to miss",
-            f"{shares.min():.1%} to {shares.max():.1%}",
-            ((shares - 0.9).abs().max() <= 0.05) == close,
+            f"{label}, with {hours:,} agent-hours",
+            "every hour from 85% to 95%" if close else "misses, with some hour below 85%",
+            f"{shares.min():.1%} to {shares.max():.1%}; {below} hours below and {above} above",
+            below == above == 0 if close else below > 0,
         )
 
     by_formula = fm.Shifts({60 * hour: size for hour, size in enumerate(hourly)}, cycle=1440)
@@ -277,8 +279,8 @@ def refitted(truth: Any, seed: int) -> tuple[Any, float]:
 def fits(_: int) -> Rows:
     """Fitted distributions
 
-    `fit` gets 2,000 draws that SciPy made, on seeds 1 to 20. The gap is the largest between the
-    fitted and the true distribution function. Below 0.036, a Kolmogorov-Smirnov test at 1% on
+    `fit` gets 2,000 draws that SciPy made, on seeds 101 to 120. The gap is the largest between
+    the fitted and the true distribution function. Below 0.036, a Kolmogorov-Smirnov test at 1% on
     that many draws would not tell the two apart.
     """
     rows = Rows()
@@ -296,15 +298,16 @@ def study_notebook(_: int) -> Rows:
     [The study notebook](../notebooks/study.ipynb) reads a made-up log of 4,965 calls, fits its
     inputs, checks the model against the log, finds shifts for each half hour and writes a report.
     Another program made the log, from lognormal talks with a mean of 6 min and a deviation of 4.
-    The notebook takes about 30 s of processor time, on one core; it is meant to take under two
-    minutes.
+    The time is that of its code in one process, without starting Python or importing flowmodel.
     """
     cells = json.loads(NOTEBOOK.read_text(encoding="utf-8"))["cells"]
     code = "\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code")
     made: dict[str, Any] = {}
     with tempfile.TemporaryDirectory() as folder, chdir(folder), redirect_stdout(io.StringIO()):
         shutil.copytree(NOTEBOOK.parent / "data", "data")
+        began = time.process_time()
         exec(code, made)
+        seconds = time.process_time() - began
     plt.close("all")
     lines, talk = sum(bool(line.strip()) for line in code.splitlines()), made["talk"].best
     logged = made["log"].service_level(1 / 3)
@@ -312,6 +315,7 @@ def study_notebook(_: int) -> Rows:
     worst = made["shifts"].table()["service_level"].min()
     return [
         Bar("Lines of code", "at most 30", str(lines), lines <= 30),
+        Bar("Processor time", "under 120 s", f"{seconds:.0f} s", seconds < 120),
         Bar(
             "Fitted talks",
             "6 and 4, within 5%",

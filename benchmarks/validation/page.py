@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import inspect
+import re
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Sequence
 
 from benchmarks.validation.queues import CUSTOMERS, RUNS
 from benchmarks.validation.rows import ROUNDING, STRICT, Bar, Case, Estimate, Match, Rows
@@ -14,23 +15,32 @@ _HEADINGS = {
     Bar: "| Figure | Required | Measured | Result |\n|---|---|---|---|",
     Match: "| Compared | How many | Largest difference | Result |\n|---|--:|--:|---|",
 }
+_ROW = re.compile(r"\| .* \| (pass|pass, outside 95%|\*\*FAIL\*\*) \|")
 
 
-def page(findings: Mapping[Case, Rows]) -> str:
-    sections = [section(case, rows) for case, rows in findings.items()]
-    every = [row for rows in findings.values() for row in rows]
-    return "\n\n".join(["# Validation", *_introduction(every), *sections]) + "\n"
+def rewritten(old: str, cases: Sequence[Case], case: Case, rows: Rows) -> str:
+    """The page with these findings for one of its cases, and the old ones for the rest."""
+    parts = [*re.split(r"\n\n(?=## )", old.strip()), section(case, rows)]
+    by_heading = {part.partition("\n")[0]: part for part in parts}
+    headings = (f"## {inspect.getdoc(each)}".partition("\n")[0] for each in cases)
+    sections = "\n\n".join(filter(None, map(by_heading.get, headings)))
+    return "\n\n".join(["# Validation", *_introduction(sections), sections]) + "\n"
 
 
-def _introduction(rows: Rows) -> list[str]:
-    random = [row for row in rows if isinstance(row, Estimate) and row.sd > 0]
+def _introduction(sections: str) -> list[str]:
+    rows = [line[2:-2].split(" | ") for line in sections.splitlines() if _ROW.fullmatch(line)]
+    # Only an estimate has five cells, and it is random if the ends of its interval differ.
+    random = [row for row in rows if len(row) == 5 and len(set(row[3].split(" to "))) == 2]
+    passed = sum(row[-1].startswith("pass") for row in rows)
     paragraphs = [
         "`python -m benchmarks.validate` checks flowmodel against queueing theory, exact Markov "
-        "chains and other simulators, and writes this page. The cases are in "
-        "[benchmarks/validation](../benchmarks/validation), and the tests run them too.",
-        f"**{sum(row.passed for row in rows)} of {len(rows)} checks pass.** Of the {len(random)} "
+        "chains and other simulators, and writes this page. Name some of the cases in "
+        "[benchmarks/validation](../benchmarks/validation) to rewrite only those, or `quick` for "
+        "all but the long searches and fits at the end. The tests run the quick cases too, and "
+        "smaller versions of the rest.",
+        f"**{passed} of {len(rows)} checks pass.** Of the {len(random)} "
         f"that are random estimates, the 95% interval misses the expected value in "
-        f"{sum(not row.covered for row in random)}. A correct engine misses about "
+        f"{sum(row[-1] != 'pass' for row in random)}. A correct engine misses about "
         f"{0.05 * len(random):.0f} on average, and misses come in clusters, since the rows of one "
         "table share their runs.",
         "## The criterion",
