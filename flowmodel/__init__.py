@@ -7,7 +7,7 @@ from flowmodel.components.arrivals import Arrivals
 from flowmodel.components.assemble import Assemble
 from flowmodel.components.batch import Batch, Unbatch
 from flowmodel.components.conveyor import Conveyor
-from flowmodel.components.custom import Component
+from flowmodel.components.custom import Component, Here
 from flowmodel.components.entry import Entry
 from flowmodel.components.exit import Exit
 from flowmodel.components.move import Move
@@ -16,6 +16,7 @@ from flowmodel.components.process import Process
 from flowmodel.components.queue import Queue
 from flowmodel.components.seize import Release, Seize
 from flowmodel.components.split import Join, Split
+from flowmodel.engine.handle import Handle
 from flowmodel.entity import Entity
 from flowmodel.errors import DeadlockError, ModelError
 from flowmodel.inputs.by import By
@@ -37,7 +38,15 @@ from flowmodel.inputs.needs import AnyOf, Same
 from flowmodel.inputs.on_demand import OnDemand
 from flowmodel.inputs.patterns import At, Counts, Every, Rates
 from flowmodel.inputs.quantities import Draw, InOrder, Pick
-from flowmodel.inputs.routes import Choose, FirstOpen, Itinerary, RoundRobin, Shares, Shortest
+from flowmodel.inputs.routes import (
+    Choose,
+    FirstOpen,
+    Itinerary,
+    RoundRobin,
+    Route,
+    Shares,
+    Shortest,
+)
 from flowmodel.inputs.staff import Pool, Shifts
 from flowmodel.inputs.stock import Stock
 from flowmodel.records.trace import Trace, assert_same_trace
@@ -118,6 +127,8 @@ __all__ = [
     "Floor",
     "FoundShifts",
     "Gamma",
+    "Handle",
+    "Here",
     "InOrder",
     "Interval",
     "Itinerary",
@@ -140,6 +151,7 @@ __all__ = [
     "Replications",
     "Result",
     "RoundRobin",
+    "Route",
     "Same",
     "Seize",
     "Setup",

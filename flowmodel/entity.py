@@ -98,7 +98,12 @@ class Entity:
         return name in (self.members[0].attributes or ())
 
     def get(self, name: str, default: Any = None) -> Any:
-        """An attribute, or ``default`` if the entity does not have it."""
+        """An attribute that the entity may not have.
+
+        Args:
+            name: The attribute's name.
+            default: What to give if it has none of that name.
+        """
         if self.parts is not None:
             return self.parts[0].get(name, default)
         return default if self.attributes is None else self.attributes.get(name, default)

@@ -27,7 +27,9 @@ class UnknownName(ModelError, KeyError):
 class DeadlockError(RuntimeError):
     """Entities wait on each other for good.
 
-    ``ring`` names the components that block each other, and ``result`` is the run so far.
+    Attributes:
+        ring: The names of the components that block each other.
+        result: The ``Result`` of the run so far.
     """
 
     def __init__(self, message: str, ring: tuple[str, ...], result: Any) -> None:

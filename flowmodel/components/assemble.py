@@ -25,14 +25,32 @@ if TYPE_CHECKING:
 class Assemble(Process):
     """A Process that starts when its inputs have a whole kit, and takes that at once.
 
-    The first entity of the first of ``parts`` goes on, and the rest are consumed. It has the other
-    arguments of a Process, except ``batch``.
+    The first entity of the first of ``parts`` goes on, and the rest are consumed.
 
     Args:
         name: Unique in the model.
         time: A number, a distribution, a By or a function of the entity that goes on.
         parts: How many come from each input, by its name, such as ``{"frames": 1, "wheels": 2}``.
         match: An attribute whose value all of a kit must share.
+        servers: A number, Shifts, or None for unlimited. The default is 1, or None if it needs a
+            pool.
+        needs: What each job takes besides its kit, written as for a Process.
+        priority: Among jobs that want the same, the lowest goes first.
+        preempt: If given, a job of lower ``priority`` takes the server of a running one, which will
+            later "resume", "restart" or "resample".
+        wrap_up: How long server and staff stay busy after the service, while the entity goes on.
+        batch: Leave it out: an Assemble takes one kit at a time.
+        batch_by: Leave it out, like ``batch``.
+        makes: What each job adds to stocks, such as ``{gears: 2}``.
+        failures: How its servers break down.
+        setup: When they change over.
+        cost: For each server and unit of time on duty.
+        icon: How the replay draws a server: a name such as "machine", or an emoji.
+        route: Which link an entity takes, if there are several.
+        pull: As for a Process. It is ``parts`` that says how many come from each input.
+        at: Its node of the floor, or its point in the diagram.
+        on_enter: Called with each entity as it comes in.
+        on_leave: Called with each entity as it leaves.
     """
 
     parts: Mapping[str, int]

@@ -40,6 +40,10 @@ class Batch(Puller):
         by: An attribute whose value all of a batch must share.
         capacity: How many it holds, in finished batches and in those that are forming.
         route: Which link a batch takes, if there are several.
+        pull: Which input a free place takes from: the "oldest" entity, or the "first" input.
+        at: Its node of the floor, or its point in the diagram.
+        on_enter: Called with each entity as it comes in.
+        on_leave: Called with each entity as it leaves.
     """
 
     _: KW_ONLY
@@ -152,6 +156,10 @@ class Unbatch(Puller):
         name: Unique in the model.
         capacity: It takes the next batch only while it holds fewer entities than this.
         route: Which link each part takes, if there are several.
+        pull: Which input a free place takes from: the "oldest" entity, or the "first" input.
+        at: Its node of the floor, or its point in the diagram.
+        on_enter: Called with each entity as it comes in.
+        on_leave: Called with each entity as it leaves.
     """
 
     _: KW_ONLY

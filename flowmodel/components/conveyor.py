@@ -27,9 +27,19 @@ _GAP = (GIVE_OUT + 1) / 2
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Conveyor(Puller):
-    """Carries items to its end, where they wait. It takes one when the last is ``spacing`` along.
+    """A belt that carries items to its end, where they wait. When full, it blocks its sender.
 
-    Items close up behind a blocked head; with ``accumulating=False`` the whole belt stops.
+    Args:
+        name: Unique in the model.
+        length: From end to end, in any unit of length.
+        speed: In that unit for each unit of time.
+        spacing: The length that an item takes up. The next gets on when the last is this far along.
+        accumulating: Whether items close up behind a blocked head. If not, the whole belt stops.
+        route: Which link an entity takes, if there are several.
+        pull: Which input a free place takes from: the "oldest" entity, or the "first" input.
+        at: Its node of the floor, or its point in the diagram.
+        on_enter: Called with each entity as it comes in.
+        on_leave: Called with each entity as it leaves.
     """
 
     _: KW_ONLY

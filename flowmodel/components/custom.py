@@ -32,15 +32,28 @@ _BEFORE_ALL_ELSE = -2
 class Component(Puller):
     """Subclass this and write ``run`` to make a component of your own.
 
-    It holds up to ``capacity`` entities, and gets blocking, routes, figures, a trace and an
-    animation like any other. Keep what changes during a run inside ``run``, not on ``self``.
+    It gets blocking, routes, figures, a trace and an animation like any other. Keep what changes
+    during a run inside ``run``, not on ``self``.
+
+    Args:
+        name: Unique in the model.
+        capacity: How many entities it holds, or None for any number.
+        route: Which link an entity takes, if there are several.
+        pull: Which input a free place takes from: the "oldest" entity, or the "first" input.
+        at: Its node of the floor, or its point in the diagram.
+        on_enter: Called with each entity as it comes in.
+        on_leave: Called with each entity as it leaves.
     """
 
     _: KW_ONLY
     capacity: int | None = None
 
     def run(self, here: Here) -> Generator[simpy.Event, Any, None]:
-        """The component's SimPy process."""
+        """The component's SimPy process, written as a generator.
+
+        Args:
+            here: What it can see and do in this run.
+        """
         raise NotImplementedError
 
     def check(self) -> None:
@@ -59,7 +72,7 @@ class Component(Puller):
 
 
 class Here:
-    """What a user's component can see and do in one run."""
+    """What your own ``Component`` can see and do in one run. Its ``run`` is handed one."""
 
     def __init__(self, station: _CustomStation) -> None:
         self._station = station
@@ -69,10 +82,12 @@ class Here:
 
     @property
     def env(self) -> simpy.Environment:
+        """The SimPy environment."""
         return self._station.clock.env
 
     @property
     def now(self) -> float:
+        """The time in the run."""
         return self._station.clock.sync()
 
     @property
@@ -88,12 +103,22 @@ class Here:
         return self._station.take()
 
     def advance(self, delay: float, callback: Callable[[], object] | None = None) -> simpy.Event:
-        """An event that happens after ``delay``, and calls ``callback`` if there is one."""
+        """An event that happens after a delay.
+
+        Args:
+            delay: How long from now, at least 0.
+            callback: If given, it is called then, with no arguments.
+        """
         where = f"{self._station.node.label}: at time {self.now:g}, the delay of advance"
         return self.jump(self.now + values.not_negative(where, delay), callback)
 
     def jump(self, time: float, callback: Callable[[], object] | None = None) -> simpy.Event:
-        """Like ``advance``, but at exactly ``time``."""
+        """An event that happens at an exact time.
+
+        Args:
+            time: When, which is now or later.
+            callback: If given, it is called then, with no arguments.
+        """
         where = f"{self._station.node.label}: at time {self.now:g}, the time of jump"
         if callback is not None and not callable(callback):
             where = f"{self._station.node.label}: a timer's callback"
@@ -101,11 +126,19 @@ class Here:
         return self._station.set_timer(values.finite(where, time), callback)
 
     def release(self, entity: Entity) -> None:
-        """Make an entity ready. It leaves as soon as it has an open link."""
+        """Make an entity ready. It leaves as soon as it has an open link.
+
+        Args:
+            entity: One of ``entities``.
+        """
         self._station.let_go(entity, lost=False)
 
     def lose(self, entity: Entity) -> None:
-        """Turn an entity away."""
+        """Turn an entity away, so that it counts as lost.
+
+        Args:
+            entity: One of ``entities``.
+        """
         self._station.let_go(entity, lost=True)
 
     def wait(self, entity: Entity, cause: str | None = None) -> None:
@@ -125,12 +158,22 @@ class Here:
         waits.begin(entity, station.number, waits.number(cause or station.node.name))
 
     def work(self, entity: Entity) -> None:
-        """Count one of ``entities`` as being worked on from now."""
+        """Count an entity as being worked on from now.
+
+        Args:
+            entity: One of ``entities``.
+        """
         self._station.check_held(entity, "be worked on")
         self._station.run.waits.end(entity)
 
     def draw(self, duration: Duration, entity: Entity | None = None, name: str = "time") -> float:
-        """The next value of a duration, from the stream ``"<component>.<name>"``."""
+        """The next value of a duration, which follows the run's seed.
+
+        Args:
+            duration: A number, a distribution, a By or a function of the entity.
+            entity: Whom it is for, if the duration reads attributes.
+            name: It draws from the stream ``"<component>.<name>"``. Use one name for each duration.
+        """
         # Equal descriptions share a sampler, so that one written inside a loop goes on in order.
         if name not in self._samplers or self._samplers[name][0] != duration:
             self._samplers[name] = duration, self._new_sampler(duration, name)
@@ -149,7 +192,11 @@ class Here:
         return duration_sampler(duration, stream)
 
     def show(self, text: object) -> None:
-        """Set what the animation shows as this component's activity."""
+        """Set what the animation shows as this component's activity.
+
+        Args:
+            text: A few words, such as "green".
+        """
         self._station.clock.sync()
         self._station.note("show", None, str(text))
 

@@ -56,7 +56,16 @@ class WayInStation(Station[W]):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Entry(WayIn):
-    """A way in. If what follows is full, entities wait here; with "lose" they are lost."""
+    """A way in, from Arrivals or from your own process with ``sim[name].put()``.
+
+    Args:
+        name: Unique in the model.
+        when_full: Whether one that has no open link is to "wait" here, or we "lose" it.
+        route: Which link an entity takes, if there are several.
+        at: Its node of the floor, or its point in the diagram.
+        on_enter: Called with each entity as it comes in.
+        on_leave: Called with each entity as it leaves.
+    """
 
     role: ClassVar = "door"
 

@@ -31,6 +31,7 @@ class Exit(Node):
         lost: Whether those who end here count as lost, as scrap does, and not as throughput.
         at: Its node of the floor, or its point in the diagram.
         on_enter: Called with each entity as it comes in.
+        on_leave: Leave it out: nothing leaves an Exit, so use ``on_enter``.
     """
 
     _: KW_ONLY

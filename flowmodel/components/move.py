@@ -51,6 +51,7 @@ class Move(Puller):
         pull: Among equal priorities, whether the "oldest" entity or the "first" input is served.
         on_enter: Called with each entity as it is picked up.
         on_leave: Called with each entity as it leaves.
+        at: Its point in the diagram. It stands at no node of the floor.
     """
 
     _: KW_ONLY

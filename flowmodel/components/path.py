@@ -27,10 +27,21 @@ _OVERSHOOT = 0.001
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Path(Node):
-    """Carries entities at ``speed``, ``spacing`` apart, over ``length`` or ``start`` to ``end``.
+    """Carries entities one way, in order, from its one input to its one output.
 
-    With ``step`` they move once per step of time, as in the original; without, smoothly.
     An entity claims its place beyond the path before it sets out.
+
+    Args:
+        name: Unique in the model.
+        speed: In units of length for each unit of time.
+        length: From end to end. Give this, or ``start`` and ``end``.
+        start: The point ``(x, y)`` at which it begins.
+        end: The point at which it ends.
+        spacing: The least distance between entities.
+        step: If given, entities move once in each such step of time. By default they move smoothly.
+        at: Its node of the floor, or its point in the diagram.
+        on_enter: Called with each entity as it comes in.
+        on_leave: Called with each entity as it leaves.
     """
 
     _: KW_ONLY

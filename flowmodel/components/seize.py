@@ -35,6 +35,11 @@ class Seize(Puller):
         name: Unique in the model.
         needs: As for a Process, such as ``{beds: 1}``.
         priority: Among those who want the same, the lowest goes first.
+        route: Which link an entity takes, if there are several.
+        pull: Among equal priorities, whether the "oldest" entity or the "first" input is served.
+        at: Its node of the floor, or its point in the diagram.
+        on_enter: Called with each entity as it comes in.
+        on_leave: Called with each entity as it leaves.
     """
 
     needs: described.Needs
@@ -115,6 +120,10 @@ class Release(Sender):
         name: Unique in the model.
         pool: The pool whose members it gives back, or None for all that it holds.
         after: How long they stay busy, as for cleaning a room. The entity goes on at once.
+        route: Which link an entity takes, if there are several.
+        at: Its node of the floor, or its point in the diagram.
+        on_enter: Called with each entity as it comes in.
+        on_leave: Called with each entity as it leaves.
     """
 
     pool: Pool | None = None

@@ -40,6 +40,9 @@ class Split(Node):
         name: Unique in the model.
         pieces: How many go down each link: a number, a distribution, a By or a function of the
             entity; or a dict of those by the link's name.
+        at: Its node of the floor, or its point in the diagram.
+        on_enter: Called with each entity as it comes in.
+        on_leave: Called with each piece as it leaves.
     """
 
     pieces: Amount | Mapping[str, Amount] = 1
@@ -119,6 +122,9 @@ class Join(Sender):
     Args:
         name: Unique in the model.
         route: Which link the parent takes, if there are several.
+        at: Its node of the floor, or its point in the diagram.
+        on_enter: Called with each piece as it comes in.
+        on_leave: Called with each parent as it leaves.
     """
 
     joins_pieces: ClassVar = True

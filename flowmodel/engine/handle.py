@@ -104,7 +104,7 @@ class View:
 
 
 class Handle:
-    """One component, pool or stock in a run."""
+    """One component, pool or stock as it is now: ``sim[name]``, or ``entity.sim[name]``."""
 
     def __init__(self, run: Run, name: str) -> None:
         self._run, self._label = run, run.network[name].label
@@ -215,7 +215,12 @@ class Handle:
         return visitors.open_servers(self._station, self._station.port.holder)
 
     def put(self, attributes: Mapping[str, Any] | None = None, /, **more: Any) -> Entity:
-        """Create an entity in an Entry, now, with these attributes."""
+        """Create an entity in an Entry, now, and return it.
+
+        Args:
+            attributes: Its attributes, as a dict.
+            **more: Or as keywords.
+        """
         if self._station is None:
             raise ModelError(f"{self._label} has no put(). Entities come in through an Entry.")
         return self._station.put({**(attributes or {}), **more})

@@ -100,6 +100,13 @@ Settle = Callable[[Entity], Lane]
 
 
 class Route(values.Described, ABC):
+    """Which link an entity takes: the type of every ``route=``.
+
+    It is the base of ``RoundRobin``, ``Shares`` and the rest. For a rule of your own, give a
+    function to ``Choose``. A link is named by the next component, or by the first one beyond it
+    that is not a Path.
+    """
+
     #: Whether the route must see each entity even where there is only one link.
     sees_every_entity = False
 
@@ -145,7 +152,12 @@ class FirstOpen(Route):
 
 @dataclass(frozen=True, repr=False)
 class Shortest(Route):
-    """The open link whose target holds or expects fewest, counting those in ``also``."""
+    """The open link whose target holds or expects fewest, or the first of those on a tie.
+
+    Args:
+        also: For a link, other components whose entities count too, such as ``{"lane 1": ["booth
+            1"]}``.
+    """
 
     also: Mapping[str, Sequence[str]] | None = None
 
@@ -170,7 +182,13 @@ class Shortest(Route):
 
 @dataclass(frozen=True, repr=False)
 class Shares(Route):
-    """A link by chance: a dict by link name, a list in link order, or one of those per block."""
+    """A link by chance.
+
+    Args:
+        shares: The probability of each link, summing to 1: a dict by name, such as ``{"home": 0.7,
+            "x-ray": 0.3}``, or a list in link order. On Arrivals with Counts or Rates it may be a
+            list of those, one for each block.
+    """
 
     shares: Mapping[str, float] | Sequence[float] | Sequence[Sequence[float] | Mapping[str, float]]
 
@@ -265,7 +283,11 @@ def _lane_named(junction: Junction, lanes: Sequence[Lane]) -> Callable[[object, 
 
 @dataclass(frozen=True, repr=False)
 class Choose(Route):
-    """The link that ``function(entity)`` names."""
+    """The link that your own function names.
+
+    Args:
+        function: Called with the entity, it returns the name of a link.
+    """
 
     function: Callable[[Entity], str]
     sees_every_entity = True
@@ -280,7 +302,12 @@ class Choose(Route):
 
 @dataclass(frozen=True, repr=False)
 class Itinerary(Route):
-    """The next link in the list that is the entity's ``attribute``; after the last, ``then``."""
+    """The next link in the entity's own list of stops.
+
+    Args:
+        attribute: The name of the attribute that holds the list of link names.
+        then: The link to take after the last stop. Without one, running out is an error.
+    """
 
     attribute: str
     then: str | None = None

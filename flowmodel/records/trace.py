@@ -73,7 +73,10 @@ class Note(NamedTuple):
 
 
 class Trace(Sequence[TraceRow]):
-    """Rows of ``(time, component, action, entity, position)``, in the order they happened."""
+    """Rows of ``(time, component, action, entity, position)``, in the order they happened.
+
+    It is ``result.trace`` after a run with ``trace=True``: a sequence of named tuples.
+    """
 
     def __init__(self, packed: NDArray[Any], names: Sequence[str]) -> None:
         self._packed = packed
@@ -123,14 +126,23 @@ class Trace(Sequence[TraceRow]):
         return table
 
     def write(self, path: FilePath) -> None:
-        """Write the rows as CSV, from which ``Trace.read`` gets the same floats back."""
+        """Write the rows as CSV, from which ``Trace.read`` gets the same floats back.
+
+        Args:
+            path: The file, which is written whole or not at all.
+        """
         from flowmodel.records.trace_file import write_trace
 
         write_trace(self, path)
 
     @staticmethod
     def read(path: FilePath, *, encoding: str = "utf-8") -> Trace:
-        """Read a trace from CSV."""
+        """Read a trace from CSV.
+
+        Args:
+            path: A file from ``write``, which a spreadsheet may have saved again.
+            encoding: That of the file.
+        """
         from flowmodel.records.trace_file import read_trace
 
         return read_trace(path, encoding)
@@ -169,7 +181,12 @@ class Tracer:
 
 
 def assert_same_trace(actual: Iterable[Sequence[Any]], expected: Iterable[Sequence[Any]]) -> None:
-    """Raise an AssertionError that shows the first difference, with the rows around it."""
+    """Raise an AssertionError that shows the first difference, with the rows around it.
+
+    Args:
+        actual: A Trace, or a list of its rows as tuples.
+        expected: The same, which ``actual`` must equal exactly.
+    """
     __tracebackhide__ = True
     if actual is None or expected is None:
         raise AssertionError("There is no trace to compare. Run the model with trace=True.")

@@ -79,7 +79,10 @@ def run_alone(model: Model, settings: Settings, until: float | None) -> Result:
 
 
 class Simulation:
-    """A run in progress. ``Model.start`` makes one."""
+    """A run in progress. ``Model.start`` makes one.
+
+    ``sim["line"]`` is the ``Handle`` of a component, pool or stock.
+    """
 
     def __init__(
         self, model: Model, settings: Settings, env: simpy.Environment | None, alone: bool = False
@@ -92,10 +95,12 @@ class Simulation:
 
     @property
     def env(self) -> simpy.Environment:
+        """The SimPy environment."""
         return self._clock.env
 
     @property
     def now(self) -> float:
+        """The time in the run."""
         return self._clock.sync()
 
     @property
@@ -108,11 +113,21 @@ class Simulation:
         return self._run.view[name]
 
     def advance(self, delay: float, callback: Callable[[], object]) -> None:
-        """Call ``callback()`` after ``delay``."""
+        """Call a function after a delay.
+
+        Args:
+            delay: How long from now, at least 0.
+            callback: Called with no arguments.
+        """
         self.jump(self.now + values.not_negative("advance: delay", delay), callback)
 
     def jump(self, time: float, callback: Callable[[], object]) -> None:
-        """Call ``callback()`` at exactly ``time``."""
+        """Call a function at an exact time.
+
+        Args:
+            time: When, which is now or later.
+            callback: Called with no arguments.
+        """
         if not callable(callback):
             raise values.refusal("A timer's callback", "a function with no arguments", callback)
         self._clock.sync()
@@ -127,7 +142,12 @@ class Simulation:
         return stepped
 
     def run(self, until: float | None = None) -> Result:
-        """Run on up to, but not including, ``until``, or until nothing more can move."""
+        """Run on, and return the result so far.
+
+        Args:
+            until: The time to stop, before any event at that time. By default, when nothing more
+                can move.
+        """
         if until is None:
             _check_arrivals_end(self._model)
         elif values.finite("until", until) < self.now:
