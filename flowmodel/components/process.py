@@ -368,6 +368,9 @@ class ProcessStation(Station[Process]):
         super().wire()
         self.port.receive = self._receive
         _warn_of_a_pile(self)
+        direct = all(link.next is self.port for link in self.port.inputs)
+        #: Whether a job needs no more than to find any server free.
+        self._servers_suffice = direct and not (self.admission or self._changeovers)
         if self.servers is not None:
             self.port.watch("on_leave", self._left)
             self.on_set_out = None if self.together else self._expect
@@ -379,6 +382,7 @@ class ProcessStation(Station[Process]):
         port, timers, servers = self.port, self.actor.timers, self.servers
         hand_over, release = self.run.hand_over, self._dispatcher.release
         breakdowns, goes_at_once = self._breakdowns, not (self._makes or self.gathers)
+        wraps_up, wears_out = self._wrap_up, self.node.failures and self.node.failures.by == "busy"
         if servers and breakdowns:
             for member in servers.members:
                 breakdowns.start_uptime(member)
@@ -391,21 +395,29 @@ class ProcessStation(Station[Process]):
                 self._pause(job, timer_is_over=True)
                 self.work(job)
                 continue
-            server, finished = job.server, job.length == job.left
-            job.left, job.timer = None if finished else job.left - job.length, None
-            if finished and not (self._wrap_up and self._begin_wrap_up(job)):
+            server = job.server
+            job.timer = None
+            if job.length != job.left:  # Its server has worn out.
+                job.left -= job.length
+                self._wear(job, server)
+                continue
+            job.left = None
+            if not (wraps_up and self._begin_wrap_up(job)):
                 if job.members:
                     release(job)
                 if server is not None:
                     server.team.set(server, BLOCKED)
-            if server is not None and breakdowns:
-                server.life -= job.length
-                if server.life <= 0:
-                    breakdowns.fail(server)
-            if finished and goes_at_once:
+            if wears_out:
+                self._wear(job, server)
+            if goes_at_once:
                 hand_over(port, job.entity)
-            elif finished:
+            else:
                 self._make(job, 0)
+
+    def _wear(self, job: Job, server: Any) -> None:
+        server.life -= job.length
+        if server.life <= 0 and self._breakdowns:
+            self._breakdowns.fail(server)
 
     # Getting a server
 
@@ -415,15 +427,23 @@ class ProcessStation(Station[Process]):
             self.servers.expect(1)
 
     def _receive(self, entity: Entity) -> None:
-        time, servers, job = self._time(entity), self.servers, self._admitted.pop(entity, None)
-        if job is None:
-            admission, now = self.admission, self.clock.now
-            job = admission.request(entity) if admission else Job(entity, None, None, 0, now)
+        time = self._time(entity)
+        admission = self.admission
+        job: Job
+        if admission is None:
+            job = Job(entity, None, None, 0, self.clock.now)
+        else:
+            job = admission.admitted.pop(entity, None) or admission.request(entity)
         job.station = self
         job.whole = job.left = time
         job.server = job.timer = job.began = job.setup_left = job.kind = None
+        servers = self.servers
         if servers is not None:
             self._jobs[entity] = job
+            if self._servers_suffice and servers.free:
+                job.server = servers.take(job, SERVING)
+                self.work(job)
+                return
             if self._changeovers:
                 job.kind = self._changeovers.kind_of(entity)
             if entity in self._walking_up:
@@ -451,11 +471,14 @@ class ProcessStation(Station[Process]):
 
     def _left(self, entity: Entity, link: Link) -> None:
         job = self._jobs.pop(entity)
-        if job not in self.wrapping_up:
+        server: Any = job.server
+        if self._wrap_up and job in self.wrapping_up:
+            self.wrapping_up[job] = stand_in = self.run.nobody()
+            self.port.places[stand_in] = None
+        elif self.together or self._without_server or server.team.excess:
             self._unseat(job)
-            return
-        self.wrapping_up[job] = stand_in = self.run.nobody()
-        self.port.places[stand_in] = None
+        else:
+            server.team.give_back(server)
 
     def _unseat(self, job: Job) -> None:
         server: Any = job.server
@@ -504,26 +527,33 @@ class ProcessStation(Station[Process]):
 
     def work(self, job: Job) -> None:
         """Begin a stretch."""
-        server, length, setups = job.server, job.left, self._changeovers
+        server = job.server
+        length = job.left
         if job.coming:
             self._waits.begin(job.entity, self.number, job.need.lacked)
             if server is not None:
                 server.team.set(server, RESERVED)
             return
-        if server is not None:
-            doing = SERVING
-            if setups:
-                job.setup_left = setups.begin(server, job.entity, job.kind, job.setup_left) or None
-            if setups and job.setup_left:
-                if not setups.has_crew(job):
-                    server.team.set(server, RESERVED)
-                    return
-                length, doing = job.setup_left, SETUP
-            elif length > server.life:
+        if server is None:
+            pass
+        elif self._changeovers and self._needs_setup(job, server, self._changeovers):
+            if not self._changeovers.has_crew(job):
+                server.team.set(server, RESERVED)
+                return
+            length = job.setup_left
+            server.team.set(server, SETUP)
+        else:
+            if length > server.life:
                 length = server.life
-            if server.doing != doing:
-                server.team.set(server, doing)
-        job.began, job.length, job.timer = self.clock.now, length, self.actor.advance(length, job)
+            if server.doing != SERVING:
+                server.team.set(server, SERVING)
+        job.began = self.clock.now
+        job.length = length
+        job.timer = self.actor.advance(length, job)
+
+    def _needs_setup(self, job: Job, server: Member, setups: Changeovers) -> bool:
+        job.setup_left = setups.begin(server, job.entity, job.kind, job.setup_left) or None
+        return job.setup_left is not None
 
     # After the service
 

@@ -37,12 +37,13 @@ class Timer(simpy.Event):
     else:
         __init__ = object.__init__  # Event's own would make a list for each of millions.
     _ok = True
-    actor: Actor
-    live = True
+    #: None once it has been cancelled.
+    actor: Any
 
     @property
     def env(self) -> simpy.Environment:  # type: ignore[override]
-        return self.actor.clock.env
+        clock: Clock = self.actor.clock if self.actor else self._value
+        return clock.env
 
     @cached_property
     def callbacks(self) -> list[Callable[[Any], None]]:  # type: ignore[override]
@@ -50,14 +51,15 @@ class Timer(simpy.Event):
 
     def cancel(self) -> None:
         """Call this only while the timer is still to come."""
-        self.live, self._value = False, None
-        self.actor.clock.background += 1
+        self._value = clock = self.actor.clock
+        self.actor = None
+        clock.background += 1
 
     def fire(self) -> None:
-        if self.live:
-            self.actor.resume(self._value)
+        if self.actor is None:
+            self._value.background -= 1
         else:
-            self.actor.clock.background -= 1
+            self.actor.resume(self._value)
 
 
 class Alarm(Timer):
@@ -66,8 +68,9 @@ class Alarm(Timer):
     background: bool
 
     def fire(self) -> None:
-        self.actor.clock.background -= self.background
-        self.actor.resume(self._value)
+        actor = self.actor
+        actor.clock.background -= self.background
+        actor.clock.do(actor.send, self._value, actor.process)
 
 
 class Outcome(simpy.Event):
@@ -135,7 +138,7 @@ class Clock:
         outer, env._active_proc = env._active_proc, process
         try:
             send(value)
-            if not busy:
+            if self.due and not busy:
                 self._settle()
         except BaseException as error:
             self.failure = error
@@ -153,7 +156,7 @@ class Clock:
     def step(self) -> bool:
         """Process the next event, if there is one."""
         heap = self.heap
-        while heap and type(heap[0][3]) is Timer and not heap[0][3].live:
+        while heap and type(heap[0][3]) is Timer and heap[0][3].actor is None:
             heappop(heap)[3].fire()
         if not heap:
             return False
@@ -176,12 +179,14 @@ class Clock:
         # A real-time or instrumented environment must see every step.
         plain = getattr(env.step, "__func__", None) is simpy.Environment.step
         instant, allowance = math.nan, 0
-        while len(heap) > (self.background if endless else 0) and heap[0][0] < until:
+        while True:
+            if len(heap) <= (self.background if endless else 0) or heap[0][0] >= until:
+                break
             time, _, _, event = heap[0]
             if type(event) is Timer and plain:
                 self._run_timers(until)
                 continue
-            if type(event) is Timer and not event.live:
+            if type(event) is Timer and event.actor is None:
                 heappop(heap)[3].fire()
                 continue
             if endless and time > self.now and over():
@@ -194,29 +199,38 @@ class Clock:
                     f"The clock is stuck at {time:g}: timers with no delay keep setting each "
                     "other. Give the loop a delay above 0."
                 )
-            self.now = float(time)
-            env.step()
+            if type(event) is Alarm and plain:
+                env._now = heappop(heap)[0]
+                event.fire()
+            else:
+                self.now = float(time)
+                env.step()
         self.sync()
 
     def _run_timers(self, until: float) -> None:
         """``env.step`` and ``do`` written out, since this loop is where a run spends its time."""
-        env, heap, due, endless = self.env, self.heap, self.due, until == math.inf
+        env, heap, due = self.env, self.heap, self.due
         self.busy = True
         try:
-            while len(heap) > (self.background if endless else 0):
-                time, _, _, timer = heap[0]
-                if time >= until or type(timer) is not Timer:
+            while True:  # CPython 3.11 optimizes a loop only if it has no condition.
+                if not heap:
                     return
-                heappop(heap)
-                if not timer.live:
+                entry = heappop(heap)
+                time, _, _, timer = entry
+                if time >= until or type(timer) is not Timer:
+                    heappush(heap, entry)
+                    return
+                actor = timer.actor
+                if actor is None:
                     self.background -= 1
                     continue
                 self.now = env._now = time
-                actor = timer.actor
                 env._active_proc = actor.process
                 actor.send(timer._value)
-                if due:
-                    self._settle()
+                while due:
+                    action = next(iter(due))
+                    del due[action]
+                    action()
         except BaseException as error:
             self.failure = error
             raise

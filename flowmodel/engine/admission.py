@@ -54,6 +54,8 @@ class Admission:
         #: The links on which entities wait for it.
         self.links: list[Link] = []
         self._offer: Request | None = None
+        #: Whether the offer is always the head of one line, at a priority that stays.
+        self._one_line = False
         #: The grants of the entities that are being handed over.
         self.admitted: dict[Entity, Any] = {}
 
@@ -82,17 +84,29 @@ class Admission:
             if sender.limited or sender.only is None:
                 sender.watch("on_ready", self._touch)
             self._volatile |= sender.only is None and sender.line.volatile
+        direct = len(self.links) == 1 and self.links[0].sender.only is self.links[0]
+        self._one_line = direct and not self._volatile
 
     def _touch(self, entity: Entity | None = None) -> None:
         self._dispatcher.stale[self] = None
 
     def _gate(self, link: Link) -> Callable[[Entity], bool]:
         dispatcher, need, stale = self._dispatcher, self._need, self._dispatcher.stale
+        kind, priority = self._kind, self.priority
 
         def is_open(entity: Entity) -> bool:
-            if need.fits() and not (dispatcher.held & need.mask and self._must_yield(entity, link)):
-                return True
-            stale[self] = None
+            if need.fits():
+                if not (dispatcher.held & need.mask and self._must_yield(entity, link)):
+                    return True
+                stale[self] = None
+            elif self._offer is None and self._one_line:
+                # This is all that ``refresh`` would do.
+                self._offer = offer = kind(entity, self, need, priority(entity), entity.ready)
+                offer.link = link
+                need.add(offer)
+                stale.pop(self, None)
+            elif not self._one_line or self._offer.entity is not entity:  # type: ignore[union-attr]
+                stale[self] = None
             if link.cause != need.lacked:
                 self.hold_up(link, need.lacked)
             return False
@@ -103,7 +117,7 @@ class Admission:
         """While members that came free are held, whether it is somebody else's turn first."""
         dispatcher = self._dispatcher
         dispatcher.held |= self.mask
-        if self._offer is not None or link.sender.only is None or len(self.links) > 1:
+        if self._offer is not None or not self._one_line:
             self.refresh()
             if self._offer is not None and self._offer.entity is not entity:
                 return True
@@ -125,10 +139,10 @@ class Admission:
         def left(entity: Entity, link: Link) -> None:
             # The sender pulls before the entity is received, and nobody may take its staff then.
             if link.next is port:
-                if entity not in admitted:
-                    admitted[entity] = kind(entity, self, need, priority(entity), entity.ready)
-                    dispatcher.grant(admitted[entity])
-                request = admitted[entity]
+                request = admitted.get(entity)
+                if request is None:
+                    admitted[entity] = request = kind(entity, self, need, priority(entity), 0)
+                    dispatcher.grant(request)
                 request.asked = request.since = entity.ready
             if sender.line or self._offer is not None:
                 dispatcher.stale[self] = None
@@ -174,7 +188,7 @@ class Admission:
         self._offer = request.link = None
         if link.cause != request.need.lacked:
             self.hold_up(link, request.need.lacked)
-        if len(self.links) > 1:
+        if not self._one_line:
             self._touch()
         self.admitted[entity] = request
         if link.call is None:

@@ -66,7 +66,11 @@ def take_snapshot(run: Run, now: float) -> Snapshot:
             wait = grant.taken - grant.asked
             stays += pack_row(grant.entity.id, team.code, 0, grant.taken, now, now, wait)
 
-    counts = {name: station.port.peak_by(now) for name, station in run.stations.items()}
+    counts = {
+        name: station.port.peak_by(now)
+        for name, station in run.stations.items()
+        if station.node.role != "exit"
+    }
     servers = {s.node.name: t for s in stations if (t := s.server_times(now)) is not None}
     ring, why = find_deadlock(run) or ((), "")
     return Snapshot(

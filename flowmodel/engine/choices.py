@@ -131,8 +131,8 @@ class Choice(Need):
                 interrupt(holder, lacking[0].preempt)
         return victims if max(short.values(), default=0) <= 0 else {}
 
-    def take(self, request: Request, take: Callable[[PoolTeam, Member | None], Member]) -> None:
-        """Carry out the plan, with ``take`` for each member."""
+    def take(self, request: Request) -> None:
+        """Carry out the plan."""
         plan = self.plan(request)
         assert plan is not None
         for victim, how in plan[1].items():
@@ -144,7 +144,8 @@ class Choice(Need):
             named = [m for m in self.named if m.team is source and m.doing != OFF_DUTY]
             for position in range(number):
                 chosen = named[position] if position < len(named) else None
-                member = take(source, chosen or (source.choose and source.choose(request)))
+                chosen = chosen or (source.choose and source.choose(request))
+                member = self._run.dispatcher.take(request, source, chosen)
                 if source.remembers and not position:
                     self._run.holdings.remember(request.entity, member)
         if self.stocks:

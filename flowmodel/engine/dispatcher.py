@@ -27,7 +27,8 @@ class Dispatcher:
     """
 
     def __init__(self, run: Run) -> None:
-        self._run, self._clock, self._rows = run, run.clock, run.log.stays.buffer
+        self._run, self._clock, self._system = run, run.clock, run.system
+        self._record = run.log.stays.buffer.extend
         self.needs: WeakValueDictionary[Any, Need] = WeakValueDictionary()
         self.bits, self.turns = count(), count()
         #: The admissions whose offers may be out of date, and those whose always may be.
@@ -45,6 +46,7 @@ class Dispatcher:
         """Grant a request now and return True, or let it wait."""
         need = request.need
         request.asked = self._clock.now
+        request.turn = next(self.turns)
         if self.held & need.mask:
             self.held |= need.mask
         else:
@@ -57,14 +59,14 @@ class Dispatcher:
         return False
 
     def enlist(self, request: Request) -> None:
-        request.turn = next(self.turns)
         request.need.add(request)
         self._woken[request.need] = None
 
     def withdraw(self, request: Request) -> None:
         need = request.need
         need.remove(request)
-        self._woken[need] = None
+        if need.waiting:
+            self._woken[need] = None
         if not need.plain:
             for source in need.sources:
                 if source.strict:
@@ -72,21 +74,23 @@ class Dispatcher:
 
     def grant(self, request: Request) -> None:
         request.taken = now = self._clock.now
-        members: list[Member] = []
+        request.members = members = []
         need: Any = request.need
-        for team in need.one_by_one:  # The loop is ``take`` below, written out.
+        for team in need.one_by_one:  # The loop is ``take``, written out.
             member = team.take(request, SERVING)
             members.append(member)
             team.users[member] = None
-            team.busy.add(1, now)
+            busy = team.busy
+            if busy.count >= busy.peak:
+                busy.mind_peak(now)
+            busy.count += 1
         if not need.plain:
-            need.take(request, lambda team, member: self._take(request, members, team, member))
-        request.members = members
+            need.take(request)
 
-    def _take(
-        self, request: Request, members: list[Member], team: PoolTeam, member: Member | None
-    ) -> Member:
-        members.append(member := team.take(request, SERVING, member))
+    def take(self, request: Request, team: PoolTeam, member: Member | None) -> Member:
+        """Add a free member to a grant: that one, or else the longest idle."""
+        assert request.members is not None
+        request.members.append(member := team.take(request, SERVING, member))
         team.users[member] = None
         team.busy.add(1, request.taken)
         return member
@@ -99,21 +103,25 @@ class Dispatcher:
                 self.withdraw(request)
             return
         request.members = None
-        now, taken, inside = self._clock.now, request.taken, self._run.system.count
+        now = self._clock.now
         for member in members:
             team = member.team
             del team.users[member]
             team.give_back(member)
-            team.busy.add(-1, now)
+            busy = team.busy
+            if busy.count > busy.peak:
+                busy.mind_peak(now)
+            busy.count -= 1
             if team.excess:
                 team.match()
             if team.code is not None:
+                taken = request.taken
                 wait = taken - request.asked
-                self._rows += pack_row(request.entity.id, team.code, 0, taken, now, now, wait)
+                self._record(pack_row(request.entity.id, team.code, 0, taken, now, now, wait))
             if team.wanted_by:
-                self._woken.update(team.wanted_by)
+                self._woken |= team.wanted_by
             # Where nobody can go short, a hold would only change the order of timers that tie.
-            if inside > team.ample_for:
+            if self._system.count > team.ample_for:
                 self.held |= team.needed_with
                 self.freed[team] = None
         self._clock.due[self._give_out] = None
@@ -155,28 +163,32 @@ class Dispatcher:
         """Start waiting requests, best first, until none of them can."""
         if self._changing_shift:
             return
-        stale, woken = self.stale, self._woken
+        woken = self._woken
         best: list[Rank] = []
         while True:
-            if stale or self.volatile:
+            if self.stale or self.volatile:
                 self.refresh()
+            just_checked = not best
             while woken:
                 need = woken.popitem()[0]
-                if need.waiting and need.fits(need.waiting[0][3]):
-                    heappush(best, need.waiting[0])
+                if need.waiting:
+                    rank = need.waiting[0]
+                    if need.fits(rank[3]):
+                        heappush(best, rank)
             if not best:
                 break
             rank = heappop(best)
             request = rank[3]
             need = request.need
-            woken[need] = None
-            if request.rank is rank is need.waiting[0] and need.fits(request):
+            if just_checked or (request.rank is rank is need.waiting[0] and need.fits(request)):
                 self.withdraw(request)
                 if request.link is None:
                     self.grant(request)
                     request.start()
                 else:
                     request.asker.call_in(request)
+            elif need.waiting and need.waiting[0] is not rank:
+                woken[need] = None
         self.held = 0
         self.freed.clear()
 

@@ -49,6 +49,7 @@ def make_hand_over(clock: Clock, log: Log) -> HandOver:
     waits for its sender's pull to end, or a port whose next entity has yet to try.
     """
     visits, full = log.visits.buffer, log.chunk_bytes
+    record, pack = visits.extend, pack_row
 
     def hand_over(port: Port, entity: Any = None, link: Any = None) -> None:
         now = clock.now
@@ -56,7 +57,8 @@ def make_hand_over(clock: Clock, log: Log) -> HandOver:
         while True:
             if link is None:
                 # Rule 4: the entity becomes ready, and the longest-ready one tries.
-                line, only = port.line, port.only
+                line = port.line
+                only = port.only
                 if entity is not None:
                     entity.ready = now
                     if port.on_ready is not None:
@@ -66,36 +68,31 @@ def make_hand_over(clock: Clock, log: Log) -> HandOver:
                     pass
                 elif only is None:
                     entity, link = line.take_sendable()
-                elif (
-                    line
-                    and len(only.claims) < only.target.capacity
-                    and (only.gate is None or only.gate(next(iter(line))))
-                ):
-                    entity, link = line.popleft(), only
+                elif line and len(only.claims) < only.target.capacity:
+                    if only.gate is None or only.gate(next(iter(line))):
+                        entity = line.popleft()
+                        link = only
 
             if link is not None:
                 # Rule 5: it leaves and claims its next place.
                 del port.places[entity]
                 link.claims[entity] = None
-                ready = entity.ready
-                wait = now - ready + entity.paused
-                entity.waited += wait
-                entity.paused = 0.0
-                visits.extend(
-                    pack_row(entity.id, link.code, link.cause, entity.entered, ready, now, wait)
+                wait = now - entity.ready + entity.paused
+                if wait:
+                    entity.waited += wait
+                    entity.paused = 0.0
+                record(
+                    pack(entity.id, link.code, link.cause, entity.entered, entity.ready, now, wait)
                 )
-                # Count.add written out, twice.
-                if now > port.changed:
-                    port.changed = now
-                    if port.count > port.peak:
-                        port.peak = port.count
-                port.count -= 1
+                count = port.count
+                if count > port.peak and now > port.changed:
+                    port.mind_peak(now)
+                port.count = count - 1
                 following = link.next
-                if now > following.changed:
-                    following.changed = now
-                    if following.count > following.peak:
-                        following.peak = following.count
-                following.count += 1
+                count = following.count
+                if count >= following.peak:
+                    following.mind_peak(now)
+                following.count = count + 1
                 if port.on_leave is not None:
                     port.on_leave(entity, link)
                 if len(visits) > full:
@@ -134,19 +131,20 @@ def make_hand_over(clock: Clock, log: Log) -> HandOver:
                             port, entity, link = source.sender, pulled, source
                             break
                     port.pulling = False
-                if port.line:
+                # The next in line tries, unless it would want the same full target.
+                if port.line and (link is not port.only or len(link.claims) < link.target.capacity):
                     stack.append((port, None, None))
 
-                port, link = link.next, None
+                port = link.next
+                link = None
                 entity.entered = now
                 port.last = entity
                 if port.on_enter is not None:
                     port.on_enter(entity)
                 if port.instant:
                     break
-                duration = port.duration
-                if duration is not None:
-                    port.advance(duration(entity), entity)
+                if port.duration is not None:
+                    port.advance(port.duration(entity), entity)
                 elif port.receive(entity):
                     entity = None
                     break

@@ -22,15 +22,19 @@ class Count:
 
     def __init__(self, since: float) -> None:
         self.count = self.peak = 0
-        #: When the count last changed, or ``since`` if that is later.
+        #: When a count above the peak last began, or ``since`` if that is later.
         self.changed = since
 
     def add(self, change: int, now: float) -> None:
+        self.mind_peak(now)
+        self.count += change
+
+    def mind_peak(self, now: float) -> None:
+        """Call this before a change, unless the count is within the peak before and after."""
         if now > self.changed:
             self.changed = now
             if self.count > self.peak:
                 self.peak = self.count
-        self.count += change
 
     def peak_by(self, now: float) -> int:
         return max(self.peak, self.count) if now > self.changed else self.peak

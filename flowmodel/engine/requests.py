@@ -138,7 +138,7 @@ class Request:
     def __lt__(self, other: Request) -> bool:
         """For those that are for no entity, or for one that could go to either of two places."""
         if self.link is None or other.link is None:
-            return self.turn < other.turn
+            return self.link is None and (other.link is not None or self.turn < other.turn)
         return self.asker.precedence(self.need) < other.asker.precedence(other.need)
 
     def start(self) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import sys
 from collections.abc import Callable, Mapping, Sequence, Sized
 from itertools import count, takewhile
 from typing import Any
@@ -182,8 +183,13 @@ class Run:
     def admit(self, port: Port, entity: Entity) -> None:
         """Bring a new entity into the system, at ``port``. It is not yet ready."""
         now = self.clock.now
-        self.system.add(1, now)
-        port.add(1, now)
+        system = self.system
+        if system.count >= system.peak:
+            system.mind_peak(now)
+        system.count += 1
+        if port.count >= port.peak:
+            port.mind_peak(now)
+        port.count += 1
         port.places[entity] = None
         port.last = entity
         if port.on_enter is not None:
@@ -212,12 +218,23 @@ class Run:
 
     def make_remover(self, port: Port, code: int) -> Callable[[Entity], None]:
         """A ``receive`` for a port in which an entity's stay ends."""
-        places, retire = port.places, self.retire
+        places, clock, system, holdings = port.places, self.clock, self.system, self.holdings
+        record, plain = self.log.stays.buffer.extend, not self.network.remembered
+        port.peak = sys.maxsize  # Nobody stays, so there is no peak to mind.
 
         def remove(entity: Entity) -> None:
             del places[entity]
-            port.count -= 1 if entity.parts is None else len(entity.members)
-            retire(entity, code)
+            if entity.parts is None and entity.attributes is None and not holdings.grants and plain:
+                # All that ``retire`` would do.
+                now = clock.now
+                port.count -= 1
+                if system.count > system.peak:
+                    system.mind_peak(now)
+                system.count -= 1
+                record(pack_row(entity.id, code, 0, entity.created, now, now, entity.waited))
+            else:
+                port.count -= len(entity.members)
+                self.retire(entity, code)
 
         return remove
 

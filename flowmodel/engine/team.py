@@ -168,7 +168,14 @@ class Team:
         """Give ``holder`` a free member: that one, or else the longest idle."""
         if self._ordinary and member is None:
             member = self.free.popitem(False)[0]
-        elif self.level == math.inf:
+            member.holder = holder
+            now = self._clock.now  # ``set`` written out, here and in ``give_back``.
+            if now > member.since:
+                member.times[IDLE] += now - member.since
+                member.since = now
+            member.doing = member.state = doing
+            return member
+        if self.level == math.inf:
             if not self._off_duty:
                 self._off_duty.append(self.member_kind(self, len(self.members), self._since))
                 self.members.append(self._off_duty[-1])
@@ -185,13 +192,17 @@ class Team:
         member.holder = None
         if self._ordinary and not member.down:
             self.free[member] = None
+            now = self._clock.now
+            if now > member.since:
+                member.times[member.state] += now - member.since
+                member.since = now
+            member.doing = member.state = IDLE
         elif self.level == math.inf:
             self._off_duty.append(member)
             self.set(member, OFF_DUTY)
-            return
         else:
             self._list(member)
-        self.set(member, IDLE)
+            self.set(member, IDLE)
 
     def set(self, member: Member, doing: int) -> None:
         member.doing = doing
@@ -218,8 +229,7 @@ class Team:
         self.failures += down and self._clock.now >= self._since
         if idle:
             self._list(member)
-        self.set(member, IDLE if idle else member.doing)
-        self.match()
+        self.set(member, member.doing)
 
     def match(self) -> None:
         """Call members in, or send them home, as far as those with a job allow."""

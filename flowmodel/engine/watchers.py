@@ -38,7 +38,7 @@ def _count_members(station: Station[Any]) -> None:
         if entity.parts is not None:
             members, now, ready = entity.members, clock.now, entity.ready
             port.count -= len(members) - 1
-            link.next.count += len(members) - 1
+            link.next.add(len(members) - 1, now)
             for member in members:
                 wait, member.paused = now - ready + member.paused, 0.0
                 member.waited += wait

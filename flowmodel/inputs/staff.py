@@ -6,7 +6,7 @@ import math
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping
 from dataclasses import KW_ONLY, dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import accumulate, count
 from typing import Literal
 
@@ -90,7 +90,12 @@ class Shifts(values.Described):
 
 
 def as_shifts(level: int | Shifts) -> Shifts:
-    return level if isinstance(level, Shifts) else Shifts({0: level})
+    return level if isinstance(level, Shifts) else _constant(level)
+
+
+@lru_cache(256)
+def _constant(level: int) -> Shifts:
+    return Shifts({0: level})
 
 
 @dataclass(frozen=True, eq=False, repr=False)

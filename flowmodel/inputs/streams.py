@@ -16,7 +16,7 @@ from flowmodel.inputs import values
 
 Floats = NDArray[np.float64]
 
-_FIRST_BLOCK, _LARGEST_BLOCK = 32, 4096
+_FIRST_BLOCK, _LARGEST_BLOCK = 128, 4096
 
 
 class Streams:
@@ -87,7 +87,7 @@ class Stream:
             )
         if self._generator is None:
             digest = hashlib.sha256(self.name.encode(errors="surrogatepass")).digest()
-            key = np.frombuffer(digest, "<u4").tolist()
+            key = [np.frombuffer(digest, "<u4").astype(np.uint32)]
             seeds = np.random.SeedSequence(self._streams.seed, spawn_key=key)
             self._generator = np.random.Generator(np.random.PCG64(seeds))
         return self._generator
