@@ -9,7 +9,7 @@ from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 
-from benchmarks.speed import lines, race, studies
+from benchmarks.speed import floor, holding, lines, race, studies
 from benchmarks.speed.timing import Table
 from flowmodel.files import replacing
 
@@ -22,7 +22,8 @@ def table_of(module: str) -> Callable[[], Table]:
 
 
 TABLES: dict[str, Callable[[], Table]] = {
-    "simpy": lambda: race.table("SimPy", lines.RACES | studies.RACES),
+    "simpy": lambda: race.table(
+"SimPy", lines.RACES | studies.RACES | holding.RACES | floor.RACES),
     "engines": lambda: race.table("The other", lines.OTHER_ENGINES),
     **{name: table_of(name) for name in ("growth", "overheads", "reading", "plotting", "replay")},
 }
