@@ -22,8 +22,7 @@ def table_of(module: str) -> Callable[[], Table]:
 
 
 TABLES: dict[str, Callable[[], Table]] = {
-    "simpy": lambda: race.table(
-"SimPy", lines.RACES | studies.RACES | holding.RACES | floor.RACES),
+    "simpy": lambda: race.table("SimPy", lines.RACES | studies.RACES | holding.RACES | floor.RACES),
     "engines": lambda: race.table("The other", lines.OTHER_ENGINES),
     **{name: table_of(name) for name in ("growth", "overheads", "reading", "plotting", "replay")},
 }

@@ -22,7 +22,9 @@ def preemption(seed: int) -> Rows:
     time = fm.By("class", {kind: fm.Exponential(mean) for kind, mean in means.items()})
     model = one_queue(door, time).replace("desk", preempt="resume", priority=lambda e: e["class"])
     runs = long_runs(model, total, seed, by="class")
-    stays, waits = (runs.interval("system", of, by="class") for of in ("mean_residence", "mean_wait"))
+    stays, waits = (
+        runs.interval("system", of, by="class") for of in ("mean_residence", "mean_wait")
+    )
     exact = theory.preemptive_residences(list(rates.values()), list(means.values()))
     return [
         *(Estimate.of(f"Mean residence, class {k}", exact[k - 1], stays[k]) for k in rates),
@@ -38,7 +40,9 @@ def fork_join(seed: int) -> Rows:
     """
     load = 0.6
     branches = [fm.Queue(f"{n} line") >> fm.Process(n, fm.Exponential(1)) for n in ("A", "B")]
-    model = fm.Model(poisson(load) >> fm.Split("fork") >> branches >> fm.Join("join") >> fm.Exit("out"))
+    model = fm.Model(
+        poisson(load) >> fm.Split("fork") >> branches >> fm.Join("join") >> fm.Exit("out")
+    )
     runs, stay = long_runs(model, load, seed, record=False), theory.fork_join_residence(load, 1)
     alone = 1 / (1 - load)
     return [
@@ -97,7 +101,9 @@ def conwip(seed: int) -> Rows:
     throughput, counts = theory.closed_line(means, cards)
     return [
         Estimate.of("Throughput", throughput, runs.interval("system", "throughput")),
-        Estimate.of("Mean residence", cards / throughput, runs.interval("system", "mean_residence")),
+        Estimate.of(
+            "Mean residence", cards / throughput, runs.interval("system", "mean_residence")
+        ),
         Estimate.of(
             "Mean queue at the slowest station",
             counts[1] - throughput * means[1],

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from flowmodel.engine.adapter import Behaviour
@@ -241,9 +242,11 @@ class MoveStation(Station[Move]):
             self._set_down(carry)
 
     def _given_a_place(self, carry: Carry) -> None:
-        # This is in the middle of a hand-over, so even no time at all takes a timer.
         carry.set_all(SERVING)
-        self.actor.advance(self._unload(carry.entity), (self._set_down, carry))
+        if time := self._unload(carry.entity):
+            self.actor.advance(time, (self._set_down, carry))
+        else:  # This is in the middle of a hand-over, which has to end first.
+            self._dispatcher.before_giving_out(partial(self._set_down, carry))
 
     def _set_down(self, carry: Carry) -> None:
         port, entity, link = self.port, carry.entity, carry.way_out

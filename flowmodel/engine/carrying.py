@@ -39,6 +39,7 @@ class Carry(Request):
         return self.way_in.sender.number
 
     def start(self) -> None:
+        self.turn = next(self.asker.station.run.dispatcher.turns)
         if not self.coming:
             self.on_gathered(self)
 
@@ -111,6 +112,7 @@ class Calls:
             carry = admission.admitted[entity] = admission.claim(entity)
         carry.way_in, carry.asked = link, min(entity.ready, run.clock.now)
         run.dispatcher.grant(carry)
+        carry.turn = next(run.dispatcher.turns)
         self._on_call(carry)
         if not carry.coming:
             return True

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from heapq import heappop, heappush
 from itertools import count
 from typing import TYPE_CHECKING, Any
@@ -137,6 +138,12 @@ class Dispatcher:
         if source is not None:
             self._woken.update(source.wanted_by)
         self._clock.due[self._give_out] = None
+
+    def before_giving_out(self, action: Callable[[], object]) -> None:
+        """Act once the hand-over under way is done, so that what it asks for is considered too."""
+        due = self._clock.due
+        due.pop(self._give_out, None)
+        due[action] = due[self._give_out] = None
 
     def hold_for_shift(self, mask: int, source: Source | None = None) -> None:
         """Give nothing out until every level has changed and every new server has pulled."""

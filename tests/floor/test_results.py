@@ -45,7 +45,7 @@ def test_replace_and_sweep_reach_ways_pools_and_moves():
     assert leaving(model) == [5, 7, 15]
     assert leaving(model.replace("a-b", capacity=None)) == [5, 5, 15]
     assert leaving(model.replace("b-c", capacity=1)) == [5, 8, 18]
-    assert leaving(model.replace("forklifts", home="c", speed=5)) == [24, 28, 40]
+    assert leaving(model.replace("forklifts", home="c", speed=5)) == [24, 28, 24 + 10 + 10]
     assert leaving(model.replace("a to c", unload=1)) == [6, 8, 17]
     sweep = model.sweep({"b-c.length": [30, 80], "a-b.capacity": [None, 1]}, 2, seed=1, jobs=1)
     distances = [runs.interval("forklifts", "distance").mean for runs in sweep.scenarios.values()]

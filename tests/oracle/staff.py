@@ -135,7 +135,9 @@ class Request:
         """A pool for each need and whom to interrupt, or None if it cannot start now."""
         if any(stock.level < amount for stock, amount in self.stocks.items()):
             return None
-        allowed = {need: [p for p in need.pools if not self.must_give_way(p)] for need in self.needs}
+        allowed = {
+            need: [p for p in need.pools if not self.must_give_way(p)] for need in self.needs
+        }
         victims = {}
         for need, pools in allowed.items():
             ways = [(pool, victims) for pool in pools]
