@@ -74,7 +74,7 @@ class Sample(Experiment):
 
     @property
     def end(self) -> Interval:
-        """When the runs ended: at ``until``, or else when the last entity left."""
+        """When the runs ended, which is at ``until``, or else when the last entity left."""
         return Interval([run.end for run in self.summaries], self.confidence)
 
     @overload

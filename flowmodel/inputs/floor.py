@@ -89,7 +89,7 @@ class Floor(values.Described):
 
     Args:
         nodes: Points by name, such as ``{"dock": (0, 0), "lathe": (30, 20)}``, with y upwards.
-        ways: The ``Way``s that join them. With none, travel is in straight lines.
+        ways: A ``Way`` for each link between two. With none, travel is in straight lines.
         distances: A from-to table in place of ways, such as ``{("dock", "lathe"): 40}``, or a
             pandas table whose rows are from and whose columns are to. It is used as given, and a
             missing reverse is the same distance. ``nodes`` then only says where to draw them.

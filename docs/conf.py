@@ -1,0 +1,35 @@
+"""Sphinx's settings for the manual's site. The README has the command that builds it."""
+
+import re
+
+from sphinx.application import Sphinx
+
+import flowmodel
+
+project = "flowmodel"
+release = flowmodel.__version__
+
+extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
+myst_heading_anchors = 3
+smartquotes_action = "D"  # Dashes only: quotes in a docstring are Python's.
+
+autodoc_typehints = "none"
+napoleon_use_ivar = True
+toc_object_entries_show_parents = "hide"
+
+html_theme = "furo"
+html_title = f"flowmodel {release}"
+html_show_copyright = False
+html_copy_source = False
+
+# Sphinx copies linked pictures, scripts and notebooks into the site, but not a folder or a page
+# from outside docs/.
+NOT_IN_THE_SITE = re.compile(r"\[([^\]]+)\]\(\.\./([\w/]+(?:\.md)?)\)")
+
+
+def name_what_is_not_in_the_site(app: Sphinx, page: str, source: list[str]) -> None:
+    source[0] = NOT_IN_THE_SITE.sub(r"\1 (`\2` in the repository)", source[0])
+
+
+def setup(app: Sphinx) -> None:
+    app.connect("source-read", name_what_is_not_in_the_site)
