@@ -9,6 +9,7 @@ import io
 import re
 import shutil
 import sys
+import tomllib
 import types
 from pathlib import Path
 
@@ -50,3 +51,17 @@ def test_links_lead_to_files_that_exist(page):
 def test_every_exported_name_is_documented():
     manual = "".join(page.read_text(encoding="utf-8") for page in PAGES)
     assert [name for name in fm.__all__ if not re.search(rf"[`.]{name}\b", manual)] == []
+
+
+def test_the_readme_lists_every_page_and_example():
+    listed = set(re.findall(r"\]\(([^)#]+)", PAGES[0].read_text(encoding="utf-8")))
+    examples = ROOT.glob("flowmodel/examples/[a-z]*.py")
+    assert {path.relative_to(ROOT).as_posix() for path in [*PAGES[1:], *examples]} - listed == set()
+
+
+def test_the_readme_lists_every_dependency():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    table = PAGES[0].read_text(encoding="utf-8").partition("## Dependencies")[2].lower()
+    cells = re.findall(r"^\| ([\w, -]+) \|", table, re.M)[1:]
+    listed = {name for cell in cells for name in cell.split(", ")}
+    assert listed == {re.match(r"[\w-]+", line)[0] for line in project["dependencies"]}

@@ -48,18 +48,19 @@ def shell(tmp_path):
     return run
 
 
-def assert_example_ran(printed, folder):
-    assert re.search(r"^system +46 +46 ", printed, re.M)
-    assert list(folder.glob("figures/two_queues*.png"))
-    assert list(folder.glob("figures/two_queues*.html"))
+def assert_example_ran(name, printed, folder):
+    assert "\nsystem " in printed
+    assert list(folder.glob(f"figures/{name}*.png"))
+    assert list(folder.glob(f"figures/{name}*.html"))
 
 
+@pytest.mark.slow
 def test_the_readmes_first_command_installs_and_runs_the_example(source, shell):
     command = re.search(r"```sh\n(.*)\n", (ROOT / "README.md").read_text(encoding="utf-8"))[1]
-    assert_example_ran(shell(command, source), source)
+    assert_example_ran("vehicle_fleet", shell(command, source), source)
 
 
-@pytest.mark.parametrize("how", ["wheel", "git"])
+@pytest.mark.parametrize("how", ["wheel", pytest.param("git", marks=pytest.mark.slow)])
 def test_an_installed_copy_runs_outside_the_checkout(how, source, shell, tmp_path):
     if how == "wheel":
         shell("pip wheel --no-deps --wheel-dir dist .", source)
@@ -72,7 +73,9 @@ def test_an_installed_copy_runs_outside_the_checkout(how, source, shell, tmp_pat
         pytest.skip("git is not installed")
     elsewhere = tmp_path / "elsewhere"
     shell(f"pip install --no-deps --ignore-installed '{requirement}'", elsewhere)
-    assert_example_ran(shell(EXAMPLE, elsewhere), elsewhere)
+    printed = shell(EXAMPLE, elsewhere)
+    assert_example_ran("two_queues", printed, elsewhere)
+    assert re.search(r"^system +46 +46 ", printed, re.M)
     installed = Path(shell("python -c 'import flowmodel; print(flowmodel.__file__)'", elsewhere))
     assert installed.is_relative_to(tmp_path / "environment")
     assert (installed.parent / "py.typed").exists()
