@@ -9,13 +9,12 @@ from typing import Literal
 from flowmodel.analysis.blame import TIE, Holdup, holdups_by_root
 from flowmodel.analysis.figures import mean
 from flowmodel.analysis.interval import Interval
-from flowmodel.analysis.loads import Load, measure_loads
+from flowmodel.analysis.loads import HEAVY, SATURATED, Load, measure_loads
 from flowmodel.analysis.sample import Sample
 from flowmodel.engine.network import SYSTEM
 
 Verdict = Literal["empty", "deadlock", "overloaded", "filling", "heavy", "at times", "none"]
 
-HEAVY, SATURATED = 0.8, 0.95
 _WIDEST_TIE = 0.1
 
 
@@ -33,7 +32,9 @@ class Bottleneck:
         }
         #: Heaviest first.
         self.ranked = sorted(self.loads, key=lambda name: -self.loads[name].total)
-        self._present = sum(sample.means[name].mean_count for name in nodes)
+        self._present = sum(
+            sample.means[name].mean_count for name in nodes if not nodes[name].joins_pieces
+        )
         self.verdict, self.names = self._decide()
 
     @property
@@ -76,9 +77,9 @@ class Bottleneck:
         """Whether many are left waiting or lost. A station with no slack needs less proof."""
         holdups = self.holdups([name])
         growth, lost = sum(h.growth for h in holdups), sum(h.lost for h in holdups)
-        came = min(
-            self.came, self.sample.means.get(name, self.system).entered + max(growth, 0) + lost
-        )
+        visited = name in self.sample.longest.places_to_stay
+        own = self.sample.means[name] if visited else self.system
+        came = min(self.came, own.entered + max(growth, 0) + lost)
         if self.loads[name].total >= SATURATED:
             return growth >= max(5, 0.02 * came) or lost >= max(5, 0.05 * came)
         growth -= came * self._one_closure(name)

@@ -11,11 +11,14 @@ from flowmodel.analysis.figures import mean, ratio
 from flowmodel.analysis.run_summary import RunSummary
 from flowmodel.analysis.sample import Sample
 from flowmodel.engine.network import Network
+from flowmodel.engine.node import Node
 from flowmodel.inputs.staff import Shifts
 
+HEAVY, SATURATED = 0.8, 0.95
 #: Shares of capacity, by what takes them up.
 Parts = dict[str, float]
 SERVING, CARRYING, AWAITED = "serving", "carrying", "held for those on their way"
+FULL_LOADS = "serving, counted in full loads"
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,8 @@ def measure_loads(sample: Sample) -> dict[str, Load]:
     """For each component and pool that has a capacity."""
     network, loads = sample.network, {}
     runs = [run for run in sample.summaries if run.end > run.start]
-    used = [_used(network, run) for run in runs]
+    holders = places_held_in(network)
+    used = [_used(network, run, holders) for run in runs]
     for name in dict.fromkeys(name for each in used for name in each):
         each = [parts[name] for parts in used if name in parts]
         parts = {part: mean(shares[part] for shares in each) for part in each[0]}
@@ -50,15 +54,34 @@ def measure_loads(sample: Sample) -> dict[str, Load]:
     return loads
 
 
-def _used(network: Network, run: RunSummary) -> dict[str, Parts]:
-    window, found = run.end - run.start, {}
+def places_held_in(network: Network) -> dict[str, list[str]]:
+    """For each pool, the components in which entities may hold the members that they seized."""
+    found: dict[str, dict[str, None]] = defaultdict(dict)
+    for name, node in network.components.items():
+        for pool in node.kept_pools:
+            pending, places = [name], found[pool.name]
+            for place in pending:
+                for to in [*network.outputs[place], *network.sides[place].values()]:
+                    if to not in places and not network.components[to].gives_back(pool):
+                        places[to] = None
+                        pending.append(to)
+    # Time in a Join is also that of another piece somewhere else.
+    return {
+        pool: [name for name in places if not network.components[name].joins_pieces]
+        for pool, places in found.items()
+    }
+
+
+def _used(network: Network, run: RunSummary, holders: dict[str, list[str]]) -> dict[str, Parts]:
+    window, nodes, found = run.end - run.start, network.components, {}
     # In places, of which a batch takes one.
-    working = {n: run.figures(n).mean_count / run.lots.get(n, 1) for n in network.components}
+    present = {n: run.figures(n).mean_count / run.lots.get(n, 1) for n in network.components}
+    working = dict(present)
     walking: dict[str, float] = defaultdict(float)
-    users = defaultdict(list)
+    users: dict[str, list[Node]] = defaultdict(list)
     for name, node in network.components.items():
         for pool in node.pools:
-            users[pool.name].append(node)
+            users[pool.name] += [node] * (not node.gives_back(pool))
         if node.role == "path":
             walking[network.way(name)[-1]] += working[name]
     for (name, _), time in run.time_waited.items():
@@ -69,8 +92,13 @@ def _used(network: Network, run: RunSummary) -> dict[str, Parts]:
         if node.shifts:
             # A server is also reserved while it waits for staff, and that is the pool's doing.
             awaited = min(own.reserved, ratio(walking[name] * window, own.on_duty))
-            found[name] = {SERVING: own.utilization, "broken down": own.down}
-            found[name] |= {"changing over": own.setup, AWAITED: awaited}
+            found[name] = {SERVING: own.utilization}
+            if (most := getattr(node, "load_sizes", (1, 1))[1]) > 1:
+                # An oven that is always on has room to spare if its loads are small.
+                room = most * own.on_duty * (own.utilization + own.setup)
+                fill = min(working[name] * window / room, 1) if room else 0
+                found[name] = {FULL_LOADS: own.utilization * fill}
+            found[name] |= {"broken down": own.down, "changing over": own.setup, AWAITED: awaited}
         elif node.motion and node.motion.spacing:
             headway = min(node.motion.spacing, node.motion.length) / node.motion.speed
             found[name] = {CARRYING: min(own.throughput * headway / run.lots.get(name, 1), 1)}
@@ -78,12 +106,22 @@ def _used(network: Network, run: RunSummary) -> dict[str, Parts]:
             found[name] = {"holding": working[name] / node.places}
             found[name][AWAITED] = walking[name] / node.places
     for name, pool in network.pools.items():
-        own, size = run.figures(name), pool.shifts.highest
+        own, size = run.figures(name), pool.most_servers or 0
         # Three people who always work in pairs are flat out at two thirds.
         team = math.gcd(*(node.team_size(pool) for node in users[name])) or 1
-        left_over = min(own.utilization * (size % team) / (size - size % team), own.idle)
-        found[name] = {SERVING: own.utilization, "too few to start another job": left_over}
-    return found
+        left_over = min(own.utilization * (size % team) / (size - size % team or 1), own.idle)
+        # One who moves and is held up on a trip is recorded as blocked.
+        places = [n for n in holders.get(name, ()) if not (pool.speed and nodes[n].travels)]
+        waiting = sum(present[n] - working[n] for n in places)
+        # The first counts too many if some there hold nothing, and the second if others use it too.
+        kept = waiting > 1e-9 and min(
+            ratio(waiting * team * window, own.on_duty),
+            own.utilization * waiting / sum(present[n] for n in places),
+        )
+        found[name] = {SERVING: own.utilization - kept, "too few to start another job": left_over}
+        if pool.speed is not None:
+            found[name]["on the way to a job"] = own.reserved
+    return found | {name: {SERVING: run.figures(name).utilization} for name in network.ways}
 
 
 def _closed(shifts: Shifts | None, run: RunSummary) -> float:

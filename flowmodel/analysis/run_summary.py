@@ -43,7 +43,7 @@ class RunSummary:
     def __init__(self, run: SimulatedFlow, plan: Plan) -> None:
         self.origin, self.start, self.end = run.snapshot.origin, run.start, run.end
         self.names, self.deadlock = run.names, run.snapshot.deadlock
-        self.places_to_stay = run.places_to_stay
+        self.places_to_stay, self.travel = run.places_to_stay, run.snapshot.travel
         self.measures = {name: _measure(name, each, run) for name, each in plan.measures.items()}
         #: The values of each attribute that the run is split by.
         self.kinds: dict[Names, list[Any]] = {}

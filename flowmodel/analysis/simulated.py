@@ -245,7 +245,7 @@ class SimulatedFlow(Flow):
         """
         import pandas as pd
 
-        rows = passages(floor_of(self.network, "traffic"), self.snapshot)
+        rows = passages(floor_of(self.network, "traffic"), self.snapshot.travel)
         return pd.DataFrame(rows, columns=Passages._fields)
 
     def _table(self, rows: Any, times: dict[str, Any], **attributes: Any) -> pd.DataFrame:

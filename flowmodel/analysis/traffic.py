@@ -7,7 +7,7 @@ from typing import NamedTuple
 from flowmodel.engine.network import Network
 from flowmodel.errors import ModelError
 from flowmodel.inputs.floor import Floor
-from flowmodel.records.snapshot import Snapshot
+from flowmodel.records.travel import Travel
 
 
 class Passages(NamedTuple):
@@ -28,10 +28,10 @@ def floor_of(network: Network, asker: str) -> Floor:
     return network.floor
 
 
-def passages(floor: Floor, snapshot: Snapshot) -> list[Passages]:
+def passages(floor: Floor, travel: Travel | None) -> list[Passages]:
     """Every way, used or not; with no ways, each pair of nodes between which anyone went."""
-    assert snapshot.travel is not None
-    loaded, empty = snapshot.travel.loaded, snapshot.travel.empty
+    assert travel is not None
+    loaded, empty = travel.loaded, travel.empty
     rows = []
     for arc in floor.arcs or sorted({*loaded, *empty}):
         start, end = floor.names[arc.tail], floor.names[arc.head]

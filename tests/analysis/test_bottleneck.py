@@ -69,6 +69,42 @@ def small_branch():
     return fm.Model(fork >> [station("main", 0.5), station("side", 60)] >> fm.Exit("out"))
 
 
+def ward(beds, *stops):
+    return line(fm.Queue("lobby"), fm.Seize("admit", {fm.Pool("beds", beds): 1}), *stops)
+
+
+def kits(weld, gap=1):
+    frames = fm.Arrivals("tubes", fm.Every(gap)) >> station("weld", weld) >> fm.Queue("frames")
+    wheels = fm.Arrivals("rims", fm.Every(0.5)) >> fm.Queue("wheels")
+    build = fm.Assemble("build", 0.1, parts={"frames": 1, "wheels": 2})
+    return fm.Model([frames, wheels] >> build >> fm.Exit("out"))
+
+
+def haul(aisle, trucks=None, lathe=0.1, **options):
+    """A trip of 1, part of it through an aisle for one. Trucks come back empty."""
+    ways = [fm.Way("A", "B", length=1 - aisle), fm.Way("B", "C", length=aisle, **options)]
+    carrier = {"needs": {fm.Pool("trucks", trucks, speed=1, home="A"): 1}} if trucks else {}
+    return fm.Model(
+        fm.Arrivals("in", fm.Every(0.7))
+        >> fm.Queue("bay", at="A")
+        >> fm.Move("haul", speed=1, **carrier)
+        >> fm.Process("lathe", lathe, at="C")
+        >> fm.Exit("out"),
+        floor=fm.Floor({"A": (0, 0), "B": (1, 0), "C": (2, 0)}, ways),
+    )
+
+
+def rounds():
+    """Staff walk to each job alone, so no entity's wait names the door."""
+    staff = {fm.Pool("staff", 6, speed=1, home="A", go_home=True): 1}
+    floor = fm.Floor({"A": (0, 0), "B": (2, 0)}, [fm.Way("A", "B", capacity=1, name="door")])
+    visit = fm.Queue("calls") >> fm.Process("visit", 0.1, needs=staff, at="B")
+    note = fm.Queue("notes", at="A") >> fm.Process("note", 0.1, needs=staff, at="A")
+    return fm.Model(fm.Arrivals("in", fm.Every(1)) >> visit >> note >> fm.Exit("out"), floor=floor)
+
+
+AISLE = {"capacity": 1, "name": "aisle"}
+SCREWS = fm.Stock("screws", 5, reorder_at=2, quantity=5, lead_time=20)
 MORNINGS = fm.Shifts({0: 1, 100: 0}, cycle=400)
 RUSH = fm.Rates([2, 0.1], block=[100, 400], repeat=True)
 LONG_REPAIRS = fm.Failures(uptime=30, repair=60)
@@ -198,6 +234,33 @@ CASES = {
     "a cause that own component names": (line(Approval("desk")), "at times", "signature"),
     "a station that is blocked only on one branch": (two_branches(), "overloaded", "slow"),
     "a batch that never fills": (line(fm.Batch("box", size=10_000)), "filling", "box"),
+    "too few beds": (ward(4, fm.Process("rest", 6, servers=None)), "overloaded", "beds"),
+    "beds full of those who wait": (ward(4, station("doctor", 1.5)), "overloaded", "doctor"),
+    "beds that are given back before the wait": (
+        ward(2, fm.Process("rest", 3, servers=None), fm.Release("up"), station("bill", 1.2)),
+        "overloaded",
+        "beds",
+    ),
+    "pieces that wait for each other": (
+        line(fm.Split("s"), [fm.Process("a", 50, servers=None), station("b", 0.1)], fm.Join("j")),
+        "none",
+        "",
+    ),
+    "an oven that is always on, with small loads": (
+        line(station("oven", 4, batch=(1, 10)), station("pack", 0.85)),
+        "heavy",
+        "pack",
+    ),
+    "an oven with full loads": (line(station("oven", 12, batch=(1, 10))), "overloaded", "oven"),
+    "kits short of what a slow station makes": (kits(2), "overloaded", "weld"),
+    "kits short of what seldom comes": (kits(0.1, gap=2), "overloaded", "frames"),
+    "stock that is ordered late": (line(station("a", 0.1, needs={SCREWS: 1})), "at times", "screws"),
+    "a gate": (line(fm.Queue("q", gate=MORNINGS), fm.Process("a", 0.01)), "at times", "q"),
+    "an aisle for walkers": (haul(0.9, **AISLE), "overloaded", "aisle"),
+    "trucks held up at an aisle": (haul(0.6, 6, **AISLE), "overloaded", "aisle"),
+    "trucks that come back empty": (haul(0.1, 2, **AISLE), "overloaded", "trucks"),
+    "trucks that cannot unload": (haul(0.1, 6, lathe=1), "overloaded", "lathe"),
+    "a door that only staff use": (rounds(), "overloaded", "door"),
 }
 
 
@@ -279,6 +342,23 @@ def test_the_evidence_gives_the_figures_worked_out_on_paper():
     assert "the backlog grew by 500" in words
     assert "“a” is blocked for 75% of its time" in words
     assert "elsewhere is on “a”, at 25%" in words
+
+
+@pytest.mark.parametrize(
+    ("case", "words"),
+    [
+        ("trucks that come back empty", "on the way to a job"),
+        ("trucks held up at an aisle", "Way “aisle” has 100% of its capacity in use"),
+        ("trucks held up at an aisle", "“trucks” is blocked for"),
+        ("beds full of those who wait", "elsewhere is on “beds”, at 25%"),
+        ("an oven that is always on, with small loads", "elsewhere is on “oven”, at 40%"),
+        ("stock that is ordered late", "Stock “screws” has 0% of what is asked for on hand"),
+        ("kits short of what seldom comes", "short of the parts that come from “frames”"),
+        ("a gate", "waits for the gate of “q”"),
+    ],
+)
+def test_the_evidence_speaks_of_each_kind_of_limit(case, words):
+    assert words in evidence(CASES[case][0].run(until=2050, warmup=50, seed=1))
 
 
 def test_a_few_that_are_stuck_for_good_are_not_an_all_clear():

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 import textwrap
+from datetime import tzinfo
 from typing import Any
 
 import matplotlib.dates as mdates
@@ -33,6 +35,7 @@ STATES = {
 
 SIZE = (8.0, 4.0)
 _LEGEND_ROWS = 16
+_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 #: Unseen, but part of the spelling in Persian, Indic scripts and emoji.
 _JOINERS = "\N{ZERO WIDTH JOINER}\N{ZERO WIDTH NON-JOINER}"
 
@@ -122,7 +125,7 @@ class _SpacedLocator(MaxNLocator):
         axis: Any = self.axis
         letters = len(f"{max(map(abs, axis.get_view_interval())):,.0f}")
         # Matplotlib leaves room for labels of about five letters.
-        room = axis.get_tick_space() * 5 // max(letters, 5)
+        room = axis.get_tick_space() * 5 // max(letters + 1, 5)
         self.set_params(nbins=min(max(room, 2), 9), steps=[1, 2, 5, 10])
         return np.multiply(self.tick_values(*axis.get_view_interval() / self._stride), self._stride)
 
@@ -134,6 +137,30 @@ class _ClockLocator(mdates.AutoDateLocator):
         axis: Any = self.axis
         ticks = super().__call__()  # type: ignore[no-untyped-call]
         return ticks[:: len(ticks) // (max(axis.get_tick_space() * 4 // 5, 1) + 1) + 1]
+
+
+class _ClockFormatter(mdates.ConciseDateFormatter):
+    """Months are in English, as the rest of the picture is. ``%b`` would follow the locale."""
+
+    def __init__(self, locator: _ClockLocator, zone: tzinfo) -> None:
+        super().__init__(  # type: ignore[no-untyped-call]
+            locator,
+            zone,
+            ["%Y", "<%m>", "%d", "%H:%M", "%H:%M", "%S.%f"],
+            ["", "%Y", "<%m> %Y", "%d <%m> %Y", "%d <%m> %Y", "%d <%m> %Y %H:%M"],
+            ["", "%Y", "<%m>", "%d <%m>", "%H:%M", "%H:%M"],
+        )
+
+    def format_ticks(self, values: Any) -> list[str]:
+        labels = super().format_ticks(values)  # type: ignore[no-untyped-call]
+        return list(map(_with_month_names, labels))
+
+    def get_offset(self) -> str:
+        return _with_month_names(self.offset_string)
+
+
+def _with_month_names(text: str) -> str:
+    return re.sub(r"<(\d\d)>", lambda month: _MONTHS[int(month[1]) - 1], text)
 
 
 def number_axis(ax: Axes, label: str, stride: float = 1) -> None:
@@ -150,12 +177,9 @@ def time_axis(ax: Axes, scale: Timescale, period: float = 1) -> None:
         return
     zone = scale.start.tzinfo or mdates.UTC
     locator = _ClockLocator(zone, minticks=3, maxticks=9)  # type: ignore[no-untyped-call]
-    formatter = mdates.ConciseDateFormatter(locator, zone)  # type: ignore[no-untyped-call]
-    formatter.offset_formats[2:] = ["%b %Y", "%d %b %Y", "%d %b %Y", "%d %b %Y %H:%M"]
-    formatter.zero_formats[3] = "%d %b"
     ax.xaxis_date(zone)
     ax.xaxis.set_major_locator(locator)
-    ax.xaxis.set_major_formatter(formatter)
+    ax.xaxis.set_major_formatter(_ClockFormatter(locator, zone))
     ax.set_xlabel("Time")
 
 

@@ -12,7 +12,8 @@ from matplotlib.colors import LinearSegmentedColormap, Normalize
 from matplotlib.patheffects import withStroke
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
-from flowmodel.analysis.simulated import SimulatedFlow
+from flowmodel.analysis.results import Results
+from flowmodel.analysis.sample import Sample
 from flowmodel.analysis.traffic import Passages, floor_of, passages
 from flowmodel.inputs.floor import Floor
 from flowmodel.views.plots import style
@@ -22,25 +23,29 @@ _SHADES = LinearSegmentedColormap.from_list("traffic", ["#BFDDF0", style.BLUE, "
 _MOST_LABELS = 40
 
 
-def plot_traffic(result: SimulatedFlow, *, ax: Axes | None = None) -> Axes:
-    floor = floor_of(result.network, "plot_traffic")
+def plot_traffic(results: Results, *, ax: Axes | None = None) -> Axes:
+    [sample] = results.scenarios.values()
+    floor = floor_of(sample.network, "plot_traffic")
     ax = style.axes(ax, (style.SIZE[0], 5.0))
     if backdrop := floor.backdrop():
         ax.imshow(backdrop[0], extent=backdrop[1], alpha=0.5, zorder=0)
-    rows = passages(floor, result.snapshot)
+    rows = [row for run in sample.summaries for row in passages(floor, run.travel)]
     trips = Counter[tuple[str, ...]]()
     for row in rows:
         trips[_ends(row)] += row.trips
+    # A way that was used at all is drawn as used.
+    trips = Counter({pair: n and max(round(n / sample.n), 1) for pair, n in trips.items()})
     _draw_ways(ax, floor, trips)
     if len(trips) <= _MOST_LABELS:
-        _label_ways(ax, result, floor, rows, trips)
+        _label_ways(ax, sample, floor, rows, trips)
     _draw_nodes(ax, floor)
     ax.margins(0.1)
     ax.set_aspect("equal", adjustable="datalim")
     ax.set(xlabel="x", ylabel="y")
     if not floor.to_scale:
         ax.set_axis_off()
-    ax.set_title(ax.get_title() or "Traffic" + ", not to scale" * (not floor.to_scale))
+    runs = f", mean of {sample.n:,} replications" * (sample.n > 1)
+    ax.set_title(ax.get_title() or f"Traffic{runs}" + ", not to scale" * (not floor.to_scale))
     return ax
 
 
@@ -76,16 +81,16 @@ def _draw_ways(ax: Axes, floor: Floor, trips: Counter[tuple[str, ...]]) -> None:
 
 def _label_ways(
     ax: Axes,
-    result: SimulatedFlow,
+    sample: Sample,
     floor: Floor,
     rows: list[Passages],
     trips: Counter[tuple[str, ...]],
 ) -> None:
     """Each way's count and, if it has a capacity, how full it was."""
     labels = {pair: f"{count:,}" for pair, count in trips.items() if count}
-    narrow = {row.way: _ends(row) for row in rows if row.way in result.network.ways and row.trips}
+    narrow = {row.way: _ends(row) for row in rows if row.way in sample.network.ways and row.trips}
     for name, pair in narrow.items():
-        labels[pair] += f"\n{style.plain(name, 24)}: {result[name].utilization:.0%} full"
+        labels[pair] += f"\n{style.plain(name, 24)}: {sample.means[name].utilization:.0%} full"
     for pair, label in labels.items():
         edge = style.VERMILION if pair in narrow.values() else "none"
         box = {"boxstyle": "round,pad=0.2", "facecolor": "white", "edgecolor": edge}

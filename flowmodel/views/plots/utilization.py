@@ -35,7 +35,9 @@ def plot_utilization(results: Results, *, ax: Axes | None = None) -> Axes:
 
 
 def _label(row: Figures) -> str:
-    notes = ["pool"] * (row.kind == "Pool") + [f"cost {number(row.cost)}"] * (row.cost >= 0)
+    notes = [row.kind.lower()] * (row.kind in ("Pool", "Way")) + [f"cost {number(row.cost)}"] * (
+        row.cost >= 0
+    )
     return style.plain(row.name, 30) + (f" ({', '.join(notes)})" if notes else "")
 
 

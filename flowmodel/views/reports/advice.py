@@ -28,6 +28,7 @@ _WORDS = {
     "on_duty": "time on duty",
     "failures": "number of breakdowns",
     "orders": "number of orders",
+    "distance": "distance covered",
     **{state: f"{state} time" for state in ("blocked", "reserved", "down", "setup", "idle")},
 }
 
@@ -122,8 +123,10 @@ def _price(decision: Decision, best: str, rival: str) -> str:
     ours, theirs = (on_duty(decision.samples[name]) for name in (best, rival))
     gaps = {name: round(ours.get(name, 0) - theirs.get(name, 0), 1) for name in ours | theirs}
     changed = sorted(filter(gaps.__getitem__, gaps), key=lambda name: -abs(gaps[name]))
+    ways = decision.samples[best].network.ways | decision.samples[rival].network.ways
     parts = [
-        f"{abs(gaps[name]):,g} {'more' if gaps[name] > 0 else 'fewer'} on duty at “{name}”"
+        f"{abs(gaps[name]):,g} {'more' if gaps[name] > 0 else 'fewer'} "
+        f"{'at a time on' if name in ways else 'on duty at'} “{name}”"
         for name in changed[:3]
     ]
     parts += [f"changes in {len(changed) - 3:,} other places"] * (len(changed) > 3)

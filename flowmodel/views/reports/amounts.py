@@ -20,7 +20,7 @@ def amount(interval: Interval, unit: str = "", signed: bool = False) -> str:
         return "-"
     if unit in ("%", "points"):
         interval = scaled(interval, 100)
-    if interval.n != 1 and interval.half_width != 0:
+    if interval.n != 1 and not interval.half_width <= 1e-9 * abs(interval.mean):
         return with_unit(plus_minus(interval, signed), unit)
     return with_unit("+" * (signed and interval.mean > 0) + plain_number(interval.mean), unit)
 

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from flowmodel.analysis import loads
-from flowmodel.analysis.blame import BLOCKED, Holdup
-from flowmodel.analysis.bottleneck import HEAVY, SATURATED, Bottleneck
+from flowmodel.analysis.blame import BLOCKED, Holdup, kit_inputs
+from flowmodel.analysis.bottleneck import Bottleneck
 from flowmodel.analysis.interval import Interval, estimate
+from flowmodel.analysis.loads import HEAVY, SATURATED
 from flowmodel.analysis.sample import Sample
 from flowmodel.analysis.stays import Floats
 from flowmodel.inputs.staff import Shifts
@@ -97,9 +98,10 @@ def _case_against(found: Bottleneck) -> Iterator[str]:
     yield from _victims(found)
     if len(names) > 1:
         yield "The evidence does not single one out. Relieving just one of them may gain little."
-    if found.verdict == "at times" and not found.loads[names[0]].never_open:
+    first = found.loads[names[0]]
+    if found.verdict == "at times" and first.parts and not first.never_open:
         yield "There is capacity to spare over the whole time, but not whenever it is needed."
-    elif found.verdict == "heavy" and found.loads[names[0]].total >= SATURATED:
+    elif found.verdict == "heavy" and first.total >= SATURATED:
         yield "There is next to no capacity to spare."
     yield from _runner_up(found)
 
@@ -107,8 +109,9 @@ def _case_against(found: Bottleneck) -> Iterator[str]:
 def _load(found: Bottleneck, name: str) -> str:
     load = found.loads[name]
     if not load.parts:
-        return f"“{name}” has no capacity to measure, but much waits for it."
-    item = found.sample.network[name]
+        return _without_load(found.sample, name)
+    network, own = found.sample.network, found.sample.means[name]
+    item = network[name]
     total = f"{load.total:.0%}"
     half_width = Interval(load.totals, found.sample.confidence).half_width
     if half_width >= 0.0005:
@@ -118,12 +121,29 @@ def _load(found: Bottleneck, name: str) -> str:
         return f"{who} has nobody on duty in all the time that was measured."
     if loads.CARRYING in load.parts:
         return f"{who} carries {total} of the most that its speed and spacing allow."
+    if name in network.ways:
+        return f"{who} has {total} of its capacity in use."
     whole = "its time on duty" if item.shifts else "its places"
+    kept = own.utilization - load.parts[loads.SERVING] if name in network.pools else 0
+    also = f" For another {kept:.0%} it is held by those who wait." * (kept >= 0.005)
     parts = {part: share for part, share in load.parts.items() if share >= 0.005}
     if set(parts) <= {loads.SERVING}:
-        return f"{who} is busy for {total} of {whole}."
+        return f"{who} is busy for {total} of {whole}.{also}"
     detail = ", ".join(f"{share:.0%} {part}" for part, share in parts.items())
-    return f"{who} has {total} of {whole} taken up: {detail}."
+    return f"{who} has {total} of {whole} taken up: {detail}.{also}"
+
+
+def _without_load(sample: Sample, name: str) -> str:
+    network = sample.network
+    if name in network.stocks:
+        if (filled := sample.means[name].fill_rate) < 1:
+            return f"Stock “{name}” has {filled:.0%} of what is asked for on hand."
+        return f"Stock “{name}” has no room for all that is made."
+    if name in kit_inputs(network):
+        return f"Kits are short of the parts that come from “{name}”."
+    if getattr(network.components.get(name), "gate", None):
+        return f"Work waits for the gate of “{name}” to open."
+    return f"“{name}” has no capacity to measure, but much waits for it."
 
 
 def _backlog(found: Bottleneck) -> Iterator[str]:
@@ -139,7 +159,8 @@ def _losses(found: Bottleneck, names: Sequence[str]) -> Iterator[str]:
     losing = [holdup for holdup in found.holdups(names) if holdup.lost]
     if lost := sum(holdup.lost for holdup in losing):
         yield (
-            f"{plain_number(lost)} were turned away or gave up at {_places(losing)}, "
+            f"{plain_number(lost)} gave up or {'was' if lost == 1 else 'were'} turned away at "
+            f"{_places(losing)}, "
             f"against {plain_number(found.came)} that came."
         )
 
@@ -183,7 +204,7 @@ def _timing(found: Bottleneck, holdup: Holdup, cause: str) -> Iterator[str]:
         levels = _levels_at(shifts, middles - sample.longest.origin)
         if (share := areas[levels == 0].sum() / areas.sum()) >= 0.2:
             yield f"{off_duty}, and about {share:.0%} of that waiting falls in those hours."
-        staffing = f" and {levels[peak]:,.0f} on duty at “{cause}”"
+        staffing = f" and {levels[peak]:,.0f} on duty at “{cause}”" * (levels[peak] < np.inf).item()
     if counts[peak] >= max(1.5 * sample.means[holdup.place].mean_count, 1):
         when = periods.span(sample.network.timescale, edges[peak], edges[peak + 1])
         there = f"{plain_number(counts[peak])} there on average{staffing}"
@@ -193,12 +214,16 @@ def _timing(found: Bottleneck, holdup: Holdup, cause: str) -> Iterator[str]:
 def _levels_at(shifts: Shifts, times: Floats) -> Floats:
     starts = sorted(shifts.levels)
     levels = np.array([shifts.opening, *(shifts.levels[start] for start in starts)], dtype=float)
+    levels[np.isnan(levels)] = np.inf
     return levels[np.searchsorted(starts, times % (shifts.cycle or np.inf), "right")]
 
 
 def _victims(found: Bottleneck) -> Iterator[str]:
     means = found.sample.means
-    places = dict.fromkeys(holdup.place for holdup in found.holdups(found.names))
+    pools, holdups = found.sample.network.pools, found.holdups(found.names)
+    places = dict.fromkeys(
+        [*(h.place for h in holdups), *(h.cause for h in holdups if h.cause in pools)]
+    )
     blocked = [p for p in places if p not in found.names and means[p].blocked >= BLOCKED]
     if blocked:
         most = f"{max(means[name].blocked for name in blocked):.0%}"

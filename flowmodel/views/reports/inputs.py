@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,17 +10,21 @@ from itertools import accumulate, pairwise
 from typing import Any
 
 from flowmodel.analysis.kinds import Names, parts_of
-from flowmodel.engine.network import Network
+from flowmodel.engine.network import SYSTEM, Network
 from flowmodel.engine.node import Node, Sender
 from flowmodel.errors import brief
 from flowmodel.inputs import values
 from flowmodel.inputs.by import By
+from flowmodel.inputs.floor import Way
+from flowmodel.inputs.needs import AnyOf, Same
 from flowmodel.inputs.patterns import Counts, Rates
 from flowmodel.inputs.staff import Pool, Shifts
+from flowmodel.inputs.stock import Stock
 from flowmodel.timescale import Timescale
 from flowmodel.views.reports import periods
 
 _MOST_ITEMS, _MOST_NUMBERS = 24, 12
+_ENDS = {"a": "from", "b": "to"}
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 
 
@@ -34,29 +39,44 @@ class Schedule:
 
 
 def settings(model: Network) -> dict[str, dict[str, Any]]:
-    """By component, pool and group: its arguments and its links."""
-    found = {name: _settings(model[name]) for name in [*model.components, *model.pools]}
+    """By component, pool, stock, way and group: its arguments and its links."""
+    ways = [way.name for way in model.floor.ways] if model.floor else []
+    names = [*model.components, *model.pools, *model.stocks, *ways]
+    found = {name: _settings(model[name]) for name in names}
     for name, node in model.components.items():
         outputs = model.outputs[name]
         if outputs:
             found[name]["goes to"] = _Names(outputs)
         if isinstance(node, Sender) and len(outputs) > 1:
             found[name]["route"] = node.route
-    return found | {name: {"members": _Names(names)} for name, names in model.groups.items()}
+    found |= {name: {"members": _Names(names)} for name, names in model.groups.items()}
+    floor = model.floor.settings() if model.floor else {}
+    whole: dict[str, Any] = {key: floor[key] for key in ("nodes", "distances") if key in floor}
+    whole |= {"state": model.state} if model.state else {}
+    return found | ({SYSTEM: whole} if whole else {})
 
 
 class _Names(tuple[str, ...]):
     """Names of components, which are shown bare and in full."""
 
 
-def _settings(item: Node | Pool) -> dict[str, Any]:
-    found = {key: value for key, value in item.settings().items() if key not in ("name", "at")}
+def _settings(item: Node | Pool | Stock | Way) -> dict[str, Any]:
+    # How a thing is drawn is no input of the model.
+    unseen = ["name", "icon", *["at"] * bool(getattr(item, "point", None))]
+    given = item.settings().items()
+    found = {
+        _ENDS.get(key, key) if isinstance(item, Way) else key: v
+        for key, v in given
+        if key not in unseen
+    }
     if "servers" in found and found["servers"] is None:
         found["servers"] = _Names(["unlimited"])
     return found
 
 
 def kind(model: Network, name: str) -> str:
+    if name == SYSTEM:
+        return "Model"
     return "Group" if name in model.groups else type(model[name]).__name__
 
 
@@ -75,7 +95,8 @@ def describe(value: Any, scale: Timescale) -> str:
 def _shifts_in_words(shifts: Shifts, scale: Timescale) -> str:
     times = sorted(shifts.levels)
     starts = zip(times, periods.moments(scale, times, shifts.cycle), strict=True)
-    spells = [f"{shifts.levels[time]} from {start}" for time, start in starts]
+    levels = {time: "unlimited" if n is None else n for time, n in shifts.levels.items()}
+    spells = [f"{levels[time]} from {start}" for time, start in starts]
     repeats = f", {periods.repetition(scale, shifts.cycle)}" if shifts.cycle else ""
     pauses = "; jobs pause when a shift ends" if shifts.in_progress == "pause" else ""
     return _listed(spells) + repeats + pauses
@@ -85,7 +106,7 @@ def _words(value: Any) -> str:
     """Much as it was written, with long lists summed up."""
     if isinstance(value, _Names):
         return ", ".join(value)
-    if isinstance(value, Node | Pool):
+    if isinstance(value, Node | Pool | Stock | AnyOf | Same):
         return value.name
     if isinstance(value, By):
         cases = [f"{_words(case)} → {_words(each)}" for case, each in value.cases.items()]
@@ -104,7 +125,7 @@ def _words(value: Any) -> str:
     if isinstance(value, tuple | list):
         return f"[{_items(value)}]"
     if isinstance(value, float):
-        return f"{value:.7g}"
+        return "unlimited" if value == math.inf else f"{value:.7g}"
     if callable(value) and hasattr(value, "__name__"):
         return "a function" if value.__name__ == "<lambda>" else f"the function {value.__name__}"
     return value if isinstance(value, str) else _ADDRESS.sub("", brief(value))
@@ -145,7 +166,7 @@ def changes(baseline: Network, other: Network) -> Iterator[tuple[str, str, str, 
 
 def _content(value: Any) -> Any:
     """Equal where two inputs are, however long their lists."""
-    if isinstance(value, Node | Pool):
+    if isinstance(value, Node | Pool | Stock | AnyOf | Same):
         return value.name
     if isinstance(value, values.Described):
         return type(value), _content(value.settings())

@@ -37,13 +37,30 @@ _STATES = {
     "idle": "Idle",
 }
 _DUTY = {"on_duty": "On duty", "overtime": "Overtime", "failures": "Breakdowns", "cost": "Cost"}
+_STOCK = {
+    "mean_level": "Mean level",
+    "mean_backlog": "Mean backlog",
+    "fill_rate": "On hand when asked for",
+    "orders": "Orders",
+}
 _BY_KIND = ("left", "lost", "reneged", "balked", "inside", "mean_residence", "mean_wait")
 #: Other columns are shown only if some row has more than 0.
-_ALWAYS = ("entered", "left", "inside", "mean_residence", "mean_wait", "utilization", "idle")
+_ALWAYS = (
+    "entered",
+    "left",
+    "inside",
+    "mean_residence",
+    "mean_wait",
+    "utilization",
+    "idle",
+    *_STOCK,
+)
 _NOTES = {
+    "consumed": "Consumed: split into pieces, joined again, or built into something else.",
     "mean_wait": "Times are of those that left. A wait is time neither worked on nor travelling.",
-    "reserved": "Reserved: waiting for staff, or for somebody who is on the way.",
-    "blocked": "Blocked: finished, but with nowhere to pass the work on to.",
+    "reserved": "Reserved: on the way to a job, or kept for one that waits for staff or is on its way.",
+    "blocked": "Blocked: with nowhere to pass the work on to, or held up at a full way.",
+    "distance": "In the floor's unit of length: by all of a pool together, or with a Move's loads.",
     "on_duty": "Times are of all servers or members together. Overtime is part of time on duty.",
 }
 _MOST_PERIODS = 48
@@ -52,11 +69,13 @@ MOST_IN_FULL = 6
 
 
 def details(sample: Sample) -> Iterator[Table]:
-    yield _figures(sample, "Flow", _FLOW, sample.names)
+    yield _figures(sample, "Flow", _FLOW, sample.longest.places_to_stay)
     yield _figures(sample, "Use of time on duty", _STATES, _having(sample, "utilization"))
     if paid := _having(sample, "cost") or _columns(sample, ["overtime", "failures"]):
         names = [name for name in sample.names if name in paid or sample.means[name].on_duty >= 0]
         yield _figures(sample, "Hours and costs", _DUTY, names)
+    yield _figures(sample, "Stocks", _STOCK, list(sample.network.stocks))
+    yield _figures(sample, "Travel", {"distance": "Distance"}, _having(sample, "distance"))
 
 
 def _figures(sample: Sample, caption: str, words: Mapping[str, str], names: Sequence[str]) -> Table:

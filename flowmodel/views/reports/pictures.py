@@ -23,6 +23,7 @@ from flowmodel.engine.network import SYSTEM, Network
 from flowmodel.errors import ModelError
 from flowmodel.views.animation.diagram import plot_model
 from flowmodel.views.plots import style
+from flowmodel.views.plots.traffic import plot_traffic
 from flowmodel.views.reports import markup
 from flowmodel.views.reports.advice import named, served
 from flowmodel.views.reports.amounts import capital, in_unit, scaled
@@ -53,7 +54,11 @@ def plots(decision: Decision) -> str:
     bars = min(sum(each.utilization >= 0 for each in first.means.values()), _MOST_BARS)
     if bars and not isinstance(subject, Scenarios):
         shown.append(_plot(subject.plot_utilization, "How time on duty was spent.", _tall(bars)))
-    return markup.element("div", shown, "grid") + markup.note(why)
+    wide = ""
+    if first.network.floor and not isinstance(subject, Scenarios):
+        caption = "How many trips went along each way."
+        wide = _plot(partial(plot_traffic, first), caption, 1.5 * _HEIGHT, 2 * _WIDTH)
+    return markup.element("div", shown, "grid") + wide + markup.note(why)
 
 
 def _tall(rows: int) -> float:
@@ -95,9 +100,9 @@ def _plots_over_time(decision: Decision) -> Iterator[str]:
     yield _plot(subject.plot_residence_over_time, "Time in the system, by when it ended.")
 
 
-def _plot(draw: Draw, caption: str, height: float = _HEIGHT) -> str:
+def _plot(draw: Draw, caption: str, height: float = _HEIGHT, width: float = _WIDTH) -> str:
     with _own_style():
-        ax = draw(ax=style.detached_axes((_WIDTH, height)))
+        ax = draw(ax=style.detached_axes((width, height)))
         _move_legend_below(ax)
         image = _image(ax, caption)
     return markup.element("figure", [image, markup.text("figcaption", caption)])

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
@@ -21,16 +20,18 @@ Use = tuple[str, str, str]
 
 
 def time_spent(sample: Sample) -> dict[Use, Interval]:
-    """The time for each entity that entered the system, longest first."""
-    found = {("wait", *pair): each for pair, each in sample.wait_intervals.items()}
-    waited: dict[str, Any] = defaultdict(float)
-    for (_, place, _), each in found.items():
-        waited[place] += each.values
-    runs = sample.summaries
-    scales = np.array([ratio(run.end - run.start, run.figures(SYSTEM).entered) for run in runs])
+    """The time for each entity that entered the system and was no part of a kit, longest first."""
+    runs, times = sample.summaries, dict[Use, Any]()
     for name, node in sample.network.components.items():
-        present = sample.interval(name, "mean_count").values * scales
-        found[node.activity, name, ""] = Interval(present - waited[name], sample.confidence)
+        present = [run.figures(name).mean_count * (run.end - run.start) for run in runs]
+        times[node.activity, name, ""] = np.array(present)
+    for place, cause in sample.wait_intervals:
+        waited = np.array([run.time_waited.get((place, cause), 0) for run in runs])
+        times["wait", place, cause] = waited
+        times[sample.network[place].activity, place, ""] -= waited
+    systems = [run.figures(SYSTEM) for run in runs]
+    shares = np.array([ratio(1, each.entered - each.consumed) for each in systems])
+    found = {use: Interval(time * shares, sample.confidence) for use, time in times.items()}
     least = 1e-9 * sum(each.mean for each in found.values())
     uses = sorted((use for use in found if found[use].mean > least), key=lambda u: -found[u].mean)
     return {use: found[use] for use in uses}
@@ -42,19 +43,24 @@ def table(samples: Mapping[str, Sample]) -> Table:
     longest = sorted((-t.mean, use) for each in spent for use, t in each.items())
     uses = list(dict.fromkeys(use for _, use in longest))
     parts = {_words(use): [use] for use in uses[:_MOST_ROWS]}
-    parts |= {"Everything else": uses[_MOST_ROWS:], "All waiting": [u for u in uses if u[2]]}
+    parts["Everything else"] = uses[_MOST_ROWS:]
+    note = "The mean for each one that came, the lost and the unfinished included."
+    if any(s.network.has_pieces or s.means[SYSTEM].consumed for s in samples.values()):
+        note += " The times of its pieces or parts count too. They overlap, so there is no total."
+    else:
+        parts |= {"All waiting": [use for use in uses if use[2]], "In all": uses}
     rows, bars = [], []
-    for words, chosen in (parts | {"In all": uses}).items():
+    for words, chosen in parts.items():
         if len(chosen) > (words == "All waiting"):
             sums = [_sum(each, chosen, s) for each, s in zip(spent, samples.values(), strict=True)]
             rows.append([words, *map(amount, sums)])
             bars.append([each.mean for each in sums])
-    most = max(bars[-1], default=0) if bars else 0
+    most = max(map(max, bars), default=0)
     unit = time_unit(next(iter(samples.values())).timescale)
     return Table(
         ["", *(f"{name or 'Time'} ({unit})" for name in samples)],
         rows,
-        note="The mean for each one that came, the lost and the unfinished included.",
+        note=note,
         bars=[[ratio(time, most) for time in row] for row in bars],
     )
 

@@ -75,6 +75,8 @@ def _about(subject: Results, decision: Decision | None) -> Iterator[tuple[str, s
 
 def _of_flow(flow: Any) -> Iterator[tuple[str, pd.DataFrame]]:
     yield "Summary", flow.summary()
+    if isinstance(flow, SimulatedFlow) and flow.network.floor:
+        yield "Traffic", flow.traffic()
     if isinstance(flow, SimulatedFlow) and not flow.snapshot.recorded:
         return
     period = round_period(max(flow.end - flow.start, 0), _MOST_PERIODS, flow.time_unit)
