@@ -24,17 +24,17 @@ attributes = {"type": mix, "stops": fm.By("type", stops)}
 vehicles = fm.Pool("vehicles", 3, speed=60, acceleration=600, home="dock", icon="forklift")
 next_stop = fm.Itinerary("stops", then="shipped")
 haul = fm.Move("haul", needs={vehicles: 1}, load=0.75, unload=0.75, route=next_stop)
-jobs = fm.Arrivals("jobs", fm.Every(fm.Exponential(6)), attributes=attributes, at="dock")
+jobs = fm.Arrivals("jobs", fm.Every(fm.Exponential(6)), attributes=attributes, icon="box")
 cells = [
     haul
     >> fm.Queue(f"{machine} queue")
-    >> fm.Process(machine, fm.Erlang(mean=minutes, k=4), at=machine)
+    >> fm.Process(machine, fm.Erlang(mean=minutes, k=4), at=machine, icon="machine")
     >> fm.Queue(f"{machine} rack")
     >> haul
     for machine, minutes in MINUTES.items()
 ]
 model = fm.Model(
-    jobs >> fm.Queue("goods in") >> haul >> fm.Exit("shipped", at="dock"),
+    jobs >> fm.Queue("goods in", at="dock") >> haul >> fm.Exit("shipped", at="dock"),
     *cells,
     floor=fm.Floor(NODES, ways),
     time_unit="min",

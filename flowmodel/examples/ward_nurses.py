@@ -21,7 +21,7 @@ rank = fm.By("need", {"urgent": 0, "routine": 1})
 answered = fm.Exit("answered", at="desk")
 model = fm.Model(
     *(
-        fm.Arrivals(f"bell {n}", fm.Every(fm.Exponential(15)), attributes=urgency)
+        fm.Arrivals(f"bell {n}", fm.Every(fm.Exponential(15)), attributes=urgency, icon="person")
         >> fm.Queue(f"calls {n}")
         >> fm.Process(f"care {n}", fm.LogNormal(4, 3), needs={nurses: 1}, priority=rank, at=bay)
         >> answered

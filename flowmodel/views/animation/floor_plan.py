@@ -9,8 +9,10 @@ from PIL import Image
 
 from flowmodel.engine.network import Network
 from flowmodel.inputs.floor import Floor
+from flowmodel.views.animation.layout.beside_nodes import HEADING
 from flowmodel.views.animation.layout.geometry import Line, Rect, unit
 from flowmodel.views.animation.layout.on_floor import floor_lines, floor_points
+from flowmodel.views.animation.layout.plan import Plan
 from flowmodel.views.animation.lettering import Lettering
 from flowmodel.views.animation.looks import Label, Shape, wrapped
 
@@ -26,7 +28,8 @@ class Picture:
 
 
 class FloorPlan:
-    def __init__(self, network: Network, floor: Floor, scale: float) -> None:
+    def __init__(self, network: Network, floor: Floor, plan: Plan) -> None:
+        scale, self.rooms = plan.floor_scale, plan.rooms
         self._network, self._floor, self._scale = network, floor, scale
         self.nodes = {name: at * scale for name, at in floor_points(network).items()}
         self.lines = [[end * scale for end in line] for line in floor_lines(network)]
@@ -42,32 +45,37 @@ class FloorPlan:
         return Picture(Rect.around(corners), image)
 
     def shapes(self) -> list[Shape]:
-        width, ways = 5 if self._is_dense else 26, self._floor.ways
+        width, ways = 8 if self._is_dense else 26, self._floor.ways
+        shapes = []
+        for node, room in self.rooms.items():
+            doorway = [self.nodes[node], room.nearest(self.nodes[node])]
+            shapes.append(Shape(doorway, "road", width=width / 2))
         if not ways:
-            shapes = [Shape(line, "road", width=4) for line in self.lines]
+            shapes += [Shape(line, "road", width=width / 2) for line in self.lines]
         else:
             each = list(zip(ways, self.lines, strict=True))
             narrow = [line for way, line in each if way.capacity]
-            shapes = [Shape(line, "amber", width=0.7 * width + 5, dashed=True) for line in narrow]
+            shapes += [Shape(line, "link", width=0.7 * width + 3) for line in narrow]
             shapes += [
                 Shape(line, "road", width=width * (0.7 if w.capacity else 1)) for w, line in each
             ]
             shapes += [mark for way, line in each if way.one_way for mark in _chevrons(line, width)]
-        used = set(self._network.stands.values())
-        return shapes + [
-            Shape(Rect(at, 9 + 9j).outline(4.5), "link", "paper", 1.4)
-            for name, at in self.nodes.items()
-            if name in used
-        ]
+        for node, room in self.rooms.items():
+            shapes.append(Shape(room.outline(14), "road", "ground", 2))
+            shapes.append(Shape(Rect(self.nodes[node], 9 + 9j).outline(4.5), "link", "paper", 1.4))
+        return shapes
 
     def write(self, lettering: Lettering) -> None:
         for way, line in zip(self._floor.ways, self.lines, strict=False):
             if way.capacity and not self._is_dense:
                 lettering.add(f"{wrapped(way.name, 20)[0]}: {way.capacity:,} at a time", line, 16)
         for name, at in self.nodes.items():
-            if not self._is_dense:
-                cross = [at - 30, at + 30]
-                lettering.add_if_clear(wrapped(name, 20)[0], cross, 16)
+            text, room = wrapped(name, 20)[0], self.rooms.get(name)
+            if room is None and not self._is_dense:
+                lettering.add_if_clear(text, [at - 30, at + 30], 16)
+            elif room and self._network.stands.get(name) != name:
+                top = room.centre + 1j * (HEADING - 2 - room.size.imag / 2)
+                lettering.labels.append(Label(text, top, room.size.real - 20, bold=True))
 
     def scale_bar(self, start: complex) -> tuple[list[Shape], list[Label]]:
         if not self._floor.to_scale:

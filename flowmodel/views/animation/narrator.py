@@ -13,7 +13,7 @@ from flowmodel.views.animation.elements import Element
 from flowmodel.views.animation.events import Event, Story
 from flowmodel.views.animation.trips import Course, course
 
-#: What an entity waited for once it was ready, by its id, the place and that time.
+#: What an entity waited for, by its id, the place and the start of the wait.
 Causes = Mapping[tuple[int, int, float], str]
 
 _LONGEST_TEXT = 120
@@ -89,8 +89,6 @@ class Narrator:
             self.story.add(entity, event, None)
             return
         elif action != "move":
-            if last.state == "ready" and last.time == time and last.action == "ready":
-                last.cause = ""  # It left at once, and so never waited.
             event.state, event.cause = "passing" if action == "forward" else "gone", ""
         self._tell(event)
 
@@ -98,7 +96,6 @@ class Narrator:
         if last is not None and last.state != "apart":
             if last.state != "passing":
                 # The trace has no row for leaving an Arrivals or Entry.
-                last.cause *= last.time < event.time
                 last = last.then(event.time, "forward")
                 last.state, last.cause = "passing", ""
                 self.story.add(last.entity, last, None)
@@ -118,7 +115,7 @@ class Narrator:
             self._tell(event.then(event.time, "kit", kit.value))
         if (event.entity, "trip", None) in self._latest:
             self.story.end((event.entity, "trip", None))
-        if kind == "move" and last and (start := self._elements[last.place].point):
+        if kind == "move" and last and event.size and (start := self._elements[last.place].point):
             self._travel(event, [(event.time, *start)])
 
     def _trip(self, note: Note, place: int) -> None:
@@ -133,7 +130,7 @@ class Narrator:
 
     def _make_ready(self, event: Event) -> None:
         element = self._elements[event.place]
-        cause = self._causes.get((event.entity, event.place, event.time), element.onward[0])
+        cause = self._causes.get((event.entity, event.place, event.time), "")
         event.state, event.cause = "ready", element.lack(cause)
         if element.newest_first:
             event.turn = -len(self.story.events)
@@ -162,7 +159,9 @@ class Narrator:
             return
         is_new = last.time != note.time or last.action not in ("receive", "wait", "interrupted")
         event = last.then(note.time, "wait", last.value) if is_new else last
-        event.cause = self._elements[last.place].lack(note.value or "")
+        # The table of waits may know better than the note did, such as which piece came last.
+        cause = note.value and self._causes.get((last.entity, last.place, note.time), note.value)
+        event.cause = self._elements[last.place].lack(cause or "")
         event.state = event.state if event.cause else "in"
         if is_new:
             self._tell(event, not self._elements[last.place].motion)
@@ -187,7 +186,10 @@ class Narrator:
 
     def _attribute(self, note: Note, place: int) -> None:
         name, value = note.value
-        text = f"{value:.8g}" if isinstance(value, float | np.floating) else str(value)
+        parts = value if isinstance(value, tuple | list) and value else [value]
+        text = ", ".join(
+            f"{v:.8g}" if isinstance(v, float | np.floating) else str(v) for v in parts
+        )
         text = text if len(text) <= _LONGEST_TEXT else f"{text[: _LONGEST_TEXT - 1]}…"
         self._set(note.time, place, note.entity, str(name), text)
 

@@ -74,7 +74,8 @@ def _source(name: str) -> str:
 
 def _data(result: SimulatedFlow, replay: Replay, title: str) -> dict[str, Any]:
     network, scale, story = result.network, result.timescale, replay.story
-    rooms = [LAPTOP] if has_coordinates(network) else [LAPTOP, PHONE]
+    is_fixed = has_coordinates(network) and not network.stands
+    rooms = [LAPTOP] if is_fixed else [LAPTOP, PHONE]
     scenes = [draw_scene(network, replay.elements, room) for room in rooms]
     return {
         "title": title,
@@ -142,10 +143,10 @@ def _steps(numbers: list[int]) -> dict[str, Any]:
     return {"steps": np.diff([0, *numbers]).tolist()}
 
 
-def _scene(scene: Scene) -> dict[str, Any]:
+def _scene(scene: Scene) -> Any:
     links = {f"{sender} {receiver}": line for (sender, receiver), line in scene.links.items()}
     picture = scene.picture and scene.picture.rect
-    return vars(scene) | {"links": links, "bounds": scene.bounds, "picture": picture}
+    return _plain(scene) | {"links": links, "bounds": scene.bounds, "picture": picture}
 
 
 def _encoded(image: Image) -> str:

@@ -89,7 +89,7 @@ def make_replay(result: SimulatedFlow, window: Window) -> Replay:
 
     # A rerun stops with the window, and so cannot know what its last waits turned out to be for.
     record = result.snapshot if result.snapshot.recorded else snapshot
-    waited = waits(record, window)
+    waited = waits(record, window, np.unique(rows["entity"][carried]))
     causes = _causes(waited, record.causes)
     narrator = Narrator(elements, [*earlier, *later], causes, floor_points(result.network))
     values = np.where(rows["action"] == MOVE, rows["position"], gaps(rows, elements))

@@ -19,7 +19,6 @@ from flowmodel.views.animation.layout.geometry import (
     Rect,
     along,
     dotted,
-    leaving,
     length,
     unit,
 )
@@ -87,7 +86,7 @@ def draw_scene(network: Network, elements: Sequence[Element] = (), room: complex
         name: boxes[name].size if name in boxes else _path_size(name) for name in network.components
     }
     if floor_points(network):
-        plan = on_floor(network, sizes)
+        plan = on_floor(network, sizes, room)
     elif has_coordinates(network):
         plan = pinned(network, sizes)
     else:
@@ -123,24 +122,25 @@ class _Draughtsman:
     ) -> None:
         self._network, self._plan, self.scene = network, plan, Scene()
         self._spots: dict[str, Spot] = {}
+        self._is_live = elements[0].crowd is not None
         self._tracks = {p.name: self._track(p.name) for p in elements if p.kind == "path"}
         numbers = {element.name: number for number, element in enumerate(elements)}
         floor = self._add_floor()
         for name in self._tracks:
             self._add_road(name)
-        for link in network.links:
-            self.scene.links[numbers[link[0]], numbers[link[1]]] = self._add_link(link)
+        drawn = {link: self._add_link(link) for link in network.links}
+        self.scene.links = {(numbers[a], numbers[b]): line for (a, b), line in drawn.items()}
         for name in network.components:
             if name in boxes and name in plan.centres:
                 self._add_box(name, boxes[name], plan.centres[name], self._flows_left(name))
         lines = [
             *self._tracks.values(),
-            *self.scene.links.values(),
+            *(line for link, line in drawn.items() if self._is_drawn(link)),
             *(floor.lines if floor else ()),
         ]
         lettering = Lettering(
             lines,
-            [spot.rect for spot in self._spots.values()],
+            [*(spot.rect for spot in self._spots.values()), *plan.rooms.values()],
         )
         for name, track in self._tracks.items():
             label = lettering.add(_path_name(name), track, 13)
@@ -150,7 +150,7 @@ class _Draughtsman:
         self._label_links(lettering)
         self.scene.labels += lettering.labels
         if floor:
-            self._tie_to_floor(floor)
+            self._add_scale_bar(floor)
         self._shelve(
             {name: box for name, box in boxes.items() if name not in self._spots}, lines, room
         )
@@ -159,28 +159,25 @@ class _Draughtsman:
     def _add_floor(self) -> FloorPlan | None:
         if self._network.floor is None or not self._plan.floor_scale:
             return None
-        floor = FloorPlan(self._network, self._network.floor, self._plan.floor_scale)
+        floor = FloorPlan(self._network, self._network.floor, self._plan)
         self.scene.floor_scale, self.scene.picture = self._plan.floor_scale, floor.picture()
         self.scene.shapes += floor.shapes()
         return floor
 
-    def _tie_to_floor(self, floor: FloorPlan) -> None:
-        """A dotted line joins a node to its nearest box, unless a link does already."""
-        stands, ends = (
-            self._network.stands,
-            {p for line in self._plan.routes.values() for p in line},
-        )
-        for node in dict.fromkeys(stands.values()):
-            at = floor.nodes[node]
-            rects = (self._spots[name].rect for name in stands if stands[name] == node)
-            tie = min((leaving([rect.centre, at], rect) for rect in rects), key=length)
-            if at not in ends:
-                self.scene.shapes.append(Shape(tie, "link", width=1, dashed=True))
+    def _add_scale_bar(self, floor: FloorPlan) -> None:
         self.scene.spots = list(self._spots.values())
         low, high = self.scene.bounds.grown(-_MARGIN).corners
         shapes, labels = floor.scale_bar(complex(low.real, high.imag + 20))
         self.scene.shapes += shapes
         self.scene.labels += labels
+
+    def _is_drawn(self, link: Link) -> bool:
+        """On a floor, the ways stand for a Move's links, and a replay has none between rooms."""
+        if not self._plan.rooms:
+            return True
+        stands, centres = self._network.stands, self._plan.centres
+        is_far = len({stands[end] for end in link if end in stands}) > 1
+        return all(end in centres for end in link) and not (is_far and self._is_live)
 
     def _is_loose(self, name: str) -> bool:
         """A Path with no ends of its own takes the lines of its two links as its track."""
@@ -210,7 +207,7 @@ class _Draughtsman:
             )
             return [joint, joint]
         line = self._plan.routes[link]
-        if length(line) > 1:
+        if length(line) > 1 and self._is_drawn(link):
             is_side = receiver not in self._network.outputs[sender]
             self.scene.shapes.append(Shape(line, "link", width=1.3, dashed=is_side))
             if receiver not in self._tracks:
@@ -243,7 +240,8 @@ class _Draughtsman:
                 line, gap = self._plan.routes[sender, receiver], 3
                 if receiver in self._tracks:
                     line, gap = along(self._tracks[receiver], np.linspace(0, 0.6, 9)).tolist(), 11
-                lettering.add_if_clear(text, line, gap)
+                if self._is_drawn((sender, receiver)):
+                    lettering.add_if_clear(text, line, gap)
 
     def _shelve(self, boxes: Mapping[str, Box], lines: list[Line], room: complex) -> None:
         """Pools, stocks and the Moves of a floor have no place of their own."""
@@ -251,6 +249,7 @@ class _Draughtsman:
             return
         taken = [Rect(point, 0) for line in lines for point in dotted(line, 50).tolist()]
         taken += [self.scene.picture.rect] if self.scene.picture else []
+        taken += self._plan.rooms.values()
         taken += [part.rect for part in self._spots.values()] + [t.rect for t in self.scene.labels]
         centres = shelved([box.size for box in boxes.values()], taken, room)
         for (name, box), centre in zip(boxes.items(), centres, strict=True):

@@ -12,7 +12,7 @@ from flowmodel.views.animation.trips import Whereabouts, whereabouts
 
 #: Where a carrier that faces right has its load, by its icon; "" is any other.
 LOADS = {"": 17 + 1j, "cart": -13j, "truck": -5 - 16j, "car": -15j, "bed": 2 - 10j}
-_RINGS = (0, 1), (30, 6), (54, 11)
+_RINGS = (0, 1), (28, 6), (52, 11)
 #: Where those who stand at one node are put, in turn, from the node.
 PARKING = [radius * 1j ** (1 + 4 * n / count) for radius, count in _RINGS for n in range(count)]
 
@@ -39,7 +39,7 @@ class Travellers:
 
     def _add(self, member: Event, icon: str | None, found: Whereabouts) -> None:
         load = self._uncarried.get(member.entity)
-        carries = load is not None and abs(load.at - found.at) * self._scale < 1
+        carries = load is not None and load.at == found.at
         is_at_work = member.entity and member.state in ("serving", "setup") and not found.is_moving
         if is_at_work and not carries:
             return  # It is drawn beside its entity.

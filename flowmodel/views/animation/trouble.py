@@ -34,14 +34,20 @@ class Trouble:
     lengths: list[float]
 
 
-def waits(snapshot: Snapshot, window: Window) -> Rows:
-    """The rows that tell of a wait in the window, from ``ready`` to ``left``."""
-    tables = *snapshot.visits.chunks, snapshot.waits, snapshot.open_visits, snapshot.open_waits
-    starts, ends = (
-        [np.clip(t[c], window.start, window.end) for t in tables] for c in ("ready", "left")
-    )
+def waits(snapshot: Snapshot, window: Window, inside: Any) -> Rows:
+    """The rows that tell of a wait, from ``ready`` to ``left``.
+
+    They are those that reach into the window, and the earlier ones of the entities ``inside``.
+    """
+    closed = (t[t["left"] > t["ready"]] for t in (*snapshot.visits.chunks, snapshot.waits))
     return np.concatenate(
-        [t[end > start] for t, start, end in zip(tables, starts, ends, strict=True)]
+        [
+            t[
+                (t["ready"] <= window.end)
+                & ((t["left"] >= window.start) | np.isin(t["entity"], inside))
+            ]
+            for t in (*closed, snapshot.open_visits, snapshot.open_waits)
+        ]
     )
 
 
@@ -57,6 +63,7 @@ def troubles(
 ) -> list[Trouble]:
     """The worst first."""
     starts, ends = (np.clip(rows[name], window.start, window.end) for name in ("ready", "left"))
+    rows, starts, ends = (each[ends > starts] for each in (rows, starts, ends))
     places, lengths = (rows["code"] >> FLAG_BITS).astype(int), ends - starts
     totals = np.bincount(places, lengths)
     worst = [place for place in np.argsort(-totals, kind="stable").tolist() if totals[place]]

@@ -1,10 +1,14 @@
 """Models that between them use everything that a picture can show."""
 
+from functools import partial
+
 import flowmodel as fm
+from flowmodel.examples import vehicle_fleet, ward_nurses
 from flowmodel.views.animation.frame import frames
 from flowmodel.views.animation.replay import make_replay
 from flowmodel.views.animation.window import Window
 from tests.cases import build_model
+from tests.floor import random_floors
 from tests.operations import networks
 from tests.oracle.networks import HORIZON, random_case
 from tests.oracle.reference import read_case
@@ -249,6 +253,12 @@ MODELS = {
         emergency,
         workshop,
     )
+}
+
+
+FLOORS = {"fleet": lambda: vehicle_fleet.model, "ward": lambda: ward_nurses.model}
+FLOORS |= {
+    f"floor {n}": partial(random_floors.model_of, random_floors.random_case(n)) for n in (0, 1, 2)
 }
 
 

@@ -8,6 +8,7 @@ import pytest
 import flowmodel as fm
 from flowmodel.views.animation.marks import caption, status
 from tests.views.animation.models import (
+    FLOORS,
     clinic,
     emergency,
     factory,
@@ -20,7 +21,7 @@ from tests.views.animation.models import (
 from tests.views.animation.models import line_of as run
 
 # In the last four, servers fail under entities that are paused or finished.
-CASES = [clinic, factory, emergency, workshop, *range(16), 147, 207, 257, 351]
+CASES = [clinic, factory, emergency, workshop, *FLOORS.values(), *range(16), 147, 207, 257, 351]
 SHARES = {"serving": "utilization", "off duty": None}
 
 
@@ -52,6 +53,7 @@ def server_shares(result):
     moments = [0, result.end, *(row.time for row in (*result.trace, *result.snapshot.notes))]
     edges = np.unique(moments)
     names = result.summary().dropna(subset="idle").index
+    names = names.intersection([*result.model.components, *result.model.pools])
     times = {name: Counter() for name in names}
     for length, frame in zip(np.diff(edges), views(result, edges[:-1]), strict=True):
         for name in names:
@@ -109,14 +111,23 @@ def test_utilization_so_far_ends_at_the_runs_own_figure(case):
 @pytest.mark.parametrize("case", CASES)
 def test_those_shown_waiting_are_those_in_the_table_of_waits(case):
     result, times = result_of(case), np.arange(0.1, 59, 1.7)
-    waits = result.waits()
+    waits, elements = result.waits(), {e.name: e for e in replay_of(result).elements}
     # A rider's standing is recorded as one sum, and not when it happened.
     names = [name for name, node in result.model.components.items() if not node.motion]
     for time, frame in zip(times, views(result, times), strict=True):
         now = waits[(waits.start <= time) & ~(waits.start + waits.time <= time)]
-        counts = Counter(now.component)
+        counts, causes = Counter(now.component), dict(zip(now.entity, now.cause, strict=True))
         for name in names:
             assert sum(count for _, count in frame[name].waiting) == counts[name], (time, name)
+            for event in (o.event for o in frame[name].occupants if o.cause):
+                assert event.cause == elements[name].lack(causes[event.entity]), (time, name)
+
+
+def test_waits_before_the_window_and_at_its_very_end_have_their_recorded_cause():
+    nurses = fm.Pool("nurses", fm.Shifts({0: 0, 5: 1}))
+    result = run(fm.Queue("line"), fm.Process("exam", 50, needs={nurses: 1}), at=[1, 20])
+    events = replay_of(result, 10, 20).story.events
+    assert {(e.entity, e.cause) for e in events if e.cause} == {(1, "nurses"), (2, "nurses")}
 
 
 def test_a_parent_that_is_never_joined_leaves_with_its_last_piece():

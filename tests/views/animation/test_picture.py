@@ -121,7 +121,7 @@ def test_following_a_parent_rings_its_pieces_until_they_are_joined(watch):
     assert {(s["sprite"], s["text"]) for f in page.figures.values() for s in f["stamps"]} == {
         ("piece", "1")
     }
-    assert page.panels["join"]["Activity"] == "1 waiting for other pieces"
+    assert page.panels["join"]["Activity"] == "1 waiting for slow"
     page.tab.locator("#journey").get_by_role("button", name="3").click()
     assert "A piece of1kindrush" in page.text("journey")
     page.seek(7)
@@ -194,10 +194,16 @@ def plain(item):
     return [item.real, item.imag] if isinstance(item, complex) else [item]
 
 
-@pytest.mark.parametrize("case", ["clinic", "factory", "emergency", "workshop", 2, 147])
+@pytest.mark.parametrize(
+    "case", ["clinic", "factory", "emergency", "workshop", "fleet", "ward", 2, 147]
+)
 def test_the_page_plays_what_the_film_does(watch, tab, case):
     is_random = isinstance(case, int)
-    result = models.random_result(case) if is_random else models.MODELS[case]().run(90, seed=2)
+    result = (
+        models.random_result(case)
+        if is_random
+        else (models.MODELS | models.FLOORS)[case]().run(90, seed=2)
+    )
     start = result.end // 6
     page, replay = watch(result, start=start), models.replay_of(result, start)
     scene, times = (

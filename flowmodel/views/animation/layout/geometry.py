@@ -37,6 +37,11 @@ class Rect:
         offset = points - self.centre
         return (abs(offset.real) < self.size.real / 2) & (abs(offset.imag) < self.size.imag / 2)
 
+    def nearest(self, point: complex) -> complex:
+        low, high = self.corners
+        x, y = min(max(point.real, low.real), high.real), min(max(point.imag, low.imag), high.imag)
+        return complex(x, y)
+
     def meets(self, other: Rect) -> bool:
         return bool(Rect(self.centre, self.size + other.size).holds(other.centre))
 

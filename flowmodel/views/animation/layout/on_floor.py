@@ -6,8 +6,8 @@ from collections.abc import Mapping
 
 from flowmodel.engine.network import Network
 from flowmodel.views.animation.layout.beside_nodes import beside_nodes
-from flowmodel.views.animation.layout.geometry import Line, Rect
-from flowmodel.views.animation.layout.plan import Link, Plan
+from flowmodel.views.animation.layout.geometry import Line, Rect, leaving
+from flowmodel.views.animation.layout.plan import Plan
 from flowmodel.views.animation.layout.routing import rects_of, routed
 
 
@@ -16,6 +16,14 @@ def floor_points(network: Network) -> dict[str, complex]:
     if network.floor is None or not network.stands:
         return {}
     return {name: complex(x, -y) for name, (x, y) in network.floor.points.items()}
+
+
+def _picture_corners(network: Network) -> Line:
+    """Two opposite corners of the floor's plan, in the terms of ``floor_points``, if it has one."""
+    if network.floor is None or (backdrop := network.floor.backdrop()) is None:
+        return []
+    left, right, bottom, top = backdrop[1]
+    return [complex(left, -top), complex(right, -bottom)]
 
 
 def floor_lines(network: Network) -> list[Line]:
@@ -28,24 +36,26 @@ def floor_lines(network: Network) -> list[Line]:
     return [[points[a], points[b]] for a, b in pairs]
 
 
-def on_floor(network: Network, sizes: Mapping[str, complex]) -> Plan:
+def on_floor(network: Network, sizes: Mapping[str, complex], screen: complex) -> Plan:
     points, nodes = floor_points(network), _nodes(network)
     groups: dict[str, dict[str, complex]] = {}
     for name, node in network.components.items():
         if not node.travels:
             groups.setdefault(nodes[name], {})[name] = sizes[name]
-    scale, centres = beside_nodes(points, floor_lines(network), groups)
-
-    def ends(link: Link) -> Link:
-        """A name that no component can have stands for a node."""
-        sender, receiver = link
-        at = f"\0{nodes[sender if sender in centres else receiver]}"
-        return sender if sender in centres else at, receiver if receiver in centres else at
-
-    rects = rects_of(network, sizes, centres)
-    rects |= {f"\0{node}": Rect(points[node] * scale, 0) for node in nodes.values()}
-    routes = routed(rects, dict.fromkeys(map(ends, network.links)), {})
-    return Plan(centres, {link: routes[ends(link)] for link in network.links}, floor_scale=scale)
+    extent = Rect.around([*points.values(), *_picture_corners(network)])
+    scale, rooms = beside_nodes(points, floor_lines(network), groups, extent, screen)
+    centres = {
+        n: room.rect.centre + at for room in rooms.values() for n, at in room.offsets.items()
+    }
+    direct = [link for link in network.links if all(end in centres for end in link)]
+    routes = routed(rects_of(network, sizes, centres), direct, {})
+    for link in network.links:
+        if link not in routes:
+            (name,) = (end for end in link if end in centres)
+            way_out = [centres[name], points[nodes[name]] * scale]
+            way_out = leaving(way_out, Rect(centres[name], sizes[name]))
+            routes[link] = way_out if name == link[0] else way_out[::-1]
+    return Plan(centres, routes, {}, scale, {node: room.rect for node, room in rooms.items()})
 
 
 def _nodes(network: Network) -> dict[str, str]:

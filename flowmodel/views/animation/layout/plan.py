@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from flowmodel.views.animation.layout.geometry import Line
+from flowmodel.views.animation.layout.geometry import Line, Rect
 
 Link = tuple[str, str]
 
@@ -19,3 +19,5 @@ class Plan:
     fixed: dict[str, Line] = field(default_factory=dict)
     #: Pixels to a unit of the floor, if it is on one.
     floor_scale: float = 0
+    #: By node of the floor, what holds the boxes that stand there.
+    rooms: dict[str, Rect] = field(default_factory=dict)

@@ -5,6 +5,13 @@
 const USUAL_SECONDS = 60;
 const MOST_ARRIVALS_A_SECOND = 3;
 
+/** How long the middling trip across the floor takes, or Infinity if there is none. */
+function usualTrip({ action, value }) {
+  const courses = value.filter((course, n) => action[n] === "trip" && course.length > 1);
+  const times = Float64Array.from(courses, (course) => course.at(-1)[0] - course[0][0]).sort();
+  return times[times.length >> 1] || Infinity;
+}
+
 class Player {
   constructor(replay, onChange) {
     Object.assign(this, {
@@ -17,7 +24,7 @@ class Player {
     const span = replay.end - replay.start || 1;
     const seconds = Math.max(USUAL_SECONDS, replay.entities.ids.length / MOST_ARRIVALS_A_SECOND);
     /** Model time per second. */
-    this.speed = roundUp(span / seconds / 1.5);
+    this.speed = roundUp(Math.min(span / seconds, usualTrip(replay.events)) / 1.5);
     this.speeds = [roundUp(this.speed / 20)];
     while (this.speeds.at(-1) < span / 5) this.speeds.push(roundUp(this.speeds.at(-1) * 1.5));
   }

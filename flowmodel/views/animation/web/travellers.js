@@ -29,7 +29,7 @@ class Travellers {
 
   add({ place, seat, entity, state }, icon, there) {
     const load = this.uncarried.get(entity);
-    const carries = load && distance(load.at, there.at) * this.scale < 1;
+    const carries = load && distance(load.at, there.at) === 0;
     // One at work is drawn beside its entity.
     if (entity && ["serving", "setup"].includes(state) && !there.isMoving && !carries) return;
     const found = this.placed(there);
