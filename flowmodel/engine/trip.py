@@ -60,7 +60,8 @@ class Trip(Request):
         then: Callable[[Trip], None],
     ) -> None:
         """``move`` is the number of the Move that takes the entity along, if one does."""
-        super().__init__(entity, None, None, 0, 0)
+        # Ways are given out last, so that one who is called at that instant does not enter.
+        super().__init__(entity, None, None, math.inf, 0)
         self.traffic, self.movers, self.move, self.then = traffic, movers, move, then
         self.course, self.speed, self.acceleration = course, speed, acceleration
         self.here = self.there = 0

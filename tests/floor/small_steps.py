@@ -85,6 +85,8 @@ class Outcome:
     passages: dict[Aisle, int] = field(default_factory=dict)
     #: How many members were called in mid-trip.
     turned: int = 0
+    #: Whether two came to a narrow aisle too close together for small steps to tell who was first.
+    tied: bool = False
 
 
 def paths(aisles, start, end, seen=()):
@@ -113,6 +115,8 @@ class Engine:
             for name, crew in case.crews.items()
         }
         self.on_aisle = {aisle: [] for aisle in case.aisles}
+        self.at_aisle = {aisle: [] for aisle in case.aisles}
+        self.last_asked = {}
         self.at_server = {}
         self.outcome = Outcome()
         comings = [(t, speed, n) for n, s in enumerate(case.streams) for t, speed in s.arrivals]
@@ -125,9 +129,9 @@ class Engine:
     def run(self):
         while self.sleeping:
             self.sleeping.remove(first := min(self.sleeping))
-            self.now = first[0]
+            self.now, self.event = first[0], first
             self.resume(first[2])
-            while self.wake() or self.dispatch() or self.send_home():
+            while self.wake() or self.dispatch() or self.let_in() or self.send_home():
                 pass
         self.outcome.distances = {n: [m.distance for m in ms] for n, ms in self.members.items()}
         return self.outcome
@@ -195,6 +199,19 @@ class Engine:
 
     # Motion
 
+    def let_in(self):
+        for aisle, line in self.at_aisle.items():
+            if line and len(self.on_aisle[aisle]) < (aisle.capacity or math.inf):
+                self.on_aisle[aisle].append(line.pop(0))
+                return True
+        return False
+
+    def mind_ties(self, aisle):
+        time, event = self.last_asked.get(aisle, (-math.inf, None))
+        if aisle.capacity and event is not self.event and self.now - time < 1e-3:
+            self.outcome.tied = True
+        self.last_asked[aisle] = self.now, self.event
+
     def travel(self, who, goal, speed, acceleration):
         def quickness(route):
             return sum(aisle.length / allowed(aisle, speed) for aisle, _ in route)
@@ -208,10 +225,11 @@ class Engine:
         who.goal, pace, outcome = goal, 0.0, self.outcome
         while route and not is_called_off():
             aisle, ahead = route.pop(0)
-            line, asked = self.on_aisle[aisle], self.now
+            line, inside, asked = self.at_aisle[aisle], self.on_aisle[aisle], self.now
+            self.mind_ties(aisle)
             line.append(who)
-            yield lambda a=aisle, q=line: who in q[: a.capacity] or is_called_off()
-            if who not in line[: aisle.capacity]:
+            yield lambda inside=inside: who in inside or is_called_off()
+            if who not in inside:
                 line.remove(who)
                 break
             pace *= self.now == asked
@@ -221,19 +239,16 @@ class Engine:
             for left in reversed(range(steps)):
                 step = aisle.length / steps
                 who.to_go = step * (left + 1)
-                before = after = allowed(aisle, speed)
+                top = allowed(aisle, speed)
+                time = step / top
                 if acceleration:
                     safe = safe_speed(step * left, route, speed, acceleration)
-                    before, after = (
-                        pace,
-                        min(after, safe, math.sqrt(pace**2 + 2 * acceleration * step)),
-                    )
-                pace, time = after, 2 * step / (before + after)
+                    pace, time = feel_the_way(step, pace, top, safe, acceleration)
                 who.step = self.now, self.now + time, step
                 yield time
                 who.distance += step
             who.to_go = 0.0
-            line.remove(who)
+            inside.remove(who)
         is_called_off()
         who.goal = None
 
@@ -265,6 +280,20 @@ class Engine:
                 who.busy = False
             line.remove(number)
         self.outcome.left[number] = self.now
+
+
+def feel_the_way(step, pace, top, safe, acceleration, parts=8):
+    """The speed after a step, and its time. One in which the acceleration changes is cut up."""
+    gain = 2 * acceleration * step
+    after = min(top, safe, math.sqrt(pace**2 + gain))
+    if parts == 1 or after == pace or math.isclose(abs(after**2 - pace**2), gain):
+        return after, 2 * step / (pace + after)
+    total = 0.0
+    for left in reversed(range(parts)):
+        safe_there = math.sqrt(safe**2 + gain * left / parts)
+        pace, time = feel_the_way(step / parts, pace, top, safe_there, acceleration, 1)
+        total += time
+    return pace, total
 
 
 def safe_speed(to_next_node, route, speed, acceleration):

@@ -4,14 +4,18 @@ import pytest
 
 from tests.floor.random_floors import model_of, random_case
 from tests.floor.small_steps import Aisle, Case, Crew, Engine, Stage, Stream
+from tests.test_against_oracle import naming
 
 #: A step in which a traveller stops accelerating or starts to brake is timed only roughly.
 CLOSE = 0.02
 
 
 def compare(seed):
+    """Says whether the small steps could settle the case."""
     case = random_case(seed)
     expected, model = Engine(case).run(), model_of(case)
+    if expected.tied:
+        return False
     result = model.run(10_000)
     entities = result.entities()
     left = dict(zip(entities["entity"], entities["left"], strict=True))
@@ -25,17 +29,18 @@ def compare(seed):
         if aisle.capacity and passages:
             wait = expected.aisle_waits[aisle] / passages
             assert result[f"way {number}"].mean_wait == pytest.approx(wait, abs=CLOSE)
+    return True
 
 
-@pytest.mark.parametrize("seed", range(40))
-def test_random_floor_agrees(seed):
-    compare(seed)
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("seed", range(40, 500))
-def test_many_more_random_floors_agree(seed):
-    compare(seed)
+@pytest.mark.parametrize(
+    "seeds", [range(40), pytest.param(range(40, 500), marks=pytest.mark.slow)], ids=str
+)
+def test_random_floors_agree(seeds):
+    compared = 0
+    for seed in seeds:
+        with naming(seed):
+            compared += compare(seed)
+    assert compared > 0.85 * len(seeds)
 
 
 def test_the_small_step_engine_gives_the_worked_cases():
