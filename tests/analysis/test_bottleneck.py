@@ -254,7 +254,11 @@ CASES = {
     "an oven with full loads": (line(station("oven", 12, batch=(1, 10))), "overloaded", "oven"),
     "kits short of what a slow station makes": (kits(2), "overloaded", "weld"),
     "kits short of what seldom comes": (kits(0.1, gap=2), "overloaded", "frames"),
-    "stock that is ordered late": (line(station("a", 0.1, needs={SCREWS: 1})), "at times", "screws"),
+    "stock that is ordered late": (
+        line(station("a", 0.1, needs={SCREWS: 1})),
+        "at times",
+        "screws",
+    ),
     "a gate": (line(fm.Queue("q", gate=MORNINGS), fm.Process("a", 0.01)), "at times", "q"),
     "an aisle for walkers": (haul(0.9, **AISLE), "overloaded", "aisle"),
     "trucks held up at an aisle": (haul(0.6, 6, **AISLE), "overloaded", "aisle"),
