@@ -74,5 +74,5 @@ def test_the_command_writes_a_failure_on_the_page_and_exits_with_1(monkeypatch, 
 
     monkeypatch.setattr(cases, "CASES", (wrong,))
     monkeypatch.setattr(validate, "PAGE", tmp_path / "page.md")
-    assert validate.main() == 1
+    assert validate.main([]) == 1
     assert "| Times | 1 | 1e+00 | **FAIL** |" in validate.PAGE.read_text(encoding="utf-8")

@@ -98,9 +98,12 @@ class SimulatedFlow(Flow):
         return self._figures[name]
 
     def _known(self, name: str) -> str:
-        if name != SYSTEM and name not in self.network and name not in self.network.groups:
+        network = self.network
+        if not (
+            isinstance(name, str) and (name == SYSTEM or name in network or name in network.groups)
+        ):
             raise UnknownName(name, self.names)
-        self.network.check_measured(name)
+        network.check_measured(name)
         return name
 
     @cached_property

@@ -212,7 +212,7 @@ class MoveStation(Station[Move]):
         traffic, entity, movers = self._traffic, carry.entity, carry.movers
         start, end = traffic.stands[carry.site()], traffic.stands[carry.way_out.next.number]
         if start == end:
-            self.actor.advance(0.0, (self._arrived, carry))
+            self._dispatcher.before_giving_out(partial(self._arrived, carry))
             return
         speed, acceleration = self._speed(entity) if self._speed else math.inf, self._acceleration
         fleet = None

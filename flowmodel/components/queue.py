@@ -253,6 +253,8 @@ class QueueStation(Station[Queue]):
         kind = QueueLine if self.lets_only_the_head_go else OvertakingLine
         line = kind(junction, settle, self._orders())
         line.volatile = self.node.reorder
+        if isinstance(line, OvertakingLine):
+            line.has_own_order = not self.node.has_no_order
         return line
 
     def _orders(self) -> Callable[[], Order]:
@@ -352,8 +354,10 @@ class _Gate:
         self._station, self._gate, self._clock = station, gate, station.clock
         self._send = partial(station.run.hand_over, station.port)
         self._will_open, self._changes = False, 0
-        #: When it last opened, and those for whom its function was last false.
-        self._opened, self._refused = -math.inf, set[Entity]()
+        #: When it last opened: for each entity where they may overtake, and else under None.
+        self._opened: dict[Entity | None, float] = {}
+        #: Those for whom its function was last false.
+        self._refused: set[Entity] = set()
 
     def start(self) -> None:
         station = self._station
@@ -385,7 +389,7 @@ class _Gate:
     def _set(self, is_open: bool, opens_later: bool) -> None:
         line = self._station.port.line
         if is_open and not line.gate:
-            self._opened = self._clock.now
+            self._opened[None] = self._clock.now
         line.gate, self._will_open = is_open, opens_later and not is_open
         self._station.note("gate", None, is_open)
 
@@ -400,18 +404,15 @@ class _Gate:
             self._refused.add(entity)
         elif entity in self._refused:
             self._refused.remove(entity)
-            self._opened = self._clock.now
+            self._opened[None if self._station.lets_only_the_head_go else entity] = self._clock.now
         return is_open
 
     def _take_blame(self, entity: Entity, link: Link) -> None:
-        """One that leaves as the gate opens has waited for this Queue, not for what follows."""
-        if self._opened == self._clock.now and link.cause != self._station.number:
-            cause, link.cause = link.cause, self._station.number
-            self._clock.soon(partial(self._pass_blame_back, link, cause))
-
-    def _pass_blame_back(self, link: Link, cause: int) -> None:
-        if link.cause == self._station.number:
-            link.cause = cause
+        """Until the gate opened, the entity waited for this Queue and not for what follows."""
+        station, opened = self._station, self._opened.pop(entity, self._opened.get(None))
+        if opened is not None and opened > entity.ready:
+            station.run.waits.add(entity, station.number, station.number, entity.ready, opened)
+            entity.ready = opened
 
     def _awaited(self) -> list[Team | Supply]:
         """What its function has read, and a shift, repair or delivery will bring more of."""

@@ -9,6 +9,7 @@ from flowmodel.engine.deadlock import find_deadlock
 from flowmodel.engine.network import SYSTEM
 from flowmodel.engine.run import Run
 from flowmodel.engine.station import Station
+from flowmodel.engine.waits import wait_rows
 from flowmodel.entity import Entity
 from flowmodel.records.log import pack_row, unpacked
 from flowmodel.records.snapshot import Snapshot
@@ -38,7 +39,7 @@ def take_snapshot(run: Run, now: float) -> Snapshot:
     for station in stations:
         waiting |= {e: (station.number, cause, start) for e, cause, start in station.standing()}
     for entity, (number, cause, start) in waiting.items():
-        waits += b"".join(run.waits.rows(entity, number, cause, start))
+        waits += wait_rows(entity, number, cause, start, now)
     began = {member: wait[2] for entity, wait in waiting.items() for member in entity.members}
 
     for station in stations:

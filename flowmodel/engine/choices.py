@@ -113,9 +113,9 @@ class Choice(Need):
 
         for member in busy:
             holder = member.holder
-            if not (member.team.preempt and holder.priority > priority and holder.is_running(now)):
+            if not (holder.priority > priority and holder.is_running(now)):
                 return {}
-            if holder not in victims:
+            if member.team.preempt and holder not in victims:
                 interrupt(holder, member.team.preempt)
         holders = {
             member.holder: None
@@ -129,7 +129,8 @@ class Choice(Need):
             lacking = [team for team in teams if team.preempt and short.get(team, 0) > 0]
             if lacking and holder not in victims:
                 interrupt(holder, lacking[0].preempt)
-        return victims if max(short.values(), default=0) <= 0 else {}
+        enough = max(short.values(), default=0) <= 0
+        return victims if enough and all(member.holder in victims for member in busy) else {}
 
     def take(self, request: Request) -> None:
         """Carry out the plan."""

@@ -53,7 +53,8 @@ def make_hand_over(clock: Clock, log: Log) -> HandOver:
 
     def hand_over(port: Port, entity: Any = None, link: Any = None) -> None:
         now = clock.now
-        stack: list[tuple[Port, Any, Any]] = []
+        only: Any
+        stack: list[tuple[Any, Any, Any]] = []
         while True:
             if link is None:
                 # Rule 4: the entity becomes ready, and the longest-ready one tries.
@@ -68,10 +69,13 @@ def make_hand_over(clock: Clock, log: Log) -> HandOver:
                     pass
                 elif only is None:
                     entity, link = line.take_sendable()
-                elif line and len(only.claims) < only.target.capacity:
-                    if only.gate is None or only.gate(next(iter(line))):
-                        entity = line.popleft()
-                        link = only
+                elif (
+                    line
+                    and len(only.claims) < only.target.capacity
+                    and (only.gate is None or only.gate(next(iter(line))))
+                ):
+                    entity = line.popleft()
+                    link = only
 
             if link is not None:
                 # Rule 5: it leaves and claims its next place.
@@ -132,7 +136,8 @@ def make_hand_over(clock: Clock, log: Log) -> HandOver:
                             break
                     port.pulling = False
                 # The next in line tries, unless it would want the same full target.
-                if port.line and (link is not port.only or len(link.claims) < link.target.capacity):
+                only = port.only
+                if port.line and (link is not only or len(link.claims) < link.target.capacity):
                     stack.append((port, None, None))
 
                 port = link.next

@@ -297,6 +297,8 @@ class OvertakingLine(Line):
     """All are free to go, in the queue's order, after any that have given up."""
 
     gate: bool | Callable[[Entity], object] = True
+    #: Whether it has an order that the ranks of requests would not keep by themselves.
+    has_own_order = True
 
     def __init__(self, junction: Junction, settle: Settle, new_order: Callable[[], Order]) -> None:
         super().__init__(junction, settle, new_order)
@@ -335,6 +337,8 @@ class OvertakingLine(Line):
 
     def offers(self, link: Link) -> list[tuple[Entity, float, int]]:
         """The first in order ranks as the one that has waited longest, and so on."""
+        if not self.has_own_order:
+            return super().offers(link)
         heads = self.heads()
         stamps = zip(heads, sorted((e.ready, e.id) for _, e, _ in heads), strict=True)
         return [(e, *stamp) for (_, e, lane), stamp in stamps if link.index in lane.indices]

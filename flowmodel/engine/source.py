@@ -105,6 +105,7 @@ class PoolTeam(Team, Source):
         self._measure_plenty()
         self.dispatcher.hold_for_shift(self.needed_with, self)
         if self.shifts.in_progress == "pause" and self.excess > 0:
+            self.match()  # The idle leave first.
             # The jobs that got their staff last are paused, until the others fit the level.
             now = self.actor.clock.now
             working = [m.holder for m in self.users if not m.holder.is_done_by(now)]

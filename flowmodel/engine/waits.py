@@ -6,7 +6,7 @@ This is for all the waits before that.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from flowmodel import limits
 from flowmodel.entity import Entity, HasNow
@@ -57,17 +57,21 @@ class Waits:
             if self._tracer is not None:
                 self._tracer.note(station, "wait", entity.id, None)
 
-    def add(self, entity: Entity, station: int, cause: int, start: float) -> None:
-        """Record a wait that ends now."""
-        time = self._clock.now - start
-        if time > 0:
-            self._rows += b"".join(self.rows(entity, station, cause, start))
-            _add_pause(entity, time)
+    def add(
+        self, entity: Entity, station: int, cause: int, start: float, end: float | None = None
+    ) -> None:
+        """Record a wait that is over. By default it ends now."""
+        end = self._clock.now if end is None else end
+        if end > start:
+            self._rows += wait_rows(entity, station, cause, start, end)
+            _add_pause(entity, end - start)
 
-    def rows(self, entity: Entity, station: int, cause: int, start: float) -> Iterator[bytes]:
-        now = self._clock.now
-        for member in entity.members:
-            yield pack_row(member.id, station << FLAG_BITS, cause, start, start, now, now - start)
+
+def wait_rows(entity: Entity, station: int, cause: int, start: float, end: float) -> bytes:
+    code, time = station << FLAG_BITS, end - start
+    if entity.parts is None:
+        return pack_row(entity.id, code, cause, start, start, end, time)
+    return b"".join(wait_rows(part, station, cause, start, end) for part in entity.parts)
 
 
 def _add_pause(entity: Entity, time: float) -> None:

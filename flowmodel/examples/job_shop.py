@@ -28,9 +28,8 @@ queues = {number: fm.Queue(f"queue {number}") for number in MACHINES}
 stations = {}
 for number, machines in MACHINES.items():
     times = {job: fm.Erlang(mean=JOBS[job][number], k=2) for job in JOBS if number in JOBS[job]}
-    time = fm.By("type", times)
     stations[number] = fm.Process(
-        f"station {number}", time, servers=machines, route=next_stop, icon="machine"
+        f"station {number}", fm.By("type", times), servers=machines, route=next_stop, icon="machine"
     )
 
 done = fm.Exit("done")

@@ -87,7 +87,7 @@ class Stream:
             )
         if self._generator is None:
             digest = hashlib.sha256(self.name.encode(errors="surrogatepass")).digest()
-            key = [np.frombuffer(digest, "<u4").astype(np.uint32)]
+            key: Any = [np.frombuffer(digest, "<u4").astype(np.uint32)]  # Quicker than 8 ints.
             seeds = np.random.SeedSequence(self._streams.seed, spawn_key=key)
             self._generator = np.random.Generator(np.random.PCG64(seeds))
         return self._generator

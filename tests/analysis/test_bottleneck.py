@@ -264,7 +264,7 @@ CASES = {
     "trucks held up at an aisle": (haul(0.6, 6, **AISLE), "overloaded", "aisle"),
     "trucks that come back empty": (haul(0.1, 2, **AISLE), "overloaded", "trucks"),
     "trucks that cannot unload": (haul(0.1, 6, lathe=1), "overloaded", "lathe"),
-    "a door that only staff use": (rounds(), "overloaded", "door"),
+    "a door that only staff use": (rounds(), "heavy", "door"),
 }
 
 

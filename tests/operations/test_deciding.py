@@ -339,7 +339,8 @@ def test_those_who_leave_as_a_gate_opens_waited_for_it_and_the_rest_for_what_fol
     assert [row[2:] for row in waits(sim.run())] == [
         ("doors", 0, 1),
         ("doors", 0, 5),
-        ("desk", 0, 9),
+        ("doors", 0, 5),
+        ("desk", 5, 4),
     ]
 
 
@@ -355,3 +356,15 @@ def test_a_gate_that_no_shift_opens_strands_its_entities():
     hall = fm.Queue("hall", gate=lambda entity: entity.sim["desk"].free > 2)
     result = run(arrivals([0]), hall, desk)
     assert (result.system.inside, result.end) == (1, 8)
+
+
+def test_one_who_may_overtake_does_not_pass_an_interrupted_job_of_its_own_priority():
+    people = fm.Arrivals(
+        "in", fm.At([0, 1, 2, 3, 4]), attributes={"level": fm.InOrder([0, 2, 1, 0, 1])}
+    )
+    times = {1: 2.5, 2: 1, 3: 5, 4: 2, 5: 1}
+    desk = fm.Process(
+        "desk", lambda e: times[e.id], preempt="resume", priority=lambda e: e["level"]
+    )
+    result = fm.Model(people >> fm.Queue("line", overtaking=True) >> desk >> fm.Exit("out")).run()
+    assert list(result.entities().sort_values("entity")["left"]) == [2.5, 11.5, 9.5, 5, 10.5]

@@ -72,6 +72,7 @@ class Engine:
         self.busy = Counter()  # the time in work or travel, by entity and component
         self.gone = set()
         self.has_special_needs = "pool_options" in case
+        self.has_pieces = any(spec["kind"] == "Split" for spec in case["components"])
         self.last_piece = []  # (parent, piece): the piece's time stands for the parent's
         self.paths, self.makers = [], []
         self.stocks = {n: Stock(self, n, spec) for n, spec in case.get("stocks", {}).items()}
@@ -119,10 +120,17 @@ class Engine:
     def run(self, until=None):
         while self.timers and (until is None or self.timers[0].time < until):
             timer = self.timers.pop(0)
-            self.now = timer.time
+            self.now, start = timer.time, next(self.ranks)
             timer.action(*timer.args)
             self.settle()
+            self.mind_deliveries([each for each in self.timers if each.rank > start])
         return self
+
+    def mind_deliveries(self, new_timers):
+        deliveries = [stock.add for stock in self.stocks.values()]
+        due = {each.time for each in new_timers if each.action in deliveries}
+        if any(each.time in due and each.action not in deliveries for each in new_timers):
+            self.leave_open("at which moment of an event an order is placed")
 
     def await_shift(self):
         if times := [each.roster.coming[0] for each in self.rostered if each.roster.coming]:
@@ -130,7 +138,8 @@ class Engine:
 
     def change_shifts(self):
         changed = [each for each in self.rostered if each.roster.changes_at(self.now)]
-        self.withheld = {*changed, *(p for each in changed for p in getattr(each, "shared", []))}
+        users = [user for each in changed for user in getattr(each, "users", [each])]
+        self.withheld = {*changed, *(p for user in users for p in getattr(user, "shared", []))}
         for each in changed:
             each.change_level()
         self.rostered.sort(key=lambda each: each in changed)
@@ -146,24 +155,34 @@ class Engine:
 
     def outranked(self, waiting):
         request = waiting.request
-        return any(
-            each.stay is not waiting.stay
+        ahead = [
+            each
+            for each in self.waiting()
+            if each.stay is not waiting.stay
             and not each.is_in_line_with(waiting)
             and each.request.rank < request.rank
             and each.request.pools() & request.pools()
             and each.request.plan()
-            for each in self.waiting()
-        )
+        ]
+        if any(each.sender and each.sender.takes_any for each in ahead):
+            self.leave_open("whether a job yields to a load that is about to be taken")
+        if any(each.sender and "below" in each.sender.spec.get("gate", ()) for each in ahead):
+            self.leave_open("whether a job yields to one whose gate has yet to be asked again")
+        return bool(ahead)
 
     def settle(self):
         """Do all that waits for the end of an event."""
-        while (
-            any(join.join_any() for join in self.joins)
-            or any(job.finish_if_stored() for job in self.makers)
-            or self.start_one()
-            or any(map(self.try_gate, self.gated))
-        ):
-            pass
+        steps = [
+            lambda: any(join.join_any() for join in self.joins),
+            lambda: any(job.finish_if_stored() for job in self.makers),
+            self.start_one,
+            lambda: any(map(self.try_gate, self.gated)),
+        ]
+        done = set()
+        while step := next((step for step in steps if step()), None):
+            done.add(step)
+        if len(done) > 1:
+            self.leave_open("the order of a Join, a maker of stock, a waiting job and a gate")
         self.review_stocks()
         self.withheld = set()
 

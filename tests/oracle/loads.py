@@ -45,7 +45,7 @@ class Gatherer(Process):
             by_age = self.spec.get("pull", "oldest") == "oldest"
             offer = min(lines.values(), key=lambda line: by_age and line[0][1].stamp).pop(0)
             groups.setdefault(offer[1].entity.kind if key in self.spec else None, []).append(offer)
-        return sorted(groups.values(), key=lambda group: group[0][1].stamp)
+        return sorted(groups.values(), key=lambda group: (group[0][1].stamp, group[0][1].entity.id))
 
     def candidates(self):
         for offers in [] if self.taking else self.whole_sets():
@@ -110,7 +110,7 @@ class Assemble(Gatherer):
                 kit += [offer for offer in group if offer[0].name == name][:count]
             if len(kit) == sum(self.spec["parts"].values()):
                 kits.append(kit)
-        return kits
+        return sorted(kits, key=lambda kit: self.request_of(kit).rank[1:])
 
     def stand_in(self, entities):
         self.engine.seen["kit"] += 1

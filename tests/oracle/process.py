@@ -44,9 +44,11 @@ class Process(Station):
         request = self.request_for(stay)
         if not request.plan():
             return False
-        if not self.engine.withheld and not self.may_preempt():
-            return True
         offers = [each for each in self.waiting_outside() if each.stay is stay]
+        if not self.engine.withheld and not self.may_preempt():
+            if offers:
+                self.engine.outranked(offers[0])  # only by a load, which leaves it open
+            return True
         return offers and not self.engine.outranked(offers[0])
 
     def claim(self, stay, link):
@@ -72,7 +74,7 @@ class Process(Station):
     def seat_those_inside(self):
         for job in sorted(self.unseated(), key=lambda job: not job.begun):
             if self.limited and (free := self.servers.free()):
-                suited = [server for server in free if server.set_for == job.entity.kind]
+                suited = [server for server in free if server.suits(job.entity.kind)]
                 if job.setup and len(suited) > 1:
                     self.engine.leave_open("whether half a setup counts on another server")
                 job.seat = (suited or free)[0]
@@ -106,7 +108,8 @@ class Process(Station):
         for job in leaving[: max(self.servers.surplus(), 0)]:
             job.stop("resume")
             job.unseat()
-            if before - len(self.servers.on_duty) > 1 and self.spec.keys() & {"setup", "failures"}:
+            in_doubt = before - len(self.servers.on_duty) > 1 or "wrap_up" in self.spec
+            if in_doubt and self.spec.keys() & {"setup", "failures"}:
                 self.engine.leave_open("in which order servers that are taken from jobs leave")
         self.seat_those_inside()
 
@@ -136,8 +139,15 @@ class Process(Station):
         return self.request(stay.entity, stay.stamp)
 
     def most_taken(self, pool):
-        counts = [count for key, count in self.spec["needs"].items() if pool.name in key.split()]
-        return (self.places or math.inf) * counts[0] if isinstance(counts[0], int) else math.inf
+        needs = self.spec["needs"]
+        plain = all(
+            isinstance(count, int) and key in self.engine.pools for key, count in needs.items()
+        )
+        if not plain or self.together or self.may_preempt() or "wrap_up" in self.spec:
+            return math.inf
+        if any(each.strict for each in self.shared):
+            return math.inf
+        return (self.places or math.inf) * needs[pool.name]
 
     def may_preempt(self):
         return "preempt" in self.spec or any(pool.preempt for pool in self.shared)

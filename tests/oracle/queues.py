@@ -59,8 +59,7 @@ class OnDemand(Arrivals):
 
     def start(self):
         self.left = self.spec["on_demand"]
-        self.draw_next()
-        self.engine.advance(0, self.push)
+        self.engine.advance(0, lambda: (self.draw_next(), self.push()))
 
     def draw_next(self):
         if self.left:

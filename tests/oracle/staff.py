@@ -34,7 +34,11 @@ class Member:
     holder: object = None
     down: bool = False
     set_for: str | None = None
+    changing: bool = False  # whether a setup has been begun on it and not finished
     uptime: float = math.inf  # the service left in it before it fails
+
+    def suits(self, kind):
+        return self.set_for == kind and not self.changing
 
 
 class Pool:
@@ -93,7 +97,15 @@ class Pool:
 
     def is_ample(self):
         """Whether every job that could be under way could have its staff at once."""
+        if self.strict or self.preempt or self.engine.has_pieces or self.is_a_crew():
+            return False
         return sum(user.most_taken(self) for user in self.users) <= self.roster.level
+
+    def is_a_crew(self):
+        parts = (
+            p.spec.get(key, {}) for p in self.engine.processes for key in ("setup", "failures")
+        )
+        return any(self.name in part.get("needs", ()) for part in parts)
 
 
 class Need(NamedTuple):
@@ -103,7 +115,7 @@ class Need(NamedTuple):
     kind: str | None = None  # of a server: what it had best be set up for
 
     def dislike(self, member):
-        return member is not self.member, not self.kind or member.set_for != self.kind
+        return member is not self.member, not self.kind or not member.suits(self.kind)
 
 
 @dataclass(eq=False)
@@ -148,6 +160,8 @@ class Request:
 
     def must_give_way(self, pool):
         waiting = self.engine.waiting() if pool.strict else []
+        if any(e.sender and {"order", "overtaking"} <= e.sender.spec.keys() for e in waiting):
+            self.engine.leave_open("who ranks ahead among those who overtake in an order")
         return any(
             each.request.rank < self.rank and pool in each.request.pools() for each in waiting
         )
@@ -166,6 +180,9 @@ class Request:
 
     def grant(self):
         chosen, victims = self.plan()
+        taken = zip(self.needs, chosen, strict=True)
+        if not self.engine.withheld and any(not (p.preempt or is_met(n, p, {})) for n, p in taken):
+            self.engine.leave_open("whether a pool that runs short lets a waiting job pre-empt")
         for victim, how in victims.items():
             self.engine.seen["interrupted, to " + how] += 1
             victim.stop(how)

@@ -23,7 +23,8 @@ class Entity:
         return [self, *(each for part in self.parts for each in part.with_parts())]
 
     def last_served_by(self, pool):
-        return self.served_by.get(pool) or (self.parent and self.parent.last_served_by(pool))
+        first = self.members()[0]
+        return first.served_by.get(pool) or (first.parent and first.parent.last_served_by(pool))
 
     def members(self):
         return [member for part in self.parts for member in part.members()] or [self]

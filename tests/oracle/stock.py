@@ -7,6 +7,7 @@ class Stock:
     def __init__(self, engine, name, spec):
         self.engine, self.name, self.spec = engine, name, spec
         self.level, self.on_order = spec.get("initial", 0), 0
+        self.position = self.level  # at the last review
         self.outside = []  # what does not fit yet: [amount, whom to tell or None]
 
     def demand(self):
@@ -15,13 +16,17 @@ class Stock:
     def review(self):
         point = self.spec.get("reorder_at", -math.inf)
         position = self.level + self.on_order - self.demand()
+        fall, self.position = self.position - position, position
         if position > point:
             return
         if quantity := self.spec.get("quantity"):
             amount = ((point - position) // quantity + 1) * quantity
         else:
             amount = self.spec["up_to"] - position
+            if position < point and fall > 1:
+                self.engine.leave_open("whether demands that arise together make one order")
         self.on_order += amount
+        self.position += amount
         self.engine.seen["order"] += 1
         self.engine.advance(self.spec.get("lead_time", 0), self.add, amount, None)
 

@@ -12,10 +12,11 @@ import flowmodel as fm
 from tests.cases import build_model, rows
 from tests.oracle.engine import Engine
 from tests.oracle.frozen import HORIZON, frozen_case
+from tests.oracle.operations import tied_case, untied_case
 from tests.oracle.waits import possible_causes, waits_by_component, work_and_travel
 from tests.test_against_oracle import naming
 
-SEEDS = range(int(os.environ.get("FLOWMODEL_SEEDS", "80")))
+SEEDS = range(int(os.environ.get("FLOWMODEL_SEEDS", "150")))
 WAIT = ["entity", "component", "cause", "time"]
 
 
@@ -43,7 +44,7 @@ def while_settled(trace, oracle):
     return [row for row in trace if row[0] < end]
 
 
-@pytest.fixture(params=[frozen_case])
+@pytest.fixture(params=[frozen_case, tied_case, untied_case])
 def generator(request):
     return request.param
 

@@ -39,8 +39,10 @@ def possible_causes(node):
     def needed(process):
         setup_needs = process.spec.get("setup", {}).get("needs", {})
         keys = [*process.spec.get("needs", {}), *setup_needs, *process.spec.get("makes", {})]
+        keys += process.spec.get("parts", {})
         return {process.name, *(name for key in keys for name in key.split())}
 
     sides = [node.spec[side] for side in ("renege_to", "balk_to") if side in node.spec]
     links = [*node.outputs, *(node.engine.nodes[name] for name in sides)]
-    return needed(node).union(*(needed(link.target()) for link in links))
+    pieces_from = [s.name for s in node.engine.nodes.values()] * (node.spec["kind"] == "Join")
+    return needed(node).union(pieces_from, *(needed(link.target()) for link in links))

@@ -1,5 +1,6 @@
 """Jobs, setups, breakdowns and repairs."""
 
+import math
 from dataclasses import dataclass
 
 from tests.oracle.staff import Member, Request, Waiting
@@ -94,7 +95,9 @@ class Job(Stay):
     def goes_ahead(self, request):
         """Whether it can start without waiting for the staff to be given out."""
         freed, pools = self.engine.withheld, request.pools()
-        if pools and self.process in freed:
+        if not pools:
+            return True
+        if self.process in freed:
             return False
         if any(pool in freed and not pool.is_ample() for pool in self.process.shared):
             return False
@@ -121,10 +124,13 @@ class Job(Stay):
         return not (self.server and self.server.down)
 
     def stop(self, how):
+        waited_outside = self.request.rank[1] < self.came
+        if waited_outside and any("gate" in sender.spec for sender in self.process.inputs):
+            self.engine.leave_open("since when a job that came through a gate has waited")
         self.halt()
         self.release_crew()
         self.request.give_back()
-        if how == "resample":
+        if how == "resample" and self.service < self.length:
             self.length = self.process.value("time", self.entity)
         if how != "resume":
             self.service = self.length
@@ -158,15 +164,16 @@ class Job(Stay):
             if self.setup:
                 self.engine.leave_open("whether half a setup counts on another server")
             self.setup, self.setup_on = None, server
-        if server.set_for != kind and (server.set_for or setup["first"]):
-            if self.setup:
-                self.engine.leave_open("whether half a setup outlasts another job on its server")
+        if server.suits(kind) or not (server.set_for or server.changing or setup["first"]):
+            self.setup = None
+        elif not self.setup:
             match setup["time"]:
                 case {"matrix": times}:
-                    self.setup = times[server.set_for + kind]
+                    self.setup = times[server.set_for + kind] if server.set_for != kind else 0
                 case _:
                     self.setup = self.process.value("time", self.entity, setup, "setup")
-        server.set_for = kind
+        server.changing = bool(self.setup)
+        server.set_for = server.set_for if self.setup else kind
         if not self.setup or "needs" not in setup:
             return True
         if not self.crew:
@@ -174,7 +181,11 @@ class Job(Stay):
             needs = self.process.needs_of(self.entity, setup)[0]
             lacking = [need._replace(count=need.count - own.count(need.pools[0])) for need in needs]
             needs = [need for need in lacking if need.count > 0]
-            self.crew = Request(self.engine, needs, self.request.rank, self, granted=not needs)
+            self.crew = Crew(self.engine, needs, self.request.rank, self, granted=not needs)
+            changes_shift = self.process in self.engine.withheld and self.process.limited
+            held = changes_shift or self.crew.pools() & self.engine.withheld
+            if needs and not held and self.crew.plan():
+                self.crew.grant()
         return self.crew.granted
 
     def halt(self):
@@ -184,6 +195,8 @@ class Job(Stay):
         self.engine.note_busy(self.process, self.entity, spent)
         if self.setup:
             self.setup -= spent
+            if not self.setup:
+                self.setup_on.set_for, self.setup_on.changing = self.entity.kind, False
         else:
             self.service -= spent
             if self.server:
@@ -227,6 +240,21 @@ class Job(Stay):
         self.process.pull()
 
 
+class Crew(Request):
+    """For a setup. Its job keeps its own staff when the crew is taken away."""
+
+    def is_ending(self, member=None):
+        return bool(self.work.timer) and self.work.timer.time == self.engine.now
+
+    def can_pause(self):
+        return not self.is_ending()
+
+    def stop(self, how):
+        self.work.halt()
+        self.work.release_crew()
+        self.work.proceed()
+
+
 class Breakdowns:
     def __init__(self, process):
         self.process, self.engine = process, process.engine
@@ -249,13 +277,10 @@ class Breakdowns:
         self.repairs.append(repair := Repair(self, server))
         if job and job.can_pause():
             job.halt()
-            wanted = repair.request.pools()
-            if any(member.pool in wanted for member in job.request.members):
-                job.release_crew()
+            job.release_crew()
+            if any(member.pool in repair.request.pools() for member in job.request.members):
                 job.release_staff()
-            elif job.crew and any(member.pool in wanted for member in job.crew.members):
-                job.release_crew()
-        if not repair.request.needs:
+        if not repair.request.pools() & self.engine.withheld and repair.request.plan():
             repair.start()
 
     def mend(self, repair):
@@ -281,7 +306,7 @@ class Repair:
         self.breakdowns, self.engine, self.server = breakdowns, breakdowns.engine, server
         process, spec = breakdowns.process, breakdowns.spec
         self.left, self.timer = process.value("repair", None, spec), None
-        rank = spec.get("priority", 0), self.engine.now, 0
+        rank = spec.get("priority", 0), self.engine.now, math.inf
         self.request = Request(self.engine, process.needs_of(None, spec)[0], rank, self)
 
     def start(self):

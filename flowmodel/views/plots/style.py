@@ -156,7 +156,7 @@ class _ClockFormatter(mdates.ConciseDateFormatter):
         return list(map(_with_month_names, labels))
 
     def get_offset(self) -> str:
-        return _with_month_names(self.offset_string)
+        return _with_month_names(super().get_offset())  # type: ignore[no-untyped-call]
 
 
 def _with_month_names(text: str) -> str:

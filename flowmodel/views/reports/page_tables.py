@@ -58,7 +58,7 @@ _ALWAYS = (
 _NOTES = {
     "consumed": "Consumed: split into pieces, joined again, or built into something else.",
     "mean_wait": "Times are of those that left. A wait is time neither worked on nor travelling.",
-    "reserved": "Reserved: on the way to a job, or kept for one that waits for staff or is on its way.",
+    "reserved": "Reserved: on the way to a job, or kept for one that is not yet able to start.",
     "blocked": "Blocked: with nowhere to pass the work on to, or held up at a full way.",
     "distance": "In the floor's unit of length: by all of a pool together, or with a Move's loads.",
     "on_duty": "Times are of all servers or members together. Overtime is part of time on duty.",
