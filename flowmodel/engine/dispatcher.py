@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Callable
 from heapq import heappop, heappush
 from itertools import count
@@ -40,6 +41,7 @@ class Dispatcher:
         self.freed: dict[Source, None] = {}
         #: The needs that may be able to start a request.
         self._woken: dict[Need, None] = {}
+        self._first: deque[Callable[[], object]] = deque()
         self._changing_shift = False
         self._give_out = self.give_out
 
@@ -141,9 +143,8 @@ class Dispatcher:
 
     def before_giving_out(self, action: Callable[[], object]) -> None:
         """Act once the hand-over under way is done, so that what it asks for is considered too."""
-        due = self._clock.due
-        due.pop(self._give_out, None)
-        due[action] = due[self._give_out] = None
+        self._first.append(action)
+        self.wake()
 
     def hold_for_shift(self, mask: int, source: Source | None = None) -> None:
         """Give nothing out until every level has changed and every new server has pulled."""
@@ -168,11 +169,13 @@ class Dispatcher:
 
     def give_out(self) -> None:
         """Start waiting requests, best first, until none of them can."""
-        if self._changing_shift:
-            return
         woken = self._woken
         best: list[Rank] = []
         while True:
+            while self._first:
+                self._first.popleft()()
+            if self._changing_shift:
+                return
             if self.stale or self.volatile:
                 self.refresh()
             just_checked = not best
