@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import MutableMapping, Sequence
+from collections.abc import Sequence
 from typing import Any, Protocol
 
 from flowmodel.errors import listed
@@ -64,7 +64,7 @@ class Entity:
         self.created = self.entered = self.ready = sim.clock.now
         # Its waiting in the visits that have ended, and in this one before it was ready.
         self.waited = self.paused = 0.0
-        self.attributes: MutableMapping[str, Any] | None = None
+        self.attributes: dict[str, Any] | None = None
         self.parts: Sequence[Entity] | None = None
 
     @property
@@ -80,12 +80,13 @@ class Entity:
         return [member for part in self.parts for member in part.members]
 
     def __getitem__(self, name: str) -> Any:
+        attributes = self.attributes
+        if attributes is not None and name in attributes:
+            return attributes[name]
         if self.parts is not None:
             return self.parts[0][name]
-        if self.attributes is None or name not in self.attributes:
-            has = listed(self.attributes or ()) or "none"
-            raise KeyError(f'entity {self.id} has no attribute "{name}" (it has {has})')
-        return self.attributes[name]
+        has = listed(attributes or ()) or "none"
+        raise KeyError(f'entity {self.id} has no attribute "{name}" (it has {has})')
 
     def __setitem__(self, name: str, value: Any) -> None:
         for member in self.members:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 import flowmodel as fm
+from benchmarks.speed.floor import cost_of_a_trip
 from benchmarks.speed.lines import Line, line_model
 from benchmarks.speed.timing import Table, in_turn, ratio, seconds, typical
 
@@ -76,6 +77,47 @@ def smooth_path(length: int) -> Callable[[], object]:
     return running(fm.Model(door >> path >> fm.Exit("out")))
 
 
+def rush(name: str, count: int, **attributes: object) -> fm.Arrivals:
+    return fm.Arrivals(name, fm.Every(0.01, count=count), attributes=attributes)
+
+
+def overtaking(kinds: int) -> Callable[[], object]:
+    desks = [fm.Process(f"desk {n}", fm.Exponential(kinds / 50)) for n in range(kinds)]
+    door = rush("in", 10_000, kind=fm.Pick(dict.fromkeys(range(kinds), 1 / kinds)))
+    route = fm.By("kind", {n: desk.name for n, desk in enumerate(desks)})
+    line = fm.Queue("line", overtaking=True, route=route)
+    return running(fm.Model(door >> line >> desks >> fm.Exit("out")))
+
+
+def urgent_backlog(count: int) -> Callable[[], object]:
+    door = rush("in", count, level=fm.Uniform(0, 1))
+    options = {"servers": 3, "preempt": "resume", "priority": lambda job: job["level"]}
+    return running(in_a_row(door, 1, fm.Exponential(1), **options))
+
+
+def pieces(count: int) -> Callable[[], object]:
+    work = fm.Queue("line") >> fm.Process("work", fm.Exponential(1), servers=4)
+    split, join = fm.Split("split", pieces=count), fm.Join("join")
+    return running(fm.Model(rush("in", 20) >> split >> work >> join >> fm.Exit("out")))
+
+
+def kits(count: int) -> Callable[[], object]:
+    """The parts of each order come in opposite orders, so half of them wait."""
+    numbers = {"frames": range(count), "motors": range(count)[::-1]}
+    lines = [
+        rush(f"new {part}", count, order=fm.InOrder(list(each))) >> fm.Queue(part)
+        for part, each in numbers.items()
+    ]
+    bench = fm.Assemble("bench", 1, parts=dict.fromkeys(numbers, 1), match="order")
+    return running(fm.Model(lines >> bench >> fm.Exit("out")))
+
+
+def gated(count: int) -> Callable[[], object]:
+    line = fm.Queue("line", gate=lambda entity: entity.sim["work"].count < 3)
+    work = fm.Process("work", fm.Exponential(1), servers=None)
+    return running(fm.Model(rush("in", count) >> line >> work >> fm.Exit("out")))
+
+
 def growth(job: Job, size: int, work: int = 10) -> list[str]:
     """The time at ten times ``size``, where there is ``work`` times as much to do."""
 
@@ -101,6 +143,12 @@ TABLE = Table(
         "Components joined by `>>`": partial(growth, chain, 1800),
         "Stations that share a pool, short line": partial(growth, line_sharing_a_pool, 10, 1),
         "Stations that share a pool, long line": partial(growth, line_sharing_a_pool, 100, 1),
+        "Nodes and vehicles, for 20,000 trips": cost_of_a_trip,
+        "Kinds that wait in a Queue with overtaking": partial(growth, overtaking, 10, 1),
+        "Jobs that wait to pre-empt": partial(growth, urgent_backlog, 2_000),
+        "Pieces of each order": partial(growth, pieces, 100),
+        "Parts that wait for a matching kit": partial(growth, kits, 1_000),
+        "Entities behind a gate": partial(growth, gated, 2_000),
         "Length of a smooth Path": partial(growth, smooth_path, 100, 1),
     },
 )

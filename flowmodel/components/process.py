@@ -402,10 +402,12 @@ class ProcessStation(Station[Process]):
                 self._wear(job, server)
                 continue
             job.left = None
+            # Its server would be blocked for no time, and only a trace or a gate could tell.
+            leaves_at_once = port.open_output and goes_at_once and servers and servers.ordinary
             if not (wraps_up and self._begin_wrap_up(job)):
                 if job.members:
                     release(job)
-                if server is not None:
+                if server is not None and not leaves_at_once:
                     server.team.set(server, BLOCKED)
             if wears_out:
                 self._wear(job, server)

@@ -88,26 +88,30 @@ class SplitStation(Station[Split]):
         junction, stream = self.junction(), self.stream("pieces")
         self.port.line = Line(junction, FirstOpen().settler(junction))
         self.port.receive = self._receive
-        each = zip(junction.fork.links, self.node.by_link(self.run.network), strict=True)
+        each = zip(
+            self.port.outputs, junction.fork.links, self.node.by_link(self.run.network), strict=True
+        )
         self._pieces = [
-            checked_sampler(n, stream.branch(to[0]), check_group_size) for to, n in each
+            (link, checked_sampler(n, stream.branch(to[0]), check_group_size))
+            for link, to, n in each
         ]
 
     def _receive(self, parent: Entity) -> bool:
-        run, port, numbers = self.run, self.port, [pieces(parent) for pieces in self._pieces]
-        if not any(numbers):
+        run, port, links = self.run, self.port, []
+        for link, pieces in self._pieces:
+            links += [link] * pieces(parent)
+        if not links:
             raise ModelError(
                 f"{self.node.label} at time {self.clock.now:g}: entity {parent.id} would have no "
                 "pieces. Give it one at least, or route such entities round the Split."
             )
-        if run.system.count + run.families.pieces + sum(numbers) > limits.ENTITIES_INSIDE:
+        if run.system.count + run.families.pieces + len(links) > limits.ENTITIES_INSIDE:
             raise overloaded(run)
-        pieces = run.families.split(parent, self, sum(numbers))
+        made = run.families.split(parent, self, len(links))
         run.end_visit(self, parent, SPLIT)
         if run.tracer is not None:
-            self.note("split", parent, tuple(piece.id for piece in pieces))
-        links = (link for link, n in zip(port.outputs, numbers, strict=False) for _ in range(n))
-        for piece, link in zip(pieces, links, strict=True):
+            self.note("split", parent, tuple(piece.id for piece in made))
+        for piece, link in zip(made, links, strict=True):
             run.begin_visit(self, piece, GENERATE)
             if port.on_ready is not None:
                 port.on_ready(piece)

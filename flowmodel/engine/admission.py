@@ -56,6 +56,8 @@ class Admission:
         self._offer: Request | None = None
         #: Whether the offer is always the head of one line, at a priority that stays.
         self._one_line = False
+        #: The line, if there is only one and only its head is ever on offer.
+        self._line: Any = None
         #: The grants of the entities that are being handed over.
         self.admitted: dict[Entity, Any] = {}
 
@@ -86,6 +88,7 @@ class Admission:
             self._volatile |= sender.only is None and sender.line.volatile
         direct = len(self.links) == 1 and self.links[0].sender.only is self.links[0]
         self._one_line = direct and not self._volatile
+        self._line = self.links[0].sender.line if direct else None
 
     def _touch(self, entity: Entity | None = None) -> None:
         self._dispatcher.stale[self] = None
@@ -157,7 +160,7 @@ class Admission:
         """Offer the best of those outside. Among equal priorities the inputs compete (rule 6)."""
         best, way, lowest, oldest = None, None, 0.0, self.station.port.pulls_oldest
         for link in self.links:
-            if (entity := link.offer()) is not None:
+            if link.sender.line and (entity := link.offer()) is not None:
                 priority = self.priority(entity)
                 if (
                     best is None
@@ -236,9 +239,10 @@ class SortingAdmission(Admission):
         pass
 
     def need_of(self, entity: Entity) -> Need:
-        if entity not in self._need_of:
-            self._need_of[entity] = self.needs.of(entity, entity)
-        return self._need_of[entity]
+        need = self._need_of.get(entity)
+        if need is None:
+            need = self._need_of[entity] = self.needs.of(entity, entity)
+        return need
 
     def _sort(self, entity: Entity) -> Hashable:
         return self.need_of(entity), self.priority(entity) if self._by_priority else 0
@@ -293,7 +297,10 @@ class SortingAdmission(Admission):
         return False
 
     def _offer_of(self, entity: Entity) -> Request | None:
-        return next((offer for offer in self._offers.values() if offer.entity is entity), None)
+        for offer in self._offers.values():
+            if offer.entity is entity:
+                return offer
+        return None
 
     def _departures(self, sender: Port) -> Callable[[Entity, Link], None]:
         return self._left
@@ -334,6 +341,11 @@ class SortingAdmission(Admission):
         return self._kind(entity, self, need, self.priority(entity), self._run.clock.now)
 
     def refresh(self) -> None:
+        if self._line is not None and len(self._offers) == 1:
+            (offer,) = self._offers.values()
+            head = next(iter(self._line), None)
+            if offer.entity is head and offer.rank and offer.priority == self.priority(head):
+                return  # That is the usual case.
         best: dict[Hashable, tuple[float, float, int, Entity, Link]] = {}
         compared = 2 if self.station.port.pulls_oldest else 1
         for link in self.links:
@@ -343,8 +355,9 @@ class SortingAdmission(Admission):
                 found = priority, since, order, entity, link
                 if need.sources and (sort not in best or found[:compared] < best[sort][:compared]):
                     best[sort] = found
-        for gone in [sort for sort in self._offers if sort not in best]:
-            self._dispatcher.withdraw(self._offers.pop(gone))
+        for earlier in tuple(self._offers):
+            if earlier not in best:
+                self._dispatcher.withdraw(self._offers.pop(earlier))
         for each, found in best.items():
             self.put_on_offer(each, *found)
         self._mind_volatility()

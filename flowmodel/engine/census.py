@@ -33,7 +33,7 @@ def take_snapshot(run: Run, now: float) -> Snapshot:
                 pack_row(member.id, code, 0, member.created, now, now, member.waited + wait)
             )
         if member.attributes is not None and log.keep:
-            attributes[member.id] = dict(member.attributes)
+            attributes[member.id] = member.attributes.copy()
 
     waiting: dict[Entity, tuple[int, int, float]] = run.waits.open.copy()
     for station in stations:

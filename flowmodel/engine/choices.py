@@ -54,9 +54,22 @@ class Choice(Need):
         self.stocks = [(s, n) for s, n in self.counts if isinstance(s, Supply)]
         self.may_preempt = any(source.preempt for source in self.sources)
         self.strict = any(source.strict for source in self.sources)
+        self._one_way = len(options) == 1 and not (self.named or self.strict)
 
     def fits(self, request: Any = None) -> bool:
+        if self._one_way:  # Most often, that needs no plan.
+            if Need.fits(self):
+                return True
+            if not (self.may_preempt and self._anyone_less_urgent(request.priority)):
+                return False
         return self.plan(request) is not None
+
+    def _anyone_less_urgent(self, priority: float) -> bool:
+        for source in self.sources:
+            for member in source.users:
+                if member.holder.priority > priority:
+                    return True
+        return False
 
     def may_fit_later(self) -> bool:
         kept = any(m.holder is not None and not m.holder.ends_by_itself() for m in self.named)
@@ -134,7 +147,7 @@ class Choice(Need):
 
     def take(self, request: Request) -> None:
         """Carry out the plan."""
-        plan = self.plan(request)
+        plan = (self.counts, {}) if self._one_way and Need.fits(self) else self.plan(request)
         assert plan is not None
         for victim, how in plan[1].items():
             victim.stop(how, request)
@@ -142,7 +155,9 @@ class Choice(Need):
             if isinstance(source, Supply):
                 source.use(request.entity, number)
                 continue
-            named = [m for m in self.named if m.team is source and m.doing != OFF_DUTY]
+            named = self.named and [
+                m for m in self.named if m.team is source and m.doing != OFF_DUTY
+            ]
             for position in range(number):
                 chosen = named[position] if position < len(named) else None
                 chosen = chosen or (source.choose and source.choose(request))

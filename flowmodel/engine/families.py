@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import ChainMap
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from flowmodel.entity import Entity
@@ -14,26 +14,36 @@ if TYPE_CHECKING:
     from flowmodel.engine.station import Station
 
 
+class _Inherited(ChainMap[str, Any]):
+    """A piece's own attributes, in front of its parent's."""
+
+    def __init__(self, parents: dict[str, Any]) -> None:
+        self.maps = [{}, parents]
+
+    def copy(self) -> Any:
+        """As they are now, in a plain dict."""
+        own: Any
+        own, parents = self.maps
+        return parents.copy() | own  # type: ignore[attr-defined]
+
+
 class Piece(Entity):
     __slots__ = ("parent",)
     parent: Entity
 
-    def __init__(self, number: int, parent: Entity) -> None:
-        super().__init__(number, parent.sim)
-        self.parent, first = parent, parent.members[0]
-        if first.attributes is None:
-            first.attributes = {}
-        self.attributes = ChainMap({}, first.attributes)
+    def __init__(self, number: int, parent: Entity, attributes: dict[str, Any]) -> None:
+        Entity.__init__(self, number, parent.sim)
+        self.parent, self.attributes = parent, _Inherited(attributes)  # type: ignore[assignment]
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Family:
     parent: Entity
     #: Where it was split or, once a piece has come to one, its Join.
     station: Station[Any]
     #: The pieces that are in the system but not at the Join, and those that are.
     abroad: dict[Entity, None]
-    gathered: list[Entity] = field(default_factory=list)
+    gathered: list[Entity]
     #: Sends the parent on from the Join.
     reunite: Callable[[], None] | None = None
 
@@ -47,14 +57,17 @@ class Families:
 
     def split(self, parent: Entity, station: Station[Any], number: int) -> list[Entity]:
         run, first = self._run, parent.members[0]
-        pieces: list[Entity] = [Piece(next(run.ids), parent) for _ in range(number)]
-        self.of[parent] = Family(parent, station, dict.fromkeys(pieces))
-        self.pieces += number
-        for piece in pieces:
+        if first.attributes is None:
+            first.attributes = {}
+        pieces: list[Entity] = []
+        for _ in range(number):
+            pieces.append(piece := Piece(next(run.ids), parent, first.attributes))
             if first in run.progress:
                 run.progress[piece] = run.progress[first].copy()
             if run.log.keep:
                 run.log.parents[piece.id] = parent.id
+        self.of[parent] = Family(parent, station, dict.fromkeys(pieces), [])
+        self.pieces += number
         return pieces
 
     def end(self, family: Family, last: Entity) -> None:

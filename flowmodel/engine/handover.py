@@ -46,36 +46,38 @@ def make_hand_over(clock: Clock, log: Log) -> HandOver:
 
     It is one function with its own stack, because a call per step would double the cost of a
     run, and recursion would overflow on a long blocked line. A frame on the stack is a send that
-    waits for its sender's pull to end, or a port whose next entity has yet to try.
+    waits for its sender's pull to end, or a port whose next entity has yet to try; it ends with
+    the frame below it.
     """
     visits, full = log.visits.buffer, log.chunk_bytes
     record, pack = visits.extend, pack_row
 
     def hand_over(port: Port, entity: Any = None, link: Any = None) -> None:
         now = clock.now
-        only: Any
-        stack: list[tuple[Any, Any, Any]] = []
+        stack: Any = None
         while True:
             if link is None:
                 # Rule 4: the entity becomes ready, and the longest-ready one tries.
                 line = port.line
-                only = port.only
                 if entity is not None:
                     entity.ready = now
                     if port.on_ready is not None:
                         port.on_ready(entity)
-                    line.append(entity)
-                if port.pulling:
-                    pass
-                elif only is None:
-                    entity, link = line.take_sendable()
-                elif (
-                    line
-                    and len(only.claims) < only.target.capacity
-                    and (only.gate is None or only.gate(next(iter(line))))
-                ):
-                    entity = line.popleft()
-                    link = only
+                    link = port.open_output
+                    if link is None or line or port.pulling:
+                        line.append(entity)
+                        link = None
+                if link is None and not port.pulling:
+                    only: Any = port.only
+                    if only is None:
+                        entity, link = line.take_sendable()
+                    elif (
+                        line
+                        and len(only.claims) < only.target.capacity
+                        and (only.gate is None or only.gate(next(iter(line))))
+                    ):
+                        entity = line.popleft()
+                        link = only
 
             if link is not None:
                 # Rule 5: it leaves and claims its next place.
@@ -117,13 +119,13 @@ def make_hand_over(clock: Clock, log: Log) -> HandOver:
                             source = None
                     if source is not None:
                         port.pulling = True
-                        stack.append((port, entity, link))
+                        stack = port, entity, link, stack
                         port, entity, link = source.sender, pulled, source
                         continue
-            elif not stack:
+            elif stack is None:
                 return
             else:
-                port, entity, link = stack.pop()
+                port, entity, link, stack = stack
 
             # Receive, and unwind the stack, until some port has an entity to try.
             while link is not None:
@@ -131,14 +133,15 @@ def make_hand_over(clock: Clock, log: Log) -> HandOver:
                     if port.refills:
                         pulled, source = pull(port)
                         if source is not None:
-                            stack.append((port, entity, link))
+                            stack = port, entity, link, stack
                             port, entity, link = source.sender, pulled, source
                             break
                     port.pulling = False
                 # The next in line tries, unless it would want the same full target.
-                only = port.only
-                if port.line and (link is not only or len(link.claims) < link.target.capacity):
-                    stack.append((port, None, None))
+                if port.line:
+                    only = port.only
+                    if link is not only or len(only.claims) < only.target.capacity:
+                        stack = port, None, None, stack
 
                 port = link.next
                 link = None
@@ -153,8 +156,8 @@ def make_hand_over(clock: Clock, log: Log) -> HandOver:
                 elif port.receive(entity):
                     entity = None
                     break
-                if not stack:
+                if stack is None:
                     return
-                port, entity, link = stack.pop()
+                port, entity, link, stack = stack
 
     return hand_over

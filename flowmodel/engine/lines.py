@@ -103,14 +103,13 @@ class KeyedOrder(Order):
         return turn
 
     def __iter__(self) -> Iterator[Entity]:
-        heap = self._heap
-        while heap and self.get(heap[0][2]) is not heap[0]:
-            heappop(heap)
-        return chain((heap[0][2],), self._behind_head()) if heap else iter(())
-
-    def _behind_head(self) -> Iterator[Entity]:
         """Walks down the heap only as far as it is read."""
         heap, place = self._heap, 0
+        if not self:
+            return
+        while self.get(heap[0][2]) is not heap[0]:
+            heappop(heap)
+        yield heap[0][2]
         frontier: list[tuple[tuple[Any, int, Entity], int]] = []
         while True:
             for child in range(2 * place + 1, min(2 * place + 3, len(heap))):

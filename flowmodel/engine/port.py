@@ -60,6 +60,7 @@ class Port(Count):
         "on_ready",
         "on_reorder",
         "only",
+        "open_output",
         "outputs",
         "places",
         "pulling",
@@ -93,6 +94,8 @@ class Port(Count):
         #: Order, and otherwise a Line.
         self.only: Link | None = None
         self.line: Any = deque()
+        #: ``only``, if it is always open and joining the line would do nothing else.
+        self.open_output: Link | None = None
         #: The input, if there is just one and it is its sender's ``only``.
         self.sole_input: Link | None = None
         # An entity that comes in is ready at once, or after a duration, or goes to ``receive``.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import sys
+from collections import deque
 from collections.abc import Callable, Mapping, Sequence, Sized
 from itertools import count, takewhile
 from typing import Any
@@ -155,9 +156,11 @@ class Run:
         for admission in admissions:
             admission.follow_senders()
         for station in stations:
-            inputs = station.port.inputs
+            port, inputs, only = station.port, station.port.inputs, station.port.only
             if len(inputs) == 1 and inputs[0].sender.only is inputs[0]:
-                station.port.sole_input = inputs[0]
+                port.sole_input = inputs[0]
+            if only and not (only.target.limited or only.gate) and type(port.line) is deque:
+                port.open_output = only
 
     def station_of(self, port: Port) -> Station[Any]:
         return self.stations[self.names[port.number]]
@@ -205,7 +208,7 @@ class Run:
             if member.attributes is not None:
                 self.progress.pop(member, None)
                 if log.keep:
-                    log.attributes[member.id] = dict(member.attributes)
+                    log.attributes[member.id] = member.attributes.copy()
             if holdings.served_by:
                 holdings.served_by.pop(member, None)
             if member.parent is None:
@@ -241,7 +244,7 @@ class Run:
     def log_visit(self, code: int, entity: Entity, in_no_time: bool = False) -> None:
         """Record a visit that ends now, other than by a link."""
         now = self.clock.now
-        for member in entity.members:
+        for member in (entity,) if entity.parts is None else entity.members:
             wait, member.paused = member.paused, 0.0
             member.waited += wait
             entered = now if in_no_time else member.entered
@@ -253,21 +256,24 @@ class Run:
         """An entity ends where it is, by being split or becoming part of another."""
         del station.port.places[entity]
         self.log_visit(station.code | CONSUMED, entity)
-        self._count(station, entity, -1, action)
+        self._count(station.port, entity, -1, action)
 
     def begin_visit(self, station: Station[Any], entity: Entity, action: int) -> None:
         """A piece, or a parent that is whole again, appears. It is not yet ready."""
         station.port.places[entity] = None
-        for each in (entity, *entity.members):
-            each.entered = self.clock.now
-        self._count(station, entity, 1, action)
+        entity.entered = self.clock.now
+        if entity.parts is not None:
+            for member in entity.members:
+                member.entered = entity.entered
+        self._count(station.port, entity, 1, action)
 
-    def _count(self, station: Station[Any], entity: Entity, sign: int, action: int) -> None:
-        port, members = station.port, entity.members
-        port.add(sign * len(members), self.clock.now)
+    def _count(self, port: Port, entity: Entity, sign: int, action: int) -> None:
+        if self.clock.now > port.changed:
+            port.mind_peak(self.clock.now)
+        port.count += sign if entity.parts is None else sign * len(entity.members)
         if self.tracer is not None:
-            for member in members:
-                self.tracer.write(station.number, action, member.id)
+            for member in entity.members:
+                self.tracer.write(port.number, action, member.id)
         if port.on_change is not None:
             port.on_change()
 

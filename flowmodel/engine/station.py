@@ -69,7 +69,10 @@ class Station(Generic[N]):
         router = self.run.network.components[self.run.network.lead_in(self.node.name)[-1]]
         if isinstance(router, Sender):
             port, route = self.port, router.route
-            any_may_differ = any(link.sort or link.picks for link in port.outputs)
+            any_may_differ = any(
+                link.picks or (link.sort and not self.lets_only_the_head_go)
+                for link in port.outputs
+            )
             if self.has_one_way_out and not (route.sees_every_entity or any_may_differ):
                 port.only = port.outputs[0]
                 self.stream("route")

@@ -107,7 +107,7 @@ class Team:
         self._finished: dict[Member, None] = {}
         self._working_late, self._overtime, self._overtime_to = 0, 0.0, run.since
         #: Whether a member's state is just what it is doing, and ``free`` is all there is to keep.
-        self._ordinary = False
+        self.ordinary = False
 
     def start(self) -> None:
         self.actor.start(self.behaviour())
@@ -134,12 +134,12 @@ class Team:
 
     def _set_level(self, level: float) -> None:
         """Unlimited members come on duty one by one as they are taken, so the idle ones leave."""
-        self.level, self._ordinary = level, False
+        self.level, self.ordinary = level, False
         on_duty = len(self.members) - len(self._off_duty)
         self.excess = on_duty - int(level) if level < math.inf else len(self.free) + len(self._kept)
 
     def watch(self, on_change: Callable[[], None]) -> None:
-        self.on_change, self._ordinary = on_change, False
+        self.on_change, self.ordinary = on_change, False
 
     @property
     def has_free(self) -> bool:
@@ -166,7 +166,7 @@ class Team:
 
     def take(self, holder: Any, doing: int, member: Member | None = None) -> Member:
         """Give ``holder`` a free member: that one, or else the longest idle."""
-        if self._ordinary and member is None:
+        if self.ordinary and member is None:
             member = self.free.popitem(False)[0]
             member.holder = holder
             now = self._clock.now  # ``set`` written out, here and in ``give_back``.
@@ -190,7 +190,7 @@ class Team:
     def give_back(self, member: Member) -> None:
         """Free a member. If there is an ``excess``, call ``match`` once all have been freed."""
         member.holder = None
-        if self._ordinary and not member.down:
+        if self.ordinary and not member.down:
             self.free[member] = None
             now = self._clock.now
             if now > member.since:
@@ -206,7 +206,7 @@ class Team:
 
     def set(self, member: Member, doing: int) -> None:
         member.doing = doing
-        if self._ordinary and not member.down:
+        if self.ordinary and not member.down:
             now = self._clock.now
             if now > member.since:
                 member.times[member.state] += now - member.since
@@ -225,7 +225,7 @@ class Team:
         idle = member.holder is None and member.doing != OFF_DUTY
         if idle:
             self._unlist(member)
-        member.down, self._ordinary = down, False
+        member.down, self.ordinary = down, False
         self.failures += down and self._clock.now >= self._since
         if idle:
             self._list(member)
@@ -233,7 +233,7 @@ class Team:
 
     def match(self) -> None:
         """Call members in, or send them home, as far as those with a job allow."""
-        self._ordinary = False
+        self.ordinary = False
         while self.excess > 0 and (idle := self._free_but_down or self.free or self._kept):
             member = next(reversed(idle))
             self._unlist(member)
@@ -250,7 +250,7 @@ class Team:
     def expect(self, change: int) -> None:
         """Count entities that have claimed a member and are on their way to it."""
         self._on_their_way += change
-        self._ordinary = False
+        self.ordinary = False
         if change > 0:
             self._review()
 
@@ -306,7 +306,7 @@ class Team:
         if self.on_change is not None:
             self.on_change()
         watched = self._tracer or self.on_change or self._by_setup is not None
-        self._ordinary = not (self.excess or self._on_their_way or watched or capacity == math.inf)
+        self.ordinary = not (self.excess or self._on_their_way or watched or capacity == math.inf)
 
     def _enter(self, member: Member, state: int) -> None:
         now = self._clock.now

@@ -125,13 +125,13 @@ class Trip(Request):
             self._start_from_rest()
         self._go()
 
-    def _go(self) -> None:
-        stops = self.course.narrows
-        self._head_for(stops[bisect_right(stops, self.here)])
-
-    def _head_for(self, index: int) -> None:
-        traffic = self.traffic
-        self.there, self.due = index, max(self.time_at(index), traffic.clock.now)
+    def _go(self, index: int | None = None) -> None:
+        """Head for a node: by default the next at which it has to ask for a way or leave one."""
+        traffic, course = self.traffic, self.course
+        if index is None:
+            index = course.narrows[bisect_right(course.narrows, self.here)]
+        due, now = self.time_at(index), traffic.clock.now
+        self.there, self.due = index, due if due > now else now
         traffic.moving[self] = None
         if self.entity.id:
             self.timer = traffic.actor.jump(self.due, self)
@@ -182,7 +182,7 @@ class Trip(Request):
             self._end_leg()
             self._stand()
         elif index < self.there:
-            self._head_for(index)
+            self._go(index)
 
     def _note(self) -> None:
         tracer, course, names = self.traffic.tracer, self.course, self.traffic.floor.names

@@ -240,6 +240,7 @@ def open_store(station: Station[Any], store: Store) -> Store:
                 f"{label} has no head to get(). Use a Queue, or an Exit's next_exit()."
             )
         if "out" not in links:
+            port.open_output = None
             for link in port.outputs:
                 link.gate = partial(is_open, link.gate)
             port.watch("on_ready", lambda entity: run.clock.soon(serve))

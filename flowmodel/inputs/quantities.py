@@ -98,6 +98,8 @@ def sampler(spec: Any, stream: Stream) -> Sampler:
 
 
 def checked_sampler(spec: Any, stream: Stream, check: ValueCheck) -> Sampler:
+    if values.is_number(spec):
+        return partial(next, repeat(check(stream.where, spec)))
     sample = sampler(spec, stream)
 
     def checked(entity: Entity) -> Any:

@@ -138,6 +138,8 @@ def is_number(value: Any) -> bool:
 
 
 def finite(where: str, value: Any) -> float:
+    if type(value) in (int, float) and -_LARGEST <= value <= _LARGEST:  # Asked often in a run.
+        return float(value)
     if is_number(value) and math.isfinite(value):
         return float(value)
     raise refusal(where, "a finite number", value)

@@ -116,7 +116,7 @@ class Engine:
         }
         self.on_aisle = {aisle: [] for aisle in case.aisles}
         self.at_aisle = {aisle: [] for aisle in case.aisles}
-        self.last_asked = {}
+        self.last_asked, self.freed = {}, {}
         self.at_server = {}
         self.outcome = Outcome()
         comings = [(t, speed, n) for n, s in enumerate(case.streams) for t, speed in s.arrivals]
@@ -186,10 +186,11 @@ class Engine:
             goal, member.new_goal = member.new_goal, None
             yield from self.travel(member, goal, crew.speed, crew.acceleration)
 
-    def call(self, pool, node, priority, number):
+    def call(self, pool, node, priority, number, as_carrier=False):
         granted = []
         self.requests.append((priority, self.now, number, pool, node, granted))
-        if sum(request[3] == pool for request in self.requests) == 1:
+        alone = sum(request[3] == pool for request in self.requests) == 1
+        if alone and (as_carrier or self.freed.get(pool) != self.now):
             # The entity moves on before those whom it has just given back are given out.
             self.dispatch(self.requests[-1:])
         yield lambda: granted
@@ -261,7 +262,7 @@ class Engine:
         for position, stage in enumerate(stream.stages):
             who, speed, acceleration = Traveller(node), own_speed, stage.acceleration
             if stage.carrier:
-                who = yield from self.call(stage.carrier, node, stage.priority, number)
+                who = yield from self.call(stage.carrier, node, stage.priority, number, True)
                 crew = self.case.crews[stage.carrier]
                 speed, acceleration = crew.speed, crew.acceleration
             if stage.load:
@@ -277,7 +278,7 @@ class Engine:
                 who = yield from self.call(stage.helper, node, stage.priority, number)
             yield stage.time
             if stage.helper:
-                who.busy = False
+                who.busy, self.freed[stage.helper] = False, self.now
             line.remove(number)
         self.outcome.left[number] = self.now
 
