@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import warnings
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
 
 #: How often an entity may, on average, visit one component while the clock stands still.
 _ROUNDS = 12
+#: The share of a limit from which we warn, if the run is heading for it.
+_EARLY = 0.1
 
 
 class Guard:
@@ -35,6 +38,10 @@ class Guard:
         self._awaiting = self._fruitless = 0
         self._moved = 0, 0
         self._rounds: dict[int, list[int]] = {}
+        #: When the run is to stop, and the arrivals by then as far as its patterns show them.
+        self.until, self.expected = math.inf, 0.0
+        self._created = 1
+        self._warned: set[str] = set()
 
     def awaits_background(self) -> bool:
         """Whether to go on when only shifts, repairs and the like are still to come."""
@@ -59,17 +66,47 @@ class Guard:
         if len(self._rounds.setdefault(number, rounds)) != len(rounds):
             self._rounds[number] = rounds
         passed = (now - then for now, then in zip(rounds, self._rounds[number], strict=True))
-        if min(passed, default=0) > limits.TIMERS_WITHOUT_PROGRESS:
-            raise ModelError(
+        used = min(passed, default=0) / limits.TIMERS_WITHOUT_PROGRESS
+        if used > _EARLY:
+            message = (
                 f"{self._all[number].awaited_by}: at time {run.clock.now:g}, entities still wait "
                 "for something that never seems to come. Check that its shifts overlap with its "
                 "staff's and that it releases what it takes, or pass until=."
             )
+            if used > 1:
+                raise ModelError(message)
+            self._warn("idle", message)
         return True
+
+    def _warn(self, topic: str, message: str) -> None:
+        if topic not in self._warned:
+            self._warned.add(topic)
+            warnings.warn(message, stacklevel=1)
+
+    def _look_ahead(self, created: int) -> None:
+        """Warn if the rest of the run, at its pace so far, would pass a limit."""
+        run, now = self._run, self._run.clock.now
+        if self.expected:
+            growth = self.expected / created
+        elif run.origin < now and self.until < math.inf:
+            growth = (self.until - run.origin) / (now - run.origin)
+        else:
+            return
+        inside = run.system.count / limits.ENTITIES_INSIDE
+        if inside > _EARLY and inside * growth > 1:
+            self._warn("inside", _overload(run, f"{run.system.count:,}", "on the way to"))
+        if run.tracer and run.tracer.used > _EARLY and run.tracer.used * growth > 1:
+            self._warn(
+                "trace",
+                f"At time {now:g} the trace is heading for its limit of {limits.TRACE_ROWS:,} "
+                "rows. Use an earlier until=, or run without trace=True.",
+            )
 
     def inspect(self, rows: Rows) -> None:
         """Look for a loop in each full chunk of visits, so that a hand-over pays nothing for it."""
         run = self._run
+        self._created = max(self._created, int(rows["entity"].max()))
+        self._look_ahead(self._created)
         if rows["left"][0] != self._instant:
             self._instant, self._visits = rows["left"][-1], 0
             self._entities, self._stations = set(), set()
@@ -88,10 +125,14 @@ class Guard:
             )
 
 
-def overloaded(run: Run) -> ModelError:
+def _overload(run: Run, how_many: str, relation: str) -> str:
     fullest = max(run.stations.values(), key=lambda station: station.port.count)
-    return ModelError(
-        f"At time {run.clock.now:g} more than {limits.ENTITIES_INSIDE:,} entities are in the "
-        f"system, which is the limit; {fullest.node.label} holds {fullest.port.count:,}. The "
+    return (
+        f"At time {run.clock.now:g}, {how_many} entities are in the system, {relation} the limit "
+        f"of {limits.ENTITIES_INSIDE:,}; {fullest.node.label} holds {fullest.port.count:,}. The "
         "model is overloaded: check its rates and its time unit."
     )
+
+
+def overloaded(run: Run) -> ModelError:
+    return ModelError(_overload(run, "too many", "past"))

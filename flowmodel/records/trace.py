@@ -170,6 +170,11 @@ class Tracer:
         if len(self._buffer) > self._room:
             raise self._too_long()
 
+    @property
+    def used(self) -> float:
+        """The share of the limit on rows that has been taken."""
+        return 1 - (self._room - len(self._buffer)) / (limits.TRACE_ROWS * PACKED.itemsize)
+
     def _too_long(self) -> ModelError:
         return ModelError(
             f"The trace passed its limit of {limits.TRACE_ROWS:,} rows at time "

@@ -12,7 +12,8 @@ from flowmodel.errors import ModelError
 _TRACE_ROWS_EACH = 1.6
 
 
-def check_size(network: Network, until: float | None, record: bool, trace: bool) -> None:
+def check_size(network: Network, until: float | None, record: bool, trace: bool) -> float:
+    """Give about how many entities will arrive, or 0 if the patterns do not show it."""
     end = math.inf if until is None else float(until)
     expected = {node.label: node.expected_entities(end) for node in network.components.values()}
     total, recorded, at_all = sum(expected.values()), limits.ENTITIES_RECORDED, limits.ENTITIES
@@ -23,7 +24,7 @@ def check_size(network: Network, until: float | None, record: bool, trace: bool)
     elif record and total > recorded:
         fault = f"at most {recorded:,} can be recorded. Use record=False or a shorter run"
     else:
-        return
+        return total
     when = "" if until is None else f" by time {until:g}"
     raise ModelError(
         f"{max(expected, key=expected.__getitem__)}: about {total:.2g} entities would arrive"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -152,8 +153,10 @@ class Simulation:
             _check_arrivals_end(self._model)
         elif values.finite("until", until) < self.now:
             raise values.refusal("until", f"at least the present time, {self.now}", until)
+        guard, settings = self._run.guard, self._settings
+        guard.until, guard.expected = math.inf if until is None else float(until), 0
         if not self.now:
-            check_size(self._model.network, until, self._settings.record, self._settings.trace)
+            guard.expected = check_size(self._model.network, until, settings.record, settings.trace)
         with self._unbroken():
             if until is None:
                 self._clock.drain(self._run.is_over)

@@ -57,6 +57,27 @@ def test_a_backlog_past_the_limit_names_where_it_is(group, monkeypatch):
         model.run(1e4)
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("gap", [0.001, lambda entity: 0.001])
+def test_a_run_that_is_heading_for_a_limit_warns_early(gap, monkeypatch):
+    monkeypatch.setattr(limits, "ENTITIES_INSIDE", 100_000)
+    monkeypatch.setattr(limits, "TRACE_ROWS", 300_000)
+    model = through(fm.Queue("line"), fm.Process("desk", 1), at=fm.Every(gap))
+    with pytest.raises(UserWarning, match=r'At time 16\.\d+, 16,\d+ entities .* "line" holds'):
+        model.run(150)
+    with pytest.raises(UserWarning, match=r"At time [\d.]+ the trace is heading for its limit"):
+        model.replace("desk", time=0.0005).run(60, trace=True)
+    assert model.run(50).system.inside > 49_000
+
+
+@pytest.mark.filterwarnings("error")
+def test_shifts_that_never_overlap_warn_early():
+    nurse = fm.Pool("nurse", fm.Shifts({0: 0, 12: 1, 20: 0}, cycle=24))
+    desk = fm.Process("desk", 1, servers=fm.Shifts({0: 1, 8: 0}, cycle=24), needs={nurse: 1})
+    with pytest.raises(UserWarning, match="never seems to come"):
+        through(desk, at=[0]).run()
+
+
 def test_a_trace_past_the_limit_says_what_to_pass(monkeypatch):
     monkeypatch.setattr(limits, "TRACE_ROWS", 100)
     with pytest.raises(fm.ModelError, match=r"100 rows at time 51.*until="):
