@@ -11,6 +11,7 @@ import numpy as np
 
 from flowmodel.analysis.figures import NAN, Figures, ratio
 from flowmodel.engine.network import SYSTEM, Network
+from flowmodel.engine.node import kind_name
 from flowmodel.records.log import Rows
 from flowmodel.records.servers import STATES, ServerTimes
 from flowmodel.records.snapshot import Snapshot
@@ -89,9 +90,9 @@ class RunningFigures:
             return self._stock(name)
         if item.role == "exit":
             ended = self._visits(name) if self._network.has_pieces else self._stays(name)
-            return self._exit(name, type(item).__name__, ended)
+            return self._exit(name, kind_name(item), ended)
         visits = self._visits(name)
-        return self._figures(name, type(item).__name__, visits, self._shares(name, visits))
+        return self._figures(name, kind_name(item), visits, self._shares(name, visits))
 
     def _visits(self, name: str) -> _Sums:
         at = self._numbers[name]

@@ -5,15 +5,15 @@ from __future__ import annotations
 import inspect
 from collections import OrderedDict, deque
 from collections.abc import Callable, Generator
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, fields
 from functools import partial
 from itertools import count
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 import simpy
 
 from flowmodel.engine.adapter import Behaviour, start_now, succeed_now
-from flowmodel.engine.node import Puller
+from flowmodel.engine.node import Node, Puller
 from flowmodel.engine.station import Station
 from flowmodel.entity import Entity
 from flowmodel.errors import ModelError, brief
@@ -66,6 +66,53 @@ class Component(Puller):
         declared = {field.name for field in self._fields()}
         own = {k: v for k, v in vars(self).items() if k not in declared and k[0] != "_"}
         return super().settings() | own
+
+    @property
+    def pools(self) -> tuple[()]:
+        return ()
+
+    def with_pool(self, old: object, new: object) -> Self:
+        return self
+
+    def _for_network(self) -> Node:
+        shared = {field.name: getattr(self, field.name) for field in fields(Component)}
+        return _Own(**shared, given=self)
+
+
+class _Absent:
+    """Hides an inherited attribute."""
+
+    def __get__(self, instance: object, owner: type) -> NoReturn:
+        raise AttributeError
+
+
+# A subclass may use any other name for its own ends, such as ``shifts`` or ``places``.
+_RESERVED = {
+    *("blocks", "changed", "check", "endless", "label", "makes_batches", "pools", "role"),
+    *("settings", "side_links", "station", "with_pool", *(f.name for f in fields(Component))),
+}
+for _name in set(dir(Puller)) - _RESERVED:
+    if not _name.startswith("_"):
+        setattr(Component, _name, _Absent())
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class _Own(Puller):
+    """Stands for a user's Component in a network, so that no attribute of theirs is misread."""
+
+    _: KW_ONLY
+    capacity: int | None
+    given: Component
+
+    @property
+    def label(self) -> str:
+        return self.given.label
+
+    def settings(self) -> dict[str, Any]:
+        return self.given.settings()
+
+    def __repr__(self) -> str:
+        return repr(self.given)
 
     def station(self, run: Run) -> Station[Any]:
         return _CustomStation(self, run)
@@ -201,7 +248,7 @@ class Here:
         self._station.note("show", None, str(text))
 
 
-class _CustomStation(Station[Component]):
+class _CustomStation(Station[_Own]):
     def wire(self) -> None:
         self._lost = self.run.way_out(self)
         super().wire()
@@ -222,7 +269,7 @@ class _CustomStation(Station[Component]):
 
     def _users_process(self) -> Behaviour:
         try:
-            yield from self._events_only(self.node.run(Here(self)))
+            yield from self._events_only(self.node.given.run(Here(self)))
         except Exception as error:
             # SimPy would hold the error back for a turn, and let other events go first.
             time = self.clock.sync()

@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from flowmodel.engine.adapter import Behaviour
 from flowmodel.engine.admission import admission_for
@@ -63,7 +63,7 @@ class Move(Puller):
     load: Duration = 0
     unload: Duration = 0
 
-    travels: ClassVar = True
+    travels = True
 
     def check(self) -> None:
         super().check()

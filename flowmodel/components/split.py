@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any
 
 from flowmodel import limits
 from flowmodel.engine.adapter import Behaviour
@@ -47,7 +47,7 @@ class Split(Node):
 
     pieces: Amount | Mapping[str, Amount] = 1
 
-    makes_pieces: ClassVar = True
+    makes_pieces = True
 
     def check(self) -> None:
         where = f"{self.label}: pieces"
@@ -131,7 +131,7 @@ class Join(Sender):
         on_leave: Called with each parent as it leaves.
     """
 
-    joins_pieces: ClassVar = True
+    joins_pieces = True
 
     def check_in(self, network: Network) -> None:
         if not any(node.makes_pieces for node in network.before(self.name)):

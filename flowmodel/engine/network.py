@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from typing import Any
 
 from flowmodel import limits
-from flowmodel.engine.node import Node, Sender
+from flowmodel.engine.node import Node, Sender, as_given, for_network
 from flowmodel.engine.placement import place
 from flowmodel.errors import ModelError, UnknownName, listed
 from flowmodel.inputs import values
@@ -126,7 +126,7 @@ class Network:
         if item.name == SYSTEM:
             raise ModelError(f"{item.label}: that name stands for the whole model. Use another.")
         earlier = item.name in self and self[item.name]
-        if earlier is item:
+        if as_given(earlier) is item:
             return
         if earlier:
             raise ModelError(
@@ -142,7 +142,7 @@ class Network:
         if isinstance(item, Way):
             self._all_ways[item.name] = item
             return
-        self.components[item.name] = item
+        self.components[item.name] = item = for_network(item)
         for other in (*item.shared_things, *item.side_links.values()):
             if not isinstance(other, str):
                 self._add(other)

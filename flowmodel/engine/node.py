@@ -49,11 +49,11 @@ class Node(values.Described, _Links):
     #: Whether entities that pass may come out as a batch.
     makes_batches: ClassVar[bool] = False
     #: Whether they may come out as pieces.
-    makes_pieces: ClassVar[bool] = False
+    makes_pieces = False
     #: Whether pieces that come in go on as their parent.
-    joins_pieces: ClassVar[bool] = False
+    joins_pieces = False
     #: Whether it takes entities across the floor, and so stands at no node.
-    travels: ClassVar[bool] = False
+    travels = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -70,6 +70,9 @@ class Node(values.Described, _Links):
 
     def station(self, run: Run) -> Station[Any]:
         raise NotImplementedError
+
+    def _for_network(self) -> Node:
+        return self
 
     @property
     def label(self) -> str:
@@ -137,7 +140,7 @@ class Node(values.Described, _Links):
 
     @property
     def look(self) -> Look:
-        return Look("custom" if self.role == "stop" else self.role, type(self).__name__)
+        return Look("custom" if self.role == "stop" else self.role, kind_name(self))
 
     @property
     def motion(self) -> Motion | None:
@@ -183,6 +186,19 @@ class Node(values.Described, _Links):
 
     def changed(self, **changes: Any) -> Self:
         return changed(self, changes)
+
+
+def for_network(node: Node) -> Node:
+    """What the engine reads in place of a description, which ``as_given`` turns back."""
+    return node._for_network()
+
+
+def as_given(item: Any) -> Any:
+    return getattr(item, "given", item)
+
+
+def kind_name(item: object) -> str:
+    return type(as_given(item)).__name__
 
 
 def changed(original: Named, changes: Mapping[str, Any]) -> Named:

@@ -9,7 +9,7 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Literal
 
 from flowmodel.engine.network import Network
-from flowmodel.engine.node import Linkable, Node, Sender, branches, changed
+from flowmodel.engine.node import Linkable, Node, Sender, as_given, branches, changed
 from flowmodel.errors import ModelError, listed
 from flowmodel.inputs import values
 from flowmodel.inputs.floor import Floor, Way
@@ -77,7 +77,7 @@ class Model:
     @property
     def components(self) -> Mapping[str, Node]:
         """The components by name, in the order first written."""
-        return MappingProxyType(self._network.components)
+        return MappingProxyType({n: as_given(node) for n, node in self._network.components.items()})
 
     @property
     def links(self) -> tuple[tuple[str, str], ...]:
@@ -114,7 +114,7 @@ class Model:
 
     def __getitem__(self, name: str) -> Any:
         """The component or pool of this name."""
-        return self._network[name]
+        return as_given(self._network[name])
 
     def replace(self, name: str, /, **changes: Any) -> Model:
         """A copy in which one component, pool, stock or way has other arguments.

@@ -282,3 +282,33 @@ def test_a_cycle_that_never_releases_is_an_error_instead_of_an_endless_run(monke
     monkeypatch.setattr("flowmodel.limits.TIMERS_WITHOUT_PROGRESS", 100)
     with pytest.raises(fm.ModelError, match=r'"own".*releases what it takes'):
         run(arrivals([0]), own(forget))
+
+
+def test_a_subclass_may_use_names_that_the_built_in_components_have(tmp_path):
+    @dataclass(frozen=True)
+    class Kiln(fm.Component):
+        shifts: int
+        places: int
+        hours: float
+        travels: bool = True
+        parts: int = 3
+        gate: str = "north"
+
+        def look(self):
+            return self.hours
+
+        def run(self, here):
+            while True:
+                entity = yield here.take()
+                yield here.advance(self.look() * self.shifts / self.places)
+                here.release(entity)
+
+    kiln = Kiln("kiln", 2, 4, 6)
+    model = fm.Model(fm.Arrivals("in", fm.At([0, 0])) >> kiln >> fm.Exit("out"))
+    assert model["kiln"] is model.components["kiln"] is kiln
+    result = model.run()
+    assert (result.end, result["kiln"].kind) == (6, "Kiln")
+    assert model.replace("kiln", shifts=4).run().end == 12
+    result.report(tmp_path / "report.html")
+    result.animate(tmp_path / "replay.html")
+    assert "Kiln" in (tmp_path / "report.html").read_text(encoding="utf-8")

@@ -14,6 +14,7 @@ from flowmodel.analysis.interval import Interval, estimate
 from flowmodel.analysis.loads import HEAVY, SATURATED
 from flowmodel.analysis.sample import Sample
 from flowmodel.analysis.stays import Floats
+from flowmodel.engine.node import kind_name
 from flowmodel.inputs.staff import Shifts
 from flowmodel.views.reports import periods
 from flowmodel.views.reports.amounts import MOST_NAMED, plain_number, quoted
@@ -116,7 +117,7 @@ def _load(found: Bottleneck, name: str) -> str:
     half_width = Interval(load.totals, found.sample.confidence).half_width
     if half_width >= 0.0005:
         total = f"{100 * load.total:.1f} ± {100 * half_width:.1f}%"
-    who = f"{type(item).__name__} “{name}”"
+    who = f"{kind_name(item)} “{name}”"
     if load.never_open:
         return f"{who} has nobody on duty in all the time that was measured."
     if loads.CARRYING in load.parts:

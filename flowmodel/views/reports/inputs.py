@@ -11,7 +11,7 @@ from typing import Any
 
 from flowmodel.analysis.kinds import Names, parts_of
 from flowmodel.engine.network import SYSTEM, Network
-from flowmodel.engine.node import Node, Sender
+from flowmodel.engine.node import Node, Sender, kind_name
 from flowmodel.errors import brief
 from flowmodel.inputs import values
 from flowmodel.inputs.by import By
@@ -77,7 +77,7 @@ def _settings(item: Node | Pool | Stock | Way) -> dict[str, Any]:
 def kind(model: Network, name: str) -> str:
     if name == SYSTEM:
         return "Model"
-    return "Group" if name in model.groups else type(model[name]).__name__
+    return "Group" if name in model.groups else kind_name(model[name])
 
 
 def kind_in_words(value: Any, by: Names) -> str:
