@@ -2,7 +2,6 @@
 
 import os
 import pkgutil
-import re
 import subprocess
 import sys
 from pathlib import Path
@@ -10,7 +9,7 @@ from pathlib import Path
 from PIL import Image
 
 from flowmodel import examples
-from flowmodel.examples import two_queues
+from flowmodel.examples import vehicle_fleet
 from flowmodel.inputs.looks import ICONS
 from flowmodel.views.animation.brush import Brush
 from flowmodel.views.animation.layout.geometry import Rect
@@ -31,11 +30,6 @@ def run_python(*arguments: str) -> None:
     )
 
 
-def readme_model() -> str:
-    readme = (FIGURES.parent / "README.md").read_text(encoding="utf-8")
-    return re.findall(r"^```python\n(.*?)^```$", readme, re.M | re.S)[0]
-
-
 def draw_icons() -> None:
     columns, cell = len(ICONS) // 2, complex(76, 60)
     size = complex(columns * cell.real, 2 * cell.imag)
@@ -52,12 +46,11 @@ def main() -> None:
     for example in pkgutil.iter_modules(examples.__path__):
         print(example.name)
         run_python("-m", f"{examples.__name__}.{example.name}", ".")
-    print("clinic.png")
-    run_python("-c", readme_model())
     print("icons.png")
     draw_icons()
-    print("two_queues.gif")
-    two_queues.model.run(seed=1, trace=True).animate(FIGURES / "two_queues.gif", start=150, end=200)
+    print("vehicle_fleet.gif")
+    day = vehicle_fleet.model.replace("vehicles", size=4).run(620, seed=1)
+    day.animate(FIGURES / "vehicle_fleet.gif", start=500, end=530)
 
 
 if __name__ == "__main__":

@@ -25,7 +25,7 @@ SLOW: tuple[Case, ...] = (
     answers.study_notebook,
 )
 
-#: A case's seed is its place here, from 1. Add new cases last before SLOW, so that no seed changes.
+#: A case's seed is its place here, from 1. Rewrite the page for every case whose place changes.
 CASES: tuple[Case, ...] = (
     queues.mm1,
     queues.mmc,
