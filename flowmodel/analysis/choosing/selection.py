@@ -14,6 +14,8 @@ FIRST_RUNS = 3
 #: A few runs that happen to agree do not make a winner.
 _FEWEST_FOR_WINNER = 10
 _GROWTH = 1.4
+#: Runs that are spread more thinly than this over the open points settle none of them.
+_FEWEST_LEFT_FOR_EACH = 6
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,8 @@ class Selection:
         while True:
             standing = self.standing(points)
             before = self.trials.spent
-            self.trials.extend(self._wanted(standing), most)
+            left = (self.trials.budget if most is None else most) - before
+            self.trials.extend(self._wanted(standing, left), most)
             if self.trials.spent == before:
                 return standing
 
@@ -68,10 +71,12 @@ class Selection:
                 chances[point] = min(better, trials.chance_within_limits(point))
         return Standing(ranked, {p: chance for p, chance in chances.items() if chance > self.risk})
 
-    def _wanted(self, standing: Standing) -> dict[Point, int]:
+    def _wanted(self, standing: Standing, left: int) -> dict[Point, int]:
         count, leader = self.trials.count, standing.leader
+        contenders = [point for point in standing.ranked if point in standing.open]
+        del contenders[max(2, left // _FEWEST_LEFT_FOR_EACH) :]
         # A doubt that few runs have looked into is the cheapest to settle.
-        worth = {point: chance / count(point) for point, chance in standing.open.items()}
+        worth = {point: standing.open[point] / count(point) for point in contenders}
         cut = max(worth.values(), default=0) / 4
         chosen = sorted((p for p in worth if worth[p] >= cut), key=lambda p: -worth[p])
         wanted = {point: math.ceil(count(point) * _GROWTH) for point in chosen}
