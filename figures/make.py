@@ -49,8 +49,8 @@ def main() -> None:
     print("icons.png")
     draw_icons()
     print("vehicle_fleet.gif")
-    day = vehicle_fleet.model.replace("vehicles", size=4).run(620, seed=1)
-    day.animate(FIGURES / "vehicle_fleet.gif", start=500, end=530)
+    day = vehicle_fleet.model.replace("vehicles", size=4).run(630, seed=1)
+    day.animate(FIGURES / "vehicle_fleet.gif", start=600, end=630)
 
 
 if __name__ == "__main__":

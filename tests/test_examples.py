@@ -59,10 +59,10 @@ def test_example_is_short(name):
 
 def test_a_patient_keeps_a_bed_and_waits_less_if_critical():
     result = emergency_department.model.run(3 * 1440, seed=1, trace=True)
-    assert result["beds"].entered == result["to a bed"].entered
+    assert result["beds"].entered == result["admission"].entered
     assert result["lab"].entered + result["samples"].inside == result["exam"].left
     waited = result.summary(by="level")["mean_wait"]
-    waited = waited["for a doctor"] + waited["exam"]
+    waited = waited["doctor queue"] + waited["exam"]
     assert waited["critical"] < waited["urgent"] < waited["minor"]
     assert any(note.kind == "interrupted" for note in result.snapshot.notes)
 

@@ -98,6 +98,11 @@ def period_of(times: Floats, edges: Floats) -> NDArray[np.intp]:
     return np.where(times <= edges[-1], found, -1)
 
 
+def totals(times: Floats, edges: Floats, weights: Floats | None = None) -> NDArray[Any]:
+    """How many of the times fall in each period, or the sum of their weights."""
+    return np.bincount(period_of(times, edges) + 1, weights, len(edges))[1:]
+
+
 def check_count(length: float, period: Fraction) -> None:
     if length / period > limits.PERIODS:
         raise ModelError(

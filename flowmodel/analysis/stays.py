@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from flowmodel.analysis.figures import NAN, Figures, ratio
 from flowmodel.analysis.periods import Floats as Floats
-from flowmodel.analysis.periods import period_of
+from flowmodel.analysis.periods import totals
 from flowmodel.engine.network import Network
 from flowmodel.errors import ModelError
 from flowmodel.records.totals import BALKED, CONSUMED, LOST, RENEGED
@@ -62,6 +62,12 @@ class Stays:
         return lost
 
     @property
+    def consumed(self) -> NDArray[np.bool_]:
+        """Whether each became part of another entity."""
+        consumed: NDArray[np.bool_] = (self.flags & CONSUMED) > 0
+        return consumed
+
+    @property
     def residence(self) -> Floats:
         """How long each lasted, or NaN."""
         return self.left - self.entered
@@ -111,23 +117,18 @@ class Stays:
 
     def per_period(self, edges: Floats) -> dict[str, NDArray[Any]]:
         """Figures between each edge and the next. The last period includes its end."""
-        size, lengths = len(edges) - 1, np.diff(edges)
-
-        def total(times: Floats, weights: Floats | None = None) -> NDArray[Any]:
-            return np.bincount(period_of(times, edges) + 1, weights, size + 1)[1:]
-
-        done = self.finished(-np.inf)
-        left = total(done.left)
+        done, lengths = self.finished(-np.inf), np.diff(edges)
+        left = totals(done.left, edges)
         times, counts = self.occupancy(edges[0], edges[-1])
         knots = np.append(times, edges[-1])
         area = np.concatenate([[0], np.cumsum(np.diff(knots) * counts)])
         with np.errstate(invalid="ignore", divide="ignore"):
             return {
-                "entered": total(self.entered),
+                "entered": totals(self.entered, edges),
                 "left": left,
-                "lost": total(self.left[self.lost]),
+                "lost": totals(self.left[self.lost], edges),
                 "throughput": left / lengths,
-                "mean_residence": total(done.left, done.residence) / left,
-                "mean_wait": total(done.left, done.wait) / left,
+                "mean_residence": totals(done.left, edges, done.residence) / left,
+                "mean_wait": totals(done.left, edges, done.wait) / left,
                 "mean_count": np.diff(np.interp(edges, knots, area)) / lengths,
             }

@@ -7,11 +7,12 @@ import matplotlib.pyplot as plt
 
 import flowmodel as fm
 
-cards, technician = fm.Pool("cards", 20), fm.Pool("technician", 1, icon="worker")
+cards = fm.Pool("cards", 20, icon="document")
+technician = fm.Pool("technician", 1, icon="worker")
 saddles = fm.Stock("saddles", 40, reorder_at=25, quantity=50, lead_time=fm.Uniform(90, 210))
 wear = fm.Failures(fm.Exponential(mean=240), fm.LogNormal(20, 10), "busy", needs={technician: 1})
 # Going to a lighter colour takes longer.
-cleaning = fm.Setup("colour", {("white", "black"): 3, ("black", "white"): 12})
+cleaning = fm.Setup("colour", {("orange", "blue"): 3, ("blue", "orange"): 12})
 
 
 def needs_cleaning(frame: fm.Entity) -> bool:
@@ -19,15 +20,15 @@ def needs_cleaning(frame: fm.Entity) -> bool:
     return last is not None and last["colour"] != frame["colour"]
 
 
-colours = {"colour": fm.Pick({"white": 0.4, "black": 0.6})}
+colours = {"colour": fm.Pick({"orange": 0.4, "blue": 0.6})}
 frames = (
     fm.Arrivals("orders", fm.OnDemand(), attributes=colours, icon="part")
-    >> fm.Seize("take a card", needs={cards: 1})
+    >> fm.Seize("release", needs={cards: 1})
     >> fm.Queue("tubes")
     >> fm.Process("weld", fm.Triangular(4, 5, 7), failures=wear)
-    >> fm.Queue("to paint", order=needs_cleaning, reorder=True)
+    >> fm.Queue("paint rack", order=needs_cleaning, reorder=True)
     >> fm.Process("paint", fm.Uniform(3, 4), setup=cleaning)
-    >> fm.Queue("to cure")
+    >> fm.Queue("oven rack")
     >> fm.Process("oven", 30, batch=(3, 8), icon="oven")
     >> fm.Queue("frames")
 )

@@ -28,19 +28,20 @@ tests = [
 model = fm.Model(
     patients
     >> fm.Queue("waiting room", order=urgency, patience=patience)
-    >> fm.Seize("to a bed", needs={beds: 1})
-    >> fm.Queue("for a doctor")
+    >> fm.Seize("admission", needs={beds: 1})
+    >> fm.Queue("doctor queue")
     >> fm.Process("exam", exam_time, needs={doctors: 1}, priority=urgency)
-    >> fm.Split("order tests")
+    >> fm.Split("tests")
     >> tests
     >> fm.Join("results")
-    >> fm.Queue("for review", overtaking=True)
+    >> fm.Queue("review queue", overtaking=True)
     >> fm.Process("review", fm.Uniform(4, 10), needs={fm.Same(doctors): 1}, priority=urgency)
-    >> fm.Queue("for a nurse")
+    >> fm.Queue("nurse queue")
     >> fm.Process("treatment", fm.Gamma(20, 10), needs={nurses: 1})
-    >> fm.Release("clean the bed", beds, after=10)
+    >> fm.Release("discharge", beds, after=10)  # The bed is cleaned first.
     >> fm.Exit("home"),
     time_unit="min",
+    start_time="2026-03-02 00:00",
 )
 
 

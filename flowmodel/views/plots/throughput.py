@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 from matplotlib.axes import Axes
 
+from flowmodel.analysis.periods import totals
 from flowmodel.analysis.stays import Floats
 from flowmodel.views.plots import Asked, style
 from flowmodel.views.plots.overlay import Overlay, Series
@@ -18,6 +19,7 @@ _COUNTS = {
     "arrivals": ("entered", style.ORANGE, "--"),
     "departures": ("left", style.BLUE, "-"),
     "lost": ("lost", style.BLACK, ":"),
+    "consumed": ("consumed", style.GREEN, "-."),
 }
 
 
@@ -50,12 +52,14 @@ def _explain_ends(ax: Axes, overlay: Overlay, periods: Periods) -> None:
 
 def _rates(series: Series, edges: Floats, period: float) -> dict[str, Floats]:
     """Counts per whole period, so that a short one does not look like a slump."""
-    counts = series.stays.per_period(edges)
+    stays = series.stays
+    counts = stays.per_period(edges)
+    counts["consumed"] = totals(stays.left[stays.consumed], edges)
     scaling = np.round(period / np.diff(edges), 9)
     return {
         name: counts[column] * scaling
         for name, (column, _, _) in _COUNTS.items()
-        if name != "lost" or counts[column].any()
+        if name in ("arrivals", "departures") or counts[column].any()
     }
 
 

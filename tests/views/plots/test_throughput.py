@@ -21,6 +21,15 @@ def test_losses_get_bars_of_their_own():
     assert bars(result.plot_throughput(period=10)) == expected
 
 
+def test_parts_that_are_built_in_do_not_look_as_if_they_piled_up():
+    frames = fm.Arrivals("welder", fm.At([0, 1])) >> fm.Queue("frames")
+    motors = fm.Arrivals("supplier", fm.At([5, 12])) >> fm.Queue("motors")
+    build = fm.Assemble("build", 1, parts={"frames": 1, "motors": 1})
+    result = fm.Model([frames, motors] >> build >> fm.Exit("out")).run(20)
+    expected = {"arrivals": [3, 1], "departures": [1, 1], "consumed": [1, 1]}
+    assert bars(result.plot_throughput(period=10)) == expected
+
+
 def test_warm_up_is_left_out():
     ax = delays([1, 2, 12], [1, 9, 3]).run(20, warmup=10).plot_throughput(period=10)
     assert bars(ax) == {"arrivals": [1], "departures": [2]}
