@@ -44,6 +44,16 @@ def test_the_best_is_found_among_rivals_that_are_all_equally_close():
     assert sum(map(right, range(60))) >= 55
 
 
+def test_a_few_lucky_runs_do_not_win_when_the_budget_runs_out():
+    for seed in range(30):
+
+        def scores(point, number, seed=seed):
+            return [0.02 * point[0] + noise(seed, number, *point, 2)]
+
+        standing, trials = search(scores, [40], 250, seed)
+        assert trials.count(standing.leader) >= 10
+
+
 def test_runs_go_to_the_close_contenders():
     means = [0, 0.2, 5, 6, 7, 8, 9, 10]
     standing, trials = search(lambda p, n: [means[p[0]] + noise(n, *p)], [8], 2000)

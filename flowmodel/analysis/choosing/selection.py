@@ -55,13 +55,24 @@ class Selection:
             left = (self.trials.budget if most is None else most) - before
             self.trials.extend(self._wanted(standing, left), most)
             if self.trials.spent == before:
-                return standing
+                return self._without_luck(standing)
 
     def standing(self, points: list[Point]) -> Standing:
+        return self._judged(self.trials.ranked(max(points, key=self.trials.count), points))
+
+    def _without_luck(self, standing: Standing) -> Standing:
+        """When the runs are spent, a leader that had few yields to an open rival that had many."""
         trials = self.trials
-        reference = max(points, key=trials.count)
-        ranked = trials.ranked(reference, points)
-        leader = ranked[0]
+        for point in standing.ranked:
+            if trials.count(point) >= _FEWEST_FOR_WINNER and (
+                point == standing.leader
+                or (point in standing.open and trials.chance_within_limits(point) >= 0.5)
+            ):
+                return self._judged(list(dict.fromkeys([point, *standing.ranked])))
+        return standing
+
+    def _judged(self, ranked: list[Point]) -> Standing:
+        trials, leader = self.trials, ranked[0]
         safe = trials.chance_within_limits(leader)
         chances = {leader: min(safe, 1 - safe)}
         for point in ranked[1:]:
@@ -86,6 +97,10 @@ class Selection:
             for point, runs in wanted.items()
             if point != leader and self.trials.chance_better(point, leader) < 1 - self.risk
         ]
-        least = min(_FEWEST_FOR_WINNER, 2 * count(leader))
-        wanted[leader] = max(least, wanted.get(leader, 0), *rivals)
+        needed = max(_FEWEST_FOR_WINNER, wanted.get(leader, 0), *rivals)
+        # A lead that a few lucky runs gave is soon lost, so the leader catches up by steps.
+        reach = count(leader) + min(count(leader), left)
+        if max(rivals, default=0) > reach:
+            return {leader: reach}
+        wanted[leader] = min(needed, reach)
         return {leader: wanted[leader]} | wanted
