@@ -86,6 +86,9 @@ def _sentence(decision: Decision) -> str:
     rival = next(name for name in others if name != best)
     if rival in leaders:
         claim = f"no plan{among} clearly beats its {words} of {value}"
+    elif decision.shedding and len(decision.ranked) == 1:
+        or_misses = " or misses a limit" * any(decision.broken.values())
+        claim = f"every other plan serves fewer{or_misses}; its {words} is {value}"
     elif len(leaders) > 1:
         claim = f"it is one of {len(leaders):,} that tie for {top}{among} ({value})"
     else:

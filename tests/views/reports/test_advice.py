@@ -94,6 +94,7 @@ def test_a_plan_never_wins_by_serving_fewer(shedding, record, n):
         study = compared(plans, n, record=record)
         assert study["sheds"].interval("system", "mean_wait").mean < 1
         assert Decision(study).leaders == ["serves"]
+        assert "“serves”: every other plan serves fewer; its mean wait is 10" in said(study)
         assert "“sheds” is ruled out" in said(study)
         assert "66.7 points above" in said(study)
 
