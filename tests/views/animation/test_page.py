@@ -411,6 +411,13 @@ def test_a_model_with_a_start_time_shows_clock_times(watch):
     ]
 
 
+def test_a_run_of_several_days_names_the_month_and_takes_a_time_as_it_shows_it(watch):
+    chain = fm.Arrivals("in", fm.Every(5)) >> fm.Exit("out")
+    page = watch(fm.Model(chain, time_unit="h", start_time="2026-03-02 00:00").run(72))
+    assert "3 Mar 00:00" in page.text("ticks")
+    assert [type_time(page, text) for text in ("3 Mar 06:00", "4 mar 0:30")] == [30, 48.5]
+
+
 def test_the_clock_and_the_window_follow_a_change_to_summer_time(watch):
     # Britain's clocks went from 01:00 to 02:00 on this day.
     midnight = datetime(2025, 3, 30, tzinfo=ZoneInfo("Europe/London"))

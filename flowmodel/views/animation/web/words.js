@@ -15,6 +15,8 @@ function roundUp(least) {
   return power * [1, 2, 5, 10].find((factor) => factor * power >= least * (1 - 1e-9));
 }
 
+const MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(" ");
+
 const percent = (share) => `${Math.floor(100 * share + 0.5)}%`;
 
 const DOINGS = { queue: "in transit", process: "in service", move: "travelling" };
@@ -54,7 +56,8 @@ class Words {
     if (!this.replay.clock) return this.timeFormat.format(time);
     const stamp = this.stamp(time);
     const needsDay = !this.isOneDay || this.date(time) !== this.date(this.replay.start);
-    return needsDay ? `${stamp.slice(5, 10)} ${stamp.slice(11, 16)}` : stamp.slice(11, 19);
+    const day = `${Number(stamp.slice(8, 10))} ${MONTHS[stamp.slice(5, 7) - 1]}`;
+    return needsDay ? `${day} ${stamp.slice(11, 16)}` : stamp.slice(11, 19);
   }
 
   /** A time that is likely to be round, such as a block's start. */
@@ -77,6 +80,10 @@ class Words {
   /** The model time that a reader means by some text, or NaN. `near` settles the day. */
   parse(text, near) {
     const { clock, start, end } = this.replay;
+    text = text.replace(/(\d\d?) ([a-z]{3})\b/i, (typed, day, name) => {
+      const month = 1 + MONTHS.findIndex((each) => each.toLowerCase() === name.toLowerCase());
+      return month ? `${month}-${day}` : typed;
+    });
     const found =
       /^\s*(?:(\d{4})-)?(?:(\d\d?)-(\d\d?))?[ T]*(?:(\d\d?):(\d\d)(?::(\d\d))?)?\s*$/.exec(text);
     if (!clock || !found || !(found[2] || found[4])) {
