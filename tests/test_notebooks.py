@@ -12,7 +12,7 @@ NOTEBOOKS = ROOT / "notebooks"
 @pytest.mark.parametrize(
     "path",
     [
-        pytest.param(path, id=path.name, marks=[pytest.mark.slow] * (path.stem == "study"))
+        pytest.param(path, id=path.name, marks=[pytest.mark.slow] * (path.stem != "two_queues"))
         for path in sorted(NOTEBOOKS.glob("*.ipynb"))
     ],
 )

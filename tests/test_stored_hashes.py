@@ -11,6 +11,8 @@ from tests.cases import build_model, trace_in_our_loop, trace_under_simpy
 from tests.oracle import reference
 from tests.oracle.frozen import HORIZON, frozen_case
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*(members of a batch differ|pile up)")
+
 
 def fingerprint(trace):
     text = "\n".join(f"{float(row[0])!r},{row[1]},{row[2]},{row[3]}" for row in trace)

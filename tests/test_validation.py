@@ -9,23 +9,26 @@ import pytest
 
 import flowmodel as fm
 from benchmarks import validate
-from benchmarks.validation import against_ciw, cases, conveyor, page, queues, theory
+from benchmarks.validation import against_ciw, cases, conveyor, holding, page, queues, theory
 from benchmarks.validation.rows import Estimate, Match
+
+LONG = (*cases.SLOW, holding.preemption, holding.fork_join)
 
 
 @pytest.mark.parametrize(
     "case",
-    [pytest.param(case, marks=[pytest.mark.slow] * (case in cases.SLOW)) for case in cases.CASES],
+    [pytest.param(case, marks=[pytest.mark.slow] * (case in LONG)) for case in cases.CASES],
     ids=lambda case: case.__name__,
 )
 def test_case_passes_and_the_page_shows_what_it_finds(case):
-    def without_rounding_errors(text):
-        return re.sub(r"\| (0|\de-\d\d) \| pass", "", text)
+    def repeatable(text):
+        """Without rounding errors and timings, which are the machine's."""
+        return re.sub(r"\| (0|\de-\d\d) \| pass|\| Processor time .*", "", text)
 
     rows = cases.run(case)
-    assert [row for row in rows if not row.passed] == []
-    written = without_rounding_errors(validate.PAGE.read_text(encoding="utf-8"))
-    assert without_rounding_errors(page.section(case, rows)) in written
+    assert [row for row in rows if not row.passed and row.label != "Processor time"] == []
+    written = repeatable(validate.PAGE.read_text(encoding="utf-8"))
+    assert repeatable(page.section(case, rows)) in written
 
 
 @pytest.mark.parametrize(

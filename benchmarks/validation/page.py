@@ -36,8 +36,8 @@ def _introduction(sections: str) -> list[str]:
         "`python -m benchmarks.validate` checks flowmodel against queueing theory, exact Markov "
         "chains and other simulators, and writes this page. Name some of the cases in "
         "[benchmarks/validation](../benchmarks/validation) to rewrite only those, or `quick` for "
-        "all but the long searches and fits at the end. The tests run the quick cases too, and "
-        "smaller versions of the rest.",
+        "all but the long searches and fits at the end. The tests run every case too, and hold "
+        "this page to what they find.",
         f"**{passed} of {len(rows)} checks pass.** Of the {len(random)} "
         f"that are random estimates, the 95% interval misses the expected value in "
         f"{sum(row[-1] != 'pass' for row in random)}. A correct engine misses about "

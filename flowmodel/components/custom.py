@@ -79,11 +79,14 @@ class Component(Puller):
         return _Own(**shared, given=self)
 
 
+@dataclass(frozen=True)
 class _Absent:
     """Hides an inherited attribute."""
 
+    name: str
+
     def __get__(self, instance: object, owner: type) -> NoReturn:
-        raise AttributeError
+        raise AttributeError(f"{owner.__name__!r} object has no attribute {self.name!r}")
 
 
 # A subclass may use any other name for its own ends, such as ``shifts`` or ``places``.
@@ -93,7 +96,7 @@ _RESERVED = {
 }
 for _name in set(dir(Puller)) - _RESERVED:
     if not _name.startswith("_"):
-        setattr(Component, _name, _Absent())
+        setattr(Component, _name, _Absent(_name))
 
 
 @dataclass(frozen=True, eq=False, repr=False)

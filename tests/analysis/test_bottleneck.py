@@ -8,6 +8,8 @@ from flowmodel.analysis.sample import Sample
 from flowmodel.views.reports.findings import find
 from tests.shorthand import through
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*pile up")
+
 EXP = fm.Exponential
 
 

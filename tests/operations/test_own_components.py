@@ -274,6 +274,7 @@ def test_run_must_be_a_generator():
         Plain("x")
 
 
+@pytest.mark.filterwarnings("ignore:.*never seems to come")
 def test_a_cycle_that_never_releases_is_an_error_instead_of_an_endless_run(monkeypatch):
     def forget(here):
         while True:

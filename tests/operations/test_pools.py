@@ -244,6 +244,7 @@ def test_a_run_waits_for_a_server_that_unblocks_the_line_although_its_staff_neve
     assert (exits(result), result.end, result.system.inside) == ({2: 9}, 9, 1)
 
 
+@pytest.mark.filterwarnings("ignore:.*never seems to come")
 def test_shifts_that_never_meet_are_an_error_instead_of_an_endless_run(monkeypatch):
     monkeypatch.setattr("flowmodel.limits.TIMERS_WITHOUT_PROGRESS", 100)
     nights = fm.Pool("nurse", fm.Shifts({0: 0, 12: 1}, cycle=24))

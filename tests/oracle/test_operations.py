@@ -16,6 +16,8 @@ from tests.oracle.operations import tied_case, untied_case
 from tests.oracle.waits import possible_causes, waits_by_component, work_and_travel
 from tests.test_against_oracle import naming
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*(members of a batch differ|pile up)")
+
 SEEDS = range(int(os.environ.get("FLOWMODEL_SEEDS", "150")))
 WAIT = ["entity", "component", "cause", "time"]
 

@@ -113,7 +113,7 @@ def test_those_shown_waiting_are_those_in_the_table_of_waits(case):
     result, times = result_of(case), np.arange(0.1, 59, 1.7)
     waits, elements = result.waits(), {e.name: e for e in replay_of(result).elements}
     # A rider's standing is recorded as one sum, and not when it happened.
-    names = [name for name, node in result.model.components.items() if not node.motion]
+    names = [name for name in result.model.components if not elements[name].motion]
     for time, frame in zip(times, views(result, times), strict=True):
         now = waits[(waits.start <= time) & ~(waits.start + waits.time <= time)]
         counts, causes = Counter(now.component), dict(zip(now.entity, now.cause, strict=True))
