@@ -312,6 +312,7 @@ def study_notebook(_: int) -> Rows:
     lines, talk = sum(bool(line.strip()) for line in code.splitlines()), made["talk"].best
     logged = made["log"].service_level(1 / 3)
     low, high = made["weeks"]["answered in 20 s"].quantile([0.05, 0.95])
+    hung_up, (few, many) = made["log"].system.reneged, made["weeks"]["lost"].quantile([0.05, 0.95])
     worst = made["shifts"].table()["service_level"].min()
     return [
         Bar("Lines of code", "at most 30", str(lines), lines <= 30),
@@ -327,6 +328,12 @@ def study_notebook(_: int) -> Rows:
             f"in 90% of simulated weeks: {low:.1%} to {high:.1%}",
             f"{logged:.1%}",
             low <= logged <= high,
+        ),
+        Bar(
+            "Those in the log who hung up",
+            f"in 90% of simulated weeks: {few:.0f} to {many:.0f}",
+            str(hung_up),
+            few <= hung_up <= many,
         ),
         Bar(
             "Worst half hour, on fresh seeds",
