@@ -206,3 +206,17 @@ def test_replacing_a_pool_reaches_into_any_of_same_and_by():
     )
     model = line(arrivals([0, 0], kind="xx"), *steps)
     assert (model.run().end, model.replace("nurse", size=2).run().end) == (6, 3)
+
+
+def test_everybody_in_a_load_waits_for_the_same_member_again():
+    # The second teacher is idle throughout, but neither pupil has met them.
+    teachers = fm.Pool("teachers", 2)
+    model = fm.Model(
+        fm.Arrivals("pupils", fm.At([0, 0]))
+        >> fm.Queue("hall")
+        >> fm.Process("lesson", 10, batch=2, needs={teachers: 1})
+        >> fm.Queue("bench", overtaking=True)
+        >> fm.Process("exam", 3, needs={fm.Same(teachers): 1})
+        >> fm.Exit("out")
+    )
+    assert list(model.run().entities()["left"]) == [13, 16]
