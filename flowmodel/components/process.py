@@ -624,6 +624,8 @@ class ProcessStation(Station[Process]):
             ):
                 self._dispatcher.release(job)
             self._waits.begin(job.entity, self.number, self.number)
+        if isinstance(server.team, PoolTeam):
+            server.team.ran_lower()
 
     def _repaired(self, server: Member) -> None:
         job, servers = server.holder, server.team

@@ -164,6 +164,7 @@ class Choice(Need):
                 member = self._run.dispatcher.take(request, source, chosen)
                 if source.remembers and not position:
                     self._run.holdings.remember(request.entity, member)
+            source.ran_lower()
         if self.stocks:
             # A job that is interrupted keeps the stock that it has used.
             rest = [part for part in self._parts if not isinstance(part[0][0], Supply)]

@@ -40,6 +40,11 @@ class Source:
         """The most that will ever be free, if no entity moves."""
         raise NotImplementedError
 
+    def ran_lower(self) -> None:
+        """Whoever now lacks this too may pre-empt for it, and so get the rest of what it needs."""
+        if self.preempt and self.wanted_by and self.needed_with != self.bit:
+            self.dispatcher.wake(self)
+
     def _awaited(self) -> Need | None:
         self.dispatcher.refresh()
         for need in self.wanted_by:

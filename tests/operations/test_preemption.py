@@ -217,3 +217,31 @@ def test_replace_turns_pre_emption_on_and_off():
     )
     assert leaving(model.run()) == [10, 13]
     assert leaving(model.replace("doctor", preempt="restart").run()) == [17, 7]
+
+
+def test_a_job_preempts_as_soon_as_it_lacks_what_can_be_taken():
+    # Until 2 it lacks only the room, which is never taken from anybody.
+    room, nurses, out = fm.Pool("room", 1), fm.Pool("nurses", 2, preempt="resume"), fm.Exit("out")
+    both = {room: 1, nurses: 1}
+    lanes = [
+        fm.Arrivals(f"door {at}", fm.At([at]))
+        >> fm.Queue(f"line {at}")
+        >> fm.Process(f"care {at}", time, needs=needs, priority=priority)
+        >> out
+        for at, time, needs, priority in [
+            (0, 10, both, 2),
+            (1, 1, both, 0),
+            (2, 20, {nurses: 1}, 0),
+        ]
+    ]
+    assert list(fm.Model(*lanes).run().entities()["left"]) == [11, 3, 22]
+
+
+def test_a_job_preempts_when_the_server_that_was_free_breaks_down():
+    failures = fm.Failures(fm.InOrder([1000, 2, 1000, 1000]), 100)
+    needs = {fm.Pool("nurse", 1): 1}
+    desk = fm.Process(
+        "desk", work, servers=2, preempt="resume", priority=level, needs=needs, failures=failures
+    )
+    model = fm.Model(jobs((0, 10, 2), (1, 1, 0)) >> fm.Queue("line") >> desk >> fm.Exit("out"))
+    assert list(model.run().entities()["left"]) == [11, 3]

@@ -180,9 +180,6 @@ class Request:
 
     def grant(self):
         chosen, victims = self.plan()
-        taken = zip(self.needs, chosen, strict=True)
-        if not self.engine.withheld and any(not (p.preempt or is_met(n, p, {})) for n, p in taken):
-            self.engine.leave_open("whether a pool that runs short lets a waiting job pre-empt")
         for victim, how in victims.items():
             self.engine.seen["interrupted, to " + how] += 1
             victim.stop(how)
