@@ -52,11 +52,8 @@ class Gatherer(Process):
             start = partial(self.take_all, offers)
             yield Waiting(self.request_of(offers), start, Stay(offers[0][1].entity), self)
 
-    def request_of(self, offers):
-        return self.request_for(offers[0][1])
-
     def requests_outside(self):
-        return [each.request for each in self.waiting_outside()]
+        return [each.request for each in self.candidates()]
 
     def take_all(self, offers):
         job = Job(self.stand_in([stay.entity for _, stay, _ in offers]), process=self)
@@ -79,7 +76,12 @@ class Gatherer(Process):
 class Loader(Gatherer):
     def whole_sets(self):
         least, most = self.spec["batch"]
-        return [group[:most] for group in self.groups("batch_by") if len(group) >= least]
+        loads = [group[:most] for group in self.groups("batch_by") if len(group) >= least]
+        return sorted(loads, key=lambda load: self.request_of(load).rank[1:])
+
+    def request_of(self, offers):
+        since = min(stay.stamp for _, stay, _ in offers[: self.spec["batch"][0]])
+        return self.request(offers[0][1].entity, since)
 
     def stand_in(self, entities):
         self.engine.seen["load"] += len(entities) > 1

@@ -21,7 +21,7 @@ class Process(Station):
         self.together = bool(size and spec.keys() & {"preempt", "batch", "parts"})
         self.places = self.roster.most if size and not self.together else None
         self.breakdowns = Breakdowns(self)
-        self.coming = []
+        self.coming, self.offered = [], set()
         for pool in self.shared:
             pool.users.append(self)
 
@@ -169,7 +169,11 @@ class Process(Station):
             first = by_sender.setdefault(each.sender, each)
             if request.rank[0] < first.request.rank[0] and self.engine.has_special_needs:
                 self.engine.leave_open("whether a more urgent entity is on offer behind another")
-        return [min(e.values(), key=lambda each: each.request.rank[0]) for e in firsts.values()]
+        return [min(each.values(), key=self.precedence) for each in firsts.values()]
+
+    def precedence(self, waiting):
+        by_age = self.spec.get("pull", "oldest") == "oldest"
+        return waiting.request.rank[0], by_age and waiting.request.rank[1]
 
     def candidates(self):
         for sender, stay, link in self.offers(busy_too=True, all_willing=True):
@@ -192,8 +196,13 @@ class Process(Station):
         stays = {each.stay for each in self.waiting_outside()}
         if any(stay.link is None for stay in stays):
             self.engine.leave_open("whether an entity with a choice of links demands stock")
-        for sender in self.inputs:
-            if isinstance(sender, Station) and all(link is self for link in sender.outputs):
+        self.offered |= stays
+        for sender in (each for each in self.inputs if isinstance(each, Station)):
+            stays |= {stay for stay in sender.ready if stay in self.offered}
+            if len(sender.outputs) > 1 and sender.ready:
+                if all(getattr(link, "stocks", None) for link in sender.outputs):
+                    self.engine.leave_open("which user's demand an entity with a choice counts as")
+            elif all(link is self for link in sender.outputs):
                 stays |= {stay for stay in sender.ready if not stay.quits}
         return [self.request_for(stay) for stay in stays]
 

@@ -147,6 +147,8 @@ class Queue(Station):
         return NOWHERE if stay.link is NOWHERE else super().pick_link(stay)
 
     def send(self, stay, link):
+        if not stay.quits and any(each.link is NOWHERE for each in self.quitters):
+            self.engine.leave_open("whether the head goes before one who has just given up")
         if link is NOWHERE:
             self.lose(stay)
         else:

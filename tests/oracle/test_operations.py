@@ -59,7 +59,7 @@ def test_both_engines_give_the_same_trace(generator):
 
 
 def test_the_rules_settle_most_runs_to_their_end(generator):
-    assert sum(not both_runs(generator, seed)[0].unsettled for seed in SEEDS) > 0.75 * len(SEEDS)
+    assert sum(not both_runs(generator, seed)[0].unsettled for seed in range(150)) > 0.75 * 150
 
 
 def settled_runs(generator):
