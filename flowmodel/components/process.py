@@ -266,10 +266,11 @@ class Job(Request):
         return not self.setup_left and self.length == self.left and self.began + self.length <= now
 
     def is_running(self, now: float) -> bool:
-        # Until its entity is received, it is no more than a request.
-        if self.coming:
-            return hasattr(self, "timer") and not (self.server and self.server.down)
-        return getattr(self, "timer", None) is not None and not self.is_done_by(now)
+        if not hasattr(self, "timer"):  # Until its entity is received, it is only a request.
+            return False
+        if self.coming or self.setup_left:  # It may be waiting for members, or for its crew.
+            return not (self.server and self.server.down)
+        return self.timer is not None and not self.is_done_by(now)
 
     def halt(self, now: float) -> None:
         """End the stretch, and take what was done off what is left."""

@@ -372,7 +372,7 @@ class _Gate:
             station.port.watch("on_leave", lambda entity, link: self._refused.discard(entity))
 
     def _follow(self, shifts: Shifts, actor: Actor) -> Behaviour:
-        origin, run = self._clock.now, self._station.run
+        origin = self._clock.now
         self._set(shifts.opening > 0, shifts.highest_after(0) > 0)
         for time, level in shifts.changes():
             due = max(origin + time, self._clock.now)
@@ -380,11 +380,15 @@ class _Gate:
             yield actor.timers
             self._changes += 1
             self._set(level > 0, shifts.highest_after(time) > 0)
-            run.actor.jump(due, self._send, priority=PULL)
-            if run.sources or any(link.gate for link in self._station.port.outputs):
-                run.dispatcher.hold_for_shift(0)
-            self._reorder()
+            self._send_once_levels_have_changed()
         yield actor.timers
+
+    def _send_once_levels_have_changed(self) -> None:
+        run = self._station.run
+        run.actor.jump(self._clock.now, self._send, priority=PULL)
+        if run.sources or any(link.gate for link in self._station.port.outputs):
+            run.dispatcher.hold_for_shift(0)
+        self._reorder()
 
     def _set(self, is_open: bool, opens_later: bool) -> None:
         line = self._station.port.line
@@ -428,7 +432,9 @@ class _Gate:
     def _ask_again(self) -> None:
         if not self._station.port.line:
             return
-        if self._clock.busy:
+        if self._station.run.changing_level:
+            self._send_once_levels_have_changed()
+        elif self._clock.busy:
             self._reorder()
             self._clock.soon(self._send)
         else:

@@ -96,6 +96,7 @@ class _Crew(Request):
     job: Any
 
     may_pause: ClassVar = True
+    is_remembered: ClassVar = False
 
     def start(self) -> None:
         self.turn = next(self.asker.station.run.dispatcher.turns)

@@ -89,6 +89,8 @@ class Choice(Need):
                 return option, {}
             short_of.append((option, short))
         for option, short in short_of if self.may_preempt else ():
+            if any(other.keys() < short.keys() for _, other in short_of):
+                continue  # Another of its pools has enough free.
             if victims := self._victims(request, short.copy(), busy):
                 return option, victims
         if short_of:
@@ -151,6 +153,8 @@ class Choice(Need):
         assert plan is not None
         for victim, how in plan[1].items():
             victim.stop(how, request)
+        if plan[1] and len(self.options) > 1:
+            plan = self.plan(request) or plan  # They may have freed one that it would rather have.
         for source, number in plan[0]:
             if isinstance(source, Supply):
                 source.use(request.entity, number)
@@ -162,7 +166,7 @@ class Choice(Need):
                 chosen = named[position] if position < len(named) else None
                 chosen = chosen or (source.choose and source.choose(request))
                 member = self._run.dispatcher.take(request, source, chosen)
-                if source.remembers and not position:
+                if source.remembers and request.is_remembered and not position:
                     self._run.holdings.remember(request.entity, member)
             source.ran_lower()
         if self.stocks:

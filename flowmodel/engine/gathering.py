@@ -124,8 +124,11 @@ class Gathering(SortingAdmission):
     def _reconsider(self, kind: Hashable) -> None:
         firsts = [self._first(kind, share, share.least) for share in self._shares]
         earlier = self._offers.get(kind)
-        if all(firsts):
-            first = firsts[0][0]
+        first = firsts[0][0] if all(firsts) else None
+        # Before the next one's demand is counted, or the two together might set off an order.
+        if earlier is not None and earlier.entity is not first:
+            self._forget(earlier.entity)
+        if first is not None:
             since = min(entity.ready for each in firsts for entity in each)
             link = self._filed[first][1]
             offer = self.put_on_offer(kind, self.priority(first), since, first.id, first, link)
@@ -135,11 +138,8 @@ class Gathering(SortingAdmission):
             if earlier is not None:
                 self._dispatcher.withdraw(self._offers.pop(kind))
                 del self._offered_at[kind]
-            offer = None
             short = (s.cause for s, found in zip(self._shares, firsts, strict=True) if not found)
             cause = next(short) if kind in self._waiting else None
-        if earlier is not None and (offer is None or offer.entity is not earlier.entity):
-            self._forget(earlier.entity)
         self._hold_all_up(cause)
 
     def _hold_all_up(self, cause: int | None) -> None:

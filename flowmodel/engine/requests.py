@@ -115,6 +115,8 @@ class Request:
 
     #: Whether the end of a shift can ``stop`` it.
     may_pause: ClassVar[bool] = False
+    #: Whether ``Same`` later asks for its members.
+    is_remembered: ClassVar[bool] = True
     #: Whether a run with no end time goes on for its sake.
     keeps_run_going: ClassVar[bool] = True
 

@@ -69,6 +69,8 @@ class Run:
         self.open_series = 0
         #: How often work has stopped short of its end, which is progress all the same.
         self.work_done = 0
+        #: Whether the event under way is a change of level, of which more may be due.
+        self.changing_level = False
         self.progress: Progress = {}
         self.holdings, self.families = Holdings(), Families(self)
         self.ids = count(1)

@@ -77,7 +77,7 @@ class Team:
     ) -> None:
         self.number, self.label, self.shifts, self.holder = number, label, shifts, holder
         self.users: dict[Any, Any] = holder.places
-        self.actor = Actor(run.clock, label)
+        self._run, self.actor = run, Actor(run.clock, label)
         self._clock, self._tracer, self._since = run.clock, run.tracer, run.since
         most = max((level for level in shifts.levels.values() if level is not None), default=0)
         self.members = [self.member_kind(self, number, run.since) for number in range(int(most))]
@@ -123,6 +123,7 @@ class Team:
             due = max(origin + time, self._clock.now)
             self.actor.alarm(due, None, background=True, priority=CHANGE)
             yield self.actor.timers
+            self._run.changing_level = True
             self._set_level(level)
             self.highest_to_come = self.shifts.highest_after(time)
             self.changes += 1
@@ -130,6 +131,7 @@ class Team:
                 self._finished = {m: None for m in self.members if m.doing == self.finished_when}
             self.on_shift_change()
             self.match()
+            self._run.changing_level = False
         yield self.actor.timers
 
     def _set_level(self, level: float) -> None:

@@ -368,3 +368,17 @@ def test_one_who_may_overtake_does_not_pass_an_interrupted_job_of_its_own_priori
     )
     result = fm.Model(people >> fm.Queue("line", overtaking=True) >> desk >> fm.Exit("out")).run()
     assert list(result.entities().sort_values("entity")["left"]) == [2.5, 11.5, 9.5, 5, 10.5]
+
+
+@pytest.mark.parametrize("reverse", [False, True])
+def test_a_gate_that_a_shift_opens_sends_nobody_to_a_level_that_ends_then(reverse):
+    out = fm.Exit("out")
+    ward = fm.Process("ward", 1, servers=fm.Shifts({0: 0, 10: 1}))
+    desk = fm.Process("desk", 1, servers=fm.Shifts({0: 1, 10: 0, 20: 1}))
+    line = fm.Queue("line", gate=lambda entity: entity.sim["ward"].free > 0)
+    chains = [
+        fm.Arrivals("nobody", fm.At([])) >> ward >> out,
+        fm.Arrivals("door", fm.At([0])) >> line >> desk >> out,
+    ]
+    result = fm.Model(*chains[:: -1 if reverse else 1]).run(30)
+    assert list(result.entities()["left"]) == [21]

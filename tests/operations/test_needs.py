@@ -220,3 +220,17 @@ def test_everybody_in_a_load_waits_for_the_same_member_again():
         >> fm.Exit("out")
     )
     assert list(model.run().entities()["left"]) == [13, 16]
+
+
+def test_a_setups_crew_is_not_who_served():
+    # The job has the first fitter and its setup the second, whom the loan then takes until 21.
+    fitters, out = fm.Pool("fitters", 2), fm.Exit("out")
+    setup = fm.Setup("kind", 1, first=True, needs={fitters: 2})
+    job = (
+        fm.Arrivals("jobs", fm.At([0]), attributes={"kind": "a"})
+        >> fm.Process("mill", 4, servers=1, needs={fitters: 1}, setup=setup)
+        >> fm.Queue("rack")
+        >> fm.Process("check", 2, needs={fm.Same(fitters): 1})
+    )
+    loan = fm.Arrivals("calls", fm.At([0.5])) >> fm.Process("loan", 20, needs={fitters: 1})
+    assert list(fm.Model(job >> out, loan >> out).run().entities()["left"]) == [7, 21]

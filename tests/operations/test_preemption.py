@@ -245,3 +245,20 @@ def test_a_job_preempts_when_the_server_that_was_free_breaks_down():
     )
     model = fm.Model(jobs((0, 10, 2), (1, 1, 0)) >> fm.Queue("line") >> desk >> fm.Exit("out"))
     assert list(model.run().entities()["left"]) == [11, 3]
+
+
+def test_a_job_that_waits_for_its_setup_crew_can_be_preempted():
+    setup = fm.Setup(
+        "level", 1, first=True, needs={fm.Pool("fitters", fm.Shifts({0: 0, 10: 1})): 1}
+    )
+    desk = fm.Process("desk", work, preempt="resume", priority=level, setup=setup)
+    model = fm.Model(jobs((0, 5, 2), (1, 2, 0)) >> fm.Queue("line") >> desk >> fm.Exit("out"))
+    assert list(model.run().entities()["left"]) == [19, 13]
+
+
+def test_nobody_is_interrupted_for_a_pool_if_the_other_choice_is_free():
+    # The urgent job lacks only the oven, which is never taken from anybody.
+    needs = {fm.AnyOf(fm.Pool("bakers", 1, preempt="resume"), fm.Pool("helpers", 1)): 1}
+    oven = fm.Process("oven", work, servers=1, batch=1, priority=level, needs=needs)
+    model = fm.Model(jobs((0, 5, 2), (1, 2, 0)) >> fm.Queue("line") >> oven >> fm.Exit("out"))
+    assert list(model.run().entities()["left"]) == [5, 7]

@@ -140,3 +140,15 @@ def test_replace_reaches_a_stock_in_needs_and_makes():
     shelf = fm.Stock("shelf")
     model = line(arrivals([0]), fm.Process("bake", 1, makes={shelf: 1}), sale(shelf, 2))
     assert [each.run().system.left for each in (model, model.replace("shelf", initial=1))] == [0, 1]
+
+
+def test_a_load_whose_first_entity_changes_is_one_demand():
+    # One order lifts the position to 1, and the load's demand of 1 brings one more.
+    stock = fm.Stock("glaze", 0, reorder_at=0, quantity=1, lead_time=10)
+    model = fm.Model(
+        fm.Arrivals("pots", fm.At([1, 2]))
+        >> fm.Queue("shelf", order="lifo")
+        >> fm.Process("kiln", 1, batch=(1, 2), needs={stock: 1})
+        >> fm.Exit("out")
+    )
+    assert model.run(30)["glaze"].orders == 2
