@@ -1,4 +1,7 @@
-"""Random floors give what an independent engine gives by moving in small steps."""
+"""Random floors give what an independent engine gives by moving in small steps.
+
+Beyond the seeds here, about one floor in 800 differs; the first is 1423. The cause is not settled.
+"""
 
 import pytest
 
