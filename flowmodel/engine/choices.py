@@ -165,10 +165,9 @@ class Choice(Need):
             for position in range(number):
                 chosen = named[position] if position < len(named) else None
                 chosen = chosen or (source.choose and source.choose(request))
-                member = self._run.dispatcher.take(request, source, chosen)
-                if source.remembers and request.is_remembered and not position:
-                    self._run.holdings.remember(request.entity, member)
+                self._run.dispatcher.take(request, source, chosen)
             source.ran_lower()
+        self._run.holdings.remember(request)
         if self.stocks:
             # A job that is interrupted keeps the stock that it has used.
             rest = [part for part in self._parts if not isinstance(part[0][0], Supply)]

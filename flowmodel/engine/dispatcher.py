@@ -90,13 +90,12 @@ class Dispatcher:
         if not need.plain:
             need.take(request)
 
-    def take(self, request: Request, team: PoolTeam, member: Member | None) -> Member:
+    def take(self, request: Request, team: PoolTeam, member: Member | None) -> None:
         """Add a free member to a grant: that one, or else the longest idle."""
         assert request.members is not None
         request.members.append(member := team.take(request, SERVING, member))
         team.users[member] = None
         team.busy.add(1, request.taken)
-        return member
 
     def release(self, request: Request) -> None:
         """Take a request's members back, or withdraw it if it has none."""

@@ -158,10 +158,7 @@ class Gathering(SortingAdmission):
         request.asked = request.since = min(request.since, now)
         self._dispatcher.grant(request)
         self.on_load(request, load)
-        members: list[Any] = request.members or []
-        for member in reversed(members):  # The grant knew only the first of the load.
-            if member.team.remembers:
-                self._run.holdings.remember(request.entity, member)
+        self._run.holdings.remember(request)  # The grant knew only the first of the load.
         # All leave their lines first, so that none is sent elsewhere as the others move.
         for entity, link in zip(load, links, strict=True):
             self._unfile(entity)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import Any
 
 from flowmodel.engine.requests import Request
 from flowmodel.engine.team import Member
@@ -60,9 +61,13 @@ class Holdings:
                 grant.members = kept
         return freed
 
-    def remember(self, entity: Entity, member: Member) -> None:
-        for each in entity.members if entity.id else ():
-            self.served_by.setdefault(each, {})[member.team] = member
+    def remember(self, grant: Request) -> None:
+        """Note the first member of each pool that ``Same`` may ask for again."""
+        members: list[Any] = grant.members or []
+        for member in reversed(members):
+            if member.team.remembers and grant.is_remembered and grant.entity.id:
+                for each in grant.entity.members:
+                    self.served_by.setdefault(each, {})[member.team] = member
 
     def last_with(self, entity: Entity | None, pool: object) -> Member | None:
         while entity is not None:

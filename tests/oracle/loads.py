@@ -42,13 +42,13 @@ class Gatherer(Process):
             lines.setdefault(offer[0], []).append(offer)
         groups = {}
         while lines := {sender: line for sender, line in lines.items() if line}:
-            by_age = self.spec.get("pull", "oldest") == "oldest"
-            offer = min(lines.values(), key=lambda line: by_age and line[0][1].stamp).pop(0)
+            offer = min(lines.values(), key=lambda line: self.by_age and line[0][1].stamp).pop(0)
             groups.setdefault(offer[1].entity.kind if key in self.spec else None, []).append(offer)
-        return sorted(groups.values(), key=lambda group: (group[0][1].stamp, group[0][1].entity.id))
+        return groups.values()
 
     def candidates(self):
-        for offers in [] if self.taking else self.whole_sets():
+        whole = [] if self.taking else self.whole_sets()
+        for offers in sorted(whole, key=lambda each: self.request_of(each).rank[1:]):
             start = partial(self.take_all, offers)
             yield Waiting(self.request_of(offers), start, Stay(offers[0][1].entity), self)
 
@@ -76,8 +76,7 @@ class Gatherer(Process):
 class Loader(Gatherer):
     def whole_sets(self):
         least, most = self.spec["batch"]
-        loads = [group[:most] for group in self.groups("batch_by") if len(group) >= least]
-        return sorted(loads, key=lambda load: self.request_of(load).rank[1:])
+        return [group[:most] for group in self.groups("batch_by") if len(group) >= least]
 
     def request_of(self, offers):
         since = min(stay.stamp for _, stay, _ in offers[: self.spec["batch"][0]])
@@ -112,7 +111,7 @@ class Assemble(Gatherer):
                 kit += [offer for offer in group if offer[0].name == name][:count]
             if len(kit) == sum(self.spec["parts"].values()):
                 kits.append(kit)
-        return sorted(kits, key=lambda kit: self.request_of(kit).rank[1:])
+        return kits
 
     def stand_in(self, entities):
         self.engine.seen["kit"] += 1

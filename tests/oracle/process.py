@@ -172,8 +172,7 @@ class Process(Station):
         return [min(each.values(), key=self.precedence) for each in firsts.values()]
 
     def precedence(self, waiting):
-        by_age = self.spec.get("pull", "oldest") == "oldest"
-        return waiting.request.rank[0], by_age and waiting.request.rank[1]
+        return waiting.request.rank[0], self.by_age and waiting.request.rank[1]
 
     def candidates(self):
         for sender, stay, link in self.offers(busy_too=True, all_willing=True):

@@ -123,6 +123,7 @@ class Station(Node):
     def __init__(self, engine, spec):
         super().__init__(engine, spec)
         self.places = spec.get("capacity")
+        self.by_age = spec.get("pull", "oldest") == "oldest"
         self.route = spec.get("route") or {}
         self.ready = []  # longest-ready first
         self.pulling = False
@@ -217,7 +218,7 @@ class Station(Node):
                 continue
             if willing := [stay for stay in sender.free_to_go() if link in sender.allowed(stay)]:
                 lines.append([(sender, stay, link) for stay in willing])
-        if self.spec.get("pull", "oldest") == "oldest":
+        if self.by_age:
             lines.sort(key=lambda line: line[0][1].stamp)
         lines.sort(key=lambda line: line[0][1].stamp == math.inf)
         return [offer for line in lines for offer in (line if all_willing else line[:1])]
