@@ -48,6 +48,7 @@ class Entity:
         "attributes",
         "created",
         "entered",
+        "gave_up",
         "id",
         "parts",
         "paused",
@@ -64,6 +65,7 @@ class Entity:
         self.created = self.entered = self.ready = sim.clock.now
         # Its waiting in the visits that have ended, and in this one before it was ready.
         self.waited = self.paused = 0.0
+        self.gave_up = 0
         self.attributes: dict[str, Any] | None = None
         self.parts: Sequence[Entity] | None = None
 
@@ -80,6 +82,7 @@ class Entity:
         return [member for part in self.parts for member in part.members]
 
     def __getitem__(self, name: str) -> Any:
+        getattr(self.sim, "read", set()).add(name)
         attributes = self.attributes
         if attributes is not None and name in attributes:
             return attributes[name]
@@ -105,6 +108,7 @@ class Entity:
             name: The attribute's name.
             default: What to give if it has none of that name.
         """
+        getattr(self.sim, "read", set()).add(name)
         if self.parts is not None:
             return self.parts[0].get(name, default)
         return default if self.attributes is None else self.attributes.get(name, default)

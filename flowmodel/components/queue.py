@@ -226,6 +226,7 @@ class QueueStation(Station[Queue]):
                 continue
             self.note("reneged", entity)
             link = self._renege_link
+            entity.gave_up = 3
             link.cause = self.cause()
             if port.only is None:
                 self._divert(entity, link)
@@ -308,7 +309,7 @@ class QueueStation(Station[Queue]):
         others, self._present = self._present, self._present + len(entity.members)
         if self._balks(entity, others):
             self.note("balked", entity)
-            entity.ready = now
+            entity.ready, entity.gave_up = now, 5
             self._divert(entity, self._balk_link)
         elif self.node.transit:
             self.actor.advance(float(self.node.transit), entity)

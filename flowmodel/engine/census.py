@@ -102,4 +102,5 @@ def take_snapshot(run: Run, now: float) -> Snapshot:
         deadlock_cause=why,
         trace=run.tracer.trace() if run.tracer else None,
         notes=tuple(run.tracer.notes) if run.tracer else (),
+        attributes_read=frozenset(run.view.read),
     )

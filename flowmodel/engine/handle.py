@@ -65,6 +65,7 @@ class View:
 
     def __init__(self, run: Run) -> None:
         self._run, self.clock = run, run.clock
+        self.read: set[str] = set()
         self._handles: dict[str, Handle] = {}
         self.state: dict[Any, Any] = copy.deepcopy(run.network.state) if run.network.state else {}
         #: While a gate is being asked: what to call when anything that it reads changes.

@@ -38,6 +38,9 @@ class Network:
         self.pools: dict[str, Pool] = {}
         self.stocks: dict[str, Stock] = {}
         self.state = dict(state or {})
+        self.due: str | None = None
+        self.shops: tuple[tuple[str, ...], ...] = ()
+        self.initial: dict[str, Any] = {}
         if not (floor is None or isinstance(floor, Floor)):
             raise values.refusal("Model: floor", "a Floor(...)", floor)
         self.floor = floor

@@ -151,6 +151,9 @@ class Run:
             admission.guard_links()
         for station in stations:
             watch(station, batches)
+        for station in stations if any(s.node.side_links for s in stations) else ():
+            if station.node.shifts or station.node.pools:
+                station.port.watch("on_leave", lambda e, link: setattr(e, "gave_up", 0))
         for link, passage in self._passages:
             watch_passage(link, passage)
         for station in stations:
@@ -216,7 +219,7 @@ class Run:
             if member.parent is None:
                 self.system.add(-1, now)
                 log.stays.buffer += pack_row(
-                    member.id, code, 0, member.created, now, now, member.waited
+                    member.id, code | member.gave_up, 0, member.created, now, now, member.waited
                 )
             else:
                 self.families.piece_left(member, code)
@@ -236,7 +239,8 @@ class Run:
                 if system.count > system.peak:
                     system.mind_peak(now)
                 system.count -= 1
-                record(pack_row(entity.id, code, 0, entity.created, now, now, entity.waited))
+                flagged = code | entity.gave_up
+                record(pack_row(entity.id, flagged, 0, entity.created, now, now, entity.waited))
             else:
                 port.count -= len(entity.members)
                 self.retire(entity, code)

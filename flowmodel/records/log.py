@@ -18,8 +18,9 @@ Rows = NDArray[Any]
 ROW = np.dtype(
     [("entity", "=u4"), ("code", "=u4"), ("cause", "=u2")]
     + [(time, "=f8") for time in ("entered", "ready", "left", "wait")]
+    + [("server", "u1")]
 )
-pack_row = struct.Struct("=IIHdddd").pack
+pack_row = struct.Struct("=IIHddddx").pack
 
 _CHUNK_ROWS = 16_384
 

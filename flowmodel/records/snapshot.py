@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -51,6 +51,16 @@ class Snapshot:
     deadlock_cause: str
     trace: Trace | None
     notes: tuple[Note, ...]
+    #: The names of the attributes that the model read.
+    attributes_read: frozenset[str] = frozenset()
+    #: How many were there at the start. They have the first ids.
+    present: int = 0
+    #: Rows of ``servers.SPAN`` for the names in ``servers``, if recorded.
+    spans: dict[str, Rows] = field(default_factory=dict)
+    #: The pieces that were not the last of their family, and so delayed nobody.
+    slack_pieces: frozenset[int] = frozenset()
+    #: The attribute that is each entity's due time.
+    due: str | None = None
 
     @cached_property
     def time_waited(self) -> dict[tuple[str, str], float]:
