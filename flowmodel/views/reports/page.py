@@ -29,7 +29,13 @@ _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
 
 def write_report(
-    subject: Results, path: FilePath, title: str | None, goal: Any, within: float | None
+    subject: Results,
+    path: FilePath,
+    title: str | None,
+    goal: Any,
+    within: float | None,
+    attributes: Any = None,
+    notes: Any = None,
 ) -> None:
     """Write a run, replications, a comparison or a sweep as one page that needs no other file."""
     check_path("report", path, ".html", ".htm")

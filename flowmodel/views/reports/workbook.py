@@ -31,7 +31,9 @@ _FIXES = {
 }
 
 
-def write_workbook(subject: Results, path: FilePath, goal: Any, within: float | None) -> None:
+def write_workbook(
+    subject: Results, path: FilePath, goal: Any, within: float | None, attributes: Any = None
+) -> None:
     """Write a run, an observed log, replications, a comparison or a sweep."""
     check_path("to_excel", path, ".xlsx")
     _check_records(subject)
