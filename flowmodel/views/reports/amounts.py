@@ -2,16 +2,65 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
+from flowmodel.analysis.figures import FIGURE_NAMES
 from flowmodel.analysis.interval import Interval, plus_minus
 from flowmodel.analysis.text import number
+from flowmodel.errors import ModelError
 from flowmodel.records.servers import STATES
 from flowmodel.timescale import Timescale
 
 MOST_NAMED = 4
 SHARES = (*STATES, "fill_rate")
 _TIMES = ("mean_residence", "max_residence", "mean_wait", "on_duty", "overtime")
+
+#: The words for a figure, where its own name will not do.
+_WORDS = {
+    "entered": "number that came",
+    "left": "number that left",
+    "lost": "number lost",
+    "consumed": "number consumed",
+    "inside": "number unfinished",
+    "reneged": "number that gave up",
+    "balked": "number that balked",
+    "mean_residence": "mean time spent",
+    "max_residence": "longest time spent",
+    "mean_count": "mean number present",
+    "max_count": "peak number present",
+    "on_duty": "time on duty",
+    "failures": "number of breakdowns",
+    "orders": "number of orders",
+    "distance": "distance covered",
+    "on_time": "share on time",
+    "mean_tardiness": "mean time overdue",
+    "max_tardiness": "longest time overdue",
+    "oee": "OEE",
+    **{state: f"{state} time" for state in ("blocked", "reserved", "down", "setup", "idle")},
+}
+NAMES = {figure: _WORDS.get(figure, figure.replace("_", " ")) for figure in FIGURE_NAMES}
+_SECONDS = {"days": 86_400, "h": 3600, "min": 60, "s": 1, "ms": 0.001}
+
+
+def fitting_unit(times: Iterable[float], scale: Timescale) -> tuple[float, str]:
+    """A factor and a unit in which the longest of these times reads well."""
+    longest = max((abs(time) for time in times if abs(time) > 1e-9), default=1)
+    try:
+        seconds = scale.seconds
+    except ModelError:  # It has no name, or one of the user's own.
+        return 1, time_unit(scale)
+    if seconds >= _SECONDS["days"] and longest >= 1:
+        return 1, "days" if seconds == _SECONDS["days"] else "weeks"
+    if 1 <= longest < 180:
+        return 1, time_unit(scale)
+    least = {"days": 3, "h": 2, "min": 1, "s": 0.1, "ms": 0}
+    unit = next(u for u, each in _SECONDS.items() if longest * seconds >= least[u] * each)
+    return seconds / _SECONDS[unit], unit
+
+
+def duration(time: float, scale: Timescale) -> str:
+    factor, unit = fitting_unit([time], scale)
+    return with_unit(plain_number(time * factor), unit)
 
 
 def amount(interval: Interval, unit: str = "", signed: bool = False) -> str:

@@ -1,15 +1,22 @@
-"""Pieces of HTML. Text is escaped on its way in, and a ``body`` is HTML already."""
+"""A page and its pieces. Text is escaped on its way in, and a ``body`` is HTML already."""
 
 from __future__ import annotations
 
 import html
+import os
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from importlib.resources import files
 from itertools import repeat
+from pathlib import Path
+
+from flowmodel.files import FilePath, replacing
+from flowmodel.inputs import values
 
 MOST_ROWS = 200
 
+_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _LONG_WORD = re.compile(r"(\S{16})(?=\S{8})")
 
@@ -26,6 +33,29 @@ class Table:
     left_out: int = 0
     #: For each cell after a name, the share of its width that a bar fills.
     bars: Sequence[Sequence[float]] = ()
+
+
+def check_path(where: str, path: object, *suffixes: str) -> None:
+    if not (isinstance(path, str | os.PathLike) and Path(path).suffix.lower() in suffixes):
+        shown = os.fspath(path) if isinstance(path, os.PathLike) else path
+        raise values.refusal(f"{where}: path", f"a file name that ends in {suffixes[0]}", shown)
+
+
+def write_page(path: FilePath, title: str | None, untitled: str, parts: Iterable[str]) -> None:
+    """One page that needs no other file. The path and title are checked before any part is made."""
+    check_path("report", path, ".html", ".htm")
+    title = untitled if title is None else values.text("report: title", title)
+    css = files("flowmodel.views.reports").joinpath("page.css").read_text(encoding="utf-8")
+    page = (
+        '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">\n'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
+        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">\n'
+        '<link rel="icon" href="data:,">\n'
+        f"{text('title', title)}\n<style>\n{css}</style></head>\n"
+        f"<body><main>{text('h1', title)}\n{''.join(parts)}</main></body></html>\n"
+    )
+    with replacing(path) as scratch:
+        scratch.write_text(page, encoding="utf-8")
 
 
 def printable(words: str) -> str:
@@ -47,9 +77,21 @@ def element(tag: str, body: Iterable[str], css: str = "") -> str:
     return f"<{opening}>{''.join(body)}</{tag}>"
 
 
-def section(title: str, *body: str, level: int = 2) -> str:
+def section(title: str, *body: str) -> str:
     """Nothing, if there is nothing to put in it."""
-    return element("section", [text(f"h{level}", title), *body]) + "\n" if any(body) else ""
+    return element("section", [text("h2", title), *body]) + "\n" if any(body) else ""
+
+
+def folded(title: str, *body: str) -> str:
+    """A section that opens on a click, and on paper."""
+    heading = element("summary", [text("h2", title)])
+    return element("details", [heading, *body]) + "\n" if any(body) else ""
+
+
+def box(tone: str, headline: str, lines: Sequence[str], label: str = "") -> str:
+    """A verdict and its reasons. The tone is "advice", "calm", "warning", "alarm" or "plain"."""
+    top = text("p", label, "caption") + text("h3", headline) if label else text("h2", headline)
+    return element("section", [top, bullets(lines)], f"box {tone}")
 
 
 def bullets(lines: Sequence[str]) -> str:

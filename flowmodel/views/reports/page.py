@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from importlib.resources import files
 from typing import Any
 
 from flowmodel.analysis import display
@@ -12,12 +11,10 @@ from flowmodel.analysis.results import Results
 from flowmodel.analysis.sample import Sample
 from flowmodel.analysis.scenarios import Scenarios
 from flowmodel.engine.network import SYSTEM, Network
-from flowmodel.files import FilePath, replacing
-from flowmodel.inputs import values
+from flowmodel.files import FilePath
 from flowmodel.views.reports import about, inputs, markup, page_tables, pictures, time_spent
 from flowmodel.views.reports.advice import advise
 from flowmodel.views.reports.amounts import bare, in_unit, quoted
-from flowmodel.views.reports.destination import check_path
 from flowmodel.views.reports.findings import Finding, find
 from flowmodel.views.reports.key_figures import key_figures
 from flowmodel.views.reports.markup import Table, element, section, text
@@ -38,24 +35,7 @@ def write_report(
     notes: Any = None,
 ) -> None:
     """Write a run, replications, a comparison or a sweep as one page that needs no other file."""
-    check_path("report", path, ".html", ".htm")
-    if title is not None:
-        values.text("report: title", title)
-    body = "".join(_sections(Decision(subject, goal, within)))
-    with replacing(path) as scratch:
-        scratch.write_text(_document(title or "Simulation report", body), encoding="utf-8")
-
-
-def _document(title: str, body: str) -> str:
-    css = files("flowmodel.views.reports").joinpath("page.css").read_text(encoding="utf-8")
-    return (
-        '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">\n'
-        '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
-        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">\n'
-        '<link rel="icon" href="data:,">\n'
-        f"{text('title', title)}\n<style>\n{css}</style></head>\n"
-        f"<body><main>{text('h1', title)}\n{body}</main></body></html>\n"
-    )
+    markup.write_page(path, title, "Simulation report", _sections(Decision(subject, goal, within)))
 
 
 def _sections(decision: Decision) -> Iterator[str]:
@@ -91,7 +71,7 @@ def _finding(finding: Finding, scenario: str = "") -> str:
     label = text("p", scenario, "caption") if scenario else ""
     headline = text("h3" if scenario else "h2", finding.headline)
     body = [label, headline, markup.bullets(finding.evidence)]
-    return element("section", body, f"finding {finding.tone}")
+    return element("section", body, f"box {finding.tone}")
 
 
 def _tiles(decision: Decision) -> str:

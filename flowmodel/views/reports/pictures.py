@@ -13,6 +13,7 @@ from typing import Any
 
 import matplotlib.style
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from flowmodel.analysis.decision import SERVICE_LEVEL, Decision
 from flowmodel.analysis.interval import Interval
@@ -53,11 +54,11 @@ def plots(decision: Decision) -> str:
         shown += _plots_over_time(decision)
     bars = min(sum(each.utilization >= 0 for each in first.means.values()), _MOST_BARS)
     if bars and not isinstance(subject, Scenarios):
-        shown.append(_plot(subject.plot_utilization, "How time on duty was spent.", _tall(bars)))
+        shown.append(plot(subject.plot_utilization, "How time on duty was spent.", _tall(bars)))
     wide = ""
     if first.network.floor and not isinstance(subject, Scenarios):
         caption = "How many trips went along each way."
-        wide = _plot(partial(plot_traffic, first), caption, 1.5 * _HEIGHT, 2 * _WIDTH)
+        wide = plot(partial(plot_traffic, first), caption, 1.5 * _HEIGHT, wide=True)
     return markup.element("div", shown, "grid") + wide + markup.note(why)
 
 
@@ -85,7 +86,7 @@ def _scenario_plots(decision: Decision) -> Iterator[str]:
             return ax
 
         height = _HEIGHT if comparison.grid else _tall(len(comparison))
-        yield _plot(draw, f"The {words} in each scenario.", height)
+        yield plot(draw, f"The {words} in each scenario.", height)
 
 
 def _plots_over_time(decision: Decision) -> Iterator[str]:
@@ -93,18 +94,18 @@ def _plots_over_time(decision: Decision) -> Iterator[str]:
     limits = (each for each in decision.goal.limits if each.question.figure == SERVICE_LEVEL)
     target = next((each.bound for each in limits if 0 <= each.bound <= 1), None)
     draw = partial(subject.plot_service_level, decision.within, target=target)
-    yield _plot(draw, f"Of those who came, the share {served(decision)}.")
-    yield _plot(subject.plot_occupancy, "How many were in the system.")
-    yield _plot(subject.plot_throughput, "The flow through the system.")
-    yield _plot(subject.plot_residence, "How long those that left were in the system.")
-    yield _plot(subject.plot_residence_over_time, "Time in the system, by when it ended.")
+    yield plot(draw, f"Of those who came, the share {served(decision)}.")
+    yield plot(subject.plot_occupancy, "How many were in the system.")
+    yield plot(subject.plot_throughput, "The flow through the system.")
+    yield plot(subject.plot_residence, "How long those that left were in the system.")
+    yield plot(subject.plot_residence_over_time, "Time in the system, by when it ended.")
 
 
-def _plot(draw: Draw, caption: str, height: float = _HEIGHT, width: float = _WIDTH) -> str:
+def plot(draw: Draw, caption: str, height: float = _HEIGHT, wide: bool = False) -> str:
     with _own_style():
-        ax = draw(ax=style.detached_axes((width, height)))
+        ax = draw(ax=style.detached_axes((_WIDTH * (1 + wide), height)))
         _move_legend_below(ax)
-        image = _image(ax, caption)
+        image = _image(ax.figure.figure, caption)
     return markup.element("figure", [image, markup.text("figcaption", caption)])
 
 
@@ -130,6 +131,11 @@ def _move_legend_below(ax: Axes) -> None:
     figure.set_figheight(figure.get_figheight() + _LEGEND_ROW * rows)
 
 
+def own(figure: Figure) -> str:
+    """A user's figure, as it stands."""
+    return markup.element("figure", [_image(figure, "A figure by the author.")], "own")
+
+
 def diagram(model: Network) -> str:
     with _own_style():
         try:
@@ -143,7 +149,7 @@ def diagram(model: Network) -> str:
         figure.set_size_inches(width / _PIXELS_PER_INCH, height / _PIXELS_PER_INCH)
         ax.set_position((0, 0, 1, 1))
         size = f"width:{width:.0f}px;min-width:{_SMALLEST_SCALE * width:.0f}px"
-        image = _image(ax, "The components of the model, and their links.", size)
+        image = _image(ax.figure.figure, "The components of the model, and their links.", size)
     return markup.element("div", [image], "scroll diagram")
 
 
@@ -157,9 +163,9 @@ def _own_style() -> Iterator[None]:
         yield
 
 
-def _image(ax: Axes, description: str, css: str = "") -> str:
+def _image(figure: Figure, description: str, css: str = "") -> str:
     drawing = io.StringIO()
-    ax.figure.figure.savefig(drawing, format="svg", metadata={"Date": None, "Creator": None})
+    figure.savefig(drawing, format="svg", metadata={"Date": None, "Creator": None})
     data = base64.b64encode(markup.printable(drawing.getvalue()).encode()).decode()
     size = f' style="{css}"' if css else ""
     return f'<img alt="{markup.escaped(description)}"{size} src="data:image/svg+xml;base64,{data}">'

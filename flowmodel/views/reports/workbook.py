@@ -17,7 +17,7 @@ from flowmodel.engine.network import SYSTEM
 from flowmodel.errors import ModelError
 from flowmodel.files import FilePath, replacing
 from flowmodel.views.reports.cells import cell
-from flowmodel.views.reports.destination import check_path
+from flowmodel.views.reports.markup import check_path
 from flowmodel.views.reports.workbook_tables import tables
 
 #: Excel's limits for a sheet. The heading takes one more row.
