@@ -44,7 +44,8 @@ def check_path(where: str, path: object, *suffixes: str) -> None:
 def write_page(path: FilePath, title: str | None, untitled: str, parts: Iterable[str]) -> None:
     """One page that needs no other file. The path and title are checked before any part is made."""
     check_path("report", path, ".html", ".htm")
-    title = untitled if title is None else values.text("report: title", title)
+    title = untitled if title is None else title
+    values.text("report: title", title)
     css = files("flowmodel.views.reports").joinpath("page.css").read_text(encoding="utf-8")
     page = (
         '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">\n'

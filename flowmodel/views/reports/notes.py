@@ -18,10 +18,7 @@ from flowmodel.views.reports.amounts import plain_number
 def shown(notes: Any) -> str:
     """``notes`` is as in ``report``."""
     if isinstance(notes, Mapping):
-        return "".join(
-            markup.section(values.text("report: each heading in notes", heading), shown(each))
-            for heading, each in notes.items()
-        )
+        return "".join(markup.section(str(name), shown(each)) for name, each in notes.items())
     if isinstance(notes, list | tuple):
         # A plot in two parts gives two axes of one figure.
         whole = (each.figure.figure if isinstance(each, Axes) else each for each in notes)

@@ -35,7 +35,8 @@ def write_report(
     notes: Any = None,
 ) -> None:
     """Write a run, replications, a comparison or a sweep as one page that needs no other file."""
-    markup.write_page(path, title, "Simulation report", _sections(Decision(subject, goal, within)))
+    decision = goal if isinstance(goal, Decision) else Decision(subject, goal, within)
+    markup.write_page(path, title, "Simulation report", _sections(decision))
 
 
 def _sections(decision: Decision) -> Iterator[str]:
