@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from flowmodel.analysis import text
-from flowmodel.analysis.arrival_rates import cycle_length, mean_rates
+from flowmodel.analysis.arrival_rates import ArrivalTimes
 from flowmodel.analysis.attributes import AsOf, Change
 from flowmodel.analysis.figures import Figures
 from flowmodel.analysis.flow import Flow
@@ -22,7 +22,7 @@ from flowmodel.engine.network import SYSTEM
 from flowmodel.errors import UnknownName
 from flowmodel.inputs.patterns import Rates
 from flowmodel.inputs.sheet_time import SheetTime
-from flowmodel.records.totals import RENEGED
+from flowmodel.records.totals import LOST, RENEGED
 from flowmodel.timescale import Timescale
 
 
@@ -40,6 +40,8 @@ class ObservedFlow(Flow):
     attributes_by_entity: Mapping[int, Mapping[str, Any]]
     changes: Sequence[Change]
     rows_beyond: int
+    #: The next place of each entity whose next visit is after the end.
+    bound_for: Mapping[int, str]
     sheet_time: SheetTime
     #: As the user gave it. Without one, ``end`` is only the last time in the log.
     until: float | None
@@ -76,16 +78,29 @@ class ObservedFlow(Flow):
 
     @cached_property
     def _whole_stays(self) -> Stays:
-        """From each entity's first entering to its last leaving, with its waits added up."""
+        """From each entity's first entering to its last leaving.
+
+        All of that time is waiting, unless the entity is being served somewhere.
+        """
         if self.places is None or not len(self.rows):
             return self.rows
-        visits = self.rows.where(np.argsort(self.rows.entity, kind="stable"))
-        ids, firsts = np.unique(visits.entity, return_index=True)
+        rows = self.rows
+        ends = np.where(np.isnan(rows.left), self.end, rows.left)
+        begins = np.where(rows.flags & RENEGED, ends, np.minimum(rows.entered + rows.wait, ends))
+        order = np.lexsort((begins, rows.entity))
+        ids, firsts = np.unique(rows.entity[order], return_index=True)
+        entered = np.minimum.reduceat(rows.entered[order], firsts)
+        free_from = np.roll(pd.Series(ends[order]).groupby(rows.entity[order]).cummax(), 1)
+        free_from[firsts] = entered
         with np.errstate(invalid="ignore"):
-            left = np.maximum.reduceat(visits.left, firsts)
-        wait = np.add.reduceat(visits.wait, firsts)
-        flags = np.maximum.reduceat(visits.flags, firsts)
-        return Stays(ids, visits.entered[firsts], left, wait, flags)
+            left = np.maximum.reduceat(rows.left[order], firsts)
+            wait = np.add.reduceat(np.maximum(begins[order] - free_from, 0), firsts)
+        wait[np.logical_or.reduceat(np.isnan(rows.wait[order]), firsts)] = np.nan
+        between = np.isin(ids, list(self.bound_for)) & ~np.isnan(left)
+        wait[between] += self.end - left[between]
+        left[between] = np.nan
+        lost = np.logical_or.reduceat(rows.lost[order], firsts) & ~np.isnan(left)
+        return Stays(ids, entered, left, wait, lost * (LOST | RENEGED))
 
     def entities(self) -> pd.DataFrame:
         """A row for each entity, numbered in order of entering."""
@@ -107,26 +122,36 @@ class ObservedFlow(Flow):
         Args:
             block: The length of time for which each rate holds, counted from time 0.
             repeat: "day", "week" or a length of time. Each block's rate is then its mean over
-                all such cycles after the warm-up, or 0 if the log never reaches that block, and
-                the pattern repeats. By default it follows the log once.
+                the time in which arrivals were recorded, or 0 if that never reaches the block,
+                and the pattern repeats. "open day" is the mean of the days that have arrivals.
+                By default the pattern follows the log once.
         """
-        times, cycle = self._whole_stays.entered, cycle_length(repeat, self.timescale)
-        rates = mean_rates(times, self.start, self.end, block, cycle, whole=self.until is None)
-        return self.sheet_time.attach(rates)
+        return self.sheet_time.attach(self._arrivals.rates(block, repeat))
+
+    @property
+    def arrival_window(self) -> tuple[float, float]:
+        """From when to when arrivals were recorded. Departures often go on for longer."""
+        return self._arrivals.window()
+
+    @property
+    def _arrivals(self) -> ArrivalTimes:
+        times, exact = self._whole_stays.entered, self.until is not None
+        return ArrivalTimes(times, self.start, self.end, exact, self.sheet_time)
 
     def _table(
         self, stays: Stays, entering: str, place: dict[str, Any], as_of: AsOf = "latest"
     ) -> pd.DataFrame:
-        cases = [np.isnan(stays.left), stays.lost, stays.flags & RENEGED > 0]
+        inside, gave_up = np.isnan(stays.left), stays.flags & RENEGED > 0
+        left = np.where(gave_up & np.isnan(stays.wait), np.nan, stays.left)
         table = pd.DataFrame(
             {
                 "entity": stays.entity,
                 **place,
                 entering: stays.entered,
-                "left": stays.left,
-                "residence": stays.residence,
-                "wait": np.where(cases[0], np.nan, stays.wait),
-                "outcome": np.select(cases, ["inside", "lost", "reneged"], "left"),
+                "left": left,
+                "residence": left - stays.entered,
+                "wait": np.where(inside, np.nan, stays.wait),
+                "outcome": np.select([inside, gave_up], ["inside", "reneged"], "left"),
             }
         )
         return self._completed(table, entering, "left", visit=stays.visit, as_of=as_of)
@@ -141,10 +166,11 @@ class ObservedFlow(Flow):
     def _remarks(self) -> list[str]:
         system = self.system
         remarks = [f"Throughput {text.number(system.throughput)} per {self.time_unit}."]
+        early = int(np.sum(self._whole_stays.left < self.start))
         counted = {
             "unfinished at the end, and not counted in residence or wait": system.inside,
             "left without being served": system.reneged,
-            "left during the warm-up": int(np.sum(self._whole_stays.left < self.start)),
+            "left during the warm-up" if self.start else "left before time 0": early,
             "of the log's rows came after the end, and are left out": self.rows_beyond,
         }
         return remarks + [f"{number:,} {what}." for what, number in counted.items() if number]

@@ -77,7 +77,10 @@ def read_arrivals(
         day_first=day_first,
         decimal=decimal,
     )
-    [times] = event_times(timeline, [table[time]], unnamed_columns(table, attributes, used))
+    [found] = event_times(timeline, [table[time]], unnamed_columns(table, attributes, used))
+    if found.min() < 0:
+        raise timeline.before_zero(table[time], int((found < 0).argmax()))
+    times = found.tolist()
     sizes = _sizes([table[name] for name in counted], decimal, blanks=kind is not None)
     columns = read_attributes(table, attributes, used, decimal)
     if kind is None:

@@ -61,11 +61,24 @@ class EventLog:
             for row in np.flatnonzero(holding(column, role, value, decimal)).tolist():
                 if (other := self._roles.setdefault(row, role)) != role:
                     raise column.refusal(row, f"is named by both {other}= and {role}=. Change one.")
+        #: What the log ever records at each place. Some record only that a step was completed.
+        self._logged = {(self._place(row), role) for row, role in self._roles.items()}
         self._threads: dict[tuple[str, Any], list[int]] = {}
         for row in np.argsort(times, kind="stable").tolist():
             if row in self._roles:
-                place = None if places is None else places[row]
-                self._threads.setdefault((who[row], place), []).append(row)
+                self._threads.setdefault((who[row], self._place(row)), []).append(row)
+
+    def _place(self, row: int) -> Any:
+        return None if self._places is None else self._places[row]
+
+    def _implied(self, row: int) -> list[str]:
+        """The earlier events that this one stands for, at a place that never records them."""
+        place, role = self._place(row), self._roles[row]
+        if (place, "entered") in self._logged:
+            return []
+        if role == "left" and (place, "started") not in self._logged:
+            return ["entered", "started"]
+        return [] if role == "left" else ["entered"]
 
     def visits(self, marked: NDArray[np.bool_], allow_blanks: bool) -> Visits:
         """``marked`` has the rows that show in another column that someone gave up."""
@@ -78,7 +91,7 @@ class EventLog:
             if not allow_blanks:
                 self._check_whole(visit, unserved)
         return Visits(
-            [list(visit.values()) for visit in found],
+            [list(dict.fromkeys(visit.values())) for visit in found],
             self._times_of(found, "entered"),
             self._times_of(found, "started") if "started" in self._events else None,
             np.fmin(self._times_of(found, "left"), self._times_of(found, "gave_up")),
@@ -97,6 +110,7 @@ class EventLog:
                 if row is None:
                     raise self._stray(pending[0], visit)
                 pending.remove(row)
+                visit = visit or dict.fromkeys(self._implied(row), row)
                 visit[self._roles[row]] = row
                 if self._roles[row] in ("left", "gave_up"):
                     yield visit
@@ -106,7 +120,7 @@ class EventLog:
 
     def _fits(self, row: int, visit: Visit) -> bool:
         role = self._roles[row]
-        return role not in visit and (role == "entered" or bool(visit))
+        return role not in visit and (role == "entered" or bool(visit or self._implied(row)))
 
     def _stray(self, row: int, visit: Visit) -> ModelError:
         place = "" if self._places is None else f' at "{self._places[row]}"'

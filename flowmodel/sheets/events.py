@@ -5,6 +5,9 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Sequence
 
+import numpy as np
+
+from flowmodel.analysis.stays import Floats
 from flowmodel.errors import ModelError
 from flowmodel.inputs.tables.table import Column
 from flowmodel.sheets.dates import has_several_days
@@ -14,22 +17,20 @@ from flowmodel.sheets.timeline import OVERNIGHT, Timeline, following
 
 def event_times(
     timeline: Timeline, columns: Sequence[Column], unnamed: Iterable[Column]
-) -> list[list[float]]:
+) -> list[Floats]:
     """The times in each column, which in any row must be in order. Only the first has no blanks.
 
     A blank is NaN. ``unnamed`` are the columns for which the user has given no purpose.
     """
     first, *later = columns
     if timeline.elapsed:
-        times = [timeline.elapsed_times(first)]
-        times += [timeline.elapsed_times(column, blank=math.nan) for column in later]
+        times = [timeline.elapsed_times(first, signed=True)]
+        times += [timeline.elapsed_times(column, math.nan, signed=True) for column in later]
     else:
         times = _clock_times(timeline, first, later, unnamed)
-    for index, time in enumerate(times[0]):
-        if time < 0:
-            raise timeline.before_zero(first, index)
-    _check_order(columns, times)
-    return times
+    found = [np.array(each, float) for each in times]
+    _check_order(columns, found)
+    return found
 
 
 def _clock_times(
@@ -72,13 +73,12 @@ def _near(stamp: Stamp, earlier: Stamp) -> Stamp:
     return dated if dated.wall - earlier.wall <= OVERNIGHT else same_day
 
 
-def _check_order(columns: Sequence[Column], times: Sequence[Sequence[float]]) -> None:
+def _check_order(columns: Sequence[Column], times: Sequence[Floats]) -> None:
     for after in range(1, len(columns)):
         for before in range(after):
-            for index, (early, late) in enumerate(zip(times[before], times[after], strict=True)):
-                if late < early:
-                    raise columns[after].refusal(
-                        index,
-                        f'is before {columns[before].shown(index)} in "{columns[before].name}". '
-                        "Correct one of them or, if it is on a later day, write the dates too.",
-                    )
+            for index in np.flatnonzero(times[after] < times[before])[:1]:
+                raise columns[after].refusal(
+                    index,
+                    f'is before {columns[before].shown(index)} in "{columns[before].name}". '
+                    "Correct one of them or, if it is on a later day, write the dates too.",
+                )

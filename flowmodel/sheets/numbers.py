@@ -89,12 +89,15 @@ class Numbers:
             )
         return mark
 
-    def amount(self, cell: Any) -> float:
-        """A finite number of at least 0."""
+    def finite(self, cell: Any) -> float:
         number = self.value(cell)
         if number is None or not math.isfinite(number):
             raise BadCell("is not a number. Write the number alone, or delete the row.")
-        if number < 0:
+        return number
+
+    def amount(self, cell: Any) -> float:
+        """A finite number of at least 0."""
+        if (number := self.finite(cell)) < 0:
             raise BadCell("is negative. Write a number of at least 0.")
         return number
 

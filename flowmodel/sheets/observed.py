@@ -5,10 +5,11 @@ from __future__ import annotations
 import math
 import unicodedata
 from collections.abc import Mapping, Sequence
-from itertools import product
+from datetime import timedelta
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from flowmodel import limits
@@ -36,6 +37,7 @@ from flowmodel.sheets.visits import (
     TIMES,
     Visits,
     check_columns,
+    stay_numbers,
     visits_by_row,
     who_gave_up,
     without_service,
@@ -59,6 +61,7 @@ def read_observed(
     event: str | None = None,
     entity: str | None = None,
     component: str | None = None,
+    new_stay_after: float | timedelta | None = None,
     attributes: Sequence[str] | None = None,
     where: Where = None,
     allow_blanks: bool = False,
@@ -78,7 +81,8 @@ def read_observed(
         entered: The column of times at which visits began.
         left: The column of times at which they ended.
         time_unit: The model's, such as "min". It is always needed.
-        start_time: The model's: the moment of time 0. Clock times and dates need it.
+        start_time: The model's: the moment of time 0. Clock times and dates need it. Those who
+            came earlier count in ``inside_at_start``.
         started: The column of times at which service began, which gives the wait.
         wait: A column of lengths of waits, in place of ``started``.
         service: A column of lengths of service, in place of ``left`` or of ``started``.
@@ -92,6 +96,9 @@ def read_observed(
             ``left`` and ``gave_up`` then name values in it, and ``entity`` is needed.
         entity: The column that says whose row it is, if a visit has several.
         component: The column that says where, if a visit has several stages.
+        new_stay_after: The longest time between two stages of one stay. An entity that is away
+            for longer counts as a new one. It is needed if a gap is out of all proportion to the
+            visits, and ``math.inf`` says that each entity has one stay.
         attributes: The columns to keep as attributes, under the names as given here. By default
             all the others are kept, named in lower case.
         where: Read only the rows that have these values, as in ``{"Line": "Sales"}``. A list
@@ -109,6 +116,8 @@ def read_observed(
         encoding: That of a CSV file.
     """
     _check_arguments(entity, component, event, allow_blanks, warmup, until)
+    if new_stay_after is not None and component is None:
+        raise ModelError("new_stay_after= goes with entity= and component=. Leave it out.")
     given = zip(
         (*TIMES, *DURATIONS), (entered, started, left, wait, service, residence), strict=True
     )
@@ -148,7 +157,7 @@ def read_observed(
         decimal=decimal,
     )
     times = event_times(timeline, list(clocks.values()), unnamed_columns(table, attributes, used))
-    found = dict(zip(clocks, map(np.array, times), strict=True))
+    found = dict(zip(clocks, times, strict=True))
     for role in (role for role in DURATIONS if role in cells):
         found[role] = np.array(read_durations(cells[role], unit, timeline.unit_seconds, decimal))
 
@@ -161,7 +170,19 @@ def read_observed(
         log = EventLog(table[event], events, found["entered"], who, places, decimal)
         visits = log.visits(marked, allow_blanks)
     kept = read_attributes(table, attributes, used, decimal)
-    return _flow(timeline.sheet_time, visits, who, places, kept, warmup, until)
+    visits = visits.where(np.argsort(visits.entered, kind="stable"))
+    if until is None and visits.end < 0:
+        fix = "Use a start_time at which the log begins: rates that repeat fit a model of any date."
+        raise cells["entered"].refusal(0, f"is before time 0, like the whole log. {fix}")
+    firsts = [rows[0] for rows in visits.rows]
+    if who is None or places is None:
+        # Without places there are no stages, so someone who comes again is a new entity.
+        ids = np.arange(1, len(firsts) + 1)
+    else:
+        places, column = places[firsts], table.take(firsts)[str(entity)]
+        names = [who[row] for row in firsts]
+        ids = stay_numbers(visits, names, places, new_stay_after, timeline.unit_seconds, column)
+    return _flow(timeline.sheet_time, visits, ids, places, kept, warmup, until)
 
 
 def _check_arguments(
@@ -193,66 +214,67 @@ def _times_and_lengths(
 def _flow(
     sheet_time: SheetTime,
     visits: Visits,
-    who: Sequence[str] | None,
+    ids: NDArray[Any],
     places: NDArray[Any] | None,
     attributes: Mapping[str, Sequence[Any]],
     warmup: float,
     until: float | None,
 ) -> ObservedFlow:
-    known = [each for each in (visits.entered, visits.started, visits.left) if each is not None]
-    end = float(np.nanmax(known)) if until is None else float(until)
+    """``visits`` are in order of entering, and each has an id and a place."""
+    end = visits.end if until is None else float(until)
     if end < warmup:
         raise values.refusal("warmup", f"no later than the end, which is {end:g}", warmup)
-    order = np.argsort(visits.entered, kind="stable")
-    order = order if until is None else order[visits.entered[order] < until]
-    rows = [visits.rows[visit] for visit in order.tolist()]
-    firsts = [each[0] for each in rows]
-    # Without places there are no stages, so someone who comes again is a new entity.
-    ids = np.arange(1, len(rows) + 1) if who is None or places is None else _ids(who, firsts)
-    latest, changes = _by_entity(attributes, rows, ids)
+    stays = _stays(ids, visits, places, math.inf if until is None else until, end)
+    count = len(ids) if until is None else int(visits.entered.searchsorted(until))
+    latest, changes = _by_entity(attributes, visits.rows[:count], ids[:count])
+    later = () if places is None else zip(ids[count:].tolist(), places[count:], strict=True)
     return ObservedFlow(
         sheet_time.source.replace('"', ""),
         sheet_time.timescale,
         start=float(warmup),
         end=end,
-        rows=_stays(ids, visits, order, math.inf if until is None else until, end),
-        places=None if places is None else places[firsts],
+        rows=stays.where(slice(count)),
+        places=None if places is None else places[:count],
         attributes_by_entity=latest,
         changes=changes,
-        rows_beyond=sum(map(len, visits.rows)) - sum(map(len, rows)),
+        rows_beyond=sum(map(len, visits.rows[count:])),
+        bound_for={entity: place for entity, place in reversed([*later]) if entity in latest},
         sheet_time=sheet_time,
         until=until,
     )
 
 
 def _stays(
-    ids: NDArray[Any], visits: Visits, order: NDArray[Any], until: float, end: float
+    ids: NDArray[Any], visits: Visits, places: NDArray[Any] | None, until: float, end: float
 ) -> Stays:
-    entered, left = visits.entered[order], visits.left[order]
-    left = np.where(left < until, left, np.nan)
+    entered, gave_up = visits.entered, visits.gave_up
+    untimed = gave_up & np.isnan(visits.left)
+    left = np.where(untimed, entered, visits.left)
+    left[left >= until] = np.nan
     done = ~np.isnan(left)
-    gave_up = done & visits.gave_up[order]
-    unserved, wait = gave_up, np.full(len(ids), np.nan)
+    gave_up = unserved = done & gave_up
+    wait = np.full(len(ids), np.nan)
     if visits.started is not None:
-        unserved = gave_up | (done & np.isnan(visits.started[order]))
-        wait = np.fmin(visits.started[order], end) - entered
+        served = ~np.isnan(visits.started)
+        unserved = gave_up | (done & ~served)
+        # Nobody gives up at a place that has no service at all, such as a door.
+        gave_up = unserved if places is None else gave_up | unserved & _any_at(places, served)
+        wait = np.fmin(visits.started, end) - entered
     wait[unserved] = (left - entered)[unserved]
+    wait[untimed] = np.nan
     # Someone who gave up at one stage and went on to another was not lost.
-    last = np.zeros(len(ids), bool)
-    last[len(ids) - 1 - np.unique(ids[::-1], return_index=True)[1]] = True
+    last = ~pd.Index(ids).duplicated("last")
     flags = unserved * RENEGED | (gave_up & last) * LOST
     return Stays(ids, entered, left, wait, flags, np.arange(len(ids)))
+
+
+def _any_at(places: NDArray[Any], chosen: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    return pd.Series(chosen).groupby(places).transform("any").to_numpy()
 
 
 def _text(cell: Any) -> str:
     text = str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
     return unicodedata.normalize("NFC", text).replace("\xa0", " ").strip()
-
-
-def _ids(names: Sequence[str], rows: Sequence[int]) -> NDArray[Any]:
-    """Entities are numbered in order of entering, as in a run."""
-    numbers: dict[str, int] = {}
-    return np.array([numbers.setdefault(names[row], len(numbers) + 1) for row in rows], int)
 
 
 def _places(column: Column) -> NDArray[Any]:
@@ -280,8 +302,9 @@ def _by_entity(
     changes = []
     for visit, (its_rows, entity) in enumerate(zip(rows, ids.tolist(), strict=True)):
         known = attributes.setdefault(entity, {})
-        for row, (name, cells) in product(its_rows, columns.items()):
-            if known.setdefault(name, cell := cells[row]) != cell and cell is not math.nan:
-                changes.append((visit, entity, name, known[name]))
-                known[name] = cell
+        for row in its_rows:
+            for name, cells in columns.items():
+                if known.setdefault(name, cell := cells[row]) != cell and cell is not math.nan:
+                    changes.append((visit, entity, name, known[name]))
+                    known[name] = cell
     return attributes, changes

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from typing import Any, NamedTuple
 
@@ -33,6 +34,7 @@ _TIME = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+_ISO = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?")
 _WORDS = re.compile(r"(?:12\s*)?(noon|midnight)$", re.IGNORECASE)
 #: Excel and pandas put a time that has no date on one of these days.
 _PLACEHOLDER_DAYS = (date(1899, 12, 30), date(1899, 12, 31), date(1900, 1, 1))
@@ -67,6 +69,10 @@ def of_moment(moment: datetime | time) -> Stamp:
 
 def of_cell(cell: Any, dates: Dates) -> Stamp:
     if isinstance(cell, str):
+        if _ISO.fullmatch(cell):
+            # Most long logs are written so, and the library is many times faster than we are.
+            with suppress(ValueError):
+                return of_moment(datetime.fromisoformat(cell))
         return _of_text(plain(cell), dates)
     if isinstance(cell, pd.Period):
         cell = cell.start_time

@@ -98,9 +98,10 @@ class Timeline:
         self.zero = when.time() if stamp.day is None else when
         self._origin = stamps.of_moment(self.zero)
 
-    def elapsed_times(self, column: Column, blank: Any = ...) -> list[float]:
+    def elapsed_times(self, column: Column, blank: Any = ..., signed: bool = False) -> list[float]:
         theirs, ours = self._scale
-        amounts: list[float] = column.read(self._numbers.amount, blank=blank)
+        parse = self._numbers.finite if signed else self._numbers.amount
+        amounts: list[float] = column.read(parse, blank=blank)
         return amounts if theirs == ours else [amount * theirs / ours for amount in amounts]
 
     def stamps(self, column: Column, blank: Any = ...) -> list[Stamp]:
@@ -178,8 +179,9 @@ class Timeline:
         return stamp.wall - zone - (origin.wall - origin.zone)
 
     def before_zero(self, column: Column, index: int) -> ModelError:
+        when = "negative" if self.elapsed else f"before time 0, which is {self.zero}"
         fix = "Use an earlier start_time, or delete the row."
-        return column.refusal(index, f"is before time 0, which is {self.zero}. {fix}")
+        return column.refusal(index, f"is {when}. {fix}")
 
 
 def following(stamp: Stamp, earlier: Stamp) -> Stamp:

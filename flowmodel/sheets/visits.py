@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from flowmodel.analysis.stays import Floats
 from flowmodel.errors import ModelError
+from flowmodel.inputs import values
 from flowmodel.inputs.tables.header import key
 from flowmodel.inputs.tables.table import BadCell, Column, Table
 from flowmodel.sheets.selection import fitting
@@ -18,6 +22,8 @@ from flowmodel.sheets.selection import fitting
 TIMES = ("entered", "started", "left")
 DURATIONS = ("wait", "service", "residence")
 _YES, _NO = ("true", "yes", "y", "1", "1.0", "x"), ("false", "no", "n", "0", "0.0")
+#: A gap between stages may be a new stay if it is above so many seconds and so many usual times.
+_LONG_GAP, _PROPORTION = 12 * 3600, 10
 
 
 @dataclass(frozen=True)
@@ -31,6 +37,58 @@ class Visits:
     started: Floats | None
     left: Floats
     gave_up: NDArray[np.bool_]
+
+    @property
+    def end(self) -> float:
+        """The last time that is known."""
+        known = [each for each in (self.entered, self.started, self.left) if each is not None]
+        return float(np.nanmax(known))
+
+    def where(self, order: NDArray[Any]) -> Visits:
+        rows = [self.rows[visit] for visit in order.tolist()]
+        started = None if self.started is None else self.started[order]
+        return Visits(rows, self.entered[order], started, self.left[order], self.gave_up[order])
+
+
+def stay_numbers(
+    visits: Visits,
+    names: Sequence[str],
+    places: NDArray[Any],
+    new_stay_after: float | timedelta | None,
+    unit_seconds: float,
+    column: Column,
+) -> NDArray[Any]:
+    """The stay to which each visit belongs, numbered in order of entering, as a run's entities.
+
+    ``visits`` are in that order, and ``column`` has the entity of each.
+    """
+    who = pd.factorize(np.array(names, object))[0]
+    entered = pd.Series(visits.entered)
+    reached = pd.Series(np.fmax(visits.left, visits.entered)).groupby(who).cummax()
+    gaps = entered - reached.groupby(who).shift()
+    if new_stay_after is None:
+        so_far = entered - gaps - entered.groupby(who).transform("first")
+        usual = np.fmax(so_far, pd.Series(visits.left - visits.entered).mean())
+        # Long waits for a place at which hardly any stay begins are the way of that place.
+        first = gaps.isna().groupby(places)
+        onward = (first.transform("mean") < 0.05) & (first.transform("size") >= 5)
+        usual = np.fmax(usual, gaps.groupby(places).transform("quantile", 0.9).where(onward))
+        odd = gaps[gaps > np.fmax(_PROPORTION * usual, _LONG_GAP / unit_seconds)]
+        if len(odd):
+            raise column.refusal(
+                int(odd.idxmax()),
+                f"comes back {odd.max() * unit_seconds / 86_400:,.1f} days after it last left, "
+                "which may be a new stay. Give the longest time between two stages of one stay, "
+                "as in new_stay_after=timedelta(days=1), or new_stay_after=math.inf if nobody "
+                "has more than one.",
+            )
+        new_stay_after = math.inf
+    elif isinstance(new_stay_after, timedelta):
+        new_stay_after = new_stay_after.total_seconds() / unit_seconds
+    if new_stay_after != math.inf:
+        values.not_negative("new_stay_after", new_stay_after)
+    begins = ~(gaps <= new_stay_after)
+    return begins.cumsum().where(begins).groupby(who).ffill().to_numpy(int)
 
 
 def check_columns(named: Mapping[str, str]) -> None:
@@ -107,12 +165,6 @@ def visits_by_row(
         started = left - found["service"]
     if not allow_blanks:
         _check_filled(columns, found, gave_up)
-    for row in np.flatnonzero(gave_up & np.isnan(left))[:1]:
-        raise columns["entered"].refusal(
-            row,
-            "begins the visit of someone who gave up, but the row does not say when they did. "
-            "Fill that in, or name its column with left= or wait=.",
-        )
     if started is not None:
         rounding = 1e-9 * np.maximum(np.abs(left), 1)
         for row in np.flatnonzero((started > left + rounding) | (started < entered - rounding))[:1]:

@@ -61,3 +61,45 @@ def test_the_rates_of_a_long_run_come_back_and_carry_the_logs_clock():
 def test_bad_arguments_are_refused(block, repeat, message):
     with pytest.raises(fm.ModelError, match=message):
         log_of([1, 2]).arrival_rates(block, repeat=repeat)
+
+
+ADMISSIONS = [24 * day + hour for day in range(28) for hour in (2, 9, 11, 13, 15, 18)]
+
+
+@pytest.mark.parametrize("until", [None, 24 * 120])
+@pytest.mark.parametrize("first_day", [0, 30])
+@pytest.mark.parametrize(("block", "repeat"), [(24, "day"), (1, "day"), (6, "week"), (168, "week")])
+def test_arrivals_are_averaged_over_the_time_in_which_they_were_recorded(
+    block, repeat, first_day, until
+):
+    stays = np.resize([30, 100, 24 * 88], len(ADMISSIONS))
+    log = log_of(np.add(ADMISSIONS, 24 * first_day), stays, until=until)
+    assert 24 * np.mean(log.arrival_rates(block, repeat=repeat).rates) == pytest.approx(6)
+
+
+def test_the_window_of_arrivals_is_whole_days_where_chance_allows():
+    assert log_of(np.add(ADMISSIONS, 240), 24 * 88).arrival_window == (240, 240 + 24 * 28)
+    assert log_of(np.arange(0, 36, 0.5), stay=50).arrival_window == (0, 36)
+
+
+def test_rates_that_follow_the_log_end_with_its_arrivals():
+    assert log_of(ADMISSIONS, 24 * 88).arrival_rates(24).rates == (0.25,) * 28
+
+
+def test_a_log_that_was_cut_at_noon_has_no_empty_afternoon():
+    log = log_of(np.arange(0, 36, 0.5), stay=50)
+    assert log.arrival_rates(1, repeat="day").rates == (2,) * 24
+
+
+def test_closed_weekdays_are_not_averaged_with_open_ones():
+    days = [day for day in range(19) if day % 7 < 5]
+    log = log_of([24 * day + 9 + tenth / 10 for day in days for tenth in range(80)])
+    with pytest.raises(fm.ModelError, match=r'Saturdays and Sundays.*"week".*"open day"'):
+        log.arrival_rates(1, repeat="day")
+    day = [0] * 9 + [10] * 8 + [0] * 7
+    assert log.arrival_rates(1, repeat="open day").rates == pytest.approx(day)
+    assert log.arrival_rates(1, repeat="week").rates == pytest.approx(day * 5 + [0] * 48)
+
+
+def test_those_who_came_before_time_0_are_no_arrivals():
+    assert log_of([-5, -1, 0.5, 1.5], stay=9).arrival_rates(1).rates == (1, 1)

@@ -60,7 +60,7 @@ def test_one_column_for_both_times_is_refused(csv):
 def test_events_give_waits_and_those_who_gave_up_and_others_are_passed_over(csv):
     text = "a queued 0|b queued 1|a start 2|a hold 3|b hung-up 4|a complete 9"
     log = events(csv, text, entered="queued", started="start", gave_up="hung-up")
-    assert columns(log, "left", "wait", "outcome") == [[9, 2, "left"], [4, 3, "lost"]]
+    assert columns(log, "left", "wait", "outcome") == [[9, 2, "left"], [4, 3, "reneged"]]
 
 
 def test_someone_may_come_back_at_the_instant_of_leaving_or_stay_no_time(csv):
@@ -204,7 +204,8 @@ def test_the_log_of_a_run_with_impatient_callers_gives_the_runs_figures():
         >> fm.Exit("done")
     ).run(seed=2)
     table = result.entities()[["created", "left", "wait", "outcome"]]
-    names = {"entered": "created", "left": "left", "wait": "wait", "gave_up": {"outcome": "lost"}}
+    gone = list(set(table["outcome"]) & {"lost", "reneged"})
+    names = {"entered": "created", "left": "left", "wait": "wait", "gave_up": {"outcome": gone}}
     log = fm.read_observed(table, **names, unit="min", numbers="min", time_unit="min")
     assert log.system.lost > 50
     for figure in ("entered", "left", "lost", "mean_wait", "mean_residence", "mean_count"):

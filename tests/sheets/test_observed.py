@@ -1,5 +1,6 @@
 import math
 import pickle
+from datetime import timedelta
 
 import numpy as np
 import pandas as pd
@@ -69,7 +70,7 @@ def test_a_visit_with_no_dates_may_pass_midnight(csv):
         ("2026-03-02 23:00,23:00,2026-03-02 01:00", 'column "out".*is before'),
         ("9:00,9:05,", 'row 2, column "out": the cell is blank.*allow_blanks=True'),
         (",9:05,9:10", 'row 2, column "in": the cell is blank'),
-        ("7:00,9:05,9:10", "before time 0"),
+        ("7:00,7:05,7:10", "before time 0, like the whole log"),
     ],
 )
 def test_an_impossible_visit_is_refused(csv, row, message):
@@ -92,7 +93,7 @@ def test_a_log_of_stages_has_each_place_and_the_whole_stay(csv):
     )
     log = read(path, started="seen", entity="who", component="where", allow_blanks=True)
     assert log.summary()["mean_residence"].to_dict() == {"system": 50, "desk": 10, "x-ray": 20}
-    assert (log.system.mean_wait, log.system.inside) == (6, 1)
+    assert (log.system.mean_wait, log.system.inside) == (1 + 20 + 5, 1)
     assert log.entities()["who"].tolist() == ["Q", "P"]
     assert log.visits()["component"].tolist() == ["desk", "x-ray", "desk", "x-ray"]
     with pytest.raises(KeyError, match='"desk"'):
@@ -134,3 +135,57 @@ def test_a_blank_attribute_keeps_its_column_and_any_earlier_value(csv):
     table = read(path, entity="who", component="where").entities()
     assert table["kind"].tolist() == ["x"]
     assert table["note"].isna().all()
+
+
+def stages(text, unit="min", **options):
+    rows = [row.split() for row in text.split("|")]
+    table = pd.DataFrame(rows, columns=["who", "where", "in", "seen", "out"]).replace("_", "")
+    names = {"started": "seen", "entity": "who", "component": "where", "allow_blanks": True}
+    return read(table, **names, numbers=unit, time_unit=unit, **options)
+
+
+@pytest.mark.parametrize("unit", ["min", "day"])
+def test_the_time_between_stages_is_waiting(unit):
+    log = stages("P triage 0 5 10|P doctor 100 105 120", unit)
+    assert (log.system.mean_wait, log.system.mean_residence) == (100, 120)
+
+
+def test_one_who_is_being_served_somewhere_is_not_waiting():
+    assert stages("P bed 0 2 50|P lab 10 30 35|P exit 60 61 62").system.mean_wait == 2 + 11
+
+
+def test_one_who_is_between_stages_at_the_end_is_still_inside():
+    log = stages("P triage 0 5 10|P doctor 100 105 120", until=50)
+    assert (log.system.left, log.system.inside, log["triage"].left) == (0, 1, 1)
+    assert log.service_level(44) == 0
+
+
+def test_one_who_is_served_after_giving_up_is_no_loss_to_the_system():
+    log = stages("P a 0 _ 8|P b 8 8 10|Q a 0 1 2|Q b 2 _ 5")
+    assert log.entities()["outcome"].tolist() == ["left", "reneged"]
+    assert (log.system.lost, log.system.mean_wait, log["a"].reneged) == (1, 8, 1)
+
+
+@pytest.mark.parametrize("place", ["ward", "clinic"])
+def test_a_return_long_after_a_stay_needs_a_decision(place):
+    text = f"P ward 0 0 5|Q ward 1 1 6|P {place} 100 100 105"
+    with pytest.raises(fm.ModelError, match=r'index 2.*"P" comes back 95.0 days.*new_stay_after='):
+        stages(text, "day")
+    for limit, stays in [(30, [5, 5, 5]), (timedelta(30), [5, 5, 5]), (math.inf, [105, 5])]:
+        assert stages(text, "day", new_stay_after=limit).entities()["residence"].tolist() == stays
+    with pytest.raises(fm.ModelError, match="new_stay_after must be"):
+        stages(text, "day", new_stay_after="long")
+
+
+def test_a_long_wait_that_everybody_has_is_no_return():
+    text = "|".join(f"{n} clinic {n} {n} {n + 1}|{n} theatre 90 90 91" for n in range(6))
+    assert stages(text, "day").system.entered == 6
+
+
+def test_those_who_came_before_time_0_are_inside_at_the_start(csv):
+    log = read(csv("in,out", "7:00,7:30", "7:40,8:10", "8:10,8:20"))
+    system = log.system
+    assert (system.inside_at_start, system.entered, system.left) == (1, 1, 2)
+    assert (system.mean_residence, system.mean_count) == (20, 1)
+    assert log.by_period(10)["entered"].tolist() == [0, 1]
+    assert "1 left before time 0" in str(log)
