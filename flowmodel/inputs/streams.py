@@ -23,7 +23,7 @@ class Streams:
     """The random numbers of one run."""
 
     def __init__(self, seed: int, draws: Mapping[str, Sequence[float]], clock: HasNow) -> None:
-        self.seed = seed
+        self.seed = int(seed)
         self.clock = clock
         self.supplied = {name: iter(numbers) for name, numbers in draws.items()}
         self._names: list[str] = []
@@ -61,8 +61,22 @@ def checked_draws(draws: object) -> dict[str, tuple[float, ...]]:
     return checked
 
 
+def _generator(seed: int, name: str) -> np.random.Generator:
+    """That of ``SeedSequence(seed, spawn_key=the eight words of the name's SHA-256)``.
+
+    NumPy joins the two into one array of words, with at least four for the seed. It is
+    quicker to hand it that array.
+    """
+    seed_bytes = seed.to_bytes(4 * max(4, (seed.bit_length() + 31) // 32), "little")
+    digest = hashlib.sha256(name.encode(errors="surrogatepass")).digest()
+    return np.random.Generator(np.random.PCG64(np.frombuffer(seed_bytes + digest, "<u4")))
+
+
 class Stream:
-    """One argument of one component in a run: its random numbers and its place in messages."""
+    """One argument of one component in a run: its random numbers and its place in messages.
+
+    A stream costs next to nothing until its first number is drawn.
+    """
 
     def __init__(
         self, streams: Streams, name: str, where: str, supplied: Iterator[float] | None
@@ -86,10 +100,7 @@ class Stream:
                 "Use a built-in distribution or InOrder there."
             )
         if self._generator is None:
-            digest = hashlib.sha256(self.name.encode(errors="surrogatepass")).digest()
-            key: Any = [np.frombuffer(digest, "<u4").astype(np.uint32)]  # Quicker than 8 ints.
-            seeds = np.random.SeedSequence(self._streams.seed, spawn_key=key)
-            self._generator = np.random.Generator(np.random.PCG64(seeds))
+            self._generator = _generator(self._streams.seed, self.name)
         return self._generator
 
     def uniforms(self, count: int) -> Floats:
