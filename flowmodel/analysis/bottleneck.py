@@ -1,148 +1,171 @@
-"""Decides what the bottleneck is, if there is one. docs/reports.md gives the method."""
+"""What most of the waiting is for, and whether work comes faster than it is done."""
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterable
-from typing import Literal
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
 
-from flowmodel.analysis.blame import TIE, Holdup, holdups_by_root
 from flowmodel.analysis.figures import mean
-from flowmodel.analysis.interval import Interval
-from flowmodel.analysis.loads import HEAVY, SATURATED, Load, measure_loads
+from flowmodel.analysis.loads import measure_loads, places_held_in
 from flowmodel.analysis.sample import Sample
 from flowmodel.engine.network import SYSTEM
 
-Verdict = Literal["empty", "deadlock", "overloaded", "filling", "heavy", "at times", "none"]
+#: A thing passes the blame on to what holds it up for this share of the time that it is in use.
+HELD_UP, POOL_HELD_UP = 0.02, 0.2
+#: Chance, or the moment at which a run ends, may explain a smaller excess of work.
+_LEAST_SHARE, _LEAST_COUNT = 0.02, 5
 
-_WIDEST_TIE = 0.1
+
+@dataclass(frozen=True)
+class Holdup:
+    """The entities that wait in one place for one cause, or are lost to it."""
+
+    place: str
+    cause: str
+    #: How many wait on average, how many are lost, and by how many the line grows in a run.
+    waiting: float
+    lost: float
+    growth: float
 
 
 class Bottleneck:
-    """The ``verdict`` on one model, and the components or pools that it ``names``."""
+    """Each wait and loss is put down to its *root*: the most loaded thing on its chain of causes.
+
+    ``name`` is the root that does the most harm, or None if nobody waits or is lost.
+    """
 
     def __init__(self, sample: Sample) -> None:
         self.sample, self.system = sample, sample.means[SYSTEM]
-        loads, nodes = measure_loads(sample), sample.network.components
-        self._holdups = holdups_by_root(sample, loads)
-        # A forming batch waits for more to come, not for capacity.
-        gathering = {name for name, node in nodes.items() if node.makes_batches}
-        self.loads = loads | {
-            n: Load() for n in self._holdups if n not in loads and n not in gathering
+        self.came = self.system.inside_at_start + self.system.entered
+        self.loads = measure_loads(sample)
+        self._runs = [run for run in sample.summaries if run.end > run.start]
+        waiting = self._waiting()
+        #: For each thing that is held up: by what most, and for what share of its time in use.
+        self.held_up = self._held_up(waiting)
+        self._roots: dict[str, tuple[float, str]] = {}
+        #: By root, the longest line first.
+        self.holdups: dict[str, list[Holdup]] = defaultdict(list)
+        for each in sorted(self._holdups(waiting), key=lambda holdup: -holdup.waiting):
+            self.holdups[self._root(each.cause)].append(each)
+        self.waiting = {root: sum(h.waiting for h in own) for root, own in self.holdups.items()}
+        self.lost = {root: sum(h.lost for h in own) for root, own in self.holdups.items()}
+        #: The roots that cannot keep up.
+        self.behind = set(filter(self._is_behind, self.holdups))
+        #: The worst first.
+        self.ranked = sorted(self.holdups, key=self._harm, reverse=True)
+        self.name = next(iter(self.ranked), None)
+
+    def _harm(self, root: str) -> tuple[bool, float]:
+        """Its share of all time in the system, and of all who came."""
+        present = max(self.system.mean_count, sum(self.waiting.values())) or 1
+        return root in self.behind, self.waiting[root] / present + self.lost[root] / self.came
+
+    def _waiting(self) -> dict[str, dict[str, float]]:
+        """The mean number that wait, by place and cause."""
+        found: dict[str, dict[str, float]] = {n: {} for n in self.sample.network.components}
+        for run in self._runs:
+            for (place, cause), time in run.time_waited.items():
+                if (count := time / (run.end - run.start) / len(self._runs)) > 1e-9:
+                    found[place][cause] = found[place].get(cause, 0) + count
+        return found
+
+    def _holdups(self, waiting: Mapping[str, Mapping[str, float]]) -> list[Holdup]:
+        network, found = self.sample.network, []
+        for place, causes in waiting.items():
+            own = self.sample.means[place]
+            lost = max(own.lost, own.reneged + own.balked)
+            for cause, count in causes.items():
+                share = count / sum(causes.values())
+                growth = self._growth(place) * count / own.mean_count
+                found.append(Holdup(place, cause, count, lost * share, growth))
+            # Those that are turned away have not waited, so no cause is on record. Scrap has none.
+            turned_away = lost and not causes and not network.components[place].shifts
+            for to in network.outputs[place] if turned_away else ():
+                target = network.components[network.way(to)[-1]]
+                has_pool = target.pools and target.name not in self.loads
+                cause = target.pools[0].name if has_pool else target.name
+                found.append(Holdup(place, cause, 0, lost / len(network.outputs[place]), 0))
+        return found
+
+    def _growth(self, place: str) -> float:
+        """A line that grows evenly ends above its mean by half its growth, wherever it began.
+
+        Work that only moves from one line to the next is no growth.
+        """
+        both = self.sample.means[place], self.system
+        return min(min(f.inside - f.inside_at_start, 2 * (f.inside - f.mean_count)) for f in both)
+
+    def _held_up(self, waiting: Mapping[str, Mapping[str, float]]) -> dict[str, tuple[str, float]]:
+        network, means = self.sample.network, self.sample.means
+        shares = {
+            place: {cause: count / means[place].mean_count for cause, count in causes.items()}
+            for place, causes in waiting.items()
         }
-        #: Heaviest first.
-        self.ranked = sorted(self.loads, key=lambda name: -self.loads[name].total)
-        self._present = sum(
-            sample.means[name].mean_count for name in nodes if not nodes[name].joins_pieces
-        )
-        self.verdict, self.names = self._decide()
+        holders = places_held_in(network)
+        for name, pool in network.pools.items():
+            places = holders.get(name, [])
+            own = shares[name] = defaultdict(float)
+            held = max(sum(means[place].mean_count for place in places), means[name].mean_count)
+            for cause, count in (each for place in places for each in waiting[place].items()):
+                own[cause] += count / held
+            # No entity's wait names the way at which an empty vehicle stands.
+            if pool.speed and network.ways and means[name].blocked > 0:
+                way = max(network.ways, key=lambda way: means[way].utilization)
+                blocked = means[name].blocked / (1 - means[name].idle)
+                own[way] += max(blocked - sum(own.values()), 0)
+        found = {}
+        for name, causes in shares.items():
+            cause = max(causes, key=causes.__getitem__, default=name)
+            least = POOL_HELD_UP if name in network.pools else HELD_UP
+            if cause != name and sum(causes.values()) >= least:
+                found[name] = cause, causes[cause]
+        # A kit's missing part is held up by what makes it, if that is nearly flat out.
+        for part in kit_inputs(self.sample):
+            found.pop(part, None)
+            makers = (node.name for node in network.before(part) if node.name in self.loads)
+            if maker := next((n for n in makers if self.loads[n].pressure >= 0.8), None):
+                found[part] = maker, 1
+        return found
 
-    @property
-    def came(self) -> float:
-        return self.system.inside_at_start + self.system.entered
+    def _root(self, cause: str) -> str:
+        chain, name = dict[str, None](), cause
+        while name not in self._roots and name not in chain:
+            chain[name] = None
+            name = self.held_up.get(name, (name,))[0]
+        for name in reversed(chain):
+            by, share = self.held_up.get(name, (name, 1))
+            # With no load to measure, the end of a chain is as scarce as it holds others up.
+            own = self.loads[name].pressure if name in self.loads else float(by == name)
+            pressure, root = self._roots.get(by, (-1, name))
+            pressure *= 1 if root in self.loads else share
+            self._roots[name] = (own, name) if own > pressure else (pressure, root)
+        return self._roots[cause][1]
 
-    def holdups(self, names: Iterable[str]) -> list[Holdup]:
-        """What any of these cause, longest line first."""
-        found = dict.fromkeys(each for name in names for each in self._holdups.get(name, ()))
-        return sorted(found, key=lambda holdup: -holdup.waiting)
+    def _is_behind(self, root: str) -> bool:
+        """Whether more came than it could have dealt with, had it used all its spare time."""
+        means, holdups, load = self.sample.means, self.holdups[root], self.loads.get(root)
+        node = self.sample.network.components.get(root)
+        growth = sum(each.growth for each in holdups)
+        done = means[root if load else holdups[0].place].left
 
-    def waiting_share(self, names: Iterable[str]) -> float:
-        """The share of all time in the system that is spent waiting for any of these."""
-        waiting = sum(holdup.waiting for holdup in self.holdups(names))
-        return min(waiting / self._present, 1) if waiting else 0.0
+        def is_short(more: float, busy: float) -> bool:
+            too_much = not done or busy * (done + more) > (1 + _LEAST_SHARE) * done
+            return too_much and more >= _LEAST_COUNT
 
-    def _decide(self) -> tuple[Verdict, list[str]]:
-        if deadlock := self.sample.summaries[0].deadlock:
-            return "deadlock", list(dict.fromkeys(deadlock))
-        if not self.came or math.isnan(self.system.mean_count):
-            return "empty", []
-        if overloaded := [name for name in self.ranked if self._is_overloaded(name)]:
-            return "overloaded", list(dict.fromkeys([*overloaded, *self._tied(overloaded[0])]))
-        if filling := self._filling():
-            return "filling", filling
-        heavy = [name for name in self.ranked if self.loads[name].total >= HEAVY - 1e-9]
-        losing, awaited = self._most_losing(), self._most_awaited()
-        worst = losing or (awaited if self.waiting_share(awaited) >= 0.5 else [])
-        worst_heavy = [name for name in heavy if name in worst]
-        if heavy and (worst_heavy or not worst):
-            return "heavy", list(dict.fromkeys([*self._tied(heavy[0]), *worst_heavy]))
-        if losing or awaited:
-            return "at times", losing or awaited
-        if self.system.inside >= 0.5 * self.came:
-            means = self.sample.means
-            return "filling", [max(self.sample.network.components, key=lambda n: means[n].inside)]
-        return "none", []
-
-    def _is_overloaded(self, name: str) -> bool:
-        """Whether many are left waiting or lost. A station with no slack needs less proof."""
-        holdups = self.holdups([name])
-        growth, lost = sum(h.growth for h in holdups), sum(h.lost for h in holdups)
-        visited = name in self.sample.longest.places_to_stay
-        own = self.sample.means[name] if visited else self.system
-        came = min(self.came, own.entered + max(growth, 0) + lost)
-        if self.loads[name].total >= SATURATED:
-            return growth >= max(5, 0.02 * came) or lost >= max(5, 0.05 * came)
-        growth -= came * self._one_closure(name)
-        return growth >= max(10, 0.1 * came) or lost >= max(10, 0.25 * came)
-
-    def _one_closure(self, name: str) -> float:
-        """The share of the window that is closed in one cycle. Its line goes on reopening."""
-        closed = self.loads[name].closed
-        cycle: float | None = self.sample.network[name].shifts.cycle if closed else None
-        window = mean(run.end - run.start for run in self.sample.summaries)
-        return closed * cycle / window if cycle and window >= cycle else 0
-
-    def _filling(self) -> list[str]:
-        """Where entities gather that wait for nothing we can measure, if many do."""
-        means = self.sample.means
-        growth = {name: means[name].inside - means[name].inside_at_start for name in means}
-        fullest = max(self.sample.network.components, key=lambda name: growth[name])
-        if not self.system.left and not self.holdups(self.loads):
-            return [fullest] if growth[fullest] > 0 else []
-        # A long delay holds many too, but their number levels off.
-        rising = growth[fullest] >= 1.5 * (
-            means[fullest].mean_count - means[fullest].inside_at_start
-        )
-        explained = any(h.place == fullest and h.growth > 0 for h in self.holdups(self.loads))
-        many = growth[fullest] >= max(10, 0.1 * self.came)
-        return [fullest] if many and rising and not explained else []
-
-    def _tied(self, top: str) -> list[str]:
-        """The heavy loads that cannot be told from this one, which comes first."""
-
-        def is_close(name: str) -> bool:
-            gap = abs(self.loads[top].total - self.loads[name].total)
-            return gap <= TIE or (gap <= _WIDEST_TIE and gap <= self._noise(top, name))
-
-        if self.loads[top].total < HEAVY - 1e-9:
-            return [top]
-        return [top, *(name for name in self.ranked if name != top and is_close(name))]
-
-    def _noise(self, one: str, other: str) -> float:
-        """How far apart two equal loads might come out by chance."""
-        if self.sample.n == 1 or len(self.loads[one].totals) != len(self.loads[other].totals):
-            return 1 / math.sqrt(min(self.sample.means[name].left for name in (one, other)) or 1)
-        first, second = (
-            Interval(self.loads[n].totals, self.sample.confidence) for n in (one, other)
-        )
-        return (first - second).half_width
-
-    def _most_losing(self) -> list[str]:
-        """Whatever causes the most losses, if those matter."""
-        lost = {name: sum(h.lost for h in self.holdups([name])) for name in self.ranked}
-        return _nearly_most(lost) if max(lost.values(), default=0) >= 0.05 * self.came else []
-
-    def _most_awaited(self) -> list[str]:
-        """Whatever causes the most waiting, if that matters."""
-        shares = {name: self.waiting_share([name]) for name in self.ranked}
-        names = _nearly_most(shares)
-        share = self.waiting_share(names)
-        inside = sum(self.sample.means[n].mean_count for n in names if self.loads[n].parts)
-        outlasts_work = share >= 0.1 and share * self._present >= 2 * inside > 0
-        peaks = share >= 0.25 and self.loads[names[0]].total >= 0.5
-        return names if outlasts_work or peaks or self.waiting_share(self.loads) >= 0.5 else []
+        if load:
+            names = {root, *(each.cause for each in holdups)} & self.loads.keys()
+            busy = max(max(self.loads[name].total, 1 - means[name].idle) for name in names)
+            if is_short(growth + self.lost[root], busy):
+                return True
+        if (load and not load.closed) or (node and node.makes_batches):
+            return False
+        # Spare time is of no use behind a closed door, but the last cycle's line will yet go on.
+        hours = self.sample.network[root].shifts if load else getattr(node, "gate", None)
+        cycles = (getattr(hours, "cycle", None) or 0) / mean(r.end - r.start for r in self._runs)
+        return is_short(growth - (done + growth) * cycles, 1)
 
 
-def _nearly_most(amounts: dict[str, float]) -> list[str]:
-    most = max(amounts.values(), default=0)
-    return [name for name, amount in amounts.items() if amount >= 0.8 * most > 0]
+def kit_inputs(sample: Sample) -> list[str]:
+    nodes = sample.network.components.values()
+    return [name for node in nodes for name in getattr(node, "parts", ())]

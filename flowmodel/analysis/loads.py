@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import pairwise, takewhile
 
 from flowmodel.analysis.figures import mean, ratio
@@ -14,7 +14,6 @@ from flowmodel.engine.network import Network
 from flowmodel.engine.node import Node
 from flowmodel.inputs.staff import Shifts
 
-HEAVY, SATURATED = 0.8, 0.95
 #: Shares of capacity, by what takes them up.
 Parts = dict[str, float]
 SERVING, CARRYING, AWAITED = "serving", "carrying", "held for those on their way"
@@ -25,15 +24,18 @@ FULL_LOADS = "serving, counted in full loads"
 class Load:
     """Time spent blocked or waiting for staff is no part of it: that is something else's doing."""
 
-    parts: Parts = field(default_factory=dict)
-    #: The total in each run.
-    totals: tuple[float, ...] = ()
+    parts: Parts
     #: The share of the window in which nobody was on duty.
-    closed: float = 0.0
+    closed: float
 
     @property
     def total(self) -> float:
         return sum(self.parts.values())
+
+    @property
+    def pressure(self) -> float:
+        """The share of all time in which it is not to be had."""
+        return 1 - (1 - self.closed) * (1 - (0 if self.never_open else self.total))
 
     @property
     def never_open(self) -> bool:
@@ -50,14 +52,16 @@ def measure_loads(sample: Sample) -> dict[str, Load]:
         each = [parts[name] for parts in used if name in parts]
         parts = {part: mean(shares[part] for shares in each) for part in each[0]}
         closed = mean(_closed(network[name].shifts, run) for run in runs)
-        loads[name] = Load(parts, tuple(sum(shares.values()) for shares in each), closed)
+        loads[name] = Load(parts, closed)
     return loads
 
 
 def places_held_in(network: Network) -> dict[str, list[str]]:
-    """For each pool, the components in which entities may hold the members that they seized."""
+    """For each pool, where entities may hold members that they seized, or that carry them."""
     found: dict[str, dict[str, None]] = defaultdict(dict)
     for name, node in network.components.items():
+        for pool in node.pools if node.travels else ():
+            found[pool.name].setdefault(name)
         for pool in node.kept_pools:
             pending, places = [name], found[pool.name]
             for place in pending:

@@ -3,8 +3,9 @@
 import pytest
 
 import flowmodel as fm
+from benchmarks.validation import finding as by_experiment
 from flowmodel.analysis.bottleneck import Bottleneck
-from flowmodel.analysis.sample import Sample
+from flowmodel.examples import emergency_department
 from flowmodel.views.reports.findings import find
 from tests.shorthand import through
 
@@ -113,289 +114,324 @@ LONG_REPAIRS = fm.Failures(uptime=30, repair=60)
 KINDS = {"kind": lambda entity: entity.id % 2}
 WALK = fm.Path("walk", length=1, speed=1)
 
+# Work comes faster than these can do it; most waiting is for this; nothing waits, and this is busiest.
+BEHIND, WAITS, CLEAR = "alarm", "plain", "calm"
+
 CASES = {
-    "light load": (line(station("a", EXP(mean=0.3)), gap=EXP(mean=1)), "none", ""),
-    "pure delay": (line(fm.Process("a", 20, servers=None)), "none", ""),
+    "light load": (line(station("a", EXP(mean=0.3)), gap=EXP(mean=1)), WAITS, "a"),
+    "pure delay": (line(fm.Process("a", 20, servers=None)), CLEAR, ""),
     "a long delay hides no bottleneck": (
         line(station("a", 0.9), fm.Process("oven", 400, servers=None)),
-        "heavy",
+        CLEAR,
         "a",
     ),
     "losses at a light load": (
         line(fm.Process("a", 0.15), gap=EXP(mean=1), when_full="lose"),
-        "at times",
+        WAITS,
         "a",
     ),
     "slowest of three": (
         line(station("a", 0.5), station("b", 0.9), station("c", 0.7)),
-        "heavy",
+        CLEAR,
         "b",
     ),
     "one is busiest and another has the line": (
         line(station("a", 0.82), station("b", 0.95), gap=20, group=20),
-        "heavy",
-        "a b",
+        WAITS,
+        "a",
     ),
-    "servers count": (line(station("a", 3, servers=5), station("b", 0.85)), "heavy", "b"),
-    "rework doubles the load": (rework(), "heavy", "make"),
-    "near tie": (line(station("a", 0.9), station("b", 0.5), station("c", 0.89)), "heavy", "a c"),
+    "servers count": (line(station("a", 3, servers=5), station("b", 0.85)), CLEAR, "b"),
+    "rework doubles the load": (rework(), WAITS, "make"),
+    "near tie": (line(station("a", 0.9), station("b", 0.5), station("c", 0.89)), CLEAR, "a"),
     "blocked stations are victims": (
         line(fm.Process("a", 0.9), station("b", 0.8, capacity=2), fm.Process("c", 1.5)),
-        "overloaded",
+        BEHIND,
         "c",
     ),
     "a victim can hold the whole backlog": (
         line(fm.Process("a", 0.1, servers=None), fm.Process("b", 2)),
-        "overloaded",
+        BEHIND,
         "b",
     ),
-    "slight overload": (line(station("a", 1.03)), "overloaded", "a"),
-    "overload in two places": (line(station("a", 1.5), station("b", 2)), "overloaded", "a b"),
-    "overload hidden by losses": (line(fm.Process("a", 1.5), when_full="lose"), "overloaded", "a"),
+    "slight overload": (line(station("a", 1.03)), BEHIND, "a"),
+    "overload in two places": (line(station("a", 1.5), station("b", 2)), BEHIND, "a b"),
+    "overload hidden by losses": (line(fm.Process("a", 1.5), when_full="lose"), BEHIND, "a"),
     "overload hidden by giving up": (
         line(fm.Queue("q", patience=3), fm.Process("a", 2)),
-        "overloaded",
+        BEHIND,
         "a",
     ),
-    "overload on a small branch": (small_branch(), "overloaded", "side"),
+    "overload on a small branch": (small_branch(), BEHIND, "side"),
     "parallel desks": (
         line(fm.Queue("q"), [fm.Process("a", 3), fm.Process("b", 4)]),
-        "overloaded",
+        BEHIND,
         "a b",
     ),
-    "shared staff": (pool_line(1, 1, 0.45), "heavy", "staff"),
-    "servers that wait for staff": (pool_line(1, 1, 0.7, servers=1), "overloaded", "staff"),
-    "three who work in pairs": (pool_line(3, 2, 0.45), "heavy", "staff"),
-    "the scarcer of two pools": (two_pools(), "overloaded", "scarce"),
+    "shared staff": (pool_line(1, 1, 0.45), CLEAR, "staff"),
+    "servers that wait for staff": (pool_line(1, 1, 0.7, servers=1), BEHIND, "staff"),
+    "three who work in pairs": (pool_line(3, 2, 0.45), CLEAR, "staff"),
+    "the scarcer of two pools": (two_pools(), BEHIND, "scarce"),
     "staff awaited at the end of a path": (
         line(WALK, fm.Process("a", 2, needs={fm.Pool("staff", 1): 1})),
-        "overloaded",
+        BEHIND,
         "staff",
     ),
     "often down": (
         line(station("a", 0.7), station("b", 0.3, failures=LONG_REPAIRS)),
-        "heavy",
+        WAITS,
         "b",
     ),
     "setups": (
         line(station("a", 0.7), station("b", 0.2, setup=fm.Setup("kind", 0.7)), attributes=KINDS),
-        "heavy",
+        CLEAR,
         "b",
     ),
     "a server held during the walk": (
         line(station("a", 0.7), fm.Queue("q"), WALK, fm.Process("b", 0.2)),
-        "overloaded",
+        BEHIND,
         "b",
     ),
     "a queue whose places are all in transit": (
         line(fm.Process("a", 0.7), fm.Queue("q", capacity=2, transit=4)),
-        "overloaded",
+        BEHIND,
         "q",
     ),
     "slow conveyor": (
         line(station("a", 0.9), belt("belt", 2), fm.Process("b", 0.9)),
-        "overloaded",
+        BEHIND,
         "belt",
     ),
-    "a full conveyor is a victim": (line(belt("belt", 0.5), fm.Process("b", 2)), "overloaded", "b"),
+    "a full conveyor is a victim": (line(belt("belt", 0.5), fm.Process("b", 2)), BEHIND, "b"),
     "a stopped conveyor is a victim": (
         line(belt("belt", 0.5, accumulating=False), fm.Process("b", 2)),
-        "overloaded",
+        BEHIND,
         "b",
     ),
-    "a conveyor carries a batch as one": (line(fm.Batch("box", size=4), belt("b", 1)), "none", ""),
+    "a conveyor carries a batch as one": (
+        line(fm.Batch("box", size=4), belt("b", 1)),
+        WAITS,
+        "box",
+    ),
     "narrow path": (
         line(station("a", 0.5), fm.Path("path", length=10, speed=1, spacing=2)),
-        "overloaded",
+        BEHIND,
         "path",
     ),
     "short shift": (
         line(station("a", 0.85), station("b", 0.1, servers=MORNINGS)),
-        "at times",
+        WAITS,
         "b",
     ),
     "short shift behind a blocked station": (
         line(station("a", 0.1), fm.Process("b", 0.05, servers=MORNINGS)),
-        "at times",
+        WAITS,
         "b",
     ),
-    "staff on a short shift": (pool_line(MORNINGS, 1, 0.05, servers=1), "at times", "staff"),
+    "staff on a short shift": (pool_line(MORNINGS, 1, 0.05, servers=1), WAITS, "staff"),
     "a shift that never reopens": (
         line(station("a", 0.1, servers=fm.Shifts({0: 1, 500: 0}))),
-        "overloaded",
+        BEHIND,
         "a",
     ),
-    "rush hour": (through(station("a", 1), station("b", 0.5), at=RUSH), "at times", "a"),
+    "rush hour": (through(station("a", 1), station("b", 0.5), at=RUSH), WAITS, "a"),
     "a mild rush on a team": (
         through(station("a", 3, servers=3), at=fm.Rates([1, 0.3], block=[100, 150], repeat=True)),
-        "at times",
+        WAITS,
         "a",
     ),
-    "own component with a capacity": (line(OneAtATime("own", capacity=1)), "overloaded", "own"),
-    "own component without one": (line(station("a", 0.5), OneAtATime("own")), "overloaded", "own"),
-    "a cause that own component names": (line(Approval("desk")), "at times", "signature"),
-    "a station that is blocked only on one branch": (two_branches(), "overloaded", "slow"),
-    "a batch that never fills": (line(fm.Batch("box", size=10_000)), "filling", "box"),
-    "too few beds": (ward(4, fm.Process("rest", 6, servers=None)), "overloaded", "beds"),
-    "beds full of those who wait": (ward(4, station("doctor", 1.5)), "overloaded", "doctor"),
+    "own component with a capacity": (line(OneAtATime("own", capacity=1)), BEHIND, "own"),
+    "own component without one": (line(station("a", 0.5), OneAtATime("own")), BEHIND, "own"),
+    "a cause that own component names": (line(Approval("desk")), WAITS, "signature"),
+    "a station that is blocked only on one branch": (two_branches(), BEHIND, "slow"),
+    "a batch that never fills": (line(fm.Batch("box", size=10_000)), WAITS, "box"),
+    "too few beds": (ward(4, fm.Process("rest", 6, servers=None)), BEHIND, "beds"),
+    "beds full of those who wait": (ward(4, station("doctor", 1.5)), BEHIND, "doctor"),
     "beds that are given back before the wait": (
         ward(2, fm.Process("rest", 3, servers=None), fm.Release("up"), station("bill", 1.2)),
-        "overloaded",
+        BEHIND,
         "beds",
     ),
     "pieces that wait for each other": (
         line(fm.Split("s"), [fm.Process("a", 50, servers=None), station("b", 0.1)], fm.Join("j")),
-        "none",
-        "",
+        CLEAR,
+        "b",
     ),
     "an oven that is always on, with small loads": (
         line(station("oven", 4, batch=(1, 10)), station("pack", 0.85)),
-        "heavy",
-        "pack",
+        WAITS,
+        "oven",
     ),
-    "an oven with full loads": (line(station("oven", 12, batch=(1, 10))), "overloaded", "oven"),
-    "kits short of what a slow station makes": (kits(2), "overloaded", "weld"),
-    "kits short of what seldom comes": (kits(0.1, gap=2), "overloaded", "frames"),
+    "an oven with full loads": (line(station("oven", 12, batch=(1, 10))), BEHIND, "oven"),
+    "kits short of what a slow station makes": (kits(2), BEHIND, "weld"),
+    "kits short of what seldom comes": (kits(0.1, gap=2), BEHIND, "frames"),
     "stock that is ordered late": (
         line(station("a", 0.1, needs={SCREWS: 1})),
-        "at times",
+        WAITS,
         "screws",
     ),
-    "a gate": (line(fm.Queue("q", gate=MORNINGS), fm.Process("a", 0.01)), "at times", "q"),
-    "an aisle for walkers": (haul(0.9, **AISLE), "overloaded", "aisle"),
-    "trucks held up at an aisle": (haul(0.6, 6, **AISLE), "overloaded", "aisle"),
-    "trucks that come back empty": (haul(0.1, 2, **AISLE), "overloaded", "trucks"),
-    "trucks that cannot unload": (haul(0.1, 6, lathe=1), "overloaded", "lathe"),
-    "a door that only staff use": (rounds(), "heavy", "door"),
+    "a gate": (line(fm.Queue("q", gate=MORNINGS), fm.Process("a", 0.01)), WAITS, "q"),
+    "an aisle for walkers": (haul(0.9, **AISLE), BEHIND, "aisle"),
+    "trucks held up at an aisle": (haul(0.6, 6, **AISLE), BEHIND, "aisle"),
+    "trucks that come back empty": (haul(0.1, 2, **AISLE), BEHIND, "trucks"),
+    "trucks that cannot unload": (haul(0.1, 6, lathe=1), BEHIND, "lathe"),
+    "a door that only staff use": (rounds(), WAITS, "door"),
 }
 
 
 def verdict(source):
-    found = Bottleneck(source.scenarios[""])
-    return found.verdict, sorted(found.names)
+    sample = source.scenarios[""]
+    found = Bottleneck(sample)
+    busiest = sorted(found.loads, key=lambda name: -found.loads[name].total)
+    return find(sample).tone, sorted(found.behind) or (found.ranked or busiest)[:1]
 
 
-def evidence(source):
-    return " ".join(find(source.scenarios[""]).evidence)
+def said(source):
+    finding = find(source.scenarios[""])
+    return " ".join([f"{finding.headline}.", *finding.lines])
 
 
-@pytest.mark.parametrize("record", [True, False])
 @pytest.mark.parametrize("case", CASES)
-def test_names_the_cause_that_was_built_in(case, record):
+def test_names_the_cause_that_was_built_in(case):
     model, expected, names = CASES[case]
-    result = model.run(until=2050, seed=1, record=record)
+    result = model.run(until=2050, seed=1, record=False)
     assert verdict(result) == (expected, names.split())
-    assert "nan" not in evidence(result)
+    assert "nan" not in said(result)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", CASES)
-def test_replications_with_a_warmup_name_the_same_cause(case):
+def test_recorded_replications_with_a_warmup_name_the_same_cause(case):
     model, expected, names = CASES[case]
     runs = model.replicate(2, until=2050, warmup=50, seed=1)
     assert verdict(runs) == (expected, names.split())
-    assert "nan" not in evidence(runs)
+    assert "nan" not in said(runs)
 
 
-def test_a_run_that_ends_while_closed_blames_the_shift_and_says_so():
-    result = CASES["short shift"][0].run(until=1990, seed=1)
-    assert verdict(result) == ("at times", ["b"])
-    assert "nobody on duty for 75% of the time" in evidence(result)
+def test_the_emergency_department_waits_for_its_doctors_and_gets_no_green_light():
+    # By experiment, one more doctor saves four times what one more place in the lab does.
+    runs = emergency_department.model.replicate(5, until=7 * 1440, seed=1, record=False)
+    assert verdict(runs) == (WAITS, ["doctors"])
+
+
+def test_beds_that_are_full_partly_with_those_who_wait_to_go_home_are_said_to_be():
+    # Every 9.5 come 19 patients for 10 beds. Each rests for 3.5, and is fetched 1.25 later.
+    fetched = fm.Queue("going home", gate=fm.Shifts({0: 1, 0.01: 0}, cycle=4.75))
+    stops = fm.Queue("lobby"), fm.Seize("admit", {fm.Pool("beds", 10): 1})
+    stops += fm.Process("rest", 3.5, servers=None), fetched
+    words = said(line(*stops, gap=9.5, group=19).run(until=959.5, warmup=9.5))
+    assert words.startswith("Most of the waiting is for “beds”")
+    assert "95% of its time on duty taken up: 70% serving, 25% held by those who wait" in words
+
+
+def test_a_list_that_falls_is_not_said_to_grow():
+    clinic = fm.Queue("list") >> fm.Process("clinic", 1)
+    words = said(through(clinic, at=[0] * 2000).run(until=989.5, record=False))
+    assert words.startswith("Most of the waiting is for “clinic”")
+    assert "1,011 of the 2,000 that came were still there at the end. That is down from" in words
+
+
+def test_a_list_that_is_long_and_grows_falls_behind():
+    model = through(station("clinic", 1), at=[*[0] * 2000, *(n / 2 for n in range(1000))])
+    assert verdict(model.run(until=500, record=False)) == (BEHIND, ["clinic"])
+
+
+@pytest.mark.parametrize("until", [None, 100, 300])
+def test_a_plant_that_works_off_its_orders_is_not_overloaded(until):
+    model = through(station("saw", 1), station("mill", 2), at=[0] * 200)
+    assert verdict(model.run(until=until))[0] == WAITS
+
+
+def test_a_line_that_is_fed_on_demand_is_not_overloaded():
+    model = through(fm.Process("saw", 1), station("mill", 2, capacity=20), at=fm.OnDemand())
+    assert verdict(model.run(until=1000)) == (WAITS, ["mill"])
+
+
+@pytest.mark.parametrize(("case", "name"), [("short shift", "b"), ("a gate", "q")])
+def test_a_run_that_ends_while_closed_is_not_overloaded(case, name):
+    assert verdict(CASES[case][0].run(until=1990, seed=1)) == (WAITS, [name])
 
 
 @pytest.mark.parametrize("gap", [1, 20])
 def test_a_station_that_never_opens_is_not_said_to_have_time_to_spare(gap):
-    said = evidence(line(station("a", 0.1, servers=fm.Shifts({100: 1})), gap=gap).run(until=50))
-    assert "“a” has nobody on duty in all the time" in said
-    assert "busy" not in said
-    assert "to spare" not in said
+    words = said(line(station("a", 0.1, servers=fm.Shifts({100: 1})), gap=gap).run(until=50))
+    assert "“a” has nobody on duty in all the time" in words
+    assert "taken up" not in words
 
 
 def test_a_station_that_opens_late_is_said_to():
     result = line(station("a", 0.1, servers=fm.Shifts({100: 1}))).run(until=200)
-    assert "nobody on duty for 50% of the time" in evidence(result)
+    assert "It is open for 50% of the time" in said(result)
 
 
 def test_shifts_that_never_overlap_are_an_overload_though_both_are_idle():
     later = fm.Shifts({0: 0, 200: 1, 300: 0}, cycle=400)
     model = line(station("a", 0.1, servers=MORNINGS), fm.Process("b", 0.1, servers=later))
-    assert verdict(model.run(until=2000))[0] == "overloaded"
+    assert verdict(model.run(until=2000))[0] == BEHIND
 
 
-def test_hours_in_which_nobody_comes_are_not_blamed():
-    days = fm.Rates([1.2, 0], block=[50, 350], repeat=True)
-    result = through(station("a", 1, servers=MORNINGS), at=days).run(until=4000, seed=1)
-    assert verdict(result)[1] == ["a"]
-    assert "nobody on duty" not in evidence(result)
-
-
-def test_an_even_line_that_blocks_is_a_tie():
+def test_an_even_line_that_blocks_falls_behind_though_each_has_time_to_spare():
     # Two equal exponential stations with no buffer each work for two thirds of the time.
     model = line(fm.Process("a", EXP(mean=1)), fm.Process("b", EXP(mean=1)))
-    assert verdict(model.run(until=20_000, seed=1)) == ("overloaded", ["a", "b"])
-
-
-def test_an_overload_that_is_left_to_drain_is_still_reported():
-    result = through(station("a", 2), at=fm.Every(1, count=200)).run()
-    assert verdict(result) == ("heavy", ["a"])
-    assert "next to no capacity to spare" in evidence(result)
+    assert verdict(model.run(until=2000, seed=1))[0] == BEHIND
 
 
 def test_the_evidence_gives_the_figures_worked_out_on_paper():
-    # From time 1.5 on, "b" finishes one job in 2, and "a" works for 0.5 in each 2.
-    result = line(fm.Process("a", 0.5), fm.Process("b", 2)).run(until=1100, warmup=100)
-    words = evidence(result)
-    assert "Process “b” is busy for 100% of its time on duty" in words
-    assert "the backlog grew by 500" in words
-    assert "“a” is blocked for 75% of its time" in words
-    assert "elsewhere is on “a”, at 25%" in words
+    # From time 1.5 on, "b" finishes one job in 2. So 50 are inside at 100, and 1,000 more come.
+    words = said(line(fm.Process("a", 0.5), fm.Process("b", 2)).run(until=1100, warmup=100))
+    assert words.startswith("Work comes faster than “b” can deal with it. 100% of all waiting")
+    assert "Process “b” has 100% of its time on duty taken up." in words
+    assert "Waiting for “a” counts here, since “b” holds up what is there." in words
+    assert "550 of the 1,050 that came were still there at the end." in words
 
 
 @pytest.mark.parametrize(
     ("case", "words"),
     [
         ("trucks that come back empty", "on the way to a job"),
-        ("trucks held up at an aisle", "Way “aisle” has 100% of its capacity in use"),
-        ("trucks held up at an aisle", "“trucks” is blocked for"),
-        ("beds full of those who wait", "elsewhere is on “beds”, at 25%"),
-        ("an oven that is always on, with small loads", "elsewhere is on “oven”, at 40%"),
+        ("trucks held up at an aisle", "Way “aisle” has 100% of its capacity taken up"),
+        ("trucks held up at an aisle", "Waiting for “trucks” counts here"),
+        ("beds full of those who wait", "25% serving, 75% held by those who wait"),
+        ("an oven that is always on, with small loads", "40% serving, 60% running part empty"),
         ("stock that is ordered late", "Stock “screws” has 0% of what is asked for on hand"),
-        ("kits short of what seldom comes", "short of the parts that come from “frames”"),
-        ("a gate", "waits for the gate of “q”"),
+        ("kits short of what seldom comes", "for parts from “frames”"),
+        ("a gate", "for a turn to leave “q”"),
+        ("overload hidden by losses", "1,000 gave up or were turned away at “in”"),
     ],
 )
 def test_the_evidence_speaks_of_each_kind_of_limit(case, words):
-    assert words in evidence(CASES[case][0].run(until=2050, warmup=50, seed=1))
+    assert words in said(CASES[case][0].run(until=2050, warmup=50, seed=1, record=False))
 
 
 def test_a_few_that_are_stuck_for_good_are_not_an_all_clear():
-    result = through(fm.Batch("box", size=4), at=range(7)).run(until=100)
-    assert "3 of the 7 that came had not left" in evidence(result)
-    result = through(station("a", 1), fm.Batch("box", size=9), at=range(7)).run(until=100)
-    assert verdict(result) == ("filling", ["box"])
+    words = said(through(fm.Batch("box", size=4), at=range(7)).run(until=100))
+    assert words.startswith("Most of the waiting is for a batch to fill in “box”")
+    assert "3 of the 7 that came were still there" in words
 
 
-def test_a_tie_is_called_one():
-    finding = find(Sample.of_run(CASES["near tie"][0].run(until=2000)))
-    assert finding.headline == "The bottleneck is a tie between “a” and “c”"
-
-
-def test_a_deadlock_is_named_instead_of_a_bottleneck():
+def test_a_deadlock_is_named_instead():
     a = fm.Process("a", 1)
     b = fm.Process("b", 1, route=fm.Shares({"a": 1, "out": 0}))
     model = fm.Model(fm.Arrivals("in", fm.Every(1)) >> a >> b >> [a, fm.Exit("out")])
     with pytest.raises(fm.DeadlockError) as caught:
         model.run(until=50)
-    assert verdict(caught.value.result) == ("deadlock", ["a", "b"])
+    assert said(caught.value.result).startswith("Deadlock: nothing can get past “a” and “b”")
 
 
 def test_nothing_is_named_when_nothing_came_or_no_time_was_measured():
     model = through(station("a", 1), at=[100])
-    assert verdict(model.run(until=50)) == ("empty", [])
-    assert verdict(model.start().result()) == ("empty", [])
-    assert verdict(model.run(warmup=500)) == ("empty", [])
+    for result in (model.run(until=50), model.start().result(), model.run(warmup=500)):
+        assert said(result).startswith("Nothing was measured")
 
 
+@pytest.mark.slow
 def test_a_long_blocked_line_is_followed_to_its_end():
     stations = [fm.Process(f"s{n}", 0.001) for n in range(1200)]
     result = line(*stations, fm.Process("last", 5), gap=0.01).run(until=15, record=False)
-    assert verdict(result) == ("overloaded", ["last"])
+    assert verdict(result) == (BEHIND, ["last"])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", by_experiment.LIMITS)
+def test_enlarging_what_is_named_helps_most(kind):
+    # A guess would be right in a quarter or a third of them.
+    assert by_experiment.times_right(kind, 15) >= 10

@@ -1,239 +1,126 @@
-"""Puts a verdict and its evidence into words for somebody who did not build the model."""
+"""Says what the waiting is for, to somebody who did not build the model."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
+from typing import NamedTuple
 
-import numpy as np
-
-from flowmodel.analysis import loads
-from flowmodel.analysis.blame import BLOCKED, Holdup, kit_inputs
-from flowmodel.analysis.bottleneck import Bottleneck
-from flowmodel.analysis.interval import Interval, estimate
-from flowmodel.analysis.loads import HEAVY, SATURATED
+from flowmodel.analysis.bottleneck import Bottleneck, kit_inputs
+from flowmodel.analysis.loads import CARRYING, FULL_LOADS, SERVING
 from flowmodel.analysis.sample import Sample
-from flowmodel.analysis.stays import Floats
 from flowmodel.engine.node import kind_name
-from flowmodel.inputs.staff import Shifts
-from flowmodel.views.reports import periods
-from flowmodel.views.reports.amounts import MOST_NAMED, plain_number, quoted
-
-_TONES = {"none": "calm", "empty": "plain", "overloaded": "alarm", "deadlock": "alarm"}
+from flowmodel.views.reports.amounts import duration, plain_number, quoted
 
 
-@dataclass(frozen=True)
-class Finding:
-    #: The class of its box in the page.
+class Finding(NamedTuple):
+    """The arguments of ``markup.box``."""
+
     tone: str
     headline: str
-    evidence: list[str]
-    #: Whether so many were lost or unfinished that mean times mislead.
-    falls_behind: bool = False
+    lines: list[str]
 
 
 def find(sample: Sample) -> Finding:
     found = Bottleneck(sample)
-    behind = found.verdict in ("overloaded", "filling", "deadlock")
-    tone = _TONES.get(found.verdict, "warning")
-    return Finding(tone, _headline(found), list(_evidence(found)), behind)
+    if ring := list(dict.fromkeys(sample.summaries[0].deadlock)):
+        why = "Each is full, and waits for a place in the next. The figures stop there."
+        return Finding("alarm", f"Deadlock: nothing can get past {quoted(ring)}", [why])
+    if not any(run.end > run.start for run in sample.summaries):
+        why = "No time passed, or none after the warm-up."
+        return Finding("plain", "Nothing was measured", [why])
+    if not found.came:
+        return Finding("plain", "Nothing was measured", ["Nothing arrived."])
+    if found.name is None:
+        busiest = sorted(found.loads, key=lambda name: -found.loads[name].total)[:1]
+        lines = [f"The heaviest load: {line}" for name in busiest for line in _load(found, name)]
+        return Finding("calm", "Nothing waits", [*lines, *_unfinished(found)])
+    lines = [*_harm(found, found.name), *_load(found, found.name), *_victims(found, found.name)]
+    lines += _unfinished(found)
+    lines += [f"Next: {line}" for name in found.ranked[1:2] for line in _harm(found, name, 0.05)]
+    return Finding("alarm" if found.behind else "plain", _headline(found, found.name), lines)
 
 
-def _headline(found: Bottleneck) -> str:
-    names = quoted(found.names)
-    which = f"a tie between {names}" if len(found.names) > 1 else names
-    return {
-        "empty": "Nothing was measured",
-        "deadlock": f"Deadlock: nothing can get past {names}",
-        "overloaded": f"Overloaded: the bottleneck is {which}",
-        "filling": f"Still filling up: work gathers in {names}",
-        "heavy": f"The bottleneck is {which}",
-        "at times": f"At times, the bottleneck is {which}",
-        "none": "No bottleneck",
-    }[found.verdict]
+def _headline(found: Bottleneck, name: str) -> str:
+    if behind := [root for root in found.ranked if root in found.behind]:
+        return f"Work comes faster than {quoted(behind)} can deal with it"
+    if not found.waiting[name] or found.waiting[name] < max(found.waiting.values()):
+        return f"{plain_number(found.lost[name])} are turned away or give up for lack of “{name}”"
+    if found.waiting[name] > sum(found.waiting.values()) / 2:
+        return f"Most of the waiting is for {_awaited(found, name)}"
+    return f"More of the waiting is for {_awaited(found, name)} than for anything else"
 
 
-def _evidence(found: Bottleneck) -> Iterator[str]:
-    if found.verdict == "empty":
-        measured = any(run.end > run.start for run in found.sample.summaries)
-        yield "Nothing arrived." if measured else "No time passed, or none after the warm-up."
-    elif found.verdict == "deadlock":
-        yield "Each is full, and waits for a place in the next. The figures stop there."
-        yield _unfinished(found)
-    elif found.verdict == "filling":
-        yield _unfinished(found)
-        yield "Either that place cannot keep up, or the run is too short to see the work through."
-        yield from _runner_up(found)
-    elif found.verdict == "none":
-        yield from _all_clear(found)
-    else:
-        yield from _case_against(found)
+def _awaited(found: Bottleneck, name: str) -> str:
+    node = found.sample.network.components.get(name)
+    if name in kit_inputs(found.sample):
+        return f"parts from “{name}”"
+    if node and name not in found.loads:
+        if node.makes_batches:
+            return f"a batch to fill in “{name}”"
+        if getattr(node, "gate", None):
+            return f"a turn to leave “{name}”"
+    return f"“{name}”"
 
 
-def _unfinished(found: Bottleneck) -> str:
-    inside, came = plain_number(found.system.inside), plain_number(found.came)
-    return f"{inside} of the {came} that came had not left by the end."
-
-
-def _all_clear(found: Bottleneck) -> Iterator[str]:
-    if found.system.inside >= 0.1 * found.came:
-        yield _unfinished(found)
-    if not (found.ranked and found.loads[found.ranked[0]].parts):
-        yield "Nothing in this model has a capacity that can be measured."
-        return
-    yield f"Nothing is loaded to {HEAVY:.0%} of its capacity over the whole time."
-    yield "The heaviest load: " + _load(found, found.ranked[0])
-    awaited = max(found.ranked, key=lambda name: found.waiting_share([name]))
-    if found.waiting_share([awaited]) >= 0.05:
-        yield from _waiting(found, [awaited])
-    yield from _losses(found, found.ranked)
-
-
-def _case_against(found: Bottleneck) -> Iterator[str]:
-    names = found.names
-    yield from (_load(found, name) for name in names[:MOST_NAMED])
-    if found.verdict == "overloaded":
-        yield from _backlog(found)
-    yield from _losses(found, names)
-    yield from _waiting(found, names)
-    yield from _victims(found)
-    if len(names) > 1:
-        yield "The evidence does not single one out. Relieving just one of them may gain little."
-    first = found.loads[names[0]]
-    if found.verdict == "at times" and first.parts and not first.never_open:
-        yield "There is capacity to spare over the whole time, but not whenever it is needed."
-    elif found.verdict == "heavy" and first.total >= SATURATED:
-        yield "There is next to no capacity to spare."
-    yield from _runner_up(found)
-
-
-def _load(found: Bottleneck, name: str) -> str:
-    load = found.loads[name]
-    if not load.parts:
-        return _without_load(found.sample, name)
-    network, own = found.sample.network, found.sample.means[name]
-    item = network[name]
-    total = f"{load.total:.0%}"
-    half_width = Interval(load.totals, found.sample.confidence).half_width
-    if half_width >= 0.0005:
-        total = f"{100 * load.total:.1f} ± {100 * half_width:.1f}%"
-    who = f"{kind_name(item)} “{name}”"
-    if load.never_open:
-        return f"{who} has nobody on duty in all the time that was measured."
-    if loads.CARRYING in load.parts:
-        return f"{who} carries {total} of the most that its speed and spacing allow."
-    if name in network.ways:
-        return f"{who} has {total} of its capacity in use."
-    whole = "its time on duty" if item.shifts else "its places"
-    kept = own.utilization - load.parts[loads.SERVING] if name in network.pools else 0
-    also = f" For another {kept:.0%} it is held by those who wait." * (kept >= 0.005)
-    parts = {part: share for part, share in load.parts.items() if share >= 0.005}
-    if set(parts) <= {loads.SERVING}:
-        return f"{who} is busy for {total} of {whole}.{also}"
-    detail = ", ".join(f"{share:.0%} {part}" for part, share in parts.items())
-    return f"{who} has {total} of {whole} taken up: {detail}.{also}"
-
-
-def _without_load(sample: Sample, name: str) -> str:
-    network = sample.network
-    if name in network.stocks:
-        if (filled := sample.means[name].fill_rate) < 1:
-            return f"Stock “{name}” has {filled:.0%} of what is asked for on hand."
-        return f"Stock “{name}” has no room for all that is made."
-    if name in kit_inputs(network):
-        return f"Kits are short of the parts that come from “{name}”."
-    if getattr(network.components.get(name), "gate", None):
-        return f"Work waits for the gate of “{name}” to open."
-    return f"“{name}” has no capacity to measure, but much waits for it."
-
-
-def _backlog(found: Bottleneck) -> Iterator[str]:
-    growth = sum(holdup.growth for holdup in found.holdups(found.names))
-    if growth >= 5:
+def _harm(found: Bottleneck, name: str, least: float = 0) -> Iterator[str]:
+    """Its waiting and its losses, if they are more than this share."""
+    holdups, waiting, lost = found.holdups[name], found.waiting[name], found.lost[name]
+    if waiting > least * (whole := sum(found.waiting.values())):
+        places = dict.fromkeys(h.place for h in holdups if h.waiting >= 0.1 * holdups[0].waiting)
+        window = found.sample.end.mean - found.sample.longest.start
+        each = duration(waiting * window / found.came, found.sample.timescale)
+        where = f", in {quoted(list(places))}" * (list(places) != [name])
         yield (
-            f"Work comes faster than it is done: the backlog grew by {growth:,.0f}. "
-            f"{_unfinished(found)} Mean times leave those out, so they understate the delay."
+            f"{waiting / whole:.0%} of all waiting is for {_awaited(found, name)}{where}. "
+            f"That is {each} for each one that came."
         )
-
-
-def _losses(found: Bottleneck, names: Sequence[str]) -> Iterator[str]:
-    losing = [holdup for holdup in found.holdups(names) if holdup.lost]
-    if lost := sum(holdup.lost for holdup in losing):
+    if lost > least * found.came:
+        places = dict.fromkeys(h.place for h in holdups if h.lost)
         yield (
             f"{plain_number(lost)} gave up or {'was' if lost == 1 else 'were'} turned away at "
-            f"{_places(losing)}, "
-            f"against {plain_number(found.came)} that came."
+            f"{quoted(list(places))}, against {plain_number(found.came)} that came."
         )
 
 
-def _waiting(found: Bottleneck, names: Sequence[str]) -> Iterator[str]:
-    holdups, share = found.holdups(names), found.waiting_share(names)
-    if share < 0.01:
-        if not any(holdup.lost for holdup in holdups):
-            yield "Little waits so far, but more work would meet this limit first."
+def _load(found: Bottleneck, name: str) -> Iterator[str]:
+    network, means = found.sample.network, found.sample.means
+    if name in network.stocks and means[name].fill_rate < 1:
+        yield f"Stock “{name}” has {means[name].fill_rate:.0%} of what is asked for on hand."
+    if (load := found.loads.get(name)) is None:
         return
-    waiting = sum(holdup.waiting for holdup in holdups)
-    main = [h for h in holdups if h.waiting >= min(0.05 * waiting, holdups[0].waiting)]
-    yield (
-        f"On average {plain_number(waiting)} are waiting for {quoted(names)}, in {_places(main)}. "
-        f"That is {share:.0%} of all the time spent in the system."
-    )
-    yield from _timing(found, holdups[0], max(names, key=lambda n: found.loads[n].closed))
+    who = f"{kind_name(network[name])} “{name}”"
+    if load.never_open:
+        yield f"{who} has nobody on duty in all the time that was measured."
+    elif CARRYING in load.parts:
+        yield f"{who} carries {load.total:.0%} of the most that its speed and spacing allow."
+    else:
+        parts = {SERVING if part == FULL_LOADS else part: s for part, s in load.parts.items()}
+        if name in network.pools or FULL_LOADS in load.parts:
+            rest = "held by those who wait" if name in network.pools else "running part empty"
+            parts[rest] = means[name].utilization - parts[SERVING]
+        shown = [f"{share:.0%} {part}" for part, share in parts.items() if share >= 0.005]
+        whole = "its capacity" if name in network.ways or not network[name].shifts else ""
+        detail = f": {', '.join(shown)}" * (len(shown) > 1)
+        yield f"{who} has {sum(parts.values()):.0%} of {whole or 'its time on duty'} taken up{detail}."
+        if load.closed >= 0.01:
+            yield f"It is open for {1 - load.closed:.0%} of the time."
 
 
-def _places(holdups: Sequence[Holdup]) -> str:
-    return quoted(list(dict.fromkeys(holdup.place for holdup in holdups)))
+def _victims(found: Bottleneck, name: str) -> Iterator[str]:
+    """What is waited for only because it is held up in turn."""
+    causes = dict.fromkeys(h.cause for h in found.holdups[name] if h.cause != name)
+    victims = [cause for cause in causes if cause in found.loads]
+    for pool in (cause for cause in victims if cause in found.sample.network.pools):
+        yield from _load(found, pool)
+    if victims:
+        yield f"Waiting for {quoted(victims)} counts here, since “{name}” holds up what is there."
 
 
-def _timing(found: Bottleneck, holdup: Holdup, cause: str) -> Iterator[str]:
-    """When the main line is longest, and what the shifts have to do with it."""
-    sample = found.sample
-    closed = found.loads[cause].closed
-    shifts = sample.network[cause].shifts if found.loads[cause].parts else None
-    if found.loads[cause].never_open:
-        return
-    off_duty = f"“{cause}” has nobody on duty for {closed:.0%} of the time"
-    if not sample.plan.record:
-        if closed >= 0.01:
-            yield f"{off_duty}, and whatever comes then must wait."
-        return
-    edges = sample.edges(sample.longest.period)
-    counts = estimate(sample.over_time(holdup.place, None, edges)[None]["mean_count"], 0)["mean"]
-    middles, areas = (edges[:-1] + edges[1:]) / 2, counts * np.diff(edges)
-    peak, staffing = int(counts.argmax()), ""
-    if shifts and len({shifts.opening, *shifts.levels.values()}) > 1:
-        levels = _levels_at(shifts, middles - sample.longest.origin)
-        if (share := areas[levels == 0].sum() / areas.sum()) >= 0.2:
-            yield f"{off_duty}, and about {share:.0%} of that waiting falls in those hours."
-        staffing = f" and {levels[peak]:,.0f} on duty at “{cause}”" * (levels[peak] < np.inf).item()
-    if counts[peak] >= max(1.5 * sample.means[holdup.place].mean_count, 1):
-        when = periods.span(sample.network.timescale, edges[peak], edges[peak + 1])
-        there = f"{plain_number(counts[peak])} there on average{staffing}"
-        yield f"“{holdup.place}” is fullest from {when}, with {there}."
-
-
-def _levels_at(shifts: Shifts, times: Floats) -> Floats:
-    starts = sorted(shifts.levels)
-    levels = np.array([shifts.opening, *(shifts.levels[start] for start in starts)], dtype=float)
-    levels[np.isnan(levels)] = np.inf
-    return levels[np.searchsorted(starts, times % (shifts.cycle or np.inf), "right")]
-
-
-def _victims(found: Bottleneck) -> Iterator[str]:
-    means = found.sample.means
-    pools, holdups = found.sample.network.pools, found.holdups(found.names)
-    places = dict.fromkeys(
-        [*(h.place for h in holdups), *(h.cause for h in holdups if h.cause in pools)]
-    )
-    blocked = [p for p in places if p not in found.names and means[p].blocked >= BLOCKED]
-    if blocked:
-        most = f"{max(means[name].blocked for name in blocked):.0%}"
-        how = f"is blocked for {most} of its" if len(blocked) == 1 else ""
-        how = how or f"are blocked for up to {most} of their"
-        yield f"{quoted(blocked)} {how} time. That is an effect of the bottleneck, not its cause."
-
-
-def _runner_up(found: Bottleneck) -> Iterator[str]:
-    others = (name for name in found.ranked if name not in found.names and found.loads[name].parts)
-    if name := next(others, None):
-        yield f"The heaviest load elsewhere is on “{name}”, at {found.loads[name].total:.0%}."
+def _unfinished(found: Bottleneck) -> Iterator[str]:
+    system = found.system
+    if system.inside >= (1 if found.behind else 0.1 * found.came):
+        inside, came, peak = map(plain_number, (system.inside, found.came, system.max_count))
+        trend = f" On average there were {plain_number(system.mean_count)}."
+        if system.inside < system.mean_count and not found.behind:
+            trend = f" That is down from a peak of {peak}."
+        yield f"{inside} of the {came} that came were still there at the end.{trend}"

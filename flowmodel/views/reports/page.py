@@ -71,7 +71,7 @@ def _sections(decision: Decision) -> Iterator[str]:
 def _finding(finding: Finding, scenario: str = "") -> str:
     label = text("p", scenario, "caption") if scenario else ""
     headline = text("h3" if scenario else "h2", finding.headline)
-    body = [label, headline, markup.bullets(finding.evidence)]
+    body = [label, headline, markup.bullets(finding.lines)]
     return element("section", body, f"box {finding.tone}")
 
 
@@ -101,7 +101,7 @@ def _comparison(decision: Decision) -> Iterator[str]:
     cautions = list(display.lengths(list(each.values())))
     if in_full:
         cautions += [f"{n}: {line}" for n in each for line in display.own_cautions(each[n])]
-    if behind := [name for name in each if findings[name].falls_behind]:
+    if behind := [name for name in each if findings[name].tone == "alarm"]:
         cautions.append(
             f"Falling behind: {quoted(behind)}. The times shown miss the full wait of those that "
             "were lost, gave up or did not finish, so they are too short."
@@ -116,8 +116,7 @@ def _comparison(decision: Decision) -> Iterator[str]:
         yield section("Bottlenecks", *(_finding(found, name) for name, found in findings.items()))
     else:
         rows = [
-            [name, found.headline, "\n".join(found.evidence[:2])]
-            for name, found in findings.items()
+            [name, found.headline, "\n".join(found.lines[:2])] for name, found in findings.items()
         ]
         note = (
             "For all the evidence and figures of one scenario, use comparison[name].report(path)."

@@ -60,12 +60,12 @@ def _intervals(found: Mapping[Any, Interval], *names: str) -> pd.DataFrame:
 def _about(subject: Results, decision: Decision | None) -> Iterator[tuple[str, str]]:
     if advice := decision and advise(decision):
         yield "Decision", advice.headline
-        yield from (("Reason", line) for line in advice.evidence)
+        yield from (("Reason", line) for line in advice.lines)
     yield from about.facts(subject).items()
     for scenario, sample in subject.scenarios.items():
         finding = find(sample)
         yield f"Finding: {scenario}" if scenario else "Finding", finding.headline
-        yield from (("Evidence", line) for line in finding.evidence)
+        yield from (("Evidence", line) for line in finding.lines)
     yield from (("Note", remark) for remark in subject.printout().remarks)
     if isinstance(subject, SimulatedFlow):
         yield "Note", about.ONE_RUN

@@ -23,7 +23,7 @@ def compared(plans, n=2, until=40, **options):
 
 def said(subject, goal=None, within=None):
     advice = advise(Decision(subject, goal, within))
-    return " ".join([advice.headline, *advice.evidence])
+    return " ".join([advice.headline, *advice.lines])
 
 
 PAID = {f"{n} desks": desks(n, cost=2) for n in (1, 2, 3)}

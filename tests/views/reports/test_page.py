@@ -46,7 +46,7 @@ def test_a_run_has_its_figures_inputs_seed_and_version(report):
     page = report(desk().run(seed=7), title="Front desk")
     assert "<title>Front desk</title>" in page
     for expected in (
-        "The bottleneck is “desk”",
+        "Most of the waiting is for “desk”",
         "Share served within 1 time unit (%) 66.7",
         "Mean wait (time units) 1 Mean time in the system (time units) 3",
         "Work in “desk” 2 Waiting in “line” for “desk” 1 In all 3",
@@ -130,9 +130,9 @@ def test_no_python_tuple_shows(report):
 def test_a_large_sweep_has_a_finding_for_each_point(report):
     sweep = desk(4.5, fm.Every(1)).sweep({"desk.servers": range(1, 9)}, 2, until=200)
     text = words(report(sweep))
-    assert "desk.servers=4 Overloaded" in text
-    assert "desk.servers=5 The bottleneck is “desk”" in text
-    assert "desk.servers=8 No bottleneck" in text
+    assert "desk.servers=4 Work comes faster" in text
+    assert "desk.servers=5 Nothing waits" in text
+    assert "desk.servers=8 Nothing waits" in text
 
 
 def test_schedules_show_clock_times(report):
@@ -144,7 +144,7 @@ def test_schedules_show_clock_times(report):
 def test_without_records_the_page_says_what_is_missing(report):
     for subject in (desk().run(record=False), desk().replicate(2, record=False)):
         text = words(report(subject))
-        assert "The bottleneck is “desk”" in text
+        assert "Most of the waiting is for “desk”" in text
         assert "need record=True" in text
 
 

@@ -56,7 +56,7 @@ def test_a_run_has_the_numbers_worked_out_on_paper(written):
     assert sum(column(book["By period"], "left")) == 3
     assert ("desk", "Process", "time", 2) in book["Inputs"].values
     assert about(book)["Seed"] == "7"
-    assert about(book)["Finding"] == "The bottleneck is “desk”"
+    assert about(book)["Finding"] == "Most of the waiting is for “desk”"
     spent = [row[:4] for row in book["Time spent"].iter_rows(min_row=2, values_only=True)]
     assert spent == [("work", "desk", None, 2), ("wait", "line", "desk", 1)]
 

@@ -1,15 +1,22 @@
-"""The bottleneck is whatever it helps most to give a quarter more capacity, so try each and see."""
+"""How often a report's finding names the part that it helps most to enlarge."""
 
+from __future__ import annotations
+
+import inspect
 import random
-
-import pytest
+from functools import reduce
+from operator import rshift
 
 import flowmodel as fm
+from benchmarks.validation.rows import Bar, Rows
 from flowmodel.analysis.bottleneck import Bottleneck
-from flowmodel.analysis.sample import Sample
-from tests.shorthand import through
 
+MODELS = 100
 POISSON = fm.Every(fm.Exponential(mean=1))
+
+
+def _through(*stops):
+    return fm.Model(reduce(rshift, [fm.Arrivals("in", POISSON), *stops, fm.Exit("out")]))
 
 
 def line(rng, shorter):
@@ -23,7 +30,7 @@ def line(rng, shorter):
             fm.Queue(f"before {name}", capacity=rng.choice([1, 3, 10, 10])),
             fm.Process(name, fm.Erlang(mean=mean, k=2), servers=servers, failures=failures),
         ]
-    return through(fm.Queue("backlog"), *stops, at=POISSON)
+    return _through(fm.Queue("backlog"), *stops)
 
 
 def station(name, rng, shorter, capacity=None, **options):
@@ -34,13 +41,12 @@ def station(name, rng, shorter, capacity=None, **options):
 def ward(rng, shorter):
     """A bed is held through two stations and a rest."""
     size = rng.choice([4, 4, 8, 8, 12])
-    return through(
+    return _through(
         fm.Queue("lobby"),
         fm.Seize("admit", {fm.Pool("beds", round(size / shorter["beds"])): 1}),
         station("a", rng, shorter),
         fm.Process("rest", size * rng.uniform(0.1, 0.8), servers=None),
         station("b", rng, shorter),
-        at=POISSON,
     )
 
 
@@ -65,34 +71,34 @@ def plant(rng, shorter):
 LIMITS = {line: "abcd", ward: ["beds", "a", "b"], plant: ["trucks", "aisle", "a"]}
 
 
-def run(kind, seed, relieved=None):
-    shorter = {name: 0.8 if name == relieved else 1 for name in LIMITS[kind]}
+#: The share of each kind's models in which the finding must be right.
+REQUIRED = {line: 0.8, ward: 0.75, plant: 0.65}
+
+
+def run(kind, seed, enlarged=None):
+    shorter = {name: 0.8 if name == enlarged else 1 for name in LIMITS[kind]}
     return kind(random.Random(seed), shorter).run(until=2000, seed=seed, record=False)
 
 
-def trial(kind, models):
-    """For each model in which something is named: the names, and the best thing to relieve."""
-    for seed in range(models):
-        if names := Bottleneck(Sample.of_run(run(kind, seed))).names:
-            yield names, min(LIMITS[kind], key=lambda n: run(kind, seed, n).system.mean_count)
+def helps_most(kind, seed):
+    return min(LIMITS[kind], key=lambda name: run(kind, seed, name).system.mean_count)
 
 
-@pytest.mark.parametrize("kind", LIMITS)
-def test_relieving_what_is_named_helps_most(kind):
-    found = list(trial(kind, 15))
-    assert len(found) >= 12
-    # A guess would be right in a quarter or a third of them.
-    assert sum(names[0] == best for names, best in found) >= 2 / 3 * len(found)
+def times_right(kind, models):
+    named = (Bottleneck(run(kind, seed).scenarios[""]).name for seed in range(models))
+    return sum(name == helps_most(kind, seed) for seed, name in enumerate(named))
 
 
-@pytest.mark.slow
-def test_the_best_station_is_named_in_94_lines_of_100():
-    assert sum(best in names for names, best in trial(line, 100)) >= 94
+def finding(_: int) -> Rows:
+    """How often a report's finding names what helps most
 
-
-if __name__ == "__main__":
-    print("Of 100 | Something is named | Ties | The best is among them | It is first")
-    for kind in LIMITS:
-        found = list(trial(kind, 100))
-        rows = [(1, len(names) > 1, best in names, names[0] == best) for names, best in found]
-        print(kind.__name__, *map(sum, zip(*rows, strict=True)), sep=" | ", flush=True)
+    The finding reads one run, and names one part. Each part of a random model is then given a
+    quarter more capacity in turn, on the same seed, to see which leaves the fewest in the system.
+    A guess would be right for a quarter of the lines, and a third of the rest.
+    """
+    rows: Rows = []
+    for kind, share in REQUIRED.items():
+        right, least = times_right(kind, MODELS), round(share * MODELS)
+        label = inspect.getdoc(kind).removesuffix(".")
+        rows.append(Bar(label, f"{least} of {MODELS}", f"{right} of {MODELS}", right >= least))
+    return rows
