@@ -4,22 +4,28 @@ from __future__ import annotations
 
 import inspect
 import random
+from collections.abc import Callable
 from functools import reduce
 from operator import rshift
+from typing import Any
 
 import flowmodel as fm
 from benchmarks.validation.rows import Bar, Rows
 from flowmodel.analysis.bottleneck import Bottleneck
 
+#: For each part of a model, what its time for each job is multiplied by.
+Factors = dict[str, float]
+Kind = Callable[[random.Random, Factors], fm.Model]
+
 MODELS = 100
 POISSON = fm.Every(fm.Exponential(mean=1))
 
 
-def _through(*stops):
+def _through(*stops: Any) -> fm.Model:
     return fm.Model(reduce(rshift, [fm.Arrivals("in", POISSON), *stops, fm.Exit("out")]))
 
 
-def line(rng, shorter):
+def line(rng: random.Random, shorter: Factors) -> fm.Model:
     """Four stations with mixed loads, buffers, servers and breakdowns."""
     stops = []
     for name in "abcd":
@@ -33,12 +39,14 @@ def line(rng, shorter):
     return _through(fm.Queue("backlog"), *stops)
 
 
-def station(name, rng, shorter, capacity=None, **options):
+def station(
+    name: str, rng: random.Random, shorter: Factors, capacity: int | None = None, **options: Any
+) -> Any:
     time = fm.Erlang(mean=rng.uniform(0.3, 1.15) * shorter[name], k=2)
     return fm.Queue(f"before {name}", capacity=capacity) >> fm.Process(name, time, **options)
 
 
-def ward(rng, shorter):
+def ward(rng: random.Random, shorter: Factors) -> fm.Model:
     """A bed is held through two stations and a rest."""
     size = rng.choice([4, 4, 8, 8, 12])
     return _through(
@@ -50,7 +58,7 @@ def ward(rng, shorter):
     )
 
 
-def plant(rng, shorter):
+def plant(rng: random.Random, shorter: Factors) -> fm.Model:
     """Trucks take parts through an aisle for one to a machine, and come back empty."""
     size, lane = rng.choice([4, 8]), rng.uniform(0.15, 0.58)
     trip, lane = max(size * rng.uniform(0.2, 0.55), lane + 0.01), lane * shorter["aisle"]
@@ -75,16 +83,16 @@ LIMITS = {line: "abcd", ward: ["beds", "a", "b"], plant: ["trucks", "aisle", "a"
 REQUIRED = {line: 0.8, ward: 0.75, plant: 0.65}
 
 
-def run(kind, seed, enlarged=None):
+def run(kind: Kind, seed: int, enlarged: str | None = None) -> fm.Result:
     shorter = {name: 0.8 if name == enlarged else 1 for name in LIMITS[kind]}
     return kind(random.Random(seed), shorter).run(until=2000, seed=seed, record=False)
 
 
-def helps_most(kind, seed):
+def helps_most(kind: Kind, seed: int) -> str:
     return min(LIMITS[kind], key=lambda name: run(kind, seed, name).system.mean_count)
 
 
-def times_right(kind, models):
+def times_right(kind: Kind, models: int) -> int:
     named = (Bottleneck(run(kind, seed).scenarios[""]).name for seed in range(models))
     return sum(name == helps_most(kind, seed) for seed, name in enumerate(named))
 

@@ -114,7 +114,7 @@ LONG_REPAIRS = fm.Failures(uptime=30, repair=60)
 KINDS = {"kind": lambda entity: entity.id % 2}
 WALK = fm.Path("walk", length=1, speed=1)
 
-# Work comes faster than these can do it; most waiting is for this; nothing waits, and this is busiest.
+# Those named cannot keep up; most waiting is for it; nothing waits, and it is the busiest.
 BEHIND, WAITS, CLEAR = "alarm", "plain", "calm"
 
 CASES = {

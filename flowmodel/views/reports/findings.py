@@ -99,9 +99,9 @@ def _load(found: Bottleneck, name: str) -> Iterator[str]:
             rest = "held by those who wait" if name in network.pools else "running part empty"
             parts[rest] = means[name].utilization - parts[SERVING]
         shown = [f"{share:.0%} {part}" for part, share in parts.items() if share >= 0.005]
-        whole = "its capacity" if name in network.ways or not network[name].shifts else ""
+        whole = "capacity" if name in network.ways or not network[name].shifts else "time on duty"
         detail = f": {', '.join(shown)}" * (len(shown) > 1)
-        yield f"{who} has {sum(parts.values()):.0%} of {whole or 'its time on duty'} taken up{detail}."
+        yield f"{who} has {sum(parts.values()):.0%} of its {whole} taken up{detail}."
         if load.closed >= 0.01:
             yield f"It is open for {1 - load.closed:.0%} of the time."
 
