@@ -24,6 +24,16 @@ class Observed(ObservedFlow, FlowViews):
         end: The time up to which they count.
     """
 
+    def draft(self) -> str:
+        """The text of a script that defines ``model``, to read and edit. Save it as UTF-8.
+
+        Its arrivals, routes, times, patience and servers all come from the log, and its comments
+        say what was a guess. It names places and common kinds, and holds no row of the log.
+        """
+        from flowmodel.analysis.drafting.script import draft
+
+        return draft(self)
+
 
 def _with_views(read: Callable[Arguments, ObservedFlow]) -> Callable[Arguments, Observed]:
     @wraps(read, assigned=("__name__", "__qualname__", "__doc__"))

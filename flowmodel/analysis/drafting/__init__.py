@@ -1,0 +1,1 @@
+"""Writing a model from a log: each file infers one part, and ``script`` puts them together."""
