@@ -32,12 +32,14 @@ from flowmodel.inputs.distributions import (
     Uniform,
     Weibull,
 )
-from flowmodel.inputs.downtime import Failures, Setup
+from flowmodel.inputs.downtime import Failures, Maintenance, Setup
 from flowmodel.inputs.floor import Floor, Way
-from flowmodel.inputs.needs import AnyOf, Same
+from flowmodel.inputs.needs import After, AnyOf, Same
 from flowmodel.inputs.on_demand import OnDemand
 from flowmodel.inputs.patterns import At, Counts, Every, Rates
+from flowmodel.inputs.present import Present
 from flowmodel.inputs.quantities import Draw, InOrder, Pick
+from flowmodel.inputs.roster import Roster, Shift
 from flowmodel.inputs.routes import (
     Choose,
     FirstOpen,
@@ -47,6 +49,8 @@ from flowmodel.inputs.routes import (
     Shares,
     Shortest,
 )
+from flowmodel.inputs.routing import Routing
+from flowmodel.inputs.schedules import ByTime, Slots
 from flowmodel.inputs.staff import Pool, Shifts
 from flowmodel.inputs.stock import Stock
 from flowmodel.records.trace import Trace, assert_same_trace
@@ -99,12 +103,14 @@ else:
 
 
 __all__ = [
+    "After",
     "AnyOf",
     "Arrivals",
     "Assemble",
     "At",
     "Batch",
     "By",
+    "ByTime",
     "Choose",
     "Comparison",
     "Component",
@@ -134,6 +140,7 @@ __all__ = [
     "Itinerary",
     "Join",
     "LogNormal",
+    "Maintenance",
     "Model",
     "ModelError",
     "Move",
@@ -144,21 +151,26 @@ __all__ = [
     "Path",
     "Pick",
     "Pool",
+    "Present",
     "Process",
     "Queue",
     "Rates",
     "Release",
     "Replications",
     "Result",
+    "Roster",
     "RoundRobin",
     "Route",
+    "Routing",
     "Same",
     "Seize",
     "Setup",
     "Shares",
+    "Shift",
     "Shifts",
     "Shortest",
     "Simulation",
+    "Slots",
     "Split",
     "Stock",
     "Sweep",

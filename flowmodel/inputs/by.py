@@ -10,7 +10,15 @@ from typing import Any
 from flowmodel.entity import Entity
 from flowmodel.errors import ModelError, brief, listed
 from flowmodel.inputs import values
-from flowmodel.inputs.quantities import Quantity, Sampler, ValueCheck, check_quantity, sampler
+from flowmodel.inputs.durations import aged_sampler, mean_reader, scaled
+from flowmodel.inputs.quantities import (
+    AgedSampler,
+    Quantity,
+    Sampler,
+    ValueCheck,
+    check_quantity,
+    sampler,
+)
 from flowmodel.inputs.routes import Fork, Junction, RotatingLane, Route, Settle, always
 from flowmodel.inputs.streams import Stream
 
@@ -79,6 +87,22 @@ class By(Quantity, Route):
     def sampler(self, stream: Stream) -> Sampler:
         cases = {key: sampler(case, stream.branch(key)) for key, case in self.all_cases.items()}
         return self.chooser(stream, cases)
+
+    def mean_reader(self, stream: Stream) -> Sampler:
+        cases = self.all_cases.items()
+        return self.chooser(stream, {key: mean_reader(case, stream) for key, case in cases})
+
+    def aged_sampler(self, stream: Stream) -> AgedSampler:
+        def case_of(key: object) -> Sampler:
+            sample = aged_sampler(self.all_cases[key], stream.branch(key))
+            return lambda entity: sample
+
+        choose = self.chooser(stream, {key: case_of(key) for key in self.all_cases})
+        return lambda entity, age: choose(entity)(entity, age)
+
+    def scaled(self, factor: float) -> By:
+        cases = {key: scaled(case, factor) for key, case in self.cases.items()}
+        return By(self.attribute, cases, scaled(self.default, factor))
 
     def check_route(self, where: str) -> None:
         self._check_shape(where)

@@ -10,14 +10,15 @@ import math
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from flowmodel.errors import ModelError
 from flowmodel.inputs import values
-from flowmodel.inputs.quantities import Quantity, Sampler, ValueCheck
+from flowmodel.inputs.quantities import AgedSampler, Quantity, Sampler, ValueCheck
 from flowmodel.inputs.streams import Floats, Stream
 
 #: The largest uniform number. A supplied draw of 1 counts as this, to keep durations finite.
@@ -32,6 +33,8 @@ class Distribution(Quantity):
     """
 
     always_a_duration = True
+    #: The parameters that are lengths of time. Multiplying them all multiplies every draw.
+    _lengths: ClassVar[tuple[str, ...]] = ()
 
     @abstractmethod
     def check_parameters(self, where: str) -> None:
@@ -52,19 +55,55 @@ class Distribution(Quantity):
     def check(self, where: str, each: ValueCheck) -> None:
         self.check_parameters(f"{where}: {type(self).__name__}'s")
 
+    @property
+    def has_timedeltas(self) -> bool:
+        """Whether it cannot be drawn from until a Model has converted its parameters."""
+        given = (getattr(self, field.name) for field in self._fields())
+        flat = (x for value in given for x in (value if isinstance(value, tuple) else [value]))
+        return any(isinstance(value, timedelta) for value in flat)
+
     def numbers(self, stream: Stream) -> Iterator[float]:
         return stream.transformed(lambda u: self.quantile(np.minimum(u, ALMOST_ONE)))
 
     def sampler(self, stream: Stream) -> Sampler:
         return partial(next, self.numbers(stream))
 
+    def average(self) -> float:
+        if "mean" in self._lengths:
+            return float(vars(self)["mean"])
+        # The integral of the quantile, on points that crowd towards the tails.
+        steps = np.linspace(-3.1, 3.1, 4001)
+        shares = 1 / (1 + np.exp(-np.pi * np.sinh(steps)))
+        weights = np.cosh(steps) * shares * (1 - shares)
+        return float(np.average(self.quantile(shares), weights=weights))
+
+    def aged_sampler(self, stream: Stream) -> AgedSampler:
+        uniforms = stream.transformed()
+        return lambda entity, age: float(self.quantile_beyond(age, min(next(uniforms), ALMOST_ONE)))
+
+    def quantile_beyond(self, age: float, u: float) -> Any:
+        """The quantile among the draws that exceed ``age``, or the longest draw if none does."""
+        low, high = 0.0, ALMOST_ONE
+        for _ in range(9):  # Each round narrows the share of shorter draws by 6 bits.
+            shares = np.linspace(low, high, 65)
+            index = int(np.searchsorted(self.quantile(shares), age, side="right"))
+            low, high = shares[max(index - 1, 0)], shares[min(index, 64)]
+        return self.quantile(np.array([min(high + u * (1 - high), ALMOST_ONE)]))[0]
+
+    def scaled(self, factor: float) -> Quantity:
+        if "_lengths" not in vars(type(self)):  # A user's subclass may have other parameters.
+            return super().scaled(factor)
+        return self.with_fields(**{name: getattr(self, name) * factor for name in self._lengths})
+
     def _check_positive(self, where: str, *names: str) -> None:
         for name in names:
-            values.positive(f"{where} {name}", getattr(self, name))
+            check = values.positive_duration if name in self._lengths else values.positive
+            check(f"{where} {name}", getattr(self, name))
 
     def _check_rising(self, where: str, *names: str) -> None:
-        given = [values.not_negative(f"{where} {name}", getattr(self, name)) for name in names]
-        if given != sorted(given):
+        given = [values.duration(f"{where} {name}", getattr(self, name)) for name in names]
+        in_one_unit = len({isinstance(getattr(self, name), timedelta) for name in names}) == 1
+        if in_one_unit and given != sorted(given):
             raise ModelError(f"{where} arguments must obey {' <= '.join(names)}; got {self}.")
 
 
@@ -77,12 +116,16 @@ class Exponential(Distribution):
     """
 
     mean: float
+    _lengths = ("mean",)
 
     def check_parameters(self, where: str) -> None:
         self._check_positive(where, "mean")
 
     def quantile(self, u: Floats) -> Any:
         return -np.log1p(-u) * self.mean
+
+    def quantile_beyond(self, age: float, u: float) -> Any:
+        return age - math.log1p(-u) * self.mean
 
 
 @dataclass(frozen=True, repr=False)
@@ -96,12 +139,16 @@ class Uniform(Distribution):
 
     low: float
     high: float
+    _lengths = ("low", "high")
 
     def check_parameters(self, where: str) -> None:
         self._check_rising(where, "low", "high")
 
     def quantile(self, u: Floats) -> Any:
         return self.low + u * (self.high - self.low)
+
+    def average(self) -> float:
+        return (self.low + self.high) / 2
 
 
 @dataclass(frozen=True, repr=False)
@@ -117,6 +164,7 @@ class Triangular(Distribution):
     low: float
     mode: float
     high: float
+    _lengths = ("low", "mode", "high")
 
     def check_parameters(self, where: str) -> None:
         self._check_rising(where, "low", "mode", "high")
@@ -126,6 +174,9 @@ class Triangular(Distribution):
         below = self.low + np.sqrt(u * width * rise)
         above = self.high - np.sqrt((1 - u) * width * (self.high - self.mode))
         return np.where(u * width <= rise, below, above)
+
+    def average(self) -> float:
+        return (self.low + self.mode + self.high) / 3
 
 
 @dataclass(frozen=True, repr=False)
@@ -139,6 +190,7 @@ class LogNormal(Distribution):
 
     mean: float
     sd: float
+    _lengths = ("mean", "sd")
 
     def check_parameters(self, where: str) -> None:
         self._check_positive(where, "mean", "sd")
@@ -148,6 +200,20 @@ class LogNormal(Distribution):
 
         variance = math.log1p((self.sd / self.mean) ** 2)
         return self.mean * np.exp(math.sqrt(variance) * ndtri(u) - variance / 2)
+
+    def quantile_beyond(self, age: float, u: float) -> Any:
+        variance = math.log1p((self.sd / self.mean) ** 2)
+        centre = math.log(self.mean) - variance / 2
+        return np.exp(_normal_above(math.log(age), u, centre, math.sqrt(variance)))
+
+
+def _normal_above(cut: float, u: Any, centre: float, spread: float) -> Any:
+    """The quantile of the part of a normal distribution that is above ``cut``."""
+    from scipy.special import log_ndtr, ndtri_exp
+
+    # Logarithms of the upper tail stay accurate however much is cut off.
+    kept = log_ndtr((centre - cut) / spread)
+    return np.maximum(centre - spread * ndtri_exp(np.log1p(-u) + kept), cut)
 
 
 @dataclass(frozen=True, repr=False)
@@ -163,6 +229,7 @@ class Normal(Distribution):
     mean: float
     sd: float
     minimum: float = 0
+    _lengths = ("mean", "sd", "minimum")
 
     def check_parameters(self, where: str) -> None:
         self._check_positive(where, "sd")
@@ -170,17 +237,25 @@ class Normal(Distribution):
         self._check_rising(where, "minimum")
 
     def quantile(self, u: Floats) -> Any:
-        from scipy.special import log_ndtr, ndtri_exp
+        return _normal_above(self.minimum, u, self.mean, self.sd)
 
-        # Logarithms of the upper tail stay accurate however much is cut off.
-        kept = log_ndtr((self.mean - self.minimum) / self.sd)
-        return np.maximum(self.mean - self.sd * ndtri_exp(np.log1p(-u) + kept), self.minimum)
+    def quantile_beyond(self, age: float, u: float) -> Any:
+        return _normal_above(max(age, self.minimum), u, self.mean, self.sd)
 
 
 def _gamma_quantile(u: Floats, mean: float, shape: float) -> Any:
     from scipy.special import gammaincinv
 
     return gammaincinv(shape, u) * (mean / shape)
+
+
+def _gamma_beyond(age: float, u: float, mean: float, shape: float) -> Any:
+    from scipy.special import gammaincc, gammainccinv
+
+    scale = mean / shape
+    if longer := gammaincc(shape, age / scale) * (1 - u):
+        return max(gammainccinv(shape, longer) * scale, age)
+    return age - math.log1p(-u) * scale  # So far out, the tail is exponential.
 
 
 @dataclass(frozen=True, repr=False)
@@ -194,12 +269,16 @@ class Gamma(Distribution):
 
     mean: float
     sd: float
+    _lengths = ("mean", "sd")
 
     def check_parameters(self, where: str) -> None:
         self._check_positive(where, "mean", "sd")
 
     def quantile(self, u: Floats) -> Any:
         return _gamma_quantile(u, self.mean, (self.mean / self.sd) ** 2)
+
+    def quantile_beyond(self, age: float, u: float) -> Any:
+        return _gamma_beyond(age, u, self.mean, (self.mean / self.sd) ** 2)
 
 
 @dataclass(frozen=True, repr=False)
@@ -213,6 +292,7 @@ class Erlang(Distribution):
 
     mean: float
     k: int
+    _lengths = ("mean",)
 
     def check_parameters(self, where: str) -> None:
         self._check_positive(where, "mean")
@@ -220,6 +300,9 @@ class Erlang(Distribution):
 
     def quantile(self, u: Floats) -> Any:
         return _gamma_quantile(u, self.mean, self.k)
+
+    def quantile_beyond(self, age: float, u: float) -> Any:
+        return _gamma_beyond(age, u, self.mean, self.k)
 
 
 @dataclass(frozen=True, repr=False)
@@ -233,12 +316,20 @@ class Weibull(Distribution):
 
     shape: float
     scale: float
+    _lengths = ("scale",)
 
     def check_parameters(self, where: str) -> None:
         self._check_positive(where, "shape", "scale")
 
     def quantile(self, u: Floats) -> Any:
         return self.scale * (-np.log1p(-u)) ** (1 / self.shape)
+
+    def average(self) -> float:
+        return self.scale * math.gamma(1 + 1 / self.shape)
+
+    def quantile_beyond(self, age: float, u: float) -> Any:
+        hazard = (age / self.scale) ** self.shape - math.log1p(-u)
+        return max(self.scale * hazard ** (1 / self.shape), age)
 
 
 @dataclass(frozen=True, repr=False)
@@ -254,7 +345,7 @@ class Empirical(Distribution):
     def check_parameters(self, where: str) -> None:
         of_each = f"{where} observations: each"
         for value in values.sequence(f"{where} observations", self.observations):
-            values.not_negative(of_each, value)
+            values.duration(of_each, value)
 
     @cached_property
     def _sorted(self) -> Floats:
@@ -262,3 +353,9 @@ class Empirical(Distribution):
 
     def quantile(self, u: Floats) -> Any:
         return self._sorted[(u * len(self._sorted)).astype(int)]
+
+    def average(self) -> float:
+        return float(self._sorted.mean())
+
+    def scaled(self, factor: float) -> Quantity:
+        return Empirical([value * factor for value in self.observations])

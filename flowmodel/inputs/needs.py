@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, fields, is_dataclass, replace
-from functools import partial
+from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import Any, TypeAlias
 
 from flowmodel.entity import Entity
@@ -17,32 +17,64 @@ from flowmodel.inputs.staff import Pool
 from flowmodel.inputs.stock import Stock
 
 
+@dataclass(frozen=True, repr=False)
+class After(values.Described):
+    """In an ``AnyOf``, a pool that will do only once the entity has waited so long.
+
+    The entity keeps its place in line.
+
+    Args:
+        wait: How long it must have waited: a number or a timedelta.
+        pool: The pool.
+    """
+
+    wait: values.Length
+    pool: Pool
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not isinstance(self.pool, Pool):
+            raise values.refusal("After: pool", "a Pool, as in After(8, pool)", self.pool)
+        values.duration(f"After: the wait for {self.pool.label}", self.wait)
+
+
 @dataclass(frozen=True, init=False, repr=False)
-class AnyOf:
+class AnyOf(values.Described):
     """In ``needs``, members of the first of these pools that has enough free.
 
     Args:
-        *pools: In order of preference.
+        *pools: In order of preference. Each is a Pool, or ``After(wait, pool)``.
     """
 
-    pools: tuple[Pool, ...]
+    choices: tuple[Pool | After, ...]
 
-    def __init__(self, *pools: Pool) -> None:
+    def __init__(self, *pools: Pool | After) -> None:
         for pool in pools or [None]:
-            if not isinstance(pool, Pool):
-                raise values.refusal("Each argument of AnyOf", "a Pool", pool)
-        object.__setattr__(self, "pools", tuple(dict.fromkeys(pools)))
+            if not isinstance(pool, Pool | After):
+                raise values.refusal("Each argument of AnyOf", "a Pool or After(wait, pool)", pool)
+        object.__setattr__(self, "choices", tuple(dict.fromkeys(pools)))
+        if len(set(self.pools)) < len(self.pools):
+            raise ModelError(f"AnyOf({self.name}) has a pool with two waits. Name each pool once.")
+
+    @cached_property
+    def pools(self) -> tuple[Pool, ...]:
+        return tuple(each.pool if isinstance(each, After) else each for each in self.choices)
+
+    @cached_property
+    def waits(self) -> tuple[Any, ...]:
+        """For each pool, how long an entity must have waited before that pool will do."""
+        return tuple(each.wait if isinstance(each, After) else 0 for each in self.choices)
 
     @property
     def name(self) -> str:
         return " or ".join(pool.name for pool in self.pools)
 
     def __repr__(self) -> str:
-        return f"AnyOf({', '.join(map(repr, self.pools))})"
+        return f"AnyOf({', '.join(map(repr, self.choices))})"
 
 
 @dataclass(frozen=True)
-class Same:
+class Same(values.Described):
     """In ``needs``, the member of a pool who last served this entity.
 
     Any member will do if there was none, or while that one is off duty.
@@ -100,6 +132,8 @@ def _check_dict(where: str, needs: Any, allow_empty: bool = False) -> None:
         return
     owner, _, argument = where.rpartition(": ")
     for key, amount in values.mapping(where, needs, "{pool: 1}").items():
+        if isinstance(key, After):
+            raise ModelError(f"{where}: After goes inside AnyOf, as in AnyOf(a, After(8, b)).")
         if not isinstance(key, Pool | Stock | AnyOf | Same):
             expected = "a Pool, AnyOf(...), Same(...) or a Stock"
             raise values.refusal(f"{owner}: each key of {argument}", expected, key)
@@ -150,18 +184,17 @@ def in_words(needs: Needs | None) -> str:
 
 
 def swapped(value: Any, old: Pool | Stock, new: Pool | Stock) -> Any:
-    """A description with ``new`` wherever it had ``old``, or itself if it had none."""
-    if isinstance(value, Pool | Stock):
-        return new if value is old else value
-    if isinstance(value, AnyOf):
-        pools = [swapped(pool, old, new) for pool in value.pools]
-        return AnyOf(*pools) if old in value.pools else value
-    if isinstance(value, Mapping):
-        pairs = [(swapped(k, old, new), swapped(v, old, new)) for k, v in value.items()]
-        same = all(k is a and v is b for (k, v), (a, b) in zip(pairs, value.items(), strict=True))
-        return value if same else dict(pairs)
-    if isinstance(value, By | Same) or (is_dataclass(value) and hasattr(value, "needs")):
-        before = {field.name: getattr(value, field.name) for field in fields(value)}
-        after = swapped(before, old, new)
-        return value if after is before else replace(value, **after)  # type: ignore[type-var]
-    return value
+    """Descriptions with ``new`` wherever they had ``old``. What had none is returned itself.
+
+    What several of them share, they still share afterwards.
+    """
+    done: dict[int, Any] = {id(old): new}
+
+    def swap(item: Any) -> Any:
+        if not isinstance(item, values.Described):
+            return item
+        if id(item) not in done:
+            done[id(item)] = item.with_fields(**values.mapped(item.arguments(), swap))
+        return done[id(item)]
+
+    return values.mapped(value, swap)

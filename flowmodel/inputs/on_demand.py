@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from flowmodel.entity import Entity
+from flowmodel.errors import ModelError
 from flowmodel.inputs import values
 from flowmodel.inputs.patterns import Pattern, Series
 from flowmodel.inputs.streams import Stream
@@ -28,6 +29,11 @@ class OnDemand(Pattern):
     @property
     def endless(self) -> bool:
         return self.count is None
+
+    def scaled(self, factor: float) -> OnDemand:
+        if self.count is None:
+            raise ModelError("OnDemand() has no rate or count to multiply. Give it a count.")
+        return OnDemand(round(self.count * factor))
 
     def series(self, stream: Stream, latest: Callable[[], Entity]) -> Iterator[Series]:
         return iter(())

@@ -6,9 +6,10 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
+from datetime import timedelta
 from functools import cached_property
-from itertools import accumulate, cycle, islice, repeat
-from typing import Any
+from itertools import accumulate, cycle, islice, pairwise, repeat
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from flowmodel.entity import Entity
 from flowmodel.errors import ModelError
 from flowmodel.inputs import values
 from flowmodel.inputs.distributions import ALMOST_ONE, Distribution, Exponential
+from flowmodel.inputs.durations import scaled
 from flowmodel.inputs.quantities import (
     Duration,
     InOrder,
@@ -61,6 +63,21 @@ class Pattern(values.Described, ABC):
     def series(self, stream: Stream, latest: Callable[[], Entity]) -> Iterator[Series]:
         """The arrivals of a run that starts now. ``latest`` gives the last entity created."""
 
+    @abstractmethod
+    def scaled(self, factor: float) -> Pattern:
+        """The same pattern with ``factor`` times the arrivals, as nearly as whole numbers allow."""
+
+    def __mul__(self, factor: float) -> Pattern:
+        return self.scaled(values.positive(f"The factor that multiplies {self}", factor))
+
+    __rmul__ = __mul__
+
+
+def _scaled_counts(counts: Sequence[int], factor: float) -> list[int]:
+    """Rounds the running total, so that many small counts still grow by the factor."""
+    totals = (math.floor(total * factor + 0.5) for total in accumulate(counts, initial=0))
+    return [after - before for before, after in pairwise(totals)]
+
 
 class _InBlocks(Pattern):
     block: float | Sequence[float]
@@ -103,7 +120,7 @@ class _InBlocks(Pattern):
                 f"blocks; got {len(lengths)} lengths."
             )
         for length in lengths if isinstance(self.block, tuple) else [self.block]:
-            values.positive(f"{where} block", length)
+            values.positive_duration(f"{where} block", length)
 
     def _blocks(self, start: float) -> Iterator[tuple[int, float, float]]:
         """Each block's index, start and length, for as long as any arrival is still to come."""
@@ -141,6 +158,9 @@ class Counts(_InBlocks):
         for count in values.sequence(f"{where}: Counts' counts", self.counts):
             values.whole(of_each, count, 0, limits.ENTITIES_PER_BLOCK)
         self._check_blocks(f"{where}: Counts'")
+
+    def scaled(self, factor: float) -> Counts:
+        return self.with_fields(counts=_scaled_counts(self.counts, factor))
 
     def series(self, stream: Stream, latest: Callable[[], Entity]) -> Iterator[Series]:
         def times(start: float, length: float, count: int) -> Iterator[float]:
@@ -182,14 +202,20 @@ class Rates(_InBlocks):
     def check(self, where: str) -> None:
         for rate in values.sequence(f"{where}: Rates' rates", self.rates):
             values.not_negative(f"{where}: each of Rates' rates", rate)
-        values.positive(f"{where}: Rates' per", self.per)
+        values.positive_duration(f"{where}: Rates' per", self.per)
         self._check_blocks(f"{where}: Rates'")
+        blocks = self.block if isinstance(self.block, tuple) else (self.block,)
+        if any(isinstance(length, timedelta) for length in (self.per, *blocks)):
+            return
         most = max(self._means)
         if most > limits.ENTITIES_PER_BLOCK:
             raise ModelError(
                 f"{where}: Rates expects {most:,.0f} arrivals in one block, and the limit is "
                 f"{limits.ENTITIES_PER_BLOCK:,}. Check per=, or use shorter blocks."
             )
+
+    def scaled(self, factor: float) -> Rates:
+        return self.with_fields(rates=[rate * factor for rate in self.rates])
 
     def series(self, stream: Stream, latest: Callable[[], Entity]) -> Iterator[Series]:
         def times() -> Iterator[float]:
@@ -227,6 +253,7 @@ class Every(Pattern):
     _: KW_ONLY
     first: float | None = None
     count: int | None = None
+    moment_fields: ClassVar = {"first": "from"}
 
     @property
     def endless(self) -> bool:
@@ -235,7 +262,7 @@ class Every(Pattern):
     def check(self, where: str) -> None:
         check_quantity(f"{where}: Every's gap", self.gap)
         if self.first is not None:
-            values.not_negative(f"{where}: Every's first", self.first)
+            values.moment(f"{where}: Every's first", self.first)
         if self.count is not None:
             values.whole(f"{where}: Every's count", self.count)
         always_zero = self._mean_gap == 0
@@ -244,12 +271,18 @@ class Every(Pattern):
         if self.count is not None and always_zero:
             check_group_size(f"{where}: with a gap of 0, Every's count", self.count)
 
+    def scaled(self, factor: float) -> Every:
+        count = self.count and _scaled_counts([self.count], factor)[0]
+        return self.with_fields(gap=scaled(self.gap, 1 / factor), count=count)
+
     @cached_property
     def _mean_gap(self) -> float:
         """At least the mean gap, and infinite if only a run would show it."""
         if values.is_number(self.gap):
             return float(self.gap)  # type: ignore[arg-type]
         gap = self.gap
+        if isinstance(gap, Distribution) and gap.has_timedeltas:
+            return math.inf
         quantile = gap.quantile if isinstance(gap, Distribution) else scipy_quantile(gap)
         if quantile is None:
             return math.inf
@@ -301,7 +334,7 @@ class At(Pattern):
     """Arrivals at given times, as in a timetable.
 
     Args:
-        times: Numbers in the model's unit, in any order. Equal times keep the order given.
+        times: Numbers, clock text or dates, in any order. Equal times keep the order given.
         groups: How many entities come at each time, in place of the ``group`` of the Arrivals.
         attributes: For each attribute's name, a list with its value at each time.
     """
@@ -310,6 +343,7 @@ class At(Pattern):
     _: KW_ONLY
     groups: Sequence[int] | None = None
     attributes: Mapping[str, Sequence[Any]] | None = None
+    moment_fields: ClassVar = {"times": "from"}
 
     @property
     def endless(self) -> bool:
@@ -318,7 +352,7 @@ class At(Pattern):
     def check(self, where: str) -> None:
         of_each = f"{where}: each of At's times"
         for time in values.sequence(f"{where}: At's times", self.times, may_be_empty=True):
-            values.not_negative(of_each, time)
+            values.moment(of_each, time)
         columns = [] if self.groups is None else [("groups", self.groups)]
         if not values.is_empty(self.attributes):
             example = '{"kind": ["a", "b"]}'
@@ -329,6 +363,16 @@ class At(Pattern):
                 raise values.refusal(f"{where}: At's {name}", expected, column)
         for size in self.groups or ():
             check_group_size(f"{where}: each of At's groups", size)
+
+    def scaled(self, factor: float) -> At:
+        if self.groups is not None:
+            return self.with_fields(groups=_scaled_counts(self.groups, factor))
+        copies = _scaled_counts([1] * len(self.times), factor)
+        rows = [row for row, number in enumerate(copies) for _ in range(number)]
+        columns = self.attributes and {
+            name: [column[row] for row in rows] for name, column in self.attributes.items()
+        }
+        return self.with_fields(times=[self.times[row] for row in rows], attributes=columns)
 
     def expected(self, until: float) -> float:
         sizes = zip(self.times, self.groups or repeat(1), strict=False)

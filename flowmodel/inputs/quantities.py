@@ -9,8 +9,9 @@ from abc import ABC, abstractmethod
 from bisect import bisect_left
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import partial
-from itertools import repeat
+from itertools import accumulate, repeat
 from typing import Any, Protocol, TypeAlias
 
 import numpy as np
@@ -22,6 +23,10 @@ from flowmodel.inputs.streams import Stream
 
 Sampler = Callable[[Entity], Any]
 ValueCheck = Callable[[str, Any], object]
+#: Gives the whole of an entity's duration, on condition that it has lasted so long already.
+AgedSampler = Callable[[Entity, float], float]
+
+_TRIES = 10_000
 
 
 class SciPyDistribution(Protocol):
@@ -42,15 +47,52 @@ class Quantity(values.Described, ABC):
     def sampler(self, stream: Stream) -> Sampler:
         """A function of the entity that gives the values of one run."""
 
+    def average(self) -> float | None:
+        """The mean, if it is known and the same for every entity and moment."""
+        return None
 
-Duration: TypeAlias = float | Quantity | Callable[[Entity], float] | SciPyDistribution
+    def mean_reader(self, stream: Stream) -> Sampler:
+        """A function of the entity that gives the mean, where ``average`` gives none."""
+
+        def refuse(entity: Entity) -> float:
+            raise ModelError(
+                f"{stream.context(entity)}: the mean of {self} is not known. Use a distribution, "
+                "or draw an attribute and read that with a function."
+            )
+
+        return refuse
+
+    def aged_sampler(self, stream: Stream) -> AgedSampler:
+        """Draws durations given their age. Where none lasts that long, it gives a shorter one."""
+        sample = duration_sampler(self, stream)
+
+        def first_long_enough(entity: Entity, age: float) -> float:
+            for _ in range(_TRIES):
+                if (whole := sample(entity)) >= age:
+                    break
+            return whole
+
+        return first_long_enough
+
+    def scaled(self, factor: float) -> Quantity:
+        from flowmodel.inputs.durations import Scaled
+
+        return Scaled(self, factor)
+
+    def __mul__(self, factor: float) -> Quantity:
+        return self.scaled(values.positive(f"The factor that multiplies {self}", factor))
+
+    __rmul__ = __mul__
+
+
+Duration: TypeAlias = float | timedelta | Quantity | Callable[[Entity], float] | SciPyDistribution
 
 
 def anything(where: str, value: Any) -> None:
     """The check for an attribute, which may have any value."""
 
 
-def check_quantity(where: str, spec: Any, each: ValueCheck = values.not_negative) -> None:
+def check_quantity(where: str, spec: Any, each: ValueCheck = values.duration) -> None:
     if isinstance(spec, type) and issubclass(spec, Quantity):
         raise ModelError(f"{where}: {spec.__name__} needs arguments, as in {spec.__name__}(...).")
     if isinstance(spec, Quantity):
@@ -136,7 +178,7 @@ def kind_reader(attribute: str, stream: Stream) -> Callable[[Entity], Hashable]:
 def maybe_endless(where: str, value: Any) -> float:
     """The check for a patience or timeout, where infinity means none."""
     endless = isinstance(value, float) and value == math.inf
-    return math.inf if endless else values.not_negative(where, value)
+    return math.inf if endless else values.duration(where, value)
 
 
 def duration_sampler(
@@ -201,6 +243,16 @@ class InOrder(Quantity):
 
         return sample
 
+    def average(self) -> float | None:
+        return math.fsum(self.values) / len(self.values) if self.values else None
+
+    def aged_sampler(self, stream: Stream) -> AgedSampler:
+        sample = self.sampler(stream)
+        return lambda entity, age: sample(entity)
+
+    def scaled(self, factor: float) -> Quantity:
+        return InOrder([value * factor for value in self.values])
+
 
 @dataclass(frozen=True, repr=False)
 class Pick(Quantity):
@@ -224,3 +276,30 @@ class Pick(Quantity):
         cumulative = values.shares(stream.where, self.shares.values())
         uniforms = stream.transformed()
         return lambda entity: options[bisect_left(cumulative, next(uniforms))]
+
+    def average(self) -> float:
+        return math.fsum(value * share for value, share in self.shares.items())
+
+    def aged_sampler(self, stream: Stream) -> AgedSampler:
+        possible = {value: share for value, share in self.shares.items() if share}
+        uniforms = stream.transformed()
+
+        def sample(entity: Entity, age: float) -> float:
+            longer = [value for value in possible if value > age] or [max(possible)]
+            cumulative = list(accumulate(possible[value] for value in longer))
+            return float(longer[bisect_left(cumulative, next(uniforms) * cumulative[-1])])
+
+        return sample
+
+    def converted(self, change: Callable[[Any], Any]) -> Pick:
+        """A Pick among the changed values, or itself if none changes."""
+        pairs = [(change(value), value) for value in self.shares]
+        if all(new is old for new, old in pairs):
+            return self
+        shares: dict[Any, float] = {}
+        for new, old in pairs:
+            shares[new] = shares.get(new, 0) + self.shares[old]
+        return Pick(shares)
+
+    def scaled(self, factor: float) -> Quantity:
+        return self.converted(lambda value: value * factor)

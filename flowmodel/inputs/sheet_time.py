@@ -14,13 +14,6 @@ Input = TypeVar("Input")
 
 
 @dataclass(frozen=True)
-class _Undated(Timescale):
-    """A timescale whose time 0 has a time of day, but no date."""
-
-    time_of_day: time | None = None
-
-
-@dataclass(frozen=True)
 class SheetTime:
     """The unit of a sheet's times, and time 0 as a moment, as a time of day, or unknown."""
 
@@ -36,7 +29,7 @@ class SheetTime:
     @property
     def timescale(self) -> Timescale:
         if isinstance(self.zero, time):
-            return _Undated(self.unit, None, self.zero)
+            return Timescale(self.unit, None, self.zero)
         return Timescale(self.unit, self.zero)
 
 
@@ -64,15 +57,14 @@ def agreed_timescale(given: Timescale, items: Iterable[Any]) -> Timescale:
                 time_of_day = (zero_from, zero.time()) if zero else (sheet.source, sheet.zero)
             _check_zero(read, sheet.zero, *time_of_day)
     if zero is None and time_of_day is not None:
-        return _Undated(unit, None, time_of_day[1])
+        return Timescale(unit, None, time_of_day[1])
     return Timescale(unit, zero)
 
 
 def check_one_time_axis(shown: Timescale, added: Timescale) -> None:
     """Without both dates, one flow cannot be shifted onto the other's clock, so they must agree."""
     first, second = (
-        scale.start.time() if scale.start else getattr(scale, "time_of_day", None)
-        for scale in (shown, added)
+        scale.start.time() if scale.start else scale.time_of_day for scale in (shown, added)
     )
     if not (shown.start and added.start) and first is not None and second is not None:
         _check_zero("This run or log has", second, "the plot", first)

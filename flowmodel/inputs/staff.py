@@ -3,81 +3,134 @@
 from __future__ import annotations
 
 import math
+from abc import ABC, abstractmethod
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property, lru_cache
-from itertools import accumulate, count
-from typing import Literal
+from itertools import accumulate, groupby, pairwise, takewhile
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from flowmodel import limits
 from flowmodel.errors import ModelError
 from flowmodel.inputs import values
 from flowmodel.inputs.looks import Look, check_icon
 from flowmodel.inputs.quantities import Duration, check_quantity
+from flowmodel.inputs.schedules import Schedule
 
-Preempt = Literal["resume", "restart", "resample"] | None
-PREEMPT = (None, "resume", "restart", "resample")
+if TYPE_CHECKING:
+    from flowmodel.inputs.downtime import Failures
+
+Preempt = Literal["resume", "restart", "resample", "lose"] | None
+PREEMPT = (None, "resume", "restart", "resample", "lose")
+InProgress = Literal["finish", "pause", "fit"]
 
 
-@dataclass(frozen=True, repr=False)
-class Shifts(values.Described):
-    """How many are on duty from each time on: ``Shifts({0: 2, 240: 0, 270: 3}, cycle=480)``.
+class Staffing(values.Described, ABC):
+    """How many are on duty when: the base of Shifts and Roster. Infinity stands for unlimited."""
 
-    Args:
-        levels: The number on duty from each time, or None for unlimited.
-        cycle: The time after which they repeat. Without one, the last level stays.
-        in_progress: Whether a job whose server goes off duty is to "finish" as overtime, or to
-            "pause".
-    """
+    in_progress: InProgress
 
-    levels: Mapping[float, int | None]
-    _: KW_ONLY
-    cycle: float | None = None
-    in_progress: Literal["finish", "pause"] = "finish"
+    if TYPE_CHECKING:
 
-    def check(self, where: str) -> None:
-        values.mapping(f"{where}: Shifts' levels", self.levels, "{0: 2, 240: 1}")
-        for time, level in self.levels.items():
-            values.not_negative(f"{where}: each time in Shifts", time)
-            if level is not None:
-                also = ", or None for unlimited"
-                values.whole(
-                    f"{where}: the level of Shifts at {time}", level, 0, limits.SERVERS, also
-                )
-        values.one_of(f"{where}: Shifts' in_progress", self.in_progress, "finish", "pause")
-        if self.cycle is not None:
-            latest = max(self.levels)
-            if values.positive(f"{where}: Shifts' cycle", self.cycle) <= latest:
-                raise values.refusal(f"{where}: Shifts' cycle", f"above {latest}", self.cycle)
-        if not self.highest:
-            raise ModelError(f"{where}: nobody is ever on duty in {self}. Raise a level above 0.")
+        @property
+        def levels(self) -> Mapping[Any, int | None]:
+            """The number on duty from each time on, in an ordinary cycle."""
 
-    @cached_property
-    def _steps(self) -> list[tuple[float, float]]:
-        """The levels in order of time, with infinity for unlimited."""
-        return sorted((t, math.inf if n is None else int(n)) for t, n in self.levels.items())
+        @property
+        def cycle(self) -> Any: ...
+
+    @abstractmethod
+    def check(self, where: str) -> None: ...
 
     @property
-    def highest(self) -> float:
-        return max(level for _, level in self._steps)
+    @abstractmethod
+    def opening(self) -> float:
+        """The level at time 0."""
+
+    @abstractmethod
+    def changes(self) -> Iterator[tuple[float, float]]:
+        """Each time after 0 at which a level starts, and that level."""
+
+    @property
+    @abstractmethod
+    def highest(self) -> float: ...
+
+    @abstractmethod
+    def highest_after(self, time: float) -> float:
+        """The highest of the levels that start after this time."""
+
+    @property
+    @abstractmethod
+    def longest_stretch(self) -> float:
+        """The longest that one person works with no break or end of shift."""
 
     @property
     def highest_number(self) -> int | None:
         """The highest level, or None if one is unlimited."""
         return None if self.highest == math.inf else int(self.highest)
 
+    def steps(self, until: float) -> list[tuple[float, float]]:
+        """Time 0 and each later time before ``until`` at which a level starts, with that level."""
+        return [(0.0, self.opening), *takewhile(lambda step: step[0] < until, self.changes())]
+
+    def duty_time(self, start: float, end: float) -> float:
+        """The planned time on duty between two times, summed over all who work."""
+        spans = pairwise([*self.steps(end), (end, 0)])
+        return math.fsum(n * (b - max(a, start)) for (a, n), (b, _) in spans if b > max(a, start))
+
+    def paid_time(self, start: float, end: float) -> float:
+        """That time and the breaks."""
+        return self.duty_time(start, end)
+
+
+@dataclass(frozen=True, repr=False)
+class Shifts(Staffing, Schedule):
+    """How many are on duty from each time on: ``Shifts({0: 2, 240: 0, 270: 3}, cycle=480)``.
+
+    Args:
+        levels: The number on duty from each time, or None for unlimited. A time is a number, a
+            date, or clock text such as "08:00" or "Mon-Fri 08:00", which repeats daily or weekly.
+        cycle: The time after which they repeat. Without one, the last level stays.
+        in_progress: Whether a job whose server goes off duty is to "finish" as overtime or to
+            "pause", or may only start if it will "fit" in before then.
+    """
+
+    levels: Mapping[Any, int | None]
+    _: KW_ONLY
+    cycle: Any = None
+    in_progress: InProgress = "finish"
+    table_field = "levels"
+
+    def check(self, where: str) -> None:
+        self.check_times(where, "{0: 2, 240: 1}")
+        for time, level in self.levels.items():
+            if level is not None:
+                also = ", or None for unlimited"
+                values.whole(
+                    f"{where}: the level of Shifts at {time}", level, 0, limits.SERVERS, also
+                )
+        values.one_of(f"{where}: Shifts' in_progress", self.in_progress, *get_args(InProgress))
+        if not self.highest:
+            raise ModelError(f"{where}: nobody is ever on duty in {self}. Raise a level above 0.")
+
+    @cached_property
+    def _steps(self) -> list[tuple[float, float]]:
+        return sorted((t, math.inf if n is None else int(n)) for t, n in self.levels.items())
+
+    @cached_property
+    def highest(self) -> float:
+        return max(math.inf if n is None else int(n) for n in self.levels.values())
+
     @property
     def opening(self) -> float:
-        """The level at time 0. Before the first time given, that is 0 or the last cycle's."""
+        """Before the first time given, the level is 0 or the last cycle's."""
         if self._steps[0][0] == 0:
             return self._steps[0][1]
         return 0 if self.cycle is None else self._steps[-1][1]
 
     def changes(self) -> Iterator[tuple[float, float]]:
-        """Each time after 0 at which a level starts, and that level."""
-        for start in [0.0] if self.cycle is None else (n * self.cycle for n in count()):
-            yield from ((float(start + t), level) for t, level in self._steps if start + t > 0)
+        return (step for step in self.repeated(self._steps) if step[0] > 0)
 
     @cached_property
     def _highest_from(self) -> list[float]:
@@ -88,9 +141,20 @@ class Shifts(values.Described):
         passed = 0 if self.cycle else bisect_right(self._steps, (time, math.inf))
         return self._highest_from[passed]
 
+    @cached_property
+    def longest_stretch(self) -> float:
+        """One person can stay for as long as the level is above 0."""
+        steps = self._steps
+        if all(level for _, level in steps) or (self.cycle is None and steps[-1][1]):
+            return math.inf
+        if self.cycle is not None:
+            steps = steps + [(time + self.cycle, level) for time, level in steps]
+        starts = [next(run) for _, run in groupby(steps, lambda step: step[1] > 0)]
+        return max(end - start for (start, level), (end, _) in pairwise(starts) if level)
 
-def as_shifts(level: int | Shifts) -> Shifts:
-    return level if isinstance(level, Shifts) else _constant(level)
+
+def as_shifts(level: int | Staffing) -> Staffing:
+    return level if isinstance(level, Staffing) else _constant(level)
 
 
 @lru_cache(256)
@@ -104,11 +168,12 @@ class Pool(values.Described):
 
     Args:
         name: Unique in the model.
-        size: How many members it has: a number, or Shifts.
+        size: How many members it has: a number, Shifts or a Roster.
         strict: Whether nobody may pass a waiting request that ranks ahead, even one that is short
             of something else.
         preempt: If given, a job of lower ``priority`` takes members from running jobs, which later
-            "resume", "restart" or "resample".
+            "resume", "restart" or "resample", or whose entities we "lose".
+        failures: How its members break down: Failures, or a list of those.
         cost: For each member and unit of time on duty.
         icon: How the replay draws a member: a name such as "person", or an emoji.
         speed: If given, members have positions on the floor, and travel to where they are needed.
@@ -119,10 +184,11 @@ class Pool(values.Described):
     """
 
     name: str
-    size: int | Shifts
+    size: int | Staffing
     _: KW_ONLY
     strict: bool = False
     preempt: Preempt = None
+    failures: Failures | Sequence[Failures] | None = None
     cost: float | None = None
     icon: str | None = None
     speed: Duration | None = None
@@ -139,10 +205,24 @@ class Pool(values.Described):
         values.one_of(f"{self.label}: preempt", self.preempt, *PREEMPT)
         if self.cost is not None:
             values.not_negative(f"{self.label}: cost", self.cost)
-        if isinstance(self.size, Shifts):
+        if isinstance(self.size, Staffing):
             self.size.check(f"{self.label}: size")
         else:
-            values.whole(f"{self.label}: size", self.size, 1, limits.SERVERS, ", or Shifts")
+            also = ", or Shifts or a Roster"
+            values.whole(f"{self.label}: size", self.size, 1, limits.SERVERS, also)
+        if self.failure_modes and self.most_servers is None:
+            raise ModelError(f"{self.label}: failures is for each member, so limit every level.")
+
+    @property
+    def failure_modes(self) -> Mapping[str, Failures]:
+        from flowmodel.inputs.downtime import failure_modes  # A repair's crew is a Pool in turn.
+
+        return failure_modes(f"{self.label}: failures", self.failures)
+
+    @property
+    def all_needs(self) -> Sequence[Any]:
+        """What the repairs of its members need."""
+        return [mode.needs for mode in self.failure_modes.values()]
 
     def _check_motion(self) -> None:
         values.one_of(f"{self.label}: go_home", self.go_home, True, False)
@@ -169,7 +249,7 @@ class Pool(values.Described):
         return f'Pool "{self.name}"'
 
     @property
-    def shifts(self) -> Shifts:
+    def shifts(self) -> Staffing:
         return as_shifts(self.size)
 
     @property
@@ -183,5 +263,5 @@ class Pool(values.Described):
     @property
     def look(self) -> Look:
         summary = "Pool" if self.most_servers is None else f"Pool of {self.most_servers:,}"
-        summary += ", in shifts" * isinstance(self.size, Shifts)
+        summary += ", in shifts" * isinstance(self.size, Staffing)
         return Look("pool", summary, icon=self.icon)

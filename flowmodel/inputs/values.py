@@ -2,20 +2,28 @@
 
 from __future__ import annotations
 
+import copy
 import math
 import sys
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import MISSING, Field, fields
 from datetime import date, time, timedelta
 from fractions import Fraction
+from functools import cached_property
 from itertools import islice
 from numbers import Real
-from typing import Any
+from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 
 from flowmodel import limits
 from flowmodel.errors import ModelError, brief, listed
+from flowmodel.timescale import Timescale, clock_time, dated, not_a_moment
+
+#: A model time: a number, clock text, a date, or a timedelta since time 0.
+Moment: TypeAlias = float | str | date | time | timedelta
+#: A fixed length of time.
+Length: TypeAlias = float | timedelta
 
 _LARGEST = sys.float_info.max
 _BELOW_MICROSECONDS = ("ns", "ps", "fs", "as")
@@ -26,6 +34,9 @@ class Described:
 
     Descriptions are checked by the component that uses them, so that a message can name it.
     """
+
+    #: The arguments that are a moment or a list of them, and which side of time 0 clock text means.
+    moment_fields: ClassVar[Mapping[str, Any]] = {}
 
     def __post_init__(self) -> None:
         label = getattr(self, "label", None)
@@ -42,6 +53,32 @@ class Described:
     def _fields(self) -> list[Field[Any]]:
         return sorted(fields(self), key=lambda field: bool(field.kw_only))  # type: ignore[arg-type]
 
+    def arguments(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in self._fields()}
+
+    def with_fields(self, **changes: Any) -> Self:
+        """A copy with other arguments, or itself if they are the very ones that it has."""
+        if all(getattr(self, name) is value for name, value in changes.items()):
+            return self
+        duplicate = copy.copy(self)
+        for name in vars(self):
+            if isinstance(getattr(type(self), name, None), cached_property):
+                del vars(duplicate)[name]
+        vars(duplicate).update(changes)
+        duplicate.__post_init__()
+        return duplicate
+
+    def on_calendar(self, where: str, timescale: Timescale) -> Self:
+        """A copy in which clock text and dates are model times, or itself if it has none."""
+        changes = {}
+        for name, side in self.moment_fields.items():
+            at = f"{where}: {name}"
+            changes[name] = mapped(
+                getattr(self, name),
+                lambda value: timescale.time_of(at, value, side),  # noqa: B023 (called at once)
+            )
+        return self.with_fields(**changes)
+
     def settings(self) -> dict[str, Any]:
         """The arguments that differ from their defaults, positional ones first."""
         found = {}
@@ -54,6 +91,26 @@ class Described:
     def __repr__(self) -> str:
         given = ", ".join(f"{name}={brief(value)}" for name, value in self.settings().items())
         return f"{type(self).__name__}({given})"
+
+
+def mapped(value: Any, change: Callable[[Any], Any]) -> Any:
+    """``change`` applied to all that nested tuples and dicts hold, and to descriptions as keys.
+
+    A tuple or dict in which nothing changes is returned itself. Plain numbers never change.
+    """
+    if isinstance(value, tuple):
+        if set(map(type, value)) <= {int, float}:
+            return value
+        new = tuple(mapped(item, change) for item in value)
+        return value if all(a is b for a, b in zip(new, value, strict=True)) else new
+    if isinstance(value, dict):
+        pairs = [
+            (change(key) if isinstance(key, Described) else key, mapped(item, change))
+            for key, item in value.items()
+        ]
+        same = all(k is a and v is b for (k, v), (a, b) in zip(pairs, value.items(), strict=True))
+        return value if same else dict(pairs)
+    return change(value)
 
 
 def _copied(where: str, value: Any) -> Any:
@@ -109,21 +166,7 @@ def _check_length(where: str, length: int) -> None:
 
 
 def refusal(where: str, expected: str, value: object) -> ModelError:
-    return ModelError(f"{where} must be {expected}; got {brief(value)}.{_time_advice(value)}")
-
-
-def _time_advice(value: object) -> str:
-    if isinstance(value, timedelta | np.timedelta64):
-        return (
-            " A timedelta must become a number of the model's time_unit: for minutes, divide it "
-            "by timedelta(minutes=1), or an array by np.timedelta64(1, 'm')."
-        )
-    if isinstance(value, date | time | np.datetime64):
-        return (
-            " A date or clock time must become the time since the model's start_time: for "
-            "minutes, (when - start) / timedelta(minutes=1). read_arrivals does that for a table."
-        )
-    return ""
+    return ModelError(f"{where} must be {expected}; got {brief(value)}.")
 
 
 def is_number(value: Any) -> bool:
@@ -155,6 +198,28 @@ def positive(where: str, value: Any) -> float:
     if is_number(value) and 0 < value < math.inf:
         return float(value)
     raise refusal(where, "a finite number above 0", value)
+
+
+def duration(where: str, value: Any) -> float:
+    """A length of time of at least 0. A timedelta gives seconds, since the unit is not known."""
+    if isinstance(value, timedelta) and value >= timedelta(0):
+        return value.total_seconds()
+    return not_negative(where, value)
+
+
+def positive_duration(where: str, value: Any) -> float:
+    if isinstance(value, timedelta) and value > timedelta(0):
+        return value.total_seconds()
+    return positive(where, value)
+
+
+def moment(where: str, value: Any, number: Callable[[str, Any], float] = not_negative) -> None:
+    """A model time. One that is not a number is checked again once the Model has converted it."""
+    if isinstance(value, str | date | time | np.datetime64):
+        if not (clock_time(value) or dated(value)):
+            raise not_a_moment(where, value)
+    elif not isinstance(value, timedelta):
+        number(where, value)
 
 
 def whole(where: str, value: Any, least: int = 0, most: float = math.inf, also: str = "") -> int:
