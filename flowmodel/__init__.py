@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from flowmodel._extensions import compiled
 from flowmodel.components.arrivals import Arrivals
 from flowmodel.components.assemble import Assemble
 from flowmodel.components.batch import Batch, Unbatch
@@ -183,6 +184,7 @@ __all__ = [
     "__version__",
     "assert_same_trace",
     "compare",
+    "compiled",
     "fit",
     "read_arrivals",
     "read_observed",

@@ -133,7 +133,10 @@ def test_a_routing_knows_each_step_and_the_work_left():
         (fm.Rates([2, 4], block=60), fm.Rates([3, 6], block=60)),
         (fm.Counts([1, 1, 0, 1, 1], 60), fm.Counts([2, 1, 0, 2, 1], 60)),
         (fm.Every(fm.Exponential(3), count=10), fm.Every(fm.Exponential(2), count=15)),
-        (fm.At([1, 2], attributes={"k": ["a", "b"]}), fm.At([1, 1, 2], attributes={"k": ["a", "a", "b"]})),
+        (
+            fm.At([1, 2], attributes={"k": ["a", "b"]}),
+            fm.At([1, 1, 2], attributes={"k": ["a", "a", "b"]}),
+        ),
         (fm.At([1, 2], groups=[2, 4]), fm.At([1, 2], groups=[3, 6])),
         (fm.OnDemand(10), fm.OnDemand(15)),
     ],

@@ -40,4 +40,7 @@ def test_a_run_keeps_its_numbers():
     )
     visits = model.run(1000, seed=7).visits()
     served = visits[visits["component"] == "out"]
-    assert (len(served), served["entered"].sum()) == (487, pytest.approx(247986.83943458588, rel=1e-12))
+    assert (len(served), served["entered"].sum()) == (
+        487,
+        pytest.approx(247986.83943458588, rel=1e-12),
+    )
