@@ -14,6 +14,7 @@ from flowmodel.inputs.tables.header import Wanted, column_names, key
 from flowmodel.inputs.tables.table import Column
 from flowmodel.sheets.attributes import chosen_attributes, read_attributes, unnamed_columns
 from flowmodel.sheets.body import body
+from flowmodel.sheets.dates import day_column
 from flowmodel.sheets.events import event_times
 from flowmodel.sheets.numbers import Numbers, read_or_zero
 from flowmodel.sheets.selection import Where, chosen_rows, columns_tested
@@ -48,15 +49,18 @@ def read_arrivals(
             attribute and those columns: with ``{"kind": ["Residents", "Visitors"]}``, each
             entity's ``kind`` is the name of the column that counted it.
         attributes: The columns to keep as attributes, under the names as given here. By default
-            all the others are kept, named in lower case.
+            all the others are kept, named in lower case. Dates become model times, as a due date
+            must be, and lengths of time such as 0:30:00 become numbers in the model's unit.
         where: Read only the rows that have these values, as in ``{"Berth": "East"}``. A list
             stands for any of its values.
         date: A separate column of dates or weekdays.
         numbers: What a time means that is a plain number: a unit such as "min" for the time
-            since time 0, "hour of day" for 14.5, "hhmm" for 1430 or "hh.mm" for 14.30.
+            since time 0, "hour of day" for 14.5, "hhmm" for 1430, "hh.mm" for 14.30 and
+            14.30.05, or "excel" for Excel's dates, such as 46083.25.
         day_first: Whether 02/03/2026 is in March, if no row shows it.
         decimal: The decimal mark, "." or ",", if no number shows it.
-        sheet: Which sheet of a workbook to read, if several have the columns.
+        sheet: Which sheet of a workbook to read, if several have the columns. With "all", a
+            sheet that is named by a date gives that date to its times of day.
         encoding: That of a CSV file.
 
     Returns:
@@ -70,7 +74,7 @@ def read_arrivals(
     table = chosen_rows(table, where, decimal)
     timeline = Timeline(
         [table[time]],
-        None if date is None else table[date],
+        day_column(table, date),
         time_unit=time_unit,
         start_time=start_time,
         numbers=numbers,
@@ -82,7 +86,7 @@ def read_arrivals(
         raise timeline.before_zero(table[time], int((found < 0).argmax()))
     times = found.tolist()
     sizes = _sizes([table[name] for name in counted], decimal, blanks=kind is not None)
-    columns = read_attributes(table, attributes, used, decimal)
+    columns = read_attributes(table, attributes, used, decimal, timeline)
     if kind is None:
         pattern = At(times, groups=sizes[0] if sizes else None, attributes=columns or None)
     else:

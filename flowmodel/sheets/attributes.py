@@ -5,17 +5,23 @@ from __future__ import annotations
 import math
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta
 from typing import Any
 
 from flowmodel.inputs import values
-from flowmodel.inputs.tables.header import tidy
+from flowmodel.inputs.tables.header import is_blank, tidy
 from flowmodel.inputs.tables.table import Column, Table
-from flowmodel.sheets.numbers import Numbers
+from flowmodel.sheets.durations import evident_seconds
+from flowmodel.sheets.numbers import Numbers, is_plain_number, says_nothing
+from flowmodel.sheets.timeline import Timeline
 
 _TRUTHS = {"true": True, "false": False}
 #: Digits that are a code, since a number would lose their leading zero or their last digits.
 _CODE = re.compile(r"0\d+|\d{16,}")
+_DECIMAL = re.compile(r"\s*\d+[.,]\d+\s*")
+#: If all of a column's times are between these, in seconds, they are more likely times of day.
+_DAWN, _MIDNIGHT = 5 * 3600, 24 * 3600
 
 
 def chosen_attributes(attributes: Sequence[str] | None) -> list[str]:
@@ -35,30 +41,65 @@ def unnamed_columns(
 
 
 def read_attributes(
-    table: Table, chosen: Sequence[str] | None, used: Sequence[str], decimal: str | None
+    table: Table,
+    chosen: Sequence[str] | None,
+    used: Sequence[str],
+    decimal: str | None,
+    timeline: Timeline | None = None,
 ) -> dict[str, list[Any]]:
-    """The chosen columns under the names given, or else all unused ones in lower case."""
-    names = map(tidy, table.others(used)) if chosen is None else chosen
-    return {name: attribute_values(table[name], decimal) for name in names}
+    """The chosen columns under the names given, or else all unused ones in lower case.
+
+    With a ``timeline`` they are for a model, which needs dates and lengths of time as numbers.
+    """
+    found = {}
+    for name in map(tidy, table.others(used)) if chosen is None else chosen:
+        column = table[name]
+        found[name] = attribute_values(column, decimal, as_text=holds_codes(column))
+        for times in _times(column, timeline) if timeline else ():
+            found[name] = [a if t is None else t for a, t in zip(found[name], times, strict=True)]
+    return found
 
 
-def attribute_values(column: Column, decimal: str | None) -> list[Any]:
+def _times(column: Column, timeline: Timeline) -> Iterator[list[float | None]]:
+    """The column's dates, and then its lengths of time, with None for any other cell."""
+    if isinstance(timeline.zero, datetime):
+        yield timeline.model_times(column)
+    lengths = column.read(evident_seconds, blank=None)
+    pairs = zip(lengths, column.cells, strict=True)
+    if any(
+        isinstance(cell, timedelta) or not _DAWN <= length < _MIDNIGHT
+        for length, cell in pairs
+        if length is not None
+    ):
+        yield [length and length / timeline.unit_seconds for length in lengths]
+
+
+def holds_codes(column: Column) -> bool:
+    """Whether numbers would confuse two of the column's cells, such as 4711.1 and 4711.10."""
+    cells = (column.table.whole or column.table).cells[column.position]
+    texts = {cell for cell in cells if isinstance(cell, str)}
+    decimals = {text.strip() for text in texts if _DECIMAL.fullmatch(text)}
+    return len({text.rstrip("0") for text in decimals}) < len(decimals)
+
+
+def attribute_values(column: Column, decimal: str | None, *, as_text: bool) -> list[Any]:
     """Text becomes what Excel would make of it, so a workbook and its CSV give the same."""
     numbers = Numbers([column], decimal)
-    known: dict[str, Any] = {}
-
-    def from_text(cell: str) -> Any:
-        text = unicodedata.normalize("NFC", cell).replace("\xa0", " ").strip()
-        number = None if _CODE.fullmatch(text) else numbers.value(text)
-        if number is None or not math.isfinite(number):
-            return _TRUTHS.get(text.lower(), text)
-        return int(number) if number.is_integer() else number
+    # NA is missing among numbers, but among words it may be North America.
+    texts = {cell for cell in column.cells if isinstance(cell, str) and not is_blank(cell)}
+    marks = set(filter(says_nothing, texts))
+    numeric = marks and all(map(is_plain_number, texts - marks))
+    numeric = numeric and any(map(is_plain_number, column.cells))
 
     def value(cell: Any) -> Any:
         if not isinstance(cell, str):
-            return cell
-        if cell not in known:
-            known[cell] = from_text(cell)
-        return known[cell]
+            return str(cell) if as_text else cell
+        if numeric and cell in marks:
+            return math.nan
+        text = unicodedata.normalize("NFC", cell).replace("\xa0", " ").strip()
+        number = None if as_text or _CODE.fullmatch(text) else numbers.value(text)
+        if number is None or not math.isfinite(number):
+            return _TRUTHS.get(text.lower(), text)
+        return int(number) if number.is_integer() else number
 
     return column.read(value, blank=math.nan)

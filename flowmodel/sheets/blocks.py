@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from flowmodel.errors import ModelError
 from flowmodel.inputs import values
@@ -56,6 +57,59 @@ class Schedule:
                 )
         return list(periods)
 
+    def missing_closed(self, periods: list[Period], last_too: bool) -> list[Period]:
+        """Exports leave out the hours in which nobody came, so no period lasts through those."""
+        *others, last = periods
+        if last.start - periods[0].start < DAY:
+            return periods
+        clock = self.timeline.origin.clock
+        by_day = [p for p in others if (p.start + clock) // DAY == (p.end + clock) // DAY]
+        lengths = [p.end - p.start for p in by_day or others]
+        step = min(lengths)
+        if lengths.count(step) >= 0.75 * len(lengths):
+            ended = [p._replace(end=min(p.end, p.start + step)) for p in periods]
+            return ended if last_too else [*ended[:-1], last]
+        for start, end, row in others if all(each % step == 0 for each in lengths) else ():
+            if end - start > 2 * max(lengths) and self.numbers[row]:
+                raise self.starts.refusal(
+                    row,
+                    "is long before the next start, and its number could hold until then or not. "
+                    "Give every period's length with block=, or name a column of ends: "
+                    'period=("from", "to").',
+                )
+        return periods
+
+    def averaged(self, periods: list[Period], repeat: str) -> tuple[Schedule, list[Period]]:
+        """The mean day or week, of rates that go on for longer. A missing period counts as 0."""
+        cycle, first, last = self._ticks_in(repeat), periods[0], periods[-1]
+        if last.start < first.start + cycle or last.end == last.start:
+            return self, periods
+        for before, after in pairwise(p for p in periods if self.numbers[p.row]):
+            if repeat == "day" and after.start - before.end >= cycle:
+                raise self.starts.refusal(
+                    after.row,
+                    "comes after a whole day with no arrivals, so a mean over all days would be "
+                    'too low for the others. Use repeat="week".',
+                )
+        slots: dict[tuple[float, float], list[int]] = {}
+        for start, end, row in periods:
+            begins = first.start + (start - first.start) % cycle
+            slots.setdefault((begins, begins + end - start), []).append(row)
+        folded = sorted(Period(*slot, rows[0]) for slot, rows in slots.items())
+        for before, after in pairwise(folded):
+            if after.start < before.end:
+                fault = f"overlaps {self.starts.shown(before.row)} of another {repeat}."
+                raise self.starts.refusal(after.row, f"{fault} Give each the same periods.")
+        means = [0.0] * len(self.numbers)
+        for (begins, _), rows in slots.items():
+            times = (last.start - begins) // cycle + 1
+            means[rows[0]] = sum(self.numbers[row] for row in rows) / times
+        return replace(self, numbers=means), folded
+
+    def _ticks_in(self, unit: str) -> float:
+        timeline = self.timeline
+        return seconds_in(unit, "repeat") * timeline.ticks_per_unit / timeline.unit_seconds
+
     def ended(self, periods: list[Period], until: float | None) -> list[Period]:
         """Give the last period its end, where the sheet has only starts."""
         *others, last = periods
@@ -79,7 +133,8 @@ class Schedule:
         raise self.starts.refusal(
             last.row,
             "starts the last period, and the others do not show how long it is. Give its end as "
-            'a model time with until=, or name a column of ends: period=("from", "to").',
+            "a model time with until=, every period's length with block=, or a column of ends: "
+            'period=("from", "to").',
         )
 
     def check_lengths(self, periods: Sequence[Period]) -> None:
@@ -105,7 +160,7 @@ class Schedule:
                     'repeat="day", repeat="week" or a length of time.'
                 )
         elif isinstance(repeat, str) and repeat in ("day", "week"):
-            cycle = seconds_in(repeat, "repeat") * timeline.ticks_per_unit / timeline.unit_seconds
+            cycle = self._ticks_in(repeat)
         elif values.is_number(repeat):
             cycle = values.positive("repeat", repeat) * timeline.ticks_per_unit
         else:
@@ -115,7 +170,9 @@ class Schedule:
             raise self.starts.refusal(
                 last.row,
                 f"overlaps the first period when that comes again with repeat={repeat!r}. "
-                "Shorten the schedule, or repeat it less often.",
+                "Shorten the schedule, or repeat it less often."
+                + ' For the mean day or week, use holds="rates".'
+                * (self.holds == "counts"),
             )
         return cycle
 

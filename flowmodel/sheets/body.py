@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from itertools import groupby
 from typing import Any
 
 from flowmodel.errors import ModelError
 from flowmodel.inputs.tables.header import begins_a_note, is_blank, key
-from flowmodel.inputs.tables.table import Column, Table
+from flowmodel.inputs.tables.table import ROWS_PER_SHEET, Column, Table
 from flowmodel.sheets.dates import begins_like_a_date
 from flowmodel.sheets.numbers import is_plain_number
 from flowmodel.sheets.totals import check_total
@@ -52,7 +53,21 @@ def body(
 
     ``times`` are the columns that give a row its time, if it has one.
     """
-    rows = _Rows(table, times, amounts)
+    data: list[int] = []
+    for _, found in groupby(range(len(table)), lambda row: table.numbers[row] // ROWS_PER_SHEET):
+        rows = list(found)
+        sheet = table if len(rows) == len(table) else table.take(rows)
+        its = [[sheet.column(each.position) for each in part] for part in (times, amounts)]
+        data += [rows[row] for row in _data_rows(sheet, its[0], its[1], decimal)]
+    if not data:
+        raise ModelError(f"{table.source} has only notes and totals below its header. Add data.")
+    return table if len(data) == len(table) else table.take(data)
+
+
+def _data_rows(
+    table: Table, times: Sequence[Column], amounts: Sequence[Column], decimal: str | None
+) -> list[int]:
+    rows = _RowKinds(table, times, amounts)
     notes = set(filter(rows.is_note, rows.doubtful))
     summaries = set(filter(rows.is_summary, set(rows.doubtful) - notes))
     notes |= rows.footer(notes | summaries)
@@ -61,25 +76,19 @@ def body(
     if data and rows.sums_the_times(data[-1]):
         totals = sorted([*totals, data.pop()])
         amounts = [*amounts, *times]
-    if not data:
-        raise ModelError(f"{table.source} has only notes and totals below its header. Add data.")
-    for column in amounts if totals else ():
+    for column in amounts if totals and data else ():
         check_total(column, data, totals, decimal)
-    return table if len(data) == len(table) else table.take(data)
+    return data
 
 
-class _Rows:
+class _RowKinds:
     def __init__(self, table: Table, times: Sequence[Column], amounts: Sequence[Column]) -> None:
         self._table, self._times = table, times
         #: The columns in which a row of data has something.
         self._leading = times or amounts
-        timed = {
-            row
-            for column in times
-            for row, cell in enumerate(column.cells)
-            if looks_like_data(cell)
-        }
-        self.doubtful = [row for row in range(len(table)) if row not in timed]
+        self.doubtful: Sequence[int] = range(len(table))
+        for column in times:
+            self.doubtful = [n for n in self.doubtful if not looks_like_data(column.cells[n])]
 
     def filled(self, row: int) -> list[Any]:
         number, merged = self._table.numbers[row], self._table.merged

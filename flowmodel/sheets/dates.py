@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import date, datetime, time
 from functools import cached_property
 
 from flowmodel.inputs import values
 from flowmodel.inputs.tables.header import is_blank
-from flowmodel.inputs.tables.table import BadCell, Column
+from flowmodel.inputs.tables.table import ROWS_PER_SHEET, BadCell, Column, Table
 from flowmodel.sheets.numbers import plain
 
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
@@ -32,6 +32,10 @@ _WITH_MONTH_NAME = [
     )
 ]
 _OPENING = re.compile(rf"\s*([a-z]*){_GAP}*(\d?)", re.IGNORECASE)
+#: A time of day with dots, which a date with a short year may look like.
+DOTTED = re.compile(r"([01]?\d|2[0-3])\.([0-5]\d)\.([0-5]\d)$")
+#: The position of the column that holds the name of each row's sheet.
+SHEET_NAMES = -1
 
 NOT_A_TIME = (
     "is not a time or date that can be read. Write it like 14:30, 2:30 PM or 2026-03-02 14:30, "
@@ -77,6 +81,10 @@ class Dates:
         self._columns, self._given, self._first_day = columns, day_first, first_day
         self._known: dict[str, int] = {}
 
+    def also(self, column: Column) -> Dates:
+        """For another column, whose own dates show their order if they can."""
+        return Dates([column, *self._columns], self._given, self._first_day)
+
     def ordinal(self, text: str) -> int:
         if text not in self._known:
             self._known[text] = self._parse(text)
@@ -100,20 +108,23 @@ class Dates:
         if match := _YEAR_FIRST.fullmatch(text):
             return _existing(*map(int, match.groups()))
         if match := _YEAR_LAST.fullmatch(text):
-            return self._year_last(*map(int, match.groups()))
+            return self._year_last(match)
         for spelling in _WITH_MONTH_NAME:
             match = spelling.fullmatch(text)
             if match and (month := _named(match["month"], _MONTHS)) is not None:
-                year = int(match["year"])
-                century = 0 if len(match["year"]) == 4 else 2000 if year < 69 else 1900
-                return _existing(century + year, month + 1, int(match["day"]))
+                return _existing(_year(match["year"]), month + 1, int(match["day"]))
         raise BadCell(NOT_A_TIME)
 
-    def _year_last(self, first: int, second: int, year: int) -> date:
-        if self._order is None and (first != second or year < 100):
+    def _year_last(self, match: re.Match[str]) -> date:
+        first, second, short = int(match[1]), int(match[2]), len(match[3]) == 2
+        if self._order is None and (first != second or short):
+            doubt = "the day or the month first" + ", and the year first or last" * short
+            if short and self._starts_above_12:
+                doubt = "the year first or last"
+            clock = ' If it is a time of day, use numbers="hh.mm".' * bool(DOTTED.match(match[0]))
             raise BadCell(
-                "could have the day or the month first. Say which, with day_first=True or "
-                "day_first=False, or write dates like 2026-03-02."
+                f"could have {doubt}. Write dates like 2026-03-02 or, with the year last, say "
+                f"day_first=True or day_first=False.{clock}"
             )
         day_first, evidence = self._order or (True, "")
         day, month = (first, second) if day_first else (second, first)
@@ -122,20 +133,46 @@ class Dates:
                 f"does not have the {'day' if day_first else 'month'} first, as {evidence} calls "
                 "for. Write all dates in one order."
             )
-        return _existing(year + 2000 if year < 100 else year, month, day)
+        return _existing(_year(match[3]), month, day)
 
     @cached_property
     def _order(self) -> tuple[bool, str] | None:
         """Whether the day is first and how we know, unless every date could be either."""
         if self._given is not None:
             return self._given, f"day_first={self._given}"
+        for column, index, match in self._numeric():
+            first, second = int(match[1]), int(match[2])
+            # 26/03/02 proves nothing, since its year may be first, and 09.15.30 may be a time.
+            if max(first, second) > 12 and (
+                len(match[3]) == 4 or (first <= 12 and not DOTTED.match(match[0]))
+            ):
+                return first > 12, f"{column.shown(index)} in {column.table.row(index)}"
+        return None
+
+    @property
+    def _starts_above_12(self) -> bool:
+        return any(int(match[1]) > 12 for *_, match in self._numeric())
+
+    def _numeric(self) -> Iterator[tuple[Column, int, re.Match[str]]]:
         for column in self._columns:
             for index, cell in enumerate(column.cells):
-                match = isinstance(cell, str) and _YEAR_LAST.search(plain(cell))
-                # 26/03/02 proves nothing, since its year may be first.
-                if match and len(match[3]) == 4 and max(int(match[1]), int(match[2])) > 12:
-                    return int(match[1]) > 12, f"{column.shown(index)} in {column.table.row(index)}"
+                if isinstance(cell, str) and (match := _YEAR_LAST.search(plain(cell))):
+                    yield column, index, match
+
+
+def _year(digits: str) -> int:
+    year = int(digits)
+    return year if len(digits) == 4 else year + (2000 if year < 69 else 1900)
+
+
+def day_column(table: Table, date: str | None) -> Column | None:
+    """The named column of dates, or else the names of the sheets, if any may stand for a day."""
+    if date is not None:
+        return table[date]
+    if not any(names_a_day(name) or re.search(r"\d", name) for name in table.sheets):
         return None
+    names = [table.sheets[number // ROWS_PER_SHEET] for number in table.numbers]
+    return Column(table, SHEET_NAMES, "", names, names)
 
 
 def names_a_day(cell: object) -> bool:

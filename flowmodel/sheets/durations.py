@@ -44,6 +44,13 @@ def read_durations(
     return column.read(duration, blank=math.nan)
 
 
+def evident_seconds(cell: Any) -> float | None:
+    """The length of time in a cell that needs no unit to be one, such as 0:30:00."""
+    with suppress(BadCell):
+        return _clock_seconds(cell, None)
+    return None
+
+
 def _clock_seconds(cell: Any, halves: tuple[int, int] | None) -> float | None:
     if isinstance(cell, time):
         return (cell.hour * 60 + cell.minute) * 60 + cell.second + cell.microsecond / 1e6

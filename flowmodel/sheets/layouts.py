@@ -12,7 +12,7 @@ from flowmodel.errors import ModelError, listed
 from flowmodel.inputs.tables.header import Wanted, is_blank, key
 from flowmodel.inputs.tables.table import BadCell, Column, Table, column_letters
 from flowmodel.sheets.body import body, looks_like_data, names_a_total, names_an_average
-from flowmodel.sheets.dates import has_several_days, names_a_day, weekdays
+from flowmodel.sheets.dates import day_column, has_several_days, names_a_day, weekdays
 from flowmodel.sheets.labels import split_labels
 from flowmodel.sheets.numbers import Numbers, is_plain_number, read_or_zero
 from flowmodel.sheets.selection import Where, chosen_rows, columns_tested
@@ -39,7 +39,7 @@ class Layout:
 
     holds: str
     across: str | None
-    values: str | None
+    values: Sequence[str]
     period: Sequence[str]
     block: float | None
     date: str | None
@@ -48,8 +48,8 @@ class Layout:
 
     @property
     def wanted(self) -> Wanted:
-        named = [name for name in (self.values, self.date) if name is not None]
-        names = [*named, *self.period, *columns_tested("where", self.where)]
+        dated = [] if self.date is None else [self.date]
+        names = [*self.values, *dated, *self.period, *columns_tested("where", self.where)]
         if self.across == "periods":
             return Wanted(names, across=("periods, such as 06:00 or 6AM-7AM,", looks_like_data))
         if self.across == "days":
@@ -61,18 +61,22 @@ class Layout:
             return self._periods_across(table)
         if self.across == "days":
             return self._days_across(table)
-        assert self.values is not None
         if self.block is not None and not self.period:
-            return self._numbers_alone(table, self.values, self.block)
+            return self._numbers_alone(table, self.block)
         names = self._period_names(table, [])
-        table = self._rows(table, [table[name] for name in names], [table[self.values]])
-        [numbers] = self._numbers([table[self.values]])
-        dates = None if self.date is None else table[self.date]
-        return Listing(*_starts_and_ends([table[name] for name in names]), dates, numbers)
+        table = self._rows(table, [table[name] for name in names], self._amounts(table))
+        periods = _starts_and_ends([table[name] for name in names])
+        return Listing(*periods, day_column(table, self.date), self._sums(table))
 
-    def _numbers_alone(self, whole: Table, values: str, block: float) -> Listing:
-        table = self._rows(whole, [], [whole[values]])
-        if not whole.others([values]):
+    def _amounts(self, table: Table) -> list[Column]:
+        return [table[name] for name in self.values]
+
+    def _sums(self, table: Table) -> list[float]:
+        return list(map(sum, zip(*self._numbers(self._amounts(table)), strict=True)))
+
+    def _numbers_alone(self, whole: Table, block: float) -> Listing:
+        table = self._rows(whole, [], self._amounts(whole))
+        if not (whole.others(self.values) or whole.sheets):
             _check_no_empty_rows(whole, table)
         for name in table.others(self.wanted.names):
             first = table[name].cells[0]
@@ -81,9 +85,9 @@ class Layout:
                     f'{table.source}: "{name}" has times, and block= alone would start the rows '
                     f'at time 0 instead. Name the column, with period="{name}".'
                 )
-        edges, column = [row * block for row in range(len(table) + 1)], table[values]
+        edges, column = [row * block for row in range(len(table) + 1)], table[self.values[0]]
         starts, ends = column.holding(edges[:-1]), column.holding(edges[1:])
-        return Listing(starts, ends, None, self._numbers([column])[0], untimed=True)
+        return Listing(starts, ends, None, self._sums(table), untimed=True)
 
     def _days_across(self, table: Table) -> Listing:
         positions = self._grid(table, _heads_days)
@@ -126,15 +130,13 @@ class Layout:
         days = self._rows_by_day(table)
         sums = [sum(column[row] for row in rows) for rows in days for column in numbers]
         starts, ends = split_labels(_header(table, positions * len(days)))
-        if self.date is None:
-            return Listing(starts, ends, None, sums)
-        dates = table.take([rows[0] for rows in days for _ in positions])[self.date]
-        return Listing(starts, ends, dates, sums, per_day=len(positions))
+        dates = day_column(table.take([rows[0] for rows in days for _ in positions]), self.date)
+        return Listing(starts, ends, dates, sums, per_day=len(positions) if dates else None)
 
     def _rows_by_day(self, table: Table) -> list[list[int]]:
-        if self.date is not None:
+        if dates := day_column(table, self.date):
             days: dict[str, list[int]] = {}
-            for row, day in enumerate(table[self.date].read(key)):
+            for row, day in enumerate(dates.read(key)):
                 days.setdefault(day, []).append(row)
             return list(days.values())
         for column in map(table.column, range(len(table.header))):
@@ -179,7 +181,7 @@ class Layout:
         }
         for column in columns if self.holds == "counts" else ():
             column.check_not_merged()
-        read = read_or_zero if self.across else Column.read
+        read = read_or_zero if self.across or len(columns) > 1 else Column.read
         return [read(column, parsers[self.holds]) for column in columns]
 
 

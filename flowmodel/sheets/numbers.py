@@ -21,6 +21,10 @@ _WITH_MARK = {
     )
     for mark, other in (".,", ",.")
 }
+#: How R, pandas, databases and people write that a cell is empty.
+_NOTHING = frozenset(
+    ("na", "n/a", "n.a.", "nan", "nat", "<na>", "null", "none", "\\n", "-", "–", "—")
+)
 
 
 def plain(text: str) -> str:
@@ -57,6 +61,13 @@ class Numbers:
                     return marks, f"{column.shown(index)} in {column.table.row(index)}"
         return None
 
+    @cached_property
+    def _may_have_thousands(self) -> bool:
+        """Whether 1.200 may be 1200: beside 950, it looks it in any kind of file."""
+        cells = (cell for column in self._columns for cell in column.cells)
+        hundreds = (isinstance(cell, str) and re.fullmatch(r"\s*\d{3}\s*", cell) for cell in cells)
+        return self._columns[0].table.any_locale or any(hundreds)
+
     def value(self, cell: Any) -> float | None:
         """The number in a cell, or None if it holds something else."""
         if not isinstance(cell, str):
@@ -74,13 +85,12 @@ class Numbers:
         if "." not in text and "," not in text:
             return "."
         if self._mark is None:
-            usual = self._columns[0].table.usual_decimal
-            if text.count(usual) != 1:
+            if "," in text or self._may_have_thousands:
                 raise BadCell(
                     "could have a decimal mark or a thousands separator. Say which mark is the "
                     'decimal one, with decimal="." or decimal=",".'
                 )
-            return usual
+            return "."
         mark, evidence = self._mark
         if mark not in possible:
             raise BadCell(
@@ -109,6 +119,10 @@ class Numbers:
         if number > most:
             raise BadCell(f"is above the limit of {most:,}. Write a smaller number.")
         return round(number)
+
+
+def says_nothing(cell: Any) -> bool:
+    return isinstance(cell, str) and len(cell) < 9 and cell.strip().lower() in _NOTHING
 
 
 def read_or_zero(column: Column, parse: Callable[[Any], float]) -> list[float]:

@@ -25,6 +25,7 @@ from flowmodel.inputs.tables.table import BadCell, Column, Table
 from flowmodel.records.totals import LOST, RENEGED
 from flowmodel.sheets.attributes import chosen_attributes, read_attributes, unnamed_columns
 from flowmodel.sheets.body import body
+from flowmodel.sheets.dates import day_column
 from flowmodel.sheets.durations import read_durations
 from flowmodel.sheets.event_log import EventLog, checked_events
 from flowmodel.sheets.events import event_times
@@ -36,11 +37,11 @@ from flowmodel.sheets.visits import (
     DURATIONS,
     TIMES,
     Visits,
+    blanked,
     check_columns,
     stay_numbers,
     visits_by_row,
     who_gave_up,
-    without_service,
 )
 
 
@@ -109,10 +110,12 @@ def read_observed(
         until: The model time up to which they count. By default, the last time in the log.
         date: A separate column of dates or weekdays.
         numbers: What a time means that is a plain number: a unit such as "min" for the time
-            since time 0, "hour of day" for 14.5, "hhmm" for 1430 or "hh.mm" for 14.30.
+            since time 0, "hour of day" for 14.5, "hhmm" for 1430, "hh.mm" for 14.30 and
+            14.30.05, or "excel" for Excel's dates, such as 46083.25.
         day_first: Whether 02/03/2026 is in March, if no row shows it.
         decimal: The decimal mark, "." or ",", if no number shows it.
-        sheet: Which sheet of a workbook to read, if several have the columns.
+        sheet: Which sheet of a workbook to read, if several have the columns. With "all", a
+            sheet that is named by a date gives that date to its times of day.
         encoding: That of a CSV file.
     """
     _check_arguments(entity, component, event, allow_blanks, warmup, until)
@@ -144,12 +147,14 @@ def read_observed(
     table = chosen_rows(table, where, decimal)
     marked = who_gave_up(table, gave_up if marks else None, decimal)
 
-    cells = {role: table[name] for role, name in columns.items()}
-    cells |= {r: without_service(cells[r], marked) for r in ("started", "service") if r in cells}
+    cells = {
+        role: blanked(table[name], marked & (role in ("started", "service")))
+        for role, name in columns.items()
+    }
     clocks = {role: cells[role] for role in TIMES if role in cells}
     timeline = Timeline(
         list(clocks.values()),
-        None if date is None else table[date],
+        day_column(table, date),
         time_unit=time_unit,
         start_time=start_time,
         numbers=numbers,

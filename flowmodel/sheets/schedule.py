@@ -10,7 +10,7 @@ from flowmodel.errors import ModelError
 from flowmodel.inputs import values as checks
 from flowmodel.inputs.patterns import Counts, Rates
 from flowmodel.inputs.staff import Shifts
-from flowmodel.inputs.tables.header import column_names
+from flowmodel.inputs.tables.header import column_names, key
 from flowmodel.sheets.blocks import CLOSED, Schedule
 from flowmodel.sheets.layouts import Layout, Listing
 from flowmodel.sheets.periods import Period, read_periods
@@ -29,7 +29,7 @@ def read_schedule(source: Source, *, holds: Literal["servers"], **options: Any) 
 def read_schedule(  # type: ignore[misc]
     source: Source,
     *,
-    values: str | None = None,
+    values: str | Sequence[str] | None = None,
     holds: Literal["counts", "rates", "gaps", "servers"],
     time_unit: str | None = None,
     start_time: StartTime = None,
@@ -53,14 +53,16 @@ def read_schedule(  # type: ignore[misc]
 
     Args:
         source: The path of a CSV, .xlsx, .xlsm, .xls or .ods file, or a pandas table.
-        values: The column of numbers. A grid, which is read with ``across``, has none.
+        values: The column of numbers, or a list of columns to add up, in which a blank is 0. A
+            grid, which is read with ``across``, has none.
         holds: What the numbers are. "counts": exactly so many arrivals in the period. "rates":
             mean arrivals ``per`` some time. "gaps": the mean time between Poisson arrivals, in
             ``unit``. "servers": how many are on duty.
         time_unit: The model's, such as "min". It is always needed.
         start_time: The model's: the moment of time 0. By default, the first period starts then.
         period: A column of starts, or of labels such as 6AM-7AM, or a pair of columns of starts
-            and ends. It can be left out if there is only one other column.
+            and ends. It can be left out if there is only one other column. Among evenly spaced
+            starts on several days, one that is missing has no arrivals; a level of servers stays.
         block: The length of every period, in model time. Without ``period``, the rows follow
             each other from time 0.
         across: What stands across the top of a grid. "periods": the rows are added up, for each
@@ -70,16 +72,18 @@ def read_schedule(  # type: ignore[misc]
         per: For "rates": a unit such as "h", a length of model time, or "period".
         unit: For "gaps": their unit, such as "s".
         repeat: After how long the schedule starts again: "day", "week", a length of model time,
-            or True for as soon as it ends.
+            or True for as soon as it ends. Rates for several days or weeks give their mean.
         until: The model time at which the last period ends, if the sheet does not show it.
         in_progress: For "servers": whether a job is finished or paused when its server goes off
             duty, as in Shifts.
         date: A separate column of dates or weekdays.
         numbers: What a time means that is a plain number: a unit such as "min" for the time
-            since time 0, "hour of day" for 14.5, "hhmm" for 1430 or "hh.mm" for 14.30.
+            since time 0, "hour of day" for 14.5, "hhmm" for 1430, "hh.mm" for 14.30 and
+            14.30.05, or "excel" for Excel's dates, such as 46083.25.
         day_first: Whether 02/03/2026 is in March, if no row shows it.
         decimal: The decimal mark, "." or ",", if no number shows it.
-        sheet: Which sheet of a workbook to read, if several have the columns.
+        sheet: Which sheet of a workbook to read, if several have the columns. With "all", a
+            sheet that is named by a date gives that date to its times of day.
         encoding: That of a CSV file.
 
     Returns:
@@ -87,7 +91,8 @@ def read_schedule(  # type: ignore[misc]
     """
     _check_meaning(holds, per, unit, in_progress)
     _check_layout(across, values, period, block, date)
-    layout = Layout(holds, across, values, _period_names(period), block, date, where, decimal)
+    names = [] if across else _value_names(values)
+    layout = Layout(holds, across, names, _period_names(period), block, date, where, decimal)
     table = read_table(source, layout.wanted, sheet, encoding)
     listing = layout.listing(table)
     starts, ends = listing.starts, listing.ends
@@ -108,8 +113,12 @@ def read_schedule(  # type: ignore[misc]
         raise ModelError("block= is for a sheet with no ends of periods. Leave it out.")
     elif listing.per_day and ends is None:
         periods = schedule.days_ended(periods, listing.per_day)
+    elif ends is None and holds != "servers" and not timeline.elapsed:
+        periods = schedule.missing_closed(periods, last_too=until is None)
     periods = schedule.ended(periods, until)
     schedule.check_lengths(periods)
+    if holds in ("rates", "gaps") and isinstance(repeat, str) and repeat in ("day", "week"):
+        schedule, periods = schedule.averaged(periods, repeat)
     cycle = schedule.cycle(periods, repeat)
     blocks = schedule.blocks(periods, cycle)
     if not blocks:
@@ -150,7 +159,7 @@ def _check_meaning(holds: str, per: object, unit: object, in_progress: str) -> N
 
 def _check_layout(across: Any, values: Any, period: Any, block: Any, date: Any) -> None:
     checks.one_of("across", across, None, "periods", "days")
-    column_names({} if across else {"values": values}, date=date)
+    column_names({}, date=date)
     if block is not None:
         checks.positive("block", block)
     for argument, given, clashes, reason in (
@@ -170,6 +179,14 @@ def _meaning(listing: Listing) -> Meaning:
     cells = [str(cell).strip() for cell in (*listing.starts.cells, *listing.ends.cells)]
     hours = all(len(cell) < 3 and cell.isdecimal() and int(cell) <= 24 for cell in cells)
     return "hour of day" if hours else None
+
+
+def _value_names(values: object) -> list[str]:
+    given = values if isinstance(values, list | tuple) and values else [values]
+    names = [column_names({"values": name})[0] for name in given]
+    if len(set(map(key, names))) < len(names):
+        raise checks.refusal("values", "columns that differ", values)
+    return names
 
 
 def _period_names(period: object) -> list[str]:

@@ -12,7 +12,7 @@ from flowmodel.errors import ModelError, brief, listed
 from flowmodel.inputs import values
 from flowmodel.inputs.tables.header import tidy
 from flowmodel.inputs.tables.table import Column, Table
-from flowmodel.sheets.attributes import attribute_values
+from flowmodel.sheets.attributes import attribute_values, holds_codes
 from flowmodel.sheets.numbers import plain
 
 Where = Mapping[str, Any] | None
@@ -33,7 +33,7 @@ def chosen_rows(table: Table, where: Where, decimal: str | None) -> Table:
     rows = [row for row, fits in enumerate(fitting(table, "where", where, decimal)) if fits]
     if not rows:
         raise ModelError(f"{table.source} has no row that fits all of where={brief(dict(where))}.")
-    return table.take(rows)
+    return replace(table.take(rows), whole=table)
 
 
 def fitting(
@@ -47,9 +47,10 @@ def holding(column: Column, argument: str, wanted: Any, decimal: str | None) -> 
     """Whether each cell is the wanted value, or one of a list. Each must be there somewhere."""
     several = hasattr(wanted, "__iter__") and not isinstance(wanted, str)
     given = values.items(argument, wanted) if several else (wanted,)
-    cells = _comparable(column, decimal)
+    as_text = holds_codes(column)
+    cells = _comparable(column, decimal, as_text)
     typed = ["" if value is None else value for value in given]
-    sought = _comparable(replace(column, cells=typed, written=typed), decimal or ".")
+    sought = _comparable(replace(column, cells=typed, written=typed), decimal or ".", as_text)
     present = dict(zip(cells, column.cells, strict=True))
     for value, form in zip(given, sought, strict=True):
         if form not in present:
@@ -60,9 +61,9 @@ def holding(column: Column, argument: str, wanted: Any, decimal: str | None) -> 
     return list(map(set(sought).__contains__, cells))
 
 
-def _comparable(column: Column, decimal: str | None) -> list[Any]:
+def _comparable(column: Column, decimal: str | None, as_text: bool) -> list[Any]:
     """Cells in a form in which those that people take as the same are equal."""
-    return list(map(_form, attribute_values(column, decimal)))
+    return list(map(_form, attribute_values(column, decimal, as_text=as_text)))
 
 
 def _form(value: Any) -> Any:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from flowmodel.inputs.tables.table import BadCell
-from flowmodel.sheets.dates import NOT_A_TIME, Dates
+from flowmodel.sheets.dates import NOT_A_TIME, Dates, names_a_day
 from flowmodel.sheets.numbers import plain
 
 # Clock times are whole microseconds, so that times that look equal are.
@@ -26,8 +26,8 @@ _TIME = re.compile(
     r"""
     (?: (?P<date>.{3,40}?) (?: ,?\s+ | (?<=\d)T ) )??
     (?P<hour>\d\d?)
-    (?: (?: [:h] | \.(?=\d\d\s*[ap]) ) (?P<minute>[0-5]\d)
-        (?: :(?P<second>[0-5]\d (?:[.,]\d+)?) )?
+    (?: (?: [:h] | \.(?(date)|(?=\d\d\s*[ap])) ) (?P<minute>[0-5]\d)
+        (?: (?: : | (?<=\.\d\d)\. ) (?P<second>[0-5]\d (?:[.,]\d+)?) )?
       | (?=\s*[ap]) )
     \s* (?: (?P<half>[ap]) \.? (?:\s?m\.?)? )?
     (?(date) \s* (?P<zone> Z | UTC | [+-][01]\d (?: :?[0-5]\d )? )? )
@@ -35,6 +35,7 @@ _TIME = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _ISO = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?")
+_FULL_YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)|\d-[A-Za-z]{3}-\d")
 _WORDS = re.compile(r"(?:12\s*)?(noon|midnight)$", re.IGNORECASE)
 #: Excel and pandas put a time that has no date on one of these days.
 _PLACEHOLDER_DAYS = (date(1899, 12, 30), date(1899, 12, 31), date(1900, 1, 1))
@@ -65,6 +66,17 @@ def of_moment(moment: datetime | time) -> Stamp:
         seconds * SECOND + moment.microsecond,
         None if offset is None else offset // MICROSECOND,
     )
+
+
+def has_a_date(cell: Any) -> bool:
+    """Whether a cell is beyond doubt a date, and no code that looks like one, such as 10-11-12."""
+    if not isinstance(cell, str):
+        return isinstance(cell, date) and cell.year > 1900
+    if len(cell) > LONGEST_TEXT:
+        return False
+    match = _TIME.fullmatch(text := plain(cell))
+    day = match["date"] if match else text if _FULL_YEAR.search(text) else None
+    return day is not None and any(map(str.isdigit, day)) and names_a_day(day)
 
 
 def of_cell(cell: Any, dates: Dates) -> Stamp:

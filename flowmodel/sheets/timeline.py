@@ -11,23 +11,26 @@ from flowmodel.errors import ModelError, brief
 from flowmodel.inputs.sheet_time import SheetTime
 from flowmodel.inputs.tables.table import BadCell, Column
 from flowmodel.sheets import stamps
-from flowmodel.sheets.dates import Dates
-from flowmodel.sheets.numbers import Numbers
+from flowmodel.sheets.dates import DOTTED, SHEET_NAMES, Dates, names_a_day
+from flowmodel.sheets.numbers import Numbers, plain
 from flowmodel.sheets.stamps import DAY, HOUR, MICROSECOND, MINUTE, SECOND, Stamp
 from flowmodel.timescale import moment, seconds_in
 
 StartTime = str | date | time | None
 #: What a plain number in a column of times means. Any name of a unit of time will do too.
-Meaning = Literal["hour of day", "hhmm", "hh.mm"] | str | None
+Meaning = Literal["hour of day", "hhmm", "hh.mm", "excel"] | str | None
 
 #: A time of day that is earlier than the one before it is on the next day, if that is this near.
 OVERNIGHT = 12 * HOUR
-_CLOCK_NUMBERS = ("hour of day", "hhmm", "hh.mm")
+_CLOCK_NUMBERS = ("hour of day", "hhmm", "hh.mm", "excel")
 _BARE_NUMBER = (
     'is a plain number. Say what it means: numbers="min" (or another unit) for the time since '
     'time 0; "hour of day" for 14.5, "hhmm" for 1430 or "hh.mm" for 14.30. If it is a date or '
     "time, format the column as one."
 )
+#: Excel counts days from this one, and the years from 1970 to 2099 have these numbers.
+_EXCEL_ZERO, _EXCEL_DATES = date(1899, 12, 30).toordinal(), range(25_569, 73_051)
+_LIKE_EXCEL = 'looks like one of Excel\'s dates. If it is, use numbers="excel"'
 
 
 def _zero(start_time: StartTime) -> datetime | time | None:
@@ -73,9 +76,11 @@ class Timeline:
         first_day = self.zero.date() if isinstance(self.zero, datetime) else None
         self._dates = Dates([*columns, *filter(None, [date_column])], day_first, first_day)
         if self.elapsed:
-            where = 'numbers, if not "hour of day", "hhmm" or "hh.mm",'
+            where = 'numbers, if not "hour of day", "hhmm", "hh.mm" or "excel",'
             self._scale = seconds_in(numbers, where), self.unit_seconds
-            if date_column is not None:
+            if date_column is not None and (
+                date_column.position != SHEET_NAMES or names_a_day(date_column.cells[0])
+            ):
                 raise ModelError(
                     f"numbers={brief(numbers)} counts from time 0, so it takes no date=. For "
                     'hours on each date, use numbers="hour of day".'
@@ -102,20 +107,33 @@ class Timeline:
         theirs, ours = self._scale
         parse = self._numbers.finite if signed else self._numbers.amount
         amounts: list[float] = column.read(parse, blank=blank)
+        if theirs == 86_400 and blank is ... and all(int(n) in _EXCEL_DATES for n in amounts):
+            raise column.refusal(0, f"{_LIKE_EXCEL}. As days from time 0, it is over 70 years on.")
         return amounts if theirs == ours else [amount * theirs / ours for amount in amounts]
 
     def stamps(self, column: Column, blank: Any = ...) -> list[Stamp]:
         return column.read(self._stamp, blank=blank)
 
     def _stamp(self, cell: Any) -> Stamp:
+        if self._meaning == "hh.mm" and isinstance(cell, str):
+            cell = DOTTED.sub(r"\1:\2:\3", plain(cell)) if DOTTED.match(plain(cell)) else cell
         try:
             return stamps.of_cell(cell, self._dates)
         except BadCell:
             if self._numbers.value(cell) is None:
                 raise
         if self._meaning is None:
+            if int(self._numbers.finite(cell)) in _EXCEL_DATES:
+                raise BadCell(f"{_LIKE_EXCEL}. If not, it {_BARE_NUMBER}")
             raise BadCell(_BARE_NUMBER)
         number = self._numbers.amount(cell)
+        if self._meaning == "excel":
+            if number < 2:
+                return Stamp(None, round(number * 86_400) * SECOND)
+            if not 366 < number < _EXCEL_DATES.stop * 10:
+                raise BadCell('is not a date, as numbers="excel" says. Correct it.')
+            days, seconds = divmod(round(number * 86_400), 86_400)
+            return Stamp(_EXCEL_ZERO + days, seconds * SECOND)
         digits = round(number * 100, 6) if self._meaning == "hh.mm" else number
         hours, minutes = (number, 0.0) if self._meaning == "hour of day" else divmod(digits, 100)
         if hours >= 48 or minutes >= 60 or minutes % 1:
@@ -126,7 +144,12 @@ class Timeline:
     def leading_stamps(self, column: Column) -> list[Stamp]:
         """The times at which rows begin, with the date column's dates. All have one, or none."""
         found = self.stamps(column)
-        if self._date_column is not None:
+        by_sheet = self._date_column is not None and self._date_column.position == SHEET_NAMES
+        if self._date_column is not None and not (by_sheet and found[0].day is not None):
+            named = {name: n for n, name in enumerate(self._date_column.cells if by_sheet else ())}
+            for index in (n for name, n in named.items() if not names_a_day(name)):
+                fix = "Name each sheet like 2026-03-02, or name a column of dates with date=."
+                raise column.refusal(index, f"has no date, and nor has its sheet. {fix}")
             days = self._date_column.read(self._day)
             for index, day in enumerate(days):
                 if found[index].day not in (None, day):
@@ -141,7 +164,10 @@ class Timeline:
         return found
 
     def _day(self, cell: Any) -> int:
-        day = None if self._numbers.value(cell) is not None else self._stamp(cell).day
+        number = self._numbers.value(cell) if self._meaning != "excel" else None
+        if number is not None and _EXCEL_DATES.start <= number < _EXCEL_DATES.stop:
+            raise BadCell(f"{_LIKE_EXCEL}, or format the column as dates.")
+        day = None if number is not None else self._stamp(cell).day
         if day is None:
             raise BadCell("is not a date. Write it like 2026-03-02, or format the column as dates.")
         return day
@@ -177,6 +203,18 @@ class Timeline:
             local = _wall_clock(stamp).replace(tzinfo=self.zero.tzinfo)
             zone = stamps.of_moment(local).zone or 0
         return stamp.wall - zone - (origin.wall - origin.zone)
+
+    def model_times(self, column: Column) -> list[float | None]:
+        """The model time of each cell that has a date, in some other column of the table."""
+        dates = self._dates.also(column)
+
+        def stamp(cell: Any) -> Stamp | None:
+            return stamps.of_cell(cell, dates) if stamps.has_a_date(cell) else None
+
+        found = column.read(stamp, blank=None)
+        self.check_placeable(column, found)
+        scale = self.unit_seconds * SECOND
+        return [None if each is None else self.ticks(each) / scale for each in found]
 
     def before_zero(self, column: Column, index: int) -> ModelError:
         when = "negative" if self.elapsed else f"before time 0, which is {self.zero}"

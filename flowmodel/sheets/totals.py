@@ -18,7 +18,7 @@ def check_total(
     """Each total must be that of the whole column, or of the rows just above or just below it."""
     faults = []
     # A total is often the only number large enough for a separator, so try it both ways.
-    for mark in [decimal] if decimal else [column.table.usual_decimal, ".", ","]:
+    for mark in [decimal] if decimal else [",", "."] if column.table.any_locale else [".", ","]:
         with suppress(BadCell):
             faults.append(_fault(column, Numbers([column], mark), data, totals))
     if faults and faults[0] and all(faults):

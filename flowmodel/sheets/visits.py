@@ -17,6 +17,7 @@ from flowmodel.errors import ModelError
 from flowmodel.inputs import values
 from flowmodel.inputs.tables.header import key
 from flowmodel.inputs.tables.table import BadCell, Column, Table
+from flowmodel.sheets.numbers import says_nothing
 from flowmodel.sheets.selection import fitting
 
 TIMES = ("entered", "started", "left")
@@ -136,10 +137,10 @@ def _truth(cell: Any) -> bool:
     return word in _YES
 
 
-def without_service(column: Column, gave_up: NDArray[np.bool_]) -> Column:
-    """Logs fill in a 0 or a dash for the service of those who never had any."""
-    pairs = zip(column.cells, gave_up.tolist(), strict=True)
-    return column.holding(["" if unserved else cell for cell, unserved in pairs])
+def blanked(column: Column, unserved: NDArray[np.bool_]) -> Column:
+    """Logs write NA for what is missing, and 0 for the service of those who never had any."""
+    pairs = zip(column.cells, unserved.tolist(), strict=True)
+    return column.holding(["" if blank or says_nothing(cell) else cell for cell, blank in pairs])
 
 
 def visits_by_row(

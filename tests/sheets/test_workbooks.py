@@ -1,12 +1,14 @@
 """What a workbook holds beyond plain values, in each format."""
 
+import subprocess
+import sys
 from datetime import datetime
 
 import pandas as pd
 import pytest
 
 import flowmodel as fm
-from tests.sheets.workbooks import WRITERS, Clock, rewrite, write_ods, write_xlsx
+from tests.sheets.workbooks import WRITERS, Clock, rewrite, write_ods, write_strict, write_xlsx
 
 CLOCK = {"start_time": "2026-03-02 00:00", "time_unit": "min"}
 PAST_MIDNIGHT = [["time"], *([Clock(hours / 24)] for hours in (6, 23, 24.5, 25.5))]
@@ -28,7 +30,7 @@ def test_each_type_of_cell_has_its_value(book):
     pattern = fm.read_arrivals(book([["Title"], [], header, row]), time="time", **CLOCK)
     assert pattern.times == (1830,)
     found = [cells[0] for cells in pattern.attributes.values()]
-    assert repr(found) == repr([3, 0.25, True, "é & co", float("nan"), datetime(2026, 1, 5)])
+    assert repr(found) == repr([3, 0.25, True, "é & co", float("nan"), -56 * 1440.0])
 
 
 def test_times_count_on_past_midnight(book):
@@ -94,7 +96,7 @@ def test_a_merged_group_is_not_counted_twice(book):
 FORMULAS = [["minute"], [5], ["=A2+5"], ["=A3+5"]]
 
 
-@pytest.mark.parametrize("name", ["book.xlsx", "strict.xlsx", "book.ods"])
+@pytest.mark.parametrize("name", ["book.xlsx", "book.ods"])
 def test_a_formula_that_was_never_saved_is_refused(tmp_path, name):
     WRITERS[name](tmp_path / name, FORMULAS)
     with pytest.raises(fm.ModelError, match=r"cell A3 has a formula.*Open the file.*save"):
@@ -160,3 +162,75 @@ def test_a_file_that_was_cut_short_is_refused(book, kept):
     path.write_bytes(path.read_bytes()[: int(path.stat().st_size * kept * 0.8)])
     with pytest.raises(fm.ModelError, match="cannot be read as an"):
         fm.read_arrivals(path, **MINUTES)
+
+
+@pytest.mark.parametrize("days", [3e6, 20260302, 1e300, -1e12])
+@pytest.mark.parametrize("shown", ["yyyy-mm-dd", "h:mm"])
+def test_an_impossible_date_matters_only_where_a_time_is_needed(book, days, shown):
+    path = book([["minute", "born"], [5, Clock(days, shown)]])
+    assert fm.read_arrivals(path, **MINUTES).times == (5,)
+    with pytest.raises(fm.ModelError, match=r'row 2, column "born".*IMPOSSIBLE.*is not a time'):
+        fm.read_arrivals(path, time="born", **CLOCK)
+
+
+def test_an_impossible_date_that_is_written_out_matters_no_more(tmp_path):
+    rows = [["minute", "born"], [5, datetime(2026, 2, 28)]]
+    write_ods(tmp_path / "a.ods", rows)
+    write_xlsx(tmp_path / "a.xlsx", rows)
+    rewrite(tmp_path / "a.ods", lambda xml: xml.replace("02-28", "02-30"))
+    rewrite(tmp_path / "a.xlsx", lambda xml: xml.replace('"n"><v>46081', '"d"><v>2026-02-30'))
+    for name in ("a.ods", "a.xlsx"):
+        pattern = fm.read_arrivals(tmp_path / name, **MINUTES)
+        assert pattern == fm.At([5], attributes={"born": ["#IMPOSSIBLE_DATE!"]})
+
+
+def test_strict_open_xml_is_refused_with_the_way_to_save_it(tmp_path):
+    write_strict(tmp_path / "a.xlsx", [["minute"], [5]])
+    with pytest.raises(fm.ModelError, match=r"Strict Open XML.*save it again"):
+        fm.read_arrivals(tmp_path / "a.xlsx", **MINUTES)
+
+
+@pytest.mark.slow
+def test_every_format_opens_without_calamine(tmp_path):
+    for name, write in WRITERS.items():
+        write(tmp_path / name, [["t"], [5]])
+    script = (
+        "import sys; sys.modules['python_calamine'] = None; import flowmodel as fm\n"
+        "for path in sys.argv[1:]:\n"
+        "    print(*fm.read_arrivals(path, time='t', numbers='s', time_unit='s').times)"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", script, *tmp_path.iterdir()])
+    assert printed.split() == [b"5.0"] * len(WRITERS)
+
+
+def test_a_long_sheet_is_read_to_its_end_beside_another_that_is_not(workbook):
+    path = workbook(Other=[["x"]] * 300, Data=[["minute"], *([n] for n in range(300))])
+    assert fm.read_arrivals(path, **MINUTES).times == tuple(range(300))
+
+
+def test_a_sheet_that_is_named_by_a_date_gives_its_rows_that_date(workbook):
+    monday = [["time", "kind"], ["08:00", "a"], ["08:30", "b"], [], ["Counted by the porter"]]
+    tuesday = [["Tuesday"], ["Kind", "Time"], ["c", "09:00"]]
+    path = workbook(Notes=[["none"]], **{"2026-03-02": monday, "3 Mar 2026": tuesday})
+    pattern = fm.read_arrivals(path, time="time", sheet="all", **CLOCK)
+    assert pattern == fm.At([480, 510, 1980], attributes={"kind": ["a", "b", "c"]})
+
+
+def test_all_sheets_of_a_grid_keep_their_days_apart(workbook):
+    path = workbook(
+        Mon=[["", "8:00", "9:00"], ["a", 1, 2]], Tue=[["", "8:00", "9:00"], ["a", 3, 4]]
+    )
+    counts = fm.read_schedule(path, across="periods", holds="counts", sheet="all", **CLOCK)
+    assert counts == fm.Counts([0, 1, 2, 0, 3, 4], [480, 60, 60, 1320, 60, 60])
+
+
+def test_sheets_that_may_be_days_are_not_laid_on_one(workbook):
+    def times(cell, *names):
+        path = workbook(**dict.fromkeys(names, (["time"], [cell])))
+        return fm.read_arrivals(path, time="time", sheet="all", **CLOCK).times
+
+    assert times("08:00", "North", "South") == (480, 480)
+    assert times("2026-03-03 08:00", "Sheet1", "Sheet2") == (1920, 1920)
+    assert times("08:00", "All", "North") == (480,)
+    with pytest.raises(fm.ModelError, match=r'sheet "Day 1", row 2.*nor has its sheet'):
+        times("08:00", "Day 1", "Day 2")

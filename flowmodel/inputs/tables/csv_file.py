@@ -98,10 +98,9 @@ def _check_size(source: str, file: io.TextIOBase, layout: _Layout, size: limits.
 
 def _pieces(source: str, file: io.TextIOBase, layout: _Layout) -> Iterator[Table]:
     rows, size = _rows(source, file, layout), max(_CHUNK_CELLS // len(layout.header), 1)
-    decimal = "," if layout.separator == ";" else "."
     while True:
         piece = list(islice(rows, size))
-        yield Table.of(source, layout.header, piece, usual_decimal=decimal)
+        yield Table.of(source, layout.header, piece, any_locale=layout.separator != ",")
         if len(piece) < size:
             return
 

@@ -11,6 +11,8 @@ from flowmodel.inputs.tables.header import Row, is_blank, key
 
 Value = TypeVar("Value")
 
+#: In a table from several sheets, the numbers of each sheet's rows begin at a multiple of this.
+ROWS_PER_SHEET = 10**8
 _UNSAVED = (
     "has a formula whose value was never saved. Open the file in Excel or LibreOffice and save "
     "it, which works out the values."
@@ -49,12 +51,16 @@ class Table:
     cells: Sequence[Sequence[Any]]
     #: The number of the row just below the header, even if it is empty.
     top: int = 0
-    #: The decimal mark that is usual in this kind of file.
-    usual_decimal: str = "."
+    #: Whether this kind of file may well come from where the point separates thousands.
+    any_locale: bool = False
     #: How messages call the row of each number.
     row_name: Callable[[int], str] = "row {}".format
     #: The row number and column of each cell that only repeats the one that it is merged with.
     merged: frozenset[tuple[int, int]] = frozenset()
+    #: The names of the sheets, if all of a workbook's were read.
+    sheets: Sequence[str] = ()
+    #: The table from which these rows were chosen.
+    whole: Table | None = None
 
     @classmethod
     def of(cls, source: str, header: Row, rows: Iterable[tuple[int, Row]], **more: Any) -> Table:
@@ -132,12 +138,17 @@ class Column:
     def read(self, parse: Callable[[Any], Value], *, blank: Any = ...) -> list[Value]:
         """Parse each cell. One that is blank is refused, unless ``blank`` gives its value."""
         parsed: list[Value] = []
+        known: dict[str, Value] = {}
         try:
             for cell in self.cells:
-                if type(cell) is Unsaved:
+                if type(cell) is str and cell in known:
+                    parsed.append(known[cell])
+                elif type(cell) is Unsaved:
                     raise BadCell(_UNSAVED)
-                if not is_blank(cell):
-                    parsed.append(parse(cell))
+                elif not is_blank(cell):
+                    parsed.append(value := parse(cell))
+                    if type(cell) is str:
+                        known[cell] = value
                 elif blank is ...:
                     raise BadCell("is blank. Fill it in, or delete the row.")
                 else:

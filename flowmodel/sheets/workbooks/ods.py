@@ -1,25 +1,27 @@
-"""OpenDocument workbooks. Calamine would lose their errors and merged cells."""
+"""OpenDocument workbooks."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import Element, iterparse
 from zipfile import ZipFile
 
+from openpyxl.utils.datetime import WINDOWS_EPOCH
+
 from flowmodel.errors import ModelError
 from flowmodel.inputs.tables import limits
 from flowmodel.inputs.tables.table import Unsaved
 from flowmodel.sheets.workbooks.sheet import (
-    MOST_DAYS,
-    Choice,
+    NO_DATE,
     Merge,
     Sheet,
-    clock_value,
+    SheetChoice,
+    date_value,
     number_value,
     size_fault,
 )
@@ -28,11 +30,10 @@ _OFFICE, _TABLE, _TEXT = (
     f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}" for name in ("office", "table", "text")
 )
 _DURATION = re.compile(r"(-?)P(?:(\d+)D)?T?(?:(\d+)H)?(?:(\d+)M)?(?:([\d.]+)S)?")
-_DAY_ZERO = datetime(1899, 12, 30)
 
 
-def sheets(path: Path, source: str, choose: Choice) -> Iterator[Sheet]:
-    found: dict[str, _Rows] = {}
+def sheets(path: Path, source: str, choice: SheetChoice) -> Iterator[Sheet]:
+    found: dict[str, _Runs] = {}
     with ZipFile(path) as archive:
         size = archive.getinfo("content.xml").file_size
         limits.check(source, size, limits.UNPACKED_BYTES, "bytes when unpacked")
@@ -41,16 +42,16 @@ def sheets(path: Path, source: str, choose: Choice) -> Iterator[Sheet]:
                 if event == "start":
                     if element.tag == f"{_TABLE}table":
                         name = element.get(f"{_TABLE}name", "")
-                        rows = found[name] = _Rows(source, name)
+                        rows = found[name] = _Runs(source, name)
                 elif element.tag == f"{_TABLE}table-row":
                     rows.add(element)
                     element.clear()
-    for name in choose(list(found)):
+    for name in choice.among(list(found)):
         yield found[name].sheet()
 
 
 @dataclass
-class _Rows:
+class _Runs:
     """A sheet's cells, in runs of equal ones as the file has them: a run may be a million long."""
 
     source: str
@@ -103,7 +104,10 @@ def _value(cell: Element, row: int, column: int) -> Any:
     if kind == "boolean":
         return cell.get(f"{_OFFICE}boolean-value") == "true"
     if kind == "date":
-        return datetime.fromisoformat(cell.attrib[f"{_OFFICE}date-value"])
+        try:
+            return datetime.fromisoformat(cell.attrib[f"{_OFFICE}date-value"])
+        except ValueError:
+            return NO_DATE
     if kind == "time":
         return _time(cell.attrib[f"{_OFFICE}time-value"])
     paragraphs = cell.findall(f"{_TEXT}p")
@@ -118,9 +122,7 @@ def _time(text: str) -> Any:
         return text
     days, hours, minutes, seconds = (float(part or 0) for part in match.groups()[1:])
     days += ((hours * 60 + minutes) * 60 + seconds) / 86_400
-    if days < MOST_DAYS:
-        return clock_value(-days if match[1] else days)
-    return _DAY_ZERO + timedelta(milliseconds=round(days * 86_400_000))
+    return date_value(-days if match[1] else days, True, WINDOWS_EPOCH)
 
 
 def _text(element: Element) -> str:

@@ -3,21 +3,47 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import time, timedelta
+from datetime import datetime, time, timedelta
 from typing import Any, NamedTuple
 
-from flowmodel.errors import ModelError
+from openpyxl.utils.datetime import from_excel
+
+from flowmodel.errors import ModelError, brief, listed
 from flowmodel.inputs.tables import limits
-from flowmodel.inputs.tables.header import is_blank
+from flowmodel.inputs.tables.header import Row, Wanted, is_blank, key
 
 #: A cell that shows only a time may also hold a date. Past so many days, we take it that it does.
-MOST_DAYS = 1000
+_MOST_DAYS = 1000
+#: An impossible date reads like a spreadsheet's error, and so matters only where a time is needed.
+NO_DATE = "#IMPOSSIBLE_DATE!"
 _NO_PART_OF_A_TIME = re.compile(r'"[^"]*"|[\\_*].|\[(?![hms]+\])[^\]]*\]')
 
-#: Which of a workbook's sheets to read, given the names of all.
-Choice = Callable[[Sequence[str]], Sequence[str]]
+
+@dataclass(frozen=True)
+class SheetChoice:
+    """Which sheets are asked for: one by its name, "all", or any that has the wanted columns."""
+
+    source: str
+    name: str | None
+    wanted: Wanted
+
+    def among(self, names: Sequence[str]) -> Sequence[str]:
+        if self.name is None:
+            return names
+        chosen = [name for name in names if isinstance(self.name, str) and name == self.name]
+        chosen = chosen or [name for name in names if key(name) == key(self.name)]
+        if not chosen and self.name != "all":
+            raise ModelError(
+                f"{self.source} has no sheet {brief(self.name)}. Use one of {listed(names, 30)}, "
+                'or "all".'
+            )
+        return chosen or names
+
+    def may_hold(self, head: Sequence[Row]) -> bool:
+        """Whether a sheet with these first rows is worth reading to its end."""
+        return not self.wanted.missing([cell for row in head for cell in row])
 
 
 class Merge(NamedTuple):
@@ -73,9 +99,14 @@ def shows_only_a_time(number_format: str) -> bool:
     return bool(letters & {"h", "s"}) and not letters & {"d", "y"}
 
 
-def clock_value(days: float) -> time | timedelta:
-    """What a cell holds that shows only a time. It may count on past midnight, and hide that."""
-    span = timedelta(milliseconds=round(days * 86_400_000))
+def date_value(days: float, only_time: bool, epoch: datetime) -> Any:
+    """What a cell holds that shows a date or time. A time may count on past midnight, unseen."""
+    try:
+        if days >= (_MOST_DAYS if only_time else 1):
+            return from_excel(days, epoch)
+        span = timedelta(milliseconds=round(days * 86_400_000))
+    except (OverflowError, ValueError):
+        return NO_DATE
     if span.days:
         return span
     minutes, seconds = divmod(span.seconds, 60)

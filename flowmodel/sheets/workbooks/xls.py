@@ -1,4 +1,4 @@
-"""Workbooks of Excel 97 to 2003. Calamine would read them too, but it gives errors as blanks."""
+"""Workbooks of Excel 97 to 2003."""
 
 from __future__ import annotations
 
@@ -9,21 +9,21 @@ from pathlib import Path
 from typing import Any
 
 import xlrd
+from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH
 
 from flowmodel.inputs.tables import limits
 from flowmodel.sheets.workbooks.sheet import (
-    MOST_DAYS,
-    Choice,
     Merge,
     Sheet,
-    clock_value,
+    SheetChoice,
+    date_value,
     number_value,
     shows_only_a_time,
     size_fault,
 )
 
 
-def sheets(path: Path, source: str, choose: Choice) -> Iterator[Sheet]:
+def sheets(path: Path, source: str, choice: SheetChoice) -> Iterator[Sheet]:
     book = xlrd.open_workbook(
         file_contents=path.read_bytes() or b"empty",
         formatting_info=True,
@@ -37,16 +37,14 @@ def sheets(path: Path, source: str, choose: Choice) -> Iterator[Sheet]:
     def value(cell: Any) -> Any:
         if cell.ctype == xlrd.XL_CELL_DATE:
             clock = book.xf_list[cell.xf_index].format_key in clocks
-            if cell.value < (MOST_DAYS if clock else 1):
-                return clock_value(cell.value)
-            return xlrd.xldate_as_datetime(cell.value, book.datemode)
+            return date_value(cell.value, clock, MAC_EPOCH if book.datemode else WINDOWS_EPOCH)
         if cell.ctype == xlrd.XL_CELL_ERROR:
             return xlrd.error_text_from_code[cell.value]
         if cell.ctype == xlrd.XL_CELL_BOOLEAN:
             return bool(cell.value)
         return number_value(cell.value) if cell.ctype == xlrd.XL_CELL_NUMBER else cell.value
 
-    for name in choose(book.sheet_names()):
+    for name in choice.among(book.sheet_names()):
         sheet = book.sheet_by_name(name)
         too_large = size_fault(source, name, sheet.nrows, sheet.ncols)
         ragged = islice(sheet.get_rows(), limits.HEADER_ROWS if too_large else None)

@@ -1,7 +1,7 @@
-"""Excel workbooks, in transitional or strict Open XML.
+"""Excel workbooks, through openpyxl.
 
-Calamine reads the values. We first go through each sheet's XML for its size, since a small file
-can stand for a huge table, and for the cells that calamine would give wrongly or as blanks.
+Its public readers give either merged cells or a stream, and either formulas or their values. Its
+worksheet parser, which is private, gives all of them in one pass.
 """
 
 from __future__ import annotations
@@ -9,42 +9,47 @@ from __future__ import annotations
 import re
 import warnings
 from collections.abc import Iterator
-from datetime import date, datetime, time
+from functools import cache
 from pathlib import Path
 from typing import Any
-from xml.etree.ElementTree import Element, fromstring
 from zipfile import ZipFile
 
-from python_calamine import CalamineWorkbook
+from openpyxl import load_workbook
+from openpyxl.cell.read_only import ReadOnlyCell
+from openpyxl.styles.numbers import is_date_format
+from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
 
+from flowmodel.errors import ModelError
 from flowmodel.inputs.tables import limits
-from flowmodel.sheets.workbooks.sheet import Choice, Merge, Sheet, number_value, shows_only_a_time
-from flowmodel.sheets.workbooks.xlsx_survey import Survey
+from flowmodel.inputs.tables.table import Unsaved
+from flowmodel.sheets.workbooks.sheet import (
+    NO_DATE,
+    Merge,
+    Sheet,
+    SheetChoice,
+    date_value,
+    number_value,
+    shows_only_a_time,
+    size_fault,
+)
 
 #: The parts that are streamed or never opened.
 _DATA_PART = re.compile(r"/(worksheets|media|pivotCache|model)/|calcChain")
-#: The numbers of Excel's built-in formats that show a time and no date.
-_CLOCK_FORMATS = ("18", "19", "20", "21", "45", "46", "47")
+_EXCEL_COLUMNS = 16_384
 
 
-def sheets(path: Path, source: str, choose: Choice) -> Iterator[Sheet]:
-    with ZipFile(path) as archive, path.open("rb") as file:
-        _check_parts(source, archive)
-        contents = fromstring(archive.read("xl/workbook.xml"))
-        parts, clocks = _sheet_parts(archive, contents), _clock_styles(archive)
-        # A program that writes formulas, and cannot work them out, asks Excel to do so.
-        uncalculated = any(
-            each.get("fullCalcOnLoad") in ("1", "true") for each in contents.findall("{*}calcPr")
-        )
-        book = CalamineWorkbook.from_filelike(file)
-        for name in choose(list(parts)):
-            survey = Survey(source, name, clocks, uncalculated)
-            with archive.open(parts[name]) as xml:
-                survey.read(xml)
-            if survey.too_large:
-                yield Sheet(name, _head(path, name), too_large=survey.too_large)
-            else:
-                yield _sheet(book.get_sheet_by_name(name), survey.corrections())
+def sheets(path: Path, source: str, choice: SheetChoice) -> list[Sheet]:
+    # openpyxl warns of each feature that it would drop if it saved the file.
+    with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
+        _check_parts(source, ZipFile(file))
+        book = load_workbook(file, read_only=True, data_only=True, keep_links=False)
+        if not book.worksheets:
+            raise ModelError(
+                f'{source} has no sheet that can be read. If it was saved as "Strict Open XML", '
+                'save it again as an "Excel Workbook" or as CSV.'
+            )
+        names = choice.among([sheet.title for sheet in book.worksheets])
+        return [_sheet(source, book[name], choice) for name in names]
 
 
 def _check_parts(source: str, archive: ZipFile) -> None:
@@ -60,59 +65,100 @@ def _check_parts(source: str, archive: ZipFile) -> None:
             limits.check(source, part.file_size, most, what, limits.COPY_IT)
 
 
-def _sheet_parts(archive: ZipFile, contents: Element) -> dict[str, str]:
-    """The part that holds each sheet of cells."""
-    targets = {
-        link.get("Id"): link.attrib["Target"]
-        for link in fromstring(archive.read("xl/_rels/workbook.xml.rels"))
-        if link.attrib["Type"].endswith("/worksheet")
-    }
-    return {
-        sheet.attrib["name"]: target[1:] if target.startswith("/") else f"xl/{target}"
-        for sheet in contents.iterfind("{*}sheets/{*}sheet")
-        for attribute, link in sheet.attrib.items()
-        if attribute.endswith("}id") and (target := targets.get(link))
-    }
+def _size_fault(source: str, sheet: Any) -> ModelError | None:
+    """Counting tags takes a moment, where parsing a sheet that is too large would take minutes."""
+    rows = filled = 0
+    with sheet._get_source() as xml:
+        while block := xml.read(1 << 20):
+            per_row = block.count(b"<c") // (block.count(b"<row") + 1)
+            limits.check(source, per_row, _EXCEL_COLUMNS, "cells in a row", limits.COPY_IT)
+            rows += block.count(b"</row>")
+            filled += block.count(b"</v>") + block.count(b"</is>")
+    if filled <= limits.SHEET.cells:
+        return None
+    return size_fault(source, sheet.title, rows, -(-filled // max(rows, 1)))
 
 
-def _clock_styles(archive: ZipFile) -> list[int]:
-    if "xl/styles.xml" not in archive.namelist():
-        return []
-    styles = fromstring(archive.read("xl/styles.xml"))
-    clocks = dict.fromkeys(_CLOCK_FORMATS, True) | {
-        each.attrib["numFmtId"]: shows_only_a_time(each.attrib["formatCode"])
-        for each in styles.iterfind("{*}numFmts/{*}numFmt")
-    }
-    used = enumerate(styles.iterfind("{*}cellXfs/{*}xf"))
-    return [number for number, style in used if clocks.get(style.get("numFmtId", "0"))]
-
-
-def _sheet(read: Any, corrections: dict[tuple[int, int], Any]) -> Sheet:
-    rows = [list(map(_value, row)) for row in read.to_python(skip_empty_area=False)]
-    width = max([len(rows[0]) if rows else 0, *(column + 1 for _, column in corrections)])
-    rows += [[] for _ in range(len(rows), max((row + 1 for row, _ in corrections), default=0))]
+def _sheet(source: str, sheet: Any, choice: SheetChoice) -> Sheet:
+    rows: list[list[Any]] = []
+    width, too_large, head_seen = 0, _size_fault(source, sheet), False
+    with sheet._get_source() as xml:
+        parser = _CellParser(xml, sheet)
+        for row, column, value in parser.filled_cells():
+            if row > len(rows) or column > width:
+                width = max(width, column)
+                too_large = too_large or size_fault(source, sheet.title, row, width)
+                if row > limits.HEADER_ROWS:
+                    if too_large or not (head_seen or choice.may_hold(rows)):
+                        break
+                    head_seen = True
+                rows += [[] for _ in range(row - len(rows))]
+            if column <= limits.COLUMNS:
+                cells = rows[row - 1]
+                cells += [""] * (column - len(cells))
+                cells[column - 1] = value
     for cells in rows:
-        cells += [""] * (width - len(cells))
-    for (row, column), value in corrections.items():
-        rows[row][column] = value
+        cells += [""] * (min(width, limits.COLUMNS) - len(cells))
+    # A program that cannot work formulas out saves 0 for them all, and asks Excel to.
+    if parser.zeros and not parser.calculated and _asks_to_calculate(sheet.parent):
+        for unsaved in parser.zeros:
+            if unsaved.row < len(rows) and unsaved.column < limits.COLUMNS:
+                rows[unsaved.row][unsaved.column] = unsaved
+    merged = parser.merged_cells.mergeCell if parser.merged_cells else ()
     merges = [
-        Merge(range(top, bottom + 1), range(left, right + 1))
-        for (top, left), (bottom, right) in read.merged_cell_ranges or ()
+        Merge(range(each.min_row - 1, each.max_row), range(each.min_col - 1, each.max_col))
+        for each in merged
     ]
-    return Sheet(read.name, rows, merges)
+    return Sheet(sheet.title, rows, merges, too_large)
 
 
-def _value(cell: Any) -> Any:
-    if type(cell) is float:
-        return number_value(cell)
-    return datetime.combine(cell, time()) if type(cell) is date else cell
+def _asks_to_calculate(book: Any) -> bool:
+    """openpyxl's own ``calculation.fullCalcOnLoad`` is true even if the file does not say so."""
+    return bool(re.search(rb'fullCalcOnLoad="[1t]', book._archive.read("xl/workbook.xml")))
 
 
-def _head(path: Path, name: str) -> list[list[Any]]:
-    """Enough of a sheet to tell whether it is the wanted one. Calamine reads all or nothing."""
-    from openpyxl import load_workbook
+class _CellParser(WorkSheetParser):
+    """Gives each cell the value that it has in the other formats."""
 
-    with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
-        sheet = load_workbook(file, read_only=True, data_only=True)[name]
-        rows = sheet.iter_rows(1, limits.HEADER_ROWS, 1, limits.COLUMNS, values_only=True)
-        return [["" if cell is None else cell for cell in row] for row in rows]
+    def __init__(self, xml: Any, sheet: Any) -> None:
+        super().__init__(xml, sheet._shared_strings, data_only=True)
+        #: The formulas whose saved value is 0, and whether any has another.
+        self.zeros: list[Unsaved] = []
+        self.calculated = False
+
+        @cache
+        def shows(style: int) -> tuple[bool, bool]:
+            shown = ReadOnlyCell(sheet, 1, 1, 0, style_id=style).number_format if style else ""
+            return is_date_format(shown), shows_only_a_time(shown)
+
+        self._shows, self._epoch = shows, sheet.parent.epoch
+
+    def filled_cells(self) -> Iterator[tuple[int, int, Any]]:
+        """The row and column of each, from 1, and its value."""
+        for _, cells in self.parse():
+            for cell in cells:
+                if cell["value"] not in (None, ""):
+                    yield cell["row"], cell["column"], cell["value"]
+
+    def parse_cell(self, element: Any) -> dict[str, Any]:
+        try:
+            cell: dict[str, Any] = super().parse_cell(element)
+        except ValueError:
+            if element.get("t") != "d":
+                raise
+            return {"row": self.row_counter, "column": self.col_counter, "value": NO_DATE}
+        value, is_number = cell["value"], cell["data_type"] == "n"
+        if element.find(FORMULA_TAG) is not None:
+            unsaved = Unsaved(cell["row"] - 1, cell["column"] - 1)
+            if is_number and value is None:
+                return cell | {"value": unsaved}
+            if is_number and value == 0:
+                self.zeros.append(unsaved)
+            self.calculated |= bool(value)
+        if is_number and value is not None:
+            is_date, only_time = self._shows(cell["style_id"] or 0)
+            number = float(value)
+            cell["value"] = (
+                date_value(number, only_time, self._epoch) if is_date else number_value(number)
+            )
+        return cell
