@@ -5,6 +5,7 @@ from __future__ import annotations
 import tempfile
 import time
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -86,20 +87,15 @@ class Clinic:
             for name, truth in self.servers.items()
         )
 
-    def with_a_server_too_few(self, rng: np.random.Generator) -> fm.Model:
-        name = str(
-            rng.choice(
-                [name for name, levels in self.servers.items() if min(levels) > 1] or ["step 1"]
-            )
-        )
-        levels = {hour * 60: level - 1 for hour, level in enumerate(self.servers[name])}
+    def with_one_more_server(self, name: str) -> fm.Model:
+        levels = {hour * 60: level + 1 for hour, level in enumerate(self.servers[name])}
         return self.model.replace(name, servers=fm.Shifts(levels, cycle=DAY))
 
-    def with_longer_services(self, rng: np.random.Generator) -> fm.Model:
-        name = str(rng.choice(list(self.servers)))
+    def with_shorter_services(self, name: str) -> fm.Model:
+        """So that this model's are a fifth longer."""
         cases = self.model[name].time.cases.items()
-        longer = {kind: type(old)(old.mean * 1.2, old.sd * 1.2) for kind, old in cases}
-        return self.model.replace(name, time=fm.By("kind", longer))
+        shorter = {kind: type(old)(old.mean / 1.2, old.sd / 1.2) for kind, old in cases}
+        return self.model.replace(name, time=fm.By("kind", shorter))
 
 
 def _moves(rng: np.random.Generator, size: int) -> np.ndarray:
@@ -192,33 +188,45 @@ def drafts(_: int) -> Rows:
     return [Bar("Drafts with both right", "27 of 30", measured, both >= 27)]
 
 
-def judged(seed: int) -> list[int]:
-    """With how many of its logs the true model agrees, and each of the two wrong ones."""
-    clinic, rng, window = Clinic.random(seed), np.random.default_rng(seed), (0, LENGTH)
-    tables = [steps.of_log(logged(clinic.model, seed * 100 + i)) for i in range(LOGS)]
-    logs = [agreement.measured(table, window, LENGTH, True) for table in tables]
-    counts = []
-    for model in clinic.model, clinic.with_a_server_too_few(rng), clinic.with_longer_services(rng):
-        # As `validate` does, but the runs are measured once for all the logs.
-        runs = (model.run(LENGTH, seed=seed * 100 + LOGS + i) for i in range(CHECK_RUNS))
-        tables = [steps.of_run(run, list(clinic.servers)) for run in runs]
-        figures = [agreement.measured(table, window, LENGTH, True) for table in tables]
-        verdicts = [agreement.checks(log, figures, 0.95) for log in logs]
-        counts.append(sum(all(check.agrees for check in checks) for checks in verdicts))
-    return counts
+def judged(seed: int) -> list[list[bool]]:
+    """Whether a model agrees with its own logs, and with those of two systems that differ."""
+    clinic, seeds = Clinic.random(seed), count(seed * 100)
+    names = np.random.default_rng(seed).permutation(list(clinic.servers))[:2].tolist()
+
+    def figures(table: pd.DataFrame) -> dict[agreement.Key, float]:
+        return agreement.measured(table, (0, LENGTH), LENGTH, waits=True)
+
+    # As `validate` does, but the runs are measured once for all the logs.
+    results = (clinic.model.run(LENGTH, seed=next(seeds)) for _ in range(CHECK_RUNS))
+    runs = [figures(steps.of_run(result, list(clinic.servers))) for result in results]
+
+    def agrees(system: fm.Model) -> bool:
+        log = figures(steps.of_log(logged(system, next(seeds))))
+        return all(check.agrees for check in agreement.checks(log, runs, 0.95))
+
+    return [
+        [agrees(clinic.model) for _ in range(LOGS)],
+        [agrees(clinic.with_one_more_server(name)) for name in names],
+        [agrees(clinic.with_shorter_services(name)) for name in names],
+    ]
 
 
 def verdicts(_: int) -> Rows:
     """Verdicts of `validate`
 
-    Each of those models, with 30 runs, is held against 10 of its own logs. So are two wrong models,
-    each with a fault at one station.
+    Each of those models, with 30 runs, is held against 10 logs of its own, and against 4 of
+    systems that differ from it at one station.
     """
-    true, short, slow = np.sum([judged(seed) for seed in SEEDS], axis=0) / (len(SEEDS) * LOGS)
+    true, short, slow = (np.ravel(each) for each in zip(*map(judged, SEEDS), strict=True))
+
+    def bar(label: str, found: np.ndarray, low: float, high: float) -> Bar:
+        measured = f"{found.sum()} of {len(found)}"
+        return Bar(label, f"{low:.0%} to {high:.0%}", measured, low <= found.mean() <= high)
+
     return [
-        Bar("The true model agrees", "92% to 98%", f"{true:.1%}", 0.92 <= true <= 0.98),
-        Bar("A server too few agrees", "under 5%", f"{short:.1%}", short < 0.05),
-        Bar("Services a fifth longer agree", "under 5%", f"{slow:.1%}", slow < 0.05),
+        bar("A true model passes", true, 0.92, 0.98),
+        bar("One with a server too few fails", ~short, 0.95, 1),
+        bar("One with services a fifth longer fails", ~slow, 0.95, 1),
     ]
 
 

@@ -63,7 +63,7 @@ class _Script:
             self._declare(place)
         self._door, self._exit = self._declare("arrivals"), self._declare("done")
         self._lost: str | None = None
-        #: For each place, the component by which entities come to it from another, and from outside.
+        #: For each place, the component that leads to it from another place, and from outside.
         self._way_in, self._front = {"": self._exit}, dict[str, str]()
         self._links: list[str] = []
         self._initial: dict[str, tuple[int, float]] = {}
@@ -189,7 +189,7 @@ class _Script:
         return text + self._define("Process", place, time, servers=staff, route=route)
 
     def _after_giving_up(self, place: str, steps: pd.DataFrame) -> tuple[str | None, str]:
-        """Where they go, unless all are lost, and the component that sorts them if one is needed."""
+        """Where they go, unless all are lost, and the component that sends them there."""
         if not (steps["next"] != "").any():
             return None, ""
         if (steps["next"] == "").any():

@@ -69,7 +69,7 @@ def fitted(times: Floats, cut: Any) -> Part:
         )
     censored = cut.mean() > 0.01
     kept, ended = (times, cut) if censored else (whole, cut[~cut])
-    sample = observations.Observations(kept[::stride], ended[::stride])
+    sample = _binned(observations.Observations(kept[::stride], ended[::stride]))
     ranked = candidates(sample)
     near = [each for each in ranked if each.fits or each.distance < _NEAR]
     if not censored and (not near or sample.too_coarse):
@@ -89,3 +89,14 @@ def fitted(times: Floats, cut: Any) -> Part:
     notes = [] if near else ["Guess: no curve fits these times well, and this is the likeliest."]
     longest = float(settings.get("high", "inf"))
     return Part(code.call(type(best).__name__, **settings), notes, longest)
+
+
+def _binned(sample: observations.Observations) -> observations.Observations:
+    """Rounded to a small part of the spread, which a fit allows for, and does in far less time."""
+    step = min(np.median(sample.distinct), sample.distinct.std()) / 15
+    if sample.step:
+        # With an odd multiple, no value falls midway between two steps.
+        step = sample.step * (step / sample.step // 2 * 2 + 1)
+    if len(np.unique(sample.observed)) < 200:
+        return sample
+    return observations.Observations((sample.observed / step).round() * step, sample.censored)
