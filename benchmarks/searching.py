@@ -15,10 +15,11 @@ from scipy.optimize import differential_evolution
 
 from benchmarks.validation import theory
 from benchmarks.validation.answers import LOADS, SERVERS, WAGES, WAITING
-from flowmodel.analysis.choosing.search import find_best
-from flowmodel.analysis.choosing.selection import FIRST_RUNS, Selection
-from flowmodel.analysis.choosing.space import Point, Space
-from flowmodel.analysis.choosing.trials import Trials
+from flowmodel.analysis.optimize.scoreboard import score
+from flowmodel.analysis.optimize.search import find_best
+from flowmodel.analysis.optimize.selection import FIRST_RUNS, Selection
+from flowmodel.analysis.optimize.space import Space
+from flowmodel.analysis.optimize.trials import Point, Trials
 
 BUDGET, SEEDS = 600, range(1, 21)
 SIZES = [len(sizes) for sizes in SERVERS]
@@ -50,7 +51,7 @@ def mean_of_first(noisy: Cost, point: Point) -> float:
 
 def ours(noisy: Cost, seed: int) -> Point:
     space = Space(SIZES, [True] * len(SIZES), lambda _: True)
-    trials = Trials(lambda runs: [[noisy(*run)] for run in runs], BUDGET)
+    trials = Trials(lambda runs: [score(noisy(*run)) for run in runs], BUDGET)
     hints = space.draw(1, np.random.default_rng(seed))
     return find_best(space, Selection.at(trials, 0.95), hints, seed).leader
 

@@ -10,10 +10,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from flowmodel.analysis.choosing.search import find_best
-from flowmodel.analysis.choosing.selection import Selection
-from flowmodel.analysis.choosing.space import Space
-from flowmodel.analysis.choosing.trials import Trials
+from flowmodel.analysis.optimize.scoreboard import score
+from flowmodel.analysis.optimize.search import find_best
+from flowmodel.analysis.optimize.selection import Selection
+from flowmodel.analysis.optimize.space import Space
+from flowmodel.analysis.optimize.trials import Trials
 
 
 def centred(outcomes: Sequence[np.ndarray], exact: Sequence[float]) -> np.ndarray:
@@ -30,7 +31,7 @@ def of_selection(scores: np.ndarray, trials: int = 400) -> float:
     space, right = Space([len(scores)], [True], lambda _: True), 0
     for trial in range(trials):
         drawn = scores[:, np.random.default_rng(trial).integers(scores.shape[1], size=1000)]
-        made = Trials(lambda runs, drawn=drawn: [drawn[point[0], n] for point, n in runs], 960)
+        made = Trials(lambda runs, drawn=drawn: [score(*drawn[p[0], n]) for p, n in runs], 960)
         leader = find_best(space, Selection.at(made, 0.95), [(0,)], trial).leader
         right += leader[0] == _best(scores.mean(axis=1))
     return right / trials

@@ -1,36 +1,96 @@
-"""Which scenario is best for a goal, and which cannot be told from it."""
+"""What the chooser makes of some runs, for a page or a printout to show."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
-from flowmodel.analysis.figures import FIGURE_NAMES, NAN, mean, ratio
-from flowmodel.analysis.goals import Goal, Limit
-from flowmodel.analysis.interval import Interval
-from flowmodel.analysis.plan import Plan
+import numpy as np
+
+from flowmodel.analysis import goals
+from flowmodel.analysis.figures import NAN, mean
+from flowmodel.analysis.goals import SERVICE_LEVEL, WAITING, Goal, Limit
+from flowmodel.analysis.interval import Interval, plus_minus
+from flowmodel.analysis.optimize.scoreboard import (
+    ABOUT,
+    COMPLETE,
+    ROOMS,
+    ROUNDING,
+    SERVED,
+    Reason,
+    Scoreboard,
+)
 from flowmodel.analysis.questions import Question, check_recorded
 from flowmodel.analysis.results import Results
 from flowmodel.analysis.sample import Sample
+from flowmodel.analysis.scenarios import Scenarios
 from flowmodel.analysis.simulated import SimulatedFlow
 from flowmodel.engine.network import SYSTEM
 from flowmodel.errors import ModelError
 from flowmodel.inputs import values
+from flowmodel.inputs.on_demand import OnDemand
 
-SERVICE_LEVEL = "service_level"
-_MORE_IS_BETTER = (SERVICE_LEVEL, "entered", "left", "throughput", "utilization", "fill_rate")
+__all__ = ["SERVICE_LEVEL", "WAITING", "Decision", "Searched", "Verdict", "is_clear", "on_duty"]
+
+_MORE_IS_BETTER = (
+    *(SERVICE_LEVEL, "entered", "left", "throughput", "utilization", "fill_rate"),
+    *("oee", "on_time"),
+)
 _AIMS = ("minimize", "maximize", "at_least", "at_most")
-#: Shares of those who came. Chance, or the moment at which a run ends, may explain a lesser one.
-_FEW, _MANY = 0.001, 0.05
+
+
+@dataclass(frozen=True)
+class Searched:
+    """What a search knows beyond its fresh runs. Its finalists are those with fresh runs."""
+
+    board: Scoreboard[str]
+    #: Each plan that was tried, in plain words.
+    labels: Mapping[str, str]
+    #: A sentence on how much was tried.
+    tried: str
+    #: The plans that more runs might still have made the best.
+    open: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """The best of the plans that face one demand."""
+
+    #: In words, or empty if all plans face the same.
+    demand: str
+    #: The best first, and those that are ruled out last.
+    plans: list[str]
+    #: None if no plan meets the limits.
+    choice: str | None
+    #: What decided. With "tie" there is no winner, and with "only" no other plan is allowed.
+    reason: Reason
+    #: The plans that the goal cannot tell from the choice.
+    ties: list[str]
+    #: The plan to measure the choice against: today's, or else the next best.
+    rival: str | None
+    broken: dict[str, list[Limit]]
+    #: The plans that serve too few: than which, and by what share.
+    serves_fewer: dict[str, tuple[str, Interval]]
+    #: The plans that too often have no value, and the share of their runs that have one.
+    incomplete: dict[str, float]
+    #: Sentences on why the choice may be wrong.
+    doubts: list[str]
 
 
 class Decision:
     """``goal`` and ``within`` are as in ``report``."""
 
-    def __init__(self, subject: Results, goal: Any = None, within: float | None = None) -> None:
-        self.subject, self.samples = subject, subject.scenarios
+    def __init__(
+        self,
+        subject: Results,
+        goal: Any = None,
+        within: float | None = None,
+        search: Searched | None = None,
+    ) -> None:
+        self.subject, self.samples, self._search = subject, subject.scenarios, search
         self.baseline, self.first = next(iter(self.samples.items()))
         #: Whether the user gave a goal, or the time of the service level.
         self.has_goal, self.has_within = goal is not None, within is not None
@@ -41,27 +101,23 @@ class Decision:
         )
         self.goal = goal if isinstance(goal, Goal) else self._checked(goal)
         self.found = {name: self.interval(name, self.goal.question) for name in self.samples}
-        self.costs = {name: self._cost(name) for name in self.samples}
-        #: For each scenario, the limits that its means break.
-        self.broken = {name: self._broken(name) for name in self.samples}
-        allowed = [name for name in self.samples if self.found[name].n and not self.broken[name]]
-        allowed.sort(key=self.score)
-        shedding = self._shedding(allowed)
-        fair = [name for name in allowed if name not in shedding]
-        rivals = [name for name in allowed if not self._is_worse(name, fair[0])]
-        #: Those that could win only by serving fewer: than which, and by what share.
-        self.shedding = {name: shedding[name] for name in rivals if name in shedding}
-        #: The others that meet the limits, best first.
-        self.ranked = [name for name in allowed if name not in self.shedding]
-        #: The best, and those that cannot be told from it. The cheapest is first.
-        self.leaders = sorted((name for name in rivals if name in fair), key=self._expense)
+        cost = goals.cost_question(self.first.plan)
+        self.costs = {name: self.interval(name, cost) for name in self.samples}
+        worded = (
+            search.labels if search else subject.labels if isinstance(subject, Scenarios) else {}
+        )
+        #: Each plan in plain words.
+        self.labels = {name: name for name in self.samples} | dict(worded)
+        #: Whether the baseline is what is done today, which a grid's first point is not.
+        self.has_today = self.baseline not in worded
+        #: A sentence on how much a search tried.
+        self.tried = search.tried if search else ""
 
     def interval(self, scenario: str, question: Question) -> Interval:
         sample = self.samples[scenario]
         if question.figure == SERVICE_LEVEL and SERVICE_LEVEL not in sample.plan.measures:
             return self.service_level(scenario)
-        known = question.component in sample.names
-        answers = [question.answer(run) if known else NAN for run in sample.summaries]
+        answers = [goals.answer(question, run) for run in sample.summaries]
         return Interval(answers, sample.confidence)
 
     def service_level(self, scenario: str) -> Interval:
@@ -71,9 +127,94 @@ class Decision:
         level: Interval = self.samples[scenario].service_level(self.within)
         return level
 
-    def score(self, scenario: str) -> float:
-        """Less is better."""
-        return self.goal.sign * self.found[scenario].mean
+    def scoreboard(self, plans: Sequence[str]) -> Scoreboard[str]:
+        """Of these plans' runs. Money is their expense only if all of them have a cost."""
+        priced, rows = all(self.costs[name].n for name in plans), {}
+        for name in plans:
+            answers = np.array([self.interval(name, each).values for each in self.goal.questions])
+            costs = self.costs[name].values * (1 if priced else NAN)
+            runs = zip(answers.T, self.samples[name].summaries, costs, strict=True)
+            rows[name] = np.array([self.goal.score(*run) for run in runs])
+        return Scoreboard(rows, self.goal.leeway)
+
+    @cached_property
+    def verdicts(self) -> list[Verdict]:
+        """One for each demand, since to advise less demand is no advice."""
+        if self._search:
+            return [self._verdict("", self._search.board, list(self._search.board.fresh))]
+        groups: dict[str, list[str]] = {}
+        for name, sample in self.samples.items():
+            alike = (first for first in groups if _same_demand(sample, self.samples[first]))
+            groups.setdefault(next(alike, name), []).append(name)
+        found = []
+        for first, plans in groups.items():
+            demand = f"about {self.samples[first].means[SYSTEM].entered:,.0f} arrivals"
+            found.append(self._verdict(demand * (len(groups) > 1), self.scoreboard(plans), plans))
+        return found
+
+    def _verdict(self, demand: str, board: Scoreboard[str], plans: list[str]) -> Verdict:
+        known = self.has_today and (self._search is not None or self.baseline in plans)
+        today = self.baseline if known else None
+        confidence = self.first.confidence if self.first.n > 1 else 0.95
+        choice = board.choose(plans, confidence, self.goal.slack, today)
+        broken, fewer, incomplete = {}, {}, {}
+        for name in plans:
+            rooms = zip(self.goal.limits, board.mean(name)[ROOMS:], strict=True)
+            if limits := [limit for limit, room in rooms if not room >= -ROUNDING]:
+                broken[name] = limits
+            elif (short := board.shortfall(name)) and short.column == COMPLETE:
+                incomplete[name] = float(board.mean(name)[COMPLETE])
+            elif short:
+                shares = board.gaps(short.other, name, SERVED) / board.mean(short.other)[SERVED]
+                fewer[name] = short.other, Interval(shares, confidence)
+        others = (name for name in [today, *choice.ranked] if name not in (None, choice.best))
+        verdict = Verdict(
+            *(demand, choice.ranked, choice.best, choice.reason, choice.ties, next(others, None)),
+            *(broken, fewer, incomplete, []),
+        )
+        return replace(verdict, doubts=list(self._doubts(verdict, board)))
+
+    def _doubts(self, verdict: Verdict, board: Scoreboard[str]) -> Iterator[str]:
+        best, search = verdict.choice, self._search
+        if best is None:
+            return
+        if self.first.n == 1 and verdict.plans[1:]:
+            yield "Each plan was run only once, so any difference may be chance."
+        means = self.goal.answers(board.mean(best))[1:]
+        for limit, overall in zip(self.goal.limits, means, strict=True):
+            found = self.interval(best, limit.question)
+            if min(map(limit.room, (found.low, found.high))) < 0:
+                unit = f" {self.first.time_unit or ''}".rstrip() * goals.is_time(limit.question)
+                runs = (
+                    f" on the fresh runs ({overall:.3g} over all {board.count(best):,} of its runs)"
+                )
+                yield (
+                    f"It is close to a limit: its {goals.in_words(limit.question)} is "
+                    f"{plus_minus(found)}{unit}{runs * bool(search)}, and must be {limit.words}."
+                )
+        if (share := board.mean(best)[COMPLETE]) < 1:
+            yield f"Its figures are from the {share:.0%} of its runs that have a value."
+        if self.goal.question.is_measure and not self.goal.limits:
+            most = max(verdict.plans, key=lambda name: board.mean(name)[SERVED])
+            gap = Interval(board.gaps(most, best, SERVED), self.first.confidence)
+            if gap.low > ABOUT * (served := board.mean(most)[SERVED]):
+                yield (
+                    f"It serves {gap.mean / served:.0%} fewer than “{self.labels[most]}”. That "
+                    f"counts only as far as the measure “{self.goal.question}” counts it."
+                )
+        if search is None:
+            return
+        first = next(iter(board.fresh))
+        if first != best and first not in verdict.ties:
+            yield f"The search had “{self.labels[first]}” ahead, and the fresh runs overturned it."
+        if rivals := [name for name in search.open if name not in board.fresh]:
+            more = f" and {len(rivals) - 1:,} more" if rivals[1:] else ""
+            yield f"The search ended before it could rule out “{self.labels[rivals[0]]}”{more}."
+        if self.has_today:
+            both, today = [self.baseline, best], self.baseline
+            kept = self.scoreboard(both).choose(both, self.first.confidence, self.goal.slack, today)
+            if kept.best == today:
+                yield "On the fresh runs it is no better than what is done today."
 
     def _usual_wait(self) -> float:
         """The round time at or above the middle scenario's mean wait."""
@@ -87,12 +228,11 @@ class Decision:
     def _checked(self, goal: Any) -> Goal:
         plan = self.first.plan
         if not isinstance(goal, Mapping):
-            key = _key("mean_wait" if goal is None else goal, plan)
-            figure = key[-1] if isinstance(key, tuple | list) and key else key
-            goal = {"maximize" if figure in _MORE_IS_BETTER else "minimize": key}
+            figure = goal[-1] if isinstance(goal, tuple | list) and goal else goal
+            goal = {"maximize" if figure in _MORE_IS_BETTER else "minimize": goal}
         for aim in goal:
             values.one_of("goal: each key", aim, *_AIMS)
-        least, most, lower, upper = (_key(goal.get(aim), plan) for aim in _AIMS)
+        least, most, lower, upper = map(goal.get, _AIMS)
         # The service level is named as a measure is, and a component may be in only some scenarios.
         named = replace(plan, measures={SERVICE_LEVEL: float, **plan.measures})
         errors = []
@@ -106,7 +246,7 @@ class Decision:
         raise ModelError(f"goal: {errors[0]}")
 
     def _answerable(self, goal: Goal) -> Goal:
-        for question in goal.questions if self.has_goal else ():
+        for question in goal.questions:
             ours = question.figure == SERVICE_LEVEL not in self.first.plan.measures
             if ours and not self.has_within:
                 raise ModelError("a service level needs its time. Give within= too.")
@@ -115,47 +255,15 @@ class Decision:
                 raise ModelError(f"no run has a value for {question}. {fix or 'Choose another.'}")
         return goal
 
-    def _broken(self, scenario: str) -> list[Limit]:
-        means = ((each, self.interval(scenario, each.question).mean) for each in self.goal.limits)
-        return [limit for limit, value in means if not limit.room(value) >= 0]
-
-    def _shedding(self, names: list[str]) -> dict[str, tuple[str, Interval]]:
-        # A cost or a measure may well trade losses for money, above all within stated limits.
-        weighs = self.goal.question.is_measure or self.goal.question.figure == "cost"
-        if not names or (weighs and self.goal.limits):
-            return {}
-        found = {}
-        for share, leeway in ((_unserved, _MANY), (_lost, _MANY if weighs else _FEW)):
-            shares = {name: share(self.samples[name]) for name in names if name not in found}
-            fewest = min(shares, key=lambda name: shares[name].mean)
-            for name, own in shares.items():
-                more = own - shares[fewest]
-                if more.mean > leeway and (more.n == 1 or more.mean > _MANY or is_clear(more)):
-                    found[name] = fewest, more
-        return found
-
-    def _is_worse(self, scenario: str, other: str) -> bool:
-        gap = self.found[scenario] - self.found[other]
-        return self.score(scenario) > self.score(other) + 1e-9 and (gap.n < 2 or is_clear(gap))
-
-    def _cost(self, scenario: str) -> Interval:
-        return self.interval(scenario, Question(SYSTEM, "cost", "cost" in self.first.plan.measures))
-
-    def _expense(self, scenario: str) -> tuple[float, bool]:
-        """Beside the first scenario, which stays unless another is clearly cheaper."""
-        more = self.costs[scenario] - self.costs[self.baseline]
-        if more.n:
-            return more.mean * (more.n == 1 or is_clear(more)), scenario != self.baseline
-        staff = sum(on_duty(self.samples[scenario]).values()) - sum(on_duty(self.first).values())
-        return round(staff, 1), scenario != self.baseline
-
-
-def _key(key: Any, plan: Plan) -> Any:
-    """A figure's name alone is the system's."""
-    if isinstance(key, Mapping):
-        return {_key(each, plan): bound for each, bound in key.items()}
-    alone = isinstance(key, str) and key in FIGURE_NAMES and key not in plan.measures
-    return (SYSTEM, key) if alone else key
+    # Until the page reads the verdicts.
+    leaders = property(
+        lambda s: [v.choice, *v.ties] if (v := s.verdicts[0]).choice is not None else []
+    )
+    shedding = property(lambda s: s.verdicts[0].serves_fewer)
+    broken = property(lambda s: {n: s.verdicts[0].broken.get(n, []) for n in s.samples})
+    ranked = property(
+        lambda s: [n for n in s.verdicts[0].plans if not s.broken[n] and n not in s.shedding]
+    )
 
 
 def is_clear(difference: Interval) -> bool:
@@ -169,19 +277,20 @@ def on_duty(sample: Sample) -> dict[str, float]:
     return {name: f.on_duty / window for name, f in sample.means.items() if f.on_duty > 0}
 
 
-def _lost(sample: Sample) -> Interval:
-    """The share that were lost or gave up, of those whose stay is over."""
-    ends = ((run.figures(SYSTEM), run.gave_up) for run in sample.summaries)
-    return _shares([ratio(f.lost + n, f.lost + f.left) for f, n in ends], sample)
+def _same_demand(ours: Sample, theirs: Sample) -> bool:
+    """Another timetable for as many arrivals is a plan, and so is making more on demand."""
+    if _arrivals(ours) == _arrivals(theirs):
+        return True
+    came = theirs.interval(SYSTEM, "entered")
+    gap = ours.interval(SYSTEM, "entered") - came
+    # A few runs seldom make even a large difference clear.
+    likely = is_clear(gap) or gap.n < 2 or abs(gap.mean) > 3 * math.sqrt(2 * came.mean / gap.n)
+    return not (likely and abs(gap.mean) > ABOUT * came.mean)
 
 
-def _unserved(sample: Sample) -> Interval:
-    """The share that did not finish, for any reason."""
-    ends = ((run.figures(SYSTEM), run.gave_up) for run in sample.summaries)
-    return _shares(
-        [ratio(f.lost + n + f.inside, f.lost + f.left + f.inside) for f, n in ends], sample
-    )
-
-
-def _shares(shares: list[float], sample: Sample) -> Interval:
-    return Interval([0 if math.isnan(share) else share for share in shares], sample.confidence)
+def _arrivals(sample: Sample) -> list[Any]:
+    return [
+        [getattr(node, name) for name in ("pattern", "until", "group")]
+        for node in sample.network.components.values()
+        if node.role == "source" and not isinstance(getattr(node, "pattern", None), OnDemand | None)
+    ]

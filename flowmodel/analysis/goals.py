@@ -2,19 +2,65 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from flowmodel.analysis.figures import FIGURE_NAMES
+from flowmodel.analysis.optimize.scoreboard import ABOUT, GOAL, ROOMS, ROUNDING, score
 from flowmodel.analysis.plan import Plan
 from flowmodel.analysis.questions import Question
-from flowmodel.engine.network import Network
+from flowmodel.analysis.run_summary import RunSummary
+from flowmodel.analysis.stays import Floats
+from flowmodel.engine.network import SYSTEM, Network
 from flowmodel.errors import ModelError
 from flowmodel.inputs import values
 
+SERVICE_LEVEL, WAITING = "service_level", "waiting"
+#: The default goal: all the time waited, ended or not, for each entity that came.
+LEAST_WAITING = Question(SYSTEM, WAITING)
+#: Figures that themselves say how many must be served.
+_COUNT_THE_SERVED = (SERVICE_LEVEL, "left", "throughput", "lost", "reneged", "balked")
+_TIMES = (WAITING, "mean_wait", "mean_residence", "max_residence")
+#: The share fewer that a plan may serve to save money, unless a limit says otherwise.
+_LEEWAY_FOR_COST = 0.05
+_SAME_COST = 0.002
+
+
+def answer(question: Question, run: RunSummary) -> float:
+    """A figure in one run, or NaN if its model has no such component."""
+    if question != LEAST_WAITING:
+        return question.answer(run) if question.component in run.names else math.nan
+    system = run.figures(SYSTEM)
+    # A backlog from the warm-up is the plan's own doing, and must not water its waiting down.
+    came = system.entered + system.inside_at_start * (run.start <= 0 or not system.entered)
+    return sum(run.time_waited.values()) / came if came else 0.0
+
+
+def cost_question(plan: Plan) -> Question:
+    return Question(SYSTEM, "cost", "cost" in plan.measures)
+
+
+def heading(question: Question) -> str:
+    """Such as "mean_wait" for the system, or "nurse.utilization"."""
+    return f"{question.component}." * (question.component != SYSTEM) + question.figure
+
+
+def in_words(question: Question) -> str:
+    """Such as "mean wait at “line”"."""
+    words = question.figure if question.is_measure else question.figure.replace("_", " ")
+    return words + f" at “{question.component}”" * (question.component != SYSTEM)
+
+
+def is_time(question: Question) -> bool:
+    return question.figure in _TIMES and not question.is_measure
+
 
 def question_of(where: str, key: Any, network: Network, plan: Plan) -> Question:
-    """From a component and its figure, as ``("system", "mean_wait")``, or a measure's name."""
+    """From a component and its figure, as ``("system", "mean_wait")``, or a name alone."""
+    if isinstance(key, str) and key in FIGURE_NAMES:
+        key = SYSTEM, key
     component, figure = key if isinstance(key, tuple | list) and len(key) == 2 else (key, None)
     if callable(key):
         raise ModelError(f'{where} takes a name. Name the function with measures={{"name": ...}}.')
@@ -60,27 +106,63 @@ class Goal:
     def checked(
         cls, minimize: Any, maximize: Any, at_least: Any, at_most: Any, network: Network, plan: Plan
     ) -> Goal:
-        if (minimize is None) == (maximize is None):
+        if minimize is not None and maximize is not None:
             raise ModelError(
                 'Give either minimize= or maximize=, such as minimize=("system", "cost"). '
                 "Put any other aims in at_least= and at_most=."
             )
         where, key = ("minimize", minimize) if maximize is None else ("maximize", maximize)
         limits = (*_limits(True, at_least, network, plan), *_limits(False, at_most, network, plan))
-        return cls(question_of(where, key, network, plan), 1 if maximize is None else -1, limits)
+        question = LEAST_WAITING if key is None else question_of(where, key, network, plan)
+        return cls(question, 1 if maximize is None else -1, limits)
 
     @property
     def questions(self) -> list[Question]:
         """The goal's, and then each limit's."""
         return [self.question, *(limit.question for limit in self.limits)]
 
-    def scores(self, answers: list[float]) -> list[float]:
-        """From answers to ``questions``: the goal so that less is better, and each limit's room."""
+    @property
+    def leeway(self) -> float | None:
+        """The share by which a plan may serve fewer than another, and still win.
+
+        There is no such bound if the goal or a limit counts them, as a measure may.
+        """
+        if self.question.is_measure or any(q.figure in _COUNT_THE_SERVED for q in self.questions):
+            return None
+        if self.question.figure != "cost":
+            return ABOUT
+        return None if any(q.is_measure for q in self.questions) else _LEEWAY_FOR_COST
+
+    @property
+    def slack(self) -> float:
+        """The share by which two plans' goals may differ, and be equal."""
+        if self.question == LEAST_WAITING:
+            return ABOUT
+        return _SAME_COST if self.question.figure == "cost" else ROUNDING
+
+    def score(self, answers: Sequence[float], run: RunSummary, cost: float) -> list[float]:
+        """A run's row on a scoreboard, from its answers to ``questions``."""
+        system, window = run.figures(SYSTEM), run.end - run.start
+        served = system.left + system.consumed
+        if self.question.figure == "cost" and self.limits:
+            # The limits say how long a queue the saving is worth, so only the lost count.
+            served += system.inside
+        if math.isnan(cost):
+            times = (run.figures(name).on_duty for name in run.names)
+            cost = sum(time / window for time in times if time > 0)
         rooms = (limit.room(value) for limit, value in zip(self.limits, answers[1:], strict=True))
-        return [self.sign * answers[0], *rooms]
+        waiting = answer(LEAST_WAITING, run)
+        return score(self.sign * answers[0], *rooms, served=served, expense=cost, waiting=waiting)
+
+    def answers(self, row: Floats) -> list[float]:
+        """The answers to ``questions`` that give this row."""
+        limited = (limit.value(room) for limit, room in zip(self.limits, row[ROOMS:], strict=True))
+        return [float(value) for value in (self.sign * row[GOAL], *limited)]
 
     def __str__(self) -> str:
         limits = f", with {' and '.join(map(str, self.limits))}" if self.limits else ""
+        if self.question == LEAST_WAITING:
+            return f"least waiting of those that serve the most{limits}"
         return f"{'lowest' if self.sign > 0 else 'highest'} {self.question}{limits}"
 
 

@@ -36,7 +36,7 @@ class Plan:
     by: tuple[str | tuple[str, ...], ...] = ()
     period: Fraction | None = None
     measures: Measures = field(default_factory=dict)
-    as_of: AsOf = "latest"
+    as_of: AsOf = "visit"
 
     @classmethod
     def checked(
@@ -49,7 +49,7 @@ class Plan:
         by: Any,
         period: Any,
         measures: Any,
-        as_of: Any = "latest",
+        as_of: Any = "visit",
     ) -> Plan:
         """From a user's arguments, of which bad ones are refused."""
         values.one_of("as_of", as_of, "latest", "visit")
@@ -73,6 +73,11 @@ class Plan:
     def seed_of(self, number: int) -> int:
         """The seed of the replication with this number."""
         return self.seed * MOST_REPLICATIONS + number
+
+
+def unseen(number: int) -> int:
+    """The replication for a search's run. Counting down leaves 0, 1, 2... for its fresh runs."""
+    return MOST_REPLICATIONS - 1 - number
 
 
 def _checked_seed(seed: object) -> int:

@@ -14,7 +14,6 @@ from flowmodel.analysis.kinds import Names, attribute_names
 from flowmodel.analysis.results import Printout
 from flowmodel.analysis.sample import Sample
 from flowmodel.analysis.tables import table_index
-from flowmodel.engine.network import SYSTEM
 from flowmodel.errors import UnknownName
 from flowmodel.inputs import values
 
@@ -33,8 +32,13 @@ class Scenarios(Experiment, Generic[Runs]):
     """Each scenario's runs by name and, in a sweep, its point in the grid."""
 
     def __init__(
-        self, scenarios: Mapping[str, Runs], grid: Mapping[str, Iterable[Any]] | None = None
+        self,
+        scenarios: Mapping[str, Runs],
+        grid: Mapping[str, Iterable[Any]] | None = None,
+        labels: Mapping[str, str] | None = None,
     ) -> None:
+        #: Each point of a sweep in plain words.
+        self.labels = dict(labels or {})
         self._scenarios = dict(scenarios)
         #: The scenario from which differences are taken.
         self.baseline, first = next(iter(scenarios.items()))
@@ -169,8 +173,6 @@ class Scenarios(Experiment, Generic[Runs]):
 
     def _remarks(self, *about_intervals: str) -> list[str]:
         remarks = [display.NO_INTERVALS] if self.n == 1 else list(about_intervals)
-        if any(runs.interval(SYSTEM, "inside").mean for runs in self.scenarios.values()):
-            remarks.append("Residence and wait leave out the unfinished.")
         remarks += display.lengths(list(self.scenarios.values()))
         for name, runs in self.scenarios.items():
             remarks += [f"{name}: {caution}" for caution in display.own_cautions(runs)]

@@ -33,7 +33,7 @@ def compare(
     confidence: float = 0.95,
     measures: Measures | None = None,
     by: str | Sequence[str | Sequence[str]] | None = None,
-    as_of: AsOf = "latest",
+    as_of: AsOf = "visit",
     period: float | None = None,
     record: bool = True,
     progress: bool | None = None,
@@ -52,8 +52,8 @@ def compare(
         confidence: The level of every interval and band.
         measures: Further figures by name, each a function of one run's ``Result``.
         by: The attributes that you will split by: a name, or a list of names and of lists.
-        as_of: Whether a split takes each entity's "latest" value, or the one that it had at each
-            "visit".
+        as_of: Whether a split takes the value that each entity had at each "visit", or its
+            "latest" one.
         period: The finest period that tables and plots over time will need.
         record: False keeps running figures only, in constant memory.
         progress: Whether to show a bar. By default, long work does in a terminal or notebook.

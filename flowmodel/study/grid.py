@@ -2,55 +2,157 @@
 
 from __future__ import annotations
 
+import dataclasses
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
-from flowmodel.errors import ModelError, brief
+from flowmodel.errors import ModelError, UnknownName, brief, listed
 from flowmodel.inputs import values
+from flowmodel.inputs.by import By
 
 if TYPE_CHECKING:
     from flowmodel.study.model import Model
+
+#: Such as "nurse.servers" or "doctor.time.mean", or several that take one value together.
+Parameter: TypeAlias = str | tuple[str, ...]
+
+
+class Setting(NamedTuple):
+    """An argument of a component or pool, and the way on to a part of that argument."""
+
+    name: str
+    argument: str
+    inner: tuple[str, ...]
 
 
 class Grid:
     """A point has a label for each parameter. Messages name the ``method`` and its ``argument``."""
 
-    def __init__(self, method: str, argument: str, given: object) -> None:
-        self._method = method
+    def __init__(self, model: Model, method: str, argument: str, given: object) -> None:
+        self.model, self._method = model, method
         given = values.mapping(f"{method}: {argument}", given, '{"nurse.servers": [2, 3, 4]}')
-        for parameter in given:
-            if not (isinstance(parameter, str) and "." in parameter):
-                expected = 'a component or pool and one of its arguments, such as "nurse.servers"'
-                raise values.refusal(f"{method}: each key of {argument}", expected, parameter)
+        where = f"{method}: each key of {argument}"
+        keys = [p if isinstance(p, tuple) and p else (p,) for p in given]
+        self.settings = [[_setting(where, key, model) for key in each] for each in keys]
+        seen: list[str] = []
+        for key in (f"{key}." for each in keys for key in each):
+            for other in (k for k in seen if k.startswith(key) or key.startswith(k)):
+                raise ModelError(
+                    f'{method}: "{other[:-1]}" and "{key[:-1]}" set the same thing. Keep one.'
+                )
+            seen.append(key)
         #: For each parameter, its values by label.
-        self.options = {p: _labelled(f'{method}: "{p}"', each) for p, each in given.items()}
+        self.options = {
+            " & ".join(each): _labelled(f"{method}: {listed(each)}", options)
+            for each, options in zip(keys, given.values(), strict=True)
+        }
         self.size = math.prod(map(len, self.options.values()))
-        self._named = {p for p, each in given.items() if isinstance(each, Mapping)}
+        self._by_label = {p: isinstance(options, Mapping) for p, options in given.items()}
 
     def name(self, point: Sequence[Any]) -> str:
         return ", ".join(f"{p}={label}" for p, label in zip(self.options, point, strict=True))
 
-    def choice(self, point: Sequence[Any]) -> dict[str, Any]:
-        """Each parameter's value, or its label if the user gave it one."""
-        return {
-            parameter: label if parameter in self._named else options[label]
-            for (parameter, options), label in zip(self.options.items(), point, strict=True)
-        }
+    def in_words(self, point: Sequence[Any]) -> str:
+        """Such as "2 forklifts and 4 lathes"."""
+        pairs = zip(self.settings, point, strict=True)
+        *most, last = (_in_words(each, label) for settings, label in pairs for each in settings)
+        return f"{', '.join(most)} and {last}" if most else last
 
-    def model_at(self, model: Model, point: Sequence[Any]) -> Model:
+    def choice(self, point: Sequence[Any]) -> dict[Parameter, Any]:
+        """Each parameter's value, or its label if the user gave it one."""
+        each = zip(self._by_label.items(), self.options.values(), point, strict=True)
+        return {p: label if named else options[label] for (p, named), options, label in each}
+
+    def present(self, setting: Setting) -> Any:
+        """Its value in the model as it is, or None if it has none."""
+        value = getattr(self.model[setting.name], setting.argument, None)
+        for step in setting.inner:
+            value = _parts(value).get(step, (None, None))[1]
+        return value
+
+    def model_at(self, point: Sequence[Any]) -> Model:
         # One component's arguments change together, since some are valid only in combination.
         changes: dict[str, dict[str, Any]] = defaultdict(dict)
-        for (parameter, options), label in zip(self.options.items(), point, strict=True):
-            name, _, argument = parameter.rpartition(".")
-            changes[name][argument] = options[label]
+        model = self.model
         try:
-            for name, arguments in changes.items():
-                model = model.replace(name, **arguments)
+            for settings, options, label in zip(
+                self.settings, self.options.values(), point, strict=True
+            ):
+                for name, argument, inner in settings:
+                    old = changes[name].get(argument, getattr(model[name], argument, None))
+                    changes[name][argument] = _with(
+                        old, inner, options[label], f"{name}.{argument}"
+                    )
+            # Pools go last, since an argument that was reached into holds them as they were.
+            for name in sorted(changes, key=lambda name: name not in self.model.components):
+                model = model.replace(name, **changes[name])
         except ModelError as error:
             raise ModelError(f"{self._method}: at {self.name(point)}: {error}") from None
         return model
+
+
+def _setting(where: str, key: object, model: Model) -> Setting:
+    if not (isinstance(key, str) and "." in key):
+        expected = 'a component or pool and one of its arguments, such as "nurse.servers"'
+        raise values.refusal(where, f"{expected}, or a tuple of those", key)
+    parts = key.split(".")
+    # A name may have dots of its own.
+    for count in range(len(parts) - 1, 0, -1):
+        if (name := ".".join(parts[:count])) in model:
+            return Setting(name, parts[count], tuple(parts[count + 1 :]))
+    unknown = UnknownName(parts[0], [*model.components, *model.pools, *model.stocks])
+    raise ModelError(f'{where}: "{key}": {unknown}')
+
+
+def _parts(whole: Any) -> dict[str, tuple[Any, Any]]:
+    """By the word that names it in a key: each part's own key, and the part."""
+    if isinstance(whole, Mapping):
+        return {str(getattr(key, "name", key)): (key, part) for key, part in whole.items()}
+    if isinstance(whole, tuple):
+        return {getattr(p, "name", None) or str(i): (i, p) for i, p in enumerate(whole)}
+    fields = dataclasses.fields(whole) if dataclasses.is_dataclass(whole) else ()
+    own = {f.name: (f.name, getattr(whole, f.name)) for f in fields if f.init}
+    return own | _parts(whole.cases) if isinstance(whole, By) else own
+
+
+def _with(whole: Any, way: Sequence[str], value: Any, where: str) -> Any:
+    """A copy of ``whole`` that has ``value`` at the end of the way into it."""
+    if not way:
+        return value
+    if isinstance(whole, By) and way[0] in _parts(whole.cases):
+        return dataclasses.replace(whole, cases=_with(whole.cases, way, value, where))
+    if way[0] not in (parts := _parts(whole)):
+        fix = f"Use one of {listed(parts)}" if parts else f'Give the values of "{where}" itself'
+        raise ModelError(f'{where} is {brief(whole)}, which has no "{way[0]}". {fix}.')
+    key, part = parts[way[0]]
+    part = _with(part, way[1:], value, f"{where}.{way[0]}")
+    if isinstance(whole, Mapping):
+        return {**whole, key: part}
+    if isinstance(whole, tuple):
+        return (*whole[:key], part, *whole[key + 1 :])
+    return dataclasses.replace(whole, **{key: part})
+
+
+def _in_words(setting: Setting, label: Any) -> str:
+    name, argument, inner = setting
+    what = " ".join([argument, *inner]).replace("_", " ")
+    count = "unlimited" if label == "None" else f"{label:,g}" if values.is_number(label) else None
+    if count is None:
+        return f"{name} {what}: {label}"
+    s = "s" * (label != 1)
+    plural = re.search(r"[^siu]s$", name)
+    if what == "size" or (what == "servers" and plural):
+        return f"{count} {_singular(name) if plural and label == 1 else name}"
+    if what in ("servers", "capacity"):
+        return f"{count} {'server' if what == 'servers' else 'place'}{s} at {name}"
+    return f"no {what} at {name}" if label == "None" else f"{name} {what} of {count}"
+
+
+def _singular(plural: str) -> str:
+    return re.sub(r"(?<=ch|sh|ss)es$|(?<=bus)es$|(?<=x)es$|s$", "", re.sub(r"ies$", "ys", plural))
 
 
 def _labelled(where: str, options: Any) -> dict[Any, Any]:

@@ -199,7 +199,7 @@ class Model:
         max_n: int | None = None,
         measures: Measures | None = None,
         by: str | Sequence[str | Sequence[str]] | None = None,
-        as_of: AsOf = "latest",
+        as_of: AsOf = "visit",
         period: float | None = None,
         record: bool = True,
         progress: bool | None = None,
@@ -220,8 +220,8 @@ class Model:
             max_n: The most replications to make for a precision; by default 1,000.
             measures: Further figures by name, each a function of one run's ``Result``.
             by: The attributes that you will split by: a name, or a list of names and of lists.
-            as_of: Whether a split takes each entity's "latest" value, or the one that it had at
-                each "visit".
+            as_of: Whether a split takes the value that each entity had at each "visit", or its
+                "latest" one.
             period: The finest period that tables and plots over time will need.
             record: False keeps running figures only, in constant memory.
             progress: Whether to show a bar. By default, long work does in a terminal or notebook.
@@ -235,7 +235,7 @@ class Model:
 
     def sweep(
         self,
-        grid: Mapping[str, Iterable[Any]],
+        grid: Mapping[Any, Iterable[Any]],
         n: int,
         *,
         until: float | None = None,
@@ -245,7 +245,7 @@ class Model:
         confidence: float = 0.95,
         measures: Measures | None = None,
         by: str | Sequence[str | Sequence[str]] | None = None,
-        as_of: AsOf = "latest",
+        as_of: AsOf = "visit",
         period: float | None = None,
         record: bool = True,
         progress: bool | None = None,
@@ -256,7 +256,8 @@ class Model:
 
         Args:
             grid: The values of each parameter, as a list or as a dict by label, such as
-                ``{"nurse.servers": [2, 3, 4]}``.
+                ``{"nurse.servers": [2, 3, 4]}``. A key may reach into an argument, as
+                "nurse.time.mean" does, or be a tuple of keys that take one value together.
             n: How many replications at each point.
             until: When each run stops. By default, when its last entity has left.
             warmup: The time at the start that the figures leave out.
@@ -265,8 +266,8 @@ class Model:
             confidence: The level of every interval and band.
             measures: Further figures by name, each a function of one run's ``Result``.
             by: The attributes that you will split by: a name, or a list of names and of lists.
-            as_of: Whether a split takes each entity's "latest" value, or the one that it had at
-                each "visit".
+            as_of: Whether a split takes the value that each entity had at each "visit", or its
+                "latest" one.
             period: The finest period that tables and plots over time will need.
             record: False keeps running figures only, in constant memory.
             progress: Whether to show a bar. By default, long work does in a terminal or notebook.
@@ -280,7 +281,7 @@ class Model:
 
     def optimize(
         self,
-        choices: Mapping[str, Iterable[Any]],
+        choices: Mapping[Any, Iterable[Any]],
         *,
         minimize: str | tuple[str, str] | None = None,
         maximize: str | tuple[str, str] | None = None,
@@ -303,10 +304,13 @@ class Model:
     ) -> Optimum:
         """Find the best choice of some arguments, spending runs on the close contenders.
 
+        With no goal, the best serves the most, to within about 1%, and then has the least waiting,
+        finished or not. Nor can a choice win a goal such as the least wait by serving fewer.
+
         Args:
             choices: The options for each argument, as in a sweep: ``{"nurse.servers": [2, 3]}``.
-            minimize: The figure whose mean should be lowest, such as ``("system", "cost")``, or
-                the name of a measure.
+            minimize: The figure whose mean should be lowest, such as ``("line", "mean_wait")``;
+                or the name of one of the system's, such as "cost", or of a measure.
             maximize: Or the one whose mean should be highest.
             at_least: Lower limits on other means, keyed in the same way.
             at_most: Upper limits.
@@ -377,7 +381,7 @@ class Model:
             confidence: That of the intervals in the answer's table and plot.
             progress: Whether to show a bar. By default, long work does where it can be seen.
         """
-        from flowmodel.analysis.choosing.demand import Target
+        from flowmodel.analysis.optimize.demand import Target
         from flowmodel.analysis.plan import Plan
         from flowmodel.study.runner import Runner
         from flowmodel.study.shifts import Staffed, find_shifts

@@ -1,30 +1,30 @@
-"""The best of many choices for a model's arguments."""
+"""The search for the best of many choices for a model's arguments."""
 
 from __future__ import annotations
 
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from flowmodel.analysis.choosing.final import Final, Finalist
-from flowmodel.analysis.choosing.search import find_best
-from flowmodel.analysis.choosing.selection import FIRST_RUNS, Selection, Standing
-from flowmodel.analysis.choosing.space import Point, Space
-from flowmodel.analysis.choosing.trials import Trials
-from flowmodel.analysis.choosing.tried import Tried, all_tried
-from flowmodel.analysis.goals import Goal
-from flowmodel.analysis.plan import MOST_REPLICATIONS, Plan
+from flowmodel.analysis.decision import Searched
+from flowmodel.analysis.goals import Goal, answer, cost_question
+from flowmodel.analysis.optimize.scoreboard import Scoreboard
+from flowmodel.analysis.optimize.search import find_best
+from flowmodel.analysis.optimize.selection import FIRST_RUNS, Selection, Standing
+from flowmodel.analysis.optimize.space import Space
+from flowmodel.analysis.optimize.trials import Point, Trials
+from flowmodel.analysis.plan import MOST_REPLICATIONS, Plan, unseen
 from flowmodel.analysis.run_summary import RunSummary
 from flowmodel.errors import ModelError, brief
 from flowmodel.inputs import values
 from flowmodel.study.grid import Grid
-from flowmodel.study.optimum import Optimum, Search
+from flowmodel.study.optimum import Optimum
 from flowmodel.study.replications import Replications
-from flowmodel.study.runner import Perform, Runner, Task, keep
+from flowmodel.study.runner import Runner, Task, keep
 from flowmodel.study.simulation import check_length
 
 if TYPE_CHECKING:
@@ -51,27 +51,41 @@ def optimize(
         expected = f"at least {2 * n + 4 * FIRST_RUNS:,}, since the last two choices take n each"
         raise values.refusal(f"With n={n:,}, budget", expected, budget)
     tolerance = values.not_negative("tolerance", tolerance)
-    hints = choices.hints(plan.seed)
-    check_length(choices.model_at(hints[0]), plan.until, plan.warmup)
+    grid, hints = choices.grid, choices.hints(plan.seed)
+    model_at = cache(lambda point: grid.model_at(choices.labels(point)))
+    check_length(model_at(hints[0]), plan.until, plan.warmup)
+    read = partial(_read, goal, replace(plan, by=()))
+
     with runner.working(budget, "Optimizing") as perform:
-        trials = Trials(partial(_simulate, perform, choices, goal, plan), budget - 2 * n)
-        selection = Selection.at(trials, plan.confidence, tolerance)
 
-        def search(standing: Standing) -> Search:
-            tried = all_tried(trials, standing, goal, choices.labels, plan.confidence)
-            return Search(choices.model, choices.grid, goal, plan, tried, choices.count, budget)
+        def simulate(runs: Sequence[tuple[Point, int]]) -> Iterator[Any]:
+            return perform(
+                Task(choices.name(p), model_at(p), plan, unseen(i), read) for p, i in runs
+            )
 
+        trials = Trials(simulate, budget - 2 * n)
+        selection = Selection.at(trials, plan.confidence, tolerance, goal.leeway)
         try:
-            found = search(find_best(choices.space, selection, hints, plan.seed))
-            finalists = [_finalist(perform, found, each, n) for each in found.tried[:2]]
+            standing = find_best(choices.space, selection, hints, plan.seed)
+            search, points = choices.searched(trials, standing, goal)
+            board, finalists = search.board, dict[str, Replications]()
+            _check_answered(goal, board)
+            for name in list(points)[:2]:
+                model = grid.model_at(points[name])
+                runs = list(perform(Task(name, model, plan, number) for number in range(n)))
+                finalists[name] = Replications(model, plan, runs)
+                board.fresh[name] = np.array([_score(goal, plan, run) for run in runs])
         except KeyboardInterrupt as stop:
-            tried = list(trials.outcomes)
-            keep(stop, Optimum(search(selection.standing(tried))) if tried else None)
+            so_far = None
+            if trials.rows:
+                standing = Standing(selection.board.ranked(sorted(trials.rows)), {})
+                so_far = Optimum(grid, goal, plan, *choices.searched(trials, standing, goal), {})
+            keep(stop, so_far)
             raise
-    final = Final.of(goal, *finalists)
-    if not final.best.meets(goal):
-        warnings.warn(final.headline, RuntimeWarning, stacklevel=3)
-    return Optimum(found, final)
+    found = Optimum(grid, goal, plan, search, points, finalists)
+    if not found.meets_limits:
+        warnings.warn(found.printout().title, RuntimeWarning, stacklevel=3)
+    return found
 
 
 class Choices:
@@ -80,7 +94,7 @@ class Choices:
     def __init__(self, model: Model, given: object, where: Callable[[Any], object] | None) -> None:
         if where is not None and not callable(where):
             raise values.refusal("optimize: where", "a function of a choice", where)
-        self.model, self.grid, self._where = model, Grid("optimize", "choices", given), where
+        self.grid, self._where = Grid(model, "optimize", "choices", given), where
         ordered = [all(map(values.is_number, o.values())) for o in self.grid.options.values()]
         self._labels = [
             sorted(options, key=options.__getitem__) if by_size else list(options)
@@ -91,15 +105,12 @@ class Choices:
         self.count = self.grid.size if where is None else None
         if self.space.points is not None:
             self.count = len(self.space.points)
-        self._models: dict[Point, Model] = {}
 
     def labels(self, point: Point) -> tuple[Any, ...]:
         return tuple(labels[number] for labels, number in zip(self._labels, point, strict=True))
 
-    def model_at(self, point: Point) -> Model:
-        if point not in self._models:
-            self._models[point] = self.grid.model_at(self.model, self.labels(point))
-        return self._models[point]
+    def name(self, point: Point) -> str:
+        return self.grid.name(self.labels(point))
 
     def hints(self, seed: int) -> list[Point]:
         """Where a search may start: at the model as it is, in the middle, or else anywhere."""
@@ -114,10 +125,23 @@ class Choices:
             )
         return found
 
+    def searched(
+        self, trials: Trials, standing: Standing, goal: Goal
+    ) -> tuple[Searched, dict[str, tuple[Any, ...]]]:
+        """A search's runs by the name of each choice, and each one's labels, the best first."""
+        count, runs = len(trials.rows), f"in {trials.spent:,} runs"
+        tried = f"The search tried every choice, {count:,} in all, {runs}."
+        if count != self.count:
+            of = f"{self.count:,}" if self.count else f"up to {self.grid.size:,}"
+            tried = f"The search tried {count:,} of {of} choices {runs}, so a better one may exist."
+        board = Scoreboard({self.name(p): trials.rows[p] for p in standing.ranked}, goal.leeway)
+        points = {self.name(point): self.labels(point) for point in standing.ranked}
+        words = {name: self.grid.in_words(labels) for name, labels in points.items()}
+        return Searched(board, words, tried, list(map(self.name, standing.open))), points
+
     def _present(self, otherwise: Point) -> Iterator[int]:
-        for axis, (parameter, options) in enumerate(self.grid.options.items()):
-            name, _, argument = parameter.rpartition(".")
-            now = getattr(self.model[name], argument, None)
+        for axis, options in enumerate(self.grid.options.values()):
+            now = self.grid.present(self.grid.settings[axis][0])
             same = (i for i, label in enumerate(self._labels[axis]) if options[label] == now)
             yield next(same, otherwise[axis]) if values.is_number(now) else otherwise[axis]
 
@@ -134,37 +158,21 @@ class Choices:
         return bool(allowed)
 
 
-def _simulate(
-    perform: Perform, choices: Choices, goal: Goal, plan: Plan, runs: Sequence[tuple[Point, int]]
-) -> Iterator[list[float]]:
-    read = partial(_scores, goal, replace(plan, by=()))
-    # From the top of the seed's block, which leaves replications 0, 1, 2... for the fresh runs.
-    return perform(
-        [
-            Task(
-                choices.grid.name(choices.labels(point)),
-                choices.model_at(point),
-                plan,
-                MOST_REPLICATIONS - 1 - number,
-                read,
-            )
-            for point, number in runs
-        ]
-    )
+def _read(goal: Goal, plan: Plan, result: Result) -> list[float]:
+    return _score(goal, plan, RunSummary(result, plan))
 
 
-def _scores(goal: Goal, plan: Plan, result: Result) -> list[float]:
-    summary = RunSummary(result, plan)
-    return goal.scores([question.answer(summary) for question in goal.questions])
+def _score(goal: Goal, plan: Plan, run: RunSummary) -> list[float]:
+    answers = [answer(question, run) for question in goal.questions]
+    return goal.score(answers, run, answer(cost_question(plan), run))
 
 
-def _finalist(perform: Perform, search: Search, tried: Tried, n: int) -> Finalist:
-    for question, mean in zip(search.goal.questions, search.tried[0].means, strict=True):
-        if np.isnan(mean):
+def _check_answered(goal: Goal, board: Scoreboard[str]) -> None:
+    means = np.array([goal.answers(board.mean(name)) for name in board.rows])
+    for question, missing in zip(goal.questions, np.isnan(means).all(axis=0), strict=True):
+        fix = "Check that the figure applies there, and that entities leave before until."
+        if missing:
             raise ModelError(
-                f"optimize: {question} has no value in the runs of any choice. Check that the "
-                "figure applies there, and that entities leave before until."
+                f"optimize: {question} has no value in the runs of any choice. "
+                + ("Give a Process or Pool its cost=." if question.figure == "cost" else fix)
             )
-    name, model = search.grid.name(tried.labels), search.grid.model_at(search.model, tried.labels)
-    summaries = list(perform([Task(name, model, search.plan, number) for number in range(n)]))
-    return Finalist(name, tried, Replications(model, search.plan, summaries))

@@ -13,10 +13,10 @@ import numpy as np
 
 from flowmodel import limits
 from flowmodel.analysis import periods, text
-from flowmodel.analysis.choosing.coverage import Coverage
-from flowmodel.analysis.choosing.demand import Demand, Needs, Roster, Target
-from flowmodel.analysis.choosing.levels import Levels, LevelSearch, Served, Unreachable
 from flowmodel.analysis.interval import percent
+from flowmodel.analysis.optimize.coverage import Coverage
+from flowmodel.analysis.optimize.demand import Demand, Needs, Roster, Target
+from flowmodel.analysis.optimize.levels import Levels, LevelSearch, Served, Unreachable
 from flowmodel.analysis.plan import MOST_REPLICATIONS, Plan
 from flowmodel.analysis.questions import check_place
 from flowmodel.errors import ModelError

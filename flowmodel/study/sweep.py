@@ -19,14 +19,16 @@ MOST_POINTS = 10_000
 
 def sweep(model: Model, given: object, n: int, plan: Plan, runner: Runner) -> Sweep:
     """See ``Model.sweep``."""
-    grid = Grid("sweep", "grid", given)
+    grid = Grid(model, "sweep", "grid", given)
     if grid.size > MOST_POINTS:
         raise ModelError(
             f"sweep: the grid has {grid.size:,} points, and the limit is {MOST_POINTS:,}. "
             "Use fewer values, or let model.optimize search them."
         )
-    models = {grid.name(at): grid.model_at(model, at) for at in product(*grid.options.values())}
-    return replicate_each(models, n, plan, runner, lambda runs: Sweep(runs, grid.options))
+    points = {grid.name(point): point for point in product(*grid.options.values())}
+    models = {name: grid.model_at(point) for name, point in points.items()}
+    labels = {name: grid.in_words(point) for name, point in points.items()}
+    return replicate_each(models, n, plan, runner, lambda runs: Sweep(runs, grid.options, labels))
 
 
 class Sweep(Comparison):
@@ -35,6 +37,6 @@ class Sweep(Comparison):
     A scenario is named by its label for each parameter, as in ``sweep[3]`` or ``sweep[3, "busy"]``.
 
     Attributes:
-        grid: The labels of each parameter's values.
+        grid: The labels of each parameter's values. A tuple of keys is joined by " & ".
         points: Each scenario's labels, by its name.
     """

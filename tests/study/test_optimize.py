@@ -58,12 +58,14 @@ def test_the_fresh_runs_are_on_seeds_that_the_search_never_saw_and_the_budget_ho
     assert list(again.interval(*WAIT).values) == list(answer.runs.interval(*WAIT).values)
 
 
+@pytest.mark.slow
 def test_two_jobs_give_the_same_answer(best):
     other = cheapest(jobs=2)
     assert repr(other) == repr(best)
     assert other.table().equals(best.table())
 
 
+@pytest.mark.slow
 def test_buffer_places_go_where_the_markov_chain_puts_them():
     answer = answers.three_stations().optimize(
         {"a.capacity": [3, 1, 2], "b.capacity": [1, 2, 3]},
@@ -103,10 +105,12 @@ def test_fresh_runs_overturn_a_winner_that_was_lucky():
     assert "overturned" in words(answer)
 
 
-def test_it_says_when_the_winner_wins_by_losing_people():
+def test_it_says_when_a_choice_would_win_by_losing_people():
     model = CENTRE.replace("line", patience=1)
-    answer = model.optimize({"line.patience": [0.1, 5]}, minimize=WAIT, until=50, seed=1)
-    assert "more in a run who are lost or unfinished" in words(answer)
+    answer = model.optimize({"line.patience": [0.1, 5]}, minimize=WAIT, until=200, seed=1)
+    assert answer.choice == {"line.patience": 5}
+    assert "of those that serve about as many" in words(answer)
+    assert list(answer.table()["falls_short"]) == [False, True]
 
 
 def test_options_given_by_label_are_chosen_by_label():
@@ -166,6 +170,7 @@ def test_with_no_limits_the_plot_ranks_the_choices():
     plt.close(ax.figure)
 
 
+@pytest.mark.slow
 def test_the_report_has_the_best_and_the_runner_up(best, tmp_path):
     best.report(tmp_path / "best.html")
     page = (tmp_path / "best.html").read_text(encoding="utf-8")
@@ -182,9 +187,9 @@ def test_the_report_can_measure_the_best_against_today(best, tmp_path):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"minimize": None}, "either minimize= or maximize="),
         ({"maximize": WAIT}, "either minimize= or maximize="),
-        ({"minimize": "cost"}, "minimize: Name a component and a figure"),
+        ({"minimize": "cost"}, "has no value.*Give a Process or Pool its cost="),
+        ({"minimize": "price"}, "minimize: Name a component and a figure"),
         ({"minimize": ("desk", "mean_wait")}, 'minimize: There is no "desk"'),
         ({"minimize": lambda run: 1}, "Name the function with measures="),
         ({"minimize": ("line", "utilization")}, 'utilization of "line" has no value'),

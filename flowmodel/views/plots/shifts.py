@@ -8,8 +8,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from flowmodel.analysis.choosing.coverage import Coverage
 from flowmodel.analysis.interval import percent
+from flowmodel.analysis.optimize.coverage import Coverage
 from flowmodel.views.plots import style
 from flowmodel.views.plots.pairs import two_axes
 

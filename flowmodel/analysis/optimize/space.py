@@ -9,8 +9,7 @@ from itertools import permutations, product
 
 import numpy as np
 
-#: For each parameter, the number of one of its options.
-Point = tuple[int, ...]
+from flowmodel.analysis.optimize.trials import Point
 
 _MOST_LISTED = 200_000
 _MOST_DRAWS = 200_000

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr, ndtri
 
-from flowmodel.analysis.choosing.demand import Demand
+from flowmodel.analysis.optimize.demand import Demand
 from flowmodel.analysis.stays import Floats
 
 Levels: TypeAlias = NDArray[np.int64]

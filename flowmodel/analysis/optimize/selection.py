@@ -6,8 +6,8 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from flowmodel.analysis.choosing.space import Point
-from flowmodel.analysis.choosing.trials import Trials
+from flowmodel.analysis.optimize.scoreboard import Scoreboard
+from flowmodel.analysis.optimize.trials import Point, Trials
 
 #: The runs with which every point starts.
 FIRST_RUNS = 3
@@ -35,51 +35,50 @@ class Selection:
     """A point is ruled out once its chance of being better by ``tolerance`` is below ``risk``."""
 
     trials: Trials
+    board: Scoreboard[Point]
     risk: float
     tolerance: float = 0
 
     @classmethod
-    def at(cls, trials: Trials, confidence: float, tolerance: float = 0) -> Selection:
+    def at(
+        cls, trials: Trials, confidence: float, tolerance: float = 0, leeway: float | None = None
+    ) -> Selection:
         # A point is looked at again and again, so each look takes only a part of the risk.
-        return cls(trials, (1 - confidence) / 5, tolerance)
+        return cls(trials, Scoreboard(trials.rows, leeway), (1 - confidence) / 5, tolerance)
 
     def run(self, points: Iterable[Point], most: int | None = None) -> Standing:
         """Run until one of these tried points is clearly the best, or ``most`` runs are spent.
 
         No point is dropped for good: when the lead changes, all are judged afresh.
         """
-        points = list(points)
+        points = sorted(points)
         while True:
-            standing = self.standing(points)
+            standing = self._judged(self.board.ranked(points))
             before = self.trials.spent
             left = (self.trials.budget if most is None else most) - before
             self.trials.extend(self._wanted(standing, left), most)
             if self.trials.spent == before:
                 return self._without_luck(standing)
 
-    def standing(self, points: list[Point]) -> Standing:
-        return self._judged(self.trials.ranked(max(points, key=self.trials.count), points))
-
     def _without_luck(self, standing: Standing) -> Standing:
         """When the runs are spent, a leader that had few yields to an open rival that had many."""
-        trials = self.trials
         for point in standing.ranked:
-            if trials.count(point) >= _FEWEST_FOR_WINNER and (
+            if self.trials.count(point) >= _FEWEST_FOR_WINNER and (
                 point == standing.leader
-                or (point in standing.open and trials.chance_within_limits(point) >= 0.5)
+                or (point in standing.open and self.board.chance_allowed(point) >= 0.5)
             ):
                 return self._judged(list(dict.fromkeys([point, *standing.ranked])))
         return standing
 
     def _judged(self, ranked: list[Point]) -> Standing:
-        trials, leader = self.trials, ranked[0]
-        safe = trials.chance_within_limits(leader)
+        board, leader = self.board, ranked[0]
+        safe = board.chance_allowed(leader)
         chances = {leader: min(safe, 1 - safe)}
         for point in ranked[1:]:
             # Any point within the limits beats a leader that is not.
-            better = trials.chance_better(point, leader, self.tolerance) if safe >= 0.5 else 1
+            better = board.chance_better(point, leader, self.tolerance) if safe >= 0.5 else 1
             if better > self.risk:
-                chances[point] = min(better, trials.chance_within_limits(point))
+                chances[point] = min(better, board.chance_allowed(point))
         return Standing(ranked, {p: chance for p, chance in chances.items() if chance > self.risk})
 
     def _wanted(self, standing: Standing, left: int) -> dict[Point, int]:
@@ -95,7 +94,7 @@ class Selection:
         rivals = [
             runs
             for point, runs in wanted.items()
-            if point != leader and self.trials.chance_better(point, leader) < 1 - self.risk
+            if point != leader and self.board.chance_better(point, leader) < 1 - self.risk
         ]
         needed = max(_FEWEST_FOR_WINNER, wanted.get(leader, 0), *rivals)
         # A lead that a few lucky runs gave is soon lost, so the leader catches up by steps.
@@ -103,4 +102,8 @@ class Selection:
         if max(rivals, default=0) > reach:
             return {leader: reach}
         wanted[leader] = min(needed, reach)
+        # Whether a point falls short of another shows only on the seeds that both have had.
+        doubted = [n for p, n in wanted.items() if self.board.chance_allowed(p) < 1 - self.risk]
+        for other in self.board.standards.values() if doubted else ():
+            wanted[other] = max(wanted.get(other, 0), min(max(doubted), 2 * count(other)))
         return {leader: wanted[leader]} | wanted

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy.special import stdtrit
 
-from flowmodel.analysis.choosing.demand import Roster, Target
-from flowmodel.analysis.choosing.levels import Levels, Served
 from flowmodel.analysis.interval import percent
+from flowmodel.analysis.optimize.demand import Roster, Target
+from flowmodel.analysis.optimize.levels import Levels, Served
 from flowmodel.analysis.results import Printout
 from flowmodel.analysis.stays import Floats
 from flowmodel.analysis.tables import with_clock_times

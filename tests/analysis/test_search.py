@@ -5,10 +5,11 @@ from functools import cache
 import numpy as np
 import pytest
 
-from flowmodel.analysis.choosing.search import find_best
-from flowmodel.analysis.choosing.selection import Selection
-from flowmodel.analysis.choosing.space import Space
-from flowmodel.analysis.choosing.trials import Trials
+from flowmodel.analysis.optimize.scoreboard import score
+from flowmodel.analysis.optimize.search import find_best
+from flowmodel.analysis.optimize.selection import Selection
+from flowmodel.analysis.optimize.space import Space
+from flowmodel.analysis.optimize.trials import Trials
 
 
 @cache
@@ -22,16 +23,17 @@ def search(scores, sizes, budget, seed=0, allowed=lambda point: True, ordered=Tr
 
     def simulate(runs):
         made.extend(runs)
-        return [scores(point, number) for point, number in runs]
+        return [score(*scores(point, number)) for point, number in runs]
 
     trials = Trials(simulate, budget)
     hints = space.draw(1, np.random.default_rng(seed))
-    standing = find_best(space, Selection(trials, 0.01, tolerance), hints, seed)
+    standing = find_best(space, Selection.at(trials, 0.95, tolerance), hints, seed)
     assert len(set(made)) == len(made) == trials.spent <= budget
     assert all(allowed(point) for point, _ in made)
     return standing, trials
 
 
+@pytest.mark.slow
 def test_the_best_is_found_among_rivals_that_are_all_equally_close():
     def right(seed):
         def scores(point, number):
@@ -44,6 +46,7 @@ def test_the_best_is_found_among_rivals_that_are_all_equally_close():
     assert sum(map(right, range(60))) >= 55
 
 
+@pytest.mark.slow
 def test_a_few_lucky_runs_do_not_win_when_the_budget_runs_out():
     for seed in range(30):
 
