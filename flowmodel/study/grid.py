@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 import math
 import re
 from collections import defaultdict
@@ -113,8 +112,8 @@ def _parts(whole: Any) -> dict[str, tuple[Any, Any]]:
         return {str(getattr(key, "name", key)): (key, part) for key, part in whole.items()}
     if isinstance(whole, tuple):
         return {getattr(p, "name", None) or str(i): (i, p) for i, p in enumerate(whole)}
-    fields = dataclasses.fields(whole) if dataclasses.is_dataclass(whole) else ()
-    own = {f.name: (f.name, getattr(whole, f.name)) for f in fields if f.init}
+    arguments = whole.arguments() if isinstance(whole, values.Described) else {}
+    own = {name: (name, part) for name, part in arguments.items()}
     return own | _parts(whole.cases) if isinstance(whole, By) else own
 
 
@@ -123,7 +122,7 @@ def _with(whole: Any, way: Sequence[str], value: Any, where: str) -> Any:
     if not way:
         return value
     if isinstance(whole, By) and way[0] in _parts(whole.cases):
-        return dataclasses.replace(whole, cases=_with(whole.cases, way, value, where))
+        return whole.with_fields(cases=_with(whole.cases, way, value, where))
     if way[0] not in (parts := _parts(whole)):
         fix = f"Use one of {listed(parts)}" if parts else f'Give the values of "{where}" itself'
         raise ModelError(f'{where} is {brief(whole)}, which has no "{way[0]}". {fix}.')
@@ -133,7 +132,7 @@ def _with(whole: Any, way: Sequence[str], value: Any, where: str) -> Any:
         return {**whole, key: part}
     if isinstance(whole, tuple):
         return (*whole[:key], part, *whole[key + 1 :])
-    return dataclasses.replace(whole, **{key: part})
+    return whole.with_fields(**{key: part})
 
 
 def _in_words(setting: Setting, label: Any) -> str:

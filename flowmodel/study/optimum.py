@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
     from flowmodel.study.model import Model
 
-_TIE_BREAKS = {"cost": "It is the cheaper.", "waiting": "It has the less waiting.", "tie": ""}
+_TIE_BREAKS = {"cost": " It is cheaper.", "waiting": " It has less waiting.", "tie": ""}
 
 
 class Optimum(Pickled):
@@ -206,7 +206,7 @@ class Optimum(Pickled):
             yield f"The runner-up has a value in only {verdict.incomplete[rival]:.0%} of its runs."
         elif verdict.reason in _TIE_BREAKS:
             why = _TIE_BREAKS[verdict.reason]
-            yield f"The goal cannot tell it from the runner-up: its margin is {margin}. {why}".strip()
+            yield f"The goal cannot tell it from the runner-up: its margin is {margin}.{why}"
         elif self.margin.low > 0:
             yield f"It beats the runner-up by {margin}."
         else:
