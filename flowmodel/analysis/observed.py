@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -13,14 +14,16 @@ from numpy.typing import NDArray
 
 from flowmodel.analysis import text
 from flowmodel.analysis.arrival_rates import ArrivalTimes
-from flowmodel.analysis.attributes import AsOf, Change
+from flowmodel.analysis.attributes import AsOf, Attributes, Change, names_in
 from flowmodel.analysis.figures import Figures
 from flowmodel.analysis.flow import Flow
 from flowmodel.analysis.results import Printout
 from flowmodel.analysis.stays import Stays
 from flowmodel.engine.network import SYSTEM
 from flowmodel.errors import UnknownName
+from flowmodel.inputs import values
 from flowmodel.inputs.patterns import Rates
+from flowmodel.inputs.present import Present
 from flowmodel.inputs.sheet_time import SheetTime
 from flowmodel.records.totals import LOST, RENEGED
 from flowmodel.timescale import Timescale
@@ -132,6 +135,61 @@ class ObservedFlow(Flow):
     def arrival_window(self) -> tuple[float, float]:
         """From when to when arrivals were recorded. Departures often go on for longer."""
         return self._arrivals.window()
+
+    def census_at(self, time: values.Moment) -> dict[str, Present]:
+        """Who was there at a moment, as the ``initial`` of a model whose time 0 is that moment.
+
+        One who is being served is under the name of the place. One who waits, or is on the way from
+        an earlier stage, is under "<place> queue". A log with no places has the place "service".
+
+        Args:
+            time: A model time of the log, or a date and time. It shows the state after its events.
+        """
+        now = values.finite("time", self.timescale.time_of("time", time))
+        if now > self.end:
+            expected = f"no later than the log's end, which is {self.timescale.text(self.end)}"
+            raise values.refusal("time", expected, time)
+        whole = self._whole_stays
+        inside = whole.entity[(whole.entered <= now) & ~(whole.left <= now)]
+        visits: dict[int, list[int]] = {}
+        for row in np.flatnonzero(np.isin(self.rows.entity, inside)).tolist():
+            visits.setdefault(int(self.rows.entity[row]), []).append(row)
+        found: dict[str, list[tuple[float, int]]] = {}
+        for rows in visits.values():
+            name, since, row = self._whereabouts(rows, now)
+            found.setdefault(name, []).append((since - now, row))
+        names = names_in(self.attributes)
+        history = Attributes(self.attributes, self.changes, names)
+
+        def present(stays: list[tuple[float, int]]) -> Present:
+            since, rows = map(list, zip(*sorted(stays), strict=True))
+            had = [history.versions[n] for n in history.of(self.rows.entity[rows], np.array(rows))]
+            return Present(since, attributes={n: [each[n] for each in had] for n in names} or None)
+
+        # Its times count from ``time``, so only their unit must be the model's.
+        mark = replace(self.sheet_time, zero=None)
+        return {name: mark.attach(present(stays)) for name, stays in found.items()}
+
+    def _whereabouts(self, visits: Sequence[int], now: float) -> tuple[str, float, int]:
+        """Where an entity with these rows is, since when, and its latest row."""
+        rows = self.rows
+        begun = [row for row in visits if rows.entered[row] <= now]
+        ended = [float(rows.left[row]) for row in begun if rows.left[row] <= now]
+        current = [row for row in begun if not rows.left[row] <= now]
+        if not current:
+            later = [] if self.places is None else self.places[visits[len(begun) :]]
+            place = later[0] if len(later) else self.bound_for[int(rows.entity[visits[0]])]
+            return f"{place} queue", max(ended), begun[-1]
+        row = current[-1]
+        place = "service" if self.places is None else self.places[row]
+        entered, wait = float(rows.entered[row]), float(rows.wait[row])
+        if math.isnan(wait):
+            return place, entered, row
+        started = entered + wait
+        served = rows.left[row] > now or started < self.end - 4 * math.ulp(self.end)
+        if served and started <= now + 4 * math.ulp(self.end):
+            return place, min(started, now), row
+        return f"{place} queue", min(max(ended, default=entered), entered), row
 
     @property
     def _arrivals(self) -> ArrivalTimes:

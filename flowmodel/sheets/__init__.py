@@ -1,1 +1,1 @@
-"""Schedules, timetables and logs, read from CSV, Excel or a pandas table."""
+"""Reading schedules, timetables, rosters, censuses, routings and logs from spreadsheets."""

@@ -7,7 +7,7 @@ from functools import wraps
 from typing import ParamSpec
 
 from flowmodel.analysis.observed import ObservedFlow
-from flowmodel.sheets import observed
+from flowmodel.sheets.logs import log_reader
 from flowmodel.study.showing import FlowViews
 
 Arguments = ParamSpec("Arguments")
@@ -43,4 +43,4 @@ def _with_views(read: Callable[Arguments, ObservedFlow]) -> Callable[Arguments, 
     return read_with_views
 
 
-read_observed = _with_views(observed.read_observed)
+read_observed = _with_views(log_reader.read_observed)

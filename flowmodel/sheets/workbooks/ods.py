@@ -16,7 +16,7 @@ from openpyxl.utils.datetime import WINDOWS_EPOCH
 from flowmodel.errors import ModelError
 from flowmodel.inputs.tables import limits
 from flowmodel.inputs.tables.table import Unsaved
-from flowmodel.sheets.workbooks.sheet import (
+from flowmodel.sheets.workbooks.worksheet import (
     NO_DATE,
     Merge,
     Sheet,

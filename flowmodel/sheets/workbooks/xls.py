@@ -12,7 +12,7 @@ import xlrd
 from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH
 
 from flowmodel.inputs.tables import limits
-from flowmodel.sheets.workbooks.sheet import (
+from flowmodel.sheets.workbooks.worksheet import (
     Merge,
     Sheet,
     SheetChoice,

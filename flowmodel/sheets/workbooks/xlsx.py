@@ -22,7 +22,7 @@ from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
 from flowmodel.errors import ModelError
 from flowmodel.inputs.tables import limits
 from flowmodel.inputs.tables.table import Unsaved
-from flowmodel.sheets.workbooks.sheet import (
+from flowmodel.sheets.workbooks.worksheet import (
     NO_DATE,
     Merge,
     Sheet,

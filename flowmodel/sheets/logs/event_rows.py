@@ -14,8 +14,8 @@ from flowmodel.analysis.stays import Floats
 from flowmodel.errors import ModelError
 from flowmodel.inputs.tables.header import column_names
 from flowmodel.inputs.tables.table import Column
-from flowmodel.sheets.selection import holding
-from flowmodel.sheets.visits import DURATIONS, Visits
+from flowmodel.sheets.logs.visit_rows import DURATIONS, Visits
+from flowmodel.sheets.rows.where import holding
 
 #: A visit's row for each of "entered", "started", "left" and "gave_up" that it has.
 Visit = dict[str, int]

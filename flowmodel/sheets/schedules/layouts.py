@@ -11,17 +11,17 @@ from flowmodel import limits
 from flowmodel.errors import ModelError, listed
 from flowmodel.inputs.tables.header import Wanted, is_blank, key
 from flowmodel.inputs.tables.table import BadCell, Column, Table, column_letters
-from flowmodel.sheets.body import body, looks_like_data, names_a_total, names_an_average
-from flowmodel.sheets.dates import day_column, has_several_days, names_a_day, weekdays
-from flowmodel.sheets.labels import split_labels
-from flowmodel.sheets.numbers import Numbers, is_plain_number, read_or_zero
-from flowmodel.sheets.selection import Where, chosen_rows, columns_tested
+from flowmodel.sheets.cells.dates import day_column, has_several_days, names_a_day, weekdays
+from flowmodel.sheets.cells.numerals import Numbers, is_plain_number, read_or_zero
+from flowmodel.sheets.rows.data_rows import body, looks_like_data, names_a_total, names_an_average
+from flowmodel.sheets.rows.where import Where, chosen_rows, columns_tested
+from flowmodel.sheets.schedules.period_times import split_labels
 
 _MEANS = ' or, if these are means, use holds="rates" with per="period"'
 
 
 @dataclass(frozen=True)
-class Listing:
+class PeriodRows:
     starts: Column
     ends: Column | None
     dates: Column | None
@@ -56,7 +56,7 @@ class Layout:
             return Wanted(names, across=("days, such as Mon or 2026-03-02,", _heads_days))
         return Wanted(names, fewest=2 if self.block is None else 1)
 
-    def listing(self, table: Table) -> Listing:
+    def listing(self, table: Table) -> PeriodRows:
         if self.across == "periods":
             return self._periods_across(table)
         if self.across == "days":
@@ -66,7 +66,7 @@ class Layout:
         names = self._period_names(table, [])
         table = self._rows(table, [table[name] for name in names], self._amounts(table))
         periods = _starts_and_ends([table[name] for name in names])
-        return Listing(*periods, day_column(table, self.date), self._sums(table))
+        return PeriodRows(*periods, day_column(table, self.date), self._sums(table))
 
     def _amounts(self, table: Table) -> list[Column]:
         return [table[name] for name in self.values]
@@ -74,7 +74,7 @@ class Layout:
     def _sums(self, table: Table) -> list[float]:
         return list(map(sum, zip(*self._numbers(self._amounts(table)), strict=True)))
 
-    def _numbers_alone(self, whole: Table, block: float) -> Listing:
+    def _numbers_alone(self, whole: Table, block: float) -> PeriodRows:
         table = self._rows(whole, [], self._amounts(whole))
         if not (whole.others(self.values) or whole.sheets):
             _check_no_empty_rows(whole, table)
@@ -87,9 +87,9 @@ class Layout:
                 )
         edges, column = [row * block for row in range(len(table) + 1)], table[self.values[0]]
         starts, ends = column.holding(edges[:-1]), column.holding(edges[1:])
-        return Listing(starts, ends, None, self._sums(table), untimed=True)
+        return PeriodRows(starts, ends, None, self._sums(table), untimed=True)
 
-    def _days_across(self, table: Table) -> Listing:
+    def _days_across(self, table: Table) -> PeriodRows:
         positions = self._grid(table, _heads_days)
         days = [table.column(position) for position in positions]
         names = self._period_names(table, [day.name for day in days])
@@ -109,14 +109,14 @@ class Layout:
         size = len(table)
         dates = _header(table, [positions[index] for index, _ in each_day for _ in range(size)])
         repeated = table.take([*range(size)] * len(each_day))
-        return Listing(
+        return PeriodRows(
             *_starts_and_ends([repeated[name] for name in names]),
             dates.holding([day for _, day in each_day for _ in range(size)]),
             [number for index, _ in each_day for number in numbers[index]],
             per_day=size,
         )
 
-    def _periods_across(self, table: Table) -> Listing:
+    def _periods_across(self, table: Table) -> PeriodRows:
         positions = self._grid(table, looks_like_data)
         # A name among the periods is most likely one of them, mistyped.
         positions = [
@@ -131,7 +131,7 @@ class Layout:
         sums = [sum(column[row] for row in rows) for rows in days for column in numbers]
         starts, ends = split_labels(_header(table, positions * len(days)))
         dates = day_column(table.take([rows[0] for rows in days for _ in positions]), self.date)
-        return Listing(starts, ends, dates, sums, per_day=len(positions) if dates else None)
+        return PeriodRows(starts, ends, dates, sums, per_day=len(positions) if dates else None)
 
     def _rows_by_day(self, table: Table) -> list[list[int]]:
         if dates := day_column(table, self.date):

@@ -10,7 +10,7 @@ from typing import Any
 
 from flowmodel.errors import ModelError
 from flowmodel.inputs.tables.table import BadCell, Column
-from flowmodel.sheets.numbers import Numbers, plain
+from flowmodel.sheets.cells.numerals import Numbers, plain
 from flowmodel.timescale import seconds_in
 
 #: The seconds that each half of 4:30 counts.
@@ -20,9 +20,13 @@ _WITH_UNIT = re.compile(r"([\d.,]+) ?([a-z]+)\.?", re.IGNORECASE)
 
 
 def read_durations(
-    column: Column, unit: str | None, model_seconds: float, decimal: str | None
+    column: Column,
+    unit: str | None,
+    model_seconds: float,
+    decimal: str | None,
+    blank: Any = math.nan,
 ) -> list[float]:
-    """In the model's unit, which is ``model_seconds`` long. A blank is NaN."""
+    """In the model's unit, which is ``model_seconds`` long."""
     halves = _HALVES.get(str(unit))
     named = unit is not None and halves is None
     scale = seconds_in(unit, 'unit, if not "h:mm" or "m:ss",') if named else None
@@ -41,7 +45,7 @@ def read_durations(
         amount = numbers.amount(cell)
         return amount if scale == model_seconds else amount * scale / model_seconds
 
-    return column.read(duration, blank=math.nan)
+    return column.read(duration, blank=blank)
 
 
 def evident_seconds(cell: Any) -> float | None:

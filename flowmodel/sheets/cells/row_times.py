@@ -10,45 +10,53 @@ import numpy as np
 from flowmodel.analysis.stays import Floats
 from flowmodel.errors import ModelError
 from flowmodel.inputs.tables.table import Column
-from flowmodel.sheets.dates import has_several_days
-from flowmodel.sheets.stamps import Stamp
-from flowmodel.sheets.timeline import OVERNIGHT, Timeline, following
+from flowmodel.sheets.cells.dates import has_several_days
+from flowmodel.sheets.cells.sheet_clock import OVERNIGHT, SheetClock, following
+from flowmodel.sheets.cells.times_of_day import DAY, WallTime
 
 
 def event_times(
-    timeline: Timeline, columns: Sequence[Column], unnamed: Iterable[Column]
+    sheet_clock: SheetClock,
+    columns: Sequence[Column],
+    unnamed: Iterable[Column],
+    past: bool = False,
 ) -> list[Floats]:
     """The times in each column, which in any row must be in order. Only the first has no blanks.
 
-    A blank is NaN. ``unnamed`` are the columns for which the user has given no purpose.
+    A blank is NaN. ``unnamed`` are the columns for which the user has given no purpose. A time
+    of day that is ``past`` may be on the day before time 0, and any other on the day after.
     """
     first, *later = columns
-    if timeline.elapsed:
-        times = [timeline.elapsed_times(first, signed=True)]
-        times += [timeline.elapsed_times(column, math.nan, signed=True) for column in later]
+    if sheet_clock.elapsed:
+        times = [sheet_clock.elapsed_times(first, signed=True)]
+        times += [sheet_clock.elapsed_times(column, math.nan, signed=True) for column in later]
     else:
-        times = _clock_times(timeline, first, later, unnamed)
+        times = _clock_times(sheet_clock, first, later, unnamed, past)
     found = [np.array(each, float) for each in times]
     _check_order(columns, found)
     return found
 
 
 def _clock_times(
-    timeline: Timeline, first: Column, later: Sequence[Column], unnamed: Iterable[Column]
+    sheet_clock: SheetClock,
+    first: Column,
+    later: Sequence[Column],
+    unnamed: Iterable[Column],
+    past: bool,
 ) -> list[list[float]]:
-    def placed(found: Sequence[Stamp | None]) -> list[float]:
-        scale = timeline.ticks_per_unit
-        return [math.nan if stamp is None else timeline.ticks(stamp) / scale for stamp in found]
+    def placed(found: Sequence[WallTime | None]) -> list[float]:
+        scale = sheet_clock.ticks_per_unit
+        return [math.nan if stamp is None else sheet_clock.ticks(stamp) / scale for stamp in found]
 
-    leading = timeline.leading_stamps(first)
+    leading = sheet_clock.leading_stamps(first)
     if leading[0].day is None:
         _check_no_dates(first, unnamed)
-    timeline.check_placeable(first, leading)
-    leading = [_near(stamp, timeline.origin) for stamp in leading]
+    sheet_clock.check_placeable(first, leading)
+    leading = [(_before if past else _near)(stamp, sheet_clock.origin) for stamp in leading]
     times = [placed(leading)]
     for column in later:
-        found = timeline.stamps(column, blank=None)
-        timeline.check_placeable(column, found)
+        found = sheet_clock.stamps(column, blank=None)
+        sheet_clock.check_placeable(column, found)
         pairs = zip(found, leading, strict=True)
         times.append(placed([stamp and _near(stamp, earlier) for stamp, earlier in pairs]))
     return times
@@ -65,12 +73,20 @@ def _check_no_dates(times: Column, unnamed: Iterable[Column]) -> None:
             )
 
 
-def _near(stamp: Stamp, earlier: Stamp) -> Stamp:
+def _near(stamp: WallTime, earlier: WallTime) -> WallTime:
     """Give a time of day its day. One that is a little before ``earlier`` stays before it."""
     if stamp.day is not None:
         return stamp
     dated, same_day = following(stamp, earlier), stamp.on(earlier.day or 0)
     return dated if dated.wall - earlier.wall <= OVERNIGHT else same_day
+
+
+def _before(stamp: WallTime, later: WallTime) -> WallTime:
+    """Give a time of day its day. One that is a little after ``later`` stays after it."""
+    if stamp.day is not None:
+        return stamp
+    overnight = stamp.clock > later.clock and later.clock + DAY - stamp.clock <= OVERNIGHT
+    return stamp.on((later.day or 0) - overnight)
 
 
 def _check_order(columns: Sequence[Column], times: Sequence[Floats]) -> None:

@@ -12,9 +12,9 @@ from typing import Any
 from flowmodel.inputs import values
 from flowmodel.inputs.tables.header import is_blank, tidy
 from flowmodel.inputs.tables.table import Column, Table
-from flowmodel.sheets.durations import evident_seconds
-from flowmodel.sheets.numbers import Numbers, is_plain_number, says_nothing
-from flowmodel.sheets.timeline import Timeline
+from flowmodel.sheets.cells.lengths import evident_seconds
+from flowmodel.sheets.cells.numerals import Numbers, is_plain_number, says_nothing
+from flowmodel.sheets.cells.sheet_clock import SheetClock
 
 _TRUTHS = {"true": True, "false": False}
 #: Digits that are a code, since a number would lose their leading zero or their last digits.
@@ -45,25 +45,25 @@ def read_attributes(
     chosen: Sequence[str] | None,
     used: Sequence[str],
     decimal: str | None,
-    timeline: Timeline | None = None,
+    sheet_clock: SheetClock | None = None,
 ) -> dict[str, list[Any]]:
     """The chosen columns under the names given, or else all unused ones in lower case.
 
-    With a ``timeline`` they are for a model, which needs dates and lengths of time as numbers.
+    With a ``sheet_clock`` they are for a model, which needs dates and lengths of time as numbers.
     """
     found = {}
     for name in map(tidy, table.others(used)) if chosen is None else chosen:
         column = table[name]
         found[name] = attribute_values(column, decimal, as_text=holds_codes(column))
-        for times in _times(column, timeline) if timeline else ():
+        for times in _times(column, sheet_clock) if sheet_clock else ():
             found[name] = [a if t is None else t for a, t in zip(found[name], times, strict=True)]
     return found
 
 
-def _times(column: Column, timeline: Timeline) -> Iterator[list[float | None]]:
+def _times(column: Column, sheet_clock: SheetClock) -> Iterator[list[float | None]]:
     """The column's dates, and then its lengths of time, with None for any other cell."""
-    if isinstance(timeline.zero, datetime):
-        yield timeline.model_times(column)
+    if isinstance(sheet_clock.zero, datetime):
+        yield sheet_clock.model_times(column)
     lengths = column.read(evident_seconds, blank=None)
     pairs = zip(lengths, column.cells, strict=True)
     if any(
@@ -71,7 +71,13 @@ def _times(column: Column, timeline: Timeline) -> Iterator[list[float | None]]:
         for length, cell in pairs
         if length is not None
     ):
-        yield [length and length / timeline.unit_seconds for length in lengths]
+        yield [length and length / sheet_clock.unit_seconds for length in lengths]
+
+
+def name_in(cell: Any) -> str:
+    """A cell as the name of a place or a person, in which 12.0 is "12"."""
+    text = str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+    return unicodedata.normalize("NFC", text).replace("\xa0", " ").strip()
 
 
 def holds_codes(column: Column) -> bool:
@@ -93,11 +99,12 @@ def attribute_values(column: Column, decimal: str | None, *, as_text: bool) -> l
 
     def value(cell: Any) -> Any:
         if not isinstance(cell, str):
-            return str(cell) if as_text else cell
+            return str(cell) if as_text and isinstance(cell, float) else cell
         if numeric and cell in marks:
             return math.nan
-        text = unicodedata.normalize("NFC", cell).replace("\xa0", " ").strip()
-        number = None if as_text or _CODE.fullmatch(text) else numbers.value(text)
+        text = name_in(cell)
+        is_code = _CODE.fullmatch(text) or (as_text and _DECIMAL.fullmatch(text))
+        number = None if is_code else numbers.value(text)
         if number is None or not math.isfinite(number):
             return _TRUTHS.get(text.lower(), text)
         return int(number) if number.is_integer() else number

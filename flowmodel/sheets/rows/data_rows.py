@@ -1,18 +1,23 @@
-"""The rows of a table that are data: not its notes, units, totals or a repeat of its header."""
+"""The rows of a table that are data: not its notes, units, totals or a repeat of its header.
+
+Totals are held against the rows, which shows one that was lost or mistyped.
+"""
 
 from __future__ import annotations
 
+import math
 import re
+from bisect import bisect
 from collections.abc import Sequence
-from itertools import groupby
+from contextlib import suppress
+from itertools import accumulate, groupby
 from typing import Any
 
 from flowmodel.errors import ModelError
 from flowmodel.inputs.tables.header import begins_a_note, is_blank, key
-from flowmodel.inputs.tables.table import ROWS_PER_SHEET, Column, Table
-from flowmodel.sheets.dates import begins_like_a_date
-from flowmodel.sheets.numbers import is_plain_number
-from flowmodel.sheets.totals import check_total
+from flowmodel.inputs.tables.table import ROWS_PER_SHEET, BadCell, Column, Table, Unsaved
+from flowmodel.sheets.cells.dates import begins_like_a_date
+from flowmodel.sheets.cells.numerals import Numbers, is_plain_number
 
 _DATA = re.compile(r"\s*(?:[-+−.,*]?\s?\d|noon|midnight)", re.IGNORECASE)
 _ERROR = re.compile(r"\s*#(?:#*|[A-Z/0_]+[!?]?)\s*")
@@ -154,3 +159,48 @@ class _RowKinds:
         first = self.filled(row)[0]
         in_place_of_data = any(column.cells[row] == first for column in self._leading)
         return bool(_FOOTNOTE.match(first)) or (in_place_of_data and len(first.split()) > 2)
+
+
+def check_total(
+    column: Column, data: Sequence[int], totals: Sequence[int], decimal: str | None
+) -> None:
+    """Each total must be that of the whole column, or of the rows just above or just below it."""
+    faults = []
+    # A total is often the only number large enough for a separator, so try it both ways.
+    for mark in [decimal] if decimal else [",", "."] if column.table.any_locale else [".", ","]:
+        with suppress(BadCell):
+            faults.append(_fault(column, Numbers([column], mark), data, totals))
+    if faults and faults[0] and all(faults):
+        row, found = faults[0]
+        raise column.refusal(
+            row,
+            f"is given as a total, but its rows add up to {found:.12g}. Look for a row that is "
+            "missing or mistyped, or delete the total.",
+        )
+
+
+def _fault(
+    column: Column, numbers: Numbers, data: Sequence[int], totals: Sequence[int]
+) -> tuple[int, float] | None:
+    """The first total that is wrong, and the sum that it should be."""
+    if any(isinstance(column.cells[row], Unsaved) for row in data):
+        return None
+    amounts = [numbers.value(column.cells[row]) or 0.0 for row in data]
+    sums, step = list(accumulate(amounts, initial=0.0)), _rounding(amounts)
+    cuts = [0, *(bisect(data, row) for row in totals), len(data)]
+    for index, row in enumerate(totals):
+        stated = numbers.value(column.cells[row])
+        before, here, after = cuts[index : index + 3]
+        spans = [(before, here), (0, here), (here, after), (0, len(data))]
+        found = [(sums[end] - sums[start], end - start) for start, end in spans if end > start]
+        if stated is not None and not any(
+            math.isclose(stated, each, abs_tol=step * (count + 1) / 2) for each, count in found
+        ):
+            return row, found[0][0]
+    return None
+
+
+def _rounding(amounts: Sequence[float]) -> float:
+    """The step to which these numbers may have been rounded. Whole numbers are taken as exact."""
+    places = next((n for n in range(9) if all(round(each, n) == each for each in amounts)), 9)
+    return 10.0**-places if places else 0

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import unicodedata
 from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from typing import Any
@@ -23,17 +22,19 @@ from flowmodel.inputs.sheet_time import SheetTime
 from flowmodel.inputs.tables.header import Wanted, column_names
 from flowmodel.inputs.tables.table import BadCell, Column, Table
 from flowmodel.records.totals import LOST, RENEGED
-from flowmodel.sheets.attributes import chosen_attributes, read_attributes, unnamed_columns
-from flowmodel.sheets.body import body
-from flowmodel.sheets.dates import day_column
-from flowmodel.sheets.durations import read_durations
-from flowmodel.sheets.event_log import EventLog, checked_events
-from flowmodel.sheets.events import event_times
-from flowmodel.sheets.numbers import plain
-from flowmodel.sheets.selection import Where, chosen_rows, columns_tested
-from flowmodel.sheets.sources import Source, read_table
-from flowmodel.sheets.timeline import Meaning, StartTime, Timeline
-from flowmodel.sheets.visits import (
+from flowmodel.sheets.cells.dates import day_column
+from flowmodel.sheets.cells.lengths import read_durations
+from flowmodel.sheets.cells.numerals import plain
+from flowmodel.sheets.cells.other_columns import (
+    chosen_attributes,
+    name_in,
+    read_attributes,
+    unnamed_columns,
+)
+from flowmodel.sheets.cells.row_times import event_times
+from flowmodel.sheets.cells.sheet_clock import Meaning, SheetClock, StartTime
+from flowmodel.sheets.logs.event_rows import EventLog, checked_events
+from flowmodel.sheets.logs.visit_rows import (
     DURATIONS,
     TIMES,
     Visits,
@@ -43,6 +44,9 @@ from flowmodel.sheets.visits import (
     visits_by_row,
     who_gave_up,
 )
+from flowmodel.sheets.rows.data_rows import body
+from flowmodel.sheets.rows.sources import Source, read_table
+from flowmodel.sheets.rows.where import Where, chosen_rows, columns_tested
 
 
 def read_observed(
@@ -152,7 +156,7 @@ def read_observed(
         for role, name in columns.items()
     }
     clocks = {role: cells[role] for role in TIMES if role in cells}
-    timeline = Timeline(
+    sheet_clock = SheetClock(
         list(clocks.values()),
         day_column(table, date),
         time_unit=time_unit,
@@ -161,12 +165,14 @@ def read_observed(
         day_first=day_first,
         decimal=decimal,
     )
-    times = event_times(timeline, list(clocks.values()), unnamed_columns(table, attributes, used))
+    times = event_times(
+        sheet_clock, list(clocks.values()), unnamed_columns(table, attributes, used)
+    )
     found = dict(zip(clocks, times, strict=True))
     for role in (role for role in DURATIONS if role in cells):
-        found[role] = np.array(read_durations(cells[role], unit, timeline.unit_seconds, decimal))
+        found[role] = np.array(read_durations(cells[role], unit, sheet_clock.unit_seconds, decimal))
 
-    who = None if entity is None else table[entity].read(lambda cell: plain(_text(cell)))
+    who = None if entity is None else table[entity].read(lambda cell: plain(name_in(cell)))
     places = None if component is None else _places(table[component])
     if event is None:
         visits = visits_by_row(cells, found, marked, allow_blanks)
@@ -186,8 +192,8 @@ def read_observed(
     else:
         places, column = places[firsts], table.take(firsts)[str(entity)]
         names = [who[row] for row in firsts]
-        ids = stay_numbers(visits, names, places, new_stay_after, timeline.unit_seconds, column)
-    return _flow(timeline.sheet_time, visits, ids, places, kept, warmup, until)
+        ids = stay_numbers(visits, names, places, new_stay_after, sheet_clock.unit_seconds, column)
+    return _flow(sheet_clock.sheet_time, visits, ids, places, kept, warmup, until)
 
 
 def _check_arguments(
@@ -277,16 +283,11 @@ def _any_at(places: NDArray[Any], chosen: NDArray[np.bool_]) -> NDArray[np.bool_
     return pd.Series(chosen).groupby(places).transform("any").to_numpy()
 
 
-def _text(cell: Any) -> str:
-    text = str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
-    return unicodedata.normalize("NFC", text).replace("\xa0", " ").strip()
-
-
 def _places(column: Column) -> NDArray[Any]:
     known: set[str] = set()
 
     def place(cell: Any) -> str:
-        known.add(name := _text(cell))
+        known.add(name := name_in(cell))
         if name == SYSTEM:
             raise BadCell("stands for the whole log. Give the place another name.")
         if len(known) > limits.KINDS:

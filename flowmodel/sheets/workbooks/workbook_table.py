@@ -17,7 +17,7 @@ from flowmodel.inputs.tables import limits
 from flowmodel.inputs.tables.header import Row, Wanted, key
 from flowmodel.inputs.tables.table import ROWS_PER_SHEET, Table
 from flowmodel.sheets.workbooks import ods, xls, xlsx
-from flowmodel.sheets.workbooks.sheet import Sheet, SheetChoice
+from flowmodel.sheets.workbooks.worksheet import Sheet, SheetChoice
 
 _READERS: dict[str, Callable[[Path, str, SheetChoice], Iterable[Sheet]]] = {
     ".xlsx": xlsx.sheets,

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import re
 from contextlib import suppress
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime, time, timedelta, timezone
 from typing import Any, NamedTuple
 
 import pandas as pd
 
 from flowmodel.inputs.tables.table import BadCell
-from flowmodel.sheets.dates import NOT_A_TIME, Dates, names_a_day
-from flowmodel.sheets.numbers import plain
+from flowmodel.sheets.cells.dates import NOT_A_TIME, Dates, names_a_day
+from flowmodel.sheets.cells.numerals import plain
 
 # Clock times are whole microseconds, so that times that look equal are.
 SECOND = 1_000_000
@@ -41,7 +41,7 @@ _WORDS = re.compile(r"(?:12\s*)?(noon|midnight)$", re.IGNORECASE)
 _PLACEHOLDER_DAYS = (date(1899, 12, 30), date(1899, 12, 31), date(1900, 1, 1))
 
 
-class Stamp(NamedTuple):
+class WallTime(NamedTuple):
     #: The date's ordinal.
     day: int | None
     #: The time since midnight. A timetable may count on past 24:00.
@@ -54,14 +54,19 @@ class Stamp(NamedTuple):
     def wall(self) -> int:
         return (self.day or 0) * DAY + self.clock
 
-    def on(self, day: int) -> Stamp:
-        return Stamp(day, self.clock, self.zone, self.doubtful)
+    @property
+    def moment(self) -> datetime:
+        zone = None if self.zone is None else timezone(self.zone * MICROSECOND)
+        return datetime.fromordinal(self.day or 1).replace(tzinfo=zone) + self.clock * MICROSECOND
+
+    def on(self, day: int) -> WallTime:
+        return WallTime(day, self.clock, self.zone, self.doubtful)
 
 
-def of_moment(moment: datetime | time) -> Stamp:
+def of_moment(moment: datetime | time) -> WallTime:
     seconds = (moment.hour * 60 + moment.minute) * 60 + moment.second
     offset = moment.utcoffset()
-    return Stamp(
+    return WallTime(
         moment.toordinal() if isinstance(moment, datetime) else None,
         seconds * SECOND + moment.microsecond,
         None if offset is None else offset // MICROSECOND,
@@ -79,7 +84,7 @@ def has_a_date(cell: Any) -> bool:
     return day is not None and any(map(str.isdigit, day)) and names_a_day(day)
 
 
-def of_cell(cell: Any, dates: Dates) -> Stamp:
+def of_cell(cell: Any, dates: Dates) -> WallTime:
     if isinstance(cell, str):
         if _ISO.fullmatch(cell):
             # Most long logs are written so, and the library is many times faster than we are.
@@ -93,18 +98,18 @@ def of_cell(cell: Any, dates: Dates) -> Stamp:
     if isinstance(cell, datetime | time):
         return of_moment(cell)
     if isinstance(cell, date):
-        return Stamp(cell.toordinal(), 0)
+        return WallTime(cell.toordinal(), 0)
     if isinstance(cell, timedelta) and cell >= timedelta(0):
-        return Stamp(None, cell // MICROSECOND)
+        return WallTime(None, cell // MICROSECOND)
     raise BadCell(NOT_A_TIME)
 
 
-def _of_text(text: str, dates: Dates) -> Stamp:
+def _of_text(text: str, dates: Dates) -> WallTime:
     if len(text) > LONGEST_TEXT:
         raise BadCell(NOT_A_TIME)
     match = _TIME.fullmatch(text) or _TIME.fullmatch(_without_words(text))
     if match is None:
-        return Stamp(dates.ordinal(text), 0)
+        return WallTime(dates.ordinal(text), 0)
     day, hour, minute, second, half, zone = match.groups()
     hours = int(hour)
     if hours > (12 if half else 24 if day else 47):
@@ -115,7 +120,7 @@ def _of_text(text: str, dates: Dates) -> Stamp:
     if second:
         clock += round(float(second.replace(",", ".")) * SECOND)
     doubtful = not half and 1 <= hours <= 12
-    return Stamp(dates.ordinal(day) if day else None, clock, _zone(zone), doubtful)
+    return WallTime(dates.ordinal(day) if day else None, clock, _zone(zone), doubtful)
 
 
 def _without_words(text: str) -> str:

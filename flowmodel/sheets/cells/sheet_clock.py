@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import date, datetime, time, timedelta, timezone
+from datetime import date, datetime, time
 from typing import Any, Literal
 
 from flowmodel.errors import ModelError, brief
 from flowmodel.inputs.sheet_time import SheetTime
 from flowmodel.inputs.tables.table import BadCell, Column
-from flowmodel.sheets import stamps
-from flowmodel.sheets.dates import DOTTED, SHEET_NAMES, Dates, names_a_day
-from flowmodel.sheets.numbers import Numbers, plain
-from flowmodel.sheets.stamps import DAY, HOUR, MICROSECOND, MINUTE, SECOND, Stamp
+from flowmodel.sheets.cells import times_of_day
+from flowmodel.sheets.cells.dates import DOTTED, SHEET_NAMES, Dates, names_a_day
+from flowmodel.sheets.cells.numerals import Numbers, plain
+from flowmodel.sheets.cells.times_of_day import DAY, HOUR, MINUTE, SECOND, WallTime
 from flowmodel.timescale import moment, seconds_in
 
 StartTime = str | date | time | None
@@ -33,21 +33,31 @@ _EXCEL_ZERO, _EXCEL_DATES = date(1899, 12, 30).toordinal(), range(25_569, 73_051
 _LIKE_EXCEL = 'looks like one of Excel\'s dates. If it is, use numbers="excel"'
 
 
+def checked_unit(source: str, time_unit: str | None) -> float:
+    """The seconds in the model's unit."""
+    if time_unit is None:
+        raise ModelError(
+            f"{source} needs time_unit=, the unit in which the model counts time, as in "
+            'time_unit="min". If the model has a start_time, give that too.'
+        )
+    return seconds_in(time_unit, "time_unit")
+
+
 def _zero(start_time: StartTime) -> datetime | time | None:
     if start_time is None or isinstance(start_time, time):
         return start_time
     if isinstance(start_time, str):
         with suppress(BadCell):
-            stamp = stamps.of_cell(start_time, Dates([], None, None))
+            stamp = times_of_day.of_cell(start_time, Dates([], None, None))
             if stamp.day is None and stamp.clock < DAY:
-                return _wall_clock(stamp).time()
+                return stamp.moment.time()
     return moment(start_time, "start_time")
 
 
-class Timeline:
+class SheetClock:
     """Reads the columns of times in one table, and places them relative to time 0.
 
-    Clock times are read as Stamps and placed in ticks, which are microseconds. Times that are
+    Clock times are read as WallTimes and placed in ticks, which are microseconds. Times that are
     ``elapsed`` since time 0 are read as numbers, and their tick is the model's unit.
     """
 
@@ -62,12 +72,8 @@ class Timeline:
         day_first: bool | None,
         decimal: str | None,
     ) -> None:
-        if time_unit is None:
-            raise ModelError(
-                f"{columns[0].table.source} needs time_unit=, the unit in which the model counts "
-                'time, as in time_unit="min". If the model has a start_time, give that too.'
-            )
-        self.unit, self.unit_seconds = time_unit, seconds_in(time_unit, "time_unit")
+        self.unit_seconds = checked_unit(columns[0].table.source, time_unit)
+        self.unit = str(time_unit)
         self.zero = _zero(start_time)
         self.elapsed = numbers is not None and str(numbers) not in _CLOCK_NUMBERS
         self.ticks_per_unit = 1.0 if self.elapsed else self.unit_seconds * SECOND
@@ -85,23 +91,21 @@ class Timeline:
                     f"numbers={brief(numbers)} counts from time 0, so it takes no date=. For "
                     'hours on each date, use numbers="hour of day".'
                 )
-        self._origin = None if self.zero is None else stamps.of_moment(self.zero)
+        self._origin = None if self.zero is None else times_of_day.of_moment(self.zero)
 
     @property
     def sheet_time(self) -> SheetTime:
         return SheetTime(self._source, self.unit, self.zero)
 
     @property
-    def origin(self) -> Stamp:
+    def origin(self) -> WallTime:
         assert self._origin is not None
         return self._origin
 
-    def start_at(self, stamp: Stamp) -> None:
+    def start_at(self, stamp: WallTime) -> None:
         """Put time 0 at this time."""
-        zone = None if stamp.zone is None else timezone(stamp.zone * MICROSECOND)
-        when = _wall_clock(stamp).replace(tzinfo=zone)
-        self.zero = when.time() if stamp.day is None else when
-        self._origin = stamps.of_moment(self.zero)
+        self.zero = stamp.moment.time() if stamp.day is None else stamp.moment
+        self._origin = times_of_day.of_moment(self.zero)
 
     def elapsed_times(self, column: Column, blank: Any = ..., signed: bool = False) -> list[float]:
         theirs, ours = self._scale
@@ -111,14 +115,14 @@ class Timeline:
             raise column.refusal(0, f"{_LIKE_EXCEL}. As days from time 0, it is over 70 years on.")
         return amounts if theirs == ours else [amount * theirs / ours for amount in amounts]
 
-    def stamps(self, column: Column, blank: Any = ...) -> list[Stamp]:
+    def stamps(self, column: Column, blank: Any = ...) -> list[WallTime]:
         return column.read(self._stamp, blank=blank)
 
-    def _stamp(self, cell: Any) -> Stamp:
+    def _stamp(self, cell: Any) -> WallTime:
         if self._meaning == "hh.mm" and isinstance(cell, str):
             cell = DOTTED.sub(r"\1:\2:\3", plain(cell)) if DOTTED.match(plain(cell)) else cell
         try:
-            return stamps.of_cell(cell, self._dates)
+            return times_of_day.of_cell(cell, self._dates)
         except BadCell:
             if self._numbers.value(cell) is None:
                 raise
@@ -129,19 +133,19 @@ class Timeline:
         number = self._numbers.amount(cell)
         if self._meaning == "excel":
             if number < 2:
-                return Stamp(None, round(number * 86_400) * SECOND)
+                return WallTime(None, round(number * 86_400) * SECOND)
             if not 366 < number < _EXCEL_DATES.stop * 10:
                 raise BadCell('is not a date, as numbers="excel" says. Correct it.')
             days, seconds = divmod(round(number * 86_400), 86_400)
-            return Stamp(_EXCEL_ZERO + days, seconds * SECOND)
+            return WallTime(_EXCEL_ZERO + days, seconds * SECOND)
         digits = round(number * 100, 6) if self._meaning == "hh.mm" else number
         hours, minutes = (number, 0.0) if self._meaning == "hour of day" else divmod(digits, 100)
         if hours >= 48 or minutes >= 60 or minutes % 1:
             raise BadCell(f'is not a time of day, as numbers="{self._meaning}" says. Correct it.')
         clock = round(hours * 3600) * SECOND + int(minutes) * MINUTE
-        return Stamp(None, clock, doubtful=1 <= hours < 13)
+        return WallTime(None, clock, doubtful=1 <= hours < 13)
 
-    def leading_stamps(self, column: Column) -> list[Stamp]:
+    def leading_stamps(self, column: Column) -> list[WallTime]:
         """The times at which rows begin, with the date column's dates. All have one, or none."""
         found = self.stamps(column)
         by_sheet = self._date_column is not None and self._date_column.position == SHEET_NAMES
@@ -150,7 +154,7 @@ class Timeline:
             for index in (n for name, n in named.items() if not names_a_day(name)):
                 fix = "Name each sheet like 2026-03-02, or name a column of dates with date=."
                 raise column.refusal(index, f"has no date, and nor has its sheet. {fix}")
-            days = self._date_column.read(self._day)
+            days = self._date_column.read(self.day)
             for index, day in enumerate(days):
                 if found[index].day not in (None, day):
                     fault = f'is not on the date in "{self._date_column.name}". Leave out date=.'
@@ -163,7 +167,7 @@ class Timeline:
                 raise column.refusal(index, fault)
         return found
 
-    def _day(self, cell: Any) -> int:
+    def day(self, cell: Any) -> int:
         number = self._numbers.value(cell) if self._meaning != "excel" else None
         if number is not None and _EXCEL_DATES.start <= number < _EXCEL_DATES.stop:
             raise BadCell(f"{_LIKE_EXCEL}, or format the column as dates.")
@@ -172,13 +176,13 @@ class Timeline:
             raise BadCell("is not a date. Write it like 2026-03-02, or format the column as dates.")
         return day
 
-    def check_placeable(self, column: Column, found: Sequence[Stamp | None]) -> None:
+    def check_placeable(self, column: Column, found: Sequence[WallTime | None]) -> None:
         """Refuse times that say more than start_time does, since they cannot be related to it."""
         for index, stamp in enumerate(found):
             if stamp is None:
                 continue
             if self._origin is None or (stamp.day is not None and self._origin.day is None):
-                earliest = _wall_clock(min(filter(None, found), key=lambda each: each.wall))
+                earliest = min(filter(None, found), key=lambda each: each.wall).moment
                 example = f"{earliest:%H}:00" if stamp.day is None else f"{earliest:%Y-%m-%d %H}:00"
                 raise column.refusal(
                     index,
@@ -192,7 +196,7 @@ class Timeline:
                     'start_time="2026-03-02 06:00+01:00".',
                 )
 
-    def ticks(self, stamp: Stamp) -> int:
+    def ticks(self, stamp: WallTime) -> int:
         """How long after time 0 a stamp is that has been given its day."""
         origin = self.origin
         if origin.zone is None:
@@ -200,16 +204,16 @@ class Timeline:
         zone = stamp.zone
         if zone is None:
             assert self.zero is not None
-            local = _wall_clock(stamp).replace(tzinfo=self.zero.tzinfo)
-            zone = stamps.of_moment(local).zone or 0
+            local = stamp.moment.replace(tzinfo=self.zero.tzinfo)
+            zone = times_of_day.of_moment(local).zone or 0
         return stamp.wall - zone - (origin.wall - origin.zone)
 
     def model_times(self, column: Column) -> list[float | None]:
         """The model time of each cell that has a date, in some other column of the table."""
         dates = self._dates.also(column)
 
-        def stamp(cell: Any) -> Stamp | None:
-            return stamps.of_cell(cell, dates) if stamps.has_a_date(cell) else None
+        def stamp(cell: Any) -> WallTime | None:
+            return times_of_day.of_cell(cell, dates) if times_of_day.has_a_date(cell) else None
 
         found = column.read(stamp, blank=None)
         self.check_placeable(column, found)
@@ -222,13 +226,9 @@ class Timeline:
         return column.refusal(index, f"is {when}. {fix}")
 
 
-def following(stamp: Stamp, earlier: Stamp) -> Stamp:
+def following(stamp: WallTime, earlier: WallTime) -> WallTime:
     """A time with no date, on the day of ``earlier`` or, if the clock has gone back, the next."""
     if stamp.day is not None:
         return stamp
     day = earlier.day or 0
     return stamp.on(day + max(-((stamp.clock - earlier.clock) // DAY), 0))
-
-
-def _wall_clock(stamp: Stamp) -> datetime:
-    return datetime.fromordinal(stamp.day or 1) + timedelta(microseconds=stamp.clock)

@@ -29,7 +29,7 @@ def read_table(source: Source, wanted: Wanted, sheet: str | None, encoding: str)
         source = source.to_frame()
     path = None if isinstance(source, pd.DataFrame) else checked_path(source, limits.SHEET)
     if path is not None and path.suffix.lower() in WORKBOOKS:
-        from flowmodel.sheets.workbooks.choice import read_workbook
+        from flowmodel.sheets.workbooks.workbook_table import read_workbook
 
         table = read_workbook(path, wanted, sheet)
     elif sheet is not None:

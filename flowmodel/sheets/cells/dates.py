@@ -8,10 +8,11 @@ from contextlib import suppress
 from datetime import date, datetime, time
 from functools import cached_property
 
+from flowmodel import timescale
 from flowmodel.inputs import values
 from flowmodel.inputs.tables.header import is_blank
 from flowmodel.inputs.tables.table import ROWS_PER_SHEET, BadCell, Column, Table
-from flowmodel.sheets.numbers import plain
+from flowmodel.sheets.cells.numerals import plain
 
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)")
@@ -54,13 +55,10 @@ def _weekday(word: str) -> int | None:
 
 
 def weekdays(cell: object) -> Sequence[str]:
-    """The days of a heading that stands for several, such as Mon-Fri or Weekend."""
-    text = plain(cell).lower() if isinstance(cell, str) else ""
-    text = {"weekday": "mon-fri", "weekend": "sat-sun"}.get(text.removesuffix("s"), text)
-    ends = list(map(_weekday, re.split(r"\s*[-–]\s*| to ", text)))
-    if len(ends) != 2 or ends[0] is None or ends[1] is None:
-        return ()
-    return (_WEEKDAYS * 2)[ends[0] :][: (ends[1] - ends[0]) % 7 + 1]
+    """The days of a heading that stands for several, such as Mon-Fri or Weekend, from its first."""
+    days = timescale.weekdays(plain(cell)) or () if isinstance(cell, str) else ()
+    first = next((day for day in days if (day - 1) % 7 not in days), 0)
+    return [_WEEKDAYS[day] for day in sorted(days, key=lambda day: (day - first) % 7) if days[1:]]
 
 
 def begins_like_a_date(text: str) -> bool:

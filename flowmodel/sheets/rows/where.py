@@ -12,8 +12,8 @@ from flowmodel.errors import ModelError, brief, listed
 from flowmodel.inputs import values
 from flowmodel.inputs.tables.header import tidy
 from flowmodel.inputs.tables.table import Column, Table
-from flowmodel.sheets.attributes import attribute_values, holds_codes
-from flowmodel.sheets.numbers import plain
+from flowmodel.sheets.cells.numerals import plain
+from flowmodel.sheets.cells.other_columns import attribute_values, holds_codes
 
 Where = Mapping[str, Any] | None
 

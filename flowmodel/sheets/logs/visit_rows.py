@@ -17,8 +17,8 @@ from flowmodel.errors import ModelError
 from flowmodel.inputs import values
 from flowmodel.inputs.tables.header import key
 from flowmodel.inputs.tables.table import BadCell, Column, Table
-from flowmodel.sheets.numbers import says_nothing
-from flowmodel.sheets.selection import fitting
+from flowmodel.sheets.cells.numerals import says_nothing
+from flowmodel.sheets.rows.where import fitting
 
 TIMES = ("entered", "started", "left")
 DURATIONS = ("wait", "service", "residence")

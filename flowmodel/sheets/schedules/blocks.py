@@ -10,9 +10,9 @@ from itertools import pairwise
 from flowmodel.errors import ModelError
 from flowmodel.inputs import values
 from flowmodel.inputs.tables.table import Column
-from flowmodel.sheets.periods import Period
-from flowmodel.sheets.stamps import DAY
-from flowmodel.sheets.timeline import Timeline
+from flowmodel.sheets.cells.sheet_clock import SheetClock
+from flowmodel.sheets.cells.times_of_day import DAY
+from flowmodel.sheets.schedules.period_times import Period
 from flowmodel.timescale import seconds_in
 
 #: The row of a block that no period covers.
@@ -20,18 +20,18 @@ CLOSED = -1
 
 
 @dataclass(frozen=True)
-class Schedule:
+class ScheduleRows:
     """Periods and their numbers, by row."""
 
-    timeline: Timeline
+    sheet_clock: SheetClock
     starts: Column
     numbers: Sequence[float]
     holds: str
 
     def lasting(self, periods: Sequence[Period], block: float) -> list[Period]:
         """Give periods that ran up to the next start a length of their own."""
-        length = block * self.timeline.ticks_per_unit
-        length = length if self.timeline.elapsed else round(length)
+        length = block * self.sheet_clock.ticks_per_unit
+        length = length if self.sheet_clock.elapsed else round(length)
         ended = []
         for period in periods:
             if math.isclose(period.end - period.start, length):
@@ -62,7 +62,7 @@ class Schedule:
         *others, last = periods
         if last.start - periods[0].start < DAY:
             return periods
-        clock = self.timeline.origin.clock
+        clock = self.sheet_clock.origin.clock
         by_day = [p for p in others if (p.start + clock) // DAY == (p.end + clock) // DAY]
         lengths = [p.end - p.start for p in by_day or others]
         step = min(lengths)
@@ -79,7 +79,7 @@ class Schedule:
                 )
         return periods
 
-    def averaged(self, periods: list[Period], repeat: str) -> tuple[Schedule, list[Period]]:
+    def averaged(self, periods: list[Period], repeat: str) -> tuple[ScheduleRows, list[Period]]:
         """The mean day or week, of rates that go on for longer. A missing period counts as 0."""
         cycle, first, last = self._ticks_in(repeat), periods[0], periods[-1]
         if last.start < first.start + cycle or last.end == last.start:
@@ -107,8 +107,8 @@ class Schedule:
         return replace(self, numbers=means), folded
 
     def _ticks_in(self, unit: str) -> float:
-        timeline = self.timeline
-        return seconds_in(unit, "repeat") * timeline.ticks_per_unit / timeline.unit_seconds
+        sheet_clock = self.sheet_clock
+        return seconds_in(unit, "repeat") * sheet_clock.ticks_per_unit / sheet_clock.unit_seconds
 
     def ended(self, periods: list[Period], until: float | None) -> list[Period]:
         """Give the last period its end, where the sheet has only starts."""
@@ -117,7 +117,7 @@ class Schedule:
             if until is not None:
                 raise ModelError("until= is for a sheet with no ends of periods. Leave it out.")
             return periods
-        scale = self.timeline.ticks_per_unit
+        scale = self.sheet_clock.ticks_per_unit
         if until is not None:
             if values.finite("until", until) * scale <= last.start:
                 expected = f"after the last period starts, at {last.start / scale:g}"
@@ -150,11 +150,11 @@ class Schedule:
         """The ticks after which the schedule starts again."""
         if repeat is False:
             return None
-        timeline, last = self.timeline, periods[-1]
-        first = 0 if timeline.elapsed else periods[0].start
+        sheet_clock, last = self.sheet_clock, periods[-1]
+        first = 0 if sheet_clock.elapsed else periods[0].start
         if repeat is True:
             cycle = last.end - first
-            if not 0 < cycle < math.inf or (not timeline.elapsed and cycle % DAY):
+            if not 0 < cycle < math.inf or (not sheet_clock.elapsed and cycle % DAY):
                 raise ModelError(
                     f"{self.starts.table.source} does not show when it starts again. Say so, with "
                     'repeat="day", repeat="week" or a length of time.'
@@ -162,7 +162,7 @@ class Schedule:
         elif isinstance(repeat, str) and repeat in ("day", "week"):
             cycle = self._ticks_in(repeat)
         elif values.is_number(repeat):
-            cycle = values.positive("repeat", repeat) * timeline.ticks_per_unit
+            cycle = values.positive("repeat", repeat) * sheet_clock.ticks_per_unit
         else:
             raise values.refusal("repeat", 'False, True, "day", "week" or a length of time', repeat)
         again = periods[0].start + cycle
@@ -196,7 +196,7 @@ class Schedule:
         if self.holds != "servers" or (periods and periods[-1].end <= 0):
             for period in periods:
                 if period.start < 0 and self.numbers[period.row]:
-                    raise self.timeline.before_zero(self.starts, period.row)
+                    raise self.sheet_clock.before_zero(self.starts, period.row)
         return [p._replace(start=max(p.start, 0)) for p in periods if p.end > 0]
 
     def _wrapped(self, periods: Sequence[Period], cycle: float) -> list[Period]:

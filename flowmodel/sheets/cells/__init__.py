@@ -1,0 +1,1 @@
+"""What cells hold: numbers, dates, times, lengths of time and attributes."""

@@ -1,0 +1,1 @@
+"""Logs of real visits, with a row for each visit or for each event."""

@@ -1,0 +1,1 @@
+"""Sheets with a number for each period."""

@@ -1,0 +1,92 @@
+import pandas as pd
+import pytest
+
+import flowmodel as fm
+from flowmodel.sheets.census_reader import read_census
+
+CLOCK = {"start_time": "2026-03-02 00:00", "time_unit": "min"}
+BEDS = {"component": "ward", "since": "admitted", **CLOCK}
+HEADER = "patient,ward,admitted"
+
+
+def test_each_component_has_its_own_with_their_attributes(csv):
+    rows = "1,medical,2026-02-27 12:00", "2,medical,2026-03-01 18:00", "3,surgical,2026-03-01 00:00"
+    assert read_census(csv(HEADER, *rows), **BEDS) == {
+        "medical": fm.Present([-3600, -360], attributes={"patient": [1, 2]}),
+        "surgical": fm.Present([-1440], attributes={"patient": [3]}),
+    }
+
+
+def test_one_list_has_due_dates_and_time_left(csv):
+    path = csv("since,due,left", "2026-03-01,2026-03-03,2", "2026-03-02,2026-03-04,")
+    found = read_census(path, into="list", since="since", remaining="left", unit="h", **CLOCK)
+    due = {"due": [1440, 2880]}
+    assert found == {"list": fm.Present([-1440, 0], attributes=due, remaining=[120, None])}
+
+
+def test_a_time_of_day_is_the_last_before_time_0(csv):
+    path = csv(HEADER, "1,a,07:30", "2,a,22:00")
+    assert read_census(path, **BEDS | {"start_time": "08:00"})["a"].since == (-30, -600)
+
+
+@pytest.mark.parametrize(
+    ("row", "options", "message"),
+    [
+        ("1,a,2026-03-02 00:01", {}, "row 2.*is after time 0. Use a later start_time"),
+        ("1,a,00:30", {}, "row 2.*is after time 0"),
+        ("1,a,30", {"numbers": "day"}, "row 2.*negative number"),
+        ("1,,2026-03-01", {}, 'row 2, column "ward": the cell is blank'),
+        ("1,a,", {}, 'row 2, column "admitted": the cell is blank'),
+        ("1,a,2026-03-01", {"into": "a"}, "Give one of the two"),
+    ],
+)
+def test_a_bad_row_is_refused(csv, row, options, message):
+    with pytest.raises(fm.ModelError, match=message):
+        read_census(csv(HEADER, row), **BEDS | options)
+
+
+def log(**options):
+    rows = [
+        ["P", "triage", 0, 5, 10, "new"],
+        ["P", "doctor", 30, 40, 60, "seen"],
+        ["Q", "triage", 8, 10, 20, "new"],
+        ["R", "triage", 50, None, None, "new"],
+    ]
+    table = pd.DataFrame(rows, columns=["who", "where", "entered", "started", "left", "state"])
+    names = {name: name for name in ("entered", "started", "left")}
+    names |= {"entity": "who", "component": "where", "allow_blanks": True, "numbers": "min"}
+    return fm.read_observed(table, **names | CLOCK | options)
+
+
+@pytest.mark.parametrize(
+    ("time", "expected"),
+    [
+        (-1, {}),
+        (9, {"triage": (-4,), "triage queue": (-1,)}),
+        (10, {"doctor queue": (0,), "triage": (0,)}),
+        ("2026-03-02 00:35", {"doctor queue": (-25,)}),
+        (55, {"doctor": (-15,), "triage queue": (-5,)}),
+        (60, {"triage queue": (-10,)}),
+    ],
+)
+def test_a_log_says_who_was_waiting_and_who_was_being_served(time, expected):
+    assert {name: each.since for name, each in log().census_at(time).items()} == expected
+
+
+def test_a_logs_census_has_the_attributes_of_that_moment():
+    assert log().census_at(9)["triage"].attributes == {"who": ("P",), "state": ("new",)}
+    assert log().census_at(45)["doctor"].attributes == {"who": ("P",), "state": ("seen",)}
+
+
+def test_one_who_is_between_stages_at_the_end_waits_for_the_next():
+    assert log(until=25).census_at(25)["doctor queue"].since == (-15,)
+
+
+def test_a_log_with_no_places_or_waits_has_one_place():
+    found = log(entity=None, component=None, started=None, attributes=[]).census_at(9)
+    assert found == {"service": fm.Present([-9, -1])}
+
+
+def test_a_log_knows_nothing_after_its_end():
+    with pytest.raises(fm.ModelError, match="no later than the log's end"):
+        log().census_at(61)
