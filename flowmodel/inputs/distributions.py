@@ -23,6 +23,8 @@ from flowmodel.inputs.streams import Floats, Stream
 
 #: The largest uniform number. A supplied draw of 1 counts as this, to keep durations finite.
 ALMOST_ONE = 1 - 2**-53
+#: The sd of a normal's far tail comes ever nearer to its mean, as an exponential's equals it.
+_WIDEST_NORMAL = 0.9999
 
 
 class Distribution(Quantity):
@@ -218,11 +220,13 @@ def _normal_above(cut: float, u: Any, centre: float, spread: float) -> Any:
 
 @dataclass(frozen=True, repr=False)
 class Normal(Distribution):
-    """A normal distribution, less the part below ``minimum``.
+    """A bell curve cut off at ``minimum``, and placed so that its draws have this mean and sd.
+
+    The nearer ``sd`` comes to ``mean - minimum``, the more skewed that makes it.
 
     Args:
-        mean: The mean before that cut, which raises it.
-        sd: The standard deviation before that cut, above 0.
+        mean: The mean of the draws, above ``minimum``.
+        sd: Their standard deviation, above 0 and below ``mean - minimum``.
         minimum: The shortest duration, at least 0.
     """
 
@@ -231,16 +235,49 @@ class Normal(Distribution):
     minimum: float = 0
     _lengths = ("mean", "sd", "minimum")
 
+    @classmethod
+    def cut_from(cls, centre: float, spread: float, minimum: float) -> Normal:
+        """The part above ``minimum`` of the normal distribution with this mean and sd."""
+        above, sd = _cut_moments((minimum - centre) / spread)
+        return cls(minimum + above * spread, sd * spread, minimum)
+
     def check_parameters(self, where: str) -> None:
-        self._check_positive(where, "sd")
-        self._check_rising(where, "mean")
-        self._check_rising(where, "minimum")
+        self._check_positive(where, "mean", "sd")
+        self._check_rising(where, "minimum", "mean")
+        if not self.has_timedeltas and self.sd > _WIDEST_NORMAL * (self.mean - self.minimum):
+            raise ModelError(
+                f"{where} sd must be below mean - minimum, which is {self.mean - self.minimum:g}, "
+                f"since no draw is below the minimum; got {self.sd:g}. For durations that vary so "
+                "much, use LogNormal or Gamma."
+            )
+
+    @cached_property
+    def _uncut(self) -> tuple[float, float]:
+        """The mean and sd of the whole bell curve."""
+        room = (self.mean - self.minimum) / self.sd
+        if room > 8.5:  # Less is cut off than a float can show.
+            return self.mean, self.sd
+        low, high = -9.0, 200.0
+        for _ in range(64):
+            cut = (low + high) / 2
+            above, sd = _cut_moments(cut)
+            low, high = (cut, high) if above > room * sd else (low, cut)
+        spread = (self.mean - self.minimum) / above
+        return self.minimum - cut * spread, spread
 
     def quantile(self, u: Floats) -> Any:
-        return _normal_above(self.minimum, u, self.mean, self.sd)
+        return _normal_above(self.minimum, u, *self._uncut)
 
     def quantile_beyond(self, age: float, u: float) -> Any:
-        return _normal_above(max(age, self.minimum), u, self.mean, self.sd)
+        return _normal_above(max(age, self.minimum), u, *self._uncut)
+
+
+def _cut_moments(cut: float) -> tuple[float, float]:
+    """For the part of a standard normal above ``cut``: its mean less ``cut``, and its sd."""
+    from scipy.special import erfcx
+
+    mean = math.sqrt(2 / math.pi) / float(erfcx(cut / math.sqrt(2)))
+    return mean - cut, math.sqrt(max(1 - mean * (mean - cut), 0))
 
 
 def _gamma_quantile(u: Floats, mean: float, shape: float) -> Any:

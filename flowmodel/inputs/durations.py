@@ -23,8 +23,8 @@ from flowmodel.inputs.quantities import (
     check_quantity,
     duration_sampler,
     maybe_endless,
-    scipy_quantile,
 )
+from flowmodel.inputs.scipy_support import scipy_quantile
 from flowmodel.inputs.streams import Stream
 
 

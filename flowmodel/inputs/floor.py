@@ -243,7 +243,11 @@ class Floor(values.Described):
 
         try:
             with Image.open(self.picture) as image:
-                pixels = np.asarray((ImageOps.exif_transpose(image) or image).convert("RGBA"))
+                upright = ImageOps.exif_transpose(image) or image
+                if upright.mode.startswith("I"):  # Pillow would clip 16-bit greys to white.
+                    greys = np.clip(np.asarray(upright), 0, 65535) >> 8
+                    upright = Image.fromarray(greys.astype(np.uint8))
+                pixels = np.asarray(upright.convert("RGBA"))
         except (OSError, ValueError, Image.DecompressionBombError) as error:
             raise ModelError(
                 f"Floor: the picture {brief(os.fspath(self.picture))} cannot be read ({error}). "

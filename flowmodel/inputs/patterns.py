@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -9,7 +10,7 @@ from dataclasses import KW_ONLY, dataclass
 from datetime import timedelta
 from functools import cached_property
 from itertools import accumulate, cycle, islice, pairwise, repeat
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -17,15 +18,15 @@ from flowmodel import limits
 from flowmodel.entity import Entity
 from flowmodel.errors import ModelError
 from flowmodel.inputs import values
-from flowmodel.inputs.distributions import ALMOST_ONE, Distribution, Exponential
+from flowmodel.inputs.distributions import Distribution, Exponential
 from flowmodel.inputs.durations import scaled
 from flowmodel.inputs.quantities import (
     Duration,
     InOrder,
     check_quantity,
     duration_sampler,
-    scipy_quantile,
 )
+from flowmodel.inputs.scipy_support import scipy_quantile
 from flowmodel.inputs.streams import Stream
 
 
@@ -82,6 +83,17 @@ def _scaled_counts(counts: Sequence[int], factor: float) -> list[int]:
 class _InBlocks(Pattern):
     block: float | Sequence[float]
     repeat: bool
+    #: How far into its cycle it is at time 0, if it is from a sheet that starts at another time.
+    phase = 0.0
+
+    @property
+    def cycle(self) -> float | None:
+        return math.fsum(self.block_lengths) if self.repeat else None
+
+    def begun(self, phase: float) -> Self:
+        duplicate = copy.copy(self)
+        object.__setattr__(duplicate, "phase", (self.phase + phase) % (self.cycle or math.inf))
+        return duplicate
 
     @property
     @abstractmethod
@@ -93,6 +105,9 @@ class _InBlocks(Pattern):
         """The mean number of arrivals in each block."""
 
     def expected(self, until: float) -> float:
+        return self._expected_by(until + self.phase) - self._expected_by(self.phase)
+
+    def _expected_by(self, until: float) -> float:
         ends, totals = np.cumsum([0, *self.block_lengths]), np.cumsum([0.0, *self._means])
         if not self.endless:
             return float(np.interp(until, ends, totals))
@@ -122,12 +137,16 @@ class _InBlocks(Pattern):
         for length in lengths if isinstance(self.block, tuple) else [self.block]:
             values.positive_duration(f"{where} block", length)
 
-    def _blocks(self, start: float) -> Iterator[tuple[int, float, float]]:
-        """Each block's index, start and length, for as long as any arrival is still to come."""
-        lengths = self.block_lengths
+    def blocks(self, now: float = 0) -> Iterator[tuple[int, float, float]]:
+        """Each block's index, start and length, for as long as any arrival is still to come.
+
+        With a phase, the first may have started before ``now``.
+        """
+        lengths, start = self.block_lengths, now - self.phase
         last = max((index for index, level in enumerate(self.levels) if level), default=-1)
         for index in cycle(range(len(lengths))) if self.endless else range(last + 1):
-            yield index, start, lengths[index]
+            if start >= now or start + lengths[index] > now:
+                yield index, start, lengths[index]
             start += lengths[index]
 
 
@@ -169,9 +188,13 @@ class Counts(_InBlocks):
             delays = map(float, np.diff(offsets, prepend=0.0))
             yield from islice(accumulate(delays, initial=start), 1, None)
 
-        for index, start, length in self._blocks(stream.clock.now):
+        now = stream.clock.now
+        for index, start, length in self.blocks(now):
             count = int(self.counts[index])
-            yield Series(start, times(start, length, count) if count else iter(()), index)
+            arrivals = times(start, length, count) if count else iter(())
+            if start < now:
+                start, arrivals = now, (time for time in arrivals if time >= now)
+            yield Series(start, arrivals, index)
 
 
 @dataclass(frozen=True, repr=False)
@@ -223,9 +246,10 @@ class Rates(_InBlocks):
             # left of that amount carries over a block's end, so no rate leaks into the next.
             amounts = Exponential(1).numbers(stream)
             amount = None
-            for index, time, length in self._blocks(start):
+            for index, time, length in self.blocks(start):
                 series.block = index
                 rate, end = self.rates[index] / self.per, time + length
+                time = max(time, start)
                 while rate > 0:
                     amount = next(amounts) if amount is None else amount
                     if time + amount / rate >= end:
@@ -288,7 +312,7 @@ class Every(Pattern):
             return math.inf
         # The longest gap in each of 100 equal shares.
         with np.errstate(over="ignore"):
-            return float(np.mean(np.abs(quantile(np.linspace(0.01, ALMOST_ONE, 100)))))
+            return float(np.mean(np.abs(quantile(np.linspace(0.01, 1 - 1e-9, 100)))))
 
     def expected(self, until: float) -> float:
         gap, span = self._mean_gap, until - (self.first or 0)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import copy
 import math
-import sys
 from abc import ABC, abstractmethod
 from bisect import bisect_left
 from collections.abc import Callable, Hashable, Mapping, Sequence
@@ -19,6 +18,7 @@ import numpy as np
 from flowmodel.entity import Entity
 from flowmodel.errors import ModelError
 from flowmodel.inputs import values
+from flowmodel.inputs.scipy_support import has_valid_parameters, scipy_quantile
 from flowmodel.inputs.streams import Stream
 
 Sampler = Callable[[Entity], Any]
@@ -98,32 +98,10 @@ def check_quantity(where: str, spec: Any, each: ValueCheck = values.duration) ->
     if isinstance(spec, Quantity):
         spec.check(where, each)
     elif scipy_quantile(spec):
-        if not _has_valid_parameters(spec):
+        if not has_valid_parameters(spec):
             raise values.refusal(where, "a SciPy distribution with valid parameters", spec)
     elif not callable(spec):
         each(where, spec)
-
-
-def scipy_quantile(spec: Any) -> Any:
-    """The quantile function of a SciPy distribution, or None for anything else."""
-    if hasattr(spec, "ppf") and hasattr(spec, "pmf"):
-        # At exactly 0, SciPy gives one less than a discrete distribution's least value.
-        return lambda u: spec.ppf(np.maximum(u, sys.float_info.min))
-    return getattr(spec, "ppf", None) or getattr(spec, "icdf", None)
-
-
-def _has_valid_parameters(spec: Any) -> bool:
-    if callable(spec):
-        from scipy.stats import rv_histogram
-
-        # Calling a family gives it its parameters. One that is made from data needs none.
-        if not (isinstance(spec, rv_histogram) or hasattr(spec, "xk")):
-            return False
-    try:
-        median = scipy_quantile(spec)(0.5)
-        return values.is_number(np.asarray(median)[()]) and not math.isnan(median)
-    except (TypeError, ValueError, OverflowError):
-        return False
 
 
 def sampler(spec: Any, stream: Stream) -> Sampler:

@@ -12,6 +12,7 @@ from flowmodel.inputs import values
 from flowmodel.inputs.distributions import Distribution
 from flowmodel.inputs.quantities import Pick
 from flowmodel.inputs.roster import Shift
+from flowmodel.inputs.sheet_time import lined_up
 from flowmodel.timescale import Timescale
 
 Given = TypeVar("Given")
@@ -56,7 +57,7 @@ class _Resolver:
         return self._named[id(item)]
 
     def _description(self, where: str, item: values.Described, convert: Convert) -> Any:
-        item = item.on_calendar(where, self._timescale)
+        item = lined_up(item, self._timescale).on_calendar(where, self._timescale)
         changes = {}
         for name, value in item.arguments().items():
             if value is None or type(value) in (int, float, bool):

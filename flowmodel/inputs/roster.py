@@ -220,6 +220,16 @@ class Roster(Staffing):
         new._place(where)
         return new
 
+    def begun(self, phase: float) -> Self:
+        def moved(shift: Any) -> Any:
+            if not values.is_number(shift.start):
+                return shift
+            by = (shift.start - phase) % self.cycle - shift.start
+            breaks = shift.breaks and {when + by: lasts for when, lasts in shift.breaks.items()}
+            return shift.with_fields(start=shift.start + by, end=shift.end + by, breaks=breaks)
+
+        return self.with_fields(shifts=values.mapped(self.shifts, moved))
+
     def _place(self, where: str) -> tuple[list[_Turn], list[_Turn]]:
         """The turns that repeat, in the first cycle, and those that come once."""
         scale, repeating, once = self._timescale, list[_Turn](), list[_Turn]()

@@ -45,7 +45,7 @@ def clock_period(
     )
 
 
-class Schedule(values.Described):
+class TimeKeyed(values.Described):
     """A description with a dict by time, in its ``table_field``, and a ``cycle``."""
 
     cycle: Any
@@ -110,6 +110,13 @@ class Schedule(values.Described):
             object.__setattr__(new, "_timescale", timescale)
         return new
 
+    def begun(self, phase: float) -> Self:
+        table = getattr(self, self.table_field)
+        if not all(map(values.is_number, table)):
+            return self
+        moved = {(time - phase) % self.cycle: value for time, value in table.items()}
+        return self.with_fields(**{self.table_field: dict(sorted(moved.items()))})
+
     def repeated(self, steps: Sequence[tuple[float, Value]]) -> Iterator[tuple[float, Value]]:
         """Steps that are in order of time, in every cycle."""
         latest = 0.0
@@ -121,7 +128,7 @@ class Schedule(values.Described):
 
 
 @dataclass(frozen=True, repr=False)
-class Slots(Schedule):
+class Slots(TimeKeyed):
     """As a Queue's ``gate``: at each time so many may leave, and unused slots lapse.
 
     It is a clinic's list, a bus or a discharge round: ``Slots({"Mon 09:00": 12})``.
@@ -150,7 +157,7 @@ class Slots(Schedule):
 
 
 @dataclass(frozen=True, repr=False)
-class ByTime(Quantity, Schedule):
+class ByTime(Quantity, TimeKeyed):
     """A duration that depends on when it is drawn: ``ByTime({"08:00": 4, "17:00": 6})``.
 
     Args:

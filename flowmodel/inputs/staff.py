@@ -16,7 +16,7 @@ from flowmodel.errors import ModelError
 from flowmodel.inputs import values
 from flowmodel.inputs.looks import Look, check_icon
 from flowmodel.inputs.quantities import Duration, check_quantity
-from flowmodel.inputs.schedules import Schedule
+from flowmodel.inputs.schedules import TimeKeyed
 
 if TYPE_CHECKING:
     from flowmodel.inputs.downtime import Failures
@@ -85,7 +85,7 @@ class Staffing(values.Described, ABC):
 
 
 @dataclass(frozen=True, repr=False)
-class Shifts(Staffing, Schedule):
+class Shifts(Staffing, TimeKeyed):
     """How many are on duty from each time on: ``Shifts({0: 2, 240: 0, 270: 3}, cycle=480)``.
 
     Args:

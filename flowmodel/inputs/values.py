@@ -18,6 +18,7 @@ import numpy as np
 
 from flowmodel import limits
 from flowmodel.errors import ModelError, brief, listed
+from flowmodel.inputs.scipy_support import keep_normals_in_pickles
 from flowmodel.timescale import Timescale, clock_time, dated, not_a_moment
 
 #: A model time: a number, clock text, a date, or a timedelta since time 0.
@@ -39,6 +40,7 @@ class Described:
     moment_fields: ClassVar[Mapping[str, Any]] = {}
 
     def __post_init__(self) -> None:
+        keep_normals_in_pickles()
         label = getattr(self, "label", None)
         for field in self._fields():
             where, value = (
@@ -175,6 +177,8 @@ def is_number(value: Any) -> bool:
         return True
     if type(value) is int:
         return -_LARGEST <= value <= _LARGEST
+    if isinstance(value, np.ndarray):
+        return value.ndim == 0 and value.dtype.kind in "iuf" and not np.ma.is_masked(value)
     if not isinstance(value, Real) or isinstance(value, bool | np.timedelta64):
         return False
     return not isinstance(value, int | Fraction) or -_LARGEST <= value <= _LARGEST

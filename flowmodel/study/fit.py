@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from datetime import timedelta
 from typing import TYPE_CHECKING
 
 from flowmodel.analysis import text
-from flowmodel.analysis.fitting.observations import Observations
+from flowmodel.analysis.fitting.observations import Observations, Rounded
 from flowmodel.analysis.fitting.verdict import Verdict
 from flowmodel.inputs import values
 from flowmodel.inputs.distributions import Distribution
@@ -17,9 +18,10 @@ if TYPE_CHECKING:
 
 
 def fit(
-    observations: Iterable[float],
+    observations: Iterable[float] | Iterable[timedelta],
     *,
     censored: Iterable[bool] | None = None,
+    rounded: Rounded = "nearest",
     time_unit: str | None = None,
 ) -> Fit:
     """Fit each of our distributions by maximum likelihood, and rank them by AIC.
@@ -29,11 +31,14 @@ def fit(
             can be seen.
         censored: For each observation, whether it was cut short, so that the true duration is
             longer. A caller who was answered after 20 s had a patience of more than 20 s.
-        time_unit: The unit of the observations, to label the plot.
+        rounded: If the values are multiples of a step, such as whole minutes, whether they were
+            rounded to the "nearest", "down" (cut off) or "up". The difference of two clock times
+            that were both cut off counts as "nearest".
+        time_unit: The unit of the observations, which labels the plot and converts timedeltas.
     """
     if time_unit is not None:
         values.text("fit: time_unit", time_unit)
-    return Fit(Observations.checked(observations, censored), time_unit)
+    return Fit(Observations.checked(observations, censored, rounded, time_unit), time_unit)
 
 
 class Fit:

@@ -13,6 +13,12 @@ import flowmodel as fm
 from tests.shorthand import through, times
 
 SIGMA = math.sqrt(math.log(1 + (2 / 5) ** 2))
+
+
+def normal_like(peer):
+    return fm.Normal(peer.mean(), peer.std(), peer.support()[0]), peer
+
+
 TWINS = [
     (fm.Exponential(mean=4), stats.expon(scale=4)),
     (fm.Uniform(2, 5), stats.uniform(2, 3)),
@@ -22,8 +28,8 @@ TWINS = [
     (fm.Erlang(mean=6, k=3), stats.erlang(3, scale=2)),
     (fm.Gamma(mean=6, sd=3), stats.gamma(4, scale=1.5)),
     (fm.Weibull(shape=1.5, scale=7), stats.weibull_min(1.5, scale=7)),
-    (fm.Normal(mean=1, sd=2), stats.truncnorm(-0.5, math.inf, 1, 2)),
-    (fm.Normal(mean=1, sd=1, minimum=30), stats.truncnorm(29, math.inf, 1, 1)),
+    normal_like(stats.truncnorm(-0.5, math.inf, 1, 2)),
+    normal_like(stats.truncnorm(3, math.inf, 27, 1)),
     (fm.Empirical([3, 1, 2, 4]), stats.randint(1, 5)),
     (stats.chi2(3), stats.chi2(3)),
 ]
@@ -159,3 +165,17 @@ def test_a_seed_gives_the_same_trace_in_another_interpreter():
         text=True,
     )
     assert there.strip() == here["trace"]
+
+
+@pytest.mark.parametrize(
+    ("mean", "sd", "least"), [(5, 4, 0), (10, 2, 0), (10, 1.99, 8), (90, 1, 0)]
+)
+def test_a_normals_draws_have_its_mean_and_sd(mean, sd, least):
+    draws = fm.Normal(mean, sd, least).quantile((np.arange(200_000) + 0.5) / 200_000)
+    assert (draws.mean(), draws.std()) == pytest.approx((mean, sd), rel=2e-4)
+    assert draws.min() >= least
+
+
+def test_a_normal_that_no_durations_can_have_is_refused():
+    with pytest.raises(fm.ModelError, match=r"sd must be below .* 2, .* got 5.*LogNormal or Gamma"):
+        fm.Process("p", fm.Normal(10, 5, minimum=8))

@@ -80,7 +80,7 @@ NUMBERS = {
     "balk": lambda x: queue(balk=x),
     "at": lambda x: fm.Queue("q", at=(x, 0)),
     "size": lambda x: fm.Batch("b", size=x),
-    "timeout": lambda x: fm.Batch("b", size=2, timeout=x),
+    "timeout": lambda x: run(fm.Batch("b", size=2, timeout=x)),
     "speed": lambda x: fm.Path("path", length=1, speed=x),
     "spacing": lambda x: fm.Path("path", length=1, speed=1, spacing=x),
     "length": lambda x: fm.Conveyor("belt", length=x, speed=1, spacing=1),
@@ -103,6 +103,7 @@ NO_NUMBERS = {
     "a vast fraction": Fraction(10**400, 3),
     "NA": pd.NA,
     "NaT": pd.NaT,
+    # These models have no time_unit.
     "NumPy's timedelta": np.timedelta64(1, "ns"),
     "pandas' timedelta": pd.Timedelta(1),
 }
@@ -125,19 +126,30 @@ MOMENTS = pd.Series(pd.to_datetime(["2026-03-02 08:00"])).astype("datetime64[ns]
     ids=["column", "array", "NumPy scalars", "pandas array", "standard library"],
 )
 @pytest.mark.parametrize("kind", [fm.Empirical, fm.InOrder])
-def test_timedeltas_are_refused_by_name(kind, given):
-    with pytest.raises(fm.ModelError, match=r'Process "p".*(210|03:30).*timedelta.*time_unit'):
+def test_timedeltas_with_no_time_unit_are_refused_by_name(kind, given):
+    with pytest.raises(fm.ModelError, match=r'Process "p".*(210|03:30).*time_unit'):
         process(kind(given))
 
 
-def test_a_sweep_over_timedeltas_is_refused():
+def test_a_sweep_over_timedeltas_with_no_time_unit_is_refused():
     with pytest.raises(fm.ModelError, match=r"timedelta.*time_unit"):
         desk().sweep({"p.time": MINUTES.values}, 2)
 
 
-def test_the_advice_on_timedeltas_works():
-    for minutes in (MINUTES / timedelta(minutes=1), MINUTES.values / np.timedelta64(1, "m")):
-        assert process(fm.InOrder(minutes)).system.mean_residence == 3.5
+def test_timedeltas_and_dates_are_converted_by_the_models_clock():
+    arrivals, stay = fm.Arrivals("in", fm.At(MOMENTS.values)), fm.Process("p", fm.InOrder(MINUTES))
+    model = fm.Model(arrivals >> stay >> fm.Exit("out"), time_unit="min", start_time="2026-03-02")
+    result = model.run()
+    assert (result.system.mean_residence, result.end) == (3.5, 483.5)
+
+
+def test_an_array_of_no_dimensions_is_a_number():
+    assert process(lambda entity: np.where(entity.id, 2.5, 0)).system.mean_residence == 2.5
+    result = through(fm.Process("p", np.array(2), servers=np.array(1))).run(np.array(9.0))
+    assert (result.system.mean_residence, result.end) == (2, 9)
+    for value in (np.array(True), np.array("2"), np.array([2.0]), np.ma.masked):
+        with pytest.raises(fm.ModelError, match="finite number"):
+            process(lambda entity, value=value: value)
 
 
 @pytest.mark.parametrize(
@@ -145,8 +157,8 @@ def test_the_advice_on_timedeltas_works():
     [MOMENTS, MOMENTS.values, list(MOMENTS.values), [datetime(2026, 3, 2)], [date(2026, 3, 2)]],
     ids=["column", "array", "NumPy scalars", "datetime", "date"],
 )
-def test_dates_are_refused_by_name(given):
-    with pytest.raises(fm.ModelError, match=r'Arrivals "in".*2026.*start_time.*read_arrivals'):
+def test_dates_with_no_start_time_are_refused_by_name(given):
+    with pytest.raises(fm.ModelError, match=r'Arrivals "in".*2026.*start_time'):
         run(at=given)
 
 

@@ -1,11 +1,12 @@
 import pickle
-from datetime import datetime
+from datetime import datetime, time
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import flowmodel as fm
-from flowmodel.inputs.sheet_time import check_one_time_axis
+from flowmodel.inputs.sheet_time import SheetTime, check_one_time_axis
 
 MONDAY = "2026-03-02 06:00"
 
@@ -82,3 +83,36 @@ def test_a_run_with_no_date_shares_a_time_axis_only_with_a_log_from_the_same_tim
     for start in ("2026-03-02 08:00", "08:00"):
         with pytest.raises(fm.ModelError, match=r"08:00:00, but the plot has time 0 at 06:00"):
             check_one_time_axis(run.timescale, log(start).timescale)
+
+
+def repeating(made, zero):
+    return SheetTime('"sheet.csv"', "h", zero).attach(made)
+
+
+JANUARY, SEPTEMBER = datetime(2026, 1, 5), {"time_unit": "h", "start_time": "2026-09-02 06:00"}
+
+
+def test_a_weekly_sheet_from_january_lines_up_with_a_wednesday_in_september():
+    counts = repeating(fm.Counts([1, 2, 400, 4, 5, 6, 7], 24, repeat=True), JANUARY)
+    times = model(counts, None, **SEPTEMBER).run(18 + 72, seed=1).entities()["created"]
+    rest_of_wednesday, *later = np.histogram(times, [0, 18, 42, 66, 90])[0]
+    assert later == [4, 5, 6] and rest_of_wednesday == pytest.approx(300, abs=30)
+    rates = repeating(fm.Rates([0, 0, 20, 0, 0, 0, 0], block=24, repeat=True), JANUARY)
+    built = model(rates, None, **SEPTEMBER).replace("desk", time=2)
+    times = built.run(162, seed=1).entities()["created"]
+    assert times.min() >= 0 and 17 < times.max() < 18 and len(times) == pytest.approx(360, abs=60)
+
+
+def test_repeating_staff_line_up_and_force_their_start_on_no_other_sheet():
+    shifts = repeating(fm.Shifts({8: 2, 16: 0}, cycle=24), time(0))
+    roster = repeating(fm.Roster([fm.Shift(50, 58, breaks={55: 1})], cycle=168), JANUARY)
+    once = repeating(fm.At([0]), datetime(2026, 9, 2, 6))
+    network = model(once, shifts, {fm.Pool("staff", roster): 1}).network
+    assert network.timescale.start == datetime(2026, 9, 2, 6)
+    assert network["desk"].servers == fm.Shifts({2: 2, 10: 0}, cycle=24)
+    assert next(network["staff"].size.duties()) == (-4, 4, ((1, 1),))
+
+
+def test_a_weekly_sheet_with_no_date_cannot_be_moved():
+    with pytest.raises(fm.ModelError, match="same start_time"):
+        model(repeating(fm.Counts([1], 168, repeat=True), time(0)), **SEPTEMBER)

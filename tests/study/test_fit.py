@@ -165,3 +165,27 @@ def test_the_plot_has_a_histogram_of_area_one_and_dots_near_the_line(rng):
 def test_a_fit_can_be_pickled(rng):
     found = fm.fit(rng.exponential(1, 50))
     assert repr(pickle.loads(pickle.dumps(found))) == repr(found)
+
+
+@pytest.mark.parametrize(("rounded", "record"), [("down", np.floor), ("up", np.ceil)])
+def test_minutes_that_were_cut_off_or_rounded_up_give_the_true_mean(rounded, record):
+    true = np.random.default_rng(1).gamma(2.5, 1.2, 2000)
+    found = fm.fit(record(true), rounded=rounded)
+    assert found.fits and found.best.average() == pytest.approx(true.mean(), abs=0.03)
+    assert f"rounded {rounded} to a multiple of 1" in " ".join(repr(found).split())
+
+
+def test_the_printout_says_that_it_assumed_the_nearest_minute():
+    minutes = np.floor(np.random.default_rng(1).gamma(2.5, 1.2, 200))
+    assert 'nearest 1. If they were cut off, give rounded="down"' in " ".join(
+        repr(fm.fit(minutes)).split()
+    )
+    with pytest.raises(fm.ModelError, match="not multiples of any step"):
+        fm.fit(np.sqrt(np.arange(2, 30)), rounded="down")
+
+
+def test_a_fitted_normal_states_the_mean_and_sd_of_the_data():
+    data = np.random.default_rng(1).gamma(2, 3, 500)
+    normal = fm.fit(pd.to_timedelta(data, "min"), time_unit="min").table().distribution["Normal"]
+    assert normal.mean == pytest.approx(data.mean(), rel=0.02)
+    assert normal.sd == pytest.approx(data.std(), rel=0.1)

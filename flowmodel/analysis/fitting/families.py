@@ -13,6 +13,7 @@ from scipy import optimize, stats
 
 from flowmodel.analysis.fitting.observations import Curve, Observations
 from flowmodel.analysis.stays import Floats
+from flowmodel.errors import ModelError
 from flowmodel.inputs.distributions import (
     Distribution,
     Erlang,
@@ -73,9 +74,17 @@ def candidates(sample: Observations) -> list[Candidate]:
         found += [_fitted(family, sample) for family in _erlangs(gamma)]
     best: dict[str, Candidate] = {}
     for candidate in sorted(found, key=lambda each: each.aic):
-        if np.isfinite([candidate.aic, *candidate.distribution.settings().values()]).all():
+        if math.isfinite(candidate.aic) and _is_usable(candidate.distribution):
             best.setdefault(candidate.name, candidate)
     return list(best.values())
+
+
+def _is_usable(distribution: Distribution) -> bool:
+    try:
+        distribution.check_parameters("")
+    except ModelError:
+        return False
+    return True
 
 
 def _families(sample: Observations) -> Iterator[_Family]:
@@ -98,8 +107,8 @@ def _families(sample: Observations) -> Iterator[_Family]:
     gap = (high - low) / (len(x) - 1)
     ends = max(low - gap, 0), high + gap
     yield _Family(Uniform, stats.uniform, lambda low, high: (low, high - low), ends)
-    yield _Family(Normal, _CutNormal, lambda mean, sd: (mean, sd, 0), (mean, sd), final=False)
-    yield _Family(Normal, _CutNormal, lambda *given: given, (mean, sd, low), final=False)
+    yield _Family(_normal, _CutNormal, lambda mean, sd: (mean, sd, 0), (mean, sd), final=False)
+    yield _Family(_normal, _CutNormal, lambda *given: given, (mean, sd, low), final=False)
     room = (high - low) / math.sqrt(len(x))
     ends = max(low - room, low / 2), high + room
     yield _Family(
@@ -124,6 +133,10 @@ def _erlangs(gamma: Gamma) -> Iterator[_Family]:
 def _log_normal(sigma: float, median: float) -> LogNormal:
     mean = median * np.exp(sigma**2 / 2)
     return LogNormal(float(mean), float(mean * np.sqrt(np.expm1(sigma**2))))
+
+
+def _normal(centre: float, spread: float, minimum: float = 0) -> Normal:
+    return Normal.cut_from(centre, spread or math.nan, minimum)
 
 
 class _CutNormal:

@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,11 @@ from numpy.typing import NDArray
 from flowmodel.analysis.stays import Floats
 from flowmodel.errors import ModelError, brief
 from flowmodel.inputs import values
+from flowmodel.timescale import Timescale, seconds_in
+
+Rounded = Literal["nearest", "down", "up"]
+#: How many steps the middle of what a value stands for lies above that value.
+_MIDDLE = {"nearest": 0, "down": 0.5, "up": -0.5}
 
 FEWEST = 10
 #: The 5% point of Kolmogorov's distribution.
@@ -31,12 +36,19 @@ class Curve:
 class Observations:
     """Durations in the order given. One that is ``censored`` was cut short before its end."""
 
-    def __init__(self, observed: Floats, censored: NDArray[np.bool_]) -> None:
+    def __init__(
+        self, observed: Floats, censored: NDArray[np.bool_], rounded: Rounded = "nearest"
+    ) -> None:
         #: What the values were rounded to, or 0.
-        self.step = _step(observed)
-        self.observed, self.censored = observed, censored
+        self.step = _step(observed) or (
+            0.0 if rounded == "nearest" else _stated_step(observed, rounded)
+        )
+        self.recorded, self.censored, self.rounded = observed, censored, rounded
+        #: The middle of what each recorded value stands for.
+        self.observed = observed = np.maximum(observed + _MIDDLE[rounded] * self.step, 0)
         if self.step:
-            observed = (observed / self.step).round() * self.step
+            steps = (self.recorded / self.step).round() + _MIDDLE[rounded]
+            observed = np.maximum(steps * self.step, 0)
         self._ordered = np.sort(observed)
         #: The different values that were seen to their end, and how often.
         self.distinct, self.counts = np.unique(observed[~censored], return_counts=True)
@@ -48,8 +60,15 @@ class Observations:
             self._half[0] = self.distinct[1] / 2
 
     @classmethod
-    def checked(cls, observations: object, censored: object = None) -> Observations:
-        observed = _durations(observations)
+    def checked(
+        cls,
+        observations: object,
+        censored: object = None,
+        rounded: Rounded = "nearest",
+        unit: str | None = None,
+    ) -> Observations:
+        values.one_of("fit: rounded", rounded, *_MIDDLE)
+        observed = _durations(observations, unit)
         cut = np.zeros(len(observed), bool) if censored is None else _flags(censored, len(observed))
         whole = observed[~cut]
         if len(whole) < FEWEST:
@@ -64,7 +83,7 @@ class Observations:
                 f"fit: every observation is {whole[0]:g}, so there is nothing to fit. "
                 "Use that number as the duration."
             )
-        return cls(observed, cut)
+        return cls(observed, cut, rounded)
 
     @property
     def exact(self) -> bool:
@@ -146,6 +165,18 @@ def _step(observed: Floats) -> float:
     return float(gaps.min()) if on_steps else 0.0
 
 
+def _stated_step(observed: Floats, rounded: Rounded) -> float:
+    """The step of values that are said to be rounded, but are too few or far apart to repeat."""
+    for scale in (1, 10, 100, 1000, 60, 3600):
+        multiples = observed * scale
+        if multiples.max() < 1e12 and np.abs(multiples - multiples.round()).max() < 1e-6:
+            return float(np.gcd.reduce(multiples.round().astype(np.int64)) / scale)
+    raise ModelError(
+        f'fit: rounded="{rounded}", but the observations are not multiples of any step, such as '
+        "whole minutes. Leave rounded out."
+    )
+
+
 def _listed(where: str, given: Any, expected: str) -> list[Any]:
     flat = isinstance(given, Iterable) and getattr(given, "ndim", 1) == 1
     if not flat or isinstance(given, str | bytes | Mapping):
@@ -153,7 +184,7 @@ def _listed(where: str, given: Any, expected: str) -> list[Any]:
     return list(values.items(f"fit: {where}", given))
 
 
-def _durations(observations: Any) -> Floats:
+def _durations(observations: Any, unit: str | None) -> Floats:
     given = _listed("observations", observations, "a list of numbers, or one column of a table")
 
     def refuse(test: Callable[[Any], bool], what: str, fix: str) -> None:
@@ -172,10 +203,13 @@ def _durations(observations: Any) -> Floats:
             )
 
     refuse(_is_missing, "missing", "Fill in or leave out what is missing, as with dropna().")
+    if unit is not None and any(isinstance(value, timedelta | np.timedelta64) for value in given):
+        seconds_in(unit, "fit: with time spans, time_unit")
+        given = [Timescale(unit).duration("fit", value) for value in given]
     refuse(
         lambda value: isinstance(value, timedelta | np.timedelta64),
         "a time span, not a number",
-        'Divide by the unit of the model, as in spans / pd.Timedelta("1min").',
+        'Give the unit of the model, as in time_unit="min".',
     )
     refuse(lambda value: not values.is_number(value), "not a number", "Give durations as numbers.")
     refuse(lambda value: value < 0, "negative", "A duration is at least 0: check the clock times.")

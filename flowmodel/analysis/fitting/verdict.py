@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from flowmodel.analysis.fitting import doubts
+from flowmodel.analysis.fitting import diagnostics
 from flowmodel.analysis.fitting.families import Candidate, candidates
 from flowmodel.analysis.fitting.observations import Observations
 from flowmodel.analysis.text import number
@@ -29,8 +29,8 @@ class Verdict:
             sample,
             ranked,
             chosen=next((each for each in ranked if each.fits), None),
-            two_kinds=doubts.two_kinds(sample, ranked[0]),
-            drift=doubts.drift(sample),
+            two_kinds=diagnostics.two_kinds(sample, ranked[0]),
+            drift=diagnostics.drift(sample),
         )
 
     @property
@@ -66,8 +66,17 @@ class Verdict:
     @property
     def remarks(self) -> list[str]:
         sample, found = self.sample, [self.two_kinds, self.drift]
-        if self.chosen and sample.step > sample.observed.std() / 10:
-            found.append(f"The values are rounded to {sample.step:.4g}; the fit allows for that.")
+        if sample.rounded != "nearest":
+            found.append(
+                f"The values are taken as rounded {sample.rounded} to a multiple of "
+                f"{sample.step:.4g}; the fit allows for that."
+            )
+        elif sample.step > min(sample.observed.std() / 10, sample.observed.mean() / 100):
+            found.append(
+                f"The values are taken as rounded to the nearest {sample.step:.4g}. If they were "
+                f'cut off, give rounded="down", which adds about {sample.step / 2:.4g} to the '
+                'mean; if every part counted as a whole, rounded="up".'
+            )
         if (seen := int(sample.counts.sum())) < _SMALL_SAMPLE:
             found.append(f"With only {seen} values, very different shapes fit about as well.")
         if (unseen := sample.shares_above()[-1]) > 0.1:

@@ -44,7 +44,7 @@ def two_kinds(sample: Observations, single: Candidate) -> str | None:
     if sample.censored.any() or sample.too_coarse:
         return None
     if (
-        (zeros := np.mean(sample.observed == 0)) >= _LEAST_SHARE
+        (zeros := np.mean(sample.recorded == 0)) >= _LEAST_SHARE
         and not single.fits
         and _spike(sample)
     ):
