@@ -17,6 +17,7 @@ from flowmodel.inputs.quantities import (
     Sampler,
     ValueCheck,
     check_quantity,
+    duration_sampler,
     sampler,
 )
 from flowmodel.inputs.routes import Fork, Junction, RotatingLane, Route, Settle, always
@@ -87,6 +88,12 @@ class By(Quantity, Route):
     def sampler(self, stream: Stream) -> Sampler:
         cases = {key: sampler(case, stream.branch(key)) for key, case in self.all_cases.items()}
         return self.chooser(stream, cases)
+
+    def duration_sampler(self, stream: Stream, check: ValueCheck) -> Sampler:
+        cases = self.all_cases.items()
+        return self.chooser(
+            stream, {k: duration_sampler(c, stream.branch(k), check) for k, c in cases}
+        )
 
     def mean_reader(self, stream: Stream) -> Sampler:
         cases = self.all_cases.items()

@@ -34,7 +34,6 @@ class Distribution(Quantity):
     ``check_parameters`` and ``quantile``.
     """
 
-    always_a_duration = True
     #: The parameters that are lengths of time. Multiplying them all multiplies every draw.
     _lengths: ClassVar[tuple[str, ...]] = ()
 
@@ -69,6 +68,9 @@ class Distribution(Quantity):
 
     def sampler(self, stream: Stream) -> Sampler:
         return partial(next, self.numbers(stream))
+
+    def duration_sampler(self, stream: Stream, check: ValueCheck) -> Sampler:
+        return self.sampler(stream)
 
     def average(self) -> float:
         if "mean" in self._lengths:

@@ -9,7 +9,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
-from functools import partial
+from functools import cached_property, partial
 from itertools import accumulate, repeat
 from typing import Any, Protocol, TypeAlias
 
@@ -19,7 +19,7 @@ from flowmodel.entity import Entity
 from flowmodel.errors import ModelError
 from flowmodel.inputs import values
 from flowmodel.inputs.scipy_support import has_valid_parameters, scipy_quantile
-from flowmodel.inputs.streams import Stream
+from flowmodel.inputs.streams import Floats, Stream
 
 Sampler = Callable[[Entity], Any]
 ValueCheck = Callable[[str, Any], object]
@@ -36,9 +36,6 @@ class SciPyDistribution(Protocol):
 class Quantity(values.Described, ABC):
     """A description of how to get a value for each entity."""
 
-    #: Whether every value is a proper duration, so that none needs checking in the run.
-    always_a_duration = False
-
     @abstractmethod
     def check(self, where: str, each: ValueCheck) -> None:
         """Refuse bad arguments. ``each`` checks any value that is known in advance."""
@@ -46,6 +43,10 @@ class Quantity(values.Described, ABC):
     @abstractmethod
     def sampler(self, stream: Stream) -> Sampler:
         """A function of the entity that gives the values of one run."""
+
+    def duration_sampler(self, stream: Stream, check: ValueCheck) -> Sampler:
+        """The same as floats. A value that was not checked in advance passes ``check``."""
+        return checked_sampler(self, stream, check)
 
     def average(self) -> float | None:
         """The mean, if it is known and the same for every entity and moment."""
@@ -165,8 +166,8 @@ def duration_sampler(
     # partial(next, endless) takes the entity as next's unused default, with no Python frame.
     if values.is_number(spec):
         return partial(next, repeat(float(spec)))  # type: ignore[arg-type]
-    if isinstance(spec, Quantity) and spec.always_a_duration:
-        return spec.sampler(stream)
+    if isinstance(spec, Quantity):
+        return spec.duration_sampler(stream, check)
     return checked_sampler(spec, stream, check)
 
 
@@ -250,10 +251,18 @@ class Pick(Quantity):
             each(f"{where}: each key of Pick", value)
 
     def sampler(self, stream: Stream) -> Sampler:
-        options = list(self.shares)
-        cumulative = values.shares(stream.where, self.shares.values())
-        uniforms = stream.transformed()
-        return lambda entity: options[bisect_left(cumulative, next(uniforms))]
+        return self._among(list(self.shares), stream)
+
+    def duration_sampler(self, stream: Stream, check: ValueCheck) -> Sampler:
+        return self._among(list(map(float, self.shares)), stream)
+
+    def _among(self, options: list[Any], stream: Stream) -> Sampler:
+        indices = stream.transformed(self._cumulative.searchsorted)
+        return partial(next, map(options.__getitem__, indices))
+
+    @cached_property
+    def _cumulative(self) -> Floats:
+        return np.array(values.shares("Pick", self.shares.values()))
 
     def average(self) -> float:
         return math.fsum(value * share for value, share in self.shares.items())

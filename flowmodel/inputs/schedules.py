@@ -6,6 +6,7 @@ import math
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import count
 from typing import Any, ClassVar, Self, TypeVar
 
@@ -20,6 +21,7 @@ from flowmodel.inputs.quantities import (
     Sampler,
     ValueCheck,
     check_quantity,
+    duration_sampler,
     sampler,
 )
 from flowmodel.inputs.streams import Stream
@@ -194,6 +196,10 @@ class ByTime(Quantity, TimeKeyed):
 
     def sampler(self, stream: Stream) -> Sampler:
         at, clock = self._by_time(sampler, stream), stream.clock
+        return lambda entity: at(clock.now)(entity)
+
+    def duration_sampler(self, stream: Stream, check: ValueCheck) -> Sampler:
+        at, clock = self._by_time(partial(duration_sampler, check=check), stream), stream.clock
         return lambda entity: at(clock.now)(entity)
 
     def mean_reader(self, stream: Stream) -> Sampler:

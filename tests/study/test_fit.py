@@ -65,7 +65,7 @@ def test_whole_minutes_with_zeros_give_the_distribution_behind_them(rng):
     found = fm.fit((start + (2.5 * rng.weibull(1.3, 3000)).round()) - start)
     assert isinstance(found.best, fm.Weibull)
     assert (found.best.shape, found.best.scale) == pytest.approx((1.3, 2.5), rel=0.04)
-    assert "rounded to 1;" in repr(found)
+    assert "rounded to the nearest 1." in " ".join(repr(found).split())
 
 
 def test_censored_patience_is_not_underestimated(rng):
@@ -129,7 +129,7 @@ TEN = [1.0, 2, 3, 4, 5, 6, 7, 8, 9, 10]
         ([*TEN, "7"], "not a number; the first, at position 10, is '7'"),
         ([*TEN, True], "not a number"),
         ([*TEN, np.inf], "infinite"),
-        (pd.to_timedelta(TEN, unit="s"), "time span.*Divide"),
+        (pd.to_timedelta(TEN, unit="s"), "time span.*time_unit"),
         (np.arange(10).astype("timedelta64[s]"), "time span"),
         (TEN[:9], "at least 10 observations; got 9"),
         ([], "at least 10 observations; got 0"),

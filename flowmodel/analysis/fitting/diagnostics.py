@@ -7,10 +7,12 @@ import math
 import numpy as np
 from scipy import stats
 
+from flowmodel.analysis.fitting import curves
+from flowmodel.analysis.fitting.curves import Curve
 from flowmodel.analysis.fitting.families import Candidate
-from flowmodel.analysis.fitting.observations import Curve, Observations
-from flowmodel.analysis.stays import Floats
+from flowmodel.analysis.fitting.observations import Observations
 from flowmodel.analysis.text import number
+from flowmodel.inputs.streams import Floats
 
 _PARTS = 5
 #: A drift is told if it is this unlikely by chance, and moves the mean by this share.
@@ -92,8 +94,8 @@ def _mixture(logs: Floats, first: float) -> tuple[Floats, Floats, Floats]:
 
 
 def _curve(shares: Floats, centres: Floats, sds: Floats) -> Curve:
-    kinds = {"s": sds, "scale": np.exp(centres)}
+    kinds = curves.log_normal(sds, np.exp(centres))
     return Curve(
-        lambda x: stats.lognorm.sf(x[:, None], **kinds) @ shares,
-        lambda x: np.log(stats.lognorm.pdf(x[:, None], **kinds) @ shares),
+        lambda x: kinds.above(x[:, None]) @ shares,
+        lambda x: np.log(np.exp(kinds.log_density(x[:, None])) @ shares),
     )

@@ -6,13 +6,13 @@ import math
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy import optimize, stats
 
-from flowmodel.analysis.fitting.observations import Curve, Observations
-from flowmodel.analysis.stays import Floats
+from flowmodel.analysis.fitting import curves
+from flowmodel.analysis.fitting.curves import Curve
+from flowmodel.analysis.fitting.observations import Observations
 from flowmodel.errors import ModelError
 from flowmodel.inputs.distributions import (
     Distribution,
@@ -25,6 +25,7 @@ from flowmodel.inputs.distributions import (
     Uniform,
     Weibull,
 )
+from flowmodel.inputs.streams import Floats
 
 #: With more phases, the next Erlang is so like it that it is only a Gamma by another name.
 _MOST_PHASES = 12
@@ -50,18 +51,12 @@ class Candidate:
 
 @dataclass(frozen=True)
 class _Family:
-    #: Ours, and SciPy's with its arguments, each from the parameters.
-    ours: Callable[..., Distribution]
-    scipys: Any
-    arguments: Callable[..., tuple[float, ...]]
+    #: The distribution and its curve, each from the parameters.
+    distribution: Callable[..., Distribution]
+    curve: Callable[..., Curve]
     #: For exact values. It is the start of a search unless it is ``final`` and the values are so.
     estimate: Sequence[float]
     final: bool = True
-
-    def curve(self, parameters: Any) -> Curve:
-        with np.errstate(all="ignore"):
-            given = self.arguments(*np.asarray(parameters, dtype=float))
-        return Curve(lambda x: self.scipys.sf(x, *given), lambda x: self.scipys.logpdf(x, *given))
 
 
 def candidates(sample: Observations) -> list[Candidate]:
@@ -91,30 +86,26 @@ def _families(sample: Observations) -> Iterator[_Family]:
     x = sample.unrounded()
     mean, sd = x.mean(), x.std()
     low, high = x[0], max(x[-1], sample.observed.max() * (1 + sample.censored.any()))
-    yield _Family(Exponential, stats.expon, lambda mean: (0, mean), stats.expon.fit(x, floc=0)[1:])
+    yield _Family(Exponential, lambda mean: curves.gamma(1, mean), [mean])
     shape, _, scale = stats.gamma.fit(x, floc=0)
     yield _Family(
         Gamma,
-        stats.gamma,
-        lambda mean, sd: ((mean / sd) ** 2, 0, sd**2 / mean),
+        lambda mean, sd: curves.gamma((mean / sd) ** 2, sd**2 / mean),
         (shape * scale, math.sqrt(shape) * scale),
     )
-    sigma, _, scale = stats.lognorm.fit(x, floc=0)
-    yield _Family(_log_normal, stats.lognorm, lambda s, median: (s, 0, median), (sigma, scale))
+    yield _Family(_log_normal, curves.log_normal, (np.log(x).std(), np.exp(np.log(x).mean())))
     shape, _, scale = stats.weibull_min.fit(x / mean, floc=0)
-    yield _Family(Weibull, stats.weibull_min, lambda k, scale: (k, 0, scale), (shape, scale * mean))
+    yield _Family(Weibull, curves.weibull, (shape, scale * mean))
     # The true ends lie about one gap further out. Without it, Uniform would win most small samples.
     gap = (high - low) / (len(x) - 1)
-    ends = max(low - gap, 0), high + gap
-    yield _Family(Uniform, stats.uniform, lambda low, high: (low, high - low), ends)
-    yield _Family(_normal, _CutNormal, lambda mean, sd: (mean, sd, 0), (mean, sd), final=False)
-    yield _Family(_normal, _CutNormal, lambda *given: given, (mean, sd, low), final=False)
+    yield _Family(Uniform, curves.uniform, (max(low - gap, 0), high + gap))
+    yield _Family(_normal, curves.cut_normal, (mean, sd), final=False)
+    yield _Family(_normal, curves.cut_normal, (mean, sd, low), final=False)
     room = (high - low) / math.sqrt(len(x))
     ends = max(low - room, low / 2), high + room
     yield _Family(
         Triangular,
-        stats.triang,
-        lambda low, mode, high: ((mode - low) / (high - low), low, high - low),
+        curves.triangular,
         (ends[0], float(np.clip(3 * mean - sum(ends), low, high)), ends[1]),
         final=False,
     )
@@ -123,7 +114,7 @@ def _families(sample: Observations) -> Iterator[_Family]:
 def _erlangs(gamma: Gamma) -> Iterator[_Family]:
     def family(k: int) -> _Family:
         return _Family(
-            lambda mean: Erlang(mean, k), stats.gamma, lambda mean: (k, 0, mean / k), [gamma.mean]
+            lambda mean: Erlang(mean, k), lambda mean: curves.gamma(k, mean / k), [gamma.mean]
         )
 
     shape = (gamma.mean / gamma.sd) ** 2
@@ -139,25 +130,12 @@ def _normal(centre: float, spread: float, minimum: float = 0) -> Normal:
     return Normal.cut_from(centre, spread or math.nan, minimum)
 
 
-class _CutNormal:
-    """SciPy's ``truncnorm`` with one bound, which is many times quicker to work out."""
-
-    @staticmethod
-    def sf(x: Floats, mean: float, sd: float, least: float) -> Any:
-        return np.minimum(stats.norm.sf(x, mean, sd) / stats.norm.sf(least, mean, sd), 1)
-
-    @staticmethod
-    def logpdf(x: Floats, mean: float, sd: float, least: float) -> Any:
-        whole = stats.norm.logpdf(x, mean, sd) - stats.norm.logsf(least, mean, sd)
-        return np.where(x < least, -np.inf, whole)
-
-
 def _fitted(family: _Family, sample: Observations) -> Candidate:
     parameters = start = np.array(family.estimate, dtype=float)
     if not (family.final and sample.exact):
 
         def misfit(multiples: Floats, /) -> float:
-            return -sample.log_likelihood(family.curve(multiples * start))
+            return -sample.log_likelihood(family.curve(*multiples * start))
 
         # In multiples of the start, so that the search does not depend on the unit of time.
         found = optimize.minimize(
@@ -168,11 +146,11 @@ def _fitted(family: _Family, sample: Observations) -> Candidate:
             tol=1e-4,
         )
         parameters = found.x * start
-    curve = family.curve(parameters)
+    curve = family.curve(*parameters)
     likelihood = sample.log_likelihood(curve)
     distance = sample.distance(curve) if math.isfinite(likelihood) else math.nan
     return Candidate(
-        _tidied(family.ours(*parameters.tolist()), float(sample.observed.std())),
+        _tidied(family.distribution(*parameters.tolist()), float(sample.observed.std())),
         curve,
         len(parameters),
         likelihood,

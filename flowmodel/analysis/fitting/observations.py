@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from flowmodel.analysis.stays import Floats
+from flowmodel.analysis.fitting.curves import Curve
 from flowmodel.errors import ModelError, brief
 from flowmodel.inputs import values
+from flowmodel.inputs.streams import Floats
 from flowmodel.timescale import Timescale, seconds_in
 
 Rounded = Literal["nearest", "down", "up"]
@@ -23,14 +23,6 @@ _MIDDLE = {"nearest": 0, "down": 0.5, "up": -0.5}
 FEWEST = 10
 #: The 5% point of Kolmogorov's distribution.
 _CHANCE = 1.358
-
-
-@dataclass(frozen=True)
-class Curve:
-    """A distribution, as the share above each value and the logarithm of its density there."""
-
-    above: Callable[[Floats], Any]
-    log_density: Callable[[Floats], Any]
 
 
 class Observations:
