@@ -71,18 +71,25 @@ _LAZY = {
     "Sweep": "study.sweep",
     "Result": "study.result",
     "Simulation": "study.simulation",
+    "Validation": "study.validation",
     "compare": "study.comparison",
     "fit": "study.fit",
-    "read_arrivals": "sheets.arrivals",
+    "read_arrivals": "sheets.timetable_reader",
+    "read_census": "sheets.census_reader",
     "read_observed": "study.observed",
-    "read_schedule": "sheets.schedule",
+    "read_roster": "sheets.roster_reader",
+    "read_routing": "sheets.routing_reader",
+    "read_schedule": "sheets.schedules.schedule_reader",
 }
 
 if TYPE_CHECKING:
     from flowmodel.analysis.figures import Figures
     from flowmodel.analysis.interval import Interval
-    from flowmodel.sheets.arrivals import read_arrivals
-    from flowmodel.sheets.schedule import read_schedule
+    from flowmodel.sheets.census_reader import read_census
+    from flowmodel.sheets.roster_reader import read_roster
+    from flowmodel.sheets.routing_reader import read_routing
+    from flowmodel.sheets.schedules.schedule_reader import read_schedule
+    from flowmodel.sheets.timetable_reader import read_arrivals
     from flowmodel.study.comparison import Comparison, compare
     from flowmodel.study.fit import Fit, fit
     from flowmodel.study.observed import Observed, read_observed
@@ -92,6 +99,7 @@ if TYPE_CHECKING:
     from flowmodel.study.shifts import FoundShifts
     from flowmodel.study.simulation import Simulation
     from flowmodel.study.sweep import Sweep
+    from flowmodel.study.validation import Validation
 else:
 
     def __getattr__(name: str) -> object:
@@ -179,6 +187,7 @@ __all__ = [
     "Triangular",
     "Unbatch",
     "Uniform",
+    "Validation",
     "Way",
     "Weibull",
     "__version__",
@@ -187,6 +196,9 @@ __all__ = [
     "compiled",
     "fit",
     "read_arrivals",
+    "read_census",
     "read_observed",
+    "read_roster",
+    "read_routing",
     "read_schedule",
 ]

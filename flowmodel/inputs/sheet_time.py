@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 
 from flowmodel.errors import ModelError
 from flowmodel.inputs import values
+from flowmodel.inputs.roster import Roster
 from flowmodel.timescale import DAY, Timescale, seconds_in
 
 Input = TypeVar("Input")
@@ -73,6 +74,8 @@ def agreed_timescale(given: Timescale, items: Iterable[Any]) -> Timescale:
 def _can_move(item: Any) -> bool:
     """Whether it repeats, and its sheet says enough to tell where in its cycle any moment is."""
     sheet, cycle = item.sheet_time, getattr(item, "cycle", None)
+    if isinstance(item, Roster) and not any(values.is_number(s.start) for s in item.shifts):
+        return True  # Clock text and dates place themselves.
     if not (cycle and values.is_number(cycle)) or sheet.zero is None:
         return False
     per_day = DAY / (cycle * sheet.timescale.seconds)
@@ -81,9 +84,11 @@ def _can_move(item: Any) -> bool:
 
 def lined_up(item: Any, timescale: Timescale) -> Any:
     """A schedule that repeats, begun where its sheet is at the model's time 0. Else the item."""
-    if not (hasattr(item, "sheet_time") and _can_move(item)):
+    if not (hasattr(item, "sheet_time") and _can_move(item) and values.is_number(item.cycle)):
         return item
     sheet = item.sheet_time
+    if sheet.zero is None:
+        return item
     day = sheet.zero.date() if isinstance(sheet.zero, datetime) else date.min
     theirs = sheet.zero if isinstance(sheet.zero, datetime) else datetime.combine(day, sheet.zero)
     ours = timescale.start or datetime.combine(day, timescale.time_of_day or theirs.time())

@@ -149,6 +149,7 @@ def test_a_distribution_of_ones_own_needs_only_two_methods():
         fm.Process("desk", Pareto(0))
 
 
+@pytest.mark.slow
 def test_a_seed_gives_the_same_trace_in_another_interpreter():
     script = (
         "import flowmodel as fm\n"

@@ -8,6 +8,7 @@ from scipy import stats
 
 import flowmodel as fm
 from benchmarks.validation import answers
+from flowmodel.analysis.fitting import curves
 
 
 @pytest.fixture
@@ -108,6 +109,7 @@ def test_a_few_different_values_stay_as_they_are():
     assert "only 3 different values" in repr(found)
 
 
+@pytest.mark.slow
 def test_small_samples_of_a_long_tail_seldom_pass_for_uniform(rng):
     found = [fm.fit(rng.lognormal(0, 0.6, 12)).best for _ in range(10)]
     assert sum(isinstance(best, fm.Uniform) for best in found) <= 2
@@ -189,3 +191,22 @@ def test_a_fitted_normal_states_the_mean_and_sd_of_the_data():
     normal = fm.fit(pd.to_timedelta(data, "min"), time_unit="min").table().distribution["Normal"]
     assert normal.mean == pytest.approx(data.mean(), rel=0.02)
     assert normal.sd == pytest.approx(data.std(), rel=0.1)
+
+
+@pytest.mark.parametrize(
+    ("curve", "peer"),
+    [
+        (curves.gamma(0.6, 2), stats.gamma(0.6, 0, 2)),
+        (curves.log_normal(0.5, 3), stats.lognorm(0.5, 0, 3)),
+        (curves.weibull(1.7, 4), stats.weibull_min(1.7, 0, 4)),
+        (curves.cut_normal(3, 2, 1), stats.truncnorm(-1, np.inf, 3, 2)),
+        (curves.uniform(1, 6), stats.uniform(1, 5)),
+        (curves.triangular(1, 2, 6), stats.triang(0.2, 1, 5)),
+        (curves.triangular(1, 1, 6), stats.triang(0, 1, 5)),
+        (curves.triangular(1, 6, 6), stats.triang(1, 1, 5)),
+    ],
+)
+def test_the_fitted_curves_are_scipys(curve, peer):
+    x = np.array([0.5, 1, 1.5, 2, 4, 6, 9])
+    assert curve.above(x) == pytest.approx(peer.sf(x))
+    assert curve.log_density(x) == pytest.approx(peer.logpdf(x))
