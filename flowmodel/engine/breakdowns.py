@@ -29,7 +29,7 @@ class Breakdowns:
         on_failure: Callable[[Member, Need | None], None],
         on_repair: Callable[[Member], None],
     ) -> None:
-        self.station, self._by_clock = station, failures.by == "clock"
+        self.station, self._by_clock = station, failures.by != "busy"
         self._uptime = duration_sampler(failures.uptime, station.stream("uptime"))
         self._repair_time = duration_sampler(failures.repair, station.stream("repair"))
         self._actor, self._clock, self._nobody = station.actor, station.clock, station.run.nobody

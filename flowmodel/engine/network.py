@@ -7,12 +7,14 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from typing import Any
 
 from flowmodel import limits
-from flowmodel.engine.node import Node, Sender, as_given, for_network
+from flowmodel.engine.node import Node, Sender, for_network, shared_in
 from flowmodel.engine.placement import place
 from flowmodel.errors import ModelError, UnknownName, listed
 from flowmodel.inputs import values
 from flowmodel.inputs.floor import Floor, Way
-from flowmodel.inputs.needs import Same, keys
+from flowmodel.inputs.needs import Same, keys, swapped
+from flowmodel.inputs.present import Present, as_present
+from flowmodel.inputs.resolving import resolved
 from flowmodel.inputs.routes import Fork
 from flowmodel.inputs.sheet_time import agreed_timescale
 from flowmodel.inputs.staff import Pool
@@ -20,6 +22,7 @@ from flowmodel.inputs.stock import Stock
 from flowmodel.timescale import Timescale
 
 SYSTEM = "system"
+_INITIAL = '{"ward": 20}'
 
 
 class Network:
@@ -33,22 +36,33 @@ class Network:
         groups: object,
         floor: Floor | None = None,
         state: Mapping[Any, Any] | None = None,
+        initial: object = None,
+        due: str | None = None,
     ) -> None:
-        self.components: dict[str, Node] = {}
-        self.pools: dict[str, Pool] = {}
-        self.stocks: dict[str, Stock] = {}
-        self.state = dict(state or {})
-        self.due: str | None = None
-        self.shops: tuple[tuple[str, ...], ...] = ()
-        self.initial: dict[str, Any] = {}
         if not (floor is None or isinstance(floor, Floor)):
             raise values.refusal("Model: floor", "a Floor(...)", floor)
-        self.floor = floor
-        self._all_ways: dict[str, Way] = {}
-        for node in nodes:
-            self._add(node)
-        for way in floor.ways if floor else ():
-            self._add(way)
+        if due is not None:
+            values.text("Model: due", due)
+        self.floor, self.state, self.due = floor, dict(state or {}), due
+        #: Everything that has a name, as the user wrote it.
+        self.given: dict[str, Any] = {}
+        for item in (*nodes, *(floor.ways if floor else ())):
+            self._add(item)
+        self._initial = _checked_initial(initial)
+        for present in self._initial.values():
+            for pool in shared_in([present.holding]):
+                self._add(pool)
+        self._timescale = timescale
+        written_items = tuple(self.given.values())
+        self.timescale = agreed_timescale(timescale, (*written_items, *self._initial.values()))
+        items, starting = resolved((written_items, self._initial), self.timescale, due)
+        # From here on all times are plain numbers.
+        self.components = {n.name: for_network(n) for n in items if isinstance(n, Node)}
+        self.pools = {pool.name: pool for pool in items if isinstance(pool, Pool)}
+        self.stocks = {stock.name: stock for stock in items if isinstance(stock, Stock)}
+        self._all_ways = {way.name: way for way in items if isinstance(way, Way)}
+        self.initial = _checked_initial(starting)
+        self.shops: tuple[tuple[str, ...], ...] = ()
         #: The floor's ways that have a capacity, and so have figures.
         self.ways = {name: way for name, way in self._all_ways.items() if way.capacity}
         if len(self.components) > limits.COMPONENTS:
@@ -81,21 +95,25 @@ class Network:
         wanted = (key for node in self.components.values() for key in keys(*node.all_needs))
         #: The pools of which somebody asks for the same member again.
         self.remembered = {key.pool.name for key in wanted if isinstance(key, Same)}
-        self.timescale = agreed_timescale(
-            timescale, [*self.components.values(), *self.pools.values()]
-        )
         #: The floor's node at which each component stands, if it has one.
         self.stands = place(self)
         no_groups = groups is None or (isinstance(groups, Sized) and not len(groups))
         self.groups = {} if no_groups else self._checked_groups(groups)
 
-    def __contains__(self, name: object) -> bool:
-        return (
-            name in self.components
-            or name in self.pools
-            or name in self.stocks
-            or name in self._all_ways
+    def replaced(self, old: Any, new: Any) -> Network:
+        """A copy with ``new`` in place of a component, pool, stock or way of ``given``."""
+        nodes = tuple(new if n is old else n for n in self.given.values() if isinstance(n, Node))
+        floor, initial = self.floor, self._initial
+        if isinstance(old, Pool | Stock):
+            nodes, initial = swapped((nodes, initial), old, new)
+        elif floor is not None and isinstance(old, Way):
+            floor = floor.with_way(old, new)
+        return Network(
+            nodes, self.written, self._timescale, self.groups, floor, self.state, initial, self.due
         )
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.given
 
     def __getitem__(self, name: str) -> Any:
         """The component, pool, stock or way of this name."""
@@ -128,25 +146,20 @@ class Network:
     def _add(self, item: Node | Pool | Stock | Way) -> None:
         if item.name == SYSTEM:
             raise ModelError(f"{item.label}: that name stands for the whole model. Use another.")
-        earlier = item.name in self and self[item.name]
-        if as_given(earlier) is item:
+        earlier = self.given.get(item.name)
+        if earlier is item:
             return
-        if earlier:
+        if earlier is not None:
             raise ModelError(
                 f"{item.label}: the name is repeated; {earlier.label} has it already. Give each "
                 "a unique name or, if they are one, keep it in a variable and use that twice."
             )
-        if isinstance(item, Pool):
-            self.pools[item.name] = item
-            return
-        if isinstance(item, Stock):
-            self.stocks[item.name] = item
-            return
-        if isinstance(item, Way):
-            self._all_ways[item.name] = item
-            return
-        self.components[item.name] = item = for_network(item)
-        for other in (*item.shared_things, *item.side_links.values()):
+        self.given[item.name] = item
+        others: Iterable[Any] = shared_in(item.all_needs) if isinstance(item, Pool) else ()
+        if isinstance(item, Node):
+            node = for_network(item)
+            others = *node.shared_things, *node.side_links.values()
+        for other in others:
             if not isinstance(other, str):
                 self._add(other)
 
@@ -252,3 +265,8 @@ class Network:
             reached |= found
             pending += found
         return [node for name, node in self.components.items() if name not in reached]
+
+
+def _checked_initial(initial: object) -> dict[str, Present]:
+    given = {} if values.is_empty(initial) else values.mapping("Model: initial", initial, _INITIAL)
+    return {n: as_present(f"Model: initial for {listed([n])}", p) for n, p in given.items()}

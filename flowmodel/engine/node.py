@@ -98,8 +98,7 @@ class Node(values.Described, _Links):
 
     @property
     def shared_things(self) -> Sequence[Pool | Stock]:
-        found = (source for key in needs.keys(*self.all_needs) for source in needs.sources(key))
-        return tuple(dict.fromkeys(found))
+        return shared_in(self.all_needs)
 
     @property
     def pools(self) -> Sequence[Pool]:
@@ -188,6 +187,12 @@ class Node(values.Described, _Links):
         return changed(self, changes)
 
 
+def shared_in(all_needs: Sequence[Any]) -> Sequence[Pool | Stock]:
+    """The pools and stocks that some ``needs`` name."""
+    found = (source for key in needs.keys(*all_needs) for source in needs.sources(key))
+    return tuple(dict.fromkeys(found))
+
+
 def for_network(node: Node) -> Node:
     """What the engine reads in place of a description, which ``as_given`` turns back."""
     return node._for_network()
@@ -205,13 +210,10 @@ def changed(original: Named, changes: Mapping[str, Any]) -> Named:
     """A checked copy of a component or pool, with other arguments."""
     known = dict.fromkeys([*(field.name for field in fields(original)), *vars(original)])
     del known["name"]
-    duplicate = copy.copy(original)
-    for name, value in changes.items():
+    for name in changes:
         if name not in known:
             raise ModelError(f'{original.label}: cannot change "{name}". Change {listed(known)}.')
-        object.__setattr__(duplicate, name, value)
-    duplicate.__post_init__()
-    return duplicate
+    return copy.copy(original.with_fields(**changes))
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -61,6 +61,8 @@ class Snapshot:
     slack_pieces: frozenset[int] = frozenset()
     #: The attribute that is each entity's due time.
     due: str | None = None
+    #: Whether any random number was drawn.
+    random: bool = True
 
     @cached_property
     def time_waited(self) -> dict[tuple[str, str], float]:
