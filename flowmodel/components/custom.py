@@ -114,6 +114,9 @@ class _Own(Puller):
     def settings(self) -> dict[str, Any]:
         return self.given.settings()
 
+    def arguments(self) -> dict[str, Any]:
+        return {}
+
     def __repr__(self) -> str:
         return repr(self.given)
 

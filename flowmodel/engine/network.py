@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from typing import Any
 
 from flowmodel import limits
-from flowmodel.engine.node import Node, Sender, for_network, shared_in
+from flowmodel.engine.node import Node, Sender, as_given, for_network, shared_in
 from flowmodel.engine.placement import place
 from flowmodel.errors import ModelError, UnknownName, listed
 from flowmodel.inputs import values
@@ -53,11 +53,11 @@ class Network:
             for pool in shared_in([present.holding]):
                 self._add(pool)
         self._timescale = timescale
-        written_items = tuple(self.given.values())
+        written_items = tuple(map(for_network, self.given.values()))
         self.timescale = agreed_timescale(timescale, (*written_items, *self._initial.values()))
         items, starting = resolved((written_items, self._initial), self.timescale, due)
         # From here on all times are plain numbers.
-        self.components = {n.name: for_network(n) for n in items if isinstance(n, Node)}
+        self.components = {n.name: n for n in items if isinstance(n, Node)}
         self.pools = {pool.name: pool for pool in items if isinstance(pool, Pool)}
         self.stocks = {stock.name: stock for stock in items if isinstance(stock, Stock)}
         self._all_ways = {way.name: way for way in items if isinstance(way, Way)}
@@ -105,7 +105,8 @@ class Network:
         nodes = tuple(new if n is old else n for n in self.given.values() if isinstance(n, Node))
         floor, initial = self.floor, self._initial
         if isinstance(old, Pool | Stock):
-            nodes, initial = swapped((nodes, initial), old, new)
+            nodes, initial = swapped((tuple(map(for_network, nodes)), initial), old, new)
+            nodes = tuple(map(as_given, nodes))
         elif floor is not None and isinstance(old, Way):
             floor = floor.with_way(old, new)
         return Network(

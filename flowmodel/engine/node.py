@@ -193,9 +193,9 @@ def shared_in(all_needs: Sequence[Any]) -> Sequence[Pool | Stock]:
     return tuple(dict.fromkeys(found))
 
 
-def for_network(node: Node) -> Node:
+def for_network(item: Any) -> Any:
     """What the engine reads in place of a description, which ``as_given`` turns back."""
-    return node._for_network()
+    return item._for_network() if isinstance(item, Node) else item
 
 
 def as_given(item: Any) -> Any:
@@ -213,7 +213,8 @@ def changed(original: Named, changes: Mapping[str, Any]) -> Named:
     for name in changes:
         if name not in known:
             raise ModelError(f'{original.label}: cannot change "{name}". Change {listed(known)}.')
-    return copy.copy(original.with_fields(**changes))
+    # A user's own component may have a with_fields of its own.
+    return copy.copy(values.Described.with_fields(original, **changes))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
