@@ -54,7 +54,7 @@ class ArrivalTimes:
                 "repeat. Use one that does."
             )
         counts, watched = self._by_block(block, *self._recorded(block, slots))
-        days = self._day_of(np.arange(len(counts)) * float(block))
+        days = self._day_of(np.arange(len(counts), dtype=float) * block)
         if repeat == "open day":
             watched *= np.bincount(days, counts)[days] > 0
         found = _folded(counts, watched, slots)
@@ -127,7 +127,7 @@ class ArrivalTimes:
         zero = self.clock.zero
         return ((zero.hour * 60 + zero.minute) / 1440 * self._day) if zero else 0
 
-    def _day_of(self, times: Floats) -> NDArray[Any]:
+    def _day_of(self, times: NDArray[Any]) -> NDArray[Any]:
         return _index(times + self._since_midnight, self._day)
 
     def _cycle(self, repeat: str | float | None) -> float | None:
@@ -147,7 +147,8 @@ def _index(times: Floats, length: float) -> NDArray[Any]:
 
 def _watched(start: float, end: float, block: float, size: int) -> Floats:
     starts = np.arange(size) * float(block)
-    return np.clip(end - starts, 0, block) - np.clip(start - starts, 0, block)
+    watched: Floats = np.clip(end - starts, 0, block) - np.clip(start - starts, 0, block)
+    return watched
 
 
 def _folded(counts: NDArray[Any], watched: Floats, slots: int) -> Floats:

@@ -119,7 +119,9 @@ class ObservedFlow(Flow):
         places = SYSTEM if self.places is None else self.places[order]
         return self._table(self.rows.where(order), "entered", {"component": places}, as_of)
 
-    def arrival_rates(self, block: float, *, repeat: str | float | None = None) -> Rates:
+    def arrival_rates(
+        self, block: values.Length, *, repeat: str | values.Length | None = None
+    ) -> Rates:
         """The rates at which entities came, those who gave up included, as a model's pattern.
 
         Args:
@@ -129,7 +131,8 @@ class ObservedFlow(Flow):
                 and the pattern repeats. "open day" is the mean of the days that have arrivals.
                 By default the pattern follows the log once.
         """
-        return self.sheet_time.attach(self._arrivals.rates(block, repeat))
+        length, cycle = (self.timescale.duration("arrival_rates", each) for each in (block, repeat))
+        return self.sheet_time.attach(self._arrivals.rates(length, cycle))
 
     @property
     def arrival_window(self) -> tuple[float, float]:
@@ -177,7 +180,7 @@ class ObservedFlow(Flow):
         ended = [float(rows.left[row]) for row in begun if rows.left[row] <= now]
         current = [row for row in begun if not rows.left[row] <= now]
         if not current:
-            later = [] if self.places is None else self.places[visits[len(begun) :]]
+            later: Any = [] if self.places is None else self.places[visits[len(begun) :]]
             place = later[0] if len(later) else self.bound_for[int(rows.entity[visits[0]])]
             return f"{place} queue", max(ended), begun[-1]
         row = current[-1]

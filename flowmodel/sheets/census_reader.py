@@ -14,8 +14,8 @@ from flowmodel.sheets.cells.lengths import read_durations
 from flowmodel.sheets.cells.numerals import says_nothing
 from flowmodel.sheets.cells.other_columns import (
     chosen_attributes,
-    name_in,
     read_attributes,
+    read_names,
     unnamed_columns,
 )
 from flowmodel.sheets.cells.row_times import event_times
@@ -107,7 +107,7 @@ def read_census(
     if component is None:
         values.text("into", into)
     for row, name in enumerate(
-        table[component].read(name_in) if component else [str(into)] * len(table)
+        read_names(table[component]) if component else [str(into)] * len(table)
     ):
         places.setdefault(name, []).append(row)
 

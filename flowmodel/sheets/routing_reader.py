@@ -12,7 +12,7 @@ from flowmodel.inputs.tables.header import Wanted, column_names, is_blank, tidy
 from flowmodel.inputs.tables.table import BadCell, Column
 from flowmodel.sheets.cells.lengths import read_durations
 from flowmodel.sheets.cells.numerals import Numbers
-from flowmodel.sheets.cells.other_columns import attribute_values, holds_codes, name_in
+from flowmodel.sheets.cells.other_columns import attribute_values, holds_codes, loosely, read_names
 from flowmodel.sheets.cells.sheet_clock import StartTime, checked_unit
 from flowmodel.sheets.rows.data_rows import body
 from flowmodel.sheets.rows.sources import Source, read_table
@@ -55,7 +55,8 @@ def read_routing(
     """
     used = column_names({"attribute": attribute, "station": station, "time": time}, step=step)
     table = read_table(source, Wanted([*used, *columns_tested("where", where)]), sheet, encoding)
-    table = chosen_rows(body(table, [], [table[time]], decimal), where, decimal)
+    numbered = [] if step is None else [table[step]]
+    table = chosen_rows(body(table, numbered, [table[time]], decimal), where, decimal)
     seconds = checked_unit(table.source, time_unit)
     column = table[attribute]
     for row in (row for row, cell in enumerate(column.cells) if is_blank(cell)):
@@ -63,9 +64,14 @@ def read_routing(
     kinds: dict[Any, list[int]] = {}
     for row, kind in enumerate(attribute_values(column, decimal, as_text=holds_codes(column))):
         kinds.setdefault(kind, []).append(row)
+    spellings: dict[str, int] = {}
+    for kind, (row, *_) in kinds.items():
+        if isinstance(kind, str) and (first := spellings.setdefault(loosely(kind), row)) != row:
+            fault = f"is spelled {column.shown(first)} in {table.row(first)}."
+            raise column.refusal(row, f"{fault} Write each kind in one way.")
     if step is not None:
         _sort(kinds, table[step], decimal)
-    stations = table[station].read(name_in)
+    stations = read_names(table[station])
     times = read_durations(table[time], unit, seconds, decimal, blank=...)
     steps = {kind: [(stations[row], times[row]) for row in rows] for kind, rows in kinds.items()}
     return SheetTime(table.source, str(time_unit), None).attach(Routing(tidy(attribute), steps))

@@ -52,6 +52,7 @@ def german(tmp_path, monkeypatch):
     locale.setlocale(locale.LC_TIME, before)
 
 
+@pytest.mark.slow
 def test_names_are_english_in_any_locale(german):
     assert date(2026, 10, 6).strftime("%a %b") == "Di Okt"
     assert day("Tue 6 Oct 2026 2:30 PM") == day("6 October 2026") == date(2026, 10, 6)

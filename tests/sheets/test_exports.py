@@ -28,7 +28,7 @@ def hourly(pattern, *starts):
     return [pattern.expected(start + 60) - pattern.expected(start) for start in starts]
 
 
-@pytest.mark.parametrize("until", [None, 1920])
+@pytest.mark.parametrize("until", [None, 1920, "2026-03-03 08:00"])
 def test_hours_that_are_missing_are_closed(hours, until):
     rates = fm.read_schedule(hours("2 6 30|2 7 40|3 6 20|3 7 30"), until=until, **RATES)
     assert rates.expected(10_000) == pytest.approx(120)
@@ -52,7 +52,7 @@ def test_a_level_of_servers_stays_through_the_night(hours):
     assert shifts == fm.Shifts({0: 0, 360: 3, 420: 4, 1800: 2, 1860: 3})
 
 
-@pytest.mark.parametrize("block", [None, 60])
+@pytest.mark.parametrize("block", [None, 60, timedelta(hours=1)])
 def test_several_weeks_give_the_mean_week(hours, block):
     path = hours("2 9 10|2 10 20|9 9 14|9 10 30")
     rates = fm.read_schedule(path, block=block, repeat="week", **RATES)

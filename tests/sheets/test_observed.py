@@ -115,6 +115,7 @@ def test_a_runs_own_log_gives_the_runs_figures():
     pd.testing.assert_frame_equal(log.summary()[columns], result.summary()[columns][:1])
 
 
+@pytest.mark.slow
 def test_a_log_is_drawn_at_its_own_clock_times_on_a_runs_axes(csv):
     chain = fm.Arrivals("a", fm.At([2])) >> fm.Process("p", 0.5) >> fm.Exit("x")
     result = fm.Model(chain, start_time="2026-03-02 07:00", time_unit="h").run(4)
@@ -175,6 +176,16 @@ def test_a_return_long_after_a_stay_needs_a_decision(place):
         assert stages(text, "day", new_stay_after=limit).entities()["residence"].tolist() == stays
     with pytest.raises(fm.ModelError, match="new_stay_after must be"):
         stages(text, "day", new_stay_after="long")
+
+
+def test_a_place_is_one_however_it_is_capitalized():
+    assert stages("P LAB 0 0 1|Q lab 1 1 2|R lab. 2 2 3|S lab 3 3 4").names == ("system", "lab")
+
+
+def test_the_window_may_be_given_in_dates_and_clock_text(csv):
+    log = read(csv(*LOG), warmup="08:25", until="2026-03-02 08:40")
+    assert (log.start, log.end) == (25, 40)
+    assert log.arrival_rates(timedelta(minutes=20)).rates == (0.1,)
 
 
 def test_a_long_wait_that_everybody_has_is_no_return():

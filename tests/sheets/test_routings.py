@@ -23,6 +23,11 @@ def test_without_steps_the_rows_give_the_order_and_times_are_converted(csv):
     assert read(path, step=None, time_unit="h").steps == {7: (("b", 0.5), ("a", 1.5))}
 
 
+def test_a_row_of_units_and_the_spelling_of_a_station_make_no_difference(csv):
+    path = csv(HEADER, ",-,,min", "a,1,Mill.,1", "a,2,mill,2", "a,3,MILL,3", "a,4,mill,4")
+    assert read(path).steps == {"a": tuple(("mill", n) for n in (1, 2, 3, 4))}
+
+
 def test_kinds_are_those_that_an_order_book_has(csv):
     parts = ["4711.1", "4711.10", "500", "007"]
     routing = read(csv(HEADER, *(f"{part},10,mill,1" for part in parts)))
@@ -36,6 +41,7 @@ def test_kinds_are_those_that_an_order_book_has(csv):
     [
         ("gear,10,mill,4", "also the step of row 2"),
         ("gear,last,mill,4", "not the number of a step"),
+        ("Gear,20,mill,4", 'is spelled "gear" in row 2'),
         (",20,mill,4", "Write the kind in every row"),
         ("gear,20,,4", '"station": the cell is blank'),
         ("gear,20,mill,", '"minutes": the cell is blank'),

@@ -190,6 +190,7 @@ def test_a_row_longer_than_excel_allows_is_refused(workbook):
         read(with_rows(workbook(Data=ROWS), b"<row>" + b"<c/>" * 500_000 + b"</row>"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("part", "megabytes"), [("xl/worksheets/big.xml", 401), ("xl/a.xml", 21)])
 def test_a_workbook_that_unpacks_past_the_limit_is_refused(workbook, part, megabytes):
     path = workbook(Data=ROWS)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import Any
@@ -13,7 +14,7 @@ from flowmodel.inputs import values
 from flowmodel.inputs.tables.header import is_blank, tidy
 from flowmodel.inputs.tables.table import Column, Table
 from flowmodel.sheets.cells.lengths import evident_seconds
-from flowmodel.sheets.cells.numerals import Numbers, is_plain_number, says_nothing
+from flowmodel.sheets.cells.numerals import Numbers, is_plain_number, plain, says_nothing
 from flowmodel.sheets.cells.sheet_clock import SheetClock
 
 _TRUTHS = {"true": True, "false": False}
@@ -80,11 +81,27 @@ def name_in(cell: Any) -> str:
     return unicodedata.normalize("NFC", text).replace("\xa0", " ").strip()
 
 
+def read_names(column: Column) -> list[str]:
+    """Names that differ only in case or a full stop are one, spelled as most rows have it."""
+    names = column.read(name_in)
+    counts = Counter(names)
+    usual: dict[str, str] = {}
+    for name in sorted(counts, key=lambda name: (-counts[name], len(name), name.isupper(), name)):
+        usual.setdefault(loosely(name), name)
+    spelled = {name: usual[loosely(name)] for name in counts}
+    return [spelled[name] for name in names]
+
+
+def loosely(text: str) -> str:
+    """Text in a form in which spellings that people take as the same are equal."""
+    return tidy(plain(text)).rstrip(".\0")
+
+
 def holds_codes(column: Column) -> bool:
     """Whether numbers would confuse two of the column's cells, such as 4711.1 and 4711.10."""
     cells = (column.table.whole or column.table).cells[column.position]
     texts = {cell for cell in cells if isinstance(cell, str)}
-    decimals = {text.strip() for text in texts if _DECIMAL.fullmatch(text)}
+    decimals = {plain(text) for text in texts if _DECIMAL.fullmatch(text)}
     return len({text.rstrip("0") for text in decimals}) < len(decimals)
 
 

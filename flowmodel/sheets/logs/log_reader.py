@@ -29,6 +29,7 @@ from flowmodel.sheets.cells.other_columns import (
     chosen_attributes,
     name_in,
     read_attributes,
+    read_names,
     unnamed_columns,
 )
 from flowmodel.sheets.cells.row_times import event_times
@@ -70,8 +71,8 @@ def read_observed(
     attributes: Sequence[str] | None = None,
     where: Where = None,
     allow_blanks: bool = False,
-    warmup: float = 0,
-    until: float | None = None,
+    warmup: values.Moment = 0,
+    until: values.Moment | None = None,
     date: str | None = None,
     numbers: Meaning = None,
     day_first: bool | None = None,
@@ -110,8 +111,8 @@ def read_observed(
             stands for any of its values.
         allow_blanks: Whether a visit with no end is someone still inside, and one with no
             service someone who was never served. Otherwise they are refused.
-        warmup: The model time from which the figures count.
-        until: The model time up to which they count. By default, the last time in the log.
+        warmup: The model time or date from which the figures count.
+        until: The model time or date up to which they count. By default, the log's last time.
         date: A separate column of dates or weekdays.
         numbers: What a time means that is a plain number: a unit such as "min" for the time
             since time 0, "hour of day" for 14.5, "hhmm" for 1430, "hh.mm" for 14.30 and
@@ -122,7 +123,7 @@ def read_observed(
             sheet that is named by a date gives that date to its times of day.
         encoding: That of a CSV file.
     """
-    _check_arguments(entity, component, event, allow_blanks, warmup, until)
+    _check_arguments(entity, component, event, allow_blanks)
     if new_stay_after is not None and component is None:
         raise ModelError("new_stay_after= goes with entity= and component=. Leave it out.")
     given = zip(
@@ -165,6 +166,11 @@ def read_observed(
         day_first=day_first,
         decimal=decimal,
     )
+    scale = sheet_clock.sheet_time.timescale
+    start = values.not_negative("warmup", scale.time_of("warmup", warmup))
+    end = (
+        None if until is None else values.positive("until", scale.time_of("until", until, "after"))
+    )
     times = event_times(
         sheet_clock, list(clocks.values()), unnamed_columns(table, attributes, used)
     )
@@ -193,7 +199,7 @@ def read_observed(
         places, column = places[firsts], table.take(firsts)[str(entity)]
         names = [who[row] for row in firsts]
         ids = stay_numbers(visits, names, places, new_stay_after, sheet_clock.unit_seconds, column)
-    return _flow(sheet_clock.sheet_time, visits, ids, places, kept, warmup, until)
+    return _flow(sheet_clock.sheet_time, visits, ids, places, kept, start, end)
 
 
 def _check_arguments(
@@ -201,8 +207,6 @@ def _check_arguments(
     component: object,
     event: object,
     allow_blanks: object,
-    warmup: object,
-    until: object,
 ) -> None:
     if event is None and (entity is None) != (component is None):
         raise ModelError(
@@ -210,9 +214,6 @@ def _check_arguments(
             "Give both, or neither."
         )
     values.one_of("allow_blanks", allow_blanks, False, True)
-    values.not_negative("warmup", warmup)
-    if until is not None:
-        values.positive("until", until)
 
 
 def _times_and_lengths(
@@ -286,8 +287,8 @@ def _any_at(places: NDArray[Any], chosen: NDArray[np.bool_]) -> NDArray[np.bool_
 def _places(column: Column) -> NDArray[Any]:
     known: set[str] = set()
 
-    def place(cell: Any) -> str:
-        known.add(name := name_in(cell))
+    def place(name: str) -> str:
+        known.add(name)
         if name == SYSTEM:
             raise BadCell("stands for the whole log. Give the place another name.")
         if len(known) > limits.KINDS:
@@ -297,7 +298,7 @@ def _places(column: Column) -> NDArray[Any]:
             )
         return name
 
-    return np.array(column.read(place), object)
+    return np.array(column.holding(read_names(column)).read(place), object)
 
 
 def _by_entity(

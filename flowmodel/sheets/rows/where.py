@@ -10,10 +10,8 @@ from typing import Any
 
 from flowmodel.errors import ModelError, brief, listed
 from flowmodel.inputs import values
-from flowmodel.inputs.tables.header import tidy
 from flowmodel.inputs.tables.table import Column, Table
-from flowmodel.sheets.cells.numerals import plain
-from flowmodel.sheets.cells.other_columns import attribute_values, holds_codes
+from flowmodel.sheets.cells.other_columns import attribute_values, holds_codes, loosely
 
 Where = Mapping[str, Any] | None
 
@@ -74,4 +72,4 @@ def _form(value: Any) -> Any:
     if isinstance(value, date | time):
         text = str(value)
         return text.removesuffix(":00") if text.count(":") == 2 else text
-    return tidy(plain(str(value))).rstrip(".\0")
+    return loosely(str(value))

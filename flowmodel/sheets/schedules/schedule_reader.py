@@ -17,7 +17,7 @@ from flowmodel.sheets.rows.where import Where
 from flowmodel.sheets.schedules.blocks import CLOSED, ScheduleRows
 from flowmodel.sheets.schedules.layouts import Layout, PeriodRows
 from flowmodel.sheets.schedules.period_times import Period, read_periods
-from flowmodel.timescale import seconds_in
+from flowmodel.timescale import Timescale, seconds_in
 
 
 @overload
@@ -34,13 +34,13 @@ def read_schedule(  # type: ignore[misc]
     time_unit: str | None = None,
     start_time: StartTime = None,
     period: str | tuple[str, str] | None = None,
-    block: float | None = None,
+    block: checks.Length | None = None,
     across: Literal["periods", "days"] | None = None,
     where: Where = None,
     per: str | float | None = None,
     unit: str | None = None,
     repeat: bool | str | float = False,
-    until: float | None = None,
+    until: checks.Moment | None = None,
     in_progress: Literal["finish", "pause"] = "finish",
     date: str | None = None,
     numbers: Meaning = None,
@@ -90,9 +90,10 @@ def read_schedule(  # type: ignore[misc]
         Counts for "counts", Rates for "rates" and "gaps", and Shifts for "servers".
     """
     _check_meaning(holds, per, unit, in_progress)
-    _check_layout(across, values, period, block, date)
+    length = Timescale(time_unit).duration("block", block)
+    _check_layout(across, values, period, length, date)
     names = [] if across else _value_names(values)
-    layout = Layout(holds, across, names, _period_names(period), block, date, where, decimal)
+    layout = Layout(holds, across, names, _period_names(period), length, date, where, decimal)
     table = read_table(source, layout.wanted, sheet, encoding)
     listing = layout.listing(table)
     starts, ends = listing.starts, listing.ends
@@ -106,16 +107,17 @@ def read_schedule(  # type: ignore[misc]
         decimal=decimal,
     )
     periods = read_periods(sheet_clock, starts, ends, listing.per_day)
+    scale = sheet_clock.sheet_time.timescale
     schedule = ScheduleRows(sheet_clock, starts, listing.numbers, holds)
     if block is not None and ends is None:
-        periods = schedule.lasting(periods, block)
+        periods = schedule.lasting(periods, length)
     elif block is not None and not listing.untimed:
         raise ModelError("block= is for a sheet with no ends of periods. Leave it out.")
     elif listing.per_day and ends is None:
         periods = schedule.days_ended(periods, listing.per_day)
     elif ends is None and holds != "servers" and not sheet_clock.elapsed:
         periods = schedule.missing_closed(periods, last_too=until is None)
-    periods = schedule.ended(periods, until)
+    periods = schedule.ended(periods, scale.time_of("until", until, "after"))
     schedule.check_lengths(periods)
     if holds in ("rates", "gaps") and isinstance(repeat, str) and repeat in ("day", "week"):
         schedule, periods = schedule.averaged(periods, repeat)
@@ -124,7 +126,7 @@ def read_schedule(  # type: ignore[misc]
     if not blocks:
         raise ModelError(f"{table.source} has no period after time 0. Check start_time.")
 
-    lengths = _lengths(blocks, sheet_clock, block)
+    lengths = _lengths(blocks, sheet_clock, length)
     made: Counts | Rates | Shifts
     if holds == "servers":
         made = _shifts(schedule, blocks, cycle, in_progress)
@@ -132,8 +134,8 @@ def read_schedule(  # type: ignore[misc]
         counts = [int(count) for count in _by_block(schedule.numbers, blocks)]
         made = Counts(counts, lengths, cycle is not None)
     else:
-        rates, length = _rates(schedule, periods, per, unit)
-        made = Rates(_by_block(rates, blocks), block=lengths, per=length, repeat=cycle is not None)
+        rates, span = _rates(schedule, periods, per, unit)
+        made = Rates(_by_block(rates, blocks), block=lengths, per=span, repeat=cycle is not None)
     made.check(table.source)
     return sheet_clock.sheet_time.attach(made)
 
