@@ -23,12 +23,13 @@ from flowmodel.analysis.optimize.scoreboard import (
     Reason,
     Scoreboard,
 )
+from flowmodel.analysis.plan import Plan
 from flowmodel.analysis.questions import Question, check_recorded
 from flowmodel.analysis.results import Results
 from flowmodel.analysis.sample import Sample
 from flowmodel.analysis.scenarios import Scenarios
 from flowmodel.analysis.simulated import SimulatedFlow
-from flowmodel.engine.network import SYSTEM
+from flowmodel.engine.network import SYSTEM, Network
 from flowmodel.errors import ModelError
 from flowmodel.inputs import values
 from flowmodel.inputs.on_demand import OnDemand
@@ -94,12 +95,16 @@ class Decision:
         self.baseline, self.first = next(iter(self.samples.items()))
         #: Whether the user gave a goal, or the time of the service level.
         self.has_goal, self.has_within = goal is not None, within is not None
-        if within is not None:
-            check_recorded(self.first.plan)
-        self.within = (
-            self._usual_wait() if within is None else values.not_negative("within", within)
-        )
-        self.goal = goal if isinstance(goal, Goal) else self._checked(goal)
+        networks = [sample.network for sample in self.samples.values()]
+        self.goal = checked_goal(goal, within, networks, self.first.plan)
+        within = self.first.timescale.duration("within", within)
+        self.within = self._usual_wait() if within is None else float(within)
+        for question in self.goal.questions if not isinstance(goal, Goal) else ():
+            if not any(self.interval(name, question).n for name in self.samples):
+                fix = "Give a Process or Pool its cost=." * (question.figure == "cost")
+                raise ModelError(
+                    f"goal: no run has a value for {question}. {fix or 'Choose another.'}"
+                )
         self.found = {name: self.interval(name, self.goal.question) for name in self.samples}
         cost = goals.cost_question(self.first.plan)
         self.costs = {name: self.interval(name, cost) for name in self.samples}
@@ -225,36 +230,6 @@ class Decision:
         power = 10.0 ** math.floor(math.log10(wait))
         return next(step * power for step in (1, 2, 5, 10) if step * power >= wait)
 
-    def _checked(self, goal: Any) -> Goal:
-        plan = self.first.plan
-        if not isinstance(goal, Mapping):
-            figure = goal[-1] if isinstance(goal, tuple | list) and goal else goal
-            goal = {"maximize" if figure in _MORE_IS_BETTER else "minimize": goal}
-        for aim in goal:
-            values.one_of("goal: each key", aim, *_AIMS)
-        least, most, lower, upper = map(goal.get, _AIMS)
-        # The service level is named as a measure is, and a component may be in only some scenarios.
-        named = replace(plan, measures={SERVICE_LEVEL: float, **plan.measures})
-        errors = []
-        for sample in self.samples.values():
-            try:
-                return self._answerable(
-                    Goal.checked(least, most, lower, upper, sample.network, named)
-                )
-            except ModelError as error:
-                errors.append(error)
-        raise ModelError(f"goal: {errors[0]}")
-
-    def _answerable(self, goal: Goal) -> Goal:
-        for question in goal.questions:
-            ours = question.figure == SERVICE_LEVEL not in self.first.plan.measures
-            if ours and not self.has_within:
-                raise ModelError("a service level needs its time. Give within= too.")
-            if not any(self.interval(name, question).n for name in self.samples):
-                fix = "Give a Process or Pool its cost=." * (question.figure == "cost")
-                raise ModelError(f"no run has a value for {question}. {fix or 'Choose another.'}")
-        return goal
-
     # Until the page reads the verdicts.
     leaders = property(
         lambda s: [v.choice, *v.ties] if (v := s.verdicts[0]).choice is not None else []
@@ -264,6 +239,34 @@ class Decision:
     ranked = property(
         lambda s: [n for n in s.verdicts[0].plans if not s.broken[n] and n not in s.shedding]
     )
+
+
+def checked_goal(goal: Any, within: Any, networks: Sequence[Network], plan: Plan) -> Goal:
+    """From the arguments of ``report``. A component may be in only some of the networks."""
+    if within is not None:
+        check_recorded(plan)
+        values.not_negative("within", networks[0].timescale.duration("within", within))
+    if isinstance(goal, Goal):
+        return goal
+    if not isinstance(goal, Mapping):
+        figure = goal[-1] if isinstance(goal, tuple | list) and goal else goal
+        goal = {"maximize" if figure in _MORE_IS_BETTER else "minimize": goal}
+    for aim in goal:
+        values.one_of("goal: each key", aim, *_AIMS)
+    least, most, lower, upper = map(goal.get, _AIMS)
+    # The service level is named as a measure is.
+    named, errors = replace(plan, measures={SERVICE_LEVEL: float, **plan.measures}), []
+    for network in networks:
+        try:
+            found = Goal.checked(least, most, lower, upper, network, named)
+        except ModelError as error:
+            errors.append(error)
+            continue
+        asked = {question.figure for question in found.questions} - set(plan.measures)
+        if SERVICE_LEVEL in asked and within is None:
+            raise ModelError("goal: a service level needs its time. Give within= too.")
+        return found
+    raise ModelError(f"goal: {errors[0]}")
 
 
 def is_clear(difference: Interval) -> bool:
@@ -279,7 +282,7 @@ def on_duty(sample: Sample) -> dict[str, float]:
 
 def _same_demand(ours: Sample, theirs: Sample) -> bool:
     """Another timetable for as many arrivals is a plan, and so is making more on demand."""
-    if _arrivals(ours) == _arrivals(theirs):
+    if arrivals(ours) == arrivals(theirs):
         return True
     came = theirs.interval(SYSTEM, "entered")
     gap = ours.interval(SYSTEM, "entered") - came
@@ -288,7 +291,8 @@ def _same_demand(ours: Sample, theirs: Sample) -> bool:
     return not (likely and abs(gap.mean) > ABOUT * came.mean)
 
 
-def _arrivals(sample: Sample) -> list[Any]:
+def arrivals(sample: Sample) -> list[Any]:
+    """What sets the demand, at each source that does not make entities as they are wanted."""
     return [
         [getattr(node, name) for name in ("pattern", "until", "group")]
         for node in sample.network.components.values()

@@ -172,5 +172,6 @@ def _limits(at_least: bool, given: object, network: Network, plan: Plan) -> list
     where, limits = "at_least" if at_least else "at_most", []
     for key, bound in values.mapping(where, given, '{("system", "mean_wait"): 5}').items():
         question = question_of(where, key, network, plan)
+        bound = network.timescale.duration(f"{where} for {question}", bound)
         limits.append(Limit(question, values.finite(f"{where} for {question}", bound), at_least))
     return limits

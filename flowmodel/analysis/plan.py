@@ -14,6 +14,7 @@ from flowmodel.analysis.figures import FIGURE_NAMES
 from flowmodel.analysis.kinds import attribute_names
 from flowmodel.errors import ModelError
 from flowmodel.inputs import values
+from flowmodel.timescale import Timescale
 
 Measures: TypeAlias = Mapping[str, Callable[[Any], float]]
 
@@ -41,17 +42,20 @@ class Plan:
     @classmethod
     def checked(
         cls,
+        timescale: Timescale,
         until: Any,
         warmup: Any,
         seed: Any,
         confidence: Any,
-        record: Any,
-        by: Any,
-        period: Any,
-        measures: Any,
+        record: Any = True,
+        by: Any = None,
+        period: Any = None,
+        measures: Any = None,
         as_of: Any = "visit",
     ) -> Plan:
         """From a user's arguments, of which bad ones are refused."""
+        until = timescale.time_of("until", until, "after")
+        warmup, period = timescale.time_of("warmup", warmup), timescale.duration("period", period)
         values.one_of("as_of", as_of, "latest", "visit")
         values.one_of("record", record, True, False)
         if not record and (by is not None or period is not None):

@@ -161,15 +161,20 @@ class Scenarios(Experiment, Generic[Runs]):
             [(*self.points[k[0]], *k[1:]) for k in keys], [*(self.grid or ["scenario"]), *names]
         )
 
+    @property
+    def title(self) -> str:
+        """How the runs were made, on one line."""
+        return self._title(" at each point" if self.grid else " of each scenario")
+
     def printout(self) -> Printout:
         rows = display.scenario_rows(self.scenarios, None if self.grid else self.baseline)
         if not self.grid:
             paired = "Differences are paired; one whose interval includes 0 may be chance."
-            return Printout(self._title(" of each scenario"), rows, self._remarks(paired))
+            return Printout(self.title, rows, self._remarks(paired))
         for cells in rows[1:]:
             cells[0] = ", ".join(map(str, self.points[cells[0]]))
         rows[0][0] = ", ".join(self.grid).replace(", ", ",\n", 1)
-        return Printout(self._title(" at each point"), rows, self._remarks())
+        return Printout(self.title, rows, self._remarks())
 
     def _remarks(self, *about_intervals: str) -> list[str]:
         remarks = [display.NO_INTERVALS] if self.n == 1 else list(about_intervals)

@@ -13,6 +13,7 @@ from flowmodel.analysis.scenarios import Scenarios, Subject
 from flowmodel.engine.network import SYSTEM
 from flowmodel.errors import ModelError, brief
 from flowmodel.inputs import values
+from flowmodel.inputs.values import Length, Moment
 from flowmodel.study.model import Model
 from flowmodel.study.replications import Replications
 from flowmodel.study.runner import Gathered, Runner
@@ -26,15 +27,15 @@ def compare(
     models: Mapping[str, Model],
     n: int,
     *,
-    until: float | None = None,
-    warmup: float = 0,
+    until: Moment | None = None,
+    warmup: Moment = 0,
     seed: int | None = None,
     jobs: int | None = None,
     confidence: float = 0.95,
     measures: Measures | None = None,
     by: str | Sequence[str | Sequence[str]] | None = None,
     as_of: AsOf = "visit",
-    period: float | None = None,
+    period: Length | None = None,
     record: bool = True,
     progress: bool | None = None,
 ) -> Comparison:
@@ -66,7 +67,8 @@ def compare(
         if not isinstance(model, Model):
             raise values.refusal(f'compare: "{name}"', "a Model", model)
     _check_same_timescale(models)
-    plan = Plan.checked(until, warmup, seed, confidence, record, by, period, measures, as_of)
+    scale = next(iter(models.values())).network.timescale
+    plan = Plan.checked(scale, until, warmup, seed, confidence, record, by, period, measures, as_of)
     return replicate_each(models, n, plan, Runner(jobs, progress), Comparison)
 
 

@@ -15,6 +15,7 @@ from flowmodel.inputs import values
 from flowmodel.inputs.floor import Floor, Way
 from flowmodel.inputs.staff import Pool, Shifts
 from flowmodel.inputs.stock import Stock
+from flowmodel.inputs.values import Length, Moment
 from flowmodel.timescale import Timescale
 
 if TYPE_CHECKING:
@@ -22,10 +23,13 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
     from flowmodel.analysis.attributes import AsOf
-    from flowmodel.analysis.plan import Measures
+    from flowmodel.analysis.plan import Measures, Plan
+    from flowmodel.inputs.roster import Roster, Shift
     from flowmodel.study.optimum import Optimum
     from flowmodel.study.replications import Replications
     from flowmodel.study.result import Result
+    from flowmodel.study.roster import FoundRoster
+    from flowmodel.study.sensitivity import Sensitivity
     from flowmodel.study.shifts import FoundShifts
     from flowmodel.study.simulation import Simulation
     from flowmodel.study.sweep import Sweep
@@ -140,7 +144,7 @@ class Model:
     def start(
         self,
         *,
-        warmup: float = 0,
+        warmup: Moment = 0,
         seed: int | None = None,
         record: bool = True,
         trace: bool = False,
@@ -159,13 +163,14 @@ class Model:
         """
         from flowmodel.study.simulation import Settings, Simulation
 
-        return Simulation(self, Settings.checked(warmup, seed, record, trace, draws), env)
+        start = self._network.timescale.time_of("warmup", warmup)
+        return Simulation(self, Settings.checked(start, seed, record, trace, draws), env)
 
     def run(
         self,
-        until: float | None = None,
+        until: Moment | None = None,
         *,
-        warmup: float = 0,
+        warmup: Moment = 0,
         seed: int | None = None,
         record: bool = True,
         trace: bool = False,
@@ -184,14 +189,16 @@ class Model:
         """
         from flowmodel.study.simulation import Settings, run_alone
 
-        return run_alone(self, Settings.checked(warmup, seed, record, trace, draws), until)
+        scale = self._network.timescale
+        settings = Settings.checked(scale.time_of("warmup", warmup), seed, record, trace, draws)
+        return run_alone(self, settings, scale.time_of("until", until, "after"))
 
     def replicate(
         self,
         n: int,
         *,
-        until: float | None = None,
-        warmup: float = 0,
+        until: Moment | None = None,
+        warmup: Moment = 0,
         seed: int | None = None,
         jobs: int | None = None,
         confidence: float = 0.95,
@@ -200,7 +207,7 @@ class Model:
         measures: Measures | None = None,
         by: str | Sequence[str | Sequence[str]] | None = None,
         as_of: AsOf = "visit",
-        period: float | None = None,
+        period: Length | None = None,
         record: bool = True,
         progress: bool | None = None,
     ) -> Replications:
@@ -226,11 +233,10 @@ class Model:
             record: False keeps running figures only, in constant memory.
             progress: Whether to show a bar. By default, long work does in a terminal or notebook.
         """
-        from flowmodel.analysis.plan import Plan
         from flowmodel.study.replications import replicate
         from flowmodel.study.runner import Runner
 
-        plan = Plan.checked(until, warmup, seed, confidence, record, by, period, measures, as_of)
+        plan = self._plan(until, warmup, seed, confidence, record, by, period, measures, as_of)
         return replicate(self, n, plan, Runner(jobs, progress), precision, max_n)
 
     def sweep(
@@ -238,15 +244,15 @@ class Model:
         grid: Mapping[Any, Iterable[Any]],
         n: int,
         *,
-        until: float | None = None,
-        warmup: float = 0,
+        until: Moment | None = None,
+        warmup: Moment = 0,
         seed: int | None = None,
         jobs: int | None = None,
         confidence: float = 0.95,
         measures: Measures | None = None,
         by: str | Sequence[str | Sequence[str]] | None = None,
         as_of: AsOf = "visit",
-        period: float | None = None,
+        period: Length | None = None,
         record: bool = True,
         progress: bool | None = None,
     ) -> Sweep:
@@ -272,11 +278,10 @@ class Model:
             record: False keeps running figures only, in constant memory.
             progress: Whether to show a bar. By default, long work does in a terminal or notebook.
         """
-        from flowmodel.analysis.plan import Plan
         from flowmodel.study.runner import Runner
         from flowmodel.study.sweep import sweep
 
-        plan = Plan.checked(until, warmup, seed, confidence, record, by, period, measures, as_of)
+        plan = self._plan(until, warmup, seed, confidence, record, by, period, measures, as_of)
         return sweep(self, grid, n, plan, Runner(jobs, progress))
 
     def optimize(
@@ -292,13 +297,13 @@ class Model:
         budget: int = 1000,
         n: int | None = None,
         tolerance: float = 0,
-        until: float | None = None,
-        warmup: float = 0,
+        until: Moment | None = None,
+        warmup: Moment = 0,
         seed: int | None = None,
         jobs: int | None = None,
         confidence: float = 0.95,
         by: str | Sequence[str] | None = None,
-        period: float | None = None,
+        period: Length | None = None,
         record: bool = True,
         progress: bool | None = None,
     ) -> Optimum:
@@ -331,11 +336,10 @@ class Model:
             progress: Whether to show a bar. By default, long work does where it can be seen.
         """
         from flowmodel.analysis.goals import Goal
-        from flowmodel.analysis.plan import Plan
         from flowmodel.study.optimize import Choices, optimize
         from flowmodel.study.runner import Runner
 
-        plan = Plan.checked(until, warmup, seed, confidence, record, by, period, measures)
+        plan = self._plan(until, warmup, seed, confidence, record, by, period, measures)
         goal = Goal.checked(minimize, maximize, at_least, at_most, self.network, plan)
         runner = Runner(jobs, progress)
         return optimize(Choices(self, choices, where), goal, plan, runner, budget, n, tolerance)
@@ -344,17 +348,17 @@ class Model:
         self,
         name: str,
         *,
-        period: float,
-        within: float,
+        period: Length,
+        within: Length,
         share: float,
         component: str = "system",
         of: Literal["wait", "residence"] = "wait",
-        cycle: float | None = None,
+        cycle: Length | None = None,
         least: int | Shifts = 0,
         most: int | Shifts | None = None,
         n: int | None = None,
-        until: float | None = None,
-        warmup: float = 0,
+        until: Moment | None = None,
+        warmup: Moment = 0,
         seed: int | None = None,
         jobs: int | None = None,
         confidence: float = 0.95,
@@ -381,14 +385,118 @@ class Model:
             confidence: That of the intervals in the answer's table and plot.
             progress: Whether to show a bar. By default, long work does where it can be seen.
         """
-        from flowmodel.analysis.optimize.demand import Target
-        from flowmodel.analysis.plan import Plan
+        from flowmodel.analysis.optimize.demand import ServiceTarget
         from flowmodel.study.runner import Runner
-        from flowmodel.study.shifts import Staffed, find_shifts
+        from flowmodel.study.shifts import find_shifts
+        from flowmodel.study.staffed import Staffed
 
-        plan = Plan.checked(until, warmup, seed, confidence, True, None, None, None)
-        staffed, target = Staffed(self, name, plan, cycle), Target(component, of, within)
-        return find_shifts(staffed, period, target, share, (least, most), n, Runner(jobs, progress))
+        plan, target = (
+            self._plan(until, warmup, seed, confidence),
+            ServiceTarget(component, of, within, share),
+        )
+        staffed = Staffed("find_shifts", self, name, plan, target, n)
+        return find_shifts(staffed, period, cycle, least, most, Runner(jobs, progress))
+
+    def find_roster(
+        self,
+        name: str,
+        shifts: Sequence[Shift] | Roster,
+        *,
+        period: Length,
+        within: Length,
+        share: float,
+        component: str = "system",
+        of: Literal["wait", "residence"] = "wait",
+        cycle: Length | None = None,
+        n: int | None = None,
+        until: Moment | None = None,
+        warmup: Moment = 0,
+        seed: int | None = None,
+        jobs: int | None = None,
+        confidence: float = 0.95,
+        progress: bool | None = None,
+    ) -> FoundRoster:
+        """The ``Roster`` with the least paid time that meets a service level in every period.
+
+        It keeps the ``in_progress`` and ``closed`` of the staff that the model has now.
+
+        Args:
+            name: The Process or Pool to staff.
+            shifts: Each ``Shift`` that people may work. Its ``n`` is what is to be found.
+            period: The length of the periods, from time 0 on, that must each meet the level.
+            within: The longest wait that counts as served in time.
+            share: The share of each period's arrivals to serve in time, such as 0.8.
+            component: Whose arrivals and waits count: the system's, a component's or a group's.
+            of: "residence" holds the whole stay to ``within``, in place of the wait.
+            cycle: The time after which shifts that are given in numbers repeat.
+            n: The runs on which each roster is judged. By default there are enough, from 10 to
+                400, to know most periods' service levels to 3 points.
+            until: The end of the arrivals that count, or None for all that come.
+            warmup: If shifts and demand repeat, the time whose arrivals do not count.
+            seed: Fixes the answer, whatever ``jobs`` is. Without one, one is chosen.
+            jobs: How many processes to run on, or -1 for every core.
+            confidence: That of the intervals in the answer's table and plot.
+            progress: Whether to show a bar. By default, long work does where it can be seen.
+        """
+        from flowmodel.analysis.optimize.demand import ServiceTarget
+        from flowmodel.study.roster import find_roster
+        from flowmodel.study.runner import Runner
+        from flowmodel.study.staffed import Staffed
+
+        plan, target = (
+            self._plan(until, warmup, seed, confidence),
+            ServiceTarget(component, of, within, share),
+        )
+        staffed = Staffed("find_roster", self, name, plan, target, n)
+        return find_roster(staffed, shifts, period, cycle, Runner(jobs, progress))
+
+    def sensitivity(
+        self,
+        goal: Any = None,
+        *,
+        change: float = 0.1,
+        n: int = 20,
+        until: Moment | None = None,
+        warmup: Moment = 0,
+        seed: int | None = None,
+        jobs: int | None = None,
+        confidence: float = 0.95,
+        within: Length | None = None,
+        measures: Measures | None = None,
+        record: bool = True,
+        progress: bool | None = None,
+    ) -> Sensitivity:
+        """Find out what helps most, by making one small change at a time on the same seeds.
+
+        It tries one more of each server, pool and limited place, and each time, speed and demand
+        both lower and higher. With shifts, one more is on duty whenever anybody is.
+
+        Args:
+            goal: The figure to improve, as in ``report``: ``("line", "mean_wait")``, a figure of
+                the system, "service_level" or a measure's name. By default it is the waiting,
+                finished or not; or the throughput, where that is what more capacity changes.
+            change: The share by which times, speeds and demand go down and up.
+            n: How many replications of each change.
+            until: When each run stops. By default, when its last entity has left.
+            warmup: The time at the start that the figures leave out.
+            seed: The master seed, which fixes every run. By default one is chosen, and reported.
+            jobs: How many processes to use, or -1 for every core. The numbers never depend on it.
+            confidence: The level of every interval.
+            within: The longest wait that counts as in time, if the goal is "service_level".
+            measures: Further figures by name, each a function of one run's ``Result``.
+            record: False keeps running figures only, which is quicker.
+            progress: Whether to show a bar. By default, long work does in a terminal or notebook.
+        """
+        from flowmodel.study.runner import Runner
+        from flowmodel.study.sensitivity import sensitivity
+
+        plan = self._plan(until, warmup, seed, confidence, record, None, None, measures)
+        return sensitivity(self, goal, within, change, n, plan, Runner(jobs, progress))
+
+    def _plan(self, *arguments: Any) -> Plan:
+        from flowmodel.analysis.plan import Plan
+
+        return Plan.checked(self._network.timescale, *arguments)
 
     def plot(self, *, ax: Axes | None = None) -> Axes:
         """Draw the components and their links.

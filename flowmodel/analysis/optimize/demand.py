@@ -12,22 +12,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from flowmodel.analysis import periods
+from flowmodel.analysis.optimize.served import probit
 from flowmodel.analysis.service import ServiceTimes
 from flowmodel.analysis.simulated import SimulatedFlow
 from flowmodel.analysis.stays import Floats, Measure, Stays
 
 
 @dataclass(frozen=True)
-class Target:
-    """The arrivals at ``component`` should wait, or stay, for at most ``within``."""
+class ServiceTarget:
+    """This ``share`` of the arrivals at ``component`` should wait, or stay, at most ``within``."""
 
     component: str
     of: Measure
-    within: float
+    within: Any
+    share: float
 
 
 @dataclass(frozen=True)
-class Roster:
+class StaffPeriods:
     """``count`` periods from time 0. They repeat, or else the last goes on for good."""
 
     period: Fraction
@@ -37,15 +39,17 @@ class Roster:
     until: float = math.inf
 
     @property
-    def starts(self) -> Floats:
-        return np.arange(self.count, dtype=float) * self.period.numerator / self.period.denominator
+    def edges(self) -> Floats:
+        return (
+            np.arange(self.count + 1, dtype=float) * self.period.numerator / self.period.denominator
+        )
 
     def place_of(self, times: Floats) -> NDArray[np.intp]:
         edges = periods.edges(self.period, 0, times.max(initial=0), whole=True)
         found = periods.period_of(times, edges)
         return found % self.count if self.cyclic else np.minimum(found, self.count - 1)
 
-    def served(self, target: Target, run: SimulatedFlow) -> tuple[Floats, Floats]:
+    def served(self, target: ServiceTarget, run: SimulatedFlow) -> tuple[Floats, Floats]:
         """For each period, how many were served in time, and of how many."""
         stays = run.stays(target.component)
         # A warm-up that does not come round again needs its staff like any other time.
@@ -59,8 +63,8 @@ class Roster:
 
 
 @dataclass(frozen=True)
-class Needs:
-    """Each time that staff were needed in one run."""
+class Pilot:
+    """Each time that staff were needed, in one run that had plenty."""
 
     #: The stays with the staff, and when each one's entity came to the target's component.
     jobs: Stays
@@ -75,7 +79,7 @@ class Needs:
     end: float
 
     @classmethod
-    def of(cls, name: str, on_duty: int, target: Target, run: SimulatedFlow) -> Needs:
+    def of(cls, name: str, on_duty: int, target: ServiceTarget, run: SimulatedFlow) -> Pilot:
         jobs, stays, figures = run.stays(name), run.stays(target.component), run[name]
         size = (1 - figures.idle - figures.down) * on_duty / (figures.mean_count or math.nan)
         spent = getattr(run[target.component], f"mean_{target.of}")
@@ -110,11 +114,15 @@ class Demand:
     reach: Floats
     #: Enough for one job, in each period in which one comes up.
     fewest: NDArray[np.int64]
-    #: The time that is left to wait for staff, in mean lengths of a job.
-    slack: float
+    #: What one more on duty adds to the probit of a period's service level.
+    slope: Floats
+    #: More on duty than anybody could need.
+    plenty: int
+    #: The time by which nearly everyone's fate is known.
+    settled: float
 
     @classmethod
-    def of(cls, runs: Sequence[Needs], roster: Roster, pauses: bool) -> Demand:
+    def of(cls, runs: Sequence[Pilot], over: StaffPeriods, pauses: bool) -> Demand:
         """If a job ``pauses`` when its server leaves, it needs staff up to its end."""
         size = float(np.nanmean([run.size for run in runs]))
         patience = float(np.mean([run.patience for run in runs]))
@@ -123,29 +131,38 @@ class Demand:
         came = np.concatenate([run.came for run in runs])
         if pauses:
             came, starts = np.tile(came, 2), np.append(starts, starts + 0.99 * lengths)
-        needed = np.bincount(roster.place_of(starts), minlength=roster.count) > 0
+        needed = np.bincount(over.place_of(starts), minlength=over.count) > 0
+        load = size * np.mean([_mean_count(run, over) for run in runs], axis=0)
+        slack = patience / (lengths.mean() or math.inf)
         return cls(
-            load=size * np.mean([_mean_count(run, roster) for run in runs], axis=0),
-            reach=_reach(came, starts, patience, roster),
+            load=load,
+            reach=_reach(came, starts, patience, over),
             fewest=needed * max(round(size), 1),
-            slack=patience / (lengths.mean() or math.inf),
+            # By the square-root staffing rule.
+            slope=1.2 / np.sqrt(load + 1) + min(slack, 2) / 2,
+            plenty=math.ceil(2 * max(run.peak for run in runs)) + 10,
+            settled=1.5 * max(run.end + run.settling for run in runs),
         )
 
+    def first_guess(self, share: float) -> Floats:
+        """About how many each period needs for this service level."""
+        return self.load + np.maximum(probit(share), 0.5) / self.slope + 0.5
 
-def _mean_count(run: Needs, roster: Roster) -> Any:
-    edges = periods.edges(roster.period, 0, min(run.end, roster.until), whole=False)
+
+def _mean_count(run: Pilot, over: StaffPeriods) -> Any:
+    edges = periods.edges(over.period, 0, min(run.end, over.until), whole=False)
     counts = run.jobs.per_period(edges)["mean_count"]
-    counted = edges[1:] > run.start * roster.cyclic
-    places = roster.place_of(edges[:-1])[counted]
-    repeats = np.bincount(places, minlength=roster.count)
-    return np.bincount(places, counts[counted], roster.count) / np.maximum(repeats, 1)
+    counted = edges[1:] > run.start * over.cyclic
+    places = over.place_of(edges[:-1])[counted]
+    repeats = np.bincount(places, minlength=over.count)
+    return np.bincount(places, counts[counted], over.count) / np.maximum(repeats, 1)
 
 
-def _reach(came: Floats, starts: Floats, patience: float, roster: Roster) -> Floats:
+def _reach(came: Floats, starts: Floats, patience: float, over: StaffPeriods) -> Floats:
     # Jobs outside the target's stays can still hold them up, by blocking or by taking the staff.
     known = ~np.isnan(came)
     came, starts = (came[known], starts[known]) if known.any() else (starts, starts)
-    reach, rows = np.zeros((roster.count, roster.count)), roster.place_of(came)
-    for delay in np.linspace(0, patience, min(math.ceil(patience / roster.period) + 2, 50)):
-        np.add.at(reach, (rows, roster.place_of(starts + delay)), 1)
+    reach, rows = np.zeros((over.count, over.count)), over.place_of(came)
+    for delay in np.linspace(0, patience, min(math.ceil(patience / over.period) + 2, 50)):
+        np.add.at(reach, (rows, over.place_of(starts + delay)), 1)
     return np.asarray(reach / np.maximum(reach.sum(axis=1, keepdims=True), 1))

@@ -8,7 +8,7 @@ that also cost about the same, the one with the least waiting.
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, Literal, NamedTuple, TypeAlias, TypeVar
 
@@ -85,18 +85,20 @@ class Choice(Generic[Key]):
 
 
 class Scoreboard(Generic[Key]):
-    """Judges plans by ``rows``, which has a ``score`` for each run and may go on growing.
+    """Judges plans by ``rows``, with a ``score`` for each run. If those grow, so must ``made()``.
 
     A plan may serve fewer than another by the share ``leeway`` or, if that is None, by any.
     """
 
-    def __init__(self, rows: Mapping[Key, Floats], leeway: float | None = None) -> None:
-        self.rows = rows
+    def __init__(
+        self, rows: Mapping[Key, Floats], leeway: float | None, made: Callable[[], int] = int
+    ) -> None:
+        self.rows, self._made = rows, made
         #: Further runs of some plans, on seeds of their own.
         self.fresh: dict[Key, Floats] = {}
         self._leeways = {COMPLETE: ABOUT} | ({} if leeway is None else {SERVED: leeway})
         self._means: dict[Key, tuple[int, Floats]] = {}
-        self._standards: tuple[int, dict[int, Key]] = (0, {})
+        self._standards: tuple[int, dict[int, Key]] = (-1, {})
 
     def count(self, plan: Key) -> int:
         return len(self.rows[plan]) + len(self.fresh.get(plan, ()))
@@ -131,7 +133,7 @@ class Scoreboard(Generic[Key]):
     @property
     def standards(self) -> dict[int, Key]:
         """The plan that is most often complete and the one that serves most, where any differ."""
-        if self._standards[0] != (runs := sum(map(self.count, self.rows))):
+        if self._standards[0] != (runs := self._made() + len(self.fresh)):
             plans, found = [plan for plan in self.rows if not self.miss(plan)], {}
             for column in self._leeways:
                 if plans and len({self.mean(plan)[column] for plan in self.rows}) > 1:

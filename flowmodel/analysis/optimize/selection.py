@@ -44,7 +44,12 @@ class Selection:
         cls, trials: Trials, confidence: float, tolerance: float = 0, leeway: float | None = None
     ) -> Selection:
         # A point is looked at again and again, so each look takes only a part of the risk.
-        return cls(trials, Scoreboard(trials.rows, leeway), (1 - confidence) / 5, tolerance)
+        return cls(
+            trials,
+            Scoreboard(trials.rows, leeway, lambda: trials.spent),
+            (1 - confidence) / 5,
+            tolerance,
+        )
 
     def run(self, points: Iterable[Point], most: int | None = None) -> Standing:
         """Run until one of these tried points is clearly the best, or ``most`` runs are spent.

@@ -1,4 +1,4 @@
-"""Shifts that were found, above the service level that they give."""
+"""Shifts or a roster that were found, above the service level that they give."""
 
 from __future__ import annotations
 
@@ -16,30 +16,32 @@ from flowmodel.views.plots.pairs import two_axes
 
 def plot_shifts(coverage: Coverage, axes: Sequence[Axes] | None) -> tuple[Axes, Axes]:
     above, below = two_axes(axes, (style.SIZE[0], 5), stacked=True)
-    edges = style.time_positions(coverage.timescale, coverage.edges)
+    edges = style.time_positions(coverage.timescale, coverage.periods.edges)
     above.stairs(coverage.levels, edges, color=style.BLUE, linewidth=2, label="on duty", zorder=3)
     above.stairs(coverage.load, edges, fill=True, color=style.PALE, label="mean load")
     style.count_axis(above, style.plain(coverage.name, 25))
-    above.set_title(f"Shifts for {style.plain(coverage.aim)} in every period", fontsize="medium")
+    above.set_title(
+        f"{coverage.kind} for {style.plain(coverage.aim)} in every period", fontsize="medium"
+    )
 
-    low, high = coverage.bounds
+    (low, high), share = coverage.bounds, coverage.fresh.share
     below.errorbar(
         (edges[:-1] + edges[1:]) / 2,
-        coverage.share,
-        [coverage.share - low, high - coverage.share],
+        share,
+        [share - low, high - share],
         fmt="o",
         markersize=4,
         color=style.BLUE,
-        label=f"{coverage.n:,} fresh runs,\n{percent(coverage.confidence)} intervals",
+        label=f"{coverage.n:,} fresh runs,\n{percent(coverage.plan.confidence)} intervals",
     )
-    below.axhline(coverage.wanted, color=style.VERMILION, linestyle="--", label="target")
-    below.set_ylim(max(min(np.nanmin(low), coverage.wanted) - 0.1, 0), 1.01)
+    below.axhline(coverage.target.share, color=style.VERMILION, linestyle="--", label="target")
+    below.set_ylim(max(min(np.nanmin(low), coverage.target.share) - 0.1, 0), 1.01)
     below.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     below.set_ylabel("Service level")
     # Closed hours at either end would only squeeze the rest.
-    used = np.flatnonzero((coverage.levels > 0) | ~np.isnan(coverage.share))
+    used = np.flatnonzero((coverage.levels > 0) | ~np.isnan(share))
     for ax in (above, below):
-        style.time_axis(ax, coverage.timescale, float(coverage.roster.period))
+        style.time_axis(ax, coverage.timescale, float(coverage.periods.period))
         ax.set_xlim(edges[max(used[0] - 1, 0)], edges[min(used[-1] + 2, len(edges) - 1)])
         style.grid(ax)
         style.legend(ax)
