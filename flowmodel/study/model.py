@@ -9,10 +9,11 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Literal
 
 from flowmodel.engine.network import Network
-from flowmodel.engine.node import Linkable, Node, Sender, as_given, branches, changed
+from flowmodel.engine.node import Linkable, Node, Sender, branches, changed
 from flowmodel.errors import ModelError, listed
 from flowmodel.inputs import values
-from flowmodel.inputs.floor import Floor, Way
+from flowmodel.inputs.floor import Floor
+from flowmodel.inputs.present import Present
 from flowmodel.inputs.staff import Pool, Shifts
 from flowmodel.inputs.stock import Stock
 from flowmodel.inputs.values import Length, Moment
@@ -50,6 +51,9 @@ class Model:
         state: Values that functions share, as ``entity.sim.state``. Each run has its own copy,
             which is ``result.state`` afterwards.
         floor: The ``Floor`` on which components stand and entities, vehicles and staff move.
+        initial: Who is there at time 0: by component, a count or ``Present``. A model with them
+            needs no Arrivals.
+        due: The attribute that holds each entity's due time.
     """
 
     __slots__ = ("_network",)
@@ -62,6 +66,8 @@ class Model:
         groups: Mapping[str, Sequence[str]] | None = None,
         floor: Floor | None = None,
         state: Mapping[Any, Any] | None = None,
+        initial: Mapping[str, int | Present] | None = None,
+        due: str | None = None,
     ) -> None:
         parts = [branch for chain in chains for branch in branches(chain)]
         self._network = Network(
@@ -71,6 +77,8 @@ class Model:
             groups,
             floor,
             _own_copy(state),
+            initial,
+            due,
         )
 
     @property
@@ -81,7 +89,7 @@ class Model:
     @property
     def components(self) -> Mapping[str, Node]:
         """The components by name, in the order first written."""
-        return MappingProxyType({n: as_given(node) for n, node in self._network.components.items()})
+        return self._given(self._network.components)
 
     @property
     def links(self) -> tuple[tuple[str, str], ...]:
@@ -91,12 +99,12 @@ class Model:
     @property
     def pools(self) -> Mapping[str, Pool]:
         """The pools by name, in the order first needed."""
-        return MappingProxyType(self._network.pools)
+        return self._given(self._network.pools)
 
     @property
     def stocks(self) -> Mapping[str, Stock]:
         """The stocks by name, in the order first named."""
-        return MappingProxyType(self._network.stocks)
+        return self._given(self._network.stocks)
 
     @property
     def groups(self) -> Mapping[str, tuple[str, ...]]:
@@ -118,7 +126,10 @@ class Model:
 
     def __getitem__(self, name: str) -> Any:
         """The component or pool of this name."""
-        return as_given(self._network[name])
+        return self._network.given[self._network[name].name]
+
+    def _given(self, names: Iterable[str]) -> Mapping[str, Any]:
+        return MappingProxyType({name: self._network.given[name] for name in names})
 
     def replace(self, name: str, /, **changes: Any) -> Model:
         """A copy in which one component, pool, stock or way has other arguments.
@@ -127,18 +138,8 @@ class Model:
             name: Its name.
             **changes: Its new arguments, such as ``servers=3``.
         """
-        old = self[name]
-        new = changed(old, changes)
-        nodes = [
-            new if node is old else node.with_pool(old, new) for node in self.components.values()
-        ]
-        model, network = object.__new__(Model), self._network
-        floor = network.floor
-        if floor is not None and isinstance(old, Way):
-            floor = floor.with_way(old, new)
-        model._network = Network(
-            nodes, network.written, network.timescale, network.groups, floor, network.state
-        )
+        old, model = self[name], object.__new__(Model)
+        model._network = self._network.replaced(old, changed(old, changes))
         return model
 
     def start(
@@ -517,7 +518,7 @@ class Model:
             if outputs:
                 route = f" by {node.route!r}" if isinstance(node, Sender) and outputs[1:] else ""
                 lines.append(f"    >> {listed(outputs, len(outputs))}{route}")
-        shared = *self.pools.values(), *self._network.stocks.values()
+        shared = *self.pools.values(), *self.stocks.values()
         return "\n".join([*lines, *(f"  {each!r}" for each in shared)])
 
 

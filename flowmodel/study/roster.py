@@ -66,7 +66,7 @@ def find_roster(
         trials = staffed.trials(perform, over, roster)
         search = RosterSearch(trials, cover, paid, demand, staffed.target.share, over.cyclic)
         try:
-            point, n = search.find(demand.plenty, staffed.n)
+            point, n = search.find(staffed.fewest(demand.plenty), demand.plenty, staffed.n)
         except Unreachable as error:
             fix = "See to what holds entities up elsewhere, or relax the target."
             if (cover.works[cover.period_of == np.nanargmin(error.shares)].sum(axis=1) == 0).any():

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from functools import cache, partial
@@ -177,6 +178,14 @@ class Staffed:
             self.name, over, on_duty, demand.load, self.target, fresh, self.plan, timescale
         )
 
+    def fewest(self, plenty: int) -> int:
+        """The fewest that the model accepts, which is what its largest job takes."""
+        for count in range(1, plenty):
+            with suppress(ModelError):
+                self._with(count)
+                return count
+        return plenty
+
     def out_of_reach(self, shares: Floats, over: StaffPeriods, most: str, fix: str) -> ModelError:
         worst, missing = int(np.nanargmin(shares)), int((shares < self.target.share).sum())
         when = self.model.network.timescale.text(over.edges[worst])
@@ -186,9 +195,13 @@ class Staffed:
             f"{shares[worst]:.0%}. {fix}"
         )
 
+    def _with(self, staff: int | Staffing) -> Model:
+        return self.model.replace(self.name, **{self._argument: staff})
+
     def _task(self, staff: int | Staffing, read: Callable[..., Any]) -> Task:
-        model = self.model.replace(self.name, **{self._argument: staff})
-        return Task(f"{self.name}.{self._argument}={staff!r}", model, self.plan, 0, read)
+        return Task(
+            f"{self.name}.{self._argument}={staff!r}", self._with(staff), self.plan, 0, read
+        )
 
     def _pilots(self, perform: Perform) -> list[Pilot]:
         for ample in _AMPLE:

@@ -79,8 +79,13 @@ class RosterSearch:
         #: For each failed roster: stretches, of which one must have at least so many on duty.
         self._cuts: list[tuple[Floats, Floats]] = []
 
-    def find(self, plenty: int, n: int | None) -> tuple[Point, int]:
-        """The best point, and the number of runs on which it passes in every period."""
+    def find(self, fewest: int, plenty: int, n: int | None) -> tuple[Point, int]:
+        """The best point, and the number of runs on which it passes in every period.
+
+        At some time there must be the ``fewest`` on duty that the largest job takes.
+        """
+        rows = np.unique(self._cover.works, axis=0)
+        self._cuts = [(rows, np.full(len(rows), float(fewest)))]
         best = (plenty,) * len(self._paid)
         if failing(shares := self._shares(best, n or 4 * FEWEST_RUNS), self._share).size:
             raise Unreachable(shares)
@@ -105,7 +110,7 @@ class RosterSearch:
             while point[shift]:
                 fewer = (*point[:shift], max(point[shift] - step, 0), *point[shift + 1 :])
                 allowed = all((rows @ fewer >= least).any() for rows, least in self._cuts)
-                if any(fewer) and allowed and self._passes(fewer, n):
+                if allowed and self._passes(fewer, n):
                     point, step = fewer, 2 * step
                 elif not (step := step // 2):
                     break
@@ -149,23 +154,21 @@ class RosterSearch:
     def _cheaper_than(self, best: Point, plenty: int) -> Point | None:
         """The cheapest that covers the need or, failing that, the one that lacks least of it.
 
-        The unknowns are each shift's people, each period's lack, and a switch for each row of a cut.
+        The unknowns are each shift's people, each period's lack, and a switch for each cut's row.
         """
         shifts, periods = len(self._paid), len(self._need)
-        rows = np.concatenate([np.zeros((0, shifts)), *(rows for rows, _ in self._cuts)])
-        least = np.concatenate([np.zeros(0), *(least for _, least in self._cuts)])
+        rows, least = map(np.concatenate, zip(*self._cuts, strict=True))
         owner = np.repeat(np.arange(len(self._cuts)), [len(least) for _, least in self._cuts])
         paid = self._paid / self._paid.max()
-        need = np.minimum(self._need, self._helps @ np.maximum(best, 0) + 1)
+        need = np.minimum(self._need, self._helps @ best + 1)
         need = np.where(self._helps.any(axis=1), need, 0)
         blocks = [
             [self._helps, sparse.eye(periods), None],
-            [rows, None, -sparse.diags(least, shape=(len(least), len(least)))],
+            [rows, None, -sparse.diags(least)],
             [None, None, owner == np.arange(len(self._cuts))[:, None]],
             [-paid[None], None, None],
-            [np.ones((1, shifts)), None, None],
         ]
-        lower = [*need, *0 * least, *[1] * len(self._cuts), 1e-4 - paid @ best, 1]
+        lower = [*need, *0 * least, *[1] * len(self._cuts), 1e-4 - paid @ best]
         matrix = sparse.bmat(
             [[b if b is None else sparse.coo_matrix(b) for b in r] for r in blocks]
         )
