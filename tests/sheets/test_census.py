@@ -2,7 +2,6 @@ import pandas as pd
 import pytest
 
 import flowmodel as fm
-from flowmodel.sheets.census_reader import read_census
 
 CLOCK = {"start_time": "2026-03-02 00:00", "time_unit": "min"}
 BEDS = {"component": "ward", "since": "admitted", **CLOCK}
@@ -11,7 +10,7 @@ HEADER = "patient,ward,admitted"
 
 def test_each_component_has_its_own_with_their_attributes(csv):
     rows = "1,medical,2026-02-27 12:00", "2,medical,2026-03-01 18:00", "3,surgical,2026-03-01 00:00"
-    assert read_census(csv(HEADER, *rows), **BEDS) == {
+    assert fm.read_census(csv(HEADER, *rows), **BEDS) == {
         "medical": fm.Present([-3600, -360], attributes={"patient": [1, 2]}),
         "surgical": fm.Present([-1440], attributes={"patient": [3]}),
     }
@@ -19,14 +18,14 @@ def test_each_component_has_its_own_with_their_attributes(csv):
 
 def test_one_list_has_due_dates_and_time_left(csv):
     path = csv("since,due,left", "2026-03-01,2026-03-03,2", "2026-03-02,2026-03-04,")
-    found = read_census(path, into="list", since="since", remaining="left", unit="h", **CLOCK)
+    found = fm.read_census(path, into="list", since="since", remaining="left", unit="h", **CLOCK)
     due = {"due": [1440, 2880]}
     assert found == {"list": fm.Present([-1440, 0], attributes=due, remaining=[120, None])}
 
 
 def test_a_time_of_day_is_the_last_before_time_0(csv):
     path = csv(HEADER, "1,a,07:30", "2,a,22:00")
-    assert read_census(path, **BEDS | {"start_time": "08:00"})["a"].since == (-30, -600)
+    assert fm.read_census(path, **BEDS | {"start_time": "08:00"})["a"].since == (-30, -600)
 
 
 @pytest.mark.parametrize(
@@ -42,7 +41,7 @@ def test_a_time_of_day_is_the_last_before_time_0(csv):
 )
 def test_a_bad_row_is_refused(csv, row, options, message):
     with pytest.raises(fm.ModelError, match=message):
-        read_census(csv(HEADER, row), **BEDS | options)
+        fm.read_census(csv(HEADER, row), **BEDS | options)
 
 
 def log(**options):

@@ -106,6 +106,18 @@ def test_times_with_dots_are_not_taken_for_dates():
     assert times("2026-03-02 09.02.30", "13.3.2026 9.05") == (542.5, 11 * 1440 + 545)
 
 
+@pytest.mark.parametrize(
+    "shape", ["%Y-%m-%dT%H:%M:%S.%f", "%d/%m/%Y %H:%M:%S", "%m/%d/%Y %H:%M", "%d.%m.%Y %H:%M"]
+)
+def test_times_that_are_all_written_alike_are_held_to_the_same_rules(shape):
+    cells = [f"{datetime(2026, 3, day, 9, 30):{shape}}" for day in (4, 13)]
+    assert times(*cells) == (3450, 16_410)
+    assert times(*cells, "2026-03-02 24:00") == (3450, 16_410, 1440)
+    for bad in ("now", "NaT", "", cells[1].replace("13", "32")):
+        with pytest.raises(fm.ModelError, match="index 2"):
+            fm.read_arrivals(pd.DataFrame({"t": [*cells, bad], "n": 1}), time="t", **CLOCK)
+
+
 def test_a_short_year_is_read_or_named_as_the_doubt():
     assert times("3/2/26 08:00", "3/31/26 09:00") == (480, 42_300)
     with pytest.raises(fm.ModelError, match="could have the year first or last"):

@@ -1,14 +1,13 @@
 import pytest
 
 import flowmodel as fm
-from flowmodel.sheets.routing_reader import read_routing
 
 NAMES = {"attribute": "Part", "step": "step", "station": "station", "time": "minutes"}
 HEADER = "part,step,station,minutes"
 
 
 def read(path, **options):
-    return read_routing(path, **NAMES | {"unit": "min", "time_unit": "min"} | options)
+    return fm.read_routing(path, **NAMES | {"unit": "min", "time_unit": "min"} | options)
 
 
 @pytest.mark.parametrize("steps", [(10, 30, 20), (9, 100, 10), ("OP9", "OP100", "OP10")])

@@ -17,6 +17,10 @@ from flowmodel.sheets.cells.numerals import plain
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)")
 _YEAR_LAST = re.compile(r"(?<![\d:/.-])(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)(?!\d)")
+_IN_DIGITS = re.compile(
+    r"(?:\d{4}-\d\d-\d\d|\d\d?(?P<mark>[-/.])\d\d?(?P=mark)\d{4})"
+    r"(?P<gap>[ T])\d\d?:\d\d(?P<s>:\d\d(?P<f>\.\d+)?)?"
+)
 _MONTHS = (
     *("january", "february", "march", "april", "may", "june", "july"),
     *("august", "september", "october", "november", "december"),
@@ -82,6 +86,16 @@ class Dates:
     def also(self, column: Column) -> Dates:
         """For another column, whose own dates show their order if they can."""
         return Dates([column, *self._columns], self._given, self._first_day)
+
+    def strptime_format(self, text: str) -> str | None:
+        """The format of a date in digits with a 24-hour time, if its order is beyond doubt."""
+        match = _IN_DIGITS.fullmatch(text)
+        if match is None or (match["mark"] and self._order is None):
+            return None
+        day = "%Y-%m-%d"
+        if match["mark"] and self._order:
+            day = match["mark"].join(("%d", "%m", "%Y") if self._order[0] else ("%m", "%d", "%Y"))
+        return f"{day}{match['gap']}%H:%M" + ":%S" * bool(match["s"]) + ".%f" * bool(match["f"])
 
     def ordinal(self, text: str) -> int:
         if text not in self._known:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -27,11 +28,14 @@ def event_times(
     of day that is ``past`` may be on the day before time 0, and any other on the day after.
     """
     first, *later = columns
+    times: list[Any]
     if sheet_clock.elapsed:
         times = [sheet_clock.elapsed_times(first, signed=True)]
         times += [sheet_clock.elapsed_times(column, math.nan, signed=True) for column in later]
     else:
-        times = _clock_times(sheet_clock, first, later, unnamed, past)
+        times = list(map(sheet_clock.regular_times, columns))
+        if any(each is None for each in times) or np.isnan(times[0]).any():
+            times = _clock_times(sheet_clock, first, later, unnamed, past)
     found = [np.array(each, float) for each in times]
     _check_order(columns, found)
     return found

@@ -7,6 +7,9 @@ from contextlib import suppress
 from datetime import date, datetime, time
 from typing import Any, Literal
 
+import pandas as pd
+
+from flowmodel.analysis.stays import Floats
 from flowmodel.errors import ModelError, brief
 from flowmodel.inputs.sheet_time import SheetTime
 from flowmodel.inputs.tables.table import BadCell, Column
@@ -114,6 +117,29 @@ class SheetClock:
         if theirs == 86_400 and blank is ... and all(int(n) in _EXCEL_DATES for n in amounts):
             raise column.refusal(0, f"{_LIKE_EXCEL}. As days from time 0, it is over 70 years on.")
         return amounts if theirs == ours else [amount * theirs / ours for amount in amounts]
+
+    def regular_times(self, column: Column) -> Floats | None:
+        """The model times in a column of dated times that are all written alike, or else None.
+
+        Long logs are written so, and pandas reads them many times faster than we do cell by cell.
+        """
+        zero, first = self.zero, next((cell for cell in column.cells if cell != ""), None)
+        if not isinstance(zero, datetime) or zero.tzinfo or self._date_column is not None:
+            return None
+        cells = pd.Series(column.cells, dtype=object)
+        filled = cells[cells != ""]
+        shape = self._dates.strptime_format(first) if isinstance(first, str) else None
+        if not (shape or isinstance(first, datetime)) or len(set(map(type, filled))) > 1:
+            return None
+        if not shape and any(cell.tzinfo for cell in filled):
+            return None
+        # pandas would take these two for the present moment.
+        known = filled[~filled.isin(["now", "today"])] if shape else filled
+        found = pd.to_datetime(known, format=shape, errors="coerce").dt.as_unit("us")
+        if found.count() < len(filled) or found.min().year <= 1900:
+            return None
+        ticks = (found.reindex(cells.index) - zero) / pd.Timedelta(MICROSECOND)
+        return ticks.to_numpy(float) / self.ticks_per_unit
 
     def stamps(self, column: Column, blank: Any = ...) -> list[WallTime]:
         return column.read(self._stamp, blank=blank)

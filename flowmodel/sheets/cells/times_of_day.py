@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from contextlib import suppress
 from datetime import date, datetime, time, timedelta, timezone
 from typing import Any, NamedTuple
 
@@ -34,7 +33,6 @@ _TIME = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
-_ISO = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?")
 _FULL_YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)|\d-[A-Za-z]{3}-\d")
 _WORDS = re.compile(r"(?:12\s*)?(noon|midnight)$", re.IGNORECASE)
 #: Excel and pandas put a time that has no date on one of these days.
@@ -86,10 +84,6 @@ def has_a_date(cell: Any) -> bool:
 
 def of_cell(cell: Any, dates: Dates) -> WallTime:
     if isinstance(cell, str):
-        if _ISO.fullmatch(cell):
-            # Most long logs are written so, and the library is many times faster than we are.
-            with suppress(ValueError):
-                return of_moment(datetime.fromisoformat(cell))
         return _of_text(plain(cell), dates)
     if isinstance(cell, pd.Period):
         cell = cell.start_time
