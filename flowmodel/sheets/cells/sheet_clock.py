@@ -138,7 +138,7 @@ class SheetClock:
         found = pd.to_datetime(known, format=shape, errors="coerce").dt.as_unit("us")
         if found.count() < len(filled) or found.min().year <= 1900:
             return None
-        ticks = (found.reindex(cells.index) - zero) / pd.Timedelta(MICROSECOND)
+        ticks = (found.reindex(cells.index) - zero) / pd.Timedelta(microseconds=1)
         return ticks.to_numpy(float) / self.ticks_per_unit
 
     def stamps(self, column: Column, blank: Any = ...) -> list[WallTime]:
