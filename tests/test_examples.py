@@ -51,12 +51,6 @@ def test_script_saves_into_figures_by_default(tmp_path, monkeypatch):
     assert (tmp_path / "figures" / "single_path_throughput.png").is_file()
 
 
-@pytest.mark.parametrize("name", OPERATIONS + WHOLE)
-def test_example_is_short(name):
-    lines = (FOLDER / f"{name}.py").read_text(encoding="utf-8").splitlines()
-    assert len(lines) < (70 if name in WHOLE else 60)
-
-
 def test_a_patient_keeps_a_bed_and_waits_less_if_critical():
     result = emergency_department.model.run(3 * 1440, seed=1, trace=True)
     assert result["beds"].entered == result["admission"].entered

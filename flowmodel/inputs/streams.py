@@ -13,18 +13,29 @@ from numpy.typing import NDArray
 from flowmodel.entity import Entity, HasNow
 from flowmodel.errors import ModelError, brief, listed
 from flowmodel.inputs import values
+from flowmodel.timescale import Timescale
 
 Floats = NDArray[np.float64]
 
 _FIRST_BLOCK, _LARGEST_BLOCK = 128, 4096
+_NO_UNIT = Timescale()
 
 
 class Streams:
     """The random numbers of one run."""
 
-    def __init__(self, seed: int, draws: Mapping[str, Sequence[float]], clock: HasNow) -> None:
+    def __init__(
+        self,
+        seed: int,
+        draws: Mapping[str, Sequence[float]],
+        clock: HasNow,
+        timescale: Timescale = _NO_UNIT,
+    ) -> None:
         self.seed = int(seed)
         self.clock = clock
+        self.timescale = timescale
+        #: Whether the run has had any use for a random number.
+        self.random = False
         self.supplied = {name: iter(numbers) for name, numbers in draws.items()}
         self._names: list[str] = []
         self._prefixes: list[str] = []
@@ -84,6 +95,7 @@ class Stream:
         self.name = name
         self.where = where
         self.clock = streams.clock
+        self.timescale = streams.timescale
         self._streams = streams
         self._supplied = supplied
         self._generator: np.random.Generator | None = None
@@ -100,12 +112,14 @@ class Stream:
                 "Use a built-in distribution or InOrder there."
             )
         if self._generator is None:
+            self._streams.random = True
             self._generator = _generator(self._streams.seed, self.name)
         return self._generator
 
     def uniforms(self, count: int) -> Floats:
         if self._supplied is None:
             return self.generator.random(count)
+        self._streams.random = True
         try:
             return np.array([next(self._supplied) for _ in range(count)], dtype=float)
         except StopIteration:

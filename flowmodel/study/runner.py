@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import os
-import sys
 import threading
-import time
 import traceback
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
@@ -15,6 +13,8 @@ from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from joblib import Parallel, delayed, effective_n_jobs
+
 from flowmodel.analysis import periods
 from flowmodel.analysis.plan import Plan
 from flowmodel.analysis.run_summary import RunSummary
@@ -22,11 +22,15 @@ from flowmodel.errors import DeadlockError, ModelError
 from flowmodel.inputs import values
 from flowmodel.study.progress import progress_bar
 from flowmodel.study.simulation import check_length
+from flowmodel.study.worker import Caller, SentWarning
 
 if TYPE_CHECKING:
     from flowmodel.study.model import Model
 
 Gathered = TypeVar("Gathered")
+
+#: What ends a study through no fault of the model: Ctrl-C, or the death of a worker.
+STOPS = (KeyboardInterrupt, BrokenExecutor)
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,8 @@ class Task:
 
 #: Does the tasks, and gives what each brings back, in order.
 Perform = Callable[[Iterable[Task]], Iterator[Any]]
+#: What each task brings back, with the warnings that it gave in a worker.
+_Outcomes = Generator[tuple[Any, list[SentWarning]], None, None]
 
 
 @dataclass(frozen=True)
@@ -126,7 +132,7 @@ class Runner:
     ) -> Gathered:
         """Replicate each model ``n`` times, or until ``enough``, shown each in turn, says so.
 
-        ``gather`` makes the answer from each model's runs, and on Ctrl-C from those so far.
+        ``gather`` makes the answer from each model's runs, and after a stop from those so far.
         """
         for name, model in models.items():
             _check_fits(name, model, plan)
@@ -146,7 +152,7 @@ class Runner:
                     done.append(summary)
                     if enough is not None and enough(summary):
                         finished.set()
-        except KeyboardInterrupt as stop:
+        except STOPS as stop:
             keep(stop, gathered() if done else None)
             raise
         return gathered()
@@ -156,7 +162,7 @@ class Runner:
         self, total: int | None, title: str, finished: threading.Event | None = None
     ) -> Iterator[Perform]:
         """Any number of rounds of tasks, under one bar. Once ``finished``, none gives anything."""
-        under_way: list[Iterable[Any]] = []
+        under_way: list[_Outcomes] = []
         is_finished = (finished or threading.Event()).is_set
 
         def perform(tasks: Iterable[Task]) -> Iterator[Any]:
@@ -169,11 +175,13 @@ class Runner:
 
             try:
                 under_way[:] = [self._outcomes(wanted())]
-                for outcome in under_way[0]:
+                for outcome, warned in under_way[0]:
                     task = sent.popleft()
                     # Workers may have run ahead, and one job would never have seen those runs.
                     if is_finished():
                         continue
+                    for warning in warned:
+                        warning.issue()
                     if isinstance(outcome, _Failure):
                         raise outcome.reported()
                     if task.read is None:
@@ -190,45 +198,21 @@ class Runner:
                 yield perform
             except BaseException as error:
                 # joblib stops its workers only if it sees the error, Ctrl-C included.
-                if under_way and isinstance(under_way[0], Generator):
+                if under_way:
                     under_way[0].throw(error)
                 raise
 
-    def _outcomes(self, tasks: Iterator[Task]) -> Iterable[Any]:
-        # Only someone who has imported joblib can have configured it.
-        if self.jobs in (None, 1) and "joblib" not in sys.modules:
-            return map(_attempt, tasks)
-
-        from joblib import Parallel, delayed
-        from joblib.parallel import LokyBackend, get_active_backend
-
-        backend = get_active_backend()[0]
-        options: dict[str, Any] = (
-            {"return_as": "generator"} if backend.supports_return_generator else {}
-        )
-        if (
-            isinstance(backend, LokyBackend)
-            and os.name == "posix"
-            and "initializer" not in backend.backend_kwargs
-        ):
-            options |= {"initializer": _end_with, "initargs": (os.getpid(),)}
-        outcomes: Iterable[Any] = Parallel(self.jobs, **options)(map(delayed(_attempt), tasks))
+    def _outcomes(self, tasks: Iterator[Task]) -> _Outcomes:
+        # Making a Parallel, even of one job, settles the start method of multiprocessing.
+        if effective_n_jobs(self.jobs) == 1:
+            return ((_attempt(task), []) for task in tasks)
+        call, parallel = delayed(Caller().call), Parallel(self.jobs, return_as="generator")
+        outcomes: _Outcomes = parallel(call(_attempt, task) for task in tasks)
         return outcomes
 
 
-def _end_with(parent: int) -> None:
-    """Have a worker end when its parent does, which has no time to stop it if killed."""
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.2)
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
-
-
-def keep(stop: KeyboardInterrupt, result: object) -> None:
-    """Put what was finished before Ctrl-C on the exception, as its ``result``."""
+def keep(stop: BaseException, result: object) -> None:
+    """Put what was finished before a stop on the exception, as its ``result``."""
     vars(stop)["result"] = result
     if result is not None:
         stop.add_note(

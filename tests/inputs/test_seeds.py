@@ -44,3 +44,12 @@ def test_a_run_keeps_its_numbers():
         487,
         pytest.approx(247986.83943458588, rel=1e-12),
     )
+
+
+@pytest.mark.parametrize("draws", [{}, {"desk.time": [0.5]}])
+def test_a_run_is_random_only_once_a_number_is_drawn(draws):
+    streams = Streams(1, draws, clock=None)
+    numbers = streams.open("desk.time", "here").branch("a").transformed()
+    assert not streams.random
+    next(numbers)
+    assert streams.random

@@ -128,19 +128,27 @@ def test_the_networks_exercise_every_feature():
     assert [feature for feature in expected if seen[feature] < 3] == []
 
 
-@each_seed
-def test_a_ring_that_is_called_a_deadlock_never_moves_again(seed):
+def first_deadlock(seed):
+    """A network with a loop, run until it first reports a ring: its simulation, result and ring."""
     network = random_network(seed)
-    if not any(spec.route == "loop" for spec in network.specs.values()):
-        return
-    sim = build(network).start(seed=seed, trace=True)
-    for until in range(1, 60):
-        ring = outcome(sim.run, until)[1]
-        if ring:
-            trace = outcome(sim.run, until + AFTERMATH)[0].trace
-            moves = [row for row in trace if row.action in ("forward", "lost")]
-            assert [row for row in moves if row.time >= until and row.component in ring] == []
-            return
+    if any(spec.route == "loop" for spec in network.specs.values()):
+        sim = build(network).start(seed=seed)
+        for until in range(1, 60):
+            result, ring = outcome(sim.run, until)
+            if ring:
+                return sim, result, ring
+    return None
+
+
+def test_a_ring_that_is_called_a_deadlock_never_moves_again():
+    deadlocks = {seed: found for seed in SEEDS if (found := first_deadlock(seed))}
+    assert len(deadlocks) >= 10
+    for seed, (sim, before, ring) in deadlocks.items():
+        after, ring_after = outcome(sim.run, before.end + AFTERMATH)
+        assert ring_after and after.end == before.end + AFTERMATH, seed
+        for name in ring:
+            assert after[name].inside >= before[name].inside > 0, seed
+            assert after[name].left == before[name].left, seed
 
 
 @each_seed

@@ -1,11 +1,13 @@
 import itertools
 import os
+import re
 import signal
 import subprocess
 import sys
 import time
+import warnings
 from concurrent.futures import BrokenExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 import joblib
 import psutil
@@ -53,12 +55,53 @@ def test_the_users_back_end_is_used():
         assert processes(jobs=2) == {os.getpid()}
 
 
-def test_a_back_end_that_cannot_stream_results_works_too():
-    expected = clinic().replicate(3, until=100, seed=1).summary()
-    with joblib.parallel_config("multiprocessing", n_jobs=2):
-        assert clinic().replicate(3, until=100, seed=1).summary().equals(expected)
+INSIDE_A_LOOP = """
+import time, joblib, flowmodel as fm
+model = fm.Model(fm.Arrivals("door", fm.Every(1)) >> fm.Exit("out"))
+naps = (joblib.delayed(time.sleep)(0.05) for _ in range(12))
+loop = joblib.Parallel(2, return_as="generator", batch_size=1)(naps)
+print(sum(model.replicate(2, until=5, jobs=2).n for _ in loop))
+"""
 
 
+@pytest.mark.slow
+def test_a_study_inside_the_users_own_parallel_loop_lets_both_finish():
+    assert subprocess.check_output([sys.executable, "-c", INSIDE_A_LOOP], timeout=300) == b"24\n"
+
+
+class OddWarning(UserWarning):
+    def __init__(self, what, seed):
+        super().__init__(f"{what} in run {seed % 2}")
+
+
+def warn(result):
+    warnings.warn(OddWarning("odd", result.seed), stacklevel=1)
+    return 0
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+@pytest.mark.parametrize(
+    ("action", "runs"), [("always", [0, 1, 0, 1]), ("default", [0, 1]), ("ignore", [])]
+)
+def test_warnings_go_through_the_users_filters(action, runs, jobs, capfd):
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("error", OddWarning)
+        warnings.filterwarnings(action, module=re.escape(__name__))
+        clinic().replicate(4, until=20, seed=1, jobs=jobs, measures={"x": warn})
+    shown = [(each.category, str(each.message), each.filename) for each in caught]
+    assert shown == [(OddWarning, f"odd in run {run}", __file__) for run in runs]
+    assert capfd.readouterr().err == ""
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+@pytest.mark.filterwarnings("error")
+def test_a_warning_that_the_user_made_an_error_fails_its_replication(jobs):
+    measures = {"x": lambda result: warnings.warn("odd", stacklevel=1)}
+    with pytest.raises(fm.ModelError, match=r"Replication 0 .*odd"):
+        clinic().replicate(4, until=20, seed=1, jobs=jobs, measures=measures)
+
+
+@pytest.mark.slow
 def test_a_dask_cluster_gives_the_same_numbers_and_errors(tmp_path):
     from distributed import Client, LocalCluster
 
@@ -101,10 +144,34 @@ def test_the_lowest_failure_is_reported_with_its_seed(jobs, recwarn):
     assert not recwarn.list
 
 
+@pytest.mark.slow
 def test_a_worker_that_dies_is_reported_with_the_first_missing_replication():
     with pytest.raises(BrokenExecutor) as caught:
         clinic().replicate(4, until=50, seed=1, jobs=2, measures={"x": lambda r: os._exit(1)})
     assert caught.value.__notes__[0].startswith("Replication 0 (seed 1000000) is the first")
+    assert caught.value.result is None
+
+
+@pytest.mark.slow
+def test_a_worker_that_dies_loses_no_run_that_had_come_back(tmp_path, monkeypatch):
+    back = tmp_path / "runs that are back"
+    back.write_text("")
+
+    @contextmanager
+    def tally(*_):
+        yield lambda: back.write_text(back.read_text() + "x")
+
+    def die_in_the_fourth(result):
+        if result.seed % 1000 == 3:
+            wait_for(lambda: back.read_text() == "xxx")
+            os._exit(1)
+        return 0
+
+    monkeypatch.setattr("flowmodel.study.runner.progress_bar", tally)
+    with pytest.raises(BrokenExecutor) as caught:
+        clinic().replicate(4, until=50, seed=1, jobs=2, measures={"x": die_in_the_fourth})
+    kept = caught.value.result.runs().drop(columns="x")
+    assert kept.equals(clinic().replicate(3, until=50, seed=1).runs())
 
 
 def test_a_failure_past_the_precision_is_never_seen():
@@ -153,6 +220,7 @@ def wait_for(condition):
         time.sleep(0.05)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
 @pytest.mark.parametrize("send", ["killpg", "kill"], ids=["from a terminal", "to the parent alone"])
 def test_ctrl_c_leaves_no_workers(send, tmp_path):
@@ -182,6 +250,7 @@ def is_alive(process):
     return False
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
 def test_sigterm_leaves_no_workers(tmp_path):
     command = [sys.executable, "-c", ENDLESS]
