@@ -34,6 +34,7 @@ def test_example_gives_the_reference_trace(name):
     assert rows(result.trace) == reference.read_trace(f"original/{name}")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ORIGINAL + OPERATIONS + WHOLE)
 def test_script_prints_its_table_and_saves_its_plots_and_page(name, tmp_path, monkeypatch, capsys):
     folder = tmp_path / "not" / "yet there"
@@ -71,6 +72,7 @@ def test_the_works_holds_20_frames_and_uses_two_wheels_and_a_saddle_for_each_bic
     assert result["technician"].entered == result["weld"].failures + result["lace"].failures
 
 
+@pytest.mark.slow
 def test_job_shop_has_its_long_run_utilizations():
     # Each is 4 jobs an hour times the mean work per job, over the machines. Over 30,000 hours
     # the standard error of the least certain, station 2, is about 0.005.

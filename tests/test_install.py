@@ -13,6 +13,8 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 EXAMPLE = "python -m flowmodel.examples.two_queues"
+IS_COMPILED = "python -c 'import flowmodel; print(flowmodel.compiled)'"
+COMPILES = (ROOT / "flowmodel/engine/adapter.pxd").exists() and shutil.which("cc") is not None
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="the commands are for a POSIX shell")
 
@@ -21,8 +23,9 @@ pytestmark = pytest.mark.skipif(os.name != "posix", reason="the commands are for
 def source(tmp_path):
     """A copy of what a build needs."""
     copy = tmp_path / "source"
-    shutil.copytree(ROOT / "flowmodel", copy / "flowmodel", ignore=lambda *_: ["__pycache__"])
-    for name in ("pyproject.toml", "README.md"):
+    for name in ("flowmodel", ".ci"):
+        shutil.copytree(ROOT / name, copy / name, ignore=lambda *_: ["__pycache__", "_built"])
+    for name in ("pyproject.toml", "README.md", ".gitignore"):
         shutil.copy(ROOT / name, copy)
     return copy
 
@@ -35,7 +38,8 @@ def shell(tmp_path):
     packages = Path(sysconfig.get_path("purelib", vars={"base": home}))
     (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
     environment = os.environ | {"PATH": f"{home / 'bin'}{os.pathsep}{os.environ['PATH']}"}
-    environment.pop("PYTHONPATH", None)
+    for name in ("PYTHONPATH", "FLOWMODEL_COMPILED"):
+        environment.pop(name, None)
 
     def run(command, folder):
         folder.mkdir(exist_ok=True)
@@ -58,13 +62,17 @@ def assert_example_ran(name, printed, folder):
 def test_the_readmes_first_command_installs_and_runs_the_example(source, shell):
     command = re.search(r"```sh\n(.*)\n", (ROOT / "README.md").read_text(encoding="utf-8"))[1]
     assert_example_ran("vehicle_fleet", shell(command, source), source)
+    assert shell(IS_COMPILED, source) == f"{COMPILES}\n"
 
 
-@pytest.mark.parametrize("how", ["wheel", pytest.param("git", marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("how", ["wheel", "git", "no compiler"])
 def test_an_installed_copy_runs_outside_the_checkout(how, source, shell, tmp_path):
-    if how == "wheel":
-        shell("pip wheel --no-deps --wheel-dir dist .", source)
+    compiled = COMPILES and how != "no compiler"
+    if how != "git":
+        shell(f"{'' if compiled else 'CC=false '}pip wheel --no-deps --wheel-dir dist .", source)
         requirement = next(source.glob("dist/*.whl"))
+        assert requirement.name.endswith("-none-any.whl") != compiled
     elif shutil.which("git"):
         identity = "-c user.name=test -c user.email=test@example.invalid"
         shell(f"git init -q && git add . && git {identity} commit -qm test", source)
@@ -79,6 +87,7 @@ def test_an_installed_copy_runs_outside_the_checkout(how, source, shell, tmp_pat
     installed = Path(shell("python -c 'import flowmodel; print(flowmodel.__file__)'", elsewhere))
     assert installed.is_relative_to(tmp_path / "environment")
     assert (installed.parent / "py.typed").exists()
+    assert shell(IS_COMPILED, elsewhere) == f"{compiled}\n"
 
 
 def test_importing_and_printing_a_run_loads_no_heavy_package():

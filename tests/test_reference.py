@@ -35,7 +35,8 @@ def parameters(thing):
 
 
 def test_the_reference_lists_each_exported_name_once():
-    assert sorted(name for name, _, _ in ENTRIES) == sorted(set(fm.__all__) - {"__version__"})
+    names = set(fm.__all__) - {"__version__", "compiled"}
+    assert sorted(name for name, _, _ in ENTRIES) == sorted(names)
 
 
 @pytest.mark.parametrize("name", [name for name, _, _ in ENTRIES])
