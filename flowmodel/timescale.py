@@ -56,7 +56,7 @@ def moment(value: object, where: str) -> datetime:
 
 def weekdays(days: object) -> tuple[int, ...] | None:
     """The days, with Monday as 0, in text such as "Mon-Wed, Sat" or a list of such. Else None."""
-    parts = days if isinstance(days, tuple | list | set | frozenset) else [days]
+    parts: Any = days if isinstance(days, tuple | list | set | frozenset) else [days]
     if not all(isinstance(part, str) for part in parts):
         return None
     text = re.sub(r"\s*[-\u2013]\s*|\s+to\s+", "-", ",".join(parts).lower())

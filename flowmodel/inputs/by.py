@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -51,13 +50,8 @@ class By(Quantity, Route):
         values.mapping(f"{where}: By's cases", self.cases, '{"citizen": ..., "visitor": ...}')
 
     def chooser(self, stream: Stream, cases: Mapping[Any, Callable[[Entity], Any]]) -> Sampler:
-        warned = False
-
         def dispatch(entity: Entity) -> Any:
-            nonlocal warned
             value = entity.get(self.attribute)
-            if entity.parts is not None and not warned:
-                warned = self._warn_if_mixed(stream, entity, value)
             try:
                 case = cases.get(value) or cases[_OTHERWISE]
             except (KeyError, TypeError):
@@ -69,16 +63,6 @@ class By(Quantity, Route):
             return case(entity)
 
         return dispatch
-
-    def _warn_if_mixed(self, stream: Stream, batch: Entity, value: Any) -> bool:
-        if all(member.get(self.attribute) == value for member in batch.members):
-            return False
-        warnings.warn(
-            f'{stream.where}: the members of a batch differ in "{self.attribute}", and By reads '
-            f'only the first. To keep them apart, batch them by "{self.attribute}".',
-            stacklevel=1,
-        )
-        return True
 
     def check(self, where: str, each: ValueCheck) -> None:
         self._check_shape(where)

@@ -292,7 +292,7 @@ def _gamma_beyond(age: float, u: float, mean: float, shape: float) -> Any:
     from scipy.special import gammaincc, gammainccinv
 
     scale = mean / shape
-    if longer := gammaincc(shape, age / scale) * (1 - u):
+    if longer := float(gammaincc(shape, age / scale)) * (1 - u):
         return max(gammainccinv(shape, longer) * scale, age)
     return age - math.log1p(-u) * scale  # So far out, the tail is exponential.
 

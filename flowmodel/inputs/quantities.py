@@ -46,7 +46,7 @@ class Quantity(values.Described, ABC):
 
     def duration_sampler(self, stream: Stream, check: ValueCheck) -> Sampler:
         """The same as floats. A value that was not checked in advance passes ``check``."""
-        return checked_sampler(self, stream, check)
+        return _checked_durations(self, stream, check)
 
     def average(self) -> float | None:
         """The mean, if it is known and the same for every entity and moment."""
@@ -168,7 +168,21 @@ def duration_sampler(
         return partial(next, repeat(float(spec)))  # type: ignore[arg-type]
     if isinstance(spec, Quantity):
         return spec.duration_sampler(stream, check)
-    return checked_sampler(spec, stream, check)
+    return _checked_durations(spec, stream, check)
+
+
+def _checked_durations(spec: Any, stream: Stream, check: ValueCheck) -> Sampler:
+    """A function may return a timedelta, which only the run can convert."""
+    sample = sampler(spec, stream)
+
+    def checked(entity: Entity) -> Any:
+        value = sample(entity)
+        if type(value) in (float, int) and 0 < value < 1e300:
+            return float(value)
+        where = stream.context(entity)
+        return check(where, stream.timescale.duration(where, value))
+
+    return checked
 
 
 @dataclass(frozen=True, repr=False)

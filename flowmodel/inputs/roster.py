@@ -259,8 +259,9 @@ class Roster(Staffing):
     def _cycles(self) -> Iterator[_Turn]:
         """The repeating turns, from the cycle before time 0."""
         if repeating := self._placed[0]:
-            for start in count(-_exact(self.cycle), _exact(self.cycle)):
-                yield from (turn.moved(start) for turn in repeating)
+            cycle = _exact(self.cycle)
+            for number in count(-1):
+                yield from (turn.moved(number * cycle) for turn in repeating)
 
     def _turns(self) -> Iterator[tuple[list[float], int]]:
         """The edges in model time, and the people, of each turn that ends after time 0."""
@@ -292,7 +293,7 @@ class Roster(Staffing):
             return {when: int(level) for when, level in self.steps(math.inf)}
         turns = ((list(map(float, edges)), people) for edges, people in self._cycles())
         steps = takewhile(lambda step: step[0] < self.cycle, _levels(turns))
-        return {0.0: 0} | {max(when, 0.0): level for when, level in steps}
+        return {max(when, 0.0): level for when, level in [(0.0, 0), *steps]}
 
     @cached_property
     def opening(self) -> float:
@@ -321,8 +322,7 @@ class Roster(Staffing):
     @cached_property
     def longest_stretch(self) -> float:
         turns = [*self._placed[0], *(turn for turn in self._placed[1] if turn.edges[-1] > 0)]
-        spans = (zip(turn.edges[::2], turn.edges[1::2], strict=True) for turn in turns)
-        return float(max((end - start for span in spans for start, end in span), default=0))
+        return float(max((turn.edges[-1] - turn.edges[0] for turn in turns), default=0))
 
     def paid_time(self, start: float, end: float) -> float:
         turns = takewhile(lambda turn: turn[0][0] < end, self._turns())

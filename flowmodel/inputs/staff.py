@@ -63,7 +63,7 @@ class Staffing(values.Described, ABC):
     @property
     @abstractmethod
     def longest_stretch(self) -> float:
-        """The longest that one person works with no break or end of shift."""
+        """The longest that one person stays, breaks included, before the end of a shift."""
 
     @property
     def highest_number(self) -> int | None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from flowmodel.analysis import text
 from flowmodel.analysis.fitting.observations import Observations, Rounded
-from flowmodel.analysis.fitting.verdict import Verdict
+from flowmodel.analysis.fitting.ranking import FitRanking
 from flowmodel.inputs import values
 from flowmodel.inputs.distributions import Distribution
 
@@ -53,20 +53,20 @@ class Fit:
     """
 
     def __init__(self, sample: Observations, time_unit: str | None) -> None:
-        self._verdict = verdict = Verdict.of(sample)
+        self._ranking = ranking = FitRanking.of(sample)
         self._time_unit = time_unit
-        self.best: Distribution = verdict.best
-        self.fits = verdict.chosen is not None
-        self.two_kinds, self.drifts = bool(verdict.two_kinds), bool(verdict.drift)
+        self.best: Distribution = ranking.best
+        self.fits = ranking.chosen is not None
+        self.two_kinds, self.drifts = bool(ranking.two_kinds), bool(ranking.drift)
 
     def __reduce__(self) -> tuple[object, ...]:
-        return Fit, (self._verdict.sample, self._time_unit)
+        return Fit, (self._ranking.sample, self._time_unit)
 
     def table(self) -> pd.DataFrame:
         """A row for each kind of distribution, the lowest AIC first."""
         import pandas as pd
 
-        ranked = self._verdict.ranked
+        ranked = self._ranking.ranked
         columns = {
             "distribution": [each.distribution for each in ranked],
             "aic": [each.aic for each in ranked],
@@ -84,10 +84,10 @@ class Fit:
         """
         from flowmodel.views.plots.fit import plot_fit
 
-        return plot_fit(self._verdict, self._time_unit, axes)
+        return plot_fit(self._ranking, self._time_unit, axes)
 
     def _display(self) -> tuple[str, list[list[str]], list[str]]:
-        ranked = self._verdict.ranked
+        ranked = self._ranking.ranked
         rows = [
             [
                 repr(each.distribution),
@@ -98,7 +98,7 @@ class Fit:
             for each in ranked
         ]
         heading = ["", "AIC above\nthe lowest", "distance", "fits"]
-        return self._verdict.headline, [heading, *rows], self._verdict.remarks
+        return self._ranking.headline, [heading, *rows], self._ranking.remarks
 
     def __repr__(self) -> str:
         return text.as_text(*self._display())

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from datetime import timedelta
 from types import SimpleNamespace
 
 import numpy as np
@@ -10,9 +11,10 @@ from scipy import stats
 
 import flowmodel as fm
 from flowmodel.inputs.durations import mean_of, mean_reader, remaining_sampler, scaled
-from flowmodel.inputs.quantities import duration_sampler
+from flowmodel.inputs.quantities import duration_sampler, maybe_endless
 from flowmodel.inputs.routing import Workload
 from flowmodel.inputs.streams import Streams
+from flowmodel.timescale import Timescale
 
 
 class Job(dict):
@@ -149,3 +151,13 @@ def test_a_multiple_has_longer_times_or_more_arrivals(given, expected):
 def test_a_factor_must_be_a_number_above_0(factor):
     with pytest.raises(fm.ModelError, match=r"multiplies Exponential\(mean=2\) must be"):
         fm.Exponential(2) * factor
+
+
+def test_a_function_may_return_a_timedelta_if_there_is_a_unit():
+    def patience(job):
+        return timedelta(seconds=90)
+
+    in_minutes = Streams(1, {}, SimpleNamespace(now=0), Timescale("min")).open("time", "")
+    assert duration_sampler(patience, in_minutes, maybe_endless)(Job()) == 1.5
+    with pytest.raises(fm.ModelError, match=r'"stay".*entity 1.*time_unit'):
+        duration_sampler(patience, stream(), maybe_endless)(Job())

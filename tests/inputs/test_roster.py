@@ -32,7 +32,7 @@ def test_each_person_has_a_duty_with_its_breaks():
     assert (roster.paid_time(0, 1440), roster.duty_time(0, 1440)) == (1440, 1380)
     assert roster.paid_time(900, 2000) == 2 * 60 + 420 + 2 * 80
     assert roster.longest_stretch == 480
-    assert placed(Roster([early]), unit="min").longest_stretch == 240
+    assert placed(Roster([early]), unit="min").longest_stretch == 480
 
 
 def test_a_night_shift_is_under_way_at_time_0():

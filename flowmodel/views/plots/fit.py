@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from flowmodel.analysis.fitting.observations import Observations
-from flowmodel.analysis.fitting.verdict import Verdict
+from flowmodel.analysis.fitting.ranking import FitRanking
 from flowmodel.analysis.stays import Floats
 from flowmodel.views.plots import style
 from flowmodel.views.plots.pairs import two_axes
@@ -18,15 +18,17 @@ _LINES = ("-", "--", ":")
 _MOST_DOTS = 500
 
 
-def plot_fit(verdict: Verdict, unit: str | None, axes: Sequence[Axes] | None) -> tuple[Axes, Axes]:
+def plot_fit(
+    ranking: FitRanking, unit: str | None, axes: Sequence[Axes] | None
+) -> tuple[Axes, Axes]:
     left, right = two_axes(axes, (9, 3.8))
-    _histogram(left, verdict, unit)
-    _quantiles(right, verdict, unit)
+    _histogram(left, ranking, unit)
+    _quantiles(right, ranking, unit)
     return left, right
 
 
-def _histogram(ax: Axes, verdict: Verdict, unit: str | None) -> None:
-    sample = verdict.sample
+def _histogram(ax: Axes, ranking: FitRanking, unit: str | None) -> None:
+    sample = ranking.sample
     edges = _edges(sample)
     shares = -np.diff(sample.shares_above(), prepend=1)
     heights = np.histogram(sample.distinct, edges, weights=shares)[0] / np.diff(edges)
@@ -37,8 +39,8 @@ def _histogram(ax: Axes, verdict: Verdict, unit: str | None) -> None:
         label += f" ({beyond:,} more to the right)"
     ax.stairs(heights, edges, fill=True, facecolor=style.PALE, edgecolor=style.GREY, label=label)
     x = np.linspace(edges[0], edges[-1], 400)[1:]
-    others = (each for each in verdict.ranked if each is not verdict.closest)
-    for index, (each, line) in enumerate(zip([verdict.closest, *others], _LINES, strict=False)):
+    others = (each for each in ranking.ranked if each is not ranking.closest)
+    for index, (each, line) in enumerate(zip([ranking.closest, *others], _LINES, strict=False)):
         density = np.exp(each.curve.log_density(x))
         ax.plot(x, density, line, color=style.color(index), label=each.name, zorder=5 - index)
     # The room above the bars is for the legend.
@@ -49,7 +51,7 @@ def _histogram(ax: Axes, verdict: Verdict, unit: str | None) -> None:
     ax.legend(loc="upper right", frameon=False, fontsize="small", ncols=2)
     style.number_axis(ax, style.with_unit("Duration", unit))
     ax.set_ylabel(style.with_unit("Density", unit and f"per {unit}"))
-    outcome = f"Best fit: {verdict.closest.name}" if verdict.chosen else "Nothing fits"
+    outcome = f"Best fit: {ranking.closest.name}" if ranking.chosen else "Nothing fits"
     ax.set_title(outcome, fontsize="medium")
 
 
@@ -64,8 +66,8 @@ def _edges(sample: Observations) -> Floats:
     return np.maximum(np.arange(low - sample.step / 2, high + width, width), 0)
 
 
-def _quantiles(ax: Axes, verdict: Verdict, unit: str | None) -> None:
-    sample, fitted = verdict.sample, verdict.closest
+def _quantiles(ax: Axes, ranking: FitRanking, unit: str | None) -> None:
+    sample, fitted = ranking.sample, ranking.closest
     after = sample.shares_above()
     expected = fitted.distribution.quantile(1 - (after + np.append(1, after[:-1])) / 2)
     # Thinner in the middle, where the dots would lie on each other.

@@ -14,7 +14,7 @@ _SMALL_SAMPLE = 30
 
 
 @dataclass(frozen=True)
-class Verdict:
+class FitRanking:
     sample: Observations
     ranked: list[Candidate]
     #: The first in rank that fits, if any does.
@@ -23,7 +23,7 @@ class Verdict:
     drift: str | None
 
     @classmethod
-    def of(cls, sample: Observations) -> Verdict:
+    def of(cls, sample: Observations) -> FitRanking:
         ranked = candidates(sample)
         return cls(
             sample,
