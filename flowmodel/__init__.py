@@ -63,6 +63,8 @@ _LAZY = {
     "Comparison": "study.comparison",
     "Figures": "analysis.figures",
     "Fit": "study.fit",
+    "FoundRoster": "study.roster",
+    "Sensitivity": "study.sensitivity",
     "FoundShifts": "study.shifts",
     "Optimum": "study.optimum",
     "Interval": "analysis.interval",
@@ -96,6 +98,8 @@ if TYPE_CHECKING:
     from flowmodel.study.optimum import Optimum
     from flowmodel.study.replications import Replications
     from flowmodel.study.result import Result
+    from flowmodel.study.roster import FoundRoster
+    from flowmodel.study.sensitivity import Sensitivity
     from flowmodel.study.shifts import FoundShifts
     from flowmodel.study.simulation import Simulation
     from flowmodel.study.sweep import Sweep
@@ -140,6 +144,7 @@ __all__ = [
     "FirstOpen",
     "Fit",
     "Floor",
+    "FoundRoster",
     "FoundShifts",
     "Gamma",
     "Handle",
@@ -173,6 +178,7 @@ __all__ = [
     "Routing",
     "Same",
     "Seize",
+    "Sensitivity",
     "Setup",
     "Shares",
     "Shift",
