@@ -41,8 +41,9 @@ def build(optimize: bool = True) -> list[Path]:
     """Bring the compiled modules up to date, and give the files that a wheel needs."""
     LISTING.unlink(missing_ok=True)
     sources = read_sources()
+    # -O2 takes half as long again to compile.
     # A fused multiply-add rounds differently from Python, and would change a run's times.
-    flags = [] if os.name == "nt" else ["-O2" if optimize else "-O0", "-g0", "-ffp-contract=off"]
+    flags = [] if os.name == "nt" else ["-O1" if optimize else "-O0", "-g0", "-ffp-contract=off"]
     files = {path: file_for(path, sources, flags) for path in sources if path.suffix == ".py"}
     if not files:
         return []
