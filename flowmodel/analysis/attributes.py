@@ -24,17 +24,15 @@ class Attributes:
         changes: Sequence[Change],
         names: Collection[str],
     ) -> None:
-        """Only the changes of ``names`` are followed."""
+        """Only changes of ``names`` are followed. Until one is set, it has its first value."""
         #: Each set of attributes that some entity had at some time. The first is empty.
         self.versions: list[Mapping[str, Any]] = [{}, *latest.values()]
         self._latest = np.zeros(max(latest, default=0) + 2, int)
         self._latest[list(latest)] = range(1, len(self.versions))
         then, before = dict(latest), {}
         for visits, entity, name, old in reversed(changes):
-            if name in names:
+            if name in names and old is not ...:
                 earlier = {**then.get(entity, {}), name: old}
-                if old is ...:
-                    del earlier[name]
                 then[entity] = before[entity * _MOST_VISITS + visits] = earlier
         keys = sorted(before)
         self._first_earlier, self._keys = len(self.versions), np.array([*keys, -1], np.int64)

@@ -4,94 +4,139 @@ from __future__ import annotations
 
 import pickle
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from fractions import Fraction
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
+from flowmodel.analysis.census import Census, moments
+from flowmodel.analysis.duty import Duty, duty_columns
+from flowmodel.analysis.figures import NAN
 from flowmodel.analysis.service import ServiceTimes
-from flowmodel.analysis.spread import Spread
-from flowmodel.analysis.stays import Floats, Measure, Stays
+from flowmodel.analysis.stays import Floats, Measure, Stays, period_columns
 
-PERIOD_FIGURES = (
-    "entered",
-    "left",
-    "lost",
-    "throughput",
-    "mean_residence",
-    "mean_wait",
-    "mean_count",
-)
+Part = TypeVar("Part")
+
+#: So many stays and spans take no more room than what would be kept in their place.
+_FEW = 300
+#: Of more than 1,000 times, a sketch keeps these percentiles.
+_PERCENTS = np.union1d(np.linspace(0, 100, 501), [99.9, 99.95, 99.99])
+
+
+class KeptWindow(NamedTuple):
+    """A run's window, and the periods over which its details are summed."""
+
+    start: float
+    end: float
+    period: Fraction
+    #: From the start of the run, and so with the warm-up.
+    edges: Floats
+    seed: int
 
 
 class Detail:
     """Each part is worked out when first asked for, until ``condense`` lets the stays go."""
 
-    def __init__(self, stays: Stays, start: float, end: float, edges: Floats, seed: int) -> None:
-        self._stays, self._start, self._end, self._edges = stays, start, end, edges
-        self._seed = seed
-        self._spreads: dict[Measure, Spread] = {}
-        self._services: dict[Measure, bytes] = {}
+    def __init__(self, stays: Stays, duty: Duty | None, window: KeptWindow) -> None:
+        self._stays, self._duty, self._window = stays, duty, window
+        self._parts: dict[str, Any] = {}
+        #: Those that are stranded stay for good, however long other replications go on.
+        self._inside = int(np.isnan(stays.left).sum())
 
-    def spread(self, of: Measure) -> Spread:
-        """The residence or wait of those that left."""
-        if of not in self._spreads:
-            self._spreads[of] = Spread.of(getattr(self._stays.finished(self._start), of), self._end)
-        return self._spreads[of]
+    def condense(self) -> None:
+        """Unless the stays are few, work out every part, compress it, and forget them."""
+        if len(self._stays) + (len(self._duty.spans) if self._duty else 0) <= _FEW:
+            return
+        for of in ("residence", "wait"):
+            self._sketches(of)
+            self.service(of)
+        self._totals(), self._census(), self.occupancy()
+        # Most of it repeats, and where nobody waits all of it does.
+        self._parts = {k: zlib.compress(pickle.dumps(part), 1) for k, part in self._parts.items()}
+        del self._stays, self._duty
+
+    def _part(self, name: str, make: Callable[[], Part]) -> Part:
+        if name not in self._parts:
+            self._parts[name] = make()
+        part = self._parts[name]
+        return pickle.loads(zlib.decompress(part)) if isinstance(part, bytes) else part  # type: ignore[no-any-return]
+
+    def percentile(self, percent: float, of: Measure) -> float:
+        """As that of a run."""
+        return max((each.percentile(percent) for each in self._sketches(of)), default=NAN)
+
+    def _sketches(self, of: Measure) -> list[QuantileSketch]:
+        start, end = self._window[:2]
+        return self._part(
+            f"{of} sketches", lambda: [*map(QuantileSketch.of, self._stays.samples(start, end, of))]
+        )
 
     def service(self, of: Measure) -> ServiceTimes:
         """What the service level is worked out from."""
-        if of not in self._services:
-            times = ServiceTimes.of(self._stays, of, self._end).thinned(self._edges, self._seed)
-            # Most of it repeats, and where nobody waits all of it does.
-            self._services[of] = zlib.compress(pickle.dumps(times), 1)
-            return times
-        kept: ServiceTimes = pickle.loads(zlib.decompress(self._services[of]))
-        return kept
+        _, end, _, edges, seed = self._window
+        return self._part(of, lambda: ServiceTimes.of(self._stays, of, end).thinned(edges, seed))
 
-    @cached_property
-    def totals(self) -> PeriodTotals:
-        """The totals in each period."""
-        return PeriodTotals.of(self._stays, self._edges)
+    def occupancy(self) -> Floats:
+        """The time spent at each count."""
+        return self._part("occupancy", lambda: self._stays.time_at_each_count(*self._window[:2]))
 
-    def condense(self) -> None:
-        """Work out every part, and forget the stays."""
-        for of in ("residence", "wait"):
-            self.spread(of)
-            self.service(of)
-        _ = self.totals
-        del self._stays
+    def census(self, every: Fraction, size: int, within: float | None) -> dict[str, Floats]:
+        """The columns of a census of ``size`` moments, of which some may be after the run."""
+        found = {}
+        for name, column in self._census().columns(within).items():
+            own = column[:: int(every / self._window.period)][:size]
+            later = np.full(size - len(own), self._inside if name == "count" else NAN)
+            found[name] = np.append(own, later)
+        return found
+
+    def _census(self) -> Census:
+        start, end, period = self._window[:3]
+        return self._part(
+            "census", lambda: Census.of(self._stays, moments(period, start, end)).thinned()
+        )
+
+    def per_period(self, edges: Floats) -> dict[str, Floats]:
+        """The columns of ``by_period``, between edges that are among our own."""
+        own, size, lengths = self._window.edges, len(edges) - 1, np.diff(edges)
+        period = edges.searchsorted((own[:-1] + own[1:]) / 2, "right")
+        totals = {
+            name: np.bincount(period, row, size + 1)[1 : size + 1]
+            for name, row in self._totals().items()
+        }
+        totals["present"] = totals["present"] + self._inside * (edges[1:] - own[-1]).clip(0, lengths)
+        duty = duty_columns(totals["serving"], totals["on_duty"]) if "serving" in totals else {}
+        return period_columns(totals, lengths) | duty
+
+    def _totals(self) -> dict[str, NDArray[np.float32]]:
+        def make() -> dict[str, NDArray[np.float32]]:
+            totals = self._stays.totals(self._window.edges, self._window.end)
+            if self._duty:
+                totals["serving"], totals["on_duty"] = self._duty.totals(self._window.edges)
+            return {name: row.astype(np.float32) for name, row in totals.items()}
+
+        return self._part("totals", make)
 
 
 @dataclass(frozen=True, slots=True)
-class PeriodTotals:
-    """For each period: those that entered, left and were lost, and three sums of time."""
+class QuantileSketch:
+    """All of a few times in order or, of many, some percentiles."""
 
-    edges: Floats
-    #: Six rows in single precision, compressed, since most periods of a short run are empty.
-    packed: bytes
-    #: Those that are stranded stay for good, however long other replications go on.
-    inside: int
+    times: Floats
+    whole: bool
 
     @classmethod
-    def of(cls, stays: Stays, edges: Floats) -> PeriodTotals:
-        """Sum the stays between each edge and the next."""
-        each = stays.per_period(edges)
-        sums = [each["mean_residence"] * each["left"], each["mean_wait"] * each["left"]]
-        rows = [each["entered"], each["left"], each["lost"], *sums]
-        totals = np.array([*rows, each["mean_count"] * np.diff(edges)], np.float32)
-        totals[np.isnan(totals)] = 0
-        return cls(edges, zlib.compress(totals.tobytes(), 1), int(np.isnan(stays.left).sum()))
+    def of(cls, times: Floats) -> QuantileSketch:
+        """From at least one time."""
+        every = cls(np.sort(times), whole=True)
+        return every if len(times) <= 1000 else cls(every._at(_PERCENTS), whole=False)
 
-    def figures(self, edges: Floats) -> Floats:
-        """A row for each of ``PERIOD_FIGURES``, between edges that are among our own."""
-        size, lengths = len(edges) - 1, np.diff(edges)
-        period = edges.searchsorted((self.edges[:-1] + self.edges[1:]) / 2, "right")
-        totals = np.frombuffer(zlib.decompress(self.packed), np.float32).reshape(6, -1)
-        entered, left, lost, residence, wait, present = (
-            np.bincount(period, row, size + 1)[1 : size + 1] for row in totals
-        )
-        present = present + self.inside * np.clip(edges[1:] - self.edges[-1], 0, lengths)
-        with np.errstate(invalid="ignore", divide="ignore"):
-            means = [left / lengths, residence / left, wait / left, present / lengths]
-        return np.array([entered, left, lost, *means])
+    def percentile(self, percent: float) -> float:
+        """The time within which this percentage lie."""
+        return float(self._at(percent))
+
+    def _at(self, percents: Any) -> Any:
+        known = np.linspace(0, 100, len(self.times)) if self.whole else _PERCENTS
+        return np.interp(percents, known, self.times)

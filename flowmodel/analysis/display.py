@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from flowmodel.analysis.figures import DUE_FIGURES
 from flowmodel.analysis.interval import Interval, plus_minus
-from flowmodel.analysis.text import STOCK_FIGURES, number, stock_remark
+from flowmodel.analysis.text import PERCENTAGES, STOCK_FIGURES, UNFINISHED, figures_remark, number
 from flowmodel.engine.network import SYSTEM
 from flowmodel.errors import listed
 
@@ -23,11 +24,12 @@ _HEADINGS = {
     "utilization": "utilization\n(%)",
     "blocked": "blocked\n(%)",
     "down": "down\n(%)",
+    "mean_load": "mean\nload",
     "cost": "cost",
 }
 _SHARES = ("utilization", "blocked", "down")
 #: Columns that are shown only if some row has a value other than 0.
-_IF_ANY = ("lost", "consumed", "cost", *_SHARES)
+_IF_ANY = ("lost", "consumed", "mean_load", "cost", *_SHARES)
 _OF_EACH_PLACE = {
     "utilization": "utilization (%)",
     "mean_level": "mean level",
@@ -38,14 +40,15 @@ NO_INTERVALS = "One replication gives no intervals."
 
 
 def _shown(runs: Sample, component: str, figure: str) -> Interval:
-    found = Interval(
-        [getattr(run.figures(component), figure) for run in runs.summaries], runs.confidence
-    )
-    return (
-        Interval(100 * found.values, found.confidence)
-        if figure in (*_SHARES, "fill_rate")
-        else found
-    )
+    factor = 100 if figure in PERCENTAGES else 1
+    found = [factor * getattr(run.figures(component), figure) for run in runs.summaries]
+    return Interval(found, runs.confidence)
+
+
+def _figures_remark(runs: Sample, name: str, label: str, figures: Sequence[str]) -> str:
+    shown = {figure: _shown(runs, name, figure) for figure in figures}
+    cells = {f: plus_minus(i) + "%" * (f in PERCENTAGES and i.n > 0) for f, i in shown.items()}
+    return figures_remark(label, cells)
 
 
 def _table(corner: str, columns: Mapping[str, Mapping[str, str]]) -> list[list[str]]:
@@ -86,6 +89,10 @@ def _headlines(scenarios: Mapping[str, Sample]) -> Iterator[tuple[str, dict[str,
         found = {name: _shown(runs, SYSTEM, figure) for name, runs in scenarios.items()}
         if figure not in (*_IF_ANY, "inside") or any(each.mean > 0 for each in found.values()):
             yield _HEADINGS.get(figure, "unfinished"), found
+    for figure, heading in (("on_time", "on time\n(%)"), ("mean_tardiness", "mean\ntardiness")):
+        found = {name: _shown(runs, SYSTEM, figure) for name, runs in scenarios.items()}
+        if any(each.n for each in found.values()):
+            yield heading, found
     for measure in next(iter(scenarios.values())).plan.measures:
         # The space keeps a measure apart from a heading of ours with the same words.
         heading = f" {' '.join(measure.split())}"
@@ -105,13 +112,11 @@ def remarks(runs: Sample) -> list[str]:
     found = [f"Throughput {plus_minus(throughput)} per {per}."] if throughput.n else []
     found += [f"{name}: {runs.interval(name)!r}" for name in runs.plan.measures]
     for name, stock in runs.network.stocks.items():
-        shown = {figure: _shown(runs, name, figure) for figure in STOCK_FIGURES}
-        cells = [
-            plus_minus(each) + "%" * (f == "fill_rate" and each.n > 0) for f, each in shown.items()
-        ]
-        found.append(stock_remark(stock.label, cells))
+        found.append(_figures_remark(runs, name, stock.label, STOCK_FIGURES))
+    if _shown(runs, SYSTEM, "on_time").n:
+        found.append(_figures_remark(runs, SYSTEM, "Due dates", DUE_FIGURES))
     if (inside := runs.interval(SYSTEM, "inside")).mean:
-        found += [f"{plus_minus(inside)} unfinished at the end; residence and wait leave them out."]
+        found += [f"{plus_minus(inside)} {UNFINISHED}."]
     return [*found, *cautions(runs), *([NO_INTERVALS] if runs.n == 1 else [])]
 
 
@@ -139,9 +144,9 @@ def own_cautions(runs: Sample) -> Iterator[str]:
     reneged, balked = runs.interval(SYSTEM, "reneged"), runs.interval(SYSTEM, "balked")
     if reneged.mean or balked.mean:
         counts = {"gave up waiting": reneged, "balked": balked}
-        yield " and ".join(f"{plus_minus(n)} {did}" for did, n in counts.items() if n.mean) + "."
+        yield " and ".join(f"{plus_minus(n)} {did}" for did, n in counts.items() if n.mean) + ", unserved."
     if early := int((runs.end.values <= runs.warmup).sum()) if runs.warmup else 0:
         yield f"{early:,} of the runs ended within the warm-up, and measured nothing."
     if partly := [name for name in runs.names if 0 < runs.interval(name, "mean_wait").n < runs.n]:
-        yield f"In some runs nobody left {listed(partly)}; residence and wait are over the others."
+        yield f"In some runs nobody stayed in {listed(partly)}; times there are over the others."
     yield from runs.missed

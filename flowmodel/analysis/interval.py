@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike
 
 from flowmodel.analysis.figures import NAN
 from flowmodel.analysis.stays import Floats
-from flowmodel.analysis.text import for_console
 from flowmodel.errors import ModelError
 
 #: An interval's columns in a table.
@@ -31,6 +30,22 @@ def estimate(samples: Floats, confidence: float) -> dict[str, Any]:
         sd = np.where(n > 1, np.sqrt(squares / (n - 1)), NAN)
         half = stdtrit(np.maximum(n - 1, 1), (1 + confidence) / 2) * sd / np.sqrt(n)
     return dict(zip(COLUMNS, (mean, mean - half, mean + half, half, sd, n), strict=True))
+
+
+def pooled_values(amounts: Floats, bases: Floats) -> Floats:
+    """A value for each run along the first axis, whose mean is the ratio of the totals.
+
+    They spread as the jackknife's do, so their interval is that of the ratio, and they pair.
+    """
+    whole = bases.sum(axis=0)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        pooled = amounts.sum(axis=0) / whole
+        excess = np.where(np.isclose(amounts, pooled * bases, 1e-12, 0), 0, amounts - pooled * bases)
+        pull = (len(bases) - 1) * excess / (whole - bases)
+    # If all who count came in one run, that run's own value is all that is known.
+    alone = np.where(bases > 0, pooled, NAN)
+    found: Floats = np.where((bases > 0).sum(axis=0) > 1, pooled + pull - pull.mean(axis=0), alone)
+    return found
 
 
 class Interval:
@@ -83,7 +98,7 @@ class Interval:
             return f"{plus_minus(self)} (no interval, {count})"
         low, high = (_rounded(end, self) for end in (self.low, self.high))
         ends = f"{percent(self.confidence)}: {low} to {high}"
-        return for_console(f"{plus_minus(self)} ({ends}, {count})")
+        return f"{plus_minus(self)} ({ends}, {count})"
 
 
 def row(interval: Interval) -> dict[str, float]:

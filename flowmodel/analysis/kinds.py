@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from flowmodel import limits
 from flowmodel.analysis.attributes import Attributes, Change, names_in
-from flowmodel.analysis.stays import Stays
+from flowmodel.analysis.stays import places_by_number
 from flowmodel.errors import ModelError, listed
 from flowmodel.inputs import values
 
 #: The value of an attribute, in a split, for the entities that do not have it.
 NOT_SET = "(not set)"
+#: In a split, the number of a visit's server, unless entities have an attribute of this name.
+SERVER = "server"
 
 #: An attribute's name, or a list of names. With a list, each kind is a tuple of values.
 Names: TypeAlias = str | Sequence[str]
@@ -69,11 +72,7 @@ class Kinds:
         self._attributes = Attributes(latest, changes, names)
         kinds = list(map(self._kind, self._attributes.versions))
         self._kinds = in_order(by, (kind for kind in kinds if kind != self._not_set))
-        if len(self._kinds) > limits.KINDS:
-            raise ModelError(
-                f"by: {described(by)} has {len(self._kinds):,} different values, and the limit is "
-                f"{limits.KINDS:,}. Split by an attribute that sorts entities into a few kinds."
-            )
+        check_kind_count(by, self._kinds)
         codes = {kind: code for code, kind in enumerate(self._kinds)}
         self._codes = np.array([codes.get(kind, -1) for kind in kinds])
 
@@ -82,13 +81,26 @@ class Kinds:
             return _as_kind(attributes.get(self._names[0], NOT_SET))
         return tuple(_as_kind(attributes.get(name, NOT_SET)) for name in self._names)
 
-    def split(self, stays: Stays) -> dict[Any, Stays]:
-        """The stays of each kind, and of those with no value if there are any."""
-        codes = self._codes[self._attributes.of(stays.entity, stays.visit)]
-        split = {kind: stays.where(codes == code) for code, kind in enumerate(self._kinds)}
-        if (codes < 0).any():
-            split[self._not_set] = stays.where(codes < 0)
-        return split
+    def places(self, entity: NDArray[Any], visit: NDArray[Any] | None) -> dict[Any, NDArray[Any]]:
+        """Which of these visits are of each kind, and which have no value if any has none."""
+        codes = self._codes[self._attributes.of(entity, visit)]
+        unset, *parts = places_by_number(codes + 1, len(self._kinds) + 1)
+        split = dict(zip(self._kinds, parts, strict=True))
+        return split | {self._not_set: unset} if len(unset) else split
+
+
+def check_kind_count(by: Names, kinds: Collection[Any], where: str = "") -> None:
+    count = len(kinds) - (NOT_SET in kinds or (NOT_SET,) * len(by) in kinds)
+    if count > limits.KINDS:
+        raise ModelError(
+            f"by: {described(by)} has {count:,} different values{where}, and the limit is "
+            f"{limits.KINDS:,}. Split by an attribute that sorts entities into a few kinds."
+        )
+
+
+def no_servers(component: str, having: Collection[str]) -> ModelError:
+    fix = f"Name one of {listed(having)}." if having else "The model has none."
+    return ModelError(f'by="server" is for a Process with servers, and not "{component}". {fix}')
 
 
 def _as_kind(value: Any) -> Any:

@@ -21,13 +21,15 @@ Floats = NDArray[np.float64]
 
 #: Unless the user names a period, a run is cut into at most so many.
 MOST_KEPT = 500
+#: And a table has at most so many.
+SHOWN = 60
 _CLOCK_SECONDS = (1, 5, 15, 30, 60, 300, 900, 1800, 3600, 10_800, 21_600, 43_200, 86_400)
 _WEEK = 604_800
 
 
-def as_fraction(period: float) -> Fraction:
+def as_fraction(period: float, argument: str = "period") -> Fraction:
     """The period that the user meant, so that 0.3 is three times 0.1."""
-    exact = Fraction(values.positive("period", period))
+    exact = Fraction(values.positive(argument, period))
     simple = exact.limit_denominator(10**6)
     return simple if math.isclose(simple, exact, rel_tol=1e-12) else exact
 
@@ -66,11 +68,9 @@ def edges(
     origin = start if origin is None else origin
     check_count(end - origin, period)
     # Rounding must not add a sliver of a period at either end.
-    slack = _slack(end, float(period))
-    first, after = -math.ceil((start - origin - slack) / period), max(end - start, 0)
-    last = (
-        math.floor((after + slack) / period) + 1 if whole else math.ceil((after - slack) / period)
-    )
+    hair = slack(end, length := float(period))
+    first, after = -math.ceil((start - origin - hair) / length), max(end - start, 0)
+    last = math.floor((after + hair) / length) + 1 if whole else math.ceil((after - hair) / length)
     steps = np.arange(min(first, 0), max(last, 1) + 1, dtype=float)
     found: Floats = start + steps * period.numerator / period.denominator
     found[0] = origin
@@ -79,7 +79,7 @@ def edges(
     return found
 
 
-def _slack(times: Any, period: float) -> Any:
+def slack(times: Any, period: float) -> Any:
     """How far rounding may have moved these times, even after a million additions."""
     return np.minimum(1e-10 * np.abs(times) + 1e-12 * period, 1e-4 * period)
 
@@ -87,20 +87,34 @@ def _slack(times: Any, period: float) -> Any:
 def snapped(times: Floats, edges: Floats) -> Floats:
     """With each time that falls short of an edge only by rounding moved on to it."""
     following = edges[np.minimum(edges.searchsorted(times), len(edges) - 1)]
-    slack = _slack(following, np.diff(edges).max())
-    return np.where(np.abs(following - times) <= slack, following, times)
+    near = np.abs(following - times) <= slack(following, np.diff(edges).max())
+    return np.where(near, following, times)
 
 
 def period_of(times: Floats, edges: Floats) -> NDArray[np.intp]:
     """The period of each time, or -1. An edge begins a period, and the last includes its end."""
-    times = snapped(times, edges)
-    found = np.minimum(edges.searchsorted(times, "right"), len(edges) - 1) - 1
+    starts = edges[:-1] - slack(edges[:-1], np.diff(edges).max())
+    found = starts.searchsorted(times, "right") - 1
     return np.where(times <= edges[-1], found, -1)
 
 
 def totals(times: Floats, edges: Floats, weights: Floats | None = None) -> NDArray[Any]:
     """How many of the times fall in each period, or the sum of their weights."""
     return np.bincount(period_of(times, edges) + 1, weights, len(edges))[1:]
+
+
+def time_in(starts: Floats, ends: Floats, edges: Floats) -> Floats:
+    """The time that some stretches together spend in each period. An end of NaN is after all."""
+    starts, ends = np.maximum(starts, edges[0]), np.fmin(ends, edges[-1])
+    lasting, size = ends > starts, len(edges) - 1
+    starts, ends = starts[lasting], ends[lasting]
+    first, last = edges.searchsorted(starts, "right") - 1, edges.searchsorted(ends) - 1
+    heads = np.bincount(first, np.minimum(ends, edges[first + 1]) - starts, size)
+    longer = first < last
+    first, last, ends = first[longer], last[longer], ends[longer]
+    whole = (np.bincount(first + 1, minlength=size) - np.bincount(last, minlength=size)).cumsum()
+    found: Floats = heads + whole * np.diff(edges) + np.bincount(last, ends - edges[last], size)
+    return found
 
 
 def check_count(length: float, period: Fraction) -> None:

@@ -7,6 +7,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from flowmodel.analysis.interval import Interval, percent
 from flowmodel.analysis.plan import Plan
 from flowmodel.analysis.questions import Question
@@ -15,46 +17,73 @@ from flowmodel.engine.network import Network
 from flowmodel.inputs import values
 
 _EXAMPLE = '{("system", "mean_wait"): 0.5, ("nurse", "utilization"): "2%"}'
+#: The first interval that is tight enough tends to lack the rare long waits, and so to be too low.
+#: The runs go on to twice as many and this number more, which are not picked for being alike.
+_MORE_RUNS = 30
+#: They need not if the interval is this many times tighter than was asked.
+_AMPLE = 10
+#: A rare event must have come up in so many runs before their spread says much.
+_FEWEST_UNUSUAL = 5
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Goal:
     question: Question
     half_width: float
     #: Whether ``half_width`` is a share of the mean.
     relative: bool
     seen: array[float] = field(default_factory=lambda: array("d"))
+    #: After how many runs it was first met.
+    first_met: int | None = None
 
-    def shortfall(self, least: int, confidence: float) -> str | None:
-        found = Interval(self.seen, confidence)
-        if found.n < least:
-            return f"{self.question} has a value in only {found.n:,} of them"
-        if found.half_width <= self.half_width * (abs(found.mean) if self.relative else 1):
-            return None
-        asked = percent(self.half_width) if self.relative else f"{self.half_width:g}"
-        return f"{self.question} is {found!r}, not within ± {asked}"
+    def allowed(self, found: Interval) -> float:
+        return self.half_width * (abs(found.mean) if self.relative else 1)
 
 
 class Precision:
     """Sees replications in order. Each goal needs at least ``least`` values that are not NaN."""
 
     def __init__(self, asked: object, least: int, network: Network, plan: Plan) -> None:
-        self._least, self._confidence = least, plan.confidence
+        self._least, self._confidence, self._random = least, plan.confidence, False
         self._goals = [
             _checked_goal(key, width, network, plan)
             for key, width in values.mapping("precision", asked, _EXAMPLE).items()
         ]
 
     def reached_with(self, run: RunSummary) -> bool:
-        """Take in the next run, and say whether every goal is now met."""
+        """Take in the next run, and say whether there are now enough."""
+        self._random |= run.random
         for goal in self._goals:
             goal.seen.append(goal.question.answer(run))
-        return not self.shortfalls()
+        sure = [self._is_sure(goal) for goal in self._goals]
+        return all(sure)
 
     def shortfalls(self) -> list[str]:
         """In words, each goal that is not met."""
-        found = (goal.shortfall(self._least, self._confidence) for goal in self._goals)
+        found = (self._shortfall(g, Interval(g.seen, self._confidence)) for g in self._goals)
         return [shortfall for shortfall in found if shortfall]
+
+    def _is_sure(self, goal: _Goal) -> bool:
+        found = Interval(goal.seen, self._confidence)
+        if self._shortfall(goal, found):
+            return False
+        if _AMPLE * found.half_width <= goal.allowed(found):
+            return True
+        known = found.values[~np.isnan(found.values)]
+        unusual = found.n - np.unique(known, return_counts=True)[1].max()
+        if goal.first_met is None and unusual >= _FEWEST_UNUSUAL:
+            goal.first_met = found.n
+        return goal.first_met is not None and found.n >= 2 * goal.first_met + _MORE_RUNS
+
+    def _shortfall(self, goal: _Goal, found: Interval) -> str | None:
+        if found.n < self._least:
+            return f"{goal.question} has a value in only {found.n:,} of them"
+        if self._random and found.sd <= 1e-9 * abs(found.mean):
+            return f"{goal.question} was {found.mean:g} in all, and a rarer value may be unseen"
+        if found.half_width <= goal.allowed(found):
+            return None
+        asked = percent(goal.half_width) if goal.relative else f"{goal.half_width:g}"
+        return f"{goal.question} is {found!r}, not within ± {asked}"
 
 
 def _checked_goal(key: Any, width: Any, network: Network, plan: Plan) -> _Goal:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from flowmodel.analysis.figures import FIGURE_NAMES
+from flowmodel.analysis.figures import DUE_FIGURES, FIGURE_NAMES
 from flowmodel.analysis.plan import Plan
 from flowmodel.analysis.run_summary import RunSummary
 from flowmodel.engine.network import SYSTEM, Network
@@ -54,7 +54,10 @@ class Question:
         known = [*FIGURE_NAMES, *(measures if component == SYSTEM else ())]
         if figure not in known:
             raise UnknownName(figure, known)
-        return cls(component, figure, component == SYSTEM and figure in measures)
+        is_measure = component == SYSTEM and figure in measures
+        if figure in DUE_FIGURES and network.due and not is_measure:
+            check_recorded(plan)
+        return cls(component, figure, is_measure)
 
     def answer(self, run: RunSummary) -> float:
         """The figure in one run."""

@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from flowmodel.analysis.pieces import Families, is_rejoined
-from flowmodel.analysis.stays import Stays
+from flowmodel.analysis.service import last_stops
+from flowmodel.analysis.stays import WAIT_OVER, Stays, places_by_number
 from flowmodel.engine.network import Network
 from flowmodel.records.log import Rows
 from flowmodel.records.snapshot import Snapshot
 from flowmodel.records.totals import BALKED, CONSUMED, FLAG_BITS, LOST, RENEGED
 
-_FLAGS = LOST | RENEGED | BALKED | CONSUMED
+_GAVE_UP = RENEGED | BALKED
+_FLAGS = LOST | CONSUMED | _GAVE_UP
 
 
 def _joined(chunks: list[Rows], unended: Rows) -> Rows:
@@ -26,10 +29,7 @@ def _joined(chunks: list[Rows], unended: Rows) -> Rows:
 
 def _by_station(rows: Rows, stations: int) -> list[Any]:
     """For each station, the places of its rows."""
-    numbers = rows["code"] >> FLAG_BITS
-    # NumPy sorts small integers in linear time.
-    order = np.argsort(numbers.astype(np.min_scalar_type(stations)), kind="stable")
-    return np.split(order, np.bincount(numbers, minlength=stations).cumsum()[:-1])
+    return places_by_number(rows["code"] >> FLAG_BITS, stations)
 
 
 class RecordedStays:
@@ -57,6 +57,10 @@ class RecordedStays:
         exits = [] if self._network.has_pieces else exits  # They then record their visits.
         departures = self._stays[np.isin(self._stays["code"] >> FLAG_BITS, self._of(exits))]
         departures["entered"], departures["wait"] = departures["left"], 0
+        # One who gave up is lost to the system, but goes through an Exit like any other.
+        losing = self._of([name for name in exits if self._network[name].lost])
+        numbers = departures["code"] >> FLAG_BITS
+        departures["code"] = numbers << FLAG_BITS | np.isin(numbers, losing) * LOST
         return _joined([*snapshot.visits.chunks, departures], snapshot.open_visits)
 
     @cached_property
@@ -101,22 +105,27 @@ class RecordedStays:
 
     def system(self) -> Stays:
         """Each entity's whole stay."""
-        stays = _as_stays(self.system_rows)
-        # Giving up for another component ends no stay in the system, so ask the visits.
-        visits = self.visit_rows if any(self._network.sides.values()) else self.system_rows[:0]
-        for flag in (RENEGED, BALKED):
-            stays.flags[np.isin(stays.entity, visits["entity"][visits["code"] & flag > 0])] |= flag
-        return stays
+        stays = self._decided(self._as_stays(self.system_rows), self._network.components)
+        if (due := self._snapshot.due) is None:
+            return stays
+        attributes = self._snapshot.attributes
+        dues = [attributes.get(entity, {}).get(due, np.nan) for entity in stays.entity.tolist()]
+        return replace(stays, due=np.array(dues, dtype=float))
 
     def pool(self, name: str) -> Stays:
         """Each time that a member of this pool was held."""
         rows = self._stays[self._stays_at[self._numbers[name]]]
-        return _as_stays(rows, self._visits_ended.searchsorted(rows["left"]))
+        stays = self._as_stays(rows, self._visits_ended.searchsorted(rows["left"]))
+        return replace(stays, flags=stays.flags | WAIT_OVER)
+
+    def visits_to(self, name: str) -> Rows:
+        """The rows of the visits to this component."""
+        return self.visit_rows.take(self._visits_at[self._numbers[name]])
 
     def component(self, name: str) -> Stays:
         """Each visit to this component."""
-        visits = self._visits_at[self._numbers[name]]
-        return _as_stays(self.visit_rows[visits], visits)
+        stays = self._as_stays(self.visits_to(name), self._visits_at[self._numbers[name]])
+        return self._decided(stays, [name])
 
     def group(self, names: Collection[str]) -> Stays:
         """Visits that an entity makes one after another inside the group are one stay."""
@@ -131,21 +140,46 @@ class RecordedStays:
             whole = ~np.isin(self._families.made_at[rows["entity"]], rejoined)
             rows, ranks, visits = rows[whole], ranks[whole], visits[whole]
         if not len(rows):
-            return _as_stays(rows)
+            return self._as_stays(rows)
         ends = (np.diff(ranks) > 1) | (rows["entity"][1:] != rows["entity"][:-1])
         first, last = np.flatnonzero(np.append(True, ends)), np.append(ends, True)
         # A parent is consumed by a Split, and yet goes on from its Join.
         flags = rows["code"] & np.where(last, _FLAGS, _FLAGS - CONSUMED).astype(rows["code"].dtype)
-        return Stays(
+        # As in the system, giving up is made good by being served afterwards.
+        nodes = network.components
+        serving = self._of([name for name in names if nodes[name].shifts or nodes[name].pools])
+        served = np.isin(rows["code"] >> FLAG_BITS, serving).cumsum()
+        flags[served < served[last].repeat(np.diff(first, append=len(rows)))] &= _FLAGS - _GAVE_UP
+        stays = Stays(
             entity=rows["entity"][first],
             entered=rows["entered"][first],
             left=rows["left"][last],
             wait=np.add.reduceat(rows["wait"], first),
             flags=np.bitwise_or.reduceat(flags, first),
             visit=visits[last],
+            origin=self._snapshot.origin,
         )
+        return self._decided(stays, names)
 
+    def _as_stays(self, rows: Rows, visits: Any = None) -> Stays:
+        # NumPy is several times quicker on columns of their own than on those of packed rows.
+        entity, entered, left, wait, server = (
+            rows[field].copy() for field in ("entity", "entered", "left", "wait", "server")
+        )
+        flags, origin = rows["code"] & _FLAGS, self._snapshot.origin
+        return Stays(entity, entered, left, wait, flags, visits, server, origin=origin)
 
-def _as_stays(rows: Rows, visits: Any = None) -> Stays:
-    times = rows["entered"], rows["left"], rows["wait"]
-    return Stays(rows["entity"], *times, rows["code"] & _FLAGS, visits)
+    def _decided(self, stays: Stays, inside: Collection[str]) -> Stays:
+        """With a mark on the unfinished who can wait no more in these components."""
+        if len(unfinished := np.flatnonzero(np.isnan(stays.left))):
+            stops, at = set(self._of(last_stops(self._network, inside))), self._under_way
+            over = [at.get(entity) in stops for entity in stays.entity[unfinished].tolist()]
+            stays.flags[unfinished[over]] |= WAIT_OVER
+        return stays
+
+    @cached_property
+    def _under_way(self) -> dict[int, int]:
+        """The station of each entity that is being served or carried at the end."""
+        rows, waiting = self._snapshot.open_visits, self._snapshot.open_waits["entity"]
+        rows = rows[np.isnan(rows["ready"]) & ~np.isin(rows["entity"], waiting)]
+        return dict(zip(rows["entity"].tolist(), (rows["code"] >> FLAG_BITS).tolist(), strict=True))

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from fractions import Fraction
 from typing import TYPE_CHECKING, NamedTuple
 
 from flowmodel.analysis import text
 from flowmodel.analysis.kinds import Names
+from flowmodel.analysis.periods import as_fraction
+from flowmodel.inputs import values
 from flowmodel.timescale import Timescale
 
 if TYPE_CHECKING:
@@ -34,6 +37,18 @@ class Results(ABC):
     def time_unit(self) -> str | None:
         """The name of the unit of time, if it has one."""
         return self.timescale.unit
+
+    def length(self, argument: str, given: object) -> float:
+        """A length of time that the user gave, which may be a timedelta."""
+        return values.not_negative(argument, self.timescale.duration(argument, given))
+
+    def age(self, within: object) -> float | None:
+        """The ``within`` of a census, which may be left out."""
+        return None if within is None else self.length("within", within)
+
+    def period_of(self, given: object, argument: str = "period") -> Fraction:
+        """As ``length``, for one that cuts time into periods."""
+        return as_fraction(self.timescale.duration(argument, given), argument)
 
     @property
     @abstractmethod

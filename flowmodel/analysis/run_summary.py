@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
@@ -12,13 +13,12 @@ from typing import Any
 import numpy as np
 
 from flowmodel.analysis import periods
-from flowmodel.analysis.attributes import AsOf
-from flowmodel.analysis.detail import Detail
+from flowmodel.analysis.detail import Detail, KeptWindow
 from flowmodel.analysis.figures import Figures
-from flowmodel.analysis.kinds import Names
+from flowmodel.analysis.kinds import SERVER, Names, check_kind_count
 from flowmodel.analysis.plan import Plan
 from flowmodel.analysis.simulated import SimulatedFlow
-from flowmodel.analysis.stays import Floats, Stays
+from flowmodel.analysis.stays import Stays
 from flowmodel.engine.network import Network
 from flowmodel.errors import ModelError
 from flowmodel.inputs import values
@@ -37,45 +37,46 @@ _MOST_COMBINED = 64
 class RunSummary:
     """The figures and details of the system, and of each component, pool and group.
 
-    Each is worked out when first asked for, until ``condense`` lets the records go.
+    Each is asked of the run when first wanted, and remembered. ``condense`` asks for them all if
+    the run is too large to keep.
     """
 
     def __init__(self, run: SimulatedFlow, plan: Plan) -> None:
-        self.origin, self.start, self.end = run.snapshot.origin, run.start, run.end
-        self.names, self.deadlock = run.names, run.snapshot.deadlock
-        self.places_to_stay, self.travel = run.places_to_stay, run.snapshot.travel
+        snapshot, self._run = run.snapshot, run
+        self.origin, self.start, self.end = snapshot.origin, run.start, run.end
+        self.names, self.places_to_stay = run.names, run.places_to_stay
+        self.deadlock, self.travel = snapshot.deadlock, snapshot.travel
+        self.random = getattr(snapshot, "random", True)
+        self.servers, self.attributes_read = snapshot.servers, snapshot.attributes_read
         self.measures = {name: _measure(name, each, run) for name, each in plan.measures.items()}
-        #: The values of each attribute that the run is split by.
-        self.kinds: dict[Names, list[Any]] = {}
+        #: For each attribute that the run is split by, its values in each place.
+        self.kinds: dict[Names, dict[str, list[Any]]] = {}
         self._seed, self._warmup = run.seed, run.warmup
         self._records: Snapshot | None = None
-        self._run: SimulatedFlow | None = run
         self._plan_period, self._unit, self._whole = plan.period, run.time_unit, plan.until is None
         self._figures: dict[Key, Figures] = {}
         self._details: dict[Key, Detail] = {}
         for by in plan.by:
-            self._split(run, by, plan.as_of)
-        single = tuple(by for by in plan.by if isinstance(by, str))
-        combined = math.prod(len(self.kinds[by]) for by in single)
-        if len(single) > 1 and single not in self.kinds and combined <= _MOST_COMBINED:
-            self._split(run, single, plan.as_of)
+            self._split(by, plan)
+        single = tuple(by for by in plan.by if isinstance(by, str) and by != SERVER)
+        if len(single) > 1 and single not in self.kinds:
+            counts = (max(map(len, self.kinds[by].values())) for by in single)
+            if math.prod(counts) <= _MOST_COMBINED:
+                self._split(single, plan)
 
     def condense(self) -> None:
-        """Keep no more than a bounded size. A short run's records are that, and cost no work."""
-        run, self._run = self._run, None
-        assert run is not None
-        snapshot = run.snapshot
-        rows = sum(map(len, (*snapshot.visits.chunks, snapshot.waits, snapshot.open_visits)))
+        """Keep no more than a bounded size, and nothing of the user's, until ``attach``."""
+        snapshot = self._run.snapshot
+        tables = *snapshot.visits.chunks, *snapshot.spans.values(), snapshot.waits
+        rows = sum(map(len, tables)) + len(snapshot.open_visits)
         if rows + _ROWS_PER_NAME * len(self.names) <= _MOST_ROWS_KEPT:
-            self._records = replace(snapshot, attributes={}, attribute_changes=[], state={})
-            return
-        self._time_waited, self._gave_up, self._lots = snapshot.time_waited, run.gave_up, run.lots
-        for name in self.names:
-            self._figures[name, None, None] = run[name]
-        for name in self.places_to_stay if snapshot.recorded else ():
-            self._details[name, None, None] = self._detail_of(run.stays(name))
-        for detail in self._details.values():
-            detail.condense()
+            self._records = _without_users_data(snapshot)
+        else:
+            _ = self.time_waited, self.lots, *map(self.figures, self.names)
+            _ = [self.detail(name) for name in self.places_to_stay if snapshot.recorded]
+            for detail in self._details.values():
+                detail.condense()
+        del self._run
 
     def attach(self, network: Network) -> None:
         """Give a condensed summary its model, which need not come back from a worker each time."""
@@ -88,56 +89,79 @@ class RunSummary:
         length = self.end - self.origin
         return self._plan_period or periods.round_period(length, periods.MOST_KEPT, self._unit)
 
-    def figures(self, name: str, by: Names | None = None, kind: Any = None) -> Figures:
-        """Of all entities, or of one kind. A kind that never came has counts of 0."""
-        if by is None and self._run is not None:
-            return self._run[name]
-        found = self._figures.get((name, by, kind))
-        return found or Stays.none().figures(name, self.figures(name).kind, self.start, self.end)
-
-    @property
+    @cached_property
     def time_waited(self) -> dict[tuple[str, str], float]:
         """All the waiting after the warm-up, by component and cause."""
-        return self._time_waited if self._run is None else self._run.snapshot.time_waited
+        return self._run.snapshot.time_waited
 
-    @property
-    def gave_up(self) -> int:
-        """As in ``SimulatedFlow``."""
-        return self._gave_up if self._run is None else self._run.gave_up
-
-    @property
+    @cached_property
     def lots(self) -> dict[str, float]:
         """As in ``SimulatedFlow``."""
-        return self._lots if self._run is None else self._run.lots
+        return self._run.lots
+
+    gave_up = 0
+
+    def figures(self, name: str, by: Names | None = None, kind: Any = None) -> Figures:
+        """Of all entities, or of one kind. A kind that never came has counts of 0."""
+        key = name, by, kind
+        if key not in self._figures:
+            self._figures[key] = (
+                self._run[name]
+                if by is None
+                else Stays.none().figures(name, self.figures(name).kind, self.start, self.end)
+            )
+        return self._figures[key]
 
     def detail(self, name: str, by: Names | None = None, kind: Any = None) -> Detail:
         """As ``figures``, for what needs each stay."""
-        if (name, by, kind) not in self._details:
-            stays = self._run.stays(name) if by is None and self._run is not None else Stays.none()
-            self._details[name, by, kind] = self._detail_of(stays)
-        return self._details[name, by, kind]
+        key = name, by, kind
+        if key not in self._details:
+            self._details[key] = (
+                Detail(self._run.stays(name), self._run.duty(name), self._window)
+                if by is None
+                else Detail(Stays.none(), None, self._window)
+            )
+        return self._details[key]
 
     @cached_property
-    def _edges(self) -> Floats:
-        return periods.edges(
-            self.period, self.start, self.end, whole=self._whole, origin=self.origin
-        )
+    def _window(self) -> KeptWindow:
+        start, end, period = self.start, self.end, self.period
+        edges = periods.edges(period, start, end, whole=self._whole, origin=self.origin)
+        return KeptWindow(start, end, period, edges, self._seed)
 
-    def _detail_of(self, stays: Stays) -> Detail:
-        return Detail(stays, self.start, self.end, self._edges, self._seed)
-
-    def _split(self, run: SimulatedFlow, by: Names, as_of: AsOf) -> None:
+    def _split(self, by: Names, plan: Plan) -> None:
+        run, self.kinds[by] = self._run, {}
         # By chance, a run may have nobody from the source that gives an attribute.
         nodes = run.network.components.values()
         optional = [name for node in nodes for name in getattr(node, "attributes", None) or ()]
-        for name in self.places_to_stay:
-            split = run.split(name, by, as_of, optional)
-            self.kinds.setdefault(by, list(split))
-            for kind, stays in split.items():
-                self._figures[name, by, kind] = stays.figures(
-                    name, run[name].kind, run.start, run.end
-                )
-                self._details[name, by, kind] = self._detail_of(stays)
+        for name in run.places_split_by(by):
+            split = run.split(name, by, plan.as_of, optional)
+            self.kinds[by][name] = list(split)
+            for kind, figures in run.figures_of(name, by, split).items():
+                self._figures[name, by, kind] = figures
+                self._details[name, by, kind] = Detail(split[kind], None, self._window)
+
+
+class KindsSeen:
+    """Holds the replications of a study, taken together, to the limit on kinds."""
+
+    def __init__(self) -> None:
+        self._seen: dict[Names, set[Any]] = defaultdict(set)
+
+    def add(self, run: RunSummary) -> None:
+        """Refuse the run with which the limit is passed."""
+        for by, places in run.kinds.items():
+            self._seen[by].update(*places.values())
+            check_kind_count(by, self._seen[by], " in the replications so far")
+
+
+def _without_users_data(snapshot: Snapshot) -> Snapshot:
+    """Attributes and state may be of any size. Of them, only due times are needed later."""
+    if not (snapshot.attributes or snapshot.state):
+        return snapshot
+    due, everyone = snapshot.due, snapshot.attributes.items()
+    dues = {id_: {due: has[due]} for id_, has in everyone if due in has} if due else {}
+    return replace(snapshot, attributes=dues, attribute_changes=[], state={})
 
 
 def _measure(name: str, function: Callable[[Any], Any], result: SimulatedFlow) -> float:

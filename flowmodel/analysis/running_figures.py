@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from flowmodel.analysis.figures import NAN, Figures, ratio
+from flowmodel.analysis.figures import NAN, Figures, ratio, unflattered
 from flowmodel.engine.network import SYSTEM, Network
 from flowmodel.engine.node import kind_name
 from flowmodel.records.log import Rows
@@ -41,13 +41,18 @@ class _Sums:
         rows, residence, _, wait, early, early_residence, early_wait = (
             sums.sum(1) @ _PICKS
         ).tolist()
-        ended, self.left, _, self.lost, self.consumed, self.reneged, self.balked = map(int, rows)
-        self.residence, self.wait = residence[1], wait[1]
+        ended, self.left, followers, self.lost, self.consumed, *gave_up = map(int, rows)
+        self.reneged, self.balked = gave_up
         self.longest = float((sums[2] * _LEFT).max()) if self.left else NAN
         self.present, self.inside, self.early = residence[0] - early_residence[0], 0, int(early[0])
         self.leaders_present = self.present - (residence[2] - early_residence[2])
         self.leaders_waiting = wait[0] - early_wait[0] - (wait[2] - early_wait[2])
+        ages, waits = [], []
         for code, entered, now, waited in unended:
+            followers += code & FOLLOWER > 0
+            if now > totals.since:
+                ages.append(now - entered)
+                waits.append(waited)
             # Before the warm-up is over, all that are inside will count as there at its end.
             self.inside, self.early = self.inside + 1, self.early + (entered < totals.since)
             present = max(now - max(entered, totals.since), 0)
@@ -56,6 +61,11 @@ class _Sums:
                 self.leaders_present += present
                 self.leaders_waiting += min(waited, present)
         self.entered = ended + self.inside - self.early
+        self.lot = ratio(ended + self.inside, ended + self.inside - followers)
+        self.residence = unflattered(residence[1], self.left, sum(ages), len(ages))
+        self.wait = unflattered(wait[1], self.left, sum(waits), len(waits))
+        if ages:
+            self.longest = max(*ages, self.longest if self.left else 0)
 
 
 def _by_station(rows: Rows) -> dict[int, list[Any]]:
@@ -65,6 +75,13 @@ def _by_station(rows: Rows) -> dict[int, list[Any]]:
     ):
         found[row[0] >> FLAG_BITS].append(row)
     return found
+
+
+def shares_of_duty(times: Sequence[float]) -> dict[str, Any]:
+    """From the time in each of ``STATES``: its share, and the time ``on_duty``."""
+    on_duty = float(sum(times))
+    shares = [t / on_duty for t in times] if on_duty else [state == "idle" for state in STATES]
+    return dict(zip(STATES, map(float, shares), strict=True), on_duty=on_duty)
 
 
 class RunningFigures:
@@ -90,9 +107,13 @@ class RunningFigures:
             return self._stock(name)
         if item.role == "exit":
             ended = self._visits(name) if self._network.has_pieces else self._stays(name)
-            return self._exit(name, kind_name(item), ended)
+            return self._exit(name, kind_name(item), ended.left + ended.lost, item.lost)
         visits = self._visits(name)
-        return self._figures(name, kind_name(item), visits, self._shares(name, visits))
+        more = self._shares(name, visits)
+        if getattr(item, "batch", None) is not None:
+            own = self._snapshot.servers.get(name)
+            more["mean_load"] = ratio(own.items, own.loads) if own else visits.lot
+        return self._figures(name, kind_name(item), visits, more)
 
     def _visits(self, name: str) -> _Sums:
         at = self._numbers[name]
@@ -106,21 +127,17 @@ class RunningFigures:
         snapshot, count = self._snapshot, len(self._network.components)
         unended = (row for at, rows in self._open_stays.items() if at < count for row in rows)
         stays = _Sums(snapshot.stays.totals, slice(count), unended)
-        # Giving up for another component ends no stay in the system, so ask the visits.
-        if any(self._network.sides.values()):
-            visits = _Sums(snapshot.visits.totals, slice(count), ())
-            stays.reneged, stays.balked = visits.reneged, visits.balked
         items = self._network.components | self._network.pools
         priced = [name for name, item in items.items() if item.cost_rate is not None]
         costs = {"cost": sum(self.figures(name).cost for name in priced)} if priced else {}
         return self._figures(SYSTEM, "System", stays, costs)
 
-    def _exit(self, name: str, kind: str, stays: _Sums) -> Figures:
-        """An Exit's visits take no time, so the stays that ended there tell all."""
-        left, lost = stays.left, stays.lost
-        time, rate, count = 0.0 if left else NAN, ratio(left, self._window), ratio(0, self._window)
+    def _exit(self, name: str, kind: str, count: int, loses: bool) -> Figures:
+        """An Exit's visits take no time, so their number tells all."""
+        left, lost = (0, count) if loses else (count, 0)
+        time, rate, mean = 0.0 if left else NAN, ratio(left, self._window), ratio(0, self._window)
         return Figures(
-            name, kind, 0, left + lost, left, lost, 0, 0, 0, rate, time, time, time, count, 0
+            name, kind, 0, left + lost, left, lost, 0, 0, 0, rate, time, time, time, mean, 0
         )
 
     def _stock(self, name: str) -> Figures:
@@ -147,9 +164,9 @@ class RunningFigures:
             reneged=sums.reneged,
             balked=sums.balked,
             throughput=ratio(sums.left, self._window),
-            mean_residence=ratio(sums.residence, sums.left),
+            mean_residence=sums.residence,
             max_residence=sums.longest,
-            mean_wait=ratio(sums.wait, sums.left),
+            mean_wait=sums.wait,
             mean_count=ratio(sums.present, self._window),
             max_count=self._snapshot.peaks[name],
             distance=sum(travel.distances.get(name, [NAN])) if travel else NAN,
@@ -170,15 +187,15 @@ class RunningFigures:
             walked += self._snapshot.travel.kept.get(name, 0) if self._snapshot.travel else 0
             idle = item.most_servers * self._window - visits.leaders_present - walked
             spent = worked, visits.leaders_waiting, walked, 0, 0, idle
-            servers = ServerTimes([[max(time, 0.0) for time in spent]])
-        times = servers.times
-        on_duty = float(sum(times))
-        shares = [t / on_duty for t in times] if on_duty else [state == "idle" for state in STATES]
-        return dict(zip(STATES, map(float, shares), strict=True)) | {
-            "on_duty": on_duty,
+            servers = ServerTimes([[max(time, 0.0) for time in spent]], productive=max(worked, 0))
+        found = shares_of_duty(servers.times)
+        paid = found["on_duty"] + servers.breaks
+        return found | {
             "overtime": servers.overtime,
             "failures": servers.failures,
-            "cost": NAN if item.cost_rate is None else item.cost_rate * on_duty,
+            "breaks": servers.breaks,
+            "oee": NAN if visits is None else ratio(servers.productive, found["on_duty"]),
+            "cost": NAN if item.cost_rate is None else item.cost_rate * paid,
         }
 
     @cached_property

@@ -11,22 +11,23 @@ from typing import TYPE_CHECKING, Any, overload
 import numpy as np
 
 from flowmodel.analysis import display, periods
-from flowmodel.analysis.detail import PERIOD_FIGURES, Detail
+from flowmodel.analysis.census import moments
+from flowmodel.analysis.detail import Detail
+from flowmodel.analysis.duty import downtimes
 from flowmodel.analysis.experiment import Experiment
 from flowmodel.analysis.figures import FIGURE_NAMES, NAN, Figures, mean, ratio
 from flowmodel.analysis.flow import check_percent
-from flowmodel.analysis.interval import COLUMNS, Interval, estimate, row
-from flowmodel.analysis.kinds import NOT_SET, Names, attribute_names, in_order, parts_of
+from flowmodel.analysis.interval import COLUMNS, Interval, estimate, pooled_values, row
+from flowmodel.analysis.kinds import NOT_SET, Names, attribute_names, in_order, no_servers, parts_of
 from flowmodel.analysis.plan import Plan
 from flowmodel.analysis.questions import Question, check_place, check_recorded
 from flowmodel.analysis.results import Printout
 from flowmodel.analysis.run_summary import RunSummary
 from flowmodel.analysis.service import Tally, check_seen_by_all, hour_in
 from flowmodel.analysis.simulated import SimulatedFlow
-from flowmodel.analysis.spread import Spread
-from flowmodel.analysis.stays import Floats, Measure, check_holds_entities
-from flowmodel.analysis.tables import stacked_by_kind, table_index
-from flowmodel.analysis.warmup import mser5
+from flowmodel.analysis.stays import Floats, Measure, check_holds_entities, most_inside
+from flowmodel.analysis.tables import occupancy_series, period_times, stacked_by_kind, table_index
+from flowmodel.analysis.warmup import BATCH, FEWEST_BATCHES, has_settled, mser5
 from flowmodel.engine.network import SYSTEM, Network
 from flowmodel.errors import ModelError, brief
 from flowmodel.inputs import values
@@ -37,7 +38,6 @@ if TYPE_CHECKING:
 #: An interval for each value of an attribute.
 Split = dict[Any, Interval]
 
-_MOST_PERIODS_SHOWN = 60
 _WARMUP_FIGURES = ("mean_count", "mean_residence", "mean_wait", "throughput")
 
 
@@ -68,6 +68,11 @@ class Sample(Experiment):
         return {
             name: _averaged([run.figures(name) for run in self.summaries]) for name in self.names
         }
+
+    @cached_property
+    def attributes_read(self) -> frozenset[str]:
+        """The names of the attributes that the model read in any run."""
+        return frozenset(name for run in self.summaries for name in run.attributes_read)
 
     def __len__(self) -> int:
         return self.n
@@ -108,7 +113,8 @@ class Sample(Experiment):
     ) -> Any:
         """The interval of the time within which ``percent`` of those that left in a run stayed.
 
-        With ``by``, the answer is a dict of intervals by kind.
+        The unfinished count too, with their time so far, in a run where that raises it. With
+        ``by``, the answer is a dict of intervals by kind.
 
         Args:
             percent: From 0 to 100.
@@ -117,7 +123,9 @@ class Sample(Experiment):
             by: An attribute to split by, or a list of them, as given to ``replicate``.
         """
         check_percent(percent)
-        return self._intervals(self.spreads(component, of, by), by, lambda s: s.percentile(percent))
+        values.one_of("of", of, "residence", "wait")
+        found = self.details(component, by)
+        return self._intervals(found, by, lambda detail: detail.percentile(percent, of))
 
     def share_within(
         self,
@@ -127,7 +135,7 @@ class Sample(Experiment):
         of: Measure = "residence",
         by: Names | None = None,
     ) -> Any:
-        """The interval of the share of those that left in a run who took at most ``target``.
+        """The interval of the share who took at most ``target``, as ``service_level`` counts.
 
         With ``by``, the answer is a dict of intervals by kind.
 
@@ -137,9 +145,7 @@ class Sample(Experiment):
             of: Which time: the whole "residence", or the "wait".
             by: An attribute to split by, or a list of them, as given to ``replicate``.
         """
-        target = values.not_negative("target", target)
-        found = self.spreads(component, of, by)
-        return self._intervals(found, by, lambda spread: spread.share_within(target))
+        return self._level(self.length("target", target), component, of, by)
 
     def service_level(
         self,
@@ -150,10 +156,10 @@ class Sample(Experiment):
         period: float | None = None,
         by: Names | None = None,
     ) -> Any:
-        """Of those who came in a run, after the warm-up, the share served within a time.
+        """Of all who came in any run, after the warm-up, the share served within a time.
 
-        Those who gave up, balked, were lost or are already overdue are misses. Those who are still
-        there and may yet make it are left out.
+        A busy run weighs more than a quiet one, as it does for those who come. Each entity counts
+        as in ``Result.service_level``.
 
         Args:
             within: The longest time that counts as in time.
@@ -164,22 +170,87 @@ class Sample(Experiment):
             by: An attribute to split by, or a list of them, as given to ``replicate``.
 
         Returns:
-            An ``Interval``, or with ``by`` a dict of them by kind. With ``period``, a table of
-            ``start``, ``end``, the columns of an interval, ``came`` (the mean number) and
-            ``pooled`` (the share of the arrivals of all runs together).
+            An ``Interval``, or with ``by`` a dict of them by kind. Its ``values`` are each run's
+            pull on the level, and not that run's own level. With ``period``, a table of ``start``,
+            ``end``, the columns of an interval, ``came`` (the mean number) and ``pooled`` (the
+            level, as ``mean`` is). A period in which over a quarter are undecided has none.
         """
+        within = self._checked_service(within, component, of)
         if period is None:
-            check_recorded(self.plan)
-            found = self.tallies(
-                within, component, of, by, self.edges(self.longest.period)[[0, -1]]
-            )
-            return self._intervals(found, by, lambda tally: tally.level[0])
+            return self._level(within, component, of, by)
         edges, parts = self.edges(self.period(period)), []
         for kind, tallies in self.tallies(within, component, of, by, edges).items():
-            levels, total = np.array([tally.level for tally in tallies]), reduce(add, tallies)
-            overall = {"came": total.came / self.n, "pooled": total.level}
-            parts.append((kind, estimate(levels, self.confidence) | overall))
-        return stacked_by_kind(parts, by, edges, self.timescale)
+            found = estimate(pooled_levels(tallies), self.confidence)
+            overall = {"came": reduce(add, tallies).came / self.n, "pooled": found["mean"]}
+            parts.append((kind, found | overall))
+        return stacked_by_kind(parts, by, period_times(edges), self.timescale)
+
+    def _level(self, within: float, component: str, of: Measure, by: Names | None) -> Any:
+        found = self.shares_within(np.array([within]), component, of, by)
+        return self._intervals(found, by, lambda shares: shares[0])
+
+    def shares_within(
+        self, times: Floats, component: str, of: Measure, by: Names | None
+    ) -> dict[Any, Floats]:
+        """For each kind, the pooled values of the level: a row a run, and a column a time."""
+        values.one_of("of", of, "residence", "wait")
+        start = self.longest.start
+        return {
+            kind: pooled_shares([detail.service(of).by_time(times, start) for detail in details])
+            for kind, details in self.details(component, by).items()
+        }
+
+    def census(
+        self,
+        component: str = SYSTEM,
+        *,
+        every: float | None = None,
+        within: float | None = None,
+        by: Names | None = None,
+    ) -> pd.DataFrame:
+        """A row for each figure of ``Result.census`` at each moment, with its interval.
+
+        Args:
+            component: "system", or the name of a component, pool or group.
+            every: The time between moments, a multiple of the period that the runs were summed
+                over; by default a round one.
+            within: An age, to get the share of those present who have been there no longer.
+            by: An attribute to split by, or a list of them, as given to ``replicate``.
+        """
+        length = self.period(every, "every")
+        times = moments(length, self.longest.start, self.longest.end)
+        found = self.censuses(component, by, length, len(times), within)
+        return self._stacked(found, by, {"time": times})
+
+    def censuses(
+        self, component: str, by: Names | None, every: Fraction, size: int, within: float | None
+    ) -> dict[Any, dict[str, Floats]]:
+        """For each kind and figure, a row for each replication and a column for each moment."""
+        age = self.age(within)
+        return self._columns(component, by, lambda detail: detail.census(every, size, age))
+
+    def occupancy(self, name: str = SYSTEM) -> pd.Series[float]:
+        """The share of all the runs' time after the warm-up at each count, from 0 up to full.
+
+        Args:
+            name: "system", or the name of a component, pool or group. In a pool, the count is of
+                the members that are held.
+        """
+        times = [detail.occupancy() for detail in self.details(name, None)[None]]
+        return occupancy_series(times, most_inside(name, self.network), name)
+
+    def downtime(self) -> pd.DataFrame:
+        """``Result.downtime`` with intervals: a row for each mode's ``count`` and ``time``."""
+        import pandas as pd
+
+        runs = [downtimes(run.servers) for run in self.summaries]
+        rows = {
+            (*key, figure): row(Interval([run.get(key, (0, 0))[i] for run in runs], self.confidence))
+            for key in dict.fromkeys(key for run in runs for key in run)
+            for i, figure in enumerate(("count", "time"))
+        }
+        index = table_index(list(rows), ["component", "mode", "figure"])
+        return pd.DataFrame(list(rows.values()), index, list(COLUMNS))
 
     def summary(self, by: Names | None = None) -> pd.DataFrame:
         """A row for each component and figure. One that is NaN in every run has no row.
@@ -258,25 +329,42 @@ class Sample(Experiment):
             by: An attribute to split by, or a list of them, as given to ``replicate``.
         """
         edges = self.edges(self.period(period))
+        return self._stacked(self.over_time(component, by, edges), by, period_times(edges))
+
+    def _stacked(
+        self, found: Mapping[Any, Mapping[str, Floats]], by: Names | None, times: dict[str, Floats]
+    ) -> pd.DataFrame:
         parts = [
             (kind, {"figure": figure, **estimate(samples, self.confidence)})
-            for kind, figures in self.over_time(component, by, edges).items()
+            for kind, figures in found.items()
             for figure, samples in figures.items()
         ]
-        return stacked_by_kind(parts, by, edges, self.timescale)
+        return stacked_by_kind(parts, by, times, self.timescale)
 
     def suggest_warmup(self, component: str = SYSTEM, figure: str = "mean_count") -> float | None:
         """The warm-up that MSER-5 suggests, or None if the figure has not settled in time.
+
+        It has not if it, or the count, still drifts after the cut, as when work comes faster than
+        it is done or the runs are too short to forget how they began.
 
         Args:
             component: "system", or the name of a component, pool or group.
             figure: "mean_count", "mean_residence", "mean_wait" or "throughput".
         """
         edges, samples = self.from_zero(component, figure)
+        if len(edges) <= BATCH * FEWEST_BATCHES:
+            raise ModelError(
+                f"A warm-up is judged from at least {BATCH * FEWEST_BATCHES} periods; got "
+                f"{len(edges) - 1}. Replicate with a later until= or a shorter period=."
+            )
         means = estimate(samples, self.confidence)["mean"]
         known = np.flatnonzero(~np.isnan(means))
-        cut = mser5(means[known])
-        return None if cut is None else float(edges[known[cut]]) if cut else 0.0
+        if (cut := mser5(means[known])) is None:
+            return None
+        first, counts = known[cut], self.from_zero(component, "mean_count")[1]
+        if not has_settled(samples[:, first:]) or not has_settled(counts[:, len(edges) // 3 :]):
+            return None
+        return float(edges[first]) if cut else 0.0
 
     def printout(self) -> Printout:
         return Printout(self._title(), display.component_rows(self), display.remarks(self))
@@ -286,18 +374,27 @@ class Sample(Experiment):
         check_place(component, self.network, self.plan)
         if by is None:
             return None, {None: None}
+        check_holds_entities(component, self.network)
+        kept, runs = self._kept(by), self.summaries
+        if component not in runs[0].kinds[kept]:
+            raise no_servers(component, runs[0].kinds[kept])
+        kinds = {kind for run in runs for kind in run.kinds[kept][component]}
+        names = [name.casefold() for name in attribute_names(kept)]
+        order = [names.index(name.casefold()) for name in attribute_names(by)]
+        found = {}
+        for kind in kinds or [NOT_SET if isinstance(kept, str) else (NOT_SET,) * len(kept)]:
+            parts = tuple(parts_of(kind, kept)[place] for place in order)
+            found[parts[0] if isinstance(by, str) else parts] = kind
+        return kept, {kind: found[kind] for kind in in_order(by, found)}
+
+    def _kept(self, by: Names) -> Names:
+        """The split that the runs kept, which may be in another case or order."""
         asked = [name.casefold() for name in attribute_names(by)]
         # A name that is written exactly comes first.
         for kept in sorted(self.summaries[0].kinds, key=lambda kept: kept != by):
             names = [name.casefold() for name in attribute_names(kept)]
             if sorted(names) == sorted(asked) and all(kept in run.kinds for run in self.summaries):
-                kinds = {kind for run in self.summaries for kind in run.kinds[kept]}
-                nobody = NOT_SET if isinstance(kept, str) else (NOT_SET,) * len(kept)
-                found = {}
-                for kind in kinds or [nobody]:
-                    parts = tuple(parts_of(kind, kept)[names.index(name)] for name in asked)
-                    found[parts[0] if isinstance(by, str) else parts] = kind
-                return kept, {kind: found[kind] for kind in in_order(by, found)}
+                return kept
         wanted = brief(by if isinstance(by, str) else [by])
         raise ModelError(
             f"These replications were not split by {brief(by)}. Run them with by={wanted}."
@@ -307,7 +404,8 @@ class Sample(Experiment):
         (kept, kinds), runs = self._kinds(component, by), self.summaries
         return {k: [run.figures(component, kept, kinds[k]) for run in runs] for k in kinds}
 
-    def _details(self, component: str, by: Names | None) -> dict[Any, list[Detail]]:
+    def details(self, component: str, by: Names | None) -> dict[Any, list[Detail]]:
+        """For each kind, what each run kept of its stays."""
         (kept, kinds), runs = self._kinds(component, by), self.summaries
         check_recorded(self.plan)
         check_holds_entities(component, self.network)
@@ -320,14 +418,14 @@ class Sample(Experiment):
         within = self._checked_service(within, component, of)
         return {
             kind: [detail.service(of).by_period(within, edges) for detail in details]
-            for kind, details in self._details(component, by).items()
+            for kind, details in self.details(component, by).items()
         }
 
     def service_by_hour(self, within: float, component: str, of: Measure) -> Tally:
         """For each hour of the week, over all weeks and runs."""
         within = self._checked_service(within, component, of)
         self.period(hour_in(self.timescale))
-        each = (detail.service(of) for detail in self._details(component, None)[None])
+        each = (detail.service(of) for detail in self.details(component, None)[None])
         start, scale = self.longest.start, self.timescale
         return reduce(add, (times.by_hour_of_week(within, start, scale) for times in each))
 
@@ -335,13 +433,7 @@ class Sample(Experiment):
         check_holds_entities(component, self.network)
         check_seen_by_all(component, self.network)
         values.one_of("of", of, "residence", "wait")
-        return values.not_negative("within", within)
-
-    def spreads(self, component: str, of: Measure, by: Names | None) -> dict[Any, list[Spread]]:
-        """For each kind, the residence or wait of those that left in each run."""
-        values.one_of("of", of, "residence", "wait")
-        found = self._details(component, by)
-        return {kind: [detail.spread(of) for detail in each] for kind, each in found.items()}
+        return self.length("within", within)
 
     def _intervals(
         self, found: dict[Any, Any], by: Names | None, read: Callable[..., float]
@@ -352,7 +444,7 @@ class Sample(Experiment):
     def all_intervals(self, by: Names | None) -> dict[tuple[Any, ...], Interval]:
         """By name, by kind if split, and by figure or measure."""
         found = {}
-        for name in self.names if by is None else self.longest.places_to_stay:
+        for name in self.names if by is None else self.longest.kinds[self._kept(by)]:
             for kind, runs in self._figures(name, by).items():
                 for figure in FIGURE_NAMES:
                     key = (name, *parts_of(kind, by), figure)
@@ -366,20 +458,21 @@ class Sample(Experiment):
         """The run that ended last."""
         return max(self.summaries, key=lambda run: run.end)
 
-    def period(self, asked: float | None) -> Fraction:
+    def period(self, asked: float | None, argument: str = "period") -> Fraction:
         """A period that is a multiple of those in which the replications were summed."""
         check_recorded(self.plan)
         kept = self.longest.period
         if asked is None:
             length = max(self.longest.end - self.warmup, 0)
-            fitting = periods.round_period(length, _MOST_PERIODS_SHOWN, self.time_unit)
+            fitting = periods.round_period(length, periods.SHOWN, self.time_unit)
             return self.plan.period or max(kept, fitting)
-        if periods.as_fraction(asked) % kept:
+        if (period := self.period_of(asked, argument)) % kept:
             raise ModelError(
-                f"These replications were summed over periods of {float(kept):g}, so period must "
-                f"be a multiple of that; got {asked:g}. Or run them with period={asked:g}."
+                f"These replications were summed over periods of {float(kept):g}, so {argument} "
+                f"must be a multiple of that; got {float(period):g}. Or run them with "
+                f"period={float(period):g}."
             )
-        return periods.as_fraction(asked)
+        return period
 
     def edges(self, period: Fraction, from_zero: bool = False) -> Floats:
         """The edges of periods that cover the longest run, from the warm-up or from its start."""
@@ -391,10 +484,15 @@ class Sample(Experiment):
         self, component: str, by: Names | None, edges: Floats
     ) -> dict[Any, dict[str, Floats]]:
         """For each kind and figure, a row for each replication and a column for each period."""
+        return self._columns(component, by, lambda detail: detail.per_period(edges))
+
+    def _columns(
+        self, component: str, by: Names | None, read: Callable[[Detail], dict[str, Floats]]
+    ) -> dict[Any, dict[str, Floats]]:
         found = {}
-        for kind, details in self._details(component, by).items():
-            figures = np.stack([detail.totals.figures(edges) for detail in details], axis=1)
-            found[kind] = dict(zip(PERIOD_FIGURES, figures, strict=True))
+        for kind, details in self.details(component, by).items():
+            runs = list(map(read, details))
+            found[kind] = {name: np.array([run[name] for run in runs], float) for name in runs[0]}
         return found
 
     def from_zero(self, component: str, figure: str) -> tuple[Floats, Floats]:
@@ -402,6 +500,16 @@ class Sample(Experiment):
         values.one_of("figure", figure, *_WARMUP_FIGURES)
         edges = self.edges(self.longest.period, from_zero=True)
         return edges, self.over_time(component, None, edges)[None][figure]
+
+
+def pooled_shares(runs: Sequence[Tally]) -> Floats:
+    """A row for each run, whose mean is the share of all runs together that met the time."""
+    return pooled_values(np.array([r.met for r in runs]), np.array([r.decided for r in runs]))
+
+
+def pooled_levels(runs: Sequence[Tally]) -> Floats:
+    """As ``pooled_shares``, with NaN for a period that has no level."""
+    return np.where(np.isnan(reduce(add, runs).level), NAN, pooled_shares(runs))
 
 
 def _averaged(runs: list[Figures]) -> Figures:

@@ -2,37 +2,39 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from flowmodel.analysis import text
-from flowmodel.analysis.attributes import AsOf, Change
-from flowmodel.analysis.figures import Figures, ratio
+from flowmodel.analysis.attributes import AsOf, Change, names_in
+from flowmodel.analysis.duty import Duty, downtimes
+from flowmodel.analysis.figures import DUE_FIGURES, Figures, ratio
+from flowmodel.analysis.kinds import SERVER, Names, attribute_names, check_kind_count, in_order, no_servers
 from flowmodel.analysis.flow import Flow
 from flowmodel.analysis.recorded_stays import RecordedStays
 from flowmodel.analysis.results import Printout
-from flowmodel.analysis.running_figures import RunningFigures
+from flowmodel.analysis.running_figures import RunningFigures, shares_of_duty
 from flowmodel.analysis.service import check_seen_by_all
-from flowmodel.analysis.stays import Measure, Stays, check_holds_entities
+from flowmodel.analysis.stays import Measure, Stays, check_holds_entities, most_inside, outcomes, places_by_number
 from flowmodel.analysis.tables import table_index
 from flowmodel.analysis.traffic import Passages, floor_of, passages
 from flowmodel.engine.network import SYSTEM, Network
 from flowmodel.errors import ModelError, UnknownName
-from flowmodel.records.servers import STATES
+from flowmodel.records.servers import SPAN, STATES
+from flowmodel.records.log import Rows
 from flowmodel.records.snapshot import Snapshot
-from flowmodel.records.totals import BALKED, CONSUMED, FLAG_BITS, FOLLOWER, LOST, RENEGED
+from flowmodel.records.totals import FLAG_BITS, FOLLOWER
 from flowmodel.records.trace import Trace
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from flowmodel.analysis.sample import Sample
-
-_OUTCOMES = {LOST: "lost", CONSUMED: "consumed", RENEGED: "reneged", BALKED: "balked"}
 
 #: Runs on to a time, and gives the records so far.
 Advance = Callable[[float], Snapshot]
@@ -95,6 +97,9 @@ class SimulatedFlow(Flow):
                 self._figures[name] = self.stays(name).figures(name, "Group", self.start, self.end)
             else:
                 self._figures[name] = self._running.figures(name)
+            if name == SYSTEM and self.snapshot.due and self.snapshot.recorded:
+                dues = self.stays(name).punctuality(self.start, self.end)
+                self._figures[name] = replace(self._figures[name], **dues)
         return self._figures[name]
 
     def _known(self, name: str) -> str:
@@ -143,20 +148,70 @@ class SimulatedFlow(Flow):
         check_seen_by_all(component, self.network)
         return super().checked_service(within, component, of)
 
-    @cached_property
-    def gave_up(self) -> int:
-        """How many of those that reached an Exit had given up or balked on the way.
+    def most_inside(self, name: str) -> int:
+        return most_inside(name, self.network)
 
-        With ``record=False``, one that did so several times counts each time.
-        """
-        if not any(self.network.sides.values()):
-            return 0
-        if self.snapshot.recorded:
-            flags = self.stays(SYSTEM).finished(self.start).flags
-            return int(np.count_nonzero(flags & (RENEGED | BALKED)))
-        rows = self.snapshot.visits.totals.rows
-        flags = np.arange(len(rows)) & (LOST | RENEGED | BALKED)
-        return min(int(rows[(flags > 0) & (flags & LOST == 0)].sum()), self.system.left)
+    @cached_property
+    def staffed(self) -> list[str]:
+        """Each Process with servers of its own, and each pool."""
+        items = self.network.components | self.network.pools
+        return [name for name, item in items.items() if item.shifts]
+
+    def duty(self, name: str) -> Duty | None:
+        item, origin = self.network[name] if name in self.network else None, self.snapshot.origin
+        if not getattr(item, "shifts", None):
+            return None
+        recorded, servers = self.recorded, self.snapshot.servers.get(name)
+        if servers is not None:
+            spans = self.snapshot.spans.get(name, np.empty(0, SPAN))
+            return Duty(spans, len(servers.members), origin, self.end)
+        size = self.network[name].most_servers
+        return Duty.of_visits(recorded.visits_to(name), size, origin, self.end) if size else None
+
+    def spans(self, name: str) -> Rows:
+        """What each unit of one of ``staffed`` did, as rows of ``records.servers.SPAN``."""
+        duty = self.duty(name)
+        return duty.spans if duty else np.empty(0, SPAN)
+
+    def _is_by_server(self, by: Names | None) -> bool:
+        return SERVER in attribute_names(by) and SERVER not in self._attribute_names
+
+    @cached_property
+    def _attribute_names(self) -> set[str]:
+        return {str(name).casefold() for name in names_in(self.attributes)}
+
+    def places_split_by(self, by: Names) -> Sequence[str]:
+        if self._is_by_server(by):
+            return [name for name in self.staffed if name in self.network.components]
+        return self.places_to_stay
+
+    def split(
+        self, component: str, by: Names | None, as_of: AsOf = "visit", optional: Sequence[str] = ()
+    ) -> dict[Any, Stays]:
+        if by is None or not self._is_by_server(by):
+            return super().split(component, by, as_of, optional)
+        names, found = attribute_names(by), {}
+        others, place = tuple(name for name in names if name != SERVER), names.index(SERVER)
+        duty = self.duty(self._known(component))
+        if duty is None or component not in self.network.components:
+            raise no_servers(component, self.places_split_by(by))
+        check_kind_count(by, range(duty.size))
+        for kind, stays in super().split(component, others or None, as_of, optional).items():
+            assert stays.server is not None
+            for number, own in enumerate(places_by_number(stays.server, duty.size + 1)[1:], 1):
+                key = (*kind[:place], number, *kind[place:]) if others else (number,)
+                found[number if by == SERVER else key] = stays.where(own)
+        return {key: found[key] for key in in_order(by, found)}
+
+    def figures_of(self, name: str, by: Names, split: Mapping[Any, Stays]) -> dict[Any, Figures]:
+        found = super().figures_of(name, by, split)
+        duty = self.duty(name) if len(attribute_names(by)) == 1 and self._is_by_server(by) else None
+        if duty is None or self.end <= self.start:
+            return found
+        each = zip(found.items(), duty.times_by_unit(self.start), strict=True)
+        return {key: replace(figures, **shares_of_duty(times)) for (key, figures), times in each}
+
+    gave_up = 0
 
     @cached_property
     def lots(self) -> dict[str, float]:
@@ -166,23 +221,29 @@ class SimulatedFlow(Flow):
         each = zip(self.snapshot.names, rows.sum(1).tolist(), leaders.tolist(), strict=True)
         return {name: all_ / first for name, all_, first in each if all_ > first > 0}
 
-    def visits(self, *, as_of: AsOf = "latest") -> pd.DataFrame:
+    def visits(self, *, as_of: AsOf = "visit") -> pd.DataFrame:
         """A row for each visit of an entity to a component, the warm-up included.
 
+        ``server`` is the number, from 1, of the server in a Process that has its own.
+
         Args:
-            as_of: Whether each row has the entity's "latest" attributes, or those that it had at
-                the end of that "visit", before any ``on_leave`` hook.
+            as_of: Whether each row has the attributes that the entity had at the end of that
+                "visit", before any ``on_leave`` hook, or its "latest".
         """
+        import pandas as pd
+
         order = self.recorded.by_entity
         rows = self.recorded.visit_rows[order]
         times = {"entered": rows["entered"], "ready": rows["ready"], "left": rows["left"]}
-        return self._with_parents(self._table(rows, times, visit=order, as_of=as_of))
+        server = pd.arrays.IntegerArray(rows["server"].astype(int), rows["server"] == 0)
+        table = self._table(rows, times, {SERVER: server}, visit=order, as_of=as_of)
+        return self._with_parents(table)
 
     def entities(self) -> pd.DataFrame:
         """A row for each entity, with the component where it ended or now is."""
         rows = self.recorded.system_rows
         times = {"created": rows["entered"], "left": rows["left"]}
-        return self._table(rows, times)
+        return self._table(rows, times, {})
 
     def waits(self) -> pd.DataFrame:
         """A row for each wait, the warm-up included: who waited where, for what, and how long.
@@ -240,6 +301,18 @@ class SimulatedFlow(Flow):
             table["distance"] = travel.distances[name]
         return table
 
+    def downtime(self) -> pd.DataFrame:
+        """A row for each component or pool and each mode of failure or maintenance.
+
+        Returns:
+            The ``count`` of stops after the warm-up, and their ``time`` on duty.
+        """
+        import pandas as pd
+
+        rows = downtimes(self.snapshot.servers)
+        index = table_index(list(rows), ["component", "mode"])
+        return pd.DataFrame(list(rows.values()), index, ["count", "time"])
+
     def traffic(self) -> pd.DataFrame:
         """A row for each way in each direction, with the trips that set out along it.
 
@@ -251,12 +324,15 @@ class SimulatedFlow(Flow):
         rows = passages(floor_of(self.network, "traffic"), self.snapshot.travel)
         return pd.DataFrame(rows, columns=Passages._fields)
 
-    def _table(self, rows: Any, times: dict[str, Any], **attributes: Any) -> pd.DataFrame:
+    def _table(
+        self, rows: Any, times: dict[str, Any], more: dict[str, Any], **attributes: Any
+    ) -> pd.DataFrame:
         import pandas as pd
 
-        codes = rows["code"]
-        cases = [np.isnan(rows["left"]), *(codes & flag > 0 for flag in _OUTCOMES)]
-        outcomes = np.array(["inside", *_OUTCOMES.values(), "left"], dtype=object)
+        codes, origin = rows["code"], self.snapshot.origin
+        # One who is there at the start is recorded as a hair earlier.
+        hair = math.nextafter(origin, -math.inf)
+        times = {name: np.where(each == hair, origin, each) for name, each in times.items()}
         table = pd.DataFrame(
             {
                 "entity": rows["entity"].astype(int),
@@ -264,7 +340,8 @@ class SimulatedFlow(Flow):
                 **times,
                 "residence": rows["left"] - rows["entered"],
                 "wait": np.where(np.isnan(rows["left"]), np.nan, rows["wait"]),
-                "outcome": outcomes[np.select(cases, range(len(cases)), len(cases))],
+                "outcome": outcomes(codes, rows["left"]),
+                **more,
             }
         )
         return self._completed(table, *times, **attributes)
@@ -288,13 +365,15 @@ class SimulatedFlow(Flow):
         remarks = [f"Throughput {text.number(system.throughput)} per {per}."]
         if self.end <= self.start and self.warmup:
             remarks = ["The warm-up is not over, so nothing has been measured."]
-        left_out = ", and not counted in residence or wait" if system.inside else ""
-        remarks.append(f"{system.inside:,} unfinished at the end{left_out}.")
+        remarks.append(f"{system.inside:,} {text.UNFINISHED if system.inside else 'unfinished at the end'}.")
         if system.reneged or system.balked:
-            remarks.append(f"{system.reneged:,} gave up waiting and {system.balked:,} balked.")
+            remarks.append(f"{system.reneged:,} gave up waiting and {system.balked:,} balked, unserved.")
+        if not math.isnan(system.on_time):
+            cells = {figure: text.cell(system, figure) for figure in DUE_FIGURES}
+            remarks.append(text.figures_remark("Due dates", cells))
         for name, stock in self.network.stocks.items():
-            cells = [text.cell(self[name], figure) for figure in text.STOCK_FIGURES]
-            remarks.append(text.stock_remark(stock.label, cells))
+            cells = {figure: text.cell(self[name], figure) for figure in text.STOCK_FIGURES}
+            remarks.append(text.figures_remark(stock.label, cells))
         for name, node in self.network.components.items():
             if node.role in ("source", "door") and self[name].inside:
                 remarks.append(f"Backlog: {self[name].inside:,} still waiting in {node.label}.")

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from flowmodel.analysis.kinds import Names, attribute_names, parts_of
 from flowmodel.analysis.stays import Floats
 from flowmodel.timescale import Timescale
@@ -20,29 +22,42 @@ def unused_name(attribute: str, table: pd.DataFrame) -> str:
 
 def with_clock_times(table: pd.DataFrame, scale: Timescale, *columns: str) -> pd.DataFrame:
     for column in columns if scale.start else ():
-        table[f"{column}_time"] = scale.moments(table[column])
+        table["clock_time" if column == "time" else f"{column}_time"] = scale.moments(table[column])
     return table
+
+
+def period_times(edges: Floats) -> dict[str, Floats]:
+    return {"start": edges[:-1], "end": edges[1:]}
+
+
+def occupancy_series(runs: Sequence[Floats], full: int, name: str) -> pd.Series[float]:
+    """From each run's time at each count, the share of all their time."""
+    import pandas as pd
+
+    size = max(full + 1, *map(len, runs))
+    times = np.sum([np.pad(each, (0, size - len(each))) for each in runs], axis=0)
+    return pd.Series(times / (times.sum() or np.nan), pd.RangeIndex(size, name="count"), name=name)
 
 
 def stacked_by_kind(
     parts: Iterable[tuple[Any, Mapping[str, Any]]],
     by: Names | None,
-    edges: Floats,
+    times: Mapping[str, Floats],
     scale: Timescale,
 ) -> pd.DataFrame:
-    """One table from columns with a row for each period, each set of them for a kind of entity."""
+    """One table from columns with a row for each of ``times``, each set for a kind of entity."""
     import pandas as pd
 
     tables = []
     for kind, columns in parts:
         first = {"figure": columns["figure"]} if "figure" in columns else {}
-        table = pd.DataFrame({**first, "start": edges[:-1], "end": edges[1:], **columns})
+        table = pd.DataFrame({**first, **times, **columns})
         for place, (name, value) in enumerate(
             zip(attribute_names(by), parts_of(kind, by), strict=True)
         ):
             table.insert(place, unused_name(name, table), [value] * len(table))
         tables.append(table)
-    return with_clock_times(pd.concat(tables, ignore_index=True), scale, "start", "end")
+    return with_clock_times(pd.concat(tables, ignore_index=True), scale, *times)
 
 
 def table_index(keys: Sequence[tuple[Any, ...]], names: list[str]) -> pd.Index[Any]:

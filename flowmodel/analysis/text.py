@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import html
 import math
-import sys
 import textwrap
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
-from flowmodel.analysis.figures import Figures
+if TYPE_CHECKING:
+    from flowmodel.analysis.figures import Figures
 
 WIDTH = 80
+UNFINISHED = "unfinished at the end, whose time so far counts where it raises a figure"
 
 _COLUMNS = {
     "entered": "entered",
@@ -28,12 +30,15 @@ _COLUMNS = {
     "reserved": "reserved",
     "down": "down",
     "setup": "setup",
+    "mean_load": "mean\nload",
     "cost": "cost",
     "distance": "distance",
 }
 _SHARES = ("utilization", "blocked", "reserved", "down", "setup")
 #: Columns that are shown only if some row has a value other than 0.
-_IF_ANY = ("lost", "consumed", "cost", "distance", *_SHARES)
+_IF_ANY = ("lost", "consumed", "mean_load", "cost", "distance", *_SHARES)
+#: The figures that are shown as percentages.
+PERCENTAGES = (*_SHARES, "idle", "fill_rate", "oee", "on_time")
 STOCK_FIGURES = ("mean_level", "mean_backlog", "fill_rate", "orders")
 
 
@@ -53,13 +58,13 @@ def cell(row: Figures, name: str) -> str:
     value = getattr(row, name)
     if math.isnan(value):
         return "" if name in _IF_ANY else "-"
-    return f"{value:.1%}" if name in (*_SHARES, "fill_rate") else number(value)
+    return f"{value:.1%}" if name in PERCENTAGES else number(value)
 
 
-def stock_remark(label: str, cells: Sequence[str]) -> str:
-    """From a cell for each of ``STOCK_FIGURES``."""
-    parts = zip(STOCK_FIGURES, cells, strict=True)
-    return f"{label}: {', '.join(name.replace('_', ' ') + ' ' + text for name, text in parts)}."
+def figures_remark(label: str, cells: Mapping[str, str]) -> str:
+    """A sentence for figures that have no column."""
+    parts = (f"{name.replace('_', ' ')} {cell}" for name, cell in cells.items())
+    return f"{label}: {', '.join(parts)}."
 
 
 def figure_rows(figures: Sequence[Figures]) -> list[list[str]]:
@@ -74,14 +79,6 @@ def figure_rows(figures: Sequence[Figures]) -> list[list[str]]:
     return [heading, *([row.name, *(cell(row, name) for name in shown)] for row in figures)]
 
 
-def for_console(text: str) -> str:
-    """With +/- for ±, and ? for other letters, where the console has no such thing."""
-    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
-    if not "±".encode(encoding, "ignore"):
-        text = text.replace("±", "+/-")
-    return text.encode(encoding, "replace").decode(encoding)
-
-
 def _width(text: str) -> int:
     wide = sum(unicodedata.east_asian_width(letter) in "WF" for letter in text)
     return len(text) + wide - sum(unicodedata.combining(letter) > 0 for letter in text)
@@ -89,7 +86,6 @@ def _width(text: str) -> int:
 
 def as_text(title: str, rows: Sequence[Sequence[str]], remarks: Sequence[str] = ()) -> str:
     """The first row is the heading. Columns that do not fit the width go in a further table."""
-    rows = [list(map(for_console, row)) for row in rows]
     heading = [["", *cell.split("\n")][-2:] for cell in rows[0]]
     lines = [line for line in zip(*heading, strict=True) if any(line)]
     lines += [tuple(" ".join(cell.split()) for cell in row) for row in rows[1:]]
@@ -108,8 +104,8 @@ def as_text(title: str, rows: Sequence[Sequence[str]], remarks: Sequence[str] = 
     tables = [
         "\n".join(row(line, part) for line in lines if any(line[c] for c in part)) for part in parts
     ]
-    notes = "\n".join(textwrap.fill(for_console(remark), WIDTH) for remark in remarks)
-    return "\n\n".join(filter(None, [textwrap.fill(for_console(title), WIDTH), *tables, notes]))
+    notes = "\n".join(textwrap.fill(remark, WIDTH) for remark in remarks)
+    return "\n\n".join(filter(None, [textwrap.fill(title, WIDTH), *tables, notes]))
 
 
 def as_html(title: str, rows: Sequence[Sequence[str]], remarks: Sequence[str] = ()) -> str:
@@ -120,7 +116,7 @@ def as_html(title: str, rows: Sequence[Sequence[str]], remarks: Sequence[str] = 
     body = "".join(f"<tr>{cells('th', row[:1])}{cells('td', row[1:])}</tr>" for row in rows[1:])
     # The classes stop a notebook from reading a name such as $x$ as mathematics.
     return (
-        f'<div class="tex2jax_ignore mathjax_ignore">{cells("p", [title])}'
+        f'<div class="tex2jax_ignore mathjax_ignore">{cells("p", [title] * bool(title))}'
         f"<table><thead><tr>{cells('th', heading)}</tr></thead><tbody>{body}</tbody></table>"
         f"{cells('p', remarks)}</div>"
     )

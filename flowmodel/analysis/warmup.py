@@ -5,10 +5,12 @@ from __future__ import annotations
 import numpy as np
 
 from flowmodel.analysis.stays import Floats
-from flowmodel.errors import ModelError
 
 BATCH = 5
-_FEWEST_BATCHES = 4
+FEWEST_BATCHES = 4
+_STRETCHES = 8
+#: The correlation of one stretch of a run with the next, above which the run has not settled.
+_MOST_MEMORY = 0.35
 
 
 def mser5(series: Floats) -> int | None:
@@ -18,14 +20,27 @@ def mser5(series: Floats) -> int | None:
     is the latest of them, the series has not settled, and the answer is None.
     """
     size = len(series) // BATCH
-    if size < _FEWEST_BATCHES:
-        raise ModelError(
-            f"A warm-up is judged from at least {BATCH * _FEWEST_BATCHES} periods with a value; "
-            f"got {len(series)}. Replicate with a later until= or a shorter period=."
-        )
+    if size < FEWEST_BATCHES:
+        return None
     batches = series[: size * BATCH].reshape(size, BATCH).mean(axis=1)
     # Totals are kept in single precision, and its noise must not pass for a trend.
     noise = (1e-6 * np.abs(batches).max()) ** 2
     errors = [max(batches[cut:].var(), noise) / (size - cut) for cut in range(size // 2 + 1)]
     best = int(np.argmin(errors))
     return None if best == size // 2 else best * BATCH
+
+
+def has_settled(samples: Floats) -> bool:
+    """Whether runs, of which each is a row, forget where they were from one stretch to the next.
+
+    A trend does not, and nor does a line that moves slowly beside the length of the run.
+    """
+    stretches = np.array_split(samples, _STRETCHES, axis=1)
+    with np.errstate(invalid="ignore"):
+        means = np.array([np.nansum(s, axis=1) / (~np.isnan(s)).sum(axis=1) for s in stretches])
+    steps, known = np.diff(means, axis=0), means[~np.isnan(means)]
+    steps = steps[~np.isnan(steps)]
+    if not len(steps) or known.std() <= 0.01 * abs(known.mean()):
+        return bool(len(steps))
+    # Von Neumann's ratio: independent values differ from the next by twice their variance.
+    return bool(1 - np.mean(steps**2) / (2 * known.var()) <= _MOST_MEMORY)

@@ -10,18 +10,19 @@ from flowmodel.analysis.plan import Plan, checked_count
 from flowmodel.analysis.precision import Precision
 from flowmodel.analysis.run_summary import RunSummary
 from flowmodel.analysis.sample import Sample
-from flowmodel.analysis.stays import Measure
 from flowmodel.engine.network import SYSTEM
 from flowmodel.errors import ModelError
 from flowmodel.inputs import values
+from flowmodel.study import showing
 from flowmodel.study.runner import Runner
-from flowmodel.study.showing import ExperimentViews
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
     from flowmodel.study.model import Model
+    from flowmodel.study.observed import Observed
     from flowmodel.study.result import Result
+    from flowmodel.study.validation import Validation
 
 DEFAULT_MAX_N = 1000
 
@@ -55,10 +56,11 @@ def replicate(
     return replications
 
 
-class Replications(Sample, ExperimentViews):
+class Replications(Sample, showing.ExperimentViews):
     """Runs of one model, numbered from 0. ``Model.replicate`` makes them.
 
-    Each interval is of the mean, over replications, of a figure of one run.
+    Each interval is of the mean, over replications, of a figure of one run. Only a service
+    level is pooled over all who came.
 
     Attributes:
         model: The model that was run.
@@ -69,6 +71,9 @@ class Replications(Sample, ExperimentViews):
         warmup: The time at the start that the figures leave out.
         precise: False if the runs stopped before the precision that was asked for.
     """
+
+    plot_service_heatmap = showing.plot_service_heatmap
+    plot_utilization = showing.plot_utilization
 
     def __init__(
         self, model: Model, plan: Plan, summaries: Sequence[RunSummary], missed: Sequence[str] = ()
@@ -90,35 +95,18 @@ class Replications(Sample, ExperimentViews):
         seed = self.plan.seed_of(int(number))
         return self.model.run(self.until, warmup=self.warmup, seed=seed, trace=trace)
 
-    def plot_service_heatmap(
-        self,
-        within: float,
-        component: str = SYSTEM,
-        *,
-        of: Measure = "wait",
-        ax: Axes | None = None,
-    ) -> Axes:
-        """The service level for each weekday and hour of arrival, over all weeks and runs.
+    def validate(self, log: Observed, *, jobs: int | None = None) -> Validation:
+        """Whether a log could be one of these runs, place by place and figure by figure.
+
+        Each run is made again, and measured just as the log is.
 
         Args:
-            within: The longest time that counts as in time.
-            component: "system", or the name of a component or group.
-            of: What must be within that time: the "wait", or the whole "residence".
-            ax: The matplotlib Axes to draw on; by default those of a new figure.
+            log: From ``read_observed``. Its places need components or groups of the same names.
+            jobs: How many processes to use, or -1 for every core.
         """
-        from flowmodel.views.plots.service import plot_service_heatmap
+        from flowmodel.study.validation import validate
 
-        return plot_service_heatmap(self, (within, of), component, ax)
-
-    def plot_utilization(self, *, ax: Axes | None = None) -> Axes:
-        """How each Process and pool spent its on-duty time: serving, blocked, idle and so on.
-
-        Args:
-            ax: The matplotlib Axes to draw on; by default those of a new figure.
-        """
-        from flowmodel.views.plots.utilization import plot_utilization
-
-        return plot_utilization(self, ax=ax)
+        return validate(self, log, jobs)
 
     def plot_warmup(
         self, component: str = SYSTEM, figure: str = "mean_count", *, ax: Axes | None = None

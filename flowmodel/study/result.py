@@ -10,18 +10,19 @@ from typing import TYPE_CHECKING
 from flowmodel.analysis.simulated import Advance, SimulatedFlow
 from flowmodel.errors import DeadlockError
 from flowmodel.records.snapshot import Snapshot
-from flowmodel.study.showing import FlowViews, Reports
+from flowmodel.study import showing
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+    from flowmodel.analysis.kinds import Names
     from flowmodel.files import FilePath
     from flowmodel.study.model import Model
     from flowmodel.study.simulation import Settings
     from flowmodel.views.animation.animate import Animation
 
 
-class Result(SimulatedFlow, FlowViews, Reports):
+class Result(SimulatedFlow, showing.FlowViews):
     """The figures, tables, plots and trace of one run. It never changes.
 
     ``Model.run`` makes one. ``result["nurse"]`` has the ``Figures`` of a component, pool or group.
@@ -33,6 +34,9 @@ class Result(SimulatedFlow, FlowViews, Reports):
         start: The end of the warm-up, from which figures count.
         end: The time at which the run stopped.
     """
+
+    report = showing.report
+    plot_utilization = showing.plot_utilization
 
     def __init__(
         self, model: Model, snapshot: Snapshot, settings: Settings, repeatable: bool
@@ -57,15 +61,30 @@ class Result(SimulatedFlow, FlowViews, Reports):
 
         return advance
 
-    def plot_utilization(self, *, ax: Axes | None = None) -> Axes:
-        """How each Process and pool spent its on-duty time: serving, blocked, idle and so on.
+    def plot_gantt(
+        self,
+        components: Names | None = None,
+        *,
+        by: Names | None = None,
+        start: float | str | date | None = None,
+        end: float | str | date | None = None,
+        ax: Axes | None = None,
+    ) -> Axes:
+        """A row for each server, with its jobs, setups, downtime and time off.
 
         Args:
+            components: The name of a Process or pool, or a list of them. By default every Process
+                with servers of its own or, if there is none, every pool.
+            by: An attribute that gives each job its colour, or a list of them. By default a few
+                entities have a colour each.
+            start: A time or, with a ``start_time``, a date and time. By default, the end of the
+                warm-up.
+            end: A time or, with a ``start_time``, a date and time. By default, the end of the run.
             ax: The matplotlib Axes to draw on; by default those of a new figure.
         """
-        from flowmodel.views.plots.utilization import plot_utilization
+        from flowmodel.views.plots.gantt import plot_gantt
 
-        return plot_utilization(self, ax=ax)
+        return plot_gantt(self, components, by, start, end, ax)
 
     def plot_traffic(self, *, ax: Axes | None = None) -> Axes:
         """The floor, with each way as wide as it was busy.

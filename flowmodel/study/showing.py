@@ -1,8 +1,12 @@
-"""The plots and files that results offer. Each loads its libraries when first used."""
+"""The plots and files that results offer. Each loads its libraries when first used.
+
+A method that several kinds of result have is a function here, which each of them names.
+"""
 
 from __future__ import annotations
 
 import pickle
+import sys
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +15,7 @@ from flowmodel.analysis.experiment import Experiment
 from flowmodel.analysis.flow import Flow
 from flowmodel.analysis.kinds import Names
 from flowmodel.analysis.results import Results
+from flowmodel.analysis.sample import Sample
 from flowmodel.analysis.stays import Measure
 from flowmodel.engine.network import SYSTEM
 from flowmodel.errors import ModelError
@@ -22,74 +27,130 @@ from flowmodel.views.plots import Asked
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+#: Functions are pickled as bytecode, which crashes another version of Python.
+_MADE_BY = f"flowmodel {__version__} on Python {sys.version_info.major}.{sys.version_info.minor}"
+
+
+def _packed(self: object) -> tuple[str, bytes]:
+    """A model's functions may be lambdas, which plain pickle refuses."""
+    import cloudpickle
+
+    return _MADE_BY, cloudpickle.dumps(vars(self))
+
+
+def _unpack(self: object, state: tuple[str, bytes]) -> None:
+    if state[0] != _MADE_BY:
+        raise ModelError(
+            f"These results were pickled by {state[0]}, and this is {_MADE_BY}. "
+            "Load them with those versions, or run the model again with the same seed."
+        )
+    vars(self).update(pickle.loads(state[1]))
+
 
 class Pickled:
-    """Results that can be pickled, or written as a workbook."""
+    """The answer of a search, which is pickled as results are."""
 
-    def __getstate__(self) -> tuple[str, bytes]:
-        """A model's functions may be lambdas, which plain pickle refuses."""
-        import cloudpickle
-
-        return __version__, cloudpickle.dumps(vars(self))
-
-    def __setstate__(self, state: tuple[str, bytes]) -> None:
-        if state[0] != __version__:
-            raise ModelError(
-                f"These results were pickled by flowmodel {state[0]}, and this is {__version__}. "
-                "Load them with that version, or run the model again with the same seed."
-            )
-        vars(self).update(pickle.loads(state[1]))
+    __getstate__ = _packed
+    __setstate__ = _unpack
 
 
-class Saving(Pickled, Results):
-    def to_excel(self, path: FilePath, *, goal: Any = None, within: float | None = None) -> None:
-        """Write the tables as a workbook.
+def to_excel(
+    self: Results,
+    path: FilePath,
+    *,
+    goal: Any = None,
+    within: float | None = None,
+    attributes: Names | None = None,
+) -> None:
+    """Write the tables as a workbook.
 
-        Args:
-            path: A file name that ends in .xlsx. A failed write leaves an old file whole.
-            goal: What decides between scenarios, as in ``report``.
-            within: The longest wait that counts as in time, as in ``report``.
-        """
-        from flowmodel.views.reports.workbook import write_workbook
+    Args:
+        path: A file name that ends in .xlsx. A failed write leaves an old file whole.
+        goal: What decides between scenarios, as in ``report``.
+        within: The longest wait that counts as in time, as in ``report``.
+        attributes: The attributes to show beside those that the model read or ``by`` named: a name
+            or a list. No other is written.
+    """
+    from flowmodel.views.reports.workbook import write_workbook
 
-        write_workbook(self, path, goal, within)
-
-
-class Reports(Saving):
-    """Results of a model, which can be written as a report."""
-
-    def report(
-        self,
-        path: FilePath,
-        *,
-        title: str | None = None,
-        goal: Any = None,
-        within: float | None = None,
-    ) -> None:
-        """Write one offline page with the best plan, the bottleneck, figures, plots and the model.
-
-        Args:
-            path: A file name that ends in .html.
-            title: The heading of the page.
-            goal: What decides between scenarios; by default the mean wait. It is a component and
-                its figure, as ``("line", "mean_wait")``, a figure of the system, "service_level"
-                or a measure's name. A measure is the better the lower. For another direction or
-                for limits, give a dict of the arguments of ``optimize``, as ``{"minimize":
-                "cost", "at_least": {"service_level": 0.8}}``.
-            within: The longest wait that counts as in time for the service level; by default a
-                round time near the mean wait.
-        """
-        from flowmodel.views.reports.page import write_report
-
-        write_report(self, path, title, goal, within)
+    write_workbook(self, path, goal, within, attributes)
 
 
-class FlowViews(Flow, Saving):
+def report(
+    self: Results,
+    path: FilePath,
+    *,
+    title: str | None = None,
+    goal: Any = None,
+    within: float | None = None,
+    attributes: Names | None = None,
+    notes: Any = None,
+) -> None:
+    """Write one offline page with the advice, the figures, plots and the model.
+
+    Args:
+        path: A file name that ends in .html.
+        title: The heading of the page.
+        goal: What decides between scenarios; by default the most served, and then the least
+            waiting. It is a component and its figure, as ``("line", "mean_wait")``, a figure of the
+            system, "service_level" or a measure's name. A measure is the better the lower. For
+            another direction or for limits, give a dict of the arguments of ``optimize``, as
+            ``{"minimize": "cost", "at_least": {"service_level": 0.8}}``.
+        within: The longest wait that counts as in time for the service level; by default a round
+            time near the mean wait.
+        attributes: The attributes to show beside those that the model read or ``by`` named: a name
+            or a list. No other is written.
+        notes: Your own text, matplotlib Figure or Axes, or pandas table, shown below the advice;
+            or a list of these, or a dict of them by heading.
+    """
+    from flowmodel.views.reports.page import write_report
+
+    write_report(self, path, title, goal, within, attributes, notes)
+
+
+def plot_utilization(self: Results, *, ax: Axes | None = None) -> Axes:
+    """How each Process and pool spent its on-duty time: serving, blocked, idle and so on.
+
+    Args:
+        ax: The matplotlib Axes to draw on; by default those of a new figure.
+    """
+    from flowmodel.views.plots.utilization import plot_utilization
+
+    return plot_utilization(self, ax=ax)
+
+
+def plot_service_heatmap(
+    self: Flow | Sample,
+    within: float,
+    component: str = SYSTEM,
+    *,
+    of: Measure = "wait",
+    ax: Axes | None = None,
+) -> Axes:
+    """The service level for each weekday and hour of arrival, over all weeks and runs.
+
+    Args:
+        within: The longest time that counts as in time.
+        component: "system", or the name of a component or group.
+        of: What must be within that time: the "wait", or the whole "residence".
+        ax: The matplotlib Axes to draw on; by default those of a new figure.
+    """
+    from flowmodel.views.plots.service import plot_service_heatmap
+
+    return plot_service_heatmap(self, (within, of), component, ax)
+
+
+class FlowViews(Flow):
     """The plots of a run or a log. Each returns its Axes.
 
     Plots of one kind on the same ``ax`` share their clock, unit and periods or bins, and each has
     its own colour and its ``label`` in the legend.
     """
+
+    __getstate__ = _packed
+    __setstate__ = _unpack
+    to_excel = to_excel
+    plot_service_heatmap = plot_service_heatmap
 
     def plot_service_level(
         self,
@@ -99,7 +160,7 @@ class FlowViews(Flow, Saving):
         of: Measure = "wait",
         period: float | None = None,
         by: Names | None = None,
-        as_of: AsOf = "latest",
+        as_of: AsOf = "visit",
         target: float | None = None,
         label: str | None = None,
         ax: Axes | None = None,
@@ -112,8 +173,7 @@ class FlowViews(Flow, Saving):
             of: What must be within that time: the "wait", or the whole "residence".
             period: The length of each period; by default a round one.
             by: An attribute to split by, in any case, or a list of them.
-            as_of: Whether a split takes each entity's "latest" value, or the one that it had at
-                each "visit".
+            as_of: Whether a split takes the value at each "visit", or the entity's "latest".
             target: A share, such as 0.8, at which to draw a line.
             label: The name of this series in the legend.
             ax: The matplotlib Axes to draw on; by default those of a new figure.
@@ -124,33 +184,13 @@ class FlowViews(Flow, Saving):
             Asked(self, component, by, as_of, label), (within, of), period, target, ax
         )
 
-    def plot_service_heatmap(
-        self,
-        within: float,
-        component: str = SYSTEM,
-        *,
-        of: Measure = "wait",
-        ax: Axes | None = None,
-    ) -> Axes:
-        """The service level for each weekday and hour of arrival, over all weeks.
-
-        Args:
-            within: The longest time that counts as in time.
-            component: "system", or the name of a component or group.
-            of: What must be within that time: the "wait", or the whole "residence".
-            ax: The matplotlib Axes to draw on; by default those of a new figure.
-        """
-        from flowmodel.views.plots.service import plot_service_heatmap
-
-        return plot_service_heatmap(self, (within, of), component, ax)
-
     def plot_throughput(
         self,
         component: str = SYSTEM,
         *,
         period: float | None = None,
         by: Names | None = None,
-        as_of: AsOf = "latest",
+        as_of: AsOf = "visit",
         label: str | None = None,
         ax: Axes | None = None,
     ) -> Axes:
@@ -160,8 +200,7 @@ class FlowViews(Flow, Saving):
             component: "system", or the name of a component, pool or group.
             period: The length of each period; by default a round one.
             by: An attribute to split by, in any case, or a list of them.
-            as_of: Whether a split takes each entity's "latest" value, or the one that it had at
-                each "visit".
+            as_of: Whether a split takes the value at each "visit", or the entity's "latest".
             label: The name of this series in the legend.
             ax: The matplotlib Axes to draw on; by default those of a new figure.
         """
@@ -176,7 +215,7 @@ class FlowViews(Flow, Saving):
         of: Measure = "residence",
         bins: int | Iterable[float] | None = None,
         by: Names | None = None,
-        as_of: AsOf = "latest",
+        as_of: AsOf = "visit",
         label: str | None = None,
         ax: Axes | None = None,
     ) -> Axes:
@@ -187,8 +226,7 @@ class FlowViews(Flow, Saving):
             of: Which time: the whole "residence", or the "wait".
             bins: How many bins, or their edges; by default round ones.
             by: An attribute to split by, in any case, or a list of them.
-            as_of: Whether a split takes each entity's "latest" value, or the one that it had at
-                each "visit".
+            as_of: Whether a split takes the value at each "visit", or the entity's "latest".
             label: The name of this series in the legend.
             ax: The matplotlib Axes to draw on; by default those of a new figure.
         """
@@ -203,7 +241,7 @@ class FlowViews(Flow, Saving):
         of: Measure = "residence",
         period: float | None = None,
         by: Names | None = None,
-        as_of: AsOf = "latest",
+        as_of: AsOf = "visit",
         label: str | None = None,
         ax: Axes | None = None,
     ) -> Axes:
@@ -214,8 +252,7 @@ class FlowViews(Flow, Saving):
             of: Which time: the whole "residence", or the "wait".
             period: The length of each period; by default a round one.
             by: An attribute to split by, in any case, or a list of them.
-            as_of: Whether a split takes each entity's "latest" value, or the one that it had at
-                each "visit".
+            as_of: Whether a split takes the value at each "visit", or the entity's "latest".
             label: The name of this series in the legend.
             ax: The matplotlib Axes to draw on; by default those of a new figure.
         """
@@ -229,7 +266,7 @@ class FlowViews(Flow, Saving):
         *,
         period: float | None = None,
         by: Names | None = None,
-        as_of: AsOf = "latest",
+        as_of: AsOf = "visit",
         label: str | None = None,
         ax: Axes | None = None,
     ) -> Axes:
@@ -239,8 +276,7 @@ class FlowViews(Flow, Saving):
             component: "system", or the name of a component, pool or group.
             period: The length of each period; by default a round one.
             by: An attribute to split by, in any case, or a list of them.
-            as_of: Whether a split takes each entity's "latest" value, or the one that it had at
-                each "visit".
+            as_of: Whether a split takes the value at each "visit", or the entity's "latest".
             label: The name of this series in the legend.
             ax: The matplotlib Axes to draw on; by default those of a new figure.
         """
@@ -248,9 +284,42 @@ class FlowViews(Flow, Saving):
 
         return plot_occupancy(Asked(self, component, by, as_of, label), period, ax)
 
+    def plot_census(
+        self,
+        component: str = SYSTEM,
+        *,
+        every: float | None = None,
+        within: float | None = None,
+        by: Names | None = None,
+        as_of: AsOf = "visit",
+        target: float | None = None,
+        label: str | None = None,
+        ax: Axes | None = None,
+    ) -> Axes:
+        """How many are there at each moment of a ``census``, or the share ``within`` an age.
 
-class ExperimentViews(Experiment, Reports):
+        Args:
+            component: "system", or the name of a component, pool or group.
+            every: The time between moments; by default a round one.
+            within: An age, to draw the share of those present who have been there no longer.
+            by: An attribute to split by, in any case, or a list of them.
+            as_of: Whether a split takes the value at each "visit", or the entity's "latest".
+            target: With ``within``, a share such as 0.92 at which to draw a line.
+            label: The name of this series in the legend.
+            ax: The matplotlib Axes to draw on; by default those of a new figure.
+        """
+        from flowmodel.views.plots.census import plot_census
+
+        return plot_census(Asked(self, component, by, as_of, label), every, within, target, ax)
+
+
+class ExperimentViews(Experiment):
     """The plots of replications, with a band for each scenario. Each returns its Axes."""
+
+    __getstate__ = _packed
+    __setstate__ = _unpack
+    to_excel = to_excel
+    report = report
 
     def plot_service_level(
         self,
@@ -364,3 +433,28 @@ class ExperimentViews(Experiment, Reports):
         from flowmodel.views.plots.bands import plot_over_time
 
         return plot_over_time(self, "mean_count", component, period, by, ax)
+
+    def plot_census(
+        self,
+        component: str = SYSTEM,
+        *,
+        every: float | None = None,
+        within: float | None = None,
+        by: Names | None = None,
+        target: float | None = None,
+        ax: Axes | None = None,
+    ) -> Axes:
+        """The count at each moment, or the share ``within`` an age, with a confidence band.
+
+        Args:
+            component: "system", or the name of a component, pool or group.
+            every: The time between moments, a multiple of the period that the runs were summed
+                over; by default a round one.
+            within: An age, to draw the share of those present who have been there no longer.
+            by: An attribute to split by, or a list of them, as given to ``replicate``.
+            target: With ``within``, a share such as 0.92 at which to draw a line.
+            ax: The matplotlib Axes to draw on; by default those of a new figure.
+        """
+        from flowmodel.views.plots.bands import plot_census
+
+        return plot_census(self, component, every, within, by, target, ax)

@@ -32,8 +32,9 @@ def test_another_process_can_load_replications_and_rerun_one():
     assert float(printed) == runs.interval("system", "mean_wait").values[1]
 
 
-def test_a_pickle_from_another_version_is_refused(monkeypatch):
-    saved = pickle.dumps(RESULTS["run"]())
-    monkeypatch.setattr("flowmodel.study.showing.__version__", "99")
-    with pytest.raises(fm.ModelError, match=f"pickled by flowmodel {fm.__version__}"):
+@pytest.mark.parametrize("ours", [fm.__version__, "Python 3."])
+def test_a_pickle_from_another_version_of_flowmodel_or_python_is_refused(ours):
+    other = ours.replace("0", "9").replace("3", "4")
+    saved = pickle.dumps(RESULTS["run"]()).replace(ours.encode(), other.encode(), 1)
+    with pytest.raises(fm.ModelError, match=f"pickled by .*{other}.*, and this is .*{ours}"):
         pickle.loads(saved)

@@ -12,10 +12,12 @@ from matplotlib.ticker import PercentFormatter
 from flowmodel.analysis.experiment import Experiment
 from flowmodel.analysis.interval import estimate
 from flowmodel.analysis.kinds import Names, attribute_names, words
-from flowmodel.analysis.sample import Sample
+from flowmodel.analysis.sample import Sample, pooled_levels
+from flowmodel.analysis.census import moments
 from flowmodel.analysis.stays import Floats, Measure
 from flowmodel.errors import ModelError
-from flowmodel.views.plots import service, style
+from flowmodel.inputs import values
+from flowmodel.views.plots import census, service, style
 from flowmodel.views.plots.labels import figure_label, title
 from flowmodel.views.plots.overlay import DASHES, Goal, Overlay
 from flowmodel.views.plots.periods import Periods
@@ -61,7 +63,7 @@ def plot_service_level(
     target: float | None,
     ax: Axes | None,
 ) -> Axes:
-    within, of = goal
+    within, of = goal = experiment.length("within", goal[0]), goal[1]
     service.check_target(target)
     edges, periods = _periods(experiment, component, period)
     series = _series(
@@ -69,7 +71,7 @@ def plot_service_level(
     )
     ax = _claimed(ax, service.SUBJECT, periods, len(series))
     for label, tallies in series:
-        _draw_steps(ax, experiment, edges, np.array([each.level for each in tallies]), label, 1)
+        _draw_steps(ax, experiment, edges, pooled_levels(tallies), label, 1)
     _frame(ax, experiment, component, edges)
     service.label_axes(ax, {goal}, periods)
     service.draw_target(ax, target)
@@ -77,8 +79,39 @@ def plot_service_level(
     return ax
 
 
+def plot_census(
+    experiment: Experiment,
+    component: str,
+    every: float | None,
+    within: float | None,
+    by: Names | None,
+    target: float | None,
+    ax: Axes | None,
+) -> Axes:
+    subject, figure = census.checked_subject(within, target)
+    longest = _longest(experiment, component)
+    length, scale = longest.period(every, "every"), experiment.timescale
+    times = moments(length, longest.longest.start, longest.longest.end)
+    series = _series(
+        experiment, component, by, lambda r: r.censuses(component, by, length, len(times), within)
+    )
+    ax = _claimed(ax, subject, Periods(float(length), experiment.warmup, scale), len(series))
+    for label, figures in series:
+        found = estimate(figures[figure], experiment.confidence)
+        _draw(ax, style.time_positions(scale, times), found, label, np.inf if within is None else 1)
+    _frame(ax, experiment, component, np.array([experiment.warmup, longest.longest.end]))
+    census.label_axes(ax, experiment.age(within), scale)
+    service.draw_target(ax, target)
+    _legend(ax, experiment, len(series) + (target is not None), by)
+    return ax
+
+
+def _longest(experiment: Experiment, component: str) -> Sample:
+    return max(_having(experiment, component).values(), key=lambda runs: runs.longest.end)
+
+
 def _periods(experiment: Experiment, component: str, asked: float | None) -> tuple[Floats, Periods]:
-    longest = max(_having(experiment, component).values(), key=lambda runs: runs.longest.end)
+    longest = _longest(experiment, component)
     length = longest.period(asked)
     return longest.edges(length), Periods(float(length), experiment.warmup, experiment.timescale)
 
@@ -105,13 +138,16 @@ def _claim(ax: Axes, wanted: Overlay) -> None:
 def plot_shares(
     experiment: Experiment, component: str, of: Measure, by: Names | None, ax: Axes | None
 ) -> Axes:
-    series = _series(experiment, component, by, lambda runs: runs.spreads(component, of, by))
-    longest = [spread.percentile(99) for _, each in series for spread in each if len(spread.times)]
-    targets = np.linspace(0, 1.05 * max(longest, default=0) or 1, 400)
+    values.one_of("of", of, "residence", "wait")
+    details = _series(experiment, component, by, lambda runs: runs.details(component, by))
+    longest = [detail.percentile(99, of) for _, each in details for detail in each]
+    targets = np.linspace(0, 1.05 * np.nanmax([0, *longest]) or 1, 400)
+    series = _series(
+        experiment, component, by, lambda runs: runs.shares_within(targets, component, of, by)
+    )
     ax = style.axes(ax)
     _claim(ax, Overlay(shares_subject(of), experiment.timescale, taken=len(series)))
-    for label, each in series:
-        shares = np.array([spread.shares_within(targets) for spread in each])
+    for label, shares in series:
         _draw(ax, targets, estimate(shares, experiment.confidence), label, ceiling=1)
     ax.set(xlim=(0, targets[-1]), ylim=(0, 1.02), ylabel="Share within that time")
     ax.set_xlabel(style.with_unit(of.capitalize(), experiment.time_unit))

@@ -7,7 +7,7 @@ from flowmodel.analysis.interval import percent
 from flowmodel.engine.network import SYSTEM
 from flowmodel.views.plots import style
 
-_TIMES = ("mean_residence", "max_residence", "mean_wait")
+_TIMES = ("mean_residence", "max_residence", "mean_wait", "mean_tardiness", "max_tardiness")
 
 
 def figure_label(figure: str, unit: str | None) -> str:
@@ -15,8 +15,10 @@ def figure_label(figure: str, unit: str | None) -> str:
     words = figure.replace("_", " ").capitalize()
     if figure == "throughput":
         return style.with_unit(words, f"per {unit or 'unit of time'}")
-    if figure in ("on_duty", "overtime"):
+    if figure in ("on_duty", "overtime", "breaks"):
         return style.with_unit(f"{words}, all servers together", unit)
+    if figure in ("oee", "on_time"):
+        return "OEE" if figure == "oee" else "Share on time"
     if figure in style.STATES:
         return f"{words} (share of on-duty time)"
     return style.with_unit(words, unit if figure in _TIMES else None)

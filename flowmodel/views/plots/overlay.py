@@ -278,4 +278,5 @@ def _offset(scale: Timescale, origin: datetime | None) -> float:
 
 def _moved(stays: Stays, factor: float, offset: float) -> Stays:
     entered, left = ((times + offset) * factor for times in (stays.entered, stays.left))
-    return replace(stays, entered=entered, left=left, wait=stays.wait * factor)
+    origin = (stays.origin + offset) * factor
+    return replace(stays, entered=entered, left=left, wait=stays.wait * factor, origin=origin)

@@ -11,7 +11,6 @@ from matplotlib.axes import Axes
 from flowmodel.analysis.periods import round_period
 from flowmodel.analysis.stays import Floats
 from flowmodel.errors import ModelError
-from flowmodel.inputs import values
 from flowmodel.inputs.sheet_time import check_one_time_axis
 from flowmodel.timescale import Timescale
 from flowmodel.views.plots import Asked, style
@@ -30,7 +29,7 @@ def timed_overlay(
     overlay = Overlay.on(ax, subject, asked.flow)
     check_one_time_axis(overlay.scale, asked.flow.timescale)
     if period is not None:
-        period = values.positive("period", period) * overlay.factor(asked.flow)
+        period = float(asked.flow.period_of(period)) * overlay.factor(asked.flow)
     return overlay.plus(asked, period, goal and (goal[0] * overlay.factor(asked.flow), goal[1]))
 
 

@@ -10,7 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 from matplotlib.ticker import FuncFormatter
 
-from flowmodel.analysis.stays import Floats, Measure
+from flowmodel.analysis.service import ServiceTimes
+from flowmodel.analysis.stays import Floats, Measure, highest
 from flowmodel.analysis.text import number
 from flowmodel.inputs import values
 from flowmodel.views.plots import Asked, style
@@ -39,7 +40,7 @@ def plot_residence(asked: Asked, of: Measure, bins: object, ax: Axes | None) -> 
         if any(map(len, samples)):
             edges = np.round(_edges(samples, overlay.choice), digits + 2)
             for each, sample in zip(series, samples, strict=True):
-                _draw(ax, each, sample, edges, len(series))
+                _draw(ax, each, of, sample, edges, len(series))
             remarks += _outside_remarks(np.concatenate(samples), edges)
             if len(edges) == 2 and overlay.choice is None:
                 ax.update_datalim([(0, 0), (edges.sum() if edges[0] else max(edges[1], 1), 0)])
@@ -62,8 +63,7 @@ def _draw_shares(overlay: Overlay, of: Measure, ax: Axes) -> Axes:
     targets = np.linspace(*ax.get_xlim(), 400)
     with overlay.drawing(ax, over_time=False):
         for each in overlay.series:
-            times = np.sort(getattr(each.stays.measured(each.start, of), of))
-            shares = np.searchsorted(times, targets, "right") / (len(times) or math.nan)
+            shares = ServiceTimes.of(each.stays, of, each.end).by_time(targets, each.start).share
             ax.plot(targets, shares, label=each.label, **each.line)
     return ax
 
@@ -115,7 +115,7 @@ def _edges(samples: list[Floats], bins: int | Floats | None) -> Floats:
     return width * np.arange(math.floor(low / width + 1e-9), math.floor(high / width + 1e-9) + 2.0)
 
 
-def _draw(ax: Axes, series: Series, sample: Floats, edges: Floats, among: int) -> None:
+def _draw(ax: Axes, series: Series, of: Measure, sample: Floats, edges: Floats, among: int) -> None:
     if not len(sample):
         ax.plot([], [], label=series.named("none left"), **series.line)
         return
@@ -131,9 +131,11 @@ def _draw(ax: Axes, series: Series, sample: Floats, edges: Floats, among: int) -
         linewidth=1.5,
         label=series.label or f"{len(sample):,} left",
     )
-    marks = [("mean", sample.mean(), "--")] if among <= _FEW else []
+    # The marks are the run's figures, which the unfinished may raise.
+    counted = series.stays.samples(series.start, series.end, of)
+    marks = [("mean", highest(np.mean, counted), "--")] if among <= _FEW else []
     if among == 1:
-        marks.append(("95% within", np.percentile(sample, 95), ":"))
+        marks.append(("95% within", highest(lambda t: np.percentile(t, 95), counted), ":"))
     for name, time, dashes in marks:
         color, label = style.BLACK if among == 1 else series.color, f"{name} {number(time)}"
         # A mark beyond the bins keeps its place in the legend without stretching the axis.

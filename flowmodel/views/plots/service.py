@@ -77,7 +77,7 @@ def _words(goal: Goal, scale: Timescale) -> str:
 def plot_service_heatmap(
     source: Flow | Sample, goal: Goal, component: str, ax: Axes | None
 ) -> Axes:
-    scale = source.timescale
+    scale, goal = source.timescale, (source.length("within", goal[0]), goal[1])
     levels = source.service_by_hour(goal[0], component, goal[1]).level.reshape(7, 24)
     ax = style.axes(ax, (9.0, 3.6))
     ax.set_facecolor("white")
