@@ -55,7 +55,7 @@ class Detail:
             self.service(of)
         self._totals(), self._census(), self.occupancy()
         # Most of it repeats, and where nobody waits all of it does.
-        self._parts = {k: zlib.compress(pickle.dumps(part), 1) for k, part in self._parts.items()}
+        self._parts = {k: zlib.compress(pickle.dumps(part), 4) for k, part in self._parts.items()}
         del self._stays, self._duty
 
     def _part(self, name: str, make: Callable[[], Part]) -> Part:
@@ -106,7 +106,9 @@ class Detail:
             name: np.bincount(period, row, size + 1)[1 : size + 1]
             for name, row in self._totals().items()
         }
-        totals["present"] = totals["present"] + self._inside * (edges[1:] - own[-1]).clip(0, lengths)
+        totals["present"] = totals["present"] + self._inside * (edges[1:] - own[-1]).clip(
+            0, lengths
+        )
         duty = duty_columns(totals["serving"], totals["on_duty"]) if "serving" in totals else {}
         return period_columns(totals, lengths) | duty
 

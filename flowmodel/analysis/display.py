@@ -144,7 +144,10 @@ def own_cautions(runs: Sample) -> Iterator[str]:
     reneged, balked = runs.interval(SYSTEM, "reneged"), runs.interval(SYSTEM, "balked")
     if reneged.mean or balked.mean:
         counts = {"gave up waiting": reneged, "balked": balked}
-        yield " and ".join(f"{plus_minus(n)} {did}" for did, n in counts.items() if n.mean) + ", unserved."
+        yield (
+            " and ".join(f"{plus_minus(n)} {did}" for did, n in counts.items() if n.mean)
+            + ", unserved."
+        )
     if early := int((runs.end.values <= runs.warmup).sum()) if runs.warmup else 0:
         yield f"{early:,} of the runs ended within the warm-up, and measured nothing."
     if partly := [name for name in runs.names if 0 < runs.interval(name, "mean_wait").n < runs.n]:

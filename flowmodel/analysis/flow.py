@@ -20,7 +20,14 @@ from flowmodel.analysis.kinds import NOT_SET, Kinds, Names, attribute_names, par
 from flowmodel.analysis.results import Results
 from flowmodel.analysis.service import ServiceTimes, Tally
 from flowmodel.analysis.stays import Floats, Measure, Stays, highest
-from flowmodel.analysis.tables import occupancy_series, stacked_by_kind, table_index, unused_name, with_clock_times, period_times
+from flowmodel.analysis.tables import (
+    occupancy_series,
+    period_times,
+    stacked_by_kind,
+    table_index,
+    unused_name,
+    with_clock_times,
+)
 from flowmodel.engine.network import SYSTEM
 from flowmodel.errors import ModelError
 from flowmodel.inputs import values

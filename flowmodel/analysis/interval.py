@@ -40,7 +40,9 @@ def pooled_values(amounts: Floats, bases: Floats) -> Floats:
     whole = bases.sum(axis=0)
     with np.errstate(invalid="ignore", divide="ignore"):
         pooled = amounts.sum(axis=0) / whole
-        excess = np.where(np.isclose(amounts, pooled * bases, 1e-12, 0), 0, amounts - pooled * bases)
+        excess = np.where(
+            np.isclose(amounts, pooled * bases, 1e-12, 0), 0, amounts - pooled * bases
+        )
         pull = (len(bases) - 1) * excess / (whole - bases)
     # If all who count came in one run, that run's own value is all that is known.
     alone = np.where(bases > 0, pooled, NAN)

@@ -245,7 +245,9 @@ class Sample(Experiment):
 
         runs = [downtimes(run.servers) for run in self.summaries]
         rows = {
-            (*key, figure): row(Interval([run.get(key, (0, 0))[i] for run in runs], self.confidence))
+            (*key, figure): row(
+                Interval([run.get(key, (0, 0))[i] for run in runs], self.confidence)
+            )
             for key in dict.fromkeys(key for run in runs for key in run)
             for i, figure in enumerate(("count", "time"))
         }

@@ -14,19 +14,33 @@ from flowmodel.analysis import text
 from flowmodel.analysis.attributes import AsOf, Change, names_in
 from flowmodel.analysis.duty import Duty, downtimes
 from flowmodel.analysis.figures import DUE_FIGURES, Figures, ratio
-from flowmodel.analysis.kinds import SERVER, Names, attribute_names, check_kind_count, in_order, no_servers
 from flowmodel.analysis.flow import Flow
+from flowmodel.analysis.kinds import (
+    SERVER,
+    Names,
+    attribute_names,
+    check_kind_count,
+    in_order,
+    no_servers,
+)
 from flowmodel.analysis.recorded_stays import RecordedStays
 from flowmodel.analysis.results import Printout
 from flowmodel.analysis.running_figures import RunningFigures, shares_of_duty
 from flowmodel.analysis.service import check_seen_by_all
-from flowmodel.analysis.stays import Measure, Stays, check_holds_entities, most_inside, outcomes, places_by_number
+from flowmodel.analysis.stays import (
+    Measure,
+    Stays,
+    check_holds_entities,
+    most_inside,
+    outcomes,
+    places_by_number,
+)
 from flowmodel.analysis.tables import table_index
 from flowmodel.analysis.traffic import Passages, floor_of, passages
 from flowmodel.engine.network import SYSTEM, Network
 from flowmodel.errors import ModelError, UnknownName
-from flowmodel.records.servers import SPAN, STATES
 from flowmodel.records.log import Rows
+from flowmodel.records.servers import SPAN, STATES
 from flowmodel.records.snapshot import Snapshot
 from flowmodel.records.totals import FLAG_BITS, FOLLOWER
 from flowmodel.records.trace import Trace
@@ -158,9 +172,9 @@ class SimulatedFlow(Flow):
         return [name for name, item in items.items() if item.shifts]
 
     def duty(self, name: str) -> Duty | None:
-        item, origin = self.network[name] if name in self.network else None, self.snapshot.origin
-        if not getattr(item, "shifts", None):
+        if name not in self.network or not getattr(self.network[name], "shifts", None):
             return None
+        origin = self.snapshot.origin
         recorded, servers = self.recorded, self.snapshot.servers.get(name)
         if servers is not None:
             spans = self.snapshot.spans.get(name, np.empty(0, SPAN))
@@ -365,9 +379,13 @@ class SimulatedFlow(Flow):
         remarks = [f"Throughput {text.number(system.throughput)} per {per}."]
         if self.end <= self.start and self.warmup:
             remarks = ["The warm-up is not over, so nothing has been measured."]
-        remarks.append(f"{system.inside:,} {text.UNFINISHED if system.inside else 'unfinished at the end'}.")
+        remarks.append(
+            f"{system.inside:,} {text.UNFINISHED if system.inside else 'unfinished at the end'}."
+        )
         if system.reneged or system.balked:
-            remarks.append(f"{system.reneged:,} gave up waiting and {system.balked:,} balked, unserved.")
+            remarks.append(
+                f"{system.reneged:,} gave up waiting and {system.balked:,} balked, unserved."
+            )
         if not math.isnan(system.on_time):
             cells = {figure: text.cell(system, figure) for figure in DUE_FIGURES}
             remarks.append(text.figures_remark("Due dates", cells))

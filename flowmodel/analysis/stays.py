@@ -50,7 +50,9 @@ def check_holds_entities(name: object, network: Network) -> None:
 
 def most_inside(name: str, network: Network) -> int:
     """How many a component or pool has room for, or 0 if there is no limit."""
-    item = network[name] if name in network else None
+    if name not in network:
+        return 0
+    item = network[name]
     loads = getattr(item, "load_sizes", (1, 1))[1]
     servers, places = getattr(item, "most_servers", 0) or 0, getattr(item, "capacity", 0) or 0
     return int(servers * loads or places)
@@ -200,7 +202,9 @@ class Stays:
         ended[unfinished] = (size - 1) * (end > edges[0])
 
         def total(chosen: Any, weights: Floats | None = None) -> NDArray[Any]:
-            return np.bincount(ended[chosen], None if weights is None else weights[chosen], size)[1:]
+            return np.bincount(ended[chosen], None if weights is None else weights[chosen], size)[
+                1:
+            ]
 
         found = {"entered": np.bincount(came, minlength=size)[1:], "left": total(done)}
         for flag in (LOST, RENEGED, BALKED):

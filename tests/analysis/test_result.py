@@ -95,6 +95,7 @@ def test_what_was_not_kept_says_what_to_pass():
         result["dril"]
 
 
+@pytest.mark.slow
 def test_memory_does_not_grow_without_recording():
     def peak(count):
         model = through(fm.Queue("line"), fm.Process("desk", 1), at=fm.Every(2, count=count))

@@ -36,8 +36,8 @@ def test_scenarios_see_the_same_arrivals(both):
 
 
 def test_a_function_can_pick_the_interval(both):
-    today, plan = ([r.share_within(12) for r in runs_alone(clinic(n), both)] for n in (2, 3))
-    table = both.table(lambda runs: runs.share_within(12))
+    today, plan = ([r.percentile(90) for r in runs_alone(clinic(n), both)] for n in (2, 3))
+    table = both.table(lambda runs: runs.percentile(90))
     assert table.loc["plan", "difference"] == pytest.approx((sum(plan) - sum(today)) / 10)
     with pytest.raises(fm.ModelError, match="must be one interval"):
         both.table(lambda runs: runs.share_within(12).mean)

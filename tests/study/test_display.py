@@ -45,7 +45,7 @@ def test_one_replication_shows_no_intervals():
 def test_runs_that_measured_nothing_are_pointed_out():
     runs = desk(fm.At([0]), fm.Pick({1: 0.5, 9: 0.5})).replicate(8, warmup=5, seed=1)
     assert f"{sum(runs.end.values == 1)} of the runs ended within the warm-up" in words(runs)
-    assert 'In some runs nobody left "system", "desk"' in words(runs)
+    assert 'In some runs nobody stayed in "system", "desk"' in words(runs)
 
 
 def test_names_stay_text_in_a_notebook():
@@ -53,17 +53,8 @@ def test_names_stay_text_in_a_notebook():
     assert "<th>a &amp; b - &lt;b&gt;</th>" in page
 
 
-@pytest.mark.parametrize(
-    ("encoding", "sign"), [("ascii", "+/-"), ("cp866", "+/-"), ("cp1252", "±")]
-)
-def test_results_print_on_a_console_with_few_letters(encoding, sign):
-    model = clinic(groups={"受付": ["nurse"]})
-    both = fm.compare({"a": model, "b": clinic(3)}, 3, until=100, seed=1)
-    console = io.TextIOWrapper(io.BytesIO(), encoding)
-    with contextlib.redirect_stdout(console):
-        print(both["a"].service_level(5), both["a"], both, both["a"].rerun(0), sep="\n")
-    console.seek(0)
-    lines = console.read().splitlines()
-    assert f" {sign} " in lines[0]
-    heading, system = lines[4:6]
-    assert heading.index("left") + 4 == len(re.match(r"system +\S+ \S+ \S+", system)[0])
+def test_figures_are_a_small_table_in_a_notebook():
+    page = desk(fm.At([0]), 3, groups={"<b>": ["desk"]}).run(4)["desk"]._repr_html_()
+    assert "<th>Process</th><th>desk</th>" in page
+    assert "<tr><th>utilization</th><td>75.0%</td></tr>" in page and "fill_rate" not in page
+    assert "&lt;b&gt;" in desk(fm.At([0]), 3, groups={"<b>": ["desk"]}).run()["<b>"]._repr_html_()

@@ -3,6 +3,7 @@ import pytest
 from scipy import stats
 
 import flowmodel as fm
+from tests.shorthand import through
 from tests.study.models import clinic
 
 WAIT = ("system", "mean_wait")
@@ -13,14 +14,14 @@ def half_width(values):
 
 
 @pytest.mark.parametrize(
-    ("asked", "allowed"), [(1.5, lambda values: 1.5), ("25%", lambda values: np.mean(values) / 4)]
+    ("asked", "allowed"), [(3, lambda values: 3), ("50%", lambda values: np.mean(values) / 2)]
 )
-def test_stops_at_the_first_count_that_is_tight_enough(asked, allowed):
+def test_runs_go_on_to_twice_the_first_count_that_is_tight_enough_and_30_more(asked, allowed):
     values = clinic().replicate(80, until=200, seed=1, record=False).interval(*WAIT).values
-    first = next(n for n in range(5, 81) if half_width(values[:n]) <= allowed(values[:n]))
+    first = next(n for n in range(6, 81) if half_width(values[:n]) <= allowed(values[:n]))
     runs = clinic().replicate(5, until=200, seed=1, precision={WAIT: asked})
-    assert (runs.n, runs.precise) == (first, True)
-    assert runs.n > 5
+    assert (runs.n, runs.precise) == (2 * first + 30, True)
+    assert runs.interval(*WAIT).half_width <= allowed(runs.interval(*WAIT).values)
 
 
 def test_every_goal_must_be_met_and_n_is_the_least():
@@ -29,7 +30,7 @@ def test_every_goal_must_be_met_and_n_is_the_least():
         return clinic().replicate(5, until=200, seed=1, precision=precision, measures=measures).n
 
     assert count({WAIT: 100}) == 5
-    assert count({WAIT: 100, "p90": 4}) == count({"p90": 4}) > 5
+    assert count({WAIT: 100, "p90": 10}) == count({"p90": 10}) > 5
 
 
 def test_reaching_the_cap_warns_and_shows():
@@ -37,6 +38,28 @@ def test_reaching_the_cap_warns_and_shows():
         runs = clinic().replicate(5, until=200, seed=1, precision={WAIT: 0.001}, max_n=8)
     assert (runs.n, runs.precise, caught[0].filename) == (8, False, __file__)
     assert "not within ± 0.001" in " ".join(repr(runs).split())
+
+
+def rare_loss(chance):
+    queue = fm.Queue("line", balk=chance)
+    return through(queue, fm.Process("desk", 0.5), at=fm.Every(1, count=5))
+
+
+def test_an_interval_of_no_width_from_a_random_model_is_not_precise():
+    with pytest.warns(RuntimeWarning, match="was 0 in all"):
+        runs = rare_loss(1e-9).replicate(10, seed=1, precision={("system", "lost"): 1}, max_n=25)
+    assert (runs.n, runs.precise) == (25, False)
+
+
+def test_runs_go_on_until_a_rare_loss_has_been_seen_several_times():
+    runs = rare_loss(0.01).replicate(10, seed=1, precision={("system", "lost"): 0.1})
+    lost = runs.interval("system", "lost")
+    assert runs.precise and lost.values.sum() >= 5 and 0.05 in lost
+
+
+def test_a_model_without_chance_is_precise_at_once():
+    runs = rare_loss(0.0).replicate(3, precision={("system", "lost"): 0.1})
+    assert (runs.n, runs.precise) == (3, True)
 
 
 def test_a_figure_that_is_always_nan_is_never_tight():

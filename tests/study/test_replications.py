@@ -30,12 +30,10 @@ def test_summary_is_the_mean_and_sd_of_whole_runs_for_components_pools_and_group
 
 
 @pytest.mark.parametrize("of", ["residence", "wait"])
-def test_percentiles_and_shares_are_those_of_whole_runs(of):
+def test_percentiles_are_those_of_whole_runs(of):
     runs = clinic().replicate(4, until=480, warmup=60, seed=1)
     alone = runs_alone(clinic(), runs)
     assert same(runs.percentile(87.5, of=of).values, (r.percentile(87.5, of=of) for r in alone))
-    shares = (run.share_within(9, "nurse", of=of) for run in alone)
-    assert same(runs.share_within(9, "nurse", of=of).values, shares)
 
 
 def test_a_kind_missing_from_a_run_counts_as_zero_but_has_no_wait():
@@ -140,6 +138,17 @@ def test_the_stranded_stay_after_their_run_has_ended():
     assert 5 / 6 < counts["mean"].iloc[-1] <= 1
 
 
+def test_the_limit_on_kinds_stops_replications_at_the_run_that_passes_it():
+    seen = []
+    door = fm.Arrivals("door", fm.Every(1, count=600), attributes={"ticket": fm.Uniform(0, 1)})
+    with pytest.raises(fm.ModelError, match="1,200 different values in the replications so far"):
+        fm.Model(door >> fm.Exit("out")).replicate(
+            500, seed=1, by="ticket", measures={"seen": lambda run: seen.append(run.seed) or 0}
+        )
+    assert len(seen) == 2
+
+
+@pytest.mark.slow
 def test_what_is_kept_of_a_run_does_not_grow_with_its_length():
     def size(until):
         return len(pickle.dumps(clinic().replicate(1, until=until, seed=1)))

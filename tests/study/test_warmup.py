@@ -32,3 +32,20 @@ def test_too_few_periods_are_refused():
     runs = desk(fm.Every(1), 0.5).replicate(2, until=100, seed=1, period=10)
     with pytest.raises(fm.ModelError, match=r"at least 20 periods.*got 10"):
         runs.suggest_warmup()
+
+
+def single_server(load):
+    return desk(fm.Every(fm.Exponential(mean=1)), fm.Exponential(mean=load))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(("load", "until"), [(1.05, 1000), (0.95, 60)], ids=["overload", "short"])
+def test_a_line_that_has_not_settled_gets_no_cut(load, until, seed):
+    runs = single_server(load).replicate(8, until=until, seed=seed)
+    for figure in ("mean_count", "mean_wait", "throughput"):
+        assert runs.suggest_warmup(figure=figure) is None
+
+
+def test_a_line_that_has_settled_gets_one():
+    assert 0 <= single_server(0.6).replicate(5, until=1000, seed=1).suggest_warmup() < 500

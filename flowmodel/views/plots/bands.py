@@ -9,11 +9,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
+from flowmodel.analysis.census import moments
 from flowmodel.analysis.experiment import Experiment
 from flowmodel.analysis.interval import estimate
 from flowmodel.analysis.kinds import Names, attribute_names, words
 from flowmodel.analysis.sample import Sample, pooled_levels
-from flowmodel.analysis.census import moments
 from flowmodel.analysis.stays import Floats, Measure
 from flowmodel.errors import ModelError
 from flowmodel.inputs import values

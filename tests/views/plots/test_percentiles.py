@@ -9,7 +9,7 @@ from tests.views.plots.reading import delays
 
 
 def test_percentile_is_of_those_that_left_in_the_window():
-    result = delays([0] * 6, [1, 10, 20, 30, 50, 999]).run(100, warmup=5)
+    result = delays([0, 6, 6, 6, 6, 99], [1, 10, 20, 30, 50, 999]).run(100, warmup=5)
     assert [result.percentile(percent) for percent in (0, 50, 100)] == [10, 25, 50]
     assert result.share_within(20, "hall") == 0.5
 
@@ -25,8 +25,8 @@ def test_stay_of_exactly_the_target_is_within_it_late_in_a_run():
     assert result.share_within(0.3) == 1
 
 
-def test_both_are_nan_if_nobody_left():
-    result = delays([0], [99]).run(10)
+def test_both_are_nan_if_nobody_came():
+    result = delays([20], [99]).run(10)
     assert math.isnan(result.percentile(50))
     assert math.isnan(result.share_within(5))
 

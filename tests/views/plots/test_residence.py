@@ -8,7 +8,8 @@ from tests.views.plots.reading import band, delays, desk, histograms, legend, po
 def test_histogram_holds_shares_of_those_that_left_and_names_the_rest():
     ax = delays([0] * 5, [1, 1, 3, 7, 99]).run(50).plot_residence(bins=[0, 2, 4, 8])
     assert list(histograms(ax)[0].values) == [0.5, 0.25, 0.25]
-    assert legend(ax) == ["4 left", "mean 3.00", "95% within 6.40", "1 unfinished is not shown"]
+    # The marks count the 50 that the last has stayed so far.
+    assert legend(ax) == ["4 left", "mean 12.4", "95% within 41.4", "1 unfinished is not shown"]
 
 
 @pytest.mark.parametrize("bins", [None, 10])
