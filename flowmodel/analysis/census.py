@@ -56,8 +56,7 @@ class Census:
         if within is None:
             return found
         come, size = _next_moment(self.entered, self.times), len(self.times)
-        slack = 4 * math.ulp(self.times.max(initial=within))
-        overdue = self.times.searchsorted(self.entered + within + slack, "right")
+        overdue = (self.times - _slack(self.times)).searchsorted(self.entered + within, "right")
         young = _present(come, np.clip(overdue, come, self.gone), size)
         with np.errstate(invalid="ignore"):
             return found | {"share_within": young / _present(come, self.gone, size)}
@@ -70,8 +69,11 @@ class Census:
 
 def _next_moment(events: Floats, times: Floats) -> NDArray[np.intp]:
     """The first moment that is at or after each event, or within rounding of it."""
-    every = times[1] - times[0] if len(times) > 1 else 1
-    return (times + periods.slack(times, every)).searchsorted(events)
+    return (times + _slack(times)).searchsorted(events)
+
+
+def _slack(times: Floats) -> Floats:
+    return np.asarray(periods.slack(times, times[1] - times[0] if len(times) > 1 else 1))
 
 
 def _present(come: Any, gone: Any, size: int, weights: Floats | None = None) -> NDArray[Any]:

@@ -9,19 +9,17 @@ import numpy as np
 
 from flowmodel.analysis.periods import Floats, time_in
 from flowmodel.records.log import Rows
-from flowmodel.records.servers import BLOCKED, IDLE, OFF_DUTY, SERVING, SPAN, ServerTimes
+from flowmodel.records.servers import ACTIVITIES, BLOCKED, IDLE, OFF_DUTY, SERVING, SPAN, ServerTimes
 from flowmodel.records.totals import FOLLOWER
 
 
 class Duty(NamedTuple):
-    """The spans of some servers or members, from ``origin`` to ``end``."""
+    """The spans of some servers or members. At other times from ``origin`` on they are idle."""
 
     spans: Rows
     size: int
     origin: float
     end: float
-    #: Whether all are always on duty. The spans then leave out idle time.
-    always: bool = False
 
     @classmethod
     def of_visits(cls, visits: Rows, size: int, origin: float, end: float) -> Duty:
@@ -33,18 +31,16 @@ class Duty(NamedTuple):
         spans["unit"], spans["entity"] = visits["server"], visits["entity"]
         spans["state"] = [[SERVING], [BLOCKED]]
         spans["start"], spans["end"] = [np.maximum(visits["entered"], origin), ready], [ready, left]
-        return cls(spans[spans["end"] > spans["start"]], size, origin, end, always=True)
+        return cls(spans[spans["end"] > spans["start"]], size, origin, end)
 
     def totals(self, edges: Floats) -> tuple[Floats, Floats]:
         """The time spent serving in each period, and the time on duty."""
         states = self.spans["state"]
-        serving, on_duty = self.spans[states == SERVING], self.spans[states < OFF_DUTY]
-        return (
-            time_in(serving["start"], serving["end"], edges),
-            self.size * np.diff(edges.clip(self.origin, self.end))
-            if self.always
-            else time_in(on_duty["start"], on_duty["end"], edges),
-        )
+        serving, away = self.spans[states == SERVING], self.spans[states >= OFF_DUTY]
+        whole = self.size * np.diff(edges.clip(self.origin, self.end))
+        on_duty = whole - time_in(away["start"], away["end"], edges)
+        on_duty[on_duty < 1e-9 * whole] = 0
+        return time_in(serving["start"], serving["end"], edges), on_duty
 
     def per_period(self, edges: Floats) -> dict[str, Floats]:
         """The columns that ``by_period`` has for servers."""
@@ -52,13 +48,11 @@ class Duty(NamedTuple):
 
     def times_by_unit(self, start: float) -> Any:
         """For each unit, its time in each state on duty after ``start``."""
-        spans = self.spans[(self.spans["state"] < OFF_DUTY) & (self.spans["unit"] > 0)]
-        times = np.zeros((self.size, OFF_DUTY))
+        spans, times = self.spans[self.spans["unit"] > 0], np.zeros((self.size, len(ACTIVITIES)))
         lengths = spans["end"].clip(start) - spans["start"].clip(start)
         np.add.at(times, (spans["unit"] - 1, spans["state"]), lengths)
-        if self.always:
-            times[:, IDLE] = np.maximum(self.end - start - times.sum(axis=1), 0)
-        return times.tolist()
+        times[:, IDLE] += np.maximum(self.end - start - times.sum(axis=1), 0)
+        return times[:, :OFF_DUTY].tolist()
 
 
 def duty_columns(serving: Floats, on_duty: Floats) -> dict[str, Floats]:

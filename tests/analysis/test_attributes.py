@@ -17,7 +17,10 @@ def reworked(hook="on_leave"):
         **{hook: lambda part: part.__setitem__("rework", True)},
     )
     return fm.Model(
-        fm.Arrivals("in", fm.At([0, 100]), attributes={"rework": False}) >> mill >> check >> [mill, fm.Exit("out")],
+        fm.Arrivals("in", fm.At([0, 100]), attributes={"rework": False})
+        >> mill
+        >> check
+        >> [mill, fm.Exit("out")],
         groups={"milling": ["mill"]},
     )
 
@@ -25,7 +28,9 @@ def reworked(hook="on_leave"):
 @pytest.mark.parametrize("name", ["mill", "crew", "milling"])
 def test_first_passes_and_rework_are_told_apart_as_of_the_visit(name):
     result = reworked().run()
-    assert result.summary("rework", as_of="latest").loc[name, "mean_residence"].to_dict() == {True: 5.5}
+    assert result.summary("rework", as_of="latest").loc[name, "mean_residence"].to_dict() == {
+        True: 5.5
+    }
     split = result.summary("rework").loc[name, "mean_residence"]
     assert split.to_dict() == {True: 1, False: 10}
     runs = reworked().replicate(2, by="rework", as_of="visit")
@@ -38,7 +43,7 @@ def test_a_visit_has_the_attributes_from_before_its_own_on_leave():
     assert visits["component"].tolist() == ["in", "mill", "check", "mill", "check", "out"]
     assert visits["rework"].tolist() == [False] * 3 + [True] * 3
     assert result.visits(as_of="latest")["rework"].all()
-    assert result.summary("rework").loc["system", "left"].to_dict() == {True: 2}
+    assert result.summary("rework").loc["system", "left"].to_dict() == {False: 0, True: 2}
 
 
 def test_tables_by_period_and_plots_follow_as_of():

@@ -58,7 +58,10 @@ def test_those_who_give_up_to_an_exit_are_lost_to_the_system(leaving, outcome):
         assert (system.throughput, system.mean_wait) == (2 / 20, 5)
     assert result.entities()["outcome"].tolist() == ["left", "left", outcome, outcome]
     assert result.by_period(99)[["left", "lost", outcome]].values.tolist() == [[2, 2, 2]]
-    assert result["away"].left == 2 and (result.visits().query("component == 'away'")["outcome"] == "left").all()
+    assert (
+        result["away"].left == 2
+        and (result.visits().query("component == 'away'")["outcome"] == "left").all()
+    )
     table = model.replicate(2).by_period(100).set_index("figure")["mean"]
     assert table[["left", "lost", outcome]].tolist() == [2, 2, 2]
 

@@ -51,10 +51,11 @@ def test_a_group_of_everything_agrees_with_the_system_through_nested_splits_and_
     chains = chain, outer >> fm.Exit("out")
     names = [name for name in fm.Model(*chains).components if name not in ("out", "scrap")]
     result = fm.Model(*chains, groups={"all": names}).run(200, warmup=20, seed=seed)
-    figures = "entered", "left", "lost", "inside", "mean_residence", "mean_wait", "mean_count"
+    figures = "entered", "left", "lost", "inside", "mean_residence", "mean_count"
     table = result.summary()[list(figures)]
     assert table.loc["all"].tolist() == pytest.approx(table.loc["system"].tolist())
-    assert result.system.lost
+    waits = [sorted(result.stays(name).finished(20).wait) for name in ("all", "system")]
+    assert waits[0] == pytest.approx(waits[1]) and result.system.lost
 
 
 def test_visits_and_waits_name_each_pieces_parent():

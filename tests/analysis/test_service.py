@@ -116,7 +116,9 @@ def test_a_busy_day_weighs_more_than_a_quiet_one_and_the_interval_is_the_jackkni
 )
 def test_one_in_service_is_decided_only_if_it_can_wait_no_more(after, level):
     model = through(fm.Queue("line"), fm.Process("agent", 10), *after, at=[0, 1])
-    assert model.run(8).service_level(5) == model.replicate(2, until=8).service_level(5).mean == level
+    assert (
+        model.run(8).service_level(5) == model.replicate(2, until=8).service_level(5).mean == level
+    )
 
 
 def test_one_whose_server_may_break_down_is_not_decided():
@@ -126,7 +128,9 @@ def test_one_whose_server_may_break_down_is_not_decided():
 
 def test_a_period_with_many_undecided_has_no_level_in_tables_and_plots():
     # Of the three who come at 11, one is done at once, and the others are still in line.
-    model = through(fm.Queue("line"), fm.Process("desk", fm.InOrder([1, 1, 50, 1])), at=[0, 11, 11, 11])
+    model = through(
+        fm.Queue("line"), fm.Process("desk", fm.InOrder([1, 1, 50, 1])), at=[0, 11, 11, 11]
+    )
     run, runs = model.run(20), model.replicate(2, until=20)
     expected = pytest.approx([1, math.nan], nan_ok=True)
     assert run.service_level(30, period=10)["service_level"].tolist() == expected

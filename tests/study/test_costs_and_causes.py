@@ -55,7 +55,9 @@ def test_costs_reach_sweeps_printouts_and_the_plot_of_utilization():
     ["cost", "on_duty", "overtime", "failures", "consumed", "mean_level", "fill_rate", "orders"],
 )
 def test_a_measure_wins_over_a_newer_figure_of_its_name(name):
-    runs = CLINIC.replicate(2, measures={name: lambda result: 7 + result.seed % 2}, precision={name: 100})
+    runs = CLINIC.replicate(
+        2, measures={name: lambda result: 7 + result.seed % 2}, precision={name: 100}
+    )
     assert runs.interval(name).mean == runs.interval("system", name).mean == 7.5
     assert runs.runs()[name].tolist() == [7, 8]
     assert runs.summary().loc[("system", name), "mean"] == 7.5

@@ -42,7 +42,9 @@ def test_residence_plot_is_the_share_within_each_time():
     runs = clinic().replicate(3, until=300, seed=1)
     alone = runs_alone(clinic(), runs)
     for time, share in runs.plot_residence(of="wait").lines[0].get_xydata()[::40]:
-        met, missed = sum(r.service_level(time, period=300)[["met", "missed"]] for r in alone).iloc[0]
+        met, missed = sum(r.service_level(time, period=300)[["met", "missed"]] for r in alone).iloc[
+            0
+        ]
         assert share == pytest.approx(met / (met + missed))
 
 

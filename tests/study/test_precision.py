@@ -41,7 +41,7 @@ def test_reaching_the_cap_warns_and_shows():
 
 
 def rare_loss(chance):
-    queue = fm.Queue("line", balk=chance)
+    queue = fm.Queue("line", balk=lambda entity, count: chance)
     return through(queue, fm.Process("desk", 0.5), at=fm.Every(1, count=5))
 
 

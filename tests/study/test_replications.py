@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 import flowmodel as fm
+from flowmodel import limits
 from tests.study.models import clinic, desk, runs_alone
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -138,12 +139,13 @@ def test_the_stranded_stay_after_their_run_has_ended():
     assert 5 / 6 < counts["mean"].iloc[-1] <= 1
 
 
-def test_the_limit_on_kinds_stops_replications_at_the_run_that_passes_it():
+def test_the_limit_on_kinds_stops_replications_at_the_run_that_passes_it(monkeypatch):
+    monkeypatch.setattr(limits, "KINDS", 50)
     seen = []
-    door = fm.Arrivals("door", fm.Every(1, count=600), attributes={"ticket": fm.Uniform(0, 1)})
-    with pytest.raises(fm.ModelError, match="1,200 different values in the replications so far"):
+    door = fm.Arrivals("door", fm.Every(1, count=30), attributes={"ticket": fm.Uniform(0, 1)})
+    with pytest.raises(fm.ModelError, match="60 different values in the replications so far"):
         fm.Model(door >> fm.Exit("out")).replicate(
-            500, seed=1, by="ticket", measures={"seen": lambda run: seen.append(run.seed) or 0}
+            4, seed=1, by="ticket", measures={"seen": lambda run: seen.append(run.seed) or 0}
         )
     assert len(seen) == 2
 

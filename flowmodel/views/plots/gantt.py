@@ -63,7 +63,7 @@ def plot_gantt(
         corners: Any = np.array([[left, low], [left, high], [right, high], [right, low]])
         ax.add_collection(PolyCollection(corners.transpose(2, 0, 1), **look))
 
-    if len(off := _off_duty(spans, duties, start, end)):
+    if len(off := spans[spans["state"] == servers.OFF_DUTY]):
         draw(off, 1, facecolor=style.PALE, linewidth=0, label="off duty")
     for number, (label, some) in enumerate(groups):
         hatch, color = divmod(number, len(_JOB_COLORS))
@@ -118,16 +118,6 @@ def _in_rows(duties: dict[str, Duty], start: float, end: float) -> Rows:
         parts.append(spans)
         row += duty.size
     return np.concatenate(parts)
-
-
-def _off_duty(spans: Rows, duties: dict[str, Duty], start: float, end: float) -> Rows:
-    """The gaps between the spans of each server that is not always on duty."""
-    spans, gaps = spans[spans["state"] != servers.OFF_DUTY], []
-    for row, always in enumerate(duty.always for duty in duties.values() for _ in range(duty.size)):
-        own = spans[spans["unit"] == row]
-        ends = zip([start, *np.sort(own["end"])], [*np.sort(own["start"]), end], strict=True)
-        gaps += [(row, servers.OFF_DUTY, 0, a, b) for a, b in ends if b > a and not always]
-    return np.array(gaps, servers.SPAN)
 
 
 def _grouped(run: SimulatedFlow, jobs: Rows, by: Names | None) -> list[tuple[str, Rows]]:
