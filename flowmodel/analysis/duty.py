@@ -9,7 +9,15 @@ import numpy as np
 
 from flowmodel.analysis.periods import Floats, time_in
 from flowmodel.records.log import Rows
-from flowmodel.records.servers import ACTIVITIES, BLOCKED, IDLE, OFF_DUTY, SERVING, SPAN, ServerTimes
+from flowmodel.records.servers import (
+    ACTIVITIES,
+    BLOCKED,
+    IDLE,
+    OFF_DUTY,
+    SERVING,
+    SPAN,
+    ServerTimes,
+)
 from flowmodel.records.totals import FOLLOWER
 
 
