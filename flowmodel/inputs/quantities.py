@@ -81,7 +81,9 @@ class Quantity(values.Described, ABC):
         return Scaled(self, factor)
 
     def __mul__(self, factor: float) -> Quantity:
-        return self.scaled(values.positive(f"The factor that multiplies {self}", factor))
+        factor = values.positive(f"The factor that multiplies {self}", factor)
+        self.check(f"{type(self).__name__} * {factor:g}", maybe_endless)
+        return self.scaled(factor)
 
     __rmul__ = __mul__
 

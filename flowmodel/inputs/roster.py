@@ -19,6 +19,9 @@ from flowmodel.inputs.schedules import clock_period
 from flowmodel.inputs.staff import InProgress, Staffing
 from flowmodel.timescale import DAY, WEEK, ClockTime, Timescale, clock_time, dated, weekdays
 
+#: How far ahead a dated shift may lie. Finding the highest level goes through every cycle to it.
+_MOST_CYCLES = 20_000
+
 
 class Duty(NamedTuple):
     """One person's shift in model time. Each break is a start and a length, in order."""
@@ -190,7 +193,8 @@ class Roster(Staffing):
         if not people:
             raise ModelError(f"{where}: nobody is ever on duty in the Roster. Give a shift n=1.")
         if self._is_placed:
-            self._place(where)
+            if "_placed" not in vars(self):
+                self._place(where)
             values.whole(f"{where}: the most on duty", self.highest, 0, limits.SERVERS)
 
     def _named(self, where: str) -> list[tuple[str, Shift]]:
@@ -230,8 +234,7 @@ class Roster(Staffing):
 
         return self.with_fields(shifts=values.mapped(self.shifts, moved))
 
-    def _place(self, where: str) -> tuple[list[_Turn], list[_Turn]]:
-        """The turns that repeat, in the first cycle, and those that come once."""
+    def _place(self, where: str) -> None:
         scale, repeating, once = self._timescale, list[_Turn](), list[_Turn]()
         for day in self.closed:
             scale.start_for(f"{where}: a day on which the Roster is closed", day)
@@ -248,13 +251,26 @@ class Roster(Staffing):
                     f"{named}, from {shift.start} to {shift.end}, must start within the cycle of "
                     f"{brief(self.cycle)} and be no longer than it. Use a longer cycle."
                 )
+            if self.cycle and starts[0] > _MOST_CYCLES * self.cycle:
+                raise ModelError(
+                    f"{named} starts at {shift.start}, which is more than {_MOST_CYCLES:,} cycles "
+                    "after time 0. Check its year."
+                )
             turns = (_Turn(edges, int(shift.n)).moved(_exact(t)) for t in starts if shift.n)
             (repeating if repeats else once).extend(turns)
-        return sorted(repeating, key=_start), sorted(once, key=_start)
+        once = [turn for turn in once if turn.edges[-1] > 0]
+        if not (repeating or once):
+            raise ModelError(
+                f"{where}: every shift of the Roster is over by time 0. Check their dates, and the "
+                "model's start_time."
+            )
+        vars(self)["_placed"] = sorted(repeating, key=_start), sorted(once, key=_start)
 
     @cached_property
     def _placed(self) -> tuple[list[_Turn], list[_Turn]]:
-        return self._place("Roster")
+        """The turns that repeat, in the first cycle, and those that come once."""
+        self._place("Roster")
+        return self._placed
 
     def _cycles(self) -> Iterator[_Turn]:
         """The repeating turns, from the cycle before time 0."""
@@ -321,7 +337,7 @@ class Roster(Staffing):
 
     @cached_property
     def longest_stretch(self) -> float:
-        turns = [*self._placed[0], *(turn for turn in self._placed[1] if turn.edges[-1] > 0)]
+        turns = [*self._placed[0], *self._placed[1]]
         return float(max((turn.edges[-1] - turn.edges[0] for turn in turns), default=0))
 
     def paid_time(self, start: float, end: float) -> float:

@@ -208,6 +208,8 @@ def duration(where: str, value: Any) -> float:
     """A length of time of at least 0. A timedelta gives seconds, since the unit is not known."""
     if isinstance(value, timedelta) and value >= timedelta(0):
         return value.total_seconds()
+    if isinstance(value, str):
+        raise refusal(where, "a finite number of at least 0, or a timedelta", value)
     return not_negative(where, value)
 
 

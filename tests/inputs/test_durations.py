@@ -161,3 +161,8 @@ def test_a_function_may_return_a_timedelta_if_there_is_a_unit():
     assert duration_sampler(patience, in_minutes, maybe_endless)(Job()) == 1.5
     with pytest.raises(fm.ModelError, match=r'"stay".*entity 1.*time_unit'):
         duration_sampler(patience, stream(), maybe_endless)(Job())
+
+
+def test_only_durations_can_be_multiplied():
+    with pytest.raises(fm.ModelError, match=r"Pick \* 2: each key .* got 'a'"):
+        fm.Pick({"a": 1}) * 2

@@ -32,17 +32,19 @@ def test_scipys_normal_keeps_its_parameters_in_a_pickle():
         (fm.Draw(lambda entity, rng: inner.icdf(rng.random())), 50),
     ):
         model = stays(time)
+        # Before any run, since SciPy remembers the formulas that it has used.
+        copy = pickle.loads(cloudpickle.dumps(model))
         before = model.run(seed=1).system.mean_residence
         assert before == pytest.approx(mean, rel=0.07)
-        assert pickle.loads(cloudpickle.dumps(model)).run(seed=1).system.mean_residence == before
+        assert copy.run(seed=1).system.mean_residence == before
 
 
 @has_normal
 @pytest.mark.slow
 def test_scipys_normal_gives_the_same_numbers_for_any_jobs():
     one, two = (stays(log_normal()).replicate(4, seed=1, jobs=jobs) for jobs in (1, 2))
-    assert one.system.mean_residence.mean == two.system.mean_residence.mean
-    assert two.system.mean_residence.mean == pytest.approx(4.688, rel=0.05)
+    means = [list(runs.runs()["mean_residence"]) for runs in (one, two)]
+    assert means[0] == means[1] == pytest.approx([4.688] * 4, rel=0.07)
 
 
 class Ramp(stats.rv_continuous):

@@ -121,6 +121,8 @@ def test_a_placed_roster_is_placed_once_and_survives_a_pickle():
         (Roster([Shift("08:00", "16:00"), Shift(0, 8)]), "Use one kind"),
         (Roster([Shift(0, 8)], closed=["25/12/2026"]), "each of closed must be a date"),
         (Roster([Shift(0, 8)], in_progress="stop"), '"finish", "pause", "fit"'),
+        (Roster([Shift("2025-03-02 08:00", "16:00")]), "over by time 0"),
+        (Roster([Shift("08:00", "16:00"), Shift("2926-03-02", "16:00")]), "shift 2.*its year"),
         (Shifts({"08:00": 1, 16: 0}), "Use one kind"),
         (Shifts({"08:00": 1, "Mon 08:00": 2}), "given twice"),
     ],

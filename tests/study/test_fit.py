@@ -69,6 +69,7 @@ def test_whole_minutes_with_zeros_give_the_distribution_behind_them(rng):
     assert "rounded to the nearest 1." in " ".join(repr(found).split())
 
 
+@pytest.mark.slow
 def test_censored_patience_is_not_underestimated(rng):
     patience, offered = rng.exponential(4, 4000), rng.exponential(1, 4000)
     seen, answered = np.minimum(patience, offered), offered < patience
