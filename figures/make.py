@@ -11,10 +11,10 @@ from PIL import Image
 from flowmodel import examples
 from flowmodel.examples import vehicle_fleet
 from flowmodel.inputs.looks import ICONS
-from flowmodel.views.animation.brush import Brush
-from flowmodel.views.animation.layout.geometry import Rect
-from flowmodel.views.animation.looks import Label
-from flowmodel.views.animation.marks import Stamp
+from flowmodel.views.animation.drawing.brush import Brush
+from flowmodel.views.animation.drawing.geometry import Rect
+from flowmodel.views.animation.drawing.shapes import Label
+from flowmodel.views.animation.scenery.marks import Imprint
 
 FIGURES = Path(__file__).resolve().parent
 
@@ -37,7 +37,7 @@ def draw_icons() -> None:
     for number, name in enumerate(ICONS):
         row, column = divmod(number, columns)
         at = complex((column + 0.5) * cell.real, row * cell.imag + 22)
-        brush.stamp(Stamp(name, at, 1.5, "accent"))
+        brush.stamp(Imprint(name, at, 1.5, "accent"))
         brush.paint([], [Label(name, at + 26j, cell.real)])
     Image.fromarray(brush.pixels).save(FIGURES / "icons.png")
 

@@ -5,16 +5,17 @@ from __future__ import annotations
 import base64
 import html
 import os
+from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from flowmodel.files import FilePath, replacing
 from flowmodel.inputs import values
 from flowmodel.views.animation.film import film
-from flowmodel.views.animation.page import page
-from flowmodel.views.animation.replay import make_replay
-from flowmodel.views.animation.scene import check_size, draw_scene
-from flowmodel.views.animation.window import Time, Window
+from flowmodel.views.animation.replay_page import page
+from flowmodel.views.animation.scenery.show import Show
+from flowmodel.views.animation.story.options import ReplayOptions
+from flowmodel.views.animation.story.window import Time
 
 if TYPE_CHECKING:
     from flowmodel.analysis.simulated import SimulatedFlow
@@ -39,24 +40,27 @@ class Animation:
             return f'<img alt="A film of the run" style="max-width: 100%" src="{source}">'
         # In a frame of its own, it shares no names, styles or keys with the notebook or another.
         return (
-            '<iframe title="A replay of the run" sandbox="allow-scripts" '
+            '<iframe title="A replay of the run" sandbox="allow-scripts" allow="fullscreen *" '
             'style="width: 100%; height: 760px; border: 1px solid #d5dce3; border-radius: 8px" '
             f'srcdoc="{html.escape(self._content.decode())}"></iframe>'
         )
 
 
 def animate(
-    result: SimulatedFlow, path: FilePath | None = None, *, start: Time = None, end: Time = None
+    runs: SimulatedFlow | Mapping[str, SimulatedFlow],
+    path: FilePath | None = None,
+    *,
+    start: Time = None,
+    end: Time = None,
+    **options: Any,
 ) -> Animation:
+    """One run, or several by name side by side. ``options`` are those of ``ReplayOptions``."""
     file = None if path is None else _checked_path(path)
-    window, network = Window.checked(result, start, end), result.network
-    check_size(network)
-    replay = make_replay(result, window)
+    show = Show(
+        runs if isinstance(runs, Mapping) else {"": runs}, start, end, ReplayOptions(**options)
+    )
     is_film = file is not None and file.suffix.lower() == ".gif"
-    if is_film:
-        content = film(replay, draw_scene(network, replay.elements), result.timescale)
-    else:
-        content = page(result, replay, file.stem if file else "").encode()
+    content = film(show) if is_film else page(show, file.stem if file else "Replay").encode()
     if file is not None:
         with replacing(file) as scratch:
             scratch.write_bytes(content)

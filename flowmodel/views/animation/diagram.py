@@ -10,17 +10,14 @@ from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
 from matplotlib.patches import Polygon
 from matplotlib.text import Text
-from PIL.Image import Image
 
-from flowmodel.views.animation import looks
-from flowmodel.views.animation.elements import describe
-from flowmodel.views.animation.emoji import EMOJI_SIZE, emoji_image
-from flowmodel.views.animation.layout.geometry import Rect
-from flowmodel.views.animation.looks import Label, Shape
-from flowmodel.views.animation.marks import ABOVE
-from flowmodel.views.animation.palette import LIGHT
-from flowmodel.views.animation.scene import draw_scene
-from flowmodel.views.animation.sprites import OWN, SPRITES
+from flowmodel.views.animation.drawing.palette import LIGHT
+from flowmodel.views.animation.drawing.shapes import DASHES, Imprint, Label, Shape, text_width
+from flowmodel.views.animation.drawing.sprites import ICONS, OWN, SPRITES
+from flowmodel.views.animation.scenery.costumes import ABOVE
+from flowmodel.views.animation.scenery.marks import placed
+from flowmodel.views.animation.scenery.scene import draw_scene
+from flowmodel.views.animation.story.elements import describe
 from flowmodel.views.plots import style
 
 if TYPE_CHECKING:
@@ -41,38 +38,28 @@ def plot_model(network: Network, ax: Axes | None = None) -> Axes:
     ax.set(xlim=(low.real, high.real), ylim=(high.imag, low.imag), aspect="equal")
     ax.set_axis_off()
     if scene.picture:
-        _paste(ax, scene.picture.image, scene.picture.rect, 0)
-    shapes, labels = list(scene.shapes), list(scene.labels)
+        low, high = scene.picture.rect.corners
+        ax.imshow(scene.picture.image, extent=(low.real, high.real, high.imag, low.imag))
+    shapes = list(scene.shapes)
     for element, spot in zip(describe(network), scene.spots, strict=True):
-        labels += [label for label in (spot.caption, spot.status) if label]
         for seat in spot.seats.points:
-            shapes += _stamped(ax, "idle", seat, spot.seats.scale)
+            imprints = [Imprint("idle")]
             if element.kind == "pool":
-                shapes += _stamped(ax, element.icon or "person", seat, spot.seats.scale)
+                imprints.append(Imprint(element.icon if element.icon in ICONS else "person"))
             elif element.icon:
-                shapes += _stamped(
-                    ax, element.icon, seat + ABOVE * spot.seats.scale, spot.seats.scale
-                )
-    for artist in (*map(_ScaledShape, shapes), *map(_ScaledText, labels)):
+                imprints.append(Imprint(element.icon if element.icon in ICONS else "disc", ABOVE))
+            for sprite, at, scale, *_ in placed(imprints, seat, spot.seats.scale):
+                shapes += [
+                    replace(
+                        part, points=[at + scale * p for p in part.points], width=part.width * scale
+                    )
+                    for part in SPRITES[sprite]
+                ]
+    for artist in (*map(_ScaledShape, shapes), *map(_ScaledText, scene.labels)):
         # The axes' limits already hold everything.
         artist.set_in_layout(False)
         ax.add_artist(artist)
     return ax
-
-
-def _stamped(ax: Axes, sprite: str, at: complex, scale: float) -> list[Shape]:
-    """The shapes of a sprite. An emoji has none, and goes straight on the axes."""
-    if sprite not in SPRITES and (image := emoji_image(sprite)):
-        _paste(ax, image, Rect(at, EMOJI_SIZE * scale * (1 + 1j)), 2)
-    return [
-        replace(shape, points=[at + scale * p for p in shape.points], width=shape.width * scale)
-        for shape in SPRITES.get(sprite, ())
-    ]
-
-
-def _paste(ax: Axes, image: Image, rect: Rect, level: int) -> None:
-    low, high = rect.corners
-    ax.imshow(image, extent=(low.real, high.real, high.imag, low.imag), zorder=level)
 
 
 def _points_per_pixel(artist: Artist, renderer: RendererBase) -> float:
@@ -88,7 +75,7 @@ class _ScaledShape(Polygon):
             closed=shape.fill is not None,
             facecolor=_COLORS[shape.fill or ""],
             edgecolor=_COLORS[shape.stroke or ""],
-            linestyle=(0, looks.DASHES) if shape.dashed else "solid",
+            linestyle=(0, DASHES) if shape.dashed else "solid",
             joinstyle="round",
             capstyle="butt" if shape.dashed else "round",
         )
@@ -112,7 +99,7 @@ class _ScaledText(Text):
             parse_math=False,
             usetex=False,
         )
-        width = looks.text_width(label.text, label.size, label.bold)
+        width = text_width(label.text, label.size, label.bold)
         self._pixels = label.size * min(label.room / (width or 1), 1)
 
     def draw(self, renderer: RendererBase) -> None:

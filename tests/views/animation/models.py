@@ -5,8 +5,8 @@ from functools import partial
 import flowmodel as fm
 from flowmodel.examples import vehicle_fleet, ward_nurses
 from flowmodel.views.animation.frame import frames
-from flowmodel.views.animation.replay import make_replay
-from flowmodel.views.animation.window import Window
+from flowmodel.views.animation.story.replay import make_replay
+from flowmodel.views.animation.story.window import Window
 from tests.cases import build_model
 from tests.floor import random_floors
 from tests.operations import networks

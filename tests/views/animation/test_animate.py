@@ -8,7 +8,7 @@ import pytest
 
 import flowmodel as fm
 from flowmodel.views.animation import window
-from flowmodel.views.animation.replay import make_replay
+from flowmodel.views.animation.story.replay import make_replay
 from tests.views.animation.models import clinic, desk, factory, original, random_result, replay_of
 
 

@@ -8,10 +8,10 @@ from PIL import Image
 
 import flowmodel as fm
 from flowmodel.views.animation.frame import frames
-from flowmodel.views.animation.layout.geometry import dotted
+from flowmodel.views.animation.drawing.geometry import dotted
 from flowmodel.views.animation.layout.on_floor import floor_lines
-from flowmodel.views.animation.marks import Marker
-from flowmodel.views.animation.scene import LAPTOP, PHONE, draw_scene
+from flowmodel.views.animation.scenery.marks import Marker
+from flowmodel.views.animation.scenery.scene import LAPTOP, PHONE, draw_scene
 from flowmodel.views.animation.trips import whereabouts
 from tests.views.animation import viewer
 from tests.views.animation.models import FLOORS, replay_of, views

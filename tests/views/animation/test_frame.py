@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import flowmodel as fm
-from flowmodel.views.animation.marks import caption, status
+from flowmodel.views.animation.scenery.marks import caption, status
 from tests.views.animation.models import (
     FLOORS,
     clinic,

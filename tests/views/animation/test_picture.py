@@ -8,9 +8,9 @@ import pytest
 import flowmodel as fm
 from flowmodel.views.animation import scene as scenes
 from flowmodel.views.animation.frame import frames
-from flowmodel.views.animation.glide import Glider
-from flowmodel.views.animation.marks import Marker
-from flowmodel.views.animation.palette import DARK, LIGHT
+from flowmodel.views.animation.scenery.glide import Glider
+from flowmodel.views.animation.scenery.marks import Marker
+from flowmodel.views.animation.drawing.palette import DARK, LIGHT
 from tests.views.animation import models
 from tests.views.animation.chromium import required
 from tests.views.animation.models import gate, line_of

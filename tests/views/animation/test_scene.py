@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import flowmodel as fm
-from flowmodel.views.animation.layout.geometry import Rect, dotted
-from flowmodel.views.animation.scene import PHONE, SLIDE, draw_scene
+from flowmodel.views.animation.drawing.geometry import Rect, dotted
+from flowmodel.views.animation.scenery.scene import PHONE, SLIDE, draw_scene
 from tests.cases import build_model
 from tests.oracle.reference import NAMES, read_case
 from tests.views.animation.models import MODELS, random_result

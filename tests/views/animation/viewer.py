@@ -5,7 +5,7 @@ import io
 import numpy as np
 from PIL import Image, ImageColor
 
-from flowmodel.views.animation.palette import LIGHT
+from flowmodel.views.animation.drawing.palette import LIGHT
 
 LAPTOP, PHONE = {"width": 1366, "height": 768}, {"width": 360, "height": 740}
 

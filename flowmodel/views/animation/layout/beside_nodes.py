@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from flowmodel.views.animation.layout.geometry import Line, Rect, dotted, joined, stacked
+from flowmodel.views.animation.drawing.geometry import Line, Rect, dotted, joined, stacked
 
 #: The height of a room's name.
 HEADING = 13

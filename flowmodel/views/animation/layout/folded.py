@@ -8,8 +8,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from flowmodel.views.animation.layout.geometry import Line, Rect, u_turn
-from flowmodel.views.animation.layout.plan import Plan
+from flowmodel.views.animation.drawing.geometry import Line, Rect, u_turn
+from flowmodel.views.animation.layout.arrangement import Arrangement
 
 _ROW_GAP = 26
 
@@ -25,10 +25,10 @@ class _Row:
         return self.turn * point + self.shift
 
 
-def folded(plan: Plan, sizes: Mapping[str, complex], room: complex) -> Plan:
+def folded(plan: Arrangement, sizes: Mapping[str, complex], room: complex) -> Arrangement:
     """The plan in the number of rows that shows it largest in ``room``."""
 
-    def scale(candidate: Plan) -> float:
+    def scale(candidate: Arrangement) -> float:
         return fit(candidate, sizes, room)
 
     whole, gaps = Rect.around(_points(plan, sizes)), _gaps(plan, sizes)
@@ -54,18 +54,18 @@ def _cuts(gaps: Sequence[float], left: float, width: float, longest: float) -> t
     return tuple(cuts[1:])
 
 
-def fit(plan: Plan, sizes: Mapping[str, complex], room: complex) -> float:
+def fit(plan: Arrangement, sizes: Mapping[str, complex], room: complex) -> float:
     """The scale at which a plan fits, up to its full size."""
     size = Rect.around(_points(plan, sizes)).size
     return min(room.real / size.real, room.imag / size.imag, 1)
 
 
-def _points(plan: Plan, sizes: Mapping[str, complex]) -> Line:
+def _points(plan: Arrangement, sizes: Mapping[str, complex]) -> Line:
     corners = (p for name, at in plan.centres.items() for p in Rect(at, sizes[name]).corners)
     return [*corners, *(point for line in plan.routes.values() for point in line)]
 
 
-def _gaps(plan: Plan, sizes: Mapping[str, complex]) -> dict[float, float]:
+def _gaps(plan: Arrangement, sizes: Mapping[str, complex]) -> dict[float, float]:
     """The middle of each gap between layers, and how far it reaches to either side."""
     spans = sorted(
         (at.real - sizes[name].real / 2, at.real + sizes[name].real / 2)
@@ -79,7 +79,9 @@ def _gaps(plan: Plan, sizes: Mapping[str, complex]) -> dict[float, float]:
     return gaps
 
 
-def _fold(plan: Plan, sizes: Mapping[str, complex], gaps: Mapping[float, float]) -> Plan:
+def _fold(
+    plan: Arrangement, sizes: Mapping[str, complex], gaps: Mapping[float, float]
+) -> Arrangement:
     cuts = list(gaps)
     crossings = [
         sorted(p.imag for line in plan.routes.values() for p in _crossings(line, cut))
@@ -116,7 +118,7 @@ def _fold(plan: Plan, sizes: Mapping[str, complex], gaps: Mapping[float, float])
         return bent
 
     centres = {name: rows[bisect(cuts, at.real)].place(at) for name, at in plan.centres.items()}
-    return Plan(centres, {link: route(line) for link, line in plan.routes.items()})
+    return Arrangement(centres, {link: route(line) for link, line in plan.routes.items()})
 
 
 def _crossings(line: Line, x: float) -> Line:

@@ -10,35 +10,37 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
-from flowmodel.engine.network import Network
 from flowmodel.errors import ModelError
+from flowmodel.views.animation.drawing.geometry import Line, curve, length, u_turn
+from flowmodel.views.animation.layout.arrangement import Arrangement, Graph, Link
 from flowmodel.views.animation.layout.crossings import ordered
-from flowmodel.views.animation.layout.geometry import Line, curve, length, u_turn
 from flowmodel.views.animation.layout.loops import ways_back
-from flowmodel.views.animation.layout.plan import Link, Plan
-from flowmodel.views.animation.layout.slack import Sum, least_slack
+
+#: A coefficient for each of some unknowns, by their numbers.
+Sum = Mapping[int, float]
 
 #: How many layers the links may cross in all. The time that a layout takes grows with it.
 _MOST_SPAN = 6_000
 _LAYER_GAP, _BOX_GAP, _LINE_GAP, _TURN = 42, 18, 12, 15
 
 
-def layered(network: Network, sizes: Mapping[str, complex], downward: bool) -> Plan:
+def layered(graph: Graph, sizes: Mapping[str, complex], downward: bool) -> Arrangement:
     """Of the ways to turn loops back, the one that gives the shortest links."""
     face = _mirrored if downward else complex
     turned = {name: face(size) for name, size in sizes.items()}
-    choices = [_Layers(network, turned, backward) for backward in ways_back(network)]
+    choices = [_Layers(graph, turned, backward) for backward in ways_back(graph)]
     plans = [layers.plan() for layers in choices if layers.span <= _MOST_SPAN]
     if not plans:
         raise ModelError(
-            f"The model's {len(network.links):,} links are too tangled to lay out. Give each "
+            f"The model's {len(graph.links):,} links are too tangled to lay out. Give each "
             "component at=(x, y), or draw a smaller model."
         )
     best = min(plans, key=lambda plan: sum(map(length, plan.routes.values())))
-    return Plan(
+    return Arrangement(
         {name: face(at) for name, at in best.centres.items()},
         {link: list(map(face, line)) for link, line in best.routes.items()},
     )
@@ -55,36 +57,34 @@ class _Layers:
     turns round in a gap, at a *hinge*, which is ordered with the next layer but takes no room.
     """
 
-    def __init__(self, network: Network, sizes: Mapping[str, complex], backward: set[Link]) -> None:
-        self._network, self._backward = network, backward
-        self._numbers = {name: number for number, name in enumerate(network.components)}
-        self._sizes = [sizes[name] for name in network.components]
-        self._boxes = {
-            self._numbers[name] for name, node in network.components.items() if node.role != "path"
-        }
+    def __init__(self, graph: Graph, sizes: Mapping[str, complex], backward: set[Link]) -> None:
+        self._graph, self._backward = graph, backward
+        self._numbers = {name: number for number, name in enumerate(graph.roles)}
+        self._sizes = [sizes[name] for name in graph.roles]
+        self._boxes = {self._numbers[name] for name, role in graph.roles.items() if role != "path"}
         self._hinges: set[int] = set()
         self._layers = self._shortest_layers()
         self.span = sum(
             abs(self._layers[self._numbers[a]] - self._layers[self._numbers[b]])
-            for a, b in network.links
+            for a, b in graph.links
         )
 
     def _weight(self, link: Link) -> int:
         """The main line is kept shortest and straightest."""
         sender, receiver = link
-        outputs = self._network.outputs[sender]
+        outputs = self._graph.outputs[sender]
         if link in self._backward or receiver not in outputs:
             return 1
-        return 16 if len(outputs) == len(self._network.inputs[receiver]) == 1 else 4
+        return 16 if len(outputs) == len(self._graph.inputs[receiver]) == 1 else 4
 
     def _shortest_layers(self) -> list[int]:
         spans: list[tuple[Sum, float]] = []
-        for link in self._network.links:
+        for link in self._graph.links:
             ends = link[::-1] if link in self._backward else link
             first, last = (self._numbers[name] for name in ends)
             if first != last:
                 spans.append(({last: 1, first: -1}, self._weight(link)))
-        found = least_slack(len(self._sizes), spans, [(span, 1) for span, _ in spans])
+        found = _least_slack(len(self._sizes), spans, [(span, 1) for span, _ in spans])
         return [round(layer) + 1 for layer in found]
 
     def _stop(self, layer: int, is_hinge: bool = False) -> int:
@@ -99,7 +99,7 @@ class _Layers:
         start, end = self._layers[sender], self._layers[receiver]
         if start < end:
             return [sender, *map(self._stop, range(start + 1, end)), receiver]
-        way_in = self._network.inputs[link[0]][0], link[0]
+        way_in = self._graph.inputs[link[0]][0], link[0]
         turns_out = sender in self._boxes or way_in not in self._backward
         turns_in = receiver in self._boxes
         return [
@@ -110,8 +110,8 @@ class _Layers:
             receiver,
         ]
 
-    def plan(self) -> Plan:
-        chains = {link: self._chain(link) for link in self._network.links}
+    def plan(self) -> Arrangement:
+        chains = {link: self._chain(link) for link in self._graph.links}
         steps = [step for chain in chains.values() for step in pairwise(chain)]
         columns = [
             [stop for stop in column if stop not in self._hinges]
@@ -123,7 +123,7 @@ class _Layers:
         # The tightest turns are drawn first, so that the wider ones go round them.
         by_height = sorted(chains, key=lambda link: np.ptp(self._ys[chains[link]]))
         routes = {link: self._line(chains[link]) for link in by_height}
-        return Plan({name: self._centre(n) for name, n in self._numbers.items()}, routes)
+        return Arrangement({name: self._centre(n) for name, n in self._numbers.items()}, routes)
 
     def _across(self, columns: list[list[int]], chains: Mapping[Link, list[int]]) -> np.ndarray:
         bends: list[tuple[Sum, float]] = []
@@ -148,7 +148,7 @@ class _Layers:
             for column in columns
             for above, below in pairwise(column)
         ]
-        return least_slack(len(self._layers), bends, apart)
+        return _least_slack(len(self._layers), bends, apart)
 
     def _clearance(self, a: int, b: int) -> float:
         height = (self._sizes[a] + self._sizes[b]).imag / 2
@@ -200,3 +200,25 @@ class _Layers:
                 pull = (back - out).real / 2
                 line += [start, *curve([out, out + pull, back - pull, back], 14), end]
         return line
+
+
+def _least_slack(
+    unknowns: int, costs: Sequence[tuple[Sum, float]], floors: Sequence[tuple[Sum, float]]
+) -> np.ndarray:
+    """Values from 0 up that keep each of ``floors`` at or above its number.
+
+    They minimize the size of each of ``costs`` times its weight.
+    """
+    from scipy.optimize import linprog
+    from scipy.sparse import coo_array
+
+    rows = list(floors)
+    for size, (terms, _) in enumerate(costs, unknowns):
+        rows += [({size: 1} | {n: sign * c for n, c in terms.items()}, 0) for sign in (1, -1)]
+    cells = [(-c, row, n) for row, (terms, _) in enumerate(rows) for n, c in terms.items()]
+    entries, *where = zip(*cells, strict=True)
+    matrix: Any = coo_array((entries, tuple(where)), shape=(len(rows), unknowns + len(costs)))
+    weights = [0.0] * unknowns + [weight for _, weight in costs]
+    # The simplex method ends on a corner, where layers are whole and most links are straight.
+    found = linprog(weights, matrix, [-floor for _, floor in rows], method="highs-ds")
+    return np.asarray(found.x, float)[:unknowns]

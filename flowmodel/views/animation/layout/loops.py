@@ -5,31 +5,29 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 
-from flowmodel.engine.network import Network
-from flowmodel.views.animation.layout.plan import Link
+from flowmodel.views.animation.layout.arrangement import Graph, Link
 
 #: For each component, every way out: itself, any Paths, and then the target.
 Ways = Mapping[str, list[list[str]]]
 
 
-def ways_back(network: Network) -> list[set[Link]]:
+def ways_back(graph: Graph) -> list[set[Link]]:
     """One or two choices. A link that runs back takes the Paths on its way with it."""
-    nodes = network.components
-    ways: Ways = {name: [] for name, node in nodes.items() if node.role != "path"}
-    for sender, receiver in network.links:
+    ways: Ways = {name: [] for name, role in graph.roles.items() if role != "path"}
+    for sender, receiver in graph.links:
         if sender in ways:
-            ways[sender].append([sender, *_up_to_a_box(network, receiver)])
-    roots = [name for name in ways if not network.inputs[name]]
-    roots += [name for name in ways if nodes[name].role == "door"]
+            ways[sender].append([sender, *_up_to_a_box(graph, receiver)])
+    roots = [name for name in ways if not graph.inputs[name]]
+    roots += [name for name in ways if graph.roles[name] == "door"]
     deep, broad = (sorted(find(ways, roots)) for find in (_closing_a_trail, _returning_nearer))
     choices = [deep, broad][: 1 + (deep != broad)]
     return [{link for way in back for link in _turned(way)} for back in choices]
 
 
-def _up_to_a_box(network: Network, name: str) -> list[str]:
+def _up_to_a_box(graph: Graph, name: str) -> list[str]:
     way = [name]
-    while network.components[way[-1]].role == "path":
-        way.append(network.outputs[way[-1]][0])
+    while graph.roles[way[-1]] == "path":
+        way.append(graph.outputs[way[-1]][0])
     return way
 
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from flowmodel.engine.network import Network
+from flowmodel.views.animation.drawing.geometry import Line, Rect, leaving
+from flowmodel.views.animation.layout.arrangement import Arrangement
 from flowmodel.views.animation.layout.beside_nodes import beside_nodes
-from flowmodel.views.animation.layout.geometry import Line, Rect, leaving
-from flowmodel.views.animation.layout.plan import Plan
 from flowmodel.views.animation.layout.routing import rects_of, routed
 
 
@@ -36,7 +36,7 @@ def floor_lines(network: Network) -> list[Line]:
     return [[points[a], points[b]] for a, b in pairs]
 
 
-def on_floor(network: Network, sizes: Mapping[str, complex], screen: complex) -> Plan:
+def on_floor(network: Network, sizes: Mapping[str, complex], screen: complex) -> Arrangement:
     points, nodes = floor_points(network), _nodes(network)
     groups: dict[str, dict[str, complex]] = {}
     for name, node in network.components.items():
@@ -55,7 +55,9 @@ def on_floor(network: Network, sizes: Mapping[str, complex], screen: complex) ->
             way_out = [centres[name], points[nodes[name]] * scale]
             way_out = leaving(way_out, Rect(centres[name], sizes[name]))
             routes[link] = way_out if name == link[0] else way_out[::-1]
-    return Plan(centres, routes, {}, scale, {node: room.rect for node, room in rooms.items()})
+    return Arrangement(
+        centres, routes, {}, scale, {node: room.rect for node, room in rooms.items()}
+    )
 
 
 def _nodes(network: Network) -> dict[str, str]:

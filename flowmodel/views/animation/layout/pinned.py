@@ -13,7 +13,7 @@ from itertools import count
 import numpy as np
 
 from flowmodel.engine.network import Network
-from flowmodel.views.animation.layout.geometry import (
+from flowmodel.views.animation.drawing.geometry import (
     Line,
     Rect,
     between,
@@ -23,8 +23,8 @@ from flowmodel.views.animation.layout.geometry import (
     stacked,
     unit,
 )
+from flowmodel.views.animation.layout.arrangement import Arrangement, Graph
 from flowmodel.views.animation.layout.layered import layered
-from flowmodel.views.animation.layout.plan import Plan
 from flowmodel.views.animation.layout.routing import rects_of, routed
 
 _SMALLEST_SPAN = 200
@@ -44,12 +44,14 @@ def has_coordinates(network: Network) -> bool:
     return bool(given_ends(network)) or any(node.point for node in network.components.values())
 
 
-def pinned(network: Network, sizes: Mapping[str, complex]) -> Plan:
+def pinned(network: Network, sizes: Mapping[str, complex]) -> Arrangement:
     site = _Site(network, sizes)
     scale = min((site.first_scale * 1.12**n for n in range(40)), key=site.cost)
     centres = site.spread(site.centres(scale), scale)
     fixed = site.paths(centres, scale)
-    return Plan(centres, routed(rects_of(network, sizes, centres), network.links, fixed), fixed)
+    return Arrangement(
+        centres, routed(rects_of(network, sizes, centres), network.links, fixed), fixed
+    )
 
 
 class _Site:
@@ -85,7 +87,8 @@ class _Site:
 
     def _best_guide(self) -> dict[str, complex]:
         """The automatic layout, in the direction of flow that the coordinates suggest."""
-        plans = [layered(self._network, self._sizes, downward) for downward in (False, True)]
+        graph = Graph(self._network, {})
+        plans = [layered(graph, self._sizes, downward) for downward in (False, True)]
         guides = [{n: s * at for n, at in p.centres.items()} for s in (1, -1) for p in plans]
         given = np.array(list(self._anchored.values()))
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 import numpy as np
 
 from flowmodel.engine.network import Network
-from flowmodel.views.animation.layout.geometry import (
+from flowmodel.views.animation.drawing.geometry import (
     Line,
     Points,
     Rect,
@@ -18,7 +18,7 @@ from flowmodel.views.animation.layout.geometry import (
     stacked,
     unit,
 )
-from flowmodel.views.animation.layout.plan import Link
+from flowmodel.views.animation.layout.arrangement import Link
 
 _BOWS = (40, 80, 130, 190, 260)
 

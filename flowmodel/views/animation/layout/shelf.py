@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from flowmodel.views.animation.layout.geometry import Line, Rect, stacked
+from flowmodel.views.animation.drawing.geometry import Line, Rect, stacked
 
 _GAP, _CLEARANCE = 12, 24
 

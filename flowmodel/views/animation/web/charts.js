@@ -1,8 +1,8 @@
 // Throughput and residence, drawn up to the clock.
 "use strict";
 
-const CHART = { width: 300, height: 122, left: 36, right: 286, top: 22, bottom: 94 };
-const LETTER_WIDTH = 6;
+const CHART = { width: 300, height: 126, left: 38, right: 286, top: 22, bottom: 94 };
+const LETTER_WIDTH = 7;
 const MOST_PERIODS = 30;
 const CLOCK_PERIODS = [
   1, 5, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14400, 21600, 43200, 86400,
@@ -33,7 +33,7 @@ function roundTimes(replay, words, width) {
 class Chart {
   constructor(id, replay, words, quantity, highest) {
     const grain = 2 * roundUp((highest || 1) / 10);
-    Object.assign(this, { replay, words, highest: grain * Math.ceil((highest || 1) / grain) });
+    Object.assign(this, { id, replay, words, highest: grain * Math.ceil((highest || 1) / grain) });
     const { width, height, left, right, top, bottom } = CHART;
     this.data = svg("g");
     this.now = svg("line", { class: "now", y1: top, y2: bottom });
@@ -44,7 +44,7 @@ class Chart {
       ...this.warmUp(),
       ...[0, 0.5, 1].flatMap((share) => this.rule(share * this.highest)),
       ...this.ticks(),
-      svg("text", { class: "start", x: 0, y: 10 }, quantity),
+      svg("text", { class: "start", x: 0, y: 11 }, quantity),
       svg("text", { x: (left + right) / 2, y: height - 2 }, timeName),
       this.data,
       this.now,
@@ -95,91 +95,77 @@ class Chart {
     });
   }
 
-  showTime(time) {
+  showFigure(time, text) {
+    setText(byId(`${this.id}-figure`), time < this.replay.warmupEnd ? "warming up" : text);
     filled(this.now, { x1: this.x(time), x2: this.x(time) }, []);
   }
 }
 
-class ThroughputChart {
+/** It counts those whom the result counts, so not the lost. */
+class ThroughputChart extends Chart {
   constructor(replay, words) {
-    const { start, end, exits, events } = replay;
-    Object.assign(this, { replay, period: roundPeriod(replay, MOST_PERIODS) });
-    const periods = Math.max(Math.ceil((end - start) / this.period - 1e-9), 1);
-    const exitsBefore = (n) =>
-      countWhile(exits, (event) => events.time[event] < start + n * this.period);
-    /** How many had left by the start of each period, and in all. */
-    this.edges = [...Array.from({ length: periods }, (_, n) => exitsBefore(n)), exits.length];
+    const { start, end, departures: [times] } = replay;
+    const period = roundPeriod(replay, MOST_PERIODS);
+    const length = Math.max(Math.ceil((end - start) / period - 1e-9), 1);
+    // How many had left by the start of each period, and in all.
+    const edges = Array.from({ length }, (_, n) => countWhile(times, (t) => t < start + n * period));
+    edges.push(times.length);
     // An even number, so that the rule halfway up is a whole number too.
-    const highest = 2 * Math.ceil(Math.max(1, ...this.counts(exits.length)) / 2);
-    const quantity = `Exits per ${words.duration(this.period)}`;
-    this.chart = new Chart("throughput", replay, words, quantity, highest);
+    const highest = 2 * Math.ceil(Math.max(1, ...edges.slice(1).map((edge, n) => edge - edges[n])) / 2);
+    super("throughput", replay, words, `Served per ${words.duration(period)}`, highest);
+    Object.assign(this, { period, edges });
   }
 
-  counts(left) {
-    return this.edges.slice(1).map((edge, n) => Math.max(Math.min(edge, left) - this.edges[n], 0));
-  }
-
-  show(left, time) {
-    const { chart, period, replay } = this;
-    refill(chart.data, left, () =>
-      this.counts(left).map((count, n) => {
-        const [x, y] = [chart.x(replay.start + n * period), chart.y(count)];
-        const width = Math.max(chart.x(replay.start + (n + 1) * period) - x - 1, 1);
-        return svg(
-          "rect",
-          { class: "bars", x, y, width, height: CHART.bottom - y },
-          svg("title", {}, count),
-        );
+  show(time) {
+    const { period, edges, replay } = this;
+    const shown = countUpTo(replay.departures[0], time);
+    refill(this.data, shown, () =>
+      edges.slice(1).map((edge, n) => {
+        const count = Math.max(Math.min(edge, shown) - edges[n], 0);
+        const [x, y] = [this.x(replay.start + n * period), this.y(count)];
+        const width = Math.max(this.x(replay.start + (n + 1) * period) - x - 1, 1);
+        return svg("rect", { class: "bars", x, y, width, height: CHART.bottom - y }, svg("title", {}, count));
       }),
     );
-    chart.showTime(time);
-    const rate = ` · ${rough(left / (time - replay.start))} per ${replay.unit || "unit of time"}`;
-    setText(byId("throughput-figure"), `${whole(left)} left${time > replay.start ? rate : ""}`);
+    const [left, span] = [read(replay.figures.left, time), time - replay.warmupEnd];
+    const rate = span > 0 ? ` · ${rough(left / span)} per ${replay.unit || "unit of time"}` : "";
+    this.showFigure(time, `${whole(left)} left${rate}`);
   }
 }
 
-class ResidenceChart {
+class ResidenceChart extends Chart {
   constructor(replay, words, marker) {
-    Object.assign(this, { replay, words, marker });
-    const residences = replay.exits.map((event) => replay.age(event));
-    let total = 0;
-    this.totals = residences.map((residence) => (total += residence));
+    const [times, entities, residences] = replay.departures;
     const longest = residences.reduce((a, b) => Math.max(a, b), 0);
-    const quantity = `Time in the system${replay.unit ? ` (${replay.unit})` : ""}`;
-    this.chart = new Chart("residence", replay, words, quantity, longest);
+    super("residence", replay, words, `Time in the system${replay.unit && ` (${replay.unit})`}`, longest);
     // Of the dots that fall on one spot only the first is kept, so a long run is as quick to draw.
-    const spots = new Map();
-    const grain = residences.length > 2000 ? 3 : 0.25;
+    const [spots, grain] = [new Map(), times.length > 2000 ? 3 : 0.25];
     const snap = (coordinate) => grain * Math.round(coordinate / grain);
-    replay.exits.forEach((event, rank) => {
-      const move = `M${snap(this.chart.x(replay.events.time[event]))} ${snap(this.chart.y(residences[rank]))}h0`;
-      if (!spots.has(move)) spots.set(move, { move, rank, entity: replay.events.entity[event] });
+    times.forEach((time, n) => {
+      const move = `M${snap(this.x(time))} ${snap(this.y(residences[n]))}h0`;
+      if (!spots.has(move)) spots.set(move, { move, time, entity: entities[n] });
     });
-    this.dots = [...spots.values()];
+    Object.assign(this, { marker, dots: [...spots.values()] });
   }
 
-  show(left, time) {
-    const shown = countWhile(this.dots, (dot) => dot.rank < left);
-    refill(this.chart.data, `${shown} ${this.marker.choice}`, () =>
-      this.paths(this.dots.slice(0, shown)),
-    );
-    this.chart.showTime(time);
-    setText(
-      byId("residence-figure"),
-      left ? `mean ${this.words.duration(this.totals[left - 1] / left)}` : "",
-    );
-  }
-
-  paths(dots) {
-    const byColor = new Map();
-    const kinds = this.marker.lastKinds();
-    for (const { move, entity } of dots) {
-      const color = this.marker.color(kinds.get(entity));
-      byColor.set(color, (byColor.get(color) ?? "") + move);
+  show(time) {
+    const { attribute } = this.marker.choices.coloring;
+    if (attribute !== this.attribute) {
+      // Each has the colour with which it left.
+      const { action, state, entity, value } = this.replay.events;
+      Object.assign(this, { attribute, kinds: new Map() });
+      action.forEach((name, n) => name === "attribute" && state[n] === attribute && this.kinds.set(entity[n], value[n]));
     }
-    const width = this.dots.length > 300 ? 2.2 : 4;
-    return [...byColor].map(([color, d]) =>
-      svg("path", { class: "dots", style: `stroke: ${themed(color)}`, "stroke-width": width, d }),
-    );
+    const shown = countWhile(this.dots, (dot) => dot.time <= time);
+    refill(this.data, `${shown} ${attribute}`, () => {
+      const [paths, width] = [{}, this.dots.length > 300 ? 2.2 : 4];
+      for (const { move, entity } of this.dots.slice(0, shown))
+        (paths[this.marker.color(this.kinds.get(entity))] ??= []).push(move);
+      return Object.entries(paths).map(([color, moves]) =>
+        svg("path", { class: "dots", style: `stroke: ${themed(color)}`, "stroke-width": width, d: moves.join("") }),
+      );
+    });
+    const mean = read(this.replay.figures.residence, time);
+    this.showFigure(time, mean === null ? "" : `mean ${this.words.duration(mean)}`);
   }
 }

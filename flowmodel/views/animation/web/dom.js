@@ -42,8 +42,8 @@ function entityButton(entity, text = String(entity)) {
   return html("button", { class: "who", "data-entity": entity }, text);
 }
 
-/** A colour of palette.py, for a style. */
-const themed = (name) => `var(--${name.replace(" ", "-")})`;
+/** A colour of palette.py or a user's own, for a style. */
+const themed = (name) => (name[0] === "#" ? name : `var(--${name.replace(" ", "-")})`);
 
 const prefersDark = matchMedia("(prefers-color-scheme: dark)");
 const prefersStillness = matchMedia("(prefers-reduced-motion: reduce)");

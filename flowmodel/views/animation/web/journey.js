@@ -1,134 +1,129 @@
-// The story so far of the entity that is being followed.
+// The story so far of the entity that is being followed, from door to door.
 "use strict";
 
 const VISITS_SHOWN = 100;
+const REMARKS = { reneged: "gave up", balked: "balked", interrupted: "interrupted", lost: "lost" };
 
 class Journey {
-  constructor(replay, words) {
-    Object.assign(this, { replay, words, entity: 0, events: [] });
+  constructor(replay, words, choices) {
+    Object.assign(this, { replay, words, choices, known: new Map() });
   }
 
-  show(entity, frame) {
-    const { events } = this.replay;
-    if (entity !== this.entity) {
-      const isOwn = (n) => events.entity[n] === entity && events.action[n] !== "member";
-      const numbers = [];
-      for (let n = 0; entity && n < events.entity.length; n++) if (isOwn(n)) numbers.push(n);
-      Object.assign(this, { entity, events: numbers.map((n) => this.replay.event(n)) });
+  eventsOf(entity) {
+    if (!this.known.has(entity)) {
+      const [{ events }, found] = [this.replay, []];
+      for (let n = -1; entity && (n = events.entity.indexOf(entity, n + 1)) >= 0; )
+        if (events.action[n] !== "member") found.push(this.replay.event(n));
+      this.known.set(entity, found);
     }
-    const past = this.events.filter(({ number }) => number < frame.cursor);
-    const story = past.filter(({ action }) => !SIDE_ACTIONS.has(action));
-    const key = [entity, past.length, frame.entities.has(entity) && [frame.time, frame.cursor]];
+    return this.known.get(entity);
+  }
+
+  /** While it is in pieces, its story is that of the piece for which it has to wait. */
+  story(entity, cursor) {
+    return this.eventsOf(entity)
+      .filter(({ number, action }) => number < cursor && action !== "attribute")
+      .flatMap((event) => [event, ...(event.value?.length && event.action === "split" ? this.story(event.value.at(-1), cursor) : [])]);
+  }
+
+  show(time, cursor) {
+    const entity = this.choices.followed;
+    const past = this.eventsOf(entity).filter(({ number }) => number < cursor);
+    const own = past.filter(({ action }) => action !== "attribute");
+    const latest = own.at(-1);
+    const key = [entity, past.length, latest && latest.state !== "gone" && [time, cursor]];
     refill(byId("journey-body"), key.join(), () => {
-      if (!story.length) return [html("p", { class: "hint" }, this.excuse())];
+      if (!latest) return [html("p", { class: "hint" }, this.excuse(entity))];
       const attributes = past.filter(({ action }) => action === "attribute");
-      const rows = [
-        ...this.facts(story, frame),
-        ...new Map(attributes.map((a) => [a.state, a.value])),
-      ];
-      return [
-        this.present(story, frame),
-        html("dl", {}, ...definitions(rows)),
-        ...this.table(story, frame.time),
-      ];
+      const now = latest.state === "gone" ? latest.time : time;
+      const visits = this.visits(this.story(entity, cursor), now);
+      const rows = [...this.facts(own, now, cursor), ...new Map(attributes.map((a) => [a.state, a.value]))];
+      return [this.present(latest), ...this.bar(visits), html("dl", {}, ...definitions(rows)), this.table(visits)];
     });
   }
 
-  excuse() {
-    const { entity, events } = this;
-    if (!entity) return "Click an entity to follow it.";
-    if (!events.length) return `Entity ${entity} is not in this replay.`;
-    return `Entity ${entity} arrives at ${this.words.time(events[0].time)}.`;
+  excuse(entity) {
+    if (!entity) return "Click one in the picture to follow it.";
+    const [who, [first]] = [capital(`${this.words.noun(entity)} ${entity}`), this.eventsOf(entity)];
+    return first ? `${who} arrives at ${this.words.time(first.time)}.` : `${who} is not in this replay.`;
   }
 
   /** What it is doing now. */
-  present(story, frame) {
-    const latest = story.at(-1);
-    const { cause } = frame.entities.get(latest.leader || this.entity) ?? {};
-    const element = this.replay.elements[latest.place];
-    const ending =
-      { lost: "lost at", consumed: element.kind === "join" ? "joined at" : "used up at" }[
-        latest.action
-      ] ?? "left at";
-    const plain = { gone: ending, passing: "leaving", apart: "in pieces, from" }[latest.state];
-    const interrupted = latest.state === "interrupted" ? "interrupted, and " : "";
-    const text = `${plain ?? `${cause ? `${interrupted}waiting for ${cause}` : doing(element)} at`} ${element.name}`;
-    return html(
-      "p",
-      { id: "present", class: cause ? "waits" : "" },
-      text[0].toUpperCase() + text.slice(1),
-    );
+  present({ place, action, state, cause, value }) {
+    const { name, kind, doing, ending } = this.replay.elements[place];
+    const endings = { lost: "lost at", consumed: kind === "join" ? "joined at" : "used up at" };
+    const gone = endings[action] ?? (value === 1 ? "lost at" : "left at");
+    const waiting = `${state === "interrupted" ? "interrupted, and " : ""}waiting for ${cause} at`;
+    const words = { gone, passing: "leaving", apart: "in pieces, from" }[state];
+    const text = ending || `${words ?? (cause ? waiting : `${doing} at`)} ${name}`;
+    return html("p", { id: "present", class: cause ? "waits" : "" }, capital(text));
   }
 
-  facts(story, frame) {
-    const { replay, words, entity } = this;
-    const [latest, created] = [story.at(-1), replay.fact("created", entity)];
-    const isGone = latest.state === "gone";
-    const ending = latest.action === "lost" ? "Lost after" : "Left after";
-    const buttons = (ids) =>
-      ids.flatMap((id, n) => (n ? [", ", entityButton(id)] : [entityButton(id)]));
-    const valuesOf = (action) =>
-      story.filter((event) => event.action === action).map((e) => e.value);
-    const held = frame.heldBy(latest.leader || entity).map((member) => words.member(member));
-    const rows = [
-      ["Holds", held.join(", ")],
-      ["Created", words.time(created)],
-      [
-        isGone ? ending : "Inside for",
-        words.duration((isGone ? latest.time : frame.time) - created),
-      ],
-      ["In the batch of", isGone || latest.size === 1 ? [] : buttons([latest.leader || entity])],
-      ["A piece of", buttons([replay.fact("parents", entity)].filter(Boolean))],
-      ["Its pieces", buttons(valuesOf("split").at(-1) ?? [])],
+  facts(own, now, cursor) {
+    const { replay, words } = this;
+    const { entity, leader, size, state } = own.at(-1);
+    const { created, parent } = replay.about(entity);
+    const buttons = (ids) => ids.flatMap((id, n) => (n ? [", ", entityButton(id)] : [entityButton(id)]));
+    const valuesOf = (action) => own.filter((e) => e.action === action).map((e) => e.value);
+    const isHeld = (e) => e.action === "member" && replay.elements[e.place].kind === "pool";
+    const held = replay.holding(cursor).filter((e) => e.entity === (leader || entity) && isHeld(e));
+    return [
+      ["Holds", held.map((member) => words.member(member)).join(", ")],
+      ["Came in", words.time(created)],
+      [state === "gone" ? "Stayed" : "Inside for", words.duration(now - created)],
+      ["In the batch of", state === "gone" || size === 1 ? [] : buttons([leader || entity])],
+      ["A piece of", buttons([parent].filter(Boolean))],
+      ["Its pieces", buttons(valuesOf("split").at(-1) || [])],
       ["Made with", buttons(valuesOf("kit").flat())],
-    ];
-    return rows.filter(([, value]) => value.length);
+    ].filter(([, value]) => value.length);
   }
 
+  /** Each has its `parts`: how long it waited for each cause in turn, or for "" while it did not. */
   visits(story, now) {
-    const visits = [];
-    story.forEach((event, n) => {
-      const { number, action, time, place, cause, state } = event;
-      if (!n || this.replay.began[number] === number)
-        visits.push({ element: this.replay.elements[place], entered: time, waited: 0 });
-      const visit = visits.at(-1);
-      if (cause) visit.waited += (story[n + 1]?.time ?? now) - time;
-      if (["gone", "passing", "apart"].includes(state)) visit.left ??= time;
-      const remarks = {
-        reneged: "gave up",
-        balked: "balked",
-        interrupted: "interrupted",
-        lost: "lost",
-      };
-      visit.remark ??= remarks[action];
+    const { created } = this.replay.about(story[0].entity);
+    const earlier = { name: "earlier", entered: created, parts: [[null, story[0].time - created]] };
+    const visits = story[0].time > created ? [earlier] : [];
+    story.forEach(({ action, time, place, cause }, n) => {
+      if (!n || (["receive", "generate"].includes(action) && (place !== story[n - 1].place || story[n - 1].state === "passing")))
+        visits.push({ ...this.replay.elements[place], entered: time, parts: [] });
+      const [visit, length] = [visits.at(-1), (story[n + 1]?.time ?? now) - time];
+      if (visit.parts.at(-1)?.[0] === cause) visit.parts.at(-1)[1] += length;
+      else if (length) visit.parts.push([cause, length]);
+      visit.remark ??= REMARKS[action];
     });
     return visits;
   }
 
-  table(story, now) {
-    const visits = this.visits(story, now);
-    const row = (tag, texts) => html("tr", {}, ...texts.map((text) => html(tag, {}, text)));
-    const rows = visits
-      .slice(-VISITS_SHOWN)
-      .map(({ element: { name, kind, motion }, entered, left = now, waited, remark }) =>
-        row("td", [
-          remark ? `${name} (${remark})` : name,
-          this.words.time(entered),
-          kind === "exit" ? "" : rough(left - entered),
-          kind === "exit" || motion ? "" : rough(waited),
-        ]),
-      );
-    const table = html(
-      "table",
-      {},
-      row("th", ["Component", "Entered", "Stayed", "Waited"]),
-      ...rows,
+  /** One bar for its whole stay, and under it the time that went on each thing. */
+  bar(visits) {
+    const totals = new Map();
+    const parts = visits.flatMap(({ name, doing, parts }) =>
+      parts.map(([cause, length]) => {
+        const kind = cause ? "waits" : cause === null ? "earlier" : "works";
+        const what = { waits: `waiting for ${cause}`, earlier: "before this replay", works: "not waiting" }[kind];
+        totals.set(what, [kind, (totals.get(what)?.[1] ?? 0) + length]);
+        const title = `${name}: ${kind === "works" ? doing : what}, ${this.words.duration(length)}`;
+        return html("i", { class: kind, title, "data-length": length, style: `flex-grow: ${1e6 * length}` });
+      }),
     );
-    const isWhole =
-      visits.length <= VISITS_SHOWN &&
-      visits[0].entered === this.replay.fact("created", this.entity);
-    return isWhole
-      ? [table]
-      : [html("p", { class: "hint" }, "Earlier visits are left out."), table];
+    const rows = [...totals].map(([what, [kind, length]]) =>
+      html("li", { class: "bar" }, html("span", {}, html("i", { class: kind }), what), html("b", {}, this.words.duration(length))),
+    );
+    return [html("div", { id: "stay" }, ...parts), html("ol", { id: "spent" }, ...rows)];
+  }
+
+  table(visits) {
+    const row = (tag, texts) => html("tr", {}, ...texts.map((text) => html(tag, {}, text)));
+    const total = (parts) => rough(sum(parts.map(([, length]) => length)));
+    const rows = visits.slice(-VISITS_SHOWN).map(({ name, kind, entered, parts, remark }) =>
+      row("td", [
+        remark ? `${name} (${remark})` : name,
+        this.words.time(entered),
+        kind === "exit" ? "" : total(parts),
+        kind === "exit" || !kind ? "" : total(parts.filter(([cause]) => cause)),
+      ]),
+    );
+    const heading = visits.length > VISITS_SHOWN ? `The last ${VISITS_SHOWN}` : "Component";
+    return html("table", {}, row("th", [heading, "Entered", "Stayed", "Waited"]), ...rows);
   }
 }

@@ -1,11 +1,16 @@
-// What is drawn over the diagram at one moment. marks.py draws the same for the film.
+// Puts the costumes and signs that hold at one moment in their places, and lets figures glide.
+// It places them as marks.py and glide.py do for the film.
 "use strict";
 
+const ORIGIN = [0, 0];
 const distance = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
 const moved = (at, by, scale = 1) => [at[0] + by[0] * scale, at[1] + by[1] * scale];
 const toward = (a, b, share) => [a[0] + (b[0] - a[0]) * share, a[1] + (b[1] - a[1]) * share];
 const lengthOf = (line) => sum(line.slice(1).map((point, n) => distance(point, line[n])));
 const cellAt = ({ points, each }, n) => points[Math.min(Math.floor(n / each), points.length - 1)];
+/** Each is an `Imprint` of shapes.py. */
+const placed = (imprints, at, scale) =>
+  imprints.map(([sprite, by, size, ...rest]) => [sprite, moved(at, by, scale), size * scale, ...rest]);
 
 function pointAlong(line, share) {
   let left = share * (line.whole ??= lengthOf(line));
@@ -17,219 +22,181 @@ function pointAlong(line, share) {
   return line.at(-1);
 }
 
-const sizeOf = (occupants) => sum(occupants.map(({ event }) => event.size));
-
-const ORIGIN = [0, 0];
-
-function stamp(sprite, at = ORIGIN, scale = 1, color = "ink", text = "", isMirrored = false) {
-  return { sprite, at, scale, color, text, isMirrored };
-}
-
-function caption(view) {
-  const { element, figures, lost } = view;
-  if (element.servers && !figures.on_duty) return "off duty";
-  const text = element.caption.replace(/\{(\w+)\}/g, (_, name) => exact(figures[name]));
-  return lost ? `${text} · ${whole(lost)} lost` : text;
-}
-
-function inBatches({ figures: { count }, groups: { length } }) {
-  return count > length ? `${whole(count)} in ${whole(length)} batch${length > 1 ? "es" : ""}` : "";
-}
-
-/** The one thing that a reader most needs to know, and its colour. */
-function status(view) {
-  const { element, members, notes } = view;
-  const [down, late] = [countIn(members, "down"), members.filter(({ tag }) => tag).length];
-  if (down) return [`${whole(down)} down`, "alarm"];
-  if (notes.show)
-    return [notes.show.length > 26 ? `${notes.show.slice(0, 25)}…` : notes.show, "ink"];
-  for (const [cause, waiting] of view.waiting) {
-    const isTold = waiting === view.figures.count && element.caption.includes("{count}");
-    return [`${isTold ? "" : `${whole(waiting)} `}waiting for ${cause}`, "waiting ink"];
-  }
-  return late ? [`${whole(late)} on overtime`, "late"] : [inBatches(view), "muted"];
+/** The point, whether it moves, and whether it last went left. */
+function whereabouts(way, time) {
+  const after = countWhile(way, ([when]) => when <= time);
+  const [start, ...here] = way[Math.max(after - 1, 0)];
+  const [end, ...there] = way[Math.min(after, way.length - 1)];
+  let n = Math.min(after, way.length - 1);
+  while (n && way[n][1] === there[0]) n--;
+  const at = toward(here, there, end > start ? (time - start) / (end - start) : 0);
+  return [at, end > start, way[n][1] > there[0]];
 }
 
 class Marker {
-  constructor(replay) {
-    Object.assign(this, { replay, followed: 0 });
-    this.colorBy(replay.kinds.length ? 0 : -1);
-  }
-
-  /** Take the attribute with this place among `kinds`, or none for -1. */
-  colorBy(choice) {
-    const [attribute, kinds] = this.replay.kinds[choice] ?? [null, []];
-    Object.assign(this, { choice, attribute, kinds, last: null });
+  /** `choices` has the entity that is `followed`, and the `coloring` of entities. */
+  constructor(replay, choices) {
+    Object.assign(this, { replay, choices });
   }
 
   color(kind) {
-    const number = this.kinds.length ? this.kinds.indexOf(kind) : 0;
-    return number < 0 ? "no kind" : `kind ${number}`;
+    const { colors } = this.choices.coloring;
+    return colors.size ? (colors.get(kind) ?? "no kind") : "kind 0";
   }
 
-  /** By entity, the value of the chosen attribute that it had last. */
-  lastKinds() {
-    if (this.last) return this.last;
-    const { action, state, entity, value } = this.replay.events;
-    this.last = new Map();
-    state.forEach((name, n) => {
-      if (name === this.attribute && action[n] === "attribute") this.last.set(entity[n], value[n]);
-    });
-    return this.last;
-  }
-
-  marks(scene, frame) {
+  marks(scene, time, cursor) {
+    const { replay, choices } = this;
     const marks = { bars: [], tiles: [], figures: [], badges: [], labels: [] };
-    const chosen = frame.attributes.filter(({ state }) => state === this.attribute);
-    const kindOf = new Map(chosen.map(({ entity, value }) => [entity, value]));
+    const [holding, kinds, piles] = [replay.holding(cursor), new Map(), new Map()];
     // A member of a batch is found at its leader.
-    const ringed = frame.entities.get(this.followed)?.event.leader || this.followed;
-    Object.assign(this, { frame, kindOf, ringed, drawn: marks });
-    this.travellers = new Travellers(frame, scene.floorScale, this.replay.looks);
-    frame.views.forEach((view, n) => {
-      if (view.element.motion) this.riders(scene.spots[n], view);
-      else this.occupants(scene.spots[n], view);
-      this.words(scene.spots[n], view);
-    });
-    for (const occupant of frame.passing) {
-      const { place, value } = occupant.event;
-      const line = scene.links[`${place} ${value}`] ?? [scene.spots[place].rect.centre];
-      this.entity(occupant, pointAlong(line, 0.5), 1);
+    const ringed = replay.latest(choices.followed, cursor)?.leader || choices.followed;
+    const isRinged = (id) => id > 0 && (id === ringed || isRinged(replay.about(id).parent));
+    Object.assign(this, { scene, time, slots: new Map(), hosts: new Map(), ahead: new Map() });
+    for (const { action, state, entity, value } of holding)
+      if (action === "attribute" && state === choices.coloring.attribute) kinds.set(entity, value);
+    for (const event of holding.filter(({ costume }) => costume)) {
+      const [stands, imprints, ground, tiles, badges] = replay.costumes[event.costume];
+      const { seats } = scene.spots[event.place];
+      if (tiles.length) {
+        marks.tiles.unshift(...placed(tiles, cellAt(seats, event.seat), seats.scale));
+        marks.badges.push(...placed(badges, cellAt(seats, event.seat), seats.scale));
+      }
+      if (!stands) continue;
+      const figure = this.figure(event);
+      if (event.action !== "member") {
+        // Those on one spot are drawn as the first, or the one that is followed, with their number.
+        const spot = stands === "floor" ? event.entity : figure.at.map((x) => Math.round(x / 1.5)).join();
+        const [first, size] = piles.get(spot) ?? [figure, 0];
+        piles.set(spot, [first, size + event.size]);
+        this.hosts.set(event.entity, [first, stands]);
+        figure.isRinged = isRinged(event.entity);
+        if (first === figure || figure.isRinged)
+          Object.assign(first, figure, { imprints: this.own(imprints, event.entity, kinds) });
+        if (first !== figure) continue;
+      }
+      marks.tiles.push(...placed(ground, figure.at, figure.scale));
+      marks.figures.push(figure);
     }
-    this.hosts = new Map(marks.figures.map((figure) => [figure.key, { figure, guests: 0 }]));
-    frame.views.forEach(({ element, members }, n) => {
-      const spot = scene.spots[n];
-      for (let m = 0; m < members.length; m += spot.seats.each)
-        this.member(element, spot, members[m]);
-    });
+    for (const [{ imprints, scale }, size] of piles.values())
+      if (size > 1 && scale >= 0.5) imprints.push(["tag", [8, 11], 1, "ink", `×${size}`]);
+    scene.spots.forEach((spot, place) => this.sign(marks, spot, place, cursor));
     return marks;
   }
 
-  /** The entity that is followed, or a piece of it. */
-  isRinged(entity) {
-    if (!this.ringed || !entity) return false;
-    return entity === this.ringed || this.isRinged(this.replay.fact("parents", entity));
+  own(imprints, entity, kinds) {
+    const number = this.replay.about(entity).parent || entity;
+    const own = { kind: this.color(kinds.get(entity)), "#": number < 1000 ? String(number) : "" };
+    return imprints.map(([sprite, at, scale, color, text]) => [sprite, at, scale, own[color] ?? color, own[text] ?? text]);
   }
 
-  /** The one that stands for several in one spot. */
-  chosen(occupants) {
-    return occupants.find(({ event }) => this.isRinged(event.entity)) ?? occupants[0];
+  slot(shared, taker) {
+    const slots = this.slots.get(shared) ?? this.slots.set(shared, new Map()).get(shared);
+    return slots.get(taker) ?? slots.set(taker, slots.size).get(taker);
   }
 
-  occupants({ line, seats }, view) {
-    let rank = 0;
-    for (const group of view.groups) {
-      const occupant = this.chosen(group);
-      const { seat, entity } = occupant.event;
-      const found = this.travellers.entities.get(entity);
-      if (found) this.entity(occupant, found.at, 1).isTravelling = found.isMoving;
-      else if (seat >= 0) this.entity(occupant, cellAt(seats, seat), seats.scale, sizeOf(group));
-      else if (rank++ % line.each === 0 || this.isRinged(entity))
-        this.entity(occupant, cellAt(line, rank - 1), line.scale);
+  figure(event) {
+    const { place, seat, entity, way } = event;
+    const [stands, imprints, , , , beside, size, [x, y]] = this.replay.costumes[event.costume];
+    const [spot, { looks }] = [this.scene.spots[place], this.replay];
+    const key = event.action === "member" ? `${place} ${seat}` : entity;
+    const figure = (at, scale, more) => ({ key, at, scale, imprints, companion: 0, ...more });
+    const [point, moves, left] = stands === "floor" ? whereabouts(way, this.time) : [];
+    const [host, hostStands] = this.hosts.get(entity) ?? [];
+    const isEscort = hostStands === "floor" && stands === "floor";
+    if (host && beside.length && !moves && !isEscort) {
+      const by = looks.beside[this.slot(`beside ${entity}`, key)];
+      const more = { imprints: beside, isTravelling: true, companion: entity };
+      if (by) return figure(moved(host.at, by, host.scale), 0.75 * host.scale, more);
     }
-    for (let number = 0; number < (view.notes.level ?? 0); number += line.each)
-      this.drawn.tiles.push(stamp("box", cellAt(line, number), line.scale, "green"));
+    if (stands === "floor") {
+      const slot = moves ? 0 : this.slot(`node ${point}`, isEscort ? entity : key);
+      const by = moved([left ? -x : x, y], looks.parking[slot % looks.parking.length]);
+      const more = { isTravelling: moves, facesLeft: left && key !== entity };
+      return figure(moved(by, point, this.scene.floorScale), size, more);
+    }
+    if (stands === "track") return figure(this.ride(event), spot.line.scale, { isTravelling: true });
+    // Only a step stops with an entity between two components.
+    if (stands === "link")
+      return figure(pointAlong(this.scene.links[`${place} ${event.value}`] ?? [spot.rect.centre], 0.5), 1);
+    const cells = stands === "seat" ? spot.seats : spot.line;
+    return figure(cellAt(cells, stands === "seat" ? seat : this.slot(place, key)), cells.scale);
   }
 
-  /** Riders on one spot are drawn as the first, with the number of the others. */
-  riders({ track, line }, { element, occupants }) {
-    const piles = [];
-    for (const occupant of occupants) {
-      const at = pointAlong(track, occupant.position / (element.motion.length || 1));
-      if (!piles.length || distance(at, piles.at(-1).at) >= this.replay.looks.pileWidth)
-        piles.push({ at, riders: [] });
-      piles.at(-1).riders.push(occupant);
+  ride({ place, way }) {
+    const { length, step } = this.replay.elements[place].motion;
+    let position = way;
+    if (!step) {
+      const [[boarded, free, gap], ahead] = [way, this.ahead.get(place)];
+      const [[run]] = whereabouts(this.replay.odometers[place], this.time);
+      position = ahead === undefined ? Math.min(run - free, length) : Math.min(run - boarded, ahead - gap);
+      this.ahead.set(place, (position = Math.max(position, 0)));
     }
-    for (const pile of piles.toReversed()) {
-      const { at, riders } = pile;
-      const shown = this.chosen(riders);
-      this.entity(shown, at, line.scale).isTravelling = true;
-      const more = sizeOf(riders) - shown.event.size;
-      if (more && (pile === piles[0] || pile === piles.at(-1)))
-        this.drawn.badges.push(stamp("tag", moved(at, [0, -17]), 1, "ink", `+${more}`));
-    }
+    return pointAlong(this.scene.spots[place].track, position / (length || 1));
   }
 
-  entity({ event, cause }, at, scale, size = event.size) {
-    const { replay, drawn } = this;
-    const { icon } = replay.elements[replay.fact("sources", event.entity)];
-    const parent = replay.fact("parents", event.entity);
-    const color = this.color(this.kindOf.get(event.entity));
-    const tag = (text) => stamp("tag", [7, 10], 0.85, "ink", text);
-    const stamps = [];
-    if (size > 1) stamps.push(stamp(icon ?? "batch", ORIGIN, 1, color), tag(`×${size}`));
-    else if (icon) {
-      stamps.push(stamp(icon, ORIGIN, 1, color));
-      if (parent) stamps.push(stamp("piece", [7, 7], 0.45));
-    } else {
-      const number = parent || event.entity;
-      const text = number < 1000 && scale >= 0.7 ? String(number) : "";
-      stamps.push(stamp(parent ? "piece" : "disc", ORIGIN, 1, color, text));
+  sign({ labels, tiles, bars }, { caption, line, percent, gauge }, place, cursor) {
+    const [sign, used] = [this.replay.sign(place, cursor), this.replay.utilizations[place]];
+    for (const [n, [words, color, counter]] of caption ? sign.lines.entries() : []) {
+      const text = counter ? `${whole(sign[counter])} ${words}` : words;
+      const at = moved(caption.at, [0, n * this.replay.looks.smallLine]);
+      labels.push({ ...caption, text, at, color, bold: color !== "muted" });
     }
-    // An emoji takes no colour.
-    if (icon && !replay.looks.sprites[icon] && this.kinds.length)
-      stamps.push(stamp("disc", [-8, 8], 0.5, color));
-    if (event.tag) stamps.push(tag(event.tag));
-    if (event.state === "interrupted") stamps.push(stamp("interrupted", [8, -8]));
-    if (cause) drawn.tiles.push(stamp("waiting", at, scale));
-    const isRinged = this.isRinged(event.entity);
-    drawn.figures.push({ key: event.entity, at, scale, stamps, companion: 0, isRinged });
-    return drawn.figures.at(-1);
+    for (let number = 0; number < sign.level; number += line.each)
+      tiles.push(["box", cellAt(line, number), line.scale, "green", ""]);
+    if (!percent || !used) return;
+    const [share, [start, end]] = [read(used, this.time) ?? 0, gauge];
+    labels.push({ ...percent, text: `${share}%` });
+    if (share) bars.push({ points: [start, toward(start, end, share / 100)], stroke: "accent", width: 5 });
+  }
+}
+
+class Glider {
+  constructor(looks, links) {
+    Object.assign(this, { looks, links, glides: new Map() });
   }
 
-  member(element, { seats }, member) {
-    const { tiles, badges, figures } = this.drawn;
-    const { beside, above, iconColors } = this.replay.looks;
-    const [at, { scale }] = [cellAt(seats, member.seat), seats];
-    const color = iconColors[member.state] ?? "staff";
-    tiles.unshift(stamp(member.state, at, scale));
-    if (member.state === "down") badges.push(stamp("broken", moved(at, [14, -14], scale), scale));
-    if (member.tag) badges.push(stamp("overtime", moved(at, [-14, -14], scale), scale));
-    if (element.kind !== "pool") {
-      if (element.icon)
-        tiles.push(stamp(element.icon, moved(at, above, scale), 1.1 * scale, color));
-      return;
+  /** The figures `seconds` after the last call, with those still on their way out. */
+  shown(figures, hops, seconds) {
+    const ways = new Map();
+    for (const { entity, place, value } of hops)
+      ways.set(entity, (ways.get(entity) ?? []).concat(this.links[`${place} ${value}`] ?? []));
+    const before = this.glides;
+    const present = new Set(figures.map(({ key }) => key));
+    const leaving = [];
+    for (const [key, { figure, way }] of before) {
+      const at = ways.get(key)?.at(-1) ?? figure.at;
+      if (!present.has(key) && (way.length > 1 || distance(way[0], at)))
+        leaving.push({ ...figure, at });
     }
-    const [icon, key] = [element.icon ?? "person", `${member.place} ${member.seat}`];
-    const host = this.hosts.get(member.entity);
-    const found = this.travellers.members.get(key);
-    if (found) {
-      const stamps = [stamp(icon, ORIGIN, 1, color, "", found.facesLeft)];
-      figures.push({
-        key,
-        at: found.at,
-        scale: 1.4,
-        stamps,
-        companion: 0,
-        isTravelling: found.isMoving,
-      });
-      tiles.push(stamp(icon, at, scale, "blue"));
-      if (member.state === "blocked") tiles.push(stamp("waiting", found.at, 1.5));
-    } else if (host && host.guests < beside.length) {
-      figures.push({
-        key,
-        at: moved(host.figure.at, beside[host.guests++], host.figure.scale),
-        scale: 0.75 * host.figure.scale,
-        stamps: [stamp("halo"), stamp(icon, ORIGIN, 0.85, "staff")],
-        companion: member.entity,
-        isTravelling: true,
-      });
-      tiles.push(stamp(icon, at, scale, "blue"));
-    } else figures.push({ key, at, scale, stamps: [stamp(icon, ORIGIN, 1, color)], companion: 0 });
+    const lags = new Map();
+    this.glides = new Map();
+    return leaving.concat(figures).map((placed) => {
+      const figure = { ...placed, at: moved(placed.at, lags.get(placed.companion) ?? ORIGIN) };
+      const at = this.advance(figure, before.get(figure.key), ways.get(figure.key) ?? [], seconds);
+      lags.set(figure.key, moved(at, figure.at, -1));
+      return { ...figure, at };
+    });
   }
 
-  words(spot, view) {
-    const { labels, bars } = this.drawn;
-    if (spot.caption) labels.push({ ...spot.caption, text: caption(view) });
-    if (spot.status) {
-      const [text, color] = status(view);
-      labels.push({ ...spot.status, text, color, bold: true });
-    }
-    if (spot.percent) {
-      const [share, [start, end]] = [view.utilization(this.frame.time), spot.gauge];
-      labels.push({ ...spot.percent, text: percent(share) });
-      if (share)
-        bars.push({ points: [start, toward(start, end, share)], stroke: "accent", width: 5 });
-    }
+  advance(figure, last, hop, seconds) {
+    const { glideSeconds, glideSpeed } = this.looks;
+    const way = [...(last?.way ?? []), ...hop, figure.at];
+    const change = last && !hop.length ? distance(figure.at, last.figure.at) : Infinity;
+    const keepsUp =
+      change < Infinity && figure.isTravelling && last.figure.companion === figure.companion;
+    const speed =
+      keepsUp || !change ? last.speed : Math.max(lengthOf(way) / glideSeconds, glideSpeed);
+    let left = speed * seconds + (keepsUp ? change : 0);
+    while (way.length > 1 && left >= distance(way[0], way[1]))
+      left -= distance(way.shift(), way[0]);
+    if (way.length > 1) way[0] = toward(way[0], way[1], left / distance(way[0], way[1]));
+    this.glides.set(figure.key, { figure, way: way.length > 1 ? way.slice(0, -1) : way, speed });
+    return way[0];
+  }
+
+  /** After a jump, everything is just where it is. */
+  settle(figures) {
+    this.glides = new Map();
+    return this.shown(figures, [], 0);
   }
 }

@@ -1,8 +1,7 @@
-// The picture: which layout suits the screen, what part of it shows, and what is under the pointer.
+// One plan's picture: the layout that suits the screen, the part that shows, and what is pointed at.
 "use strict";
 
 const ZOOM_STEP = 1.4;
-const LARGEST_SCALE = 1.6;
 /** With more events than this between two frames, gliding would only be a blur. */
 const MOST_GLIDING = 3000;
 
@@ -10,46 +9,45 @@ const isWithin = ({ centre, size }, [x, y]) =>
   Math.abs(x - centre[0]) <= size[0] / 2 && Math.abs(y - centre[1]) <= size[1] / 2;
 
 class Picture {
-  constructor(replay, marker) {
-    Object.assign(this, { replay, marker, zoom: 1, chosen: -1, viewport: byId("viewport") });
-    this.backdrop = new Brush(byId("backdrop"), replay.looks);
-    this.brush = new Brush(byId("marks"), replay.looks);
+  constructor(replay, words, choices) {
+    const root = byId("plan").content.firstElementChild.cloneNode(true);
+    const part = (name) => root.querySelector(`.${name}`);
+    Object.assign(this, { replay, words, choices, part, viewport: part("viewport") });
+    this.marker = new Marker(replay, choices);
+    [this.backdrop, this.brush] = ["backdrop", "marks"].map((name) => new Brush(part(name), replay.looks));
+    setText(part("name"), replay.name);
+    byId("plans").append(root);
   }
 
-  /** Take the layout for a phone only where it shows clearly larger. */
+  /** It is shown whole if it can then be read, and else it is panned. */
   fit() {
     const { offsetWidth: width, offsetHeight: height } = this.viewport;
-    const whole = ({ bounds: { size } }) =>
-      Math.min(width / size[0], height / size[1], LARGEST_SCALE);
-    const usable = (scene) =>
-      Math.max(
-        whole(scene),
-        Math.min((width - 16) / scene.bounds.size[0], this.replay.looks.legible),
-      );
-    const [wide, narrow = wide] = this.replay.scenes;
-    const scene = usable(wide) < 0.9 && usable(narrow) > 1.15 * usable(wide) ? narrow : wide;
+    // A hidden frame has no size. The page fits it again when it gets one.
+    if (!width || !height) return;
+    const { legible } = this.replay.looks;
+    const largest = this.choices.isPresenting ? 3 : 1.6;
+    const whole = ({ bounds: { size } }) => Math.min(width / size[0], height / size[1], largest);
+    const shown = ({ bounds: { size } }) =>
+      Math.min(width / legible / size[0], 1) ** 2 * Math.min(height / legible / size[1], 1);
+    // The layout for a phone is taken only where it shows clearly more, or larger.
+    const merit = (scene) => shown(scene) * Math.min(Math.max(whole(scene), legible), 1);
+    const [wide, narrow] = this.replay.scenes;
+    const scene = merit(narrow) > 1.15 * merit(wide) ? narrow : wide;
     if (scene !== this.scene) this.glider = new Glider(this.replay.looks, scene.links);
-    this.scene = scene;
-    this.scale = usable(scene) * this.zoom;
+    const [least, usual] = [whole(scene), Math.max(whole(scene), legible)];
+    Object.assign(this, { scene, least, scale: Math.max(usual * this.choices.zoom, least) });
     const [across, down] = scene.bounds.size.map((side) => `${Math.floor(side * this.scale)}px`);
-    Object.assign(byId("sheet").style, { width: across, height: down });
-    byId("zoom-out").setAttribute("aria-disabled", this.scale <= whole(scene));
-    byId("zoom-in").setAttribute("aria-disabled", this.scale > 3);
+    Object.assign(this.part("sheet").style, { width: across, height: down });
     this.paintBackdrop();
   }
 
-  /** Zoom in or out by one step, about the middle of what is showing. */
-  zoomBy(direction) {
-    if (byId(direction > 0 ? "zoom-in" : "zoom-out").getAttribute("aria-disabled") === "true")
-      return;
+  /** The point of the scene in the middle of what shows. */
+  get middle() {
     const { clientWidth, clientHeight } = this.viewport;
-    const middle = moved(this.corner, [clientWidth, clientHeight], 0.5 / this.scale);
-    this.zoom *= ZOOM_STEP ** direction;
-    this.fit();
-    this.centreOn(middle);
+    return moved(this.corner, [clientWidth, clientHeight], 0.5 / this.scale);
   }
 
-  centreOn(point) {
+  set middle(point) {
     const { centre, size } = this.scene.bounds;
     const [x, y] = moved(point, moved(centre, size, -0.5), -1).map((length) => length * this.scale);
     this.viewport.scrollTo(x - this.viewport.clientWidth / 2, y - this.viewport.clientHeight / 2);
@@ -58,39 +56,40 @@ class Picture {
 
   /** The canvases cover only what shows, so they are painted again as it scrolls. */
   paintBackdrop() {
-    const { viewport, scene, scale, backdrop } = this;
+    const { viewport, scene, scale, backdrop, replay, choices } = this;
     const room = [viewport.clientWidth, viewport.clientHeight];
     const scrolled = [viewport.scrollLeft, viewport.scrollTop];
     this.corner = scene.bounds.centre.map(
-      (middle, n) =>
-        middle - Math.max(scene.bounds.size[n], room[n] / scale) / 2 + scrolled[n] / scale,
+      (middle, n) => middle - Math.max(scene.bounds.size[n], room[n] / scale) / 2 + scrolled[n] / scale,
     );
     for (const brush of [backdrop, this.brush]) brush.prepare(room, this.corner, scale);
-    if (scene.picture) backdrop.image(this.replay.picture, scene.picture);
+    if (scene.picture) backdrop.image(replay.picture, scene.picture);
     for (const shape of scene.shapes) backdrop.shape(shape);
+    if (choices.isPresenting && replay.troubles.length)
+      backdrop.highlight(scene.spots[replay.troubles[0].place].rect, "blocked", "trouble");
+    if (choices.chosen >= 0) backdrop.highlight(scene.spots[choices.chosen].rect, "waiting ink");
     for (const label of scene.labels) backdrop.label(label);
-    if (this.chosen >= 0) this.outline(scene.spots[this.chosen].rect);
-  }
-
-  outline({ centre, size }) {
-    const { pen, colors } = this.backdrop;
-    pen.beginPath();
-    pen.roundRect(...moved(moved(centre, size, -0.5), [-3, -3]), ...moved(size, [6, 6]), 12);
-    pen.setLineDash([]);
-    Object.assign(pen, { strokeStyle: colors["waiting ink"], lineWidth: 2.5 }).stroke();
   }
 
   /** `seconds` is how long it played since the last frame, and 0 after a jump. */
-  show(frame, seconds) {
-    const marks = this.marker.marks(this.scene, frame);
-    const glides =
-      seconds && frame.cursor - this.cursor < MOST_GLIDING && !prefersStillness.matches;
+  show(time, cursor, seconds) {
+    if (!this.scene) return;
+    const marks = this.marker.marks(this.scene, time, cursor);
+    const glides = seconds && cursor - this.cursor < MOST_GLIDING && !prefersStillness.matches;
     marks.figures = glides
-      ? this.glider.shown(marks.figures, this.replay.hops(this.cursor, frame.cursor), seconds)
+      ? this.glider.shown(marks.figures, this.replay.hops(this.cursor, cursor), seconds)
       : this.glider.settle(marks.figures);
-    Object.assign(this, { marks, cursor: frame.cursor });
-    this.brush.clear();
+    Object.assign(this, { marks, cursor });
     this.brush.marks(marks);
+  }
+
+  showScore(time) {
+    const { wait, waiting, left, lost } = this.replay.figures;
+    const mean = read(wait, time);
+    setText(this.part("mean-wait"), mean === null ? NONE : this.words.duration(mean));
+    for (const [name, reading] of Object.entries({ waiting, left, lost }))
+      setText(this.part(name), whole(read(reading, time)));
+    this.part("lost").parentNode.hidden = !lost[1].at(-1);
   }
 
   /** The entity and the number of the element under a pointer, as 0 and -1 for none. */
@@ -103,4 +102,30 @@ class Picture {
         [entity, nearest] = [key, distance(at, point)];
     return { entity, place: this.scene.spots.findIndex(({ rect }) => isWithin(rect, point)) };
   }
+
+  /** A mouse drags the picture, and else asks what it points at. */
+  point(event) {
+    if (event.buttons && event.pointerType === "mouse")
+      return this.viewport.scrollBy(-event.movementX, -event.movementY);
+    const [{ entity, place }, { canvas }] = [this.under(event), this.brush];
+    const latest = this.replay.latest(entity, this.cursor);
+    const waiting = latest?.cause ? `, waiting for ${latest.cause}` : "";
+    canvas.title = latest ? this.words.subject(latest) + waiting : (this.replay.elements[place]?.name ?? "");
+    canvas.style.cursor = entity || place >= 0 ? "pointer" : "";
+  }
+}
+
+/** The key under the picture. */
+function showLegend({ legend, looks, icon, elements }, { colors }) {
+  const entry = ([name, imprint]) => {
+    const brush = new Brush(html("canvas", { "aria-hidden": true }), looks);
+    brush.prepare([22, 22], [-11, -11], 1);
+    brush.stamp(imprint);
+    return html("span", {}, brush.canvas, name);
+  };
+  byId("states").replaceChildren(...legend.map(entry));
+  if (elements.some(({ servers }) => servers))
+    byId("states").append(html("span", {}, html("i", { class: "gauge" }), "utilization so far"));
+  const kinds = [...colors].map(([name, color]) => [name, [icon, ORIGIN, 0.85, color, ""]]);
+  byId("kinds").replaceChildren(...kinds.map(entry));
 }

@@ -1,5 +1,5 @@
-// The data that page.py packed, indexed so that any moment can be looked up at once.
-// A cursor is the number of events that have happened. events.py explains their columns.
+// The data that replay_page.py packed, indexed so that any moment can be looked up at once.
+// A cursor is the number of events that have happened. script.py explains their columns.
 "use strict";
 
 function decoded(base64) {
@@ -11,11 +11,12 @@ function decoded(base64) {
 
 async function unpack(text) {
   const stream = decoded(text).stream().pipeThrough(new DecompressionStream("gzip"));
-  const data = await new Response(stream).json();
-  return { ...data, picture: data.picture && (await createImageBitmap(decoded(data.picture))) };
+  const { plans, ...shared } = await new Response(stream).json();
+  for (const plan of plans) plan.picture &&= await createImageBitmap(decoded(plan.picture));
+  return plans.map((plan) => new Replay({ ...shared, ...plan }));
 }
 
-/** Undo what `_column` in page.py did. */
+/** Undo what `_column` in replay_page.py did. */
 function expanded(column) {
   const { steps, distinct, ahead, always, length } = column;
   let code = 0;
@@ -26,8 +27,7 @@ function expanded(column) {
 
 /** How many items at the start of a sorted list pass a test. */
 function countWhile(list, test) {
-  let low = 0;
-  let high = list.length;
+  let [low, high] = [0, list.length];
   while (low < high) {
     const middle = (low + high) >> 1;
     if (test(list[middle])) low = middle + 1;
@@ -36,117 +36,76 @@ function countWhile(list, test) {
   return low;
 }
 
-const countBefore = (events, cursor) => countWhile(events, (event) => event < cursor);
-const lastBefore = (events, cursor) => events[countBefore(events, cursor) - 1];
+const countUpTo = (numbers, limit) => countWhile(numbers, (number) => number <= limit);
+const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
+/** The value of a `Reading` of readings.py at a time. */
+const read = ([times, values], time) => values[Math.max(countUpTo(times, time) - 1, 0)] ?? null;
 
-const SIDE_ACTIONS = new Set(["member", "attribute", "show", "level", "gate", "held up", "trip"]);
+/** One row of a table that is kept as columns. */
+function rowOf(columns, number) {
+  const row = { number };
+  for (const name in columns) row[name] = columns[name][number];
+  return row;
+}
 
 class Replay {
   constructor(data) {
     Object.assign(this, data, { told: expanded(data.told), stops: expanded(data.stops) });
-    for (const [name, column] of Object.entries(data.events)) this.events[name] = expanded(column);
-    this.listByPlace();
-  }
-
-  listByPlace() {
-    const { action, place, state, cause, until } = this.events;
-    this.lists = this.elements.map(() => ({ receive: [], forward: [], lost: [], "held up": [] }));
-    /** The events in which an entity leaves the system, and those that bring news of a member. */
-    [this.exits, this.news] = [[], []];
+    for (const table of [this.events, ...this.signs])
+      for (const name in table) table[name] = expanded(table[name]);
+    this.sideActions = new Set(data.sideActions);
+    const { action, place, cause, until } = this.events;
+    /** By place, the events in which an entity comes in, and those in which it goes out. */
+    this.doors = this.elements.map(() => [[], []]);
+    /** The events that bring news of a member or a belt. */
+    this.news = [];
     /** For each event of an entity, the one that began its visit. */
     this.began = new Int32Array(action.length).map((_, event) => event);
-    for (let event = 0; event < action.length; event++) {
-      const name = action[event] === "generate" ? "receive" : action[event];
-      if (until[event] < action.length && action[until[event]] !== "receive")
-        if (!SIDE_ACTIONS.has(name)) this.began[until[event]] = this.began[event];
-      if (event < this.first && name !== "held up") continue;
-      if (name === "member" && cause[event]) this.news.push(event);
-      this.lists[place[event]][name]?.push(event);
-      const isExit = state[event] === "gone" && this.elements[place[event]].kind === "exit";
-      if (isExit && !this.fact("parents", this.events.entity[event])) this.exits.push(event);
-    }
+    action.forEach((name, event) => {
+      if (action[until[event]] !== "receive") this.began[until[event]] = this.began[event];
+      if (event < this.first) return;
+      if (name === "halt" || (name === "member" && cause[event])) this.news.push(event);
+      this.doors[place[event]][{ generate: 0, receive: 0, forward: 1 }[name]]?.push(event);
+    });
   }
 
-  /** One event, with the fields of `Event` in events.py. */
-  event(n) {
-    const { time, place, action, entity, state, size, leader, turn, seat, cause, tag, value } =
-      this.events;
-    return {
-      number: n,
-      time: time[n],
-      place: place[n],
-      action: action[n],
-      entity: entity[n],
-      state: state[n],
-      size: size[n],
-      leader: leader[n],
-      turn: turn[n],
-      seat: seat[n],
-      cause: cause[n],
-      tag: tag[n],
-      value: value[n],
-    };
+  event(number) {
+    return rowOf(this.events, number);
   }
 
-  /** A field of `Entities` in entities.py, or undefined for an id that is not in the replay. */
-  fact(name, entity) {
-    const row = countBefore(this.entities.ids, entity);
-    return this.entities.ids[row] === entity ? this.entities[name][row] : undefined;
+  /** When an entity was created, its source and its parent; {} if it is not in the replay. */
+  about(entity) {
+    const { ids, created, sources, parents } = this.entities;
+    const n = countUpTo(ids, entity) - 1;
+    return ids[n] === entity ? { created: created[n], source: sources[n], parent: parents[n] } : {};
   }
 
-  cursorAt(time) {
-    return countWhile(this.events.time, (when) => when <= time);
+  /** A `Sign` of signs.py, with its `Wording`. */
+  sign(place, cursor) {
+    const sign = rowOf(this.signs[place], countUpTo(this.signs[place].cursor, cursor) - 1);
+    const [lines, held, servers, onDuty, activity, level] = this.wordings[sign.wording];
+    return Object.assign(sign, { lines, held, servers, onDuty, activity, level });
   }
 
-  /** How many steps of the player are complete. */
-  stepsBy(cursor) {
-    return countWhile(this.stops, (stop) => stop <= cursor);
-  }
-
-  /** How long an event's entity had been in the system. */
-  age(event) {
-    return this.events.time[event] - this.fact("created", this.events.entity[event]);
-  }
-
-  /** The events that hold at a cursor. */
+  /** The events that hold at a cursor: entities in their turn, and then members. */
   holding(cursor) {
-    const found = [];
-    const { until } = this.events;
-    for (let event = 0; event < cursor; event++) {
-      if (until[event] >= cursor) found.push(this.event(event));
-    }
-    return found;
+    if (cursor === this.held?.cursor) return this.held.events;
+    const [{ until }, events] = [this.events, []];
+    for (let n = 0; n < cursor; n++) if (until[n] >= cursor) events.push(this.event(n));
+    events.sort((a, b) => (a.action === "member") - (b.action === "member") || a.turn - b.turn);
+    this.held = { cursor, events };
+    return events;
   }
 
-  /** What an entity is waiting for at a cursor: by default, at the end of its event's instant. */
-  causeOf({ place, cause, state, time }, cursor = this.cursorAt(time)) {
-    if (!cause || state !== "ready" || this.elements[place].onward.length > 1) return cause;
-    return this.events.value[lastBefore(this.lists[place]["held up"], cursor)] || cause;
+  /** The event that holds for an entity at a cursor, if it is inside. */
+  latest(entity, cursor) {
+    return this.holding(cursor).find((e) => e.entity === entity && !this.sideActions.has(e.action));
   }
 
   /** The hand-overs from one cursor to another. */
   hops(from, to) {
     const found = [];
-    for (let event = from; event < to; event++) {
-      if (this.events.action[event] === "forward") found.push(this.event(event));
-    }
+    for (let n = from; n < to; n++) if (this.events.action[n] === "forward") found.push(this.event(n));
     return found;
-  }
-
-  /** A `Tally` of before_window.py, brought up to the cursor. */
-  tally(place, cursor) {
-    const { time, entity } = this.events;
-    const [lists, opening] = [this.lists[place], this.opening[place]];
-    const last = (name, took, otherwise) => {
-      const event = lastBefore(lists[name], cursor);
-      return event === undefined ? otherwise : [entity[event], time[event], took(event)];
-    };
-    return {
-      entered: opening.entered + countBefore(lists.receive, cursor),
-      left: opening.left + countBefore(lists.forward, cursor),
-      lost: opening.lost + countBefore(lists.lost, cursor),
-      lastIn: last("receive", (event) => this.age(event), opening.lastIn),
-      lastOut: last("forward", (event) => time[event] - time[this.began[event]], opening.lastOut),
-    };
   }
 }

@@ -4,9 +4,11 @@
 const SERIES_COLORS = ["amber", "kind 0", "kind 2", "kind 3", "kind 5"];
 const seriesColor = ({ place }, rank) => themed(place < 0 ? "faint" : SERIES_COLORS[rank]);
 
-const MOMENT_NAMES = { worst: "worst moment", breakdown: "breakdown", shift: "change of shift" };
+const MOMENT_NAMES = { worst: "worst moment", breakdown: "breakdown", shift: "shift or break" };
 const MOMENT_OF_NEWS = {
   "breaks down": "breakdown",
+  "stops for maintenance": "breakdown",
+  "takes a break": "shift",
   "goes off duty": "shift",
   "comes on duty": "shift",
   "begins overtime": "shift",
@@ -15,10 +17,10 @@ const MOMENT_OF_NEWS = {
 const MARKS_APART = 1 / 100;
 
 class Timeline {
-  constructor(replay, words, player) {
-    Object.assign(this, { replay, words, player });
-    this.moments = this.findMoments();
-    this.drawChart();
+  constructor(replays, words, player) {
+    Object.assign(this, { replay: replays[0], words, player });
+    this.moments = replays[1] ? [] : this.findMoments();
+    this.drawChart(replays);
     byId("moments").append(...this.moments.map((moment) => this.mark(moment)));
     const kinds = Object.entries(MOMENT_NAMES).filter(([kind]) =>
       this.moments.some((m) => m.kind === kind),
@@ -44,13 +46,12 @@ class Timeline {
       });
     const latest = {};
     for (const number of replay.news) {
-      const [kind, time] = [
-        MOMENT_OF_NEWS[replay.events.cause[number]],
-        replay.events.time[number],
-      ];
+      const event = replay.event(number);
+      const { action, value, cause, time } = event;
+      const kind = action === "halt" && value ? "breakdown" : MOMENT_OF_NEWS[cause];
       if (!kind || this.share(time) - latest[kind] < MARKS_APART) continue;
       latest[kind] = this.share(time);
-      moments.push({ kind, time, text: words.predicate(replay.event(number)).slice(0, -1) });
+      moments.push({ kind, time, text: words.predicate(event) });
     }
     return moments.sort((a, b) => a.time - b.time);
   }
@@ -78,25 +79,27 @@ class Timeline {
     if (moment) this.player.seek(moment.time);
   }
 
-  drawChart() {
+  /** One run's places are stacked. Of two plans, each has a line for all its waiting. */
+  drawChart(replays) {
     const { troubles, elements, warmupEnd, end } = this.replay;
-    const name = ({ place }) => elements[place]?.name ?? "elsewhere";
-    let stack = [];
-    const stacks = troubles.map(
-      ({ lengths }) => (stack = lengths.map((n, at) => n + (stack[at] ?? 0))),
-    );
-    const highest = Math.ceil(Math.max(1, ...stack));
-    const series = stacks.map((tops, rank) => {
+    const stacked = (parts) => parts.reduce((tops, { lengths }) => lengths.map((n, at) => n + (tops[at] ?? 0)), []);
+    const series = replays[1]
+      ? replays.map(({ name, troubles }, n) => [name, themed(`kind ${1 - n}`), stacked(troubles)])
+      : troubles.map((trouble, n) => [
+          elements[trouble.place]?.name ?? "elsewhere",
+          seriesColor(trouble, n),
+          stacked(troubles.slice(0, n + 1)),
+        ]);
+    const highest = Math.ceil(Math.max(1, ...series.flatMap(([, , tops]) => tops)));
+    const paths = series.map(([, color, tops]) => {
       const steps = tops.map((top, n) => `V${1 - top / highest}H${(n + 1) / tops.length}`);
-      const style = `fill: ${seriesColor(troubles[rank], rank)}`;
-      return svg("path", { style, d: `M0 1${steps.join("")}V1` });
+      return svg("path", { style: `color: ${color}`, d: `M0 1${steps.join("")}V1H1` });
     });
     const warmUp = Math.max(this.share(Math.min(warmupEnd, end)), 0);
-    byId("lengths").append(svg("rect", { width: warmUp, height: 1 }), ...series.reverse());
-    setText(byId("highest"), troubles.length ? whole(highest) : "");
-    const swatch = (trouble, rank) =>
-      html("i", { style: `background: ${seriesColor(trouble, rank)}` });
-    byId("series").append(...troubles.map((t, rank) => html("span", {}, swatch(t, rank), name(t))));
+    byId("lengths").append(svg("rect", { width: warmUp, height: 1 }), ...paths.reverse());
+    setText(byId("highest"), series.length ? whole(highest) : "");
+    for (const [name, color] of series)
+      byId("series").append(html("span", {}, html("i", { style: `background: ${color}` }), name));
   }
 
   listen() {
@@ -135,4 +138,56 @@ class Timeline {
     byId("slider").value = time;
     byId("slider").setAttribute("aria-valuetext", this.words.clock(time));
   }
+}
+
+/** Says where the waiting is, when it is worst and for what. A click goes there. */
+function showTroubles(replay, words, goTo) {
+  const { troubles, elements } = replay;
+  const strong = (text) => html("b", {}, text);
+  const when = (time) =>
+    replay.clock ? words.time(time).replace(/^(\d\d:\d\d):\d\d$/, "$1") : words.duration(time);
+  const button = (trouble, ...children) => {
+    const element = html("button", {}, ...children);
+    element.addEventListener("click", () => goTo(trouble));
+    return element;
+  };
+  const causes = (trouble) => {
+    const main = trouble.causes.filter(([, share]) => share >= 0.1);
+    const named = main.map(([cause, share]) =>
+      main.length > 1 ? `${cause} (${percent(share)})` : cause,
+    );
+    return main.length ? `for ${named.join(", ")}` : "";
+  };
+
+  const row = (trouble, rank) => {
+    const { place, share, most, worst } = trouble;
+    const fill = html("i", {
+      style: `width: ${100 * share}%; background: ${seriesColor(trouble, rank)}`,
+    });
+    const name = html(
+      "span",
+      {},
+      strong(elements[place]?.name ?? "elsewhere"),
+      ` ${causes(trouble)}`,
+    );
+    const heading = html("span", { class: "bar" }, name, strong(percent(share)));
+    const peak = html("small", {}, `worst at ${when(worst)}, with ${whole(most)} waiting`);
+    return html("li", {}, button(trouble, heading, html("span", { class: "meter" }, fill), peak));
+  };
+  byId("troubles").append(...troubles.map(row));
+
+  const [first] = troubles;
+  byId("trouble").hidden = !first;
+  if (!first) return setText(byId("headline"), "Nobody waits in this replay.");
+  const where = ["The most waiting is at ", strong(elements[first.place].name)];
+  const why = [
+    ", for ",
+    strong(first.causes[0][0]),
+    ". It is worst at ",
+    strong(when(first.worst)),
+  ];
+  const go = html("span", { class: "go" }, "Show me");
+  byId("headline").append(
+    button(first, ...where, ...why, `, with ${whole(first.most)} waiting. `, go),
+  );
 }

@@ -15,13 +15,12 @@ function roundUp(least) {
   return power * [1, 2, 5, 10].find((factor) => factor * power >= least * (1 - 1e-9));
 }
 
+const capital = (text) => text.replace(/^./u, (letter) => letter.toUpperCase());
+const NONE = "–";
+
 const MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(" ");
 
 const percent = (share) => `${Math.floor(100 * share + 0.5)}%`;
-
-const DOINGS = { queue: "in transit", process: "in service", move: "travelling" };
-/** What an entity that is not waiting does in a component. */
-const doing = ({ kind, motion }) => (motion ? "riding" : (DOINGS[kind] ?? "held"));
 
 class Words {
   constructor(replay) {
@@ -77,21 +76,24 @@ class Words {
     return rough(length) + this.unit;
   }
 
-  /** The model time that a reader means by some text, or NaN. `near` settles the day. */
-  parse(text, near) {
-    const { clock, start, end } = this.replay;
-    text = text.replace(/(\d\d?) ([a-z]{3})\b/i, (typed, day, name) => {
-      const month = 1 + MONTHS.findIndex((each) => each.toLowerCase() === name.toLowerCase());
-      return month ? `${month}-${day}` : typed;
-    });
-    const found =
-      /^\s*(?:(\d{4})-)?(?:(\d\d?)-(\d\d?))?[ T]*(?:(\d\d?):(\d\d)(?::(\d\d))?)?\s*$/.exec(text);
-    if (!clock || !found || !(found[2] || found[4])) {
-      const digits = text
-        .replace(this.replay.unit, "")
-        .replace(/,(?=\d{3}\b)/g, "")
-        .trim();
-      return digits ? Number(digits.replace(",", ".")) : NaN;
+  /** The model time that a reader means by some text, a question, or NaN. `near` settles the day. */
+  parse(typed, near) {
+    const { clock, start, end, unit } = this.replay;
+    const digits = typed.replace(unit, "").replace(/,(?=\d{3}\b)/g, "").replace(",", ".").trim();
+    const number = digits ? Number(digits) : NaN;
+    if (!clock || (typed.includes(unit) && !Number.isNaN(number))) return number;
+    const text = typed
+      .trim()
+      .replace(/(\d\d?) ([a-z]{3})\b/i, (whole, day, name) => {
+        const month = 1 + MONTHS.findIndex((each) => each.toLowerCase() === name.toLowerCase());
+        return month ? `${month}-${day}` : whole;
+      })
+      .replace(/(^|[ T])(\d\d?)[.,h]?(\d\d)(?= ?[ap]m$|$)/i, "$1$2:$3")
+      .replace(/(\d\d?)(:\d\d)? ?([ap])m$/i, (_, hour, minutes, half) => `${(hour % 12) + 12 * /p/i.test(half)}${minutes ?? ":00"}`);
+    const found = /^(?:(\d{4})-)?(?:(\d\d?)-(\d\d?))?[ T]*(?:(\d\d?):(\d\d)(?::(\d\d))?)?$/.exec(text);
+    if (!found || !(found[2] || found[4])) {
+      const question = `Is that a time of day? Type it as 9:30, or as ${digits} ${unit} from the start.`;
+      return Number.isNaN(number) ? NaN : question;
     }
     const today = this.date(near).split("-");
     const [year, month, day, ...hours] = found
@@ -114,80 +116,58 @@ class Words {
     return kind === "pool" ? `${name} no. ${seat + 1}` : `Server ${seat + 1} of ${name}`;
   }
 
+  /** What an entity is called or, with none given, those of the first Arrivals. */
+  noun(entity) {
+    const { elements } = this.replay;
+    const first = elements.find(({ kind }) => kind === "source") ?? elements[0];
+    return (elements[this.replay.about(entity).source] ?? first).noun;
+  }
+
   /** Who an event is about, or "" if it is not about an entity. */
   subject({ entity, size, action }) {
-    if (SIDE_ACTIONS.has(action)) return "";
+    if (this.replay.sideActions.has(action)) return "";
     if (size > 1 || ["batch", "unbatch"].includes(action)) return `Batch ${entity}`;
-    return `${this.replay.fact("parents", entity) ? "Piece" : "Entity"} ${entity}`;
+    return `${this.replay.about(entity).parent ? "Piece" : capital(this.noun(entity))} ${entity}`;
   }
 
   /** The rest of the sentence. */
   predicate(event) {
     const { elements } = this.replay;
-    const { name, kind } = elements[event.place];
-    const { value } = event;
-    switch (event.action) {
-      case "generate":
-        return `${kind === "split" ? "is made" : "arrives"} at ${name}.`;
-      case "receive":
-        return this.entering(event, name, kind);
-      case "ready":
-        return this.becomingReady(event, name, kind);
-      case "wait":
-        return event.cause ? `is waiting for ${event.cause} at ${name}.` : `goes on at ${name}.`;
-      case "forward":
-        return `leaves ${name} for ${elements[value].name}.`;
-      case "move":
-        return `is ${rough(value)} along ${name}.`;
-      case "lost":
-        return `is lost at ${name}.`;
-      case "consumed":
-        return `is ${kind === "join" ? "joined" : "used up"} at ${name}.`;
-      case "reneged":
-        return `gives up waiting in ${name}.`;
-      case "balked":
-        return `will not join ${name}.`;
-      case "batch":
-        return `closes at ${name} with ${plural(event.size, "member")}.`;
-      case "unbatch":
-        return `splits into ${plural(value, "part")} at ${name}.`;
-      case "split":
-        return `splits into ${plural(value.length, "piece")} at ${name}.`;
-      case "join":
-        return `is joined from ${plural(value.length, "piece")} at ${name}.`;
-      case "kit":
-        return `takes in a kit of ${whole(value.length)} more at ${name}.`;
-      case "interrupted":
-        return `is interrupted at ${name}${value ? ` by entity ${value}` : ""}.`;
-      case "show":
-        return `${name} shows “${value}”.`;
-      case "gate":
-        return `The gate of ${name} ${value ? "opens" : "closes"}.`;
-      case "level":
-        return `${name} has ${exact(value)} in stock.`;
-      case "member":
-        return `${this.member(event)} ${event.cause}.`;
-      default:
-        return `is at ${name}.`;
-    }
-  }
-
-  entering(event, name, kind) {
-    if (kind === "exit")
-      return `exits at ${name} after ${this.duration(this.replay.age(event.number))}.`;
-    if (kind === "queue") return `joins ${name}.`;
-    if (kind === "path") return `sets out along ${name}.`;
-    if (kind === "conveyor") return `gets on ${name}.`;
-    if (event.cause && event.state !== "ready") return `is waiting for ${event.cause} at ${name}.`;
-    return kind === "process" ? `starts service at ${name}.` : `enters ${name}.`;
-  }
-
-  becomingReady(event, name, kind) {
-    const ending = event.cause ? `, and is waiting for ${this.replay.causeOf(event)}.` : ".";
-    if (kind === "process") return `finishes at ${name}${ending}`;
-    if (kind === "conveyor") return `reaches the end of ${name}${ending}`;
-    return event.cause
-      ? `is waiting for ${this.replay.causeOf(event)} at ${name}.`
-      : `is ready to leave ${name}.`;
+    const [{ name, kind, ending }, { value, cause }] = [elements[event.place], event];
+    const waits = cause && `is waiting for ${cause} at ${name}`;
+    const andWaits = cause && `, and is waiting for ${cause}`;
+    const age = () => this.duration(event.time - this.replay.about(event.entity).created);
+    const entering = { queue: "joins", path: "sets out along", conveyor: "gets on" }[kind];
+    const finishing = { process: "finishes at", conveyor: "reaches the end of" }[kind];
+    const sentences = {
+      generate: () => `${kind === "split" ? "is made" : "arrives"} at ${name}`,
+      receive() {
+        if (kind === "exit") return `${ending || `exits at ${name}`} after ${age()}`;
+        if (entering) return `${entering} ${name}`;
+        return (event.state !== "ready" && waits) || `${kind === "process" ? "starts service at" : "enters"} ${name}`;
+      },
+      ready: () => (finishing ? `${finishing} ${name}${andWaits}` : waits || `is ready to leave ${name}`),
+      wait: () => waits || `goes on at ${name}`,
+      forward: () => `leaves ${name} for ${elements[value].name}`,
+      move: () => `is ${rough(event.way)} along ${name}`,
+      lost: () => `is lost at ${name}`,
+      consumed: () => `is ${kind === "join" ? "joined" : "used up"} at ${name}`,
+      reneged: () => `gives up waiting in ${name}`,
+      balked: () => `will not join ${name}`,
+      batch: () => `closes at ${name} with ${plural(event.size, "member")}`,
+      unbatch: () => `splits into ${plural(value, "part")} at ${name}`,
+      split: () => `splits into ${plural(value.length, "piece")} at ${name}`,
+      join: () => `is joined from ${plural(value.length, "piece")} at ${name}`,
+      kit: () => `takes in a kit of ${whole(value.length)} more at ${name}`,
+      interrupted: () => `is interrupted at ${name}${value ? ` by ${this.noun(value)} ${value}` : ""}`,
+      show: () => `${name} shows “${value}”`,
+      gate: () => `The gate of ${name} ${value ? "opens" : "closes"}`,
+      slots: () => `${name} has ${plural(value, "slot")}`,
+      halt: () => `${name} ${value ? `stops (${value})` : "runs again"}`,
+      level: () => `${name} has ${exact(value)} in stock`,
+      "warm-up": () => "The warm-up ends, and the figures start again",
+      member: () => `${this.member(event)} ${cause}${cause === "breaks down" && value ? ` (${value})` : ""}`,
+    };
+    return sentences[event.action]?.() ?? `is at ${name}`;
   }
 }

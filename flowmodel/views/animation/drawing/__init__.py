@@ -1,0 +1,1 @@
+"""Points, shapes, colours and sprites, and a brush that paints them. None knows of a model."""

@@ -1,0 +1,1 @@
+"""The one description of the picture, which the page, the film and the diagram draw."""
