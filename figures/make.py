@@ -13,8 +13,7 @@ from flowmodel.examples import vehicle_fleet
 from flowmodel.inputs.looks import ICONS
 from flowmodel.views.animation.drawing.brush import Brush
 from flowmodel.views.animation.drawing.geometry import Rect
-from flowmodel.views.animation.drawing.shapes import Label
-from flowmodel.views.animation.scenery.marks import Imprint
+from flowmodel.views.animation.drawing.shapes import Imprint, Label
 
 FIGURES = Path(__file__).resolve().parent
 

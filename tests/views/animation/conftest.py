@@ -6,6 +6,14 @@ from tests.views.animation.viewer import LAPTOP, Viewer
 browser = chromium.browser
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Whatever needs a browser is slow."""
+    for item in items:
+        if "shared_tab" in item.fixturenames:
+            item.add_marker(pytest.mark.slow)
+
+
 @pytest.fixture(scope="module")
 def shared_tab(browser):
     page, trouble = browser.new_page(), []
@@ -28,8 +36,8 @@ def tab(shared_tab):
 
 @pytest.fixture
 def watch(tab, tmp_path):
-    def open_page(result, **window):
-        tab.goto(result.animate(tmp_path / "run.html", **window).path.as_uri())
+    def open_page(result, **options):
+        tab.goto(result.animate(tmp_path / "run.html", **options).path.as_uri())
         return Viewer(tab)
 
     return open_page

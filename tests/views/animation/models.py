@@ -1,17 +1,24 @@
 """Models that between them use everything that a picture can show."""
 
+from bisect import bisect_right
+from collections import namedtuple
 from functools import partial
 
 import flowmodel as fm
 from flowmodel.examples import vehicle_fleet, ward_nurses
-from flowmodel.views.animation.frame import frames
-from flowmodel.views.animation.story.replay import make_replay
-from flowmodel.views.animation.story.window import Window
+from flowmodel.views.animation.drawing.geometry import dotted
+from flowmodel.views.animation.scenery.marks import Marker, moments
+from flowmodel.views.animation.scenery.scene import SLIDE
+from flowmodel.views.animation.scenery.show import Show
+from flowmodel.views.animation.story.options import ReplayOptions
+from flowmodel.views.animation.story.script import SIDE_ACTIONS
 from tests.cases import build_model
 from tests.floor import random_floors
 from tests.operations import networks
 from tests.oracle.networks import HORIZON, random_case
 from tests.oracle.reference import read_case
+
+Holding = namedtuple("Holding", "sign wording occupants members")
 
 
 def original(name, **settings):
@@ -262,7 +269,7 @@ FLOORS |= {
 }
 
 
-def random_result(seed, **settings):
+def random_result(seed, until=HORIZON, **settings):
     """A run of a random network: with every operations feature if the seed is odd."""
     if seed % 2:
         model, draws = networks.build(networks.random_network(seed)), None
@@ -270,7 +277,7 @@ def random_result(seed, **settings):
         case = random_case(seed)
         model, draws = build_model(case), case["draws"]
     try:
-        return model.run(HORIZON, seed=seed, draws=draws, **{"trace": True} | settings)
+        return model.run(until, seed=seed, draws=draws, **{"trace": True} | settings)
     except fm.DeadlockError as error:
         return error.result
 
@@ -287,12 +294,47 @@ def gate(opens):
     return fm.Process("gate", 3, servers=fm.Shifts({0: 0, opens: 1}))
 
 
+def show_of(result, start=None, end=None, **options):
+    return Show({"": result}, start, end, ReplayOptions(**options))
+
+
 def replay_of(result, start=None, end=None):
-    return make_replay(result, Window.checked(result, start, end))
+    return show_of(result, start, end).replays[""]
+
+
+def painted(show, times, room=SLIDE):
+    """The scene, and the marks that a film has at each time."""
+    (replay,), (scene,) = show.replays.values(), show.scenes(room)
+    marker = Marker(replay, scene, show.costumes[""], show.colorings)
+    return scene, [marker.marks(*moment) for moment in moments(replay, times)]
 
 
 def views(result, times, **window):
-    """For each time, what each component and pool shows, by name."""
-    replay = replay_of(result, **window)
-    names = [element.name for element in replay.elements]
-    return [dict(zip(names, frame.views, strict=True)) for frame in frames(replay, times)]
+    """For each time, what each component and pool holds and says, by name."""
+    replay, found = replay_of(result, **window), []
+    for _, cursor, holding in moments(replay, times):
+        frame = []
+        for signs in replay.signs:
+            sign = signs[bisect_right(signs, cursor, key=lambda sign: sign.cursor) - 1]
+            frame.append(Holding(sign, replay.wordings[sign.wording], [], []))
+        for event in sorted(holding, key=lambda event: event.turn):
+            if event.action == "member":
+                frame[event.place].members.append(event)
+            elif event.action not in SIDE_ACTIONS and event.size and event.state != "apart":
+                frame[event.place].occupants.append(event)
+        found.append({e.name: view for e, view in zip(replay.elements, frame, strict=True)})
+    return found
+
+
+def positions(result, name, time, **window):
+    """How far along a belt or Path each rider is drawn, the head first."""
+    show = show_of(result, **window)
+    scene, (marks,) = painted(show, [time])
+    track = scene.spots[list(result.model.components).index(name)].track
+    length, line = result.network[name].motion.length, dotted(track, 0.01)
+    drawn = []
+    for figure in marks.figures:
+        if abs(line - figure.at).min() < 0.1:
+            size = int(figure.imprints[-1].text[1:]) if figure.imprints[-1].sprite == "tag" else 1
+            drawn += [round(length * abs(line - figure.at).argmin() / len(line), 2)] * size
+    return drawn

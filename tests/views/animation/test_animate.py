@@ -7,8 +7,7 @@ from datetime import datetime
 import pytest
 
 import flowmodel as fm
-from flowmodel.views.animation import window
-from flowmodel.views.animation.story.replay import make_replay
+from flowmodel.views.animation.story import window
 from tests.views.animation.models import clinic, desk, factory, original, random_result, replay_of
 
 
@@ -31,13 +30,15 @@ def test_a_rerun_gives_the_page_of_the_traced_run(record, part):
         assert content(plain, **part) == content(traced, **part)
     else:
         # With no record, what the window's last waits turn out to be for is not known.
-        assert replay_of(plain, **part).story == replay_of(traced, **part).story
+        assert replay_of(plain, **part).script == replay_of(traced, **part).script
 
 
-@pytest.mark.parametrize("seed", range(16))
+@pytest.mark.parametrize(
+    "seed", [0, 1, *(pytest.param(n, marks=pytest.mark.slow) for n in range(2, 16))]
+)
 def test_a_rerun_stops_where_the_run_did_among_events_that_tie(seed):
     def story(result, end):
-        return make_replay(result, window.Window.checked(result, None, end)).story
+        return replay_of(result, end=end).script
 
     for end in (None, 12):
         assert story(random_result(seed, trace=False), end) == story(random_result(seed), end)
@@ -111,7 +112,7 @@ def test_a_window_is_cut_to_the_run():
         ({"start": 8, "end": 3}, "start=8 and end=3 leave nothing"),
         ({"start": 25}, "which is from 0 to 20"),
         ({"end": float("nan")}, "end must be a finite number"),
-        ({"start": "2026-03-02"}, "no start_time"),
+        ({"start": "2026-03-02"}, "a start_time"),
         ({"path": "run.mp4"}, r'ends in ".html".*run\.mp4'),
         ({"path": 5}, "path must be a file name"),
     ],

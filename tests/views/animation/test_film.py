@@ -1,9 +1,12 @@
 import matplotlib.pyplot as plt
 import numpy as np
+import pytest
 from PIL import Image
 
 import flowmodel as fm
 from tests.views.animation.models import awkward_names, original
+
+pytestmark = pytest.mark.slow
 
 BLUE = (0x00, 0x72, 0xB2)
 

@@ -43,7 +43,8 @@ def test_the_page_opens_seeks_and_plays_in_firefox(firefox, tmp_path):
     part("clock").send_keys("10:00\ue007")
     left = (result.entities().left <= 120).sum()
     assert part("throughput-figure").text.startswith(f"{left} left")
-    assert all(firefox.execute_script(PAINTED, [part(n)]) > 1000 for n in ("backdrop", "marks"))
+    canvases = [firefox.find_element("class name", name) for name in ("backdrop", "marks")]
+    assert all(firefox.execute_script(PAINTED, [canvas]) > 1000 for canvas in canvases)
     part("follow").send_keys("3")
     assert "patients" in part("journey").text
 

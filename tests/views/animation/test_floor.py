@@ -7,14 +7,12 @@ import pytest
 from PIL import Image
 
 import flowmodel as fm
-from flowmodel.views.animation.frame import frames
 from flowmodel.views.animation.drawing.geometry import dotted
 from flowmodel.views.animation.layout.on_floor import floor_lines
-from flowmodel.views.animation.scenery.marks import Marker
+from flowmodel.views.animation.scenery.marks import whereabouts
 from flowmodel.views.animation.scenery.scene import LAPTOP, PHONE, draw_scene
-from flowmodel.views.animation.trips import whereabouts
 from tests.views.animation import viewer
-from tests.views.animation.models import FLOORS, replay_of, views
+from tests.views.animation.models import FLOORS, painted, replay_of, show_of, views
 
 RED, GREEN = "#FF0000", "#00FF00"
 
@@ -32,13 +30,8 @@ def haul(floor=None, at=(0, 0), **pool):
 
 def figures(model, times, **window):
     """For each time, each figure's point on the floor, with y upward, and the figure."""
-    replay = replay_of(model.run(), **window)
-    scene = draw_scene(model.network, replay.elements)
-    marker = Marker(replay, scene)
-    return [
-        {f.key: (f.at.conjugate() / scene.floor_scale, f) for f in marker.marks(frame).figures}
-        for frame in frames(replay, times)
-    ]
+    scene, marks = painted(show_of(model.run(), **window), times)
+    return [{f.key: (f.at.conjugate() / scene.floor_scale, f) for f in m.figures} for m in marks]
 
 
 @pytest.mark.parametrize("start", [None, 2.5])
@@ -47,7 +40,7 @@ def test_a_forklift_drives_out_loaded_and_back_empty(start):
     out, back, again = figures(haul(), [3, 8, 17], start=start)
     forklift = (4, 0)
     assert [moment[forklift][0] for moment in (out, back, again)] == pytest.approx([20, 40, 40])
-    assert [m[forklift][1].stamps[0].is_mirrored for m in (out, back)] == [False, True]
+    assert [m[forklift][1].faces_left for m in (out, back)] == [False, True]
     for moment, pallet in ((out, 1), (again, 2)):
         assert 0 < (moment[pallet][1].at - moment[forklift][1].at).real < 25
     assert abs(back[2][0]) < 25 < back[forklift][0].real
@@ -78,11 +71,9 @@ def test_a_walker_waits_at_the_end_of_a_full_lane():
 @pytest.mark.parametrize(("name", "pool"), [("fleet", "vehicles"), ("ward", "nurses")])
 def test_members_are_drawn_to_go_as_far_as_the_figures_say(name, pool):
     result, times = FLOORS[name]().run(60, seed=1), np.linspace(0, 60, 6001)
-    home = complex(*next(e for e in replay_of(result).elements if e.name == pool).point)
-    courses = [frame[pool].courses for frame in views(result, times)]
-    for member, distance in enumerate(result.members(pool).distance):
-        each = zip(courses, times, strict=True)
-        way = [whereabouts(c[member], time).at if member in c else home for c, time in each]
+    members = [frame[pool].members for frame in views(result, times)]
+    for n, distance in enumerate(result.members(pool).distance):
+        way = [whereabouts(each[n].way, t)[0] for each, t in zip(members, times, strict=True)]
         assert np.abs(np.diff(way)).sum() == pytest.approx(distance, rel=0.02)
 
 
@@ -105,7 +96,7 @@ def test_a_floor_opens_slowly_enough_to_follow_and_fits_a_phone(watch, tab, name
     watch(FLOORS[name]().run(480, seed=1))
     # Trips take about a minute or less, and a window of 480 would otherwise open at 10 a second.
     assert tab.evaluate("page.player.speed") <= 1
-    assert tab.evaluate("page.picture.scale") > 0.36
+    assert tab.evaluate("page.picture.scale") >= 0.75
 
 
 @pytest.fixture
@@ -125,6 +116,7 @@ def test_the_page_draws_the_plan_where_its_extent_says(watch, over_a_plan):
         assert len(page.pixels(color, complex(x, -y) * scale, 8)) > 50
 
 
+@pytest.mark.slow
 def test_the_diagram_and_the_film_draw_the_plan_the_right_way_up(over_a_plan, tmp_path):
     figure = over_a_plan.plot().figure
     figure.canvas.draw()

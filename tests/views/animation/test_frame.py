@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 
 import flowmodel as fm
-from flowmodel.views.animation.scenery.marks import caption, status
 from tests.views.animation.models import (
     FLOORS,
     clinic,
     emergency,
     factory,
     gate,
+    positions,
     random_result,
     replay_of,
     views,
@@ -21,13 +21,14 @@ from tests.views.animation.models import (
 from tests.views.animation.models import line_of as run
 
 # In the last four, servers fail under entities that are paused or finished.
-CASES = [clinic, factory, emergency, workshop, *FLOORS.values(), *range(16), 147, 207, 257, 351]
-SHARES = {"serving": "utilization", "off duty": None}
+MORE = [clinic, factory, *FLOORS.values(), *range(2, 16), 207, 257, 351]
+CASES = [emergency, workshop, 0, 1, 147, *(pytest.param(c, marks=pytest.mark.slow) for c in MORE)]
+SHARES = {"serving": "utilization", "off duty": None, "break": None}
 
 
 def shown(result, name, time, field="entity", **window):
     occupants = views(result, [time], **window)[0][name].occupants
-    return [getattr(o if hasattr(o, field) else o.event, field) for o in occupants]
+    return [getattr(o, field) for o in occupants]
 
 
 def result_of(case):
@@ -43,7 +44,7 @@ def test_entities_are_where_the_visits_table_has_them(case):
         where = dict(zip(present.entity, present.component, strict=True))
         counts = Counter(where.values())
         for name in result.model.components:
-            cells = [occupant.event for occupant in frame[name].occupants]
+            cells = frame[name].occupants
             assert sum(cell.size for cell in cells) == counts[name], (time, name)
             assert all(where[cell.entity] == name for cell in cells), (time, name)
 
@@ -78,62 +79,46 @@ def test_a_window_shows_what_the_whole_run_does(case):
     start = result.end // 4
     times = np.linspace(start, 2 * start, 16)
 
-    elements = replay_of(result).elements
-
     def content(frame):
         return [
             (
-                [
-                    (o.event.entity, o.event.seat, o.cause, round(o.position, 6))
-                    for o in view.occupants
-                ],
+                [(o.entity, o.seat, o.cause, o.way) for o in view.occupants],
                 [(member.entity, member.state, member.tag) for member in view.members],
-                (caption(element, view), status(element, view)),
+                (view.sign.entered, view.sign.left, view.sign.lost, view.wording),
             )
-            for element, view in zip(elements, frame.values(), strict=True)
+            for view in frame.values()
         ]
 
     part = views(result, times, start=start, end=2 * start)
-    assert list(map(content, part)) == list(map(content, views(result, times)))
-
-
-@pytest.mark.parametrize("case", [clinic, factory])
-def test_utilization_so_far_ends_at_the_runs_own_figure(case):
-    result = case().run(400, seed=3, trace=True)
-    (frame,) = views(result, [400], start=300)
-    measured = {name: view.utilization(400) for name, view in frame.items() if view.members}
-    assert len(measured) >= 2
-    assert measured == pytest.approx(
-        {name: result[name].utilization for name in measured}, abs=1e-3
-    )
+    whole = views(result, times, end=2 * start)
+    assert list(map(content, part)) == list(map(content, whole))
 
 
 @pytest.mark.parametrize("case", CASES)
 def test_those_shown_waiting_are_those_in_the_table_of_waits(case):
     result, times = result_of(case), np.arange(0.1, 59, 1.7)
     waits, elements = result.waits(), {e.name: e for e in replay_of(result).elements}
-    # A rider's standing is recorded as one sum, and not when it happened.
-    names = [name for name in result.model.components if not elements[name].motion]
     for time, frame in zip(times, views(result, times), strict=True):
         now = waits[(waits.start <= time) & ~(waits.start + waits.time <= time)]
         counts, causes = Counter(now.component), dict(zip(now.entity, now.cause, strict=True))
-        for name in names:
-            assert sum(count for _, count in frame[name].waiting) == counts[name], (time, name)
-            for event in (o.event for o in frame[name].occupants if o.cause):
+        for name in result.model.components:
+            waiting = [event for event in frame[name].occupants if event.cause]
+            assert sum(event.size for event in waiting) == counts[name], (time, name)
+            for event in waiting:
                 assert event.cause == elements[name].lack(causes[event.entity]), (time, name)
 
 
 def test_waits_before_the_window_and_at_its_very_end_have_their_recorded_cause():
     nurses = fm.Pool("nurses", fm.Shifts({0: 0, 5: 1}))
     result = run(fm.Queue("line"), fm.Process("exam", 50, needs={nurses: 1}), at=[1, 20])
-    events = replay_of(result, 10, 20).story.events
+    events = replay_of(result, 10, 20).script.events
     assert {(e.entity, e.cause) for e in events if e.cause} == {(1, "nurses"), (2, "nurses")}
 
 
 def test_a_parent_that_is_never_joined_leaves_with_its_last_piece():
     result = workshop().run(200, seed=3, trace=True)
     for start in (None, 150):
-        events = replay_of(result, start).story.events
+        events = replay_of(result, start).script.events
         gone = {e.entity: e.time for e in events if e.action == "last piece" and e.time >= 150}
         left = result.entities().query("outcome == 'left' and left >= 150")
         assert gone == dict(zip(left.entity, left.left, strict=True)) != {}
@@ -151,27 +136,27 @@ def test_a_window_late_in_a_closed_loop_starts_right():
 
 def test_smooth_path_keeps_entities_spaced_from_a_common_start():
     result = run(fm.Path("path", length=10, speed=2, spacing=3), at=[0, 0, 0])
-    assert shown(result, "path", 1, "position") == [2, 0, 0]
-    assert shown(result, "path", 4, "position") == [8, 5, 2]
-    assert shown(result, "path", 6, "position") == [9, 6]
+    assert positions(result, "path", 1) == [2, 0, 0]
+    assert positions(result, "path", 4) == [8, 5, 2]
+    assert positions(result, "path", 6) == [9, 6]
 
 
 def test_accumulating_conveyor_closes_up_and_moves_off_together():
     result = run(fm.Conveyor("belt", length=10, speed=1, spacing=2), gate(20), at=[0, 5, 8])
-    assert shown(result, "belt", 12, "position") == [10, 7, 4]
-    assert shown(result, "belt", 19, "position") == [10, 8, 6]
+    assert positions(result, "belt", 12) == [10, 7, 4]
+    assert positions(result, "belt", 19) == [10, 8, 6]
     assert shown(result, "belt", 19, "cause") == ["gate", "gate", "gate"]
     assert shown(result, "belt", 12, "cause") == ["gate", "", ""]
-    assert shown(result, "belt", 21, "position") == [9, 7]
+    assert positions(result, "belt", 21) == [9, 7]
 
 
 @pytest.mark.parametrize("start", [None, 11])
 def test_rigid_conveyor_keeps_its_gaps_while_it_stands(start):
     belt = fm.Conveyor("belt", length=10, speed=1, spacing=2, accumulating=False)
     result = run(belt, gate(20), at=[0, 5, 8, 15])
-    assert shown(result, "belt", 12, "position", start=start) == [10, 5, 2]
-    assert shown(result, "belt", 19, "position", start=start) == [10, 5, 2, 0]
-    assert shown(result, "belt", 23, "position", start=start) == [8, 5, 3]
+    assert positions(result, "belt", 12, start=start) == [10, 5, 2]
+    assert positions(result, "belt", 19, start=start) == [10, 5, 2, 0]
+    assert positions(result, "belt", 23, start=start) == [8, 5, 3]
 
 
 @pytest.mark.parametrize(

@@ -175,12 +175,12 @@ def test_the_headline_the_chart_and_the_marks_lead_to_the_trouble(watch, tab):
 
 def test_attributes_are_as_they_were_at_the_time(watch):
     paint = fm.Process("paint", 4, on_leave=lambda entity: entity.__setitem__("coat", "red"))
-    page = watch(models.line_of(paint, fm.Process("dry", 4), at=[1], coat=["bare"]))
+    page = watch(models.line_of(paint, fm.Process("dry", 4), at=[1], coat=["bare"]), by="coat")
     page.follow(1)
     for time, coat, color in ((3, "bare", "kind 0"), (7, "red", "kind 1")):
         page.seek(time)
         assert f"coat{coat}" in page.text("journey")
-        assert page.figures[1]["stamps"][0]["color"] == color
+        assert page.imprints(1)[0][1] == color
 
 
 def test_zoom_enlarges_the_picture_and_not_the_page(watch, tab):
@@ -298,7 +298,7 @@ def test_clicking_an_entity_shows_its_journey_up_to_the_clock(watch, tab):
         ["desk", "5.00", "4", "0"],
         ["out", "9.00", "", ""],
     ]
-    assert "Left after7 min" in page.text("journey")
+    assert "Stayed7 min" in page.text("journey")
     tab.locator("#log").get_by_role("button", name="Entity 1").first.click()
     assert page.journey[-1][:2] == ["out", "5.00"]
     tab.keyboard.press("Escape")
@@ -328,11 +328,14 @@ def test_the_charts_follow_the_clock(watch, tab):
 
 def test_entities_are_coloured_by_an_attribute_that_their_journey_lists(watch, tab):
     desk = fm.Process("desk", 5, servers=3)
-    page = watch(models.line_of(desk, at=[1, 1, 1], kind=["a", "b", "a"], kg=[2.5, 7, 7]))
+    page = watch(
+        models.line_of(desk, at=[1, 1, 1], kind=["a", "b", "a"], kg=[2.5, 7, 7]),
+        attributes=["kind", "kg"],
+    )
     page.seek(2)
 
     def alike():
-        colors = [page.figures[entity]["stamps"][0]["color"] for entity in (1, 2, 3)]
+        colors = [page.imprints(entity)[0][1] for entity in (1, 2, 3)]
         return [colors.index(color) for color in colors]
 
     assert alike() == [0, 1, 0]
@@ -404,7 +407,7 @@ def test_a_model_with_a_start_time_shows_clock_times(watch):
     assert page.clock == "09:30:30"
     assert page.panels["patients"]["Block"] == "09:00 to 10:00"
     assert "10:00" in page.text("ticks")
-    assert [type_time(page, text) for text in ("9:15", "2026-03-02 10:00:30", "45")] == [
+    assert [type_time(page, text) for text in ("9:15", "2026-03-02 10:00:30", "45 min")] == [
         75,
         120.5,
         45,
@@ -432,7 +435,7 @@ def test_the_clock_and_the_window_follow_a_change_to_summer_time(watch):
 
 
 def test_names_and_attributes_stay_text(watch, tab):
-    page = watch(result_of("awkward_names"))
+    page = watch(result_of("awkward_names"), by=models.NAMES[0], title="<b>x</b>")
     page.seek(5)
     tab.locator("#follow").fill("2")
     assert page.panels.keys() >= set(models.NAMES)
@@ -441,7 +444,8 @@ def test_names_and_attributes_stay_text(watch, tab):
     )
     assert "<img src=x>" in page.text("legend")
     assert f"Entity 5 arrives at {models.NAMES[0]}." in page.log
-    assert tab.locator("img, b:not(button b), i:not(:empty)").count() == 0
+    assert tab.locator("img, b:not(button b, .score b, #spent b), i:not(:empty)").count() == 0
+    assert page.text("title") == "<b>x</b>"
 
 
 @pytest.mark.parametrize("times", [[], [0]])

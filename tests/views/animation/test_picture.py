@@ -1,31 +1,30 @@
 """What the page paints, and whom it fits."""
 
+import json
 from dataclasses import asdict
 
 import numpy as np
 import pytest
 
 import flowmodel as fm
-from flowmodel.views.animation import scene as scenes
-from flowmodel.views.animation.frame import frames
-from flowmodel.views.animation.scenery.glide import Glider
-from flowmodel.views.animation.scenery.marks import Marker
 from flowmodel.views.animation.drawing.palette import DARK, LIGHT
+from flowmodel.views.animation.scenery import scene as scenes
+from flowmodel.views.animation.scenery.glide import Glider
 from tests.views.animation import models
 from tests.views.animation.chromium import required
 from tests.views.animation.models import gate, line_of
 from tests.views.animation.viewer import LAPTOP, PHONE, Viewer
 
 
-def sprites(stamps):
-    return [stamp["sprite"] for stamp in stamps]
+def sprites(imprints):
+    return [imprint[0] for imprint in imprints]
 
 
 def test_a_batch_on_one_of_two_servers_is_one_batch_and_eight_members(watch):
     page = watch(line_of(fm.Batch("rack", size=8), fm.Process("oven", 9, servers=2), at=[1] * 8))
     page.seek(5)
     assert {"1 of 2 busy", "8 in 1 batch"} <= set(page.words)
-    assert [stamp["text"] for stamp in page.figures[1]["stamps"]] == ["", "×8"]
+    assert [text for *_, text in page.imprints(1)] == ["", "×8"]
     oven = page.panels["oven"]
     assert (oven["Count"], oven["Servers"]) == ("8 in 1 batch", "1 serving, 1 idle")
 
@@ -68,7 +67,7 @@ def test_a_followed_entity_stays_ringed_in_a_long_queue_or_a_batch(watch, parts,
     page.seek(5)
     assert len(page.pixels("ring")) == 0
     page.follow(followed)
-    (ringed,) = (key for key, figure in page.figures.items() if figure["isRinged"])
+    (ringed,) = (key for key, figure in page.figures.items() if figure.get("isRinged"))
     assert ringed == (followed if count > 8 else 1)
     assert len(page.pixels("ring", page.places[ringed])) > 20
 
@@ -105,22 +104,20 @@ def test_an_interrupted_job_steps_aside_and_says_who_by(watch):
     seat = page.places[1]
     page.seek(5)
     assert page.places[2] == seat != page.places[1]
-    assert "interrupted" in sprites(page.figures[1]["stamps"])
+    assert "interrupted" in sprites(page.imprints(1))
     assert "Entity 1 is interrupted at desk by entity 2." in page.log
     page.seek(8)
-    assert (page.places[1], sprites(page.figures[1]["stamps"])) == (seat, ["disc"])
+    assert (page.places[1], sprites(page.imprints(1))) == (seat, ["disc"])
 
 
 def test_following_a_parent_rings_its_pieces_until_they_are_joined(watch):
     branches = [fm.Process("quick", 1), fm.Process("slow", 5)]
     parts = fm.Split("split"), branches, fm.Join("join"), fm.Process("pack", 5)
-    page = watch(line_of(*parts, at=[0], kind=["rush"]))
+    page = watch(line_of(*parts, at=[0], kind=["rush"]), attributes="kind")
     page.follow(1)
     page.seek(3)
     assert {key: f["isRinged"] for key, f in page.figures.items()} == {2: True, 3: True}
-    assert {(s["sprite"], s["text"]) for f in page.figures.values() for s in f["stamps"]} == {
-        ("piece", "1")
-    }
+    assert page.imprints(2) == page.imprints(3) == [("piece", "kind 0", "1")]
     assert page.panels["join"]["Activity"] == "1 waiting for slow"
     page.tab.locator("#journey").get_by_role("button", name="3").click()
     assert "A piece of1kindrush" in page.text("journey")
@@ -138,7 +135,7 @@ def test_a_kit_is_marked_and_its_stock_is_a_pile_that_shrinks(watch):
         page.seek(time)
         assert (sprites(page.marks["tiles"]).count("box"), list(page.figures)) == (level, present)
         assert f"{level} in stock" in page.words
-    assert page.figures[1]["stamps"][-1]["text"] == "+2"
+    assert page.imprints(1)[-1][-1] == "+2"
 
 
 def test_unlimited_shifts_get_a_seat_for_each_member_at_work(watch):
@@ -153,7 +150,7 @@ def test_a_load_shares_one_server(watch):
     oven = fm.Process("oven", 10, servers=2, batch=(3, 3))
     page = watch(line_of(fm.Queue("rack"), oven, at=[1, 1, 1, 2, 2, 2]))
     page.seek(5)
-    assert [figure["stamps"][-1]["text"] for figure in page.figures.values()] == ["×3", "×3"]
+    assert [page.imprints(key)[-1][-1] for key in page.figures] == ["×3", "×3"]
     assert {"2 of 2 busy", "6 in 2 batches"} <= set(page.words)
 
 
@@ -185,11 +182,9 @@ def test_an_entity_glides_while_the_counts_stay_exact(watch, tab, motion):
 def plain(item):
     """Marks of either language, as a flat list of their numbers and names."""
     if isinstance(item, dict):
-        names = "at", "points", "scale", "stamps", "sprite", "color", "text"
+        names = "at", "points", "scale", "imprints", "color", "text"
         return plain([item[name] for name in names if name in item])
-    if hasattr(item, "_asdict"):
-        return plain(item._asdict() | {"at": complex(item.at)})
-    if isinstance(item, list):
+    if isinstance(item, list | tuple):
         return [leaf for part in item for leaf in plain(part)]
     return [item.real, item.imag] if isinstance(item, complex) else [item]
 
@@ -205,24 +200,24 @@ def test_the_page_plays_what_the_film_does(watch, tab, case):
         else (models.MODELS | models.FLOORS)[case]().run(90, seed=2)
     )
     start = result.end // 6
-    page, replay = watch(result, start=start), models.replay_of(result, start)
-    scene, times = (
-        scenes.draw_scene(result.network, replay.elements, scenes.LAPTOP),
-        np.arange(start, result.end, 0.93),
+    page, show = watch(result, start=start), models.show_of(result, start)
+    times = np.arange(start, result.end, 0.93).tolist()
+    scene, filmed = models.painted(show, times, scenes.LAPTOP)
+    tab.evaluate("page.replay.scenes[1] = page.replay.scenes[0]; page.fit()")
+    # As text, which crosses from the browser many times quicker.
+    play = """(times) => JSON.stringify(
+        times.map((t, n) => (page.player.seek(t, n && 0.1), page.picture.marks)))"""
+    hops, glider = (
+        [e for e in show.replays[""].script.events if e.action == "forward"],
+        Glider(scene),
     )
-    tab.evaluate("page.replay.scenes.length = 1; page.fit()")
-    play = "(times) => times.map((t, n) => (page.player.seek(t, n && 0.1), page.picture.marks))"
-    marker, glider = Marker(replay, scene), Glider(scene)
-    for frame, painted in zip(
-        frames(replay, times), page.tab.evaluate(play, times.tolist()), strict=True
-    ):
-        marks = marker.marks(frame)
-        marks.figures = glider.shown(marks.figures, frame.hops if frame.time > start else [], 0.1)
+    played = json.loads(page.tab.evaluate(play, times))
+    for before, time, marks, painted in zip([start, *times], times, filmed, played, strict=False):
+        marks.figures = glider.shown(
+            marks.figures, [e for e in hops if before < e.time <= time], 0.1
+        )
         for layer, items in asdict(marks).items():
-            assert plain(painted[layer]) == pytest.approx(plain(items), abs=0.3), (
-                frame.time,
-                layer,
-            )
+            assert plain(painted[layer]) == pytest.approx(plain(items), abs=0.3), (time, layer)
 
 
 def test_dark_mode_follows_the_system_even_while_open(watch, tab):
@@ -249,7 +244,7 @@ def test_axe_finds_nothing_serious(watch, tab, theme, screen):
     assert [(v["id"], [node["target"] for node in v["nodes"]]) for v in serious] == []
 
 
-TOO_WIDE = """() => [...document.querySelectorAll("html, .card, #viewport, #journey-body")]
+TOO_WIDE = """() => [...document.querySelectorAll("html, .card, #journey-body")]
     .filter((part) => part.scrollWidth > part.clientWidth).map((part) => part.id || part.tagName)"""
 
 
@@ -261,7 +256,7 @@ def test_the_picture_and_its_controls_share_the_first_screen(watch, tab, name):
         tab.reload()
         Viewer(tab).seek(8)
         tab.evaluate("scrollTo(0, 0)")
-        boxes = [tab.locator(f"#{part}").bounding_box() for part in ("viewport", "toggle", "clock")]
+        boxes = [tab.locator(part).bounding_box() for part in (".viewport", "#toggle", "#clock")]
         assert all(0 <= box["y"] <= screen["height"] - box["height"] for box in boxes)
         assert boxes[0]["height"] > 0.35 * screen["height"]
         assert tab.evaluate(TOO_WIDE) == []

@@ -2,7 +2,8 @@ import pytest
 
 import flowmodel as fm
 from flowmodel.inputs.looks import ICONS
-from flowmodel.views.animation import sprites
+from flowmodel.records.servers import ACTIVITIES
+from flowmodel.views.animation.drawing import sprites
 
 
 def test_every_icon_that_a_model_may_name_is_drawn():
@@ -13,7 +14,7 @@ def test_server_states_differ_in_shape_or_line_and_not_just_colour():
     outlines = {
         str([(s.points, s.width, s.dashed) for s in tile]) for tile in sprites.TILES.values()
     }
-    assert len(outlines) == 7
+    assert len(outlines) == len(ACTIVITIES)
 
 
 @pytest.mark.parametrize("icon", ["🚑", "👩🏽‍⚕️", "🇮🇪", "1️⃣", "✈️", "forklift"])

@@ -17,7 +17,7 @@ PANELS = """() => Object.fromEntries([...document.querySelectorAll(".panel")].ma
 
 ON_SCREEN = """([x, y]) => {
     const { corner, scale } = page.picture;
-    const { left, top } = document.querySelector("#marks").getBoundingClientRect();
+    const { left, top } = document.querySelector(".marks").getBoundingClientRect();
     return [left + (x - corner[0]) * scale, top + (y - corner[1]) * scale];
 }"""
 
@@ -39,7 +39,7 @@ STOP_THE_CLOCK = """() => {
 class Viewer:
     def __init__(self, tab):
         self.tab = tab
-        tab.wait_for_function("() => window.page")
+        tab.wait_for_function("() => window.page", polling=20)
 
     def stop_the_clock(self):
         """From now on, time passes for the page only in ``wait``."""
@@ -101,6 +101,12 @@ class Viewer:
         number = "page.replay.elements.findIndex((element) => element.name === name)"
         return self.tab.evaluate(f"(name) => page.picture.scene.spots[{number}]", name)
 
+    def imprints(self, key):
+        """The sprite, colour and text of each part of a figure."""
+        return [
+            (sprite, color, text) for sprite, _, _, color, text in self.figures[key]["imprints"]
+        ]
+
     def on_screen(self, point):
         return self.tab.evaluate(ON_SCREEN, [point.real, point.imag])
 
@@ -109,7 +115,7 @@ class Viewer:
 
     def pixels(self, color, around=None, reach=24):
         """Where the screen has a colour of the palette, in the picture or near a point of it."""
-        clip = self.tab.locator("#viewport").bounding_box()
+        clip = self.tab.locator(".viewport").bounding_box()
         if around is not None:
             (x, y), (right, _) = (self.on_screen(around + d * (1 + 1j)) for d in (-reach, reach))
             clip = {"x": x, "y": y, "width": right - x, "height": right - x}

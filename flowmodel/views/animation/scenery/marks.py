@@ -152,7 +152,8 @@ class Marker:
         host, its = self._hosts.get(event.entity, (None, costume))
         is_escort = host is not None and its.stands == stands == "floor"
         if host and costume.beside and not moves and not is_escort:
-            if (slot := self._slot(("beside", event.entity), key)) < len(BESIDE):
+            slot = self._slot(("beside", event.entity), key)
+            if slot < len(BESIDE):
                 at = host.at + BESIDE[slot] * host.scale
                 return Figure(key, at, 0.75 * host.scale, costume.beside, True, False, event.entity)
         if stands == "floor":

@@ -17,7 +17,14 @@ from flowmodel.views.animation.drawing.geometry import (
     length,
     unit,
 )
-from flowmodel.views.animation.drawing.shapes import SMALL_SIZE, Label, Shape, text_width, wrapped
+from flowmodel.views.animation.drawing.shapes import (
+    LEGIBLE,
+    SMALL_SIZE,
+    Label,
+    Shape,
+    text_width,
+    wrapped,
+)
 from flowmodel.views.animation.drawing.sprites import RADIUS
 from flowmodel.views.animation.layout.arrangement import Arrangement, Link
 from flowmodel.views.animation.layout.automatic import automatic
@@ -242,6 +249,10 @@ class _Draughtsman:
         taken += [self.scene.picture.rect] if self.scene.picture else []
         taken += [*self._plan.rooms.values(), *self._plan.shops]
         taken += [part.rect for part in self._spots.values()] + [t.rect for t in self.scene.labels]
+        if room.imag > room.real:
+            room = complex(
+                room.real / LEGIBLE, 1e9
+            )  # A phone scrolls down more easily than across.
         centres = shelved([box.size for box in boxes.values()], taken, room)
         for (name, box), centre in zip(boxes.items(), centres, strict=True):
             self._add_box(name, box, centre, False)

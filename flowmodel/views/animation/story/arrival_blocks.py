@@ -47,6 +47,7 @@ def _blocks(timetable: Timetable, start: float, window: Window) -> Iterator[Arri
         yield ArrivalBlock(start, None, pattern.count, singly and until == math.inf)
     elif isinstance(pattern, Counts | Rates):
         each = list(zip(pattern.block_lengths, pattern.levels, strict=True))
+        start -= pattern.phase
         for length, level in cycle(each) if pattern.repeat else each:
             end = start + length
             if start > window.end or start >= until:

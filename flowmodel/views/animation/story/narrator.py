@@ -116,7 +116,7 @@ class Narrator:
         elif kind == "exit":
             event.state, event.value = "gone", int(event.entity in self._facts.lost)
         else:
-            event.cause = self._cause(self._facts.early_waits, event)
+            event.cause = self._cause(event)
         if kind == "move" and last and (start := self._elements[last.place].point):
             event.way = [(event.time, *start)]
         self._tell(event)
@@ -124,13 +124,15 @@ class Narrator:
             event.tag = f"+{len(kit.value)}"
             self._tell(event.then(event.time, "kit", kit.value))
 
-    def _cause(self, waits: Mapping[tuple[int, int, float], str], event: Event) -> str:
+    def _cause(self, event: Event) -> str:
         """What the run's record says that the entity begins to wait for, if anything."""
-        cause = waits.get((event.entity, event.place, event.time), "")
-        return self._elements[event.place].lack(cause)
+        key = event.entity, event.place, event.time
+        cause = self._facts.ready_waits.get(key) if event.state == "ready" else None
+        return self._elements[event.place].lack(cause or self._facts.early_waits.get(key, ""))
 
     def _make_ready(self, event: Event) -> None:
-        event.state, event.cause = "ready", self._cause(self._facts.ready_waits, event)
+        event.state = "ready"
+        event.cause = self._cause(event)
         if self._elements[event.place].newest_first:
             event.turn = -len(self.script.events)
 
@@ -157,12 +159,12 @@ class Narrator:
             self._latest[note.entity].turn = self._ranks[note.row, note.entity]
 
     def _wait(self, note: Note, place: int) -> None:
-        """A wait of an entity that is not ready begins or ends now."""
+        """A wait begins or ends now, which no row of the trace may tell of."""
         last = self._latest.get(note.entity)
-        if last and last.place == place and last.state in ("in", "interrupted"):
+        if last and last.place == place and last.state in ("in", "interrupted", "ready"):
             event = last.then(note.time, "wait")
-            event.cause = self._cause(self._facts.early_waits, event)
-            event.state = event.state if event.cause else "in"
+            event.cause = self._cause(event)
+            event.state = "in" if event.state == "interrupted" and not event.cause else event.state
             if event.cause != last.cause:
                 self._tell(event, not self._elements[place].motion)
 
@@ -171,7 +173,7 @@ class Narrator:
             return
         event = self._latest[note.entity].then(note.time, note.kind, note.value or 0)
         if event.action == "interrupted":
-            if cause := self._cause(self._facts.early_waits, event):
+            if cause := self._cause(event):
                 event.state, event.cause = "interrupted", cause
         elif event.action == "join":
             event.place = place

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 from typing import TYPE_CHECKING
 
 from flowmodel.errors import ModelError, brief
 from flowmodel.inputs import values
-from flowmodel.timescale import Timescale, moment
+from flowmodel.timescale import Timescale
 
 if TYPE_CHECKING:
     from flowmodel.analysis.simulated import SimulatedFlow
 
-Time = float | str | date | None
+Time = float | str | date | timedelta | None
 
 #: The most trace rows in one animation, with those that bring in the entities already inside.
 MOST_ROWS = 1_000_000
@@ -55,9 +55,6 @@ class Window:
 
 def _model_time(argument: str, value: Time, scale: Timescale) -> float:
     where = f"animate: {argument}"
-    if not isinstance(value, str | date):
-        return values.finite(where, value)
-    if scale.start is None:
-        raise values.refusal(where, "a number, since the model has no start_time", value)
-    when = moment(value, where)
-    return scale.between(scale.start, when.replace(tzinfo=when.tzinfo or scale.start.tzinfo))
+    return values.finite(
+        where, scale.time_of(where, value, "after" if argument == "end" else "from")
+    )

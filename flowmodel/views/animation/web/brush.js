@@ -79,7 +79,8 @@ class Brush {
     const key = `${sprite} ${color} ${scale} ${facesLeft} ${text}`;
     // Each sprite is drawn once and then copied, which is many times quicker.
     if (this.bitmaps.size > 4000) this.bitmaps.clear();
-    if (!this.bitmaps.has(key)) this.bitmaps.set(key, this.bitmap(sprite, scale, color, text, facesLeft));
+    if (!this.bitmaps.has(key))
+      this.bitmaps.set(key, this.bitmap(sprite, scale, color, text, facesLeft));
     const bitmap = this.bitmaps.get(key);
     const side = bitmap.width / this.zoom;
     this.pen.drawImage(bitmap, x - side / 2, y - side / 2, side, side);

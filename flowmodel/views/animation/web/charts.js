@@ -104,14 +104,21 @@ class Chart {
 /** It counts those whom the result counts, so not the lost. */
 class ThroughputChart extends Chart {
   constructor(replay, words) {
-    const { start, end, departures: [times] } = replay;
+    const {
+      start,
+      end,
+      departures: [times],
+    } = replay;
     const period = roundPeriod(replay, MOST_PERIODS);
     const length = Math.max(Math.ceil((end - start) / period - 1e-9), 1);
     // How many had left by the start of each period, and in all.
-    const edges = Array.from({ length }, (_, n) => countWhile(times, (t) => t < start + n * period));
+    const edges = Array.from({ length }, (_, n) =>
+      countWhile(times, (t) => t < start + n * period),
+    );
     edges.push(times.length);
     // An even number, so that the rule halfway up is a whole number too.
-    const highest = 2 * Math.ceil(Math.max(1, ...edges.slice(1).map((edge, n) => edge - edges[n])) / 2);
+    const highest =
+      2 * Math.ceil(Math.max(1, ...edges.slice(1).map((edge, n) => edge - edges[n])) / 2);
     super("throughput", replay, words, `Served per ${words.duration(period)}`, highest);
     Object.assign(this, { period, edges });
   }
@@ -124,7 +131,11 @@ class ThroughputChart extends Chart {
         const count = Math.max(Math.min(edge, shown) - edges[n], 0);
         const [x, y] = [this.x(replay.start + n * period), this.y(count)];
         const width = Math.max(this.x(replay.start + (n + 1) * period) - x - 1, 1);
-        return svg("rect", { class: "bars", x, y, width, height: CHART.bottom - y }, svg("title", {}, count));
+        return svg(
+          "rect",
+          { class: "bars", x, y, width, height: CHART.bottom - y },
+          svg("title", {}, count),
+        );
       }),
     );
     const [left, span] = [read(replay.figures.left, time), time - replay.warmupEnd];
@@ -137,7 +148,13 @@ class ResidenceChart extends Chart {
   constructor(replay, words, marker) {
     const [times, entities, residences] = replay.departures;
     const longest = residences.reduce((a, b) => Math.max(a, b), 0);
-    super("residence", replay, words, `Time in the system${replay.unit && ` (${replay.unit})`}`, longest);
+    super(
+      "residence",
+      replay,
+      words,
+      `Time in the system${replay.unit && ` (${replay.unit})`}`,
+      longest,
+    );
     // Of the dots that fall on one spot only the first is kept, so a long run is as quick to draw.
     const [spots, grain] = [new Map(), times.length > 2000 ? 3 : 0.25];
     const snap = (coordinate) => grain * Math.round(coordinate / grain);
@@ -154,7 +171,10 @@ class ResidenceChart extends Chart {
       // Each has the colour with which it left.
       const { action, state, entity, value } = this.replay.events;
       Object.assign(this, { attribute, kinds: new Map() });
-      action.forEach((name, n) => name === "attribute" && state[n] === attribute && this.kinds.set(entity[n], value[n]));
+      action.forEach(
+        (name, n) =>
+          name === "attribute" && state[n] === attribute && this.kinds.set(entity[n], value[n]),
+      );
     }
     const shown = countWhile(this.dots, (dot) => dot.time <= time);
     refill(this.data, `${shown} ${attribute}`, () => {
@@ -162,7 +182,12 @@ class ResidenceChart extends Chart {
       for (const { move, entity } of this.dots.slice(0, shown))
         (paths[this.marker.color(this.kinds.get(entity))] ??= []).push(move);
       return Object.entries(paths).map(([color, moves]) =>
-        svg("path", { class: "dots", style: `stroke: ${themed(color)}`, "stroke-width": width, d: moves.join("") }),
+        svg("path", {
+          class: "dots",
+          style: `stroke: ${themed(color)}`,
+          "stroke-width": width,
+          d: moves.join(""),
+        }),
       );
     });
     const mean = read(this.replay.figures.residence, time);

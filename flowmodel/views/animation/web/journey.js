@@ -12,7 +12,7 @@ class Journey {
   eventsOf(entity) {
     if (!this.known.has(entity)) {
       const [{ events }, found] = [this.replay, []];
-      for (let n = -1; entity && (n = events.entity.indexOf(entity, n + 1)) >= 0; )
+      for (let n = -1; entity && (n = events.entity.indexOf(entity, n + 1)) >= 0;)
         if (events.action[n] !== "member") found.push(this.replay.event(n));
       this.known.set(entity, found);
     }
@@ -23,7 +23,12 @@ class Journey {
   story(entity, cursor) {
     return this.eventsOf(entity)
       .filter(({ number, action }) => number < cursor && action !== "attribute")
-      .flatMap((event) => [event, ...(event.value?.length && event.action === "split" ? this.story(event.value.at(-1), cursor) : [])]);
+      .flatMap((event) => [
+        event,
+        ...(event.value?.length && event.action === "split"
+          ? this.story(event.value.at(-1), cursor)
+          : []),
+      ]);
   }
 
   show(time, cursor) {
@@ -37,15 +42,25 @@ class Journey {
       const attributes = past.filter(({ action }) => action === "attribute");
       const now = latest.state === "gone" ? latest.time : time;
       const visits = this.visits(this.story(entity, cursor), now);
-      const rows = [...this.facts(own, now, cursor), ...new Map(attributes.map((a) => [a.state, a.value]))];
-      return [this.present(latest), ...this.bar(visits), html("dl", {}, ...definitions(rows)), this.table(visits)];
+      const rows = [
+        ...this.facts(own, now, cursor),
+        ...new Map(attributes.map((a) => [a.state, a.value])),
+      ];
+      return [
+        this.present(latest),
+        ...this.bar(visits),
+        html("dl", {}, ...definitions(rows)),
+        this.table(visits),
+      ];
     });
   }
 
   excuse(entity) {
     if (!entity) return "Click one in the picture to follow it.";
     const [who, [first]] = [capital(`${this.words.noun(entity)} ${entity}`), this.eventsOf(entity)];
-    return first ? `${who} arrives at ${this.words.time(first.time)}.` : `${who} is not in this replay.`;
+    return first
+      ? `${who} arrives at ${this.words.time(first.time)}.`
+      : `${who} is not in this replay.`;
   }
 
   /** What it is doing now. */
@@ -63,7 +78,8 @@ class Journey {
     const { replay, words } = this;
     const { entity, leader, size, state } = own.at(-1);
     const { created, parent } = replay.about(entity);
-    const buttons = (ids) => ids.flatMap((id, n) => (n ? [", ", entityButton(id)] : [entityButton(id)]));
+    const buttons = (ids) =>
+      ids.flatMap((id, n) => (n ? [", ", entityButton(id)] : [entityButton(id)]));
     const valuesOf = (action) => own.filter((e) => e.action === action).map((e) => e.value);
     const isHeld = (e) => e.action === "member" && replay.elements[e.place].kind === "pool";
     const held = replay.holding(cursor).filter((e) => e.entity === (leader || entity) && isHeld(e));
@@ -84,7 +100,11 @@ class Journey {
     const earlier = { name: "earlier", entered: created, parts: [[null, story[0].time - created]] };
     const visits = story[0].time > created ? [earlier] : [];
     story.forEach(({ action, time, place, cause }, n) => {
-      if (!n || (["receive", "generate"].includes(action) && (place !== story[n - 1].place || story[n - 1].state === "passing")))
+      if (
+        !n ||
+        (["receive", "generate"].includes(action) &&
+          (place !== story[n - 1].place || story[n - 1].state === "passing"))
+      )
         visits.push({ ...this.replay.elements[place], entered: time, parts: [] });
       const [visit, length] = [visits.at(-1), (story[n + 1]?.time ?? now) - time];
       if (visit.parts.at(-1)?.[0] === cause) visit.parts.at(-1)[1] += length;
@@ -100,14 +120,28 @@ class Journey {
     const parts = visits.flatMap(({ name, doing, parts }) =>
       parts.map(([cause, length]) => {
         const kind = cause ? "waits" : cause === null ? "earlier" : "works";
-        const what = { waits: `waiting for ${cause}`, earlier: "before this replay", works: "not waiting" }[kind];
+        const what = {
+          waits: `waiting for ${cause}`,
+          earlier: "before this replay",
+          works: "not waiting",
+        }[kind];
         totals.set(what, [kind, (totals.get(what)?.[1] ?? 0) + length]);
         const title = `${name}: ${kind === "works" ? doing : what}, ${this.words.duration(length)}`;
-        return html("i", { class: kind, title, "data-length": length, style: `flex-grow: ${1e6 * length}` });
+        return html("i", {
+          class: kind,
+          title,
+          "data-length": length,
+          style: `flex-grow: ${1e6 * length}`,
+        });
       }),
     );
     const rows = [...totals].map(([what, [kind, length]]) =>
-      html("li", { class: "bar" }, html("span", {}, html("i", { class: kind }), what), html("b", {}, this.words.duration(length))),
+      html(
+        "li",
+        { class: "bar" },
+        html("span", {}, html("i", { class: kind }), what),
+        html("b", {}, this.words.duration(length)),
+      ),
     );
     return [html("div", { id: "stay" }, ...parts), html("ol", { id: "spent" }, ...rows)];
   }
@@ -115,14 +149,16 @@ class Journey {
   table(visits) {
     const row = (tag, texts) => html("tr", {}, ...texts.map((text) => html(tag, {}, text)));
     const total = (parts) => rough(sum(parts.map(([, length]) => length)));
-    const rows = visits.slice(-VISITS_SHOWN).map(({ name, kind, entered, parts, remark }) =>
-      row("td", [
-        remark ? `${name} (${remark})` : name,
-        this.words.time(entered),
-        kind === "exit" ? "" : total(parts),
-        kind === "exit" || !kind ? "" : total(parts.filter(([cause]) => cause)),
-      ]),
-    );
+    const rows = visits
+      .slice(-VISITS_SHOWN)
+      .map(({ name, kind, entered, parts, remark }) =>
+        row("td", [
+          remark ? `${name} (${remark})` : name,
+          this.words.time(entered),
+          kind === "exit" ? "" : total(parts),
+          kind === "exit" || !kind ? "" : total(parts.filter(([cause]) => cause)),
+        ]),
+      );
     const heading = visits.length > VISITS_SHOWN ? `The last ${VISITS_SHOWN}` : "Component";
     return html("table", {}, row("th", [heading, "Entered", "Stayed", "Waited"]), ...rows);
   }

@@ -21,7 +21,9 @@ class Page {
     this.picture = this.pictures[0];
     document.body.classList.toggle("comparing", replays.length > 1);
     if (replays.length === 1) {
-      this.parts = [Panels, Log, Journey, ThroughputChart].map((Part) => new Part(replay, words, choices));
+      this.parts = [Panels, Log, Journey, ThroughputChart].map(
+        (Part) => new Part(replay, words, choices),
+      );
       this.parts.push(new ResidenceChart(replay, words, this.picture.marker));
       showTroubles(replay, words, (trouble) => this.goTo(trouble));
     }
@@ -39,13 +41,17 @@ class Page {
     if (clock && words.isOneDay) span[1] = span[1].slice(11);
     const facts = [`From ${span.join(" to ")}${clock ? "" : words.unit}`, `seed ${seed}`];
     if (this.replays.length > 1) facts.push("one run of each plan, with the same random numbers");
-    if (warmupEnd > start) facts.push(`figures count from the warm-up's end, ${words.roundTime(warmupEnd)}`);
+    if (warmupEnd > start)
+      facts.push(`figures count from the warm-up's end, ${words.roundTime(warmupEnd)}`);
     for (const { name, deadlock } of this.replays)
-      if (deadlock.length) facts.push(`${name || "the run"} ends in a deadlock of ${deadlock.join(", ")}`);
+      if (deadlock.length)
+        facts.push(`${name || "the run"} ends in a deadlock of ${deadlock.join(", ")}`);
     setText(byId("title"), (document.title = title));
     setText(byId("about"), facts.join(" · "));
     setText(byId("noun"), capital(words.noun()));
-    byId("color-by").append(...[...colorings, ["nothing"]].map(([name]) => html("option", {}, name)));
+    byId("color-by").append(
+      ...[...colorings, ["nothing"]].map(([name]) => html("option", {}, name)),
+    );
     byId("color-by").parentNode.hidden = !colorings.length;
   }
 
@@ -53,24 +59,34 @@ class Page {
     const on = (id, type, act) => byId(id).addEventListener(type, act);
     // While it runs, the log is rewritten between press and release, which makes no click.
     for (const type of ["pointerdown", "click"])
-      on("app", type, ({ target }) => target.dataset.entity && this.follow(Number(target.dataset.entity)));
+      on(
+        "app",
+        type,
+        ({ target }) => target.dataset.entity && this.follow(Number(target.dataset.entity)),
+      );
     on("follow", "input", ({ target }) => this.follow(target.valueAsNumber || 0));
     on("color-by", "change", ({ target }) => this.colorBy(target.selectedIndex));
     on("zoom-in", "click", (event) => this.zoom(event, ZOOM_STEP));
     on("zoom-out", "click", (event) => this.zoom(event, 1 / ZOOM_STEP));
     on("presenting", "click", () => this.present(!this.choices.isPresenting));
-    document.addEventListener("fullscreenchange", () => document.fullscreenElement || this.present(false));
+    document.addEventListener(
+      "fullscreenchange",
+      () => document.fullscreenElement || this.present(false),
+    );
     prefersDark.addEventListener("change", () => this.colorBy(byId("color-by").selectedIndex));
     for (const picture of this.pictures) {
       const { viewport, brush } = picture;
       let pressed;
       brush.canvas.addEventListener("pointerdown", (event) => (pressed = picture.under(event)));
       brush.canvas.addEventListener("pointermove", (event) => picture.point(event));
-      brush.canvas.addEventListener("click", () => (pressed.entity ? this.follow(pressed.entity) : this.choose(pressed.place)));
+      brush.canvas.addEventListener("click", () =>
+        pressed.entity ? this.follow(pressed.entity) : this.choose(pressed.place),
+      );
       viewport.addEventListener("scroll", () => {
         // Two plans are panned together, by the one that is pointed at or has the focus.
         if (viewport.matches(":hover, :focus"))
-          for (const other of this.pictures) other.viewport.scrollTo(viewport.scrollLeft, viewport.scrollTop);
+          for (const other of this.pictures)
+            other.viewport.scrollTo(viewport.scrollLeft, viewport.scrollTop);
         this.fit();
       });
       new ResizeObserver(() => this.fit()).observe(picture.part("window"));
@@ -136,7 +152,10 @@ class Page {
   fit() {
     this.timeline.fit();
     for (const picture of this.pictures) picture.fit();
-    byId("zoom-out").setAttribute("aria-disabled", this.pictures.every((p) => p.scale <= p.least));
+    byId("zoom-out").setAttribute(
+      "aria-disabled",
+      this.pictures.every((p) => p.scale <= p.least),
+    );
     byId("zoom-in").setAttribute("aria-disabled", this.picture.scale > 3);
     this.show();
   }
@@ -162,6 +181,9 @@ async function openPage() {
 
 openPage().catch((error) => {
   byId("notice").hidden = false;
-  setText(byId("notice"), `This replay could not be opened (${error}). Is the browser from before 2023?`);
+  setText(
+    byId("notice"),
+    `This replay could not be opened (${error}). Is the browser from before 2023?`,
+  );
   throw error;
 });

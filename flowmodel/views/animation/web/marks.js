@@ -10,7 +10,12 @@ const lengthOf = (line) => sum(line.slice(1).map((point, n) => distance(point, l
 const cellAt = ({ points, each }, n) => points[Math.min(Math.floor(n / each), points.length - 1)];
 /** Each is an `Imprint` of shapes.py. */
 const placed = (imprints, at, scale) =>
-  imprints.map(([sprite, by, size, ...rest]) => [sprite, moved(at, by, scale), size * scale, ...rest]);
+  imprints.map(([sprite, by, size, ...rest]) => [
+    sprite,
+    moved(at, by, scale),
+    size * scale,
+    ...rest,
+  ]);
 
 function pointAlong(line, share) {
   let left = share * (line.whole ??= lengthOf(line));
@@ -65,7 +70,8 @@ class Marker {
       const figure = this.figure(event);
       if (event.action !== "member") {
         // Those on one spot are drawn as the first, or the one that is followed, with their number.
-        const spot = stands === "floor" ? event.entity : figure.at.map((x) => Math.round(x / 1.5)).join();
+        const spot =
+          stands === "floor" ? event.entity : figure.at.map((x) => Math.round(x / 1.5)).join();
         const [first, size] = piles.get(spot) ?? [figure, 0];
         piles.set(spot, [first, size + event.size]);
         this.hosts.set(event.entity, [first, stands]);
@@ -86,7 +92,13 @@ class Marker {
   own(imprints, entity, kinds) {
     const number = this.replay.about(entity).parent || entity;
     const own = { kind: this.color(kinds.get(entity)), "#": number < 1000 ? String(number) : "" };
-    return imprints.map(([sprite, at, scale, color, text]) => [sprite, at, scale, own[color] ?? color, own[text] ?? text]);
+    return imprints.map(([sprite, at, scale, color, text]) => [
+      sprite,
+      at,
+      scale,
+      own[color] ?? color,
+      own[text] ?? text,
+    ]);
   }
 
   slot(shared, taker) {
@@ -114,10 +126,14 @@ class Marker {
       const more = { isTravelling: moves, facesLeft: left && key !== entity };
       return figure(moved(by, point, this.scene.floorScale), size, more);
     }
-    if (stands === "track") return figure(this.ride(event), spot.line.scale, { isTravelling: true });
+    if (stands === "track")
+      return figure(this.ride(event), spot.line.scale, { isTravelling: true });
     // Only a step stops with an entity between two components.
     if (stands === "link")
-      return figure(pointAlong(this.scene.links[`${place} ${event.value}`] ?? [spot.rect.centre], 0.5), 1);
+      return figure(
+        pointAlong(this.scene.links[`${place} ${event.value}`] ?? [spot.rect.centre], 0.5),
+        1,
+      );
     const cells = stands === "seat" ? spot.seats : spot.line;
     return figure(cellAt(cells, stands === "seat" ? seat : this.slot(place, key)), cells.scale);
   }
@@ -128,7 +144,8 @@ class Marker {
     if (!step) {
       const [[boarded, free, gap], ahead] = [way, this.ahead.get(place)];
       const [[run]] = whereabouts(this.replay.odometers[place], this.time);
-      position = ahead === undefined ? Math.min(run - free, length) : Math.min(run - boarded, ahead - gap);
+      position =
+        ahead === undefined ? Math.min(run - free, length) : Math.min(run - boarded, ahead - gap);
       this.ahead.set(place, (position = Math.max(position, 0)));
     }
     return pointAlong(this.scene.spots[place].track, position / (length || 1));
@@ -146,7 +163,8 @@ class Marker {
     if (!percent || !used) return;
     const [share, [start, end]] = [read(used, this.time) ?? 0, gauge];
     labels.push({ ...percent, text: `${share}%` });
-    if (share) bars.push({ points: [start, toward(start, end, share / 100)], stroke: "accent", width: 5 });
+    if (share)
+      bars.push({ points: [start, toward(start, end, share / 100)], stroke: "accent", width: 5 });
   }
 }
 

@@ -37,10 +37,17 @@ class Panels {
     const utilization = used && ["Utilization", `${read(used, time) ?? 0}%`];
     const waiting = ["Waiting", sign.held];
     if (kind === "source")
-      return [...this.block(place, time, cursor), ["Created", entered], waiting, lost, last(lastIn)];
+      return [
+        ...this.block(place, time, cursor),
+        ["Created", entered],
+        waiting,
+        lost,
+        last(lastIn),
+      ];
     if (kind === "door") return [["Entered", entered], waiting, lost, last(lastOut), took(lastOut)];
     if (kind === "exit") return [["Exited", entered], lost, last(lastIn), took(lastIn)];
-    if (kind === "pool") return [["On duty", whole(sign.onDuty)], ["Members", sign.servers], utilization];
+    if (kind === "pool")
+      return [["On duty", whole(sign.onDuty)], ["Members", sign.servers], utilization];
     if (kind === "stock") return [["Level", exact(sign.level)]];
     return [
       ["Count", sign.held],
@@ -71,7 +78,10 @@ class Panels {
     const [[start, end, due, isExact, early], [made]] = [block, doors[place]];
     const before = countWhile(made, (n) => events.time[n] < start);
     const soFar = early + Math.max(countUpTo(made, cursor - 1) - before, 0);
-    const span = end !== null && ["Block", [start, end].map((t) => this.words.roundTime(t)).join(" to ")];
+    const span = end !== null && [
+      "Block",
+      [start, end].map((t) => this.words.roundTime(t)).join(" to "),
+    ];
     if (due === null) return [span];
     if (isExact) return [span, ["Scheduled", whole(due)], ["Remaining", whole(due - soFar)]];
     return [span, ["Expected", rough(due)], ["So far", whole(soFar)]];
@@ -88,9 +98,13 @@ class Log {
     const steps = countUpTo(stops, cursor);
     const events = told.slice(Math.max(steps - LOG_LINES, 0), steps).reverse();
     setText(byId("progress"), `${whole(steps)} of ${whole(told.length)}`);
-    refill(byId("latest"), steps, () => (steps ? this.sentence(events[0]) : ["Press Play, or Step for one event."]));
+    refill(byId("latest"), steps, () =>
+      steps ? this.sentence(events[0]) : ["Press Play, or Step for one event."],
+    );
     refill(byId("log"), steps, () => {
-      this.lines = new Map(events.map((event) => [event, this.lines.get(event) ?? this.line(event)]));
+      this.lines = new Map(
+        events.map((event) => [event, this.lines.get(event) ?? this.line(event)]),
+      );
       return this.lines.values();
     });
   }

@@ -14,7 +14,9 @@ class Picture {
     const part = (name) => root.querySelector(`.${name}`);
     Object.assign(this, { replay, words, choices, part, viewport: part("viewport") });
     this.marker = new Marker(replay, choices);
-    [this.backdrop, this.brush] = ["backdrop", "marks"].map((name) => new Brush(part(name), replay.looks));
+    [this.backdrop, this.brush] = ["backdrop", "marks"].map(
+      (name) => new Brush(part(name), replay.looks),
+    );
     setText(part("name"), replay.name);
     byId("plans").append(root);
   }
@@ -28,7 +30,7 @@ class Picture {
     const largest = this.choices.isPresenting ? 3 : 1.6;
     const whole = ({ bounds: { size } }) => Math.min(width / size[0], height / size[1], largest);
     const shown = ({ bounds: { size } }) =>
-      Math.min(width / legible / size[0], 1) ** 2 * Math.min(height / legible / size[1], 1);
+      Math.min(width / legible / size[0], 1) ** 4 * Math.min(height / legible / size[1], 1);
     // The layout for a phone is taken only where it shows clearly more, or larger.
     const merit = (scene) => shown(scene) * Math.min(Math.max(whole(scene), legible), 1);
     const [wide, narrow] = this.replay.scenes;
@@ -60,7 +62,8 @@ class Picture {
     const room = [viewport.clientWidth, viewport.clientHeight];
     const scrolled = [viewport.scrollLeft, viewport.scrollTop];
     this.corner = scene.bounds.centre.map(
-      (middle, n) => middle - Math.max(scene.bounds.size[n], room[n] / scale) / 2 + scrolled[n] / scale,
+      (middle, n) =>
+        middle - Math.max(scene.bounds.size[n], room[n] / scale) / 2 + scrolled[n] / scale,
     );
     for (const brush of [backdrop, this.brush]) brush.prepare(room, this.corner, scale);
     if (scene.picture) backdrop.image(replay.picture, scene.picture);
@@ -110,7 +113,9 @@ class Picture {
     const [{ entity, place }, { canvas }] = [this.under(event), this.brush];
     const latest = this.replay.latest(entity, this.cursor);
     const waiting = latest?.cause ? `, waiting for ${latest.cause}` : "";
-    canvas.title = latest ? this.words.subject(latest) + waiting : (this.replay.elements[place]?.name ?? "");
+    canvas.title = latest
+      ? this.words.subject(latest) + waiting
+      : (this.replay.elements[place]?.name ?? "");
     canvas.style.cursor = entity || place >= 0 ? "pointer" : "";
   }
 }

@@ -18,7 +18,9 @@ class Player {
     Object.assign(this, { replays, onChange, start, end, time: start, steps: 0, request: null });
     const timesOf = ({ stops, events }) => stops.map((stop) => events.time[stop - 1]);
     /** The time of each step. With two plans, a step is all that happens at one time in either. */
-    this.times = replays[1] ? Float64Array.from(new Set(replays.flatMap(timesOf))).sort() : timesOf({ stops, events });
+    this.times = replays[1]
+      ? Float64Array.from(new Set(replays.flatMap(timesOf))).sort()
+      : timesOf({ stops, events });
     this.cursors = replays.map(({ first }) => first);
     const span = end - start || 1;
     const seconds = Math.max(USUAL_SECONDS, entities.ids.length / MOST_ARRIVALS_A_SECOND);
@@ -47,7 +49,8 @@ class Player {
   moveToStep(count) {
     const [steps, { replays, times }] = [Math.max(count, 0), this];
     this.stop();
-    if (steps > times.length || (steps && replays[1])) return this.seek(times[steps - 1] ?? this.end);
+    if (steps > times.length || (steps && replays[1]))
+      return this.seek(times[steps - 1] ?? this.end);
     const cursors = replays.map(({ stops, first }) => stops[steps - 1] ?? first);
     Object.assign(this, { time: times[steps - 1] ?? this.start, cursors, steps }).onChange();
   }

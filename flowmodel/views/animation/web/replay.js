@@ -105,7 +105,8 @@ class Replay {
   /** The hand-overs from one cursor to another. */
   hops(from, to) {
     const found = [];
-    for (let n = from; n < to; n++) if (this.events.action[n] === "forward") found.push(this.event(n));
+    for (let n = from; n < to; n++)
+      if (this.events.action[n] === "forward") found.push(this.event(n));
     return found;
   }
 }

@@ -82,7 +82,8 @@ class Timeline {
   /** One run's places are stacked. Of two plans, each has a line for all its waiting. */
   drawChart(replays) {
     const { troubles, elements, warmupEnd, end } = this.replay;
-    const stacked = (parts) => parts.reduce((tops, { lengths }) => lengths.map((n, at) => n + (tops[at] ?? 0)), []);
+    const stacked = (parts) =>
+      parts.reduce((tops, { lengths }) => lengths.map((n, at) => n + (tops[at] ?? 0)), []);
     const series = replays[1]
       ? replays.map(({ name, troubles }, n) => [name, themed(`kind ${1 - n}`), stacked(troubles)])
       : troubles.map((trouble, n) => [

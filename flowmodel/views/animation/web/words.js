@@ -31,7 +31,7 @@ class Words {
     const digits = { minimumFractionDigits: decimals, maximumFractionDigits: decimals };
     this.timeFormat = new Intl.NumberFormat("en-US", digits);
     this.roundFormat = new Intl.NumberFormat("en-US", { maximumFractionDigits: decimals });
-    this.isOneDay = !replay.clock || this.date(replay.start) === this.date(replay.end);
+    this.isOneDay = !replay.clock || this.date(replay.start) === this.date(replay.end - span / 1e5);
   }
 
   /** The `zero` of clock.py that holds at a time. */
@@ -79,7 +79,11 @@ class Words {
   /** The model time that a reader means by some text, a question, or NaN. `near` settles the day. */
   parse(typed, near) {
     const { clock, start, end, unit } = this.replay;
-    const digits = typed.replace(unit, "").replace(/,(?=\d{3}\b)/g, "").replace(",", ".").trim();
+    const digits = typed
+      .replace(unit, "")
+      .replace(/,(?=\d{3}\b)/g, "")
+      .replace(",", ".")
+      .trim();
     const number = digits ? Number(digits) : NaN;
     if (!clock || (typed.includes(unit) && !Number.isNaN(number))) return number;
     const text = typed
@@ -89,8 +93,13 @@ class Words {
         return month ? `${month}-${day}` : whole;
       })
       .replace(/(^|[ T])(\d\d?)[.,h]?(\d\d)(?= ?[ap]m$|$)/i, "$1$2:$3")
-      .replace(/(\d\d?)(:\d\d)? ?([ap])m$/i, (_, hour, minutes, half) => `${(hour % 12) + 12 * /p/i.test(half)}${minutes ?? ":00"}`);
-    const found = /^(?:(\d{4})-)?(?:(\d\d?)-(\d\d?))?[ T]*(?:(\d\d?):(\d\d)(?::(\d\d))?)?$/.exec(text);
+      .replace(
+        /(\d\d?)(:\d\d)? ?([ap])m$/i,
+        (_, hour, minutes, half) => `${(hour % 12) + 12 * /p/i.test(half)}${minutes ?? ":00"}`,
+      );
+    const found = /^(?:(\d{4})-)?(?:(\d\d?)-(\d\d?))?[ T]*(?:(\d\d?):(\d\d)(?::(\d\d))?)?$/.exec(
+      text,
+    );
     if (!found || !(found[2] || found[4])) {
       const question = `Is that a time of day? Type it as 9:30, or as ${digits} ${unit} from the start.`;
       return Number.isNaN(number) ? NaN : question;
@@ -127,7 +136,9 @@ class Words {
   subject({ entity, size, action }) {
     if (this.replay.sideActions.has(action)) return "";
     if (size > 1 || ["batch", "unbatch"].includes(action)) return `Batch ${entity}`;
-    return `${this.replay.about(entity).parent ? "Piece" : capital(this.noun(entity))} ${entity}`;
+    const { parent } = this.replay.about(entity);
+    if (!parent) return `${capital(this.noun(entity))} ${entity}`;
+    return `Piece ${entity} of ${this.replay.about(parent).parent ? "piece" : this.noun(entity)} ${parent}`;
   }
 
   /** The rest of the sentence. */
@@ -144,9 +155,13 @@ class Words {
       receive() {
         if (kind === "exit") return `${ending || `exits at ${name}`} after ${age()}`;
         if (entering) return `${entering} ${name}`;
-        return (event.state !== "ready" && waits) || `${kind === "process" ? "starts service at" : "enters"} ${name}`;
+        return (
+          (event.state !== "ready" && waits) ||
+          `${kind === "process" ? "starts service at" : "enters"} ${name}`
+        );
       },
-      ready: () => (finishing ? `${finishing} ${name}${andWaits}` : waits || `is ready to leave ${name}`),
+      ready: () =>
+        finishing ? `${finishing} ${name}${andWaits}` : waits || `is ready to leave ${name}`,
       wait: () => waits || `goes on at ${name}`,
       forward: () => `leaves ${name} for ${elements[value].name}`,
       move: () => `is ${rough(event.way)} along ${name}`,
@@ -159,14 +174,16 @@ class Words {
       split: () => `splits into ${plural(value.length, "piece")} at ${name}`,
       join: () => `is joined from ${plural(value.length, "piece")} at ${name}`,
       kit: () => `takes in a kit of ${whole(value.length)} more at ${name}`,
-      interrupted: () => `is interrupted at ${name}${value ? ` by ${this.noun(value)} ${value}` : ""}`,
+      interrupted: () =>
+        `is interrupted at ${name}${value ? ` by ${this.noun(value)} ${value}` : ""}`,
       show: () => `${name} shows “${value}”`,
       gate: () => `The gate of ${name} ${value ? "opens" : "closes"}`,
       slots: () => `${name} has ${plural(value, "slot")}`,
       halt: () => `${name} ${value ? `stops (${value})` : "runs again"}`,
       level: () => `${name} has ${exact(value)} in stock`,
       "warm-up": () => "The warm-up ends, and the figures start again",
-      member: () => `${this.member(event)} ${cause}${cause === "breaks down" && value ? ` (${value})` : ""}`,
+      member: () =>
+        `${this.member(event)} ${cause}${cause === "breaks down" && value ? ` (${value})` : ""}`,
     };
     return sentences[event.action]?.() ?? `is at ${name}`;
   }
