@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from types import MappingProxyType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from flowmodel.analysis.attributes import AsOf
 from flowmodel.analysis.plan import Measures, Plan, checked_count
@@ -21,6 +21,9 @@ from flowmodel.study.showing import ExperimentViews
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+    from flowmodel.files import FilePath
+    from flowmodel.views.animation.animate import Animation
 
 
 def compare(
@@ -140,3 +143,26 @@ class Comparison(Scenarios[Replications], ExperimentViews):
         if figure is None and component == SYSTEM:
             figure = "mean_residence"
         return plot_scenarios(self, component, figure, difference, ax)
+
+    def animate(
+        self,
+        path: FilePath | None = None,
+        *,
+        plans: Sequence[str] | None = None,
+        number: int = 0,
+        **options: Any,
+    ) -> Animation:
+        """Replay two plans side by side, on the same seed and one clock, with their waits so far.
+
+        Args:
+            path: A file name that ends in .html for a page or .gif for a film. With none, the page
+                shows in a notebook.
+            plans: The names of the two scenarios. It is needed only if there are more than two.
+            number: The replication to show, from 0.
+            **options: ``start``, ``end``, ``title`` and the others of ``Result.animate``.
+        """
+        from flowmodel.views.animation.animate import animate, two_plans
+
+        names = two_plans(plans, list(self.scenarios))
+        runs = {name: self[name].rerun(number, trace=False) for name in names}
+        return animate(runs, path, **options)

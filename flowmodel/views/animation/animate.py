@@ -5,10 +5,12 @@ from __future__ import annotations
 import base64
 import html
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from flowmodel.errors import listed
 from flowmodel.files import FilePath, replacing
 from flowmodel.inputs import values
 from flowmodel.views.animation.film import film
@@ -56,6 +58,9 @@ def animate(
 ) -> Animation:
     """One run, or several by name side by side. ``options`` are those of ``ReplayOptions``."""
     file = None if path is None else _checked_path(path)
+    known = ["start", "end", *(field.name for field in fields(ReplayOptions))]
+    for argument in options:
+        values.one_of("animate: each argument", argument, *known)
     show = Show(
         runs if isinstance(runs, Mapping) else {"": runs}, start, end, ReplayOptions(**options)
     )
@@ -65,6 +70,14 @@ def animate(
         with replacing(file) as scratch:
             scratch.write_bytes(content)
     return Animation(content, is_film, file)
+
+
+def two_plans(plans: object, names: Sequence[str]) -> Sequence[str]:
+    """The two scenarios that the user means, of those that there are."""
+    chosen = names if plans is None else plans
+    if not (isinstance(chosen, list | tuple) and len(chosen) == 2 and chosen[0] != chosen[1]):
+        raise values.refusal("animate: plans", f"a list of two of {listed(names)}", plans)
+    return chosen
 
 
 def _checked_path(path: object) -> Path:
