@@ -18,7 +18,7 @@ from flowmodel.analysis.attributes import AsOf, Attributes, Change, names_in
 from flowmodel.analysis.figures import Figures
 from flowmodel.analysis.flow import Flow
 from flowmodel.analysis.results import Printout
-from flowmodel.analysis.stays import Stays
+from flowmodel.analysis.stays import WAIT_OVER, Stays, outcomes
 from flowmodel.engine.network import SYSTEM
 from flowmodel.errors import UnknownName
 from flowmodel.inputs import values
@@ -75,9 +75,10 @@ class ObservedFlow(Flow):
     def stays(self, component: str) -> Stays:
         if component not in self.names:
             raise UnknownName(component, self.names)
-        if component == SYSTEM:
-            return self._whole_stays
-        return self.rows.where(self.places == component)
+        stays = self._whole_stays if component == SYSTEM else self.rows
+        chosen = component == SYSTEM or self.places == component
+        # As in a run, which begins with those who are there at time 0.
+        return replace(stays.where(chosen & ~(stays.left < 0)), origin=0)
 
     @cached_property
     def _whole_stays(self) -> Stays:
@@ -103,13 +104,17 @@ class ObservedFlow(Flow):
         wait[between] += self.end - left[between]
         left[between] = np.nan
         lost = np.logical_or.reduceat(rows.lost[order], firsts) & ~np.isnan(left)
-        return Stays(ids, entered, left, wait, lost * (LOST | RENEGED))
+        # A wait in the system is over only at a place from which nobody goes on.
+        onward = set(self.places[pd.Index(rows.entity).duplicated("last")])
+        final = rows.flags & WAIT_OVER * ~pd.Index(self.places).isin(onward)
+        flags = lost * (LOST | RENEGED) | np.maximum.reduceat(final[order], firsts)
+        return Stays(ids, entered, left, wait, flags)
 
     def entities(self) -> pd.DataFrame:
         """A row for each entity, numbered in order of entering."""
         return self._table(self._whole_stays, "created", {})
 
-    def visits(self, *, as_of: AsOf = "latest") -> pd.DataFrame:
+    def visits(self, *, as_of: AsOf = "visit") -> pd.DataFrame:
         """A row for each row of the log, by entity.
 
         Args:
@@ -189,7 +194,7 @@ class ObservedFlow(Flow):
         if math.isnan(wait):
             return place, entered, row
         started = entered + wait
-        served = rows.left[row] > now or started < self.end - 4 * math.ulp(self.end)
+        served = rows.left[row] > now or rows.flags[row] & WAIT_OVER
         if served and started <= now + 4 * math.ulp(self.end):
             return place, min(started, now), row
         return f"{place} queue", min(max(ended, default=entered), entered), row
@@ -212,7 +217,7 @@ class ObservedFlow(Flow):
                 "left": left,
                 "residence": left - stays.entered,
                 "wait": np.where(inside, np.nan, stays.wait),
-                "outcome": np.select([inside, gave_up], ["inside", "reneged"], "left"),
+                "outcome": outcomes(stays.flags, stays.left),
             }
         )
         return self._completed(table, entering, "left", visit=stays.visit, as_of=as_of)
@@ -229,7 +234,7 @@ class ObservedFlow(Flow):
         remarks = [f"Throughput {text.number(system.throughput)} per {self.time_unit}."]
         early = int(np.sum(self._whole_stays.left < self.start))
         counted = {
-            "unfinished at the end, and not counted in residence or wait": system.inside,
+            text.UNFINISHED: system.inside,
             "left without being served": system.reneged,
             "left during the warm-up" if self.start else "left before time 0": early,
             "of the log's rows came after the end, and are left out": self.rows_beyond,

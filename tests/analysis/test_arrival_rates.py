@@ -101,5 +101,13 @@ def test_closed_weekdays_are_not_averaged_with_open_ones():
     assert log.arrival_rates(1, repeat="week").rates == pytest.approx(day * 5 + [0] * 48)
 
 
+def test_weekly_rates_line_up_with_a_model_of_another_month():
+    wednesdays = [168 * week + 48 + 9 + n / 30 for week in range(2) for n in range(30)]
+    door = fm.Arrivals("a", log_of(wednesdays).arrival_rates(1, repeat="week"))
+    model = fm.Model(door >> fm.Exit("x"), time_unit="h", start_time="2026-09-01 06:00")
+    came = model.run(336, seed=1).entities()["created_time"]
+    assert set(came.dt.strftime("%m-%d %H")) == {"09-02 09", "09-09 09"}
+
+
 def test_those_who_came_before_time_0_are_no_arrivals():
     assert log_of([-5, -1, 0.5, 1.5], stay=9).arrival_rates(1).rates == (1, 1)

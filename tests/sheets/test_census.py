@@ -89,3 +89,11 @@ def test_a_log_with_no_places_or_waits_has_one_place():
 def test_a_log_knows_nothing_after_its_end():
     with pytest.raises(fm.ModelError, match="no later than the log's end"):
         log().census_at(61)
+
+
+def test_a_logs_census_counts_and_names_the_same_people():
+    visits = log()
+    counts = visits.census(every=10).set_index("time")["count"]
+    assert counts.loc[[0, 10, 20, 50]].tolist() == [1, 2, 1, 2]
+    for time, count in counts.items():
+        assert sum(each.count for each in visits.census_at(time).values()) == count

@@ -204,8 +204,12 @@ def test_the_log_of_a_run_with_impatient_callers_gives_the_runs_figures():
         >> fm.Exit("done")
     ).run(seed=2)
     table = result.entities()[["created", "left", "wait", "outcome"]]
-    gone = list(set(table["outcome"]) & {"lost", "reneged"})
-    names = {"entered": "created", "left": "left", "wait": "wait", "gave_up": {"outcome": gone}}
+    names = {
+        "entered": "created",
+        "left": "left",
+        "wait": "wait",
+        "gave_up": {"outcome": "reneged"},
+    }
     log = fm.read_observed(table, **names, unit="min", numbers="min", time_unit="min")
     assert log.system.lost > 50
     for figure in ("entered", "left", "lost", "mean_wait", "mean_residence", "mean_count"):

@@ -92,8 +92,9 @@ def test_a_log_of_stages_has_each_place_and_the_whole_stay(csv):
         "P,x-ray,8:20,8:40,",
     )
     log = read(path, started="seen", entity="who", component="where", allow_blanks=True)
-    assert log.summary()["mean_residence"].to_dict() == {"system": 50, "desk": 10, "x-ray": 20}
-    assert (log.system.mean_wait, log.system.inside) == (1 + 20 + 5, 1)
+    means = {"system": 50, "desk": 10, "x-ray": (20 + 30) / 2}  # P has been there for 30 so far.
+    assert log.summary()["mean_residence"].to_dict() == means
+    assert (log.system.mean_wait, log.system.inside) == ((1 + 20 + 5 + 5 + 5 + 20) / 2, 1)
     assert log.entities()["who"].tolist() == ["Q", "P"]
     assert log.visits()["component"].tolist() == ["desk", "x-ray", "desk", "x-ray"]
     with pytest.raises(KeyError, match='"desk"'):
@@ -176,6 +177,16 @@ def test_a_return_long_after_a_stay_needs_a_decision(place):
         assert stages(text, "day", new_stay_after=limit).entities()["residence"].tolist() == stays
     with pytest.raises(fm.ModelError, match="new_stay_after must be"):
         stages(text, "day", new_stay_after="long")
+
+
+def test_a_wait_is_decided_once_the_last_service_has_begun():
+    log = stages("P a 0 0 1|P b 1 9 10|Q a 2 2 3|Q b 3 4 _|R a 8 9 _")
+    assert (log.service_level(5, "a"), log.service_level(5, "b")) == (1, 1 / 2)
+    assert log.service_level(5) == 1 / 2  # R may yet wait too long at b.
+
+
+def test_the_service_level_counts_those_inside_at_the_start_and_none_who_had_left():
+    assert stages("P a -30 -30 -20|Q a -9 1 2|R a 1 2 3").service_level(5) == 1 / 2
 
 
 def test_a_place_is_one_however_it_is_capitalized():

@@ -139,7 +139,7 @@ class SheetClock:
         if found.count() < len(filled) or found.min().year <= 1900:
             return None
         ticks = (found.reindex(cells.index) - zero) / pd.Timedelta(microseconds=1)
-        return ticks.to_numpy(float) / self.ticks_per_unit
+        return (ticks / self.ticks_per_unit).to_numpy(float)
 
     def stamps(self, column: Column, blank: Any = ...) -> list[WallTime]:
         return column.read(self._stamp, blank=blank)

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from flowmodel import limits
 from flowmodel.analysis.attributes import Change
 from flowmodel.analysis.observed import ObservedFlow
-from flowmodel.analysis.stays import Stays
+from flowmodel.analysis.stays import WAIT_OVER, Stays
 from flowmodel.engine.network import SYSTEM
 from flowmodel.errors import ModelError
 from flowmodel.inputs import values
@@ -265,18 +265,18 @@ def _stays(
     left[left >= until] = np.nan
     done = ~np.isnan(left)
     gave_up = unserved = done & gave_up
-    wait = np.full(len(ids), np.nan)
+    wait, in_service = np.full(len(ids), np.nan), np.zeros(len(ids), bool)
     if visits.started is not None:
         served = ~np.isnan(visits.started)
         unserved = gave_up | (done & ~served)
         # Nobody gives up at a place that has no service at all, such as a door.
         gave_up = unserved if places is None else gave_up | unserved & _any_at(places, served)
-        wait = np.fmin(visits.started, end) - entered
+        wait, in_service = np.fmin(visits.started, end) - entered, ~done & (visits.started <= end)
     wait[unserved] = (left - entered)[unserved]
     wait[untimed] = np.nan
     # Someone who gave up at one stage and went on to another was not lost.
     last = ~pd.Index(ids).duplicated("last")
-    flags = unserved * RENEGED | (gave_up & last) * LOST
+    flags = unserved * RENEGED | (gave_up & last) * LOST | in_service * WAIT_OVER
     return Stays(ids, entered, left, wait, flags, np.arange(len(ids)))
 
 
