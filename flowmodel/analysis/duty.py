@@ -32,19 +32,19 @@ class Duty(NamedTuple):
     @classmethod
     def of_visits(cls, visits: Rows, size: int, origin: float, end: float) -> Duty:
         """For servers that only serve, and then hold the entity until it leaves."""
-        visits = visits[visits["code"] & FOLLOWER == 0]
+        visits = visits.compress(visits["code"] & FOLLOWER == 0)
         left = np.fmin(visits["left"], end)
         ready = np.fmin(visits["ready"], left)
         spans = np.zeros((2, len(visits)), SPAN)
         spans["unit"], spans["entity"] = visits["server"], visits["entity"]
         spans["state"] = [[SERVING], [BLOCKED]]
         spans["start"], spans["end"] = [np.maximum(visits["entered"], origin), ready], [ready, left]
-        return cls(spans[spans["end"] > spans["start"]], size, origin, end)
+        return cls(spans.compress((spans["end"] > spans["start"]).ravel()), size, origin, end)
 
     def totals(self, edges: Floats) -> tuple[Floats, Floats]:
         """The time spent serving in each period, and the time on duty."""
         states = self.spans["state"]
-        serving, away = self.spans[states == SERVING], self.spans[states >= OFF_DUTY]
+        serving, away = map(self.spans.compress, (states == SERVING, states >= OFF_DUTY))
         whole = self.size * np.diff(edges.clip(self.origin, self.end))
         on_duty = whole - time_in(away["start"], away["end"], edges)
         on_duty[on_duty < 1e-9 * whole] = 0

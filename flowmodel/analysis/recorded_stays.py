@@ -22,7 +22,11 @@ _FLAGS = LOST | CONSUMED | _GAVE_UP
 
 
 def _joined(chunks: list[Rows], unended: Rows) -> Rows:
-    rows = np.concatenate([*chunks, unended])
+    parts = [*chunks, unended]
+    widest = max((part.dtype for part in parts), key=lambda dtype: dtype.itemsize)
+    # As raw bytes, rows are copied whole and not field by field.
+    raw = [part.astype(widest, copy=False).view(f"V{widest.itemsize}") for part in parts]
+    rows = np.concatenate(raw).view(widest)
     rows["left"][len(rows) - len(unended) :] = np.nan
     return rows
 
@@ -46,8 +50,8 @@ class RecordedStays:
     @cached_property
     def system_rows(self) -> Rows:
         """A row for each entity, by id, under the station where it ended or now is."""
-        rows: Rows = self._stays[self._stays["code"] >> FLAG_BITS < len(self._network.components)]
-        return rows[np.argsort(rows["entity"], kind="stable")]
+        places = np.flatnonzero(self._stays["code"] >> FLAG_BITS < len(self._network.components))
+        return self._stays.take(places[np.argsort(self._stays["entity"][places], kind="stable")])
 
     @cached_property
     def visit_rows(self) -> Rows:
@@ -55,7 +59,9 @@ class RecordedStays:
         snapshot = self._snapshot
         exits = [name for name, node in self._network.components.items() if node.role == "exit"]
         exits = [] if self._network.has_pieces else exits  # They then record their visits.
-        departures = self._stays[np.isin(self._stays["code"] >> FLAG_BITS, self._of(exits))]
+        departures = self._stays.compress(
+            np.isin(self._stays["code"] >> FLAG_BITS, self._of(exits))
+        )
         departures["entered"], departures["wait"] = departures["left"], 0
         # One who gave up is lost to the system, but goes through an Exit like any other.
         losing = self._of([name for name in exits if self._network[name].lost])
@@ -114,7 +120,7 @@ class RecordedStays:
 
     def pool(self, name: str) -> Stays:
         """Each time that a member of this pool was held."""
-        rows = self._stays[self._stays_at[self._numbers[name]]]
+        rows = self._stays.take(self._stays_at[self._numbers[name]])
         stays = self._as_stays(rows, self._visits_ended.searchsorted(rows["left"]))
         return replace(stays, flags=stays.flags | WAIT_OVER)
 

@@ -27,7 +27,9 @@ from flowmodel.records.snapshot import Snapshot
 #: A name, and perhaps an attribute and one of its values.
 Key = tuple[str, Names | None, Any]
 
-_MOST_ROWS_KEPT = 4000
+#: A run's records are kept as they are if they have no more rows than this, or than this for each
+#: place, whose details would take as much room.
+_MOST_ROWS_KEPT, _ROWS_PER_PLACE = 4000, 700
 #: A component's running totals take the memory of so many rows.
 _ROWS_PER_NAME = 85
 #: Several attributes are also kept in combination, unless that could give more kinds than this.
@@ -46,7 +48,7 @@ class RunSummary:
         self.origin, self.start, self.end = snapshot.origin, run.start, run.end
         self.names, self.places_to_stay = run.names, run.places_to_stay
         self.deadlock, self.travel = snapshot.deadlock, snapshot.travel
-        self.random = getattr(snapshot, "random", True)
+        self.random = snapshot.random
         self.servers, self.attributes_read = snapshot.servers, snapshot.attributes_read
         self.measures = {name: _measure(name, each, run) for name, each in plan.measures.items()}
         #: For each attribute that the run is split by, its values in each place.
@@ -69,7 +71,8 @@ class RunSummary:
         snapshot = self._run.snapshot
         tables = *snapshot.visits.chunks, *snapshot.spans.values(), snapshot.waits
         rows = sum(map(len, tables)) + len(snapshot.open_visits)
-        if rows + _ROWS_PER_NAME * len(self.names) <= _MOST_ROWS_KEPT:
+        rows += _ROWS_PER_NAME * len(self.names)
+        if rows <= max(_MOST_ROWS_KEPT, _ROWS_PER_PLACE * len(self.names) * snapshot.recorded):
             self._records = _without_users_data(snapshot)
         else:
             _ = self.time_waited, self.lots, *map(self.figures, self.names)

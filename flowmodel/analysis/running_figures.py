@@ -7,8 +7,6 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
 from flowmodel.analysis.figures import NAN, Figures, ratio, unflattered
 from flowmodel.engine.network import SYSTEM, Network
 from flowmodel.engine.node import kind_name
@@ -17,64 +15,86 @@ from flowmodel.records.servers import STATES, ServerTimes
 from flowmodel.records.snapshot import Snapshot
 from flowmodel.records.totals import BALKED, CONSUMED, FLAG_BITS, FOLLOWER, LOST, RENEGED, Totals
 
-_FLAGS = np.arange(1 << FLAG_BITS)
-_LEFT = (_FLAGS & (LOST | CONSUMED)) == 0
-#: A column for each way to pick rows by their flags, in the order in which ``_Sums`` reads them.
-_PICKS = np.array(
-    [
-        _FLAGS >= 0,
-        _LEFT,
-        *(_FLAGS & flag > 0 for flag in (FOLLOWER, LOST, CONSUMED, RENEGED, BALKED)),
-    ],
-    float,
-).T
+_FLAGS = (1 << FLAG_BITS) - 1
+_ROW_FIELDS = ("code", "entered", "left", "wait")
 
 
 class _Sums:
-    """Over one table's ended and open rows at some stations. Leaders are those that take a place.
+    """Over one table's rows at some stations. Leaders are those that take a place.
 
-    A short replication is read in less time than a few dozen calls of NumPy take, so there are few.
+    It is plain Python, since a short run has few codes and a call of NumPy costs more than they do.
     """
 
-    def __init__(self, totals: Totals, stations: slice, unended: Iterable[Any]) -> None:
-        sums = totals.sums.reshape(len(totals.sums), -1, len(_FLAGS))[:, stations]
-        rows, residence, _, wait, early, early_residence, early_wait = (
-            sums.sum(1) @ _PICKS
-        ).tolist()
-        ended, self.left, followers, self.lost, self.consumed, *gave_up = map(int, rows)
-        self.reneged, self.balked = gave_up
-        self.longest = float((sums[2] * _LEFT).max()) if self.left else NAN
-        self.present, self.inside, self.early = residence[0] - early_residence[0], 0, int(early[0])
-        self.leaders_present = self.present - (residence[2] - early_residence[2])
-        self.leaders_waiting = wait[0] - early_wait[0] - (wait[2] - early_wait[2])
-        ages, waits = [], []
-        for code, entered, now, waited in unended:
-            followers += code & FOLLOWER > 0
-            if now > totals.since:
-                ages.append(now - entered)
-                waits.append(waited)
-            # Before the warm-up is over, all that are inside will count as there at its end.
-            self.inside, self.early = self.inside + 1, self.early + (entered < totals.since)
-            present = max(now - max(entered, totals.since), 0)
-            self.present += present
+    def __init__(self, since: float, ended: Iterable[Any], unended: Iterable[Any]) -> None:
+        counts = dict.fromkeys((LOST, CONSUMED, RENEGED, BALKED, FOLLOWER), 0)
+        rows = left = early = inside = 0
+        residence = wait = longest = present = leaders_present = leaders_waiting = 0.0
+        for code, (count, time, most, waited, early_count, early_time, early_wait) in ended:
+            rows, early, present = (
+                rows + int(count),
+                early + int(early_count),
+                present + time - early_time,
+            )
+            for flag in counts if code & _FLAGS else ():
+                counts[flag] += int(count) * (code & flag > 0)
+            if not code & (LOST | CONSUMED):
+                left, residence, wait = left + int(count), residence + time, wait + waited
+                longest = max(longest, most)
             if not code & FOLLOWER:
-                self.leaders_present += present
-                self.leaders_waiting += min(waited, present)
-        self.entered = ended + self.inside - self.early
-        self.lot = ratio(ended + self.inside, ended + self.inside - followers)
-        self.residence = unflattered(residence[1], self.left, sum(ages), len(ages))
-        self.wait = unflattered(wait[1], self.left, sum(waits), len(waits))
-        if ages:
-            self.longest = max(*ages, self.longest if self.left else 0)
+                leaders_present += time - early_time
+                leaders_waiting += waited - early_wait
+        ages = waits = 0.0
+        unfinished = 0
+        for code, entered, now, waited in unended:
+            # Before the warm-up is over, all that are inside will count as there at its end.
+            inside, early = inside + 1, early + (entered < since)
+            if now <= since:
+                continue
+            unfinished, ages, waits = unfinished + 1, ages + now - entered, waits + waited
+            longest, time = max(longest, now - entered), now - max(entered, since)
+            present += time
+            if code & FOLLOWER:
+                counts[FOLLOWER] += 1
+            else:
+                leaders_present += time
+                leaders_waiting += min(waited, time)
+        self.present, self.leaders_present = present, leaders_present
+        self.leaders_waiting, self.ended = leaders_waiting, rows
+        self.lot = ratio(rows + inside, rows + inside - counts[FOLLOWER])
+        self.figures: dict[str, Any] = {
+            "inside_at_start": early,
+            "entered": rows + inside - early,
+            "left": left,
+            "lost": counts[LOST],
+            "consumed": counts[CONSUMED],
+            "inside": inside,
+            "reneged": counts[RENEGED],
+            "balked": counts[BALKED],
+            "mean_residence": unflattered(residence, left, ages, unfinished),
+            "max_residence": longest if left or unfinished else NAN,
+            "mean_wait": unflattered(wait, left, waits, unfinished),
+        }
 
 
-def _by_station(rows: Rows) -> dict[int, list[Any]]:
-    found = defaultdict(list)
-    for row in zip(
-        *(rows[field].tolist() for field in ("code", "entered", "left", "wait")), strict=True
-    ):
-        found[row[0] >> FLAG_BITS].append(row)
-    return found
+class _ByStation:
+    """A table's totals for each code that occurs, and its open rows."""
+
+    def __init__(self, totals: Totals, unended: Rows) -> None:
+        self._since, codes = totals.since, totals.rows.nonzero()[0]
+        self._ended: dict[int, list[Any]] = {}
+        self._unended: dict[int, list[Any]] = {}
+        for sums in zip(codes.tolist(), totals.sums.T.take(codes, 0).tolist(), strict=True):
+            self._ended.setdefault(sums[0] >> FLAG_BITS, []).append(sums)
+        for row in zip(*[unended[field].tolist() for field in _ROW_FIELDS], strict=True):
+            self._unended.setdefault(row[0] >> FLAG_BITS, []).append(row)
+
+    def at(self, station: int) -> _Sums:
+        return _Sums(self._since, self._ended.get(station, ()), self._unended.get(station, ()))
+
+    def below(self, count: int) -> _Sums:
+        ended = [row for at, rows in self._ended.items() if at < count for row in rows]
+        unended = [row for at, rows in self._unended.items() if at < count for row in rows]
+        return _Sums(self._since, ended, unended)
 
 
 def shares_of_duty(times: Sequence[float]) -> dict[str, Any]:
@@ -91,8 +111,8 @@ class RunningFigures:
         self._network, self._snapshot = network, snapshot
         self._numbers = {name: number for number, name in enumerate(snapshot.names)}
         self._window = snapshot.now - snapshot.since
-        self._open_visits = _by_station(snapshot.open_visits)
-        self._open_stays = _by_station(snapshot.open_stays)
+        self._visit_sums = _ByStation(snapshot.visits.totals, snapshot.open_visits)
+        self._stay_sums = _ByStation(snapshot.stays.totals, snapshot.open_stays)
 
     def figures(self, name: str) -> Figures:
         """The figures of "system", a component or a pool."""
@@ -107,7 +127,7 @@ class RunningFigures:
             return self._stock(name)
         if item.role == "exit":
             ended = self._visits(name) if self._network.has_pieces else self._stays(name)
-            return self._exit(name, kind_name(item), ended.left + ended.lost, item.lost)
+            return self._exit(name, kind_name(item), ended.ended, item.lost)
         visits = self._visits(name)
         more = self._shares(name, visits)
         if getattr(item, "batch", None) is not None:
@@ -116,17 +136,13 @@ class RunningFigures:
         return self._figures(name, kind_name(item), visits, more)
 
     def _visits(self, name: str) -> _Sums:
-        at = self._numbers[name]
-        return _Sums(self._snapshot.visits.totals, slice(at, at + 1), self._open_visits.get(at, ()))
+        return self._visit_sums.at(self._numbers[name])
 
     def _stays(self, name: str) -> _Sums:
-        at = self._numbers[name]
-        return _Sums(self._snapshot.stays.totals, slice(at, at + 1), self._open_stays.get(at, ()))
+        return self._stay_sums.at(self._numbers[name])
 
     def _system(self) -> Figures:
-        snapshot, count = self._snapshot, len(self._network.components)
-        unended = (row for at, rows in self._open_stays.items() if at < count for row in rows)
-        stays = _Sums(snapshot.stays.totals, slice(count), unended)
+        stays = self._stay_sums.below(len(self._network.components))
         items = self._network.components | self._network.pools
         priced = [name for name, item in items.items() if item.cost_rate is not None]
         costs = {"cost": sum(self.figures(name).cost for name in priced)} if priced else {}
@@ -155,21 +171,11 @@ class RunningFigures:
         return Figures(
             name,
             kind,
-            inside_at_start=sums.early,
-            entered=sums.entered,
-            left=sums.left,
-            lost=sums.lost,
-            consumed=sums.consumed,
-            inside=sums.inside,
-            reneged=sums.reneged,
-            balked=sums.balked,
-            throughput=ratio(sums.left, self._window),
-            mean_residence=sums.residence,
-            max_residence=sums.longest,
-            mean_wait=sums.wait,
+            throughput=ratio(sums.figures["left"], self._window),
             mean_count=ratio(sums.present, self._window),
             max_count=self._snapshot.peaks[name],
             distance=sum(travel.distances.get(name, [NAN])) if travel else NAN,
+            **sums.figures,
             **more,
         )
 

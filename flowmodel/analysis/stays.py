@@ -139,12 +139,15 @@ class Stays:
 
     def occupancy(self, start: float, end: float) -> tuple[Floats, NDArray[np.int64]]:
         """The times, from ``start`` on, at which the count changes, and the count from each."""
-        lasting = ~(self.left <= self.entered)
-        entered, left = np.sort(self.entered[lasting]), np.sort(self.left[lasting])
-        times = np.unique(np.concatenate([[start], entered, left]))
-        times = times[(times == start) | ((times > start) & (times < end))]
-        counts = np.searchsorted(entered, times, "right") - np.searchsorted(left, times, "right")
-        return times, counts.astype(np.int64)
+        lasting = ~(self.left <= self.entered) & ~(self.left <= start)
+        entered, left = self.entered[lasting], self.left[lasting]
+        entered, left = entered[(entered < end) | (entered <= start)], left[left < end]
+        # A stable sort merges the two in one pass.
+        times = np.concatenate([[start], np.sort(entered.clip(start)), np.sort(left)])
+        order = times.argsort(kind="stable")
+        times, counts = times[order], np.where(order > len(entered), -1, order > 0).cumsum()
+        last = np.append(times[1:] > times[:-1], True)
+        return times[last], counts[last].astype(np.int64)
 
     def time_at_each_count(self, start: float, end: float) -> Floats:
         """From a count of 0 up to the highest."""

@@ -9,8 +9,9 @@ from flowmodel.analysis.stays import Floats
 BATCH = 5
 FEWEST_BATCHES = 4
 _STRETCHES = 8
-#: The correlation of one stretch of a run with the next, above which the run has not settled.
-_MOST_MEMORY = 0.35
+#: The correlation of one stretch of a run with the next, above which the run has not settled. In
+#: few runs it comes out lower than it is, so the bar is up to half as high.
+_MOST_MEMORY = 0.6
 
 
 def mser5(series: Floats) -> int | None:
@@ -43,4 +44,5 @@ def has_settled(samples: Floats) -> bool:
     if not len(steps) or known.std() <= 0.01 * abs(known.mean()):
         return bool(len(steps))
     # Von Neumann's ratio: independent values differ from the next by twice their variance.
-    return bool(1 - np.mean(steps**2) / (2 * known.var()) <= _MOST_MEMORY)
+    memory = 1 - np.mean(steps**2) / (2 * known.var())
+    return bool(memory <= _MOST_MEMORY * (1 - 0.5 / np.sqrt(len(samples))))
