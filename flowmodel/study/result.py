@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from flowmodel.analysis.simulated import Advance, SimulatedFlow
 from flowmodel.errors import DeadlockError
@@ -102,16 +103,31 @@ class Result(SimulatedFlow, showing.FlowViews):
         *,
         start: float | str | date | None = None,
         end: float | str | date | None = None,
+        title: str | None = None,
+        by: str | None = None,
+        colors: Mapping[Any, Any] | None = None,
+        attributes: str | Sequence[str] | None = None,
+        entity: str | Mapping[str, str] = "entity",
+        exits: Mapping[str, str] | None = None,
     ) -> Animation:
         """Replay the run, or a part of it, as a page or a film.
+
+        It holds only the attributes that the model read, and those in ``by`` and ``attributes``.
 
         Args:
             path: A file name that ends in .html for a page or .gif for a film. With none, the page
                 shows in a notebook.
-            start: A time or, with a ``start_time``, a date and time. By default, the start of the
-                run.
-            end: A time or, with a ``start_time``, a date and time. By default, its end.
+            start: A time, clock text such as "09:00", or a date. By default, the start of the run.
+            end: Likewise. By default, the end of the run.
+            title: The heading. A page's is by default its file's name.
+            by: The attribute that colours entities. By default, the first with 2 to 7 values.
+            colors: A colour for each value of ``by``, such as {"critical": "red"}. Others are grey.
+            attributes: Further attributes to show for the entity that is followed.
+            entity: What one is called, such as "patient", or that for each Arrivals by its name.
+            exits: What those who reach an Exit did, by its name, such as {"home": "went home"}.
         """
         from flowmodel.views.animation.animate import animate
 
-        return animate(self, path, start=start, end=end)
+        looks: dict[str, Any] = {"by": by, "colors": colors, "attributes": attributes}
+        words: dict[str, Any] = {"title": title, "entity": entity, "exits": exits}
+        return animate(self, path, start=start, end=end, **looks, **words)
