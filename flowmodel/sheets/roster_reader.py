@@ -20,8 +20,9 @@ from flowmodel.inputs.tables.table import Column, Table
 from flowmodel.sheets.cells.dates import day_column, has_several_days
 from flowmodel.sheets.cells.lengths import read_durations
 from flowmodel.sheets.cells.numerals import Numbers, says_nothing
+from flowmodel.sheets.cells.other_columns import loosely
 from flowmodel.sheets.cells.sheet_clock import Meaning, SheetClock, StartTime
-from flowmodel.sheets.cells.times_of_day import DAY, SECOND, WallTime
+from flowmodel.sheets.cells.times_of_day import DAY, SECOND, WallTime, has_a_date
 from flowmodel.sheets.rows.data_rows import body
 from flowmodel.sheets.rows.sources import Source, read_table
 from flowmodel.sheets.rows.where import Where, chosen_rows, columns_tested
@@ -33,6 +34,7 @@ _OFF = re.compile(
     r"|a/?l|pto)\s*",
     re.IGNORECASE,
 )
+_DAY_AND_TIME = re.compile(r"(\D+)\s(\d.*|noon|midnight)", re.IGNORECASE)
 _DAY_NAMES = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 #: A shift's start, its end and its weekdays, as Shift takes them.
 _Span = tuple[Any, Any, str | None]
@@ -156,7 +158,7 @@ def _at_work(table: Table, times: Sequence[str]) -> Table:
 def _check_no_days(table: Table, used: Sequence[str]) -> None:
     """The shifts of certain days must not be laid on every day without a word."""
     for name in table.others(used):
-        if all(map(weekdays, table[name].cells)) or has_several_days(table[name]):
+        if all(map(_weekdays, table[name].cells)) or has_several_days(table[name]):
             raise ModelError(
                 f'{table.source}: "{name}" has days. If the shifts are on those days, use '
                 f'day="{name}". If they are on every day, delete the column.'
@@ -167,7 +169,7 @@ def _clock_spans(
     sheet_clock: SheetClock, starts: Column, ends: Column, days: Column | None
 ) -> list[_Span]:
     def day_of(cell: Any) -> tuple[int, ...] | int:
-        return weekdays(cell) or sheet_clock.day(cell)
+        return _weekdays(cell) or sheet_clock.day(cell)
 
     starts, named = _weekdays_apart(starts)
     ends, end_days = _weekdays_apart(ends)
@@ -197,9 +199,18 @@ def _clock_spans(
 
 def _weekdays_apart(column: Column) -> tuple[Column, list[tuple[int, ...] | None]]:
     """In a roster, Mon 08:00 is every Monday, and not the first."""
-    days = column.read(lambda cell: (clock := clock_time(cell)) and clock.days, blank=None)
-    pairs = zip(column.cells, days, strict=True)
-    return column.holding([re.sub(r"^\D+(?=\d)", "", c) if on else c for c, on in pairs]), days
+
+    def parts(cell: Any) -> tuple[Any, tuple[int, ...] | None]:
+        match = _DAY_AND_TIME.fullmatch(cell) if isinstance(cell, str) else None
+        days = _weekdays(match[1]) if match and not has_a_date(cell) else None
+        return (match[2], days) if match and days else (cell, None)
+
+    found = column.read(parts, blank=("", None))
+    return column.holding([cell for cell, _ in found]), [days for _, days in found]
+
+
+def _weekdays(cell: Any) -> tuple[int, ...] | None:
+    return weekdays(loosely(str(cell)).replace(".", "").replace("weds", "wed"))
 
 
 def _breaks(

@@ -41,6 +41,14 @@ def test_a_weekday_before_a_time_repeats(csv):
     assert levels(fm.read_roster(path, **TIMES), 11_000) == expected
 
 
+@pytest.mark.parametrize("day", ["Wed.", "WEDS", "Ｗｅｄ", "Wednesday,"])
+def test_a_weekday_repeats_however_it_is_written(csv, day):
+    clock = {"time_unit": "min", "start_time": "2026-03-02", **TIMES}
+    apart = fm.read_roster(csv("day;from;to", f"{day};2pm;6pm"), day="day", **clock)
+    together = fm.read_roster(csv("from;to", f"{day} 2pm;6pm"), **clock)
+    assert apart.shifts == together.shifts == (fm.Shift("14:00", "18:00", days="Wed"),)
+
+
 @pytest.mark.parametrize("length", [30, timedelta(minutes=30), "long"])
 def test_a_break_has_a_column_of_times(csv, length):
     path = csv("from,to,lunch,long", "08:00,16:00,12:00,30", "08:00,13:00,,")

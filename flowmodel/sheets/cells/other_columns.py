@@ -101,7 +101,7 @@ def holds_codes(column: Column) -> bool:
     """Whether numbers would confuse two of the column's cells, such as 4711.1 and 4711.10."""
     cells = (column.table.whole or column.table).cells[column.position]
     texts = {cell for cell in cells if isinstance(cell, str)}
-    decimals = {plain(text) for text in texts if _DECIMAL.fullmatch(text)}
+    decimals = {text for text in map(plain, texts) if _DECIMAL.fullmatch(text)}
     return len({text.rstrip("0") for text in decimals}) < len(decimals)
 
 
@@ -120,7 +120,7 @@ def attribute_values(column: Column, decimal: str | None, *, as_text: bool) -> l
         if numeric and cell in marks:
             return math.nan
         text = name_in(cell)
-        is_code = _CODE.fullmatch(text) or (as_text and _DECIMAL.fullmatch(text))
+        is_code = _CODE.fullmatch(text) or (as_text and _DECIMAL.fullmatch(plain(text)))
         number = None if is_code else numbers.value(text)
         if number is None or not math.isfinite(number):
             return _TRUTHS.get(text.lower(), text)

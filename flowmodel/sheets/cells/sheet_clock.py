@@ -139,7 +139,8 @@ class SheetClock:
         if found.count() < len(filled) or found.min().year <= 1900:
             return None
         ticks = (found.reindex(cells.index) - zero) / pd.Timedelta(microseconds=1)
-        return (ticks / self.ticks_per_unit).to_numpy(float)
+        times: Floats = ticks.to_numpy() / self.ticks_per_unit
+        return times
 
     def stamps(self, column: Column, blank: Any = ...) -> list[WallTime]:
         return column.read(self._stamp, blank=blank)
