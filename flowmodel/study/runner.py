@@ -17,7 +17,7 @@ from joblib import Parallel, delayed, effective_n_jobs
 
 from flowmodel.analysis import periods
 from flowmodel.analysis.plan import Plan
-from flowmodel.analysis.run_summary import RunSummary
+from flowmodel.analysis.run_summary import KindsSeen, RunSummary
 from flowmodel.errors import DeadlockError, ModelError
 from flowmodel.inputs import values
 from flowmodel.study.progress import progress_bar
@@ -139,6 +139,7 @@ class Runner:
         done: list[RunSummary] = []
         tasks = (Task(name, m, plan, i) for i in range(n) for name, m in models.items())
         finished = threading.Event()
+        kinds = KindsSeen()
 
         def gathered() -> Gathered:
             # Scenarios are paired, so only whole rounds count, unless there is not even one.
@@ -149,6 +150,7 @@ class Runner:
         try:
             with self.working(None if enough else n * len(models), "Replicating", finished) as do:
                 for summary in do(tasks):
+                    kinds.add(summary)
                     done.append(summary)
                     if enough is not None and enough(summary):
                         finished.set()
