@@ -6,7 +6,8 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from flowmodel.analysis.figures import mean
+from flowmodel.analysis.figures import mean, ratio
+from flowmodel.analysis.interval import Interval
 from flowmodel.analysis.loads import measure_loads, places_held_in
 from flowmodel.analysis.sample import Sample
 from flowmodel.engine.network import SYSTEM
@@ -55,6 +56,15 @@ class Bottleneck:
         #: The worst first.
         self.ranked = sorted(self.holdups, key=self._harm, reverse=True)
         self.name = next(iter(self.ranked), None)
+
+    def wait_for(self, root: str) -> Interval:
+        """The time waited for it, for each entity that was in the system."""
+        waits = []
+        for run in self.sample.summaries:
+            time = sum(run.time_waited.get((h.place, h.cause), 0) for h in self.holdups[root])
+            system = run.figures(SYSTEM)
+            waits.append(ratio(time, system.inside_at_start + system.entered))
+        return Interval(waits, self.sample.confidence)
 
     def _harm(self, root: str) -> tuple[bool, float]:
         """Its share of all time in the system, and of all who came."""

@@ -5,14 +5,14 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from dataclasses import dataclass
-from itertools import pairwise, takewhile
+from itertools import pairwise
 
 from flowmodel.analysis.figures import mean, ratio
 from flowmodel.analysis.run_summary import RunSummary
 from flowmodel.analysis.sample import Sample
 from flowmodel.engine.network import Network
 from flowmodel.engine.node import Node
-from flowmodel.inputs.staff import Shifts
+from flowmodel.inputs.staff import Staffing
 
 #: Shares of capacity, by what takes them up.
 Parts = dict[str, float]
@@ -76,6 +76,11 @@ def places_held_in(network: Network) -> dict[str, list[str]]:
     }
 
 
+def most_in_load(node: Node) -> int:
+    """How many a server of this component can work on at once."""
+    return int(getattr(node, "load_sizes", (1, 1))[1])
+
+
 def _used(network: Network, run: RunSummary, holders: dict[str, list[str]]) -> dict[str, Parts]:
     window, nodes, found = run.end - run.start, network.components, {}
     # In places, of which a batch takes one.
@@ -97,7 +102,7 @@ def _used(network: Network, run: RunSummary, holders: dict[str, list[str]]) -> d
             # A server is also reserved while it waits for staff, and that is the pool's doing.
             awaited = min(own.reserved, ratio(walking[name] * window, own.on_duty))
             found[name] = {SERVING: own.utilization}
-            if (most := getattr(node, "load_sizes", (1, 1))[1]) > 1:
+            if (most := most_in_load(node)) > 1:
                 # An oven that is always on has room to spare if its loads are small.
                 room = most * own.on_duty * (own.utilization + own.setup)
                 fill = min(working[name] * window / room, 1) if room else 0
@@ -128,10 +133,10 @@ def _used(network: Network, run: RunSummary, holders: dict[str, list[str]]) -> d
     return found | {name: {SERVING: run.figures(name).utilization} for name in network.ways}
 
 
-def _closed(shifts: Shifts | None, run: RunSummary) -> float:
+def _closed(shifts: Staffing | None, run: RunSummary) -> float:
     if shifts is None:
         return 0
     start, end = run.start - run.origin, run.end - run.origin
-    changes = [(0.0, shifts.opening), *takewhile(lambda c: c[0] < end, shifts.changes()), (end, 0)]
+    changes = [*shifts.steps(end), (end, 0)]
     spells = (to - max(since, start) for (since, level), (to, _) in pairwise(changes) if level == 0)
     return sum(max(length, 0) for length in spells) / (end - start)

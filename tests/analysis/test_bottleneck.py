@@ -282,11 +282,11 @@ def verdict(source):
     sample = source.scenarios[""]
     found = Bottleneck(sample)
     busiest = sorted(found.loads, key=lambda name: -found.loads[name].total)
-    return find(sample).tone, sorted(found.behind) or (found.ranked or busiest)[:1]
+    return find(found).tone, sorted(found.behind) or (found.ranked or busiest)[:1]
 
 
 def said(source):
-    finding = find(source.scenarios[""])
+    finding = find(Bottleneck(source.scenarios[""]))
     return " ".join([f"{finding.headline}.", *finding.lines])
 
 

@@ -8,18 +8,19 @@ from flowmodel.analysis.interval import percent
 from flowmodel.analysis.results import Results
 from flowmodel.analysis.simulated import SimulatedFlow
 from flowmodel.version import __version__
+from flowmodel.views.reports import markup
 
 ONE_RUN = (
     "This is a single run, so its figures have no confidence intervals, and another seed may give "
     "others. For intervals, report on replications: model.replicate(30, ...).report(path)."
 )
 MANY_RUNS = (
-    "Each figure is a mean over the runs, ± the half-width of its confidence interval. That allows "
-    "for chance in the runs, not for error in the inputs."
+    "Each figure is a mean over {n:,} runs. The ± allows for chance in the runs, and not for error "
+    "in the inputs."
 )
 SERVICE_LEVEL = (
-    "The share served is the service level: of all who came, those whose waiting added up to no "
-    "more than that time. Anyone who gave up, was lost or is already overdue is a miss."
+    "The share served is of all who came: anyone who was lost, gave up unserved or is already "
+    "overdue is a miss."
 )
 
 
@@ -54,3 +55,8 @@ def facts(subject: Results) -> dict[str, str]:
     if scale.start and scale.start.tzinfo:
         found["Time zone"] = str(scale.start.tzinfo)
     return found | {"Made with": f"flowmodel {__version__}"}
+
+
+def how_it_was_run(subject: Results) -> str:
+    rows = markup.Table((), list(facts(subject).items()), numeric=False)
+    return markup.folded("How this was run", markup.table(rows))

@@ -1,193 +1,240 @@
-"""Puts a decision into one sentence that a manager can act on, and the reasons after it."""
+"""Puts a decision into words that a manager can act on. It decides nothing."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from flowmodel.analysis.decision import SERVICE_LEVEL, Decision, is_clear, on_duty
+from flowmodel.analysis.decision import (
+    SERVICE_LEVEL,
+    WAITING,
+    Decision,
+    Verdict,
+    is_clear,
+    on_duty,
+)
 from flowmodel.analysis.goals import Limit
 from flowmodel.analysis.interval import Interval, percent
 from flowmodel.analysis.questions import Question
+from flowmodel.analysis.sample import Sample
 from flowmodel.engine.network import SYSTEM
-from flowmodel.views.reports import amounts
-from flowmodel.views.reports.amounts import MOST_NAMED, amount, joined, quoted, scaled
+from flowmodel.views.reports.amounts import (
+    MOST_NAMED,
+    NAMES,
+    PERCENT,
+    Unit,
+    capital,
+    duration,
+    joined,
+    unit_of,
+)
 from flowmodel.views.reports.findings import Finding
-
-_WORDS = {
-    "entered": "number that came",
-    "left": "number that left",
-    "lost": "number lost",
-    "consumed": "number consumed",
-    "inside": "number unfinished",
-    "reneged": "number that gave up",
-    "balked": "number that balked",
-    "mean_residence": "mean time spent",
-    "max_residence": "longest time spent",
-    "mean_count": "mean number present",
-    "max_count": "peak number present",
-    "on_duty": "time on duty",
-    "failures": "number of breakdowns",
-    "orders": "number of orders",
-    "distance": "distance covered",
-    **{state: f"{state} time" for state in ("blocked", "reserved", "down", "setup", "idle")},
-}
 
 
 def served(decision: Decision) -> str:
     """The service level's name."""
-    within = amounts.with_unit(
-        f"{decision.within:,.4g}", amounts.time_unit(decision.first.timescale)
-    )
+    within = duration(decision.within, decision.first.timescale)
     return f"served within {within}" if decision.within else "served with no wait"
 
 
 def named(decision: Decision, question: Question) -> tuple[str, str]:
-    """A figure or measure in words, and its unit."""
-    if question.figure in decision.first.plan.measures and question.is_measure:
-        return question.figure, ""
-    if question.figure == SERVICE_LEVEL:
-        return f"share {served(decision)}", "%"
-    if (question.component, question.figure) == (SYSTEM, "mean_residence"):
-        return "mean time in the system", amounts.time_unit(decision.first.timescale)
-    words = _WORDS.get(question.figure, question.figure.replace("_", " "))
-    place = f" at “{question.component}”" * (question.component != SYSTEM)
-    return words + place, amounts.unit_of(question.figure, decision.first.timescale)
+    """A figure or measure in words, and the built-in figure whose unit it has, if any."""
+    figure = question.figure
+    if figure in decision.first.plan.measures and question.is_measure:
+        return figure, ""
+    if figure == SERVICE_LEVEL:
+        return f"share {served(decision)}", figure
+    if figure == WAITING:
+        return "waiting per arrival", figure
+    if (question.component, figure) == (SYSTEM, "mean_residence"):
+        return "mean time in the system", figure
+    return NAMES[figure] + f" at “{question.component}”" * (question.component != SYSTEM), figure
 
 
-def advise(decision: Decision) -> Finding | None:
-    """A lone model needs advice only if it has limits to meet."""
-    if len(decision.samples) > 1:
-        tone = "alarm" if not decision.leaders else "advice"
-        return Finding(tone, _sentence(decision), list(_reasons(decision)))
-    if not decision.goal.limits:
-        return None
-    broken = decision.broken[decision.baseline]
-    lines = [_against(decision, decision.baseline, limit) for limit in decision.goal.limits]
-    headline = f"This plan misses {_limits(decision, broken)}" if broken else ""
-    return Finding("alarm" if broken else "calm", headline or "This plan meets its limits", lines)
+def unit_for(decision: Decision, question: Question, *shown: float) -> Unit:
+    return unit_of(named(decision, question)[1], decision.first.timescale, shown)
 
 
-def _sentence(decision: Decision) -> str:
-    goal, leaders, baseline = decision.goal, decision.leaders, decision.baseline
-    words, unit = named(decision, goal.question)
-    if not leaders and goal.limits:
-        return f"No plan meets {_limits(decision, list(goal.limits))}."
-    if not leaders:
-        return f"No plan can be chosen, since none has a {words} to compare."
-    best = leaders[0]
-    # The first of a sweep's or a search's choices is not what is done today.
-    verb = "Keep" if best == baseline and "=" not in best else "Choose"
-    top = f"the {'lowest' if goal.sign > 0 else 'highest'} {words}"
-    value = amount(decision.found[best], unit)
-    among = " of the plans that meet the limits" * any(decision.broken.values())
-    if decision.shedding:
-        among = " of the plans that serve as many" + " and meet the limits" * bool(among)
-    others = [baseline, *decision.ranked, *decision.samples]
-    rival = next(name for name in others if name != best)
-    if rival in leaders:
-        claim = f"no plan{among} clearly beats its {words} of {value}"
-    elif decision.shedding and len(decision.ranked) == 1:
-        or_misses = " or misses a limit" * any(decision.broken.values())
-        claim = f"every other plan serves fewer{or_misses}; its {words} is {value}"
-    elif len(leaders) > 1:
-        claim = f"it is one of {len(leaders):,} that tie for {top}{among} ({value})"
-    else:
-        claim = f"it has {top}{among} ({value})"
-    claim += f", {_margin(decision, best, rival)}"
-    return f"{verb} “{best}”: {claim}, and {_price(decision, best, rival)}."
+def amount(decision: Decision, question: Question, found: Interval) -> str:
+    return unit_for(decision, question, found.mean).amount(found)
 
 
-def _margin(decision: Decision, best: str, rival: str) -> str:
-    """By how much, and how sure."""
-    gap, base = decision.found[best] - decision.found[rival], decision.found[rival].mean
-    unit = named(decision, decision.goal.question)[1]
-    if not gap.n:
-        return f"where “{rival}” has none to compare"
-    if not gap.values.any():
-        return f"the same as “{rival}”"
-    if gap.n > 1 and not is_clear(gap):
-        size = amount(gap, "points" if unit == "%" else unit, signed=True)
-        return f"which cannot be told from that of “{rival}” ({size})"
-    size, way = _size(gap, "points" if unit == "%" else unit)
-    share = f" ({abs(gap.mean / base):.0%})" if unit != "%" and base > 1e-9 else ""
-    sure = f"with {percent(gap.confidence)} confidence" if gap.n > 1 else ""
-    return f"{size}{share} {way} than “{rival}” {sure or 'in one run, which may be chance'}"
+def size(difference: Interval, unit: Unit) -> str:
+    """Such as "3.0 ± 0.5 min less"."""
+    sign, way = (-1, "less") if difference.mean < 0 else (1, "more")
+    return f"{unit.of_difference.amount(Unit('', sign).scaled(difference))} {way}"
 
 
-def _size(gap: Interval, unit: str = "") -> tuple[str, str]:
-    return amount(scaled(gap, -1 if gap.mean < 0 else 1), unit), "less" if gap.mean < 0 else "more"
+def period(sample: Sample) -> str:
+    """The time that a run's counts and costs are for."""
+    length = max(sample.end.mean - sample.longest.start, 0)
+    return "about " * (sample.end.sd > 0) + duration(length, sample.timescale)
 
 
-def _price(decision: Decision, best: str, rival: str) -> str:
-    """In money if there are costs, and otherwise in those on duty."""
-    more = decision.costs[best] - decision.costs[rival]
-    if more.n and decision.goal.question.figure != "cost":
-        return "costs {} {}".format(*_size(more)) if abs(more.mean) > 1e-9 else "costs the same"
-    ours, theirs = (on_duty(decision.samples[name]) for name in (best, rival))
-    gaps = {name: round(ours.get(name, 0) - theirs.get(name, 0), 1) for name in ours | theirs}
-    changed = sorted(filter(gaps.__getitem__, gaps), key=lambda name: -abs(gaps[name]))
-    ways = decision.samples[best].network.ways | decision.samples[rival].network.ways
-    parts = [
-        f"{abs(gaps[name]):,g} {'more' if gaps[name] > 0 else 'fewer'} "
-        f"{'at a time on' if name in ways else 'on duty at'} “{name}”"
-        for name in changed[:3]
-    ]
-    parts += [f"changes in {len(changed) - 3:,} other places"] * (len(changed) > 3)
-    return f"takes {joined(parts)}" if parts else "takes as many servers and staff"
+def advise(decision: Decision) -> list[Finding]:
+    """For each demand. A lone plan needs advice only if it has limits, or came from a search."""
+    needed = decision.goal.limits or decision.tried
+    verdicts = [each for each in decision.verdicts if len(each.plans) > 1 or needed]
+    return [_Advice(decision, verdict).finding() for verdict in verdicts]
 
 
-def _reasons(decision: Decision) -> Iterator[str]:
-    words, unit = named(decision, decision.goal.question)
-    for best in decision.leaders[:1]:
-        if ties := decision.leaders[1:]:
-            basis = "cost" if decision.costs[best].n else "the number on duty"
-            yield (
-                f"{quoted(ties)} cannot be told from “{best}” by the {words}, so {basis} decides. "
-                + "More replications may tell them apart."
-                * any((decision.found[name] - decision.found[best]).values.any() for name in ties)
-            ).strip()
-        behind = [name for name in decision.ranked if name not in decision.leaders]
-        if behind and behind[0] != decision.baseline and (ties or best != decision.baseline):
-            value, margin = (
-                amount(decision.found[behind[0]], unit),
-                _margin(decision, behind[0], best),
-            )
-            price = _price(decision, behind[0], best)
-            yield f"Next best is “{behind[0]}”: its {words} is {value}, {margin}, and it {price}."
-        yield from (_against(decision, best, limit) for limit in decision.goal.limits)
-    lines = [
-        f"“{name}” is ruled out, as no plan may win by serving fewer: its {words} is "
-        f"{amount(decision.found[name], unit)}, but the share that it leaves unserved is "
-        f"{amount(more, 'points')} above that of “{other}”."
-        for name, (other, more) in decision.shedding.items()
-    ]
-    misses = [(name, limit) for name, limits in decision.broken.items() for limit in limits[:1]]
-    misses.sort(key=lambda m: -m[1].room(decision.interval(m[0], m[1].question).mean))
-    lines += [_against(decision, *miss) for miss in misses]
-    yield from lines[:MOST_NAMED]
-    if len(lines) > MOST_NAMED:
-        yield f"Other plans that are ruled out: {len(lines) - MOST_NAMED:,}."
+def others(decision: Decision) -> list[str]:
+    """Why each plan that is ruled out is."""
+    return [line for each in decision.verdicts for line in _Advice(decision, each).ruled_out()]
 
 
-def _limits(decision: Decision, limits: list[Limit]) -> str:
-    each = [f"{_bound(decision, x)} on the {named(decision, x.question)[0]}" for x in limits]
-    return f"the limit{'s' * (len(each) > 1)} of {joined(each)}"
+def leading(decision: Decision) -> list[str]:
+    """For each demand, the choice or else the plan that comes closest."""
+    return [each.plans[0] if each.choice is None else each.choice for each in decision.verdicts]
 
 
-def _bound(decision: Decision, limit: Limit) -> str:
-    unit = named(decision, limit.question)[1]
-    bound = amounts.with_unit(f"{limit.bound * (100 if unit == '%' else 1):,.10g}", unit)
-    return f"at {'least' if limit.at_least else 'most'} {bound}"
-
-
-def _against(decision: Decision, scenario: str, limit: Limit) -> str:
-    found, (words, unit) = (
-        decision.interval(scenario, limit.question),
-        named(decision, limit.question),
-    )
-    verb = "misses" if limit in decision.broken[scenario] else "meets"
-    doubt = ", too close to be sure" * (limit.bound in found and found.half_width > 0)
+def cost(decision: Decision, name: str) -> str:
+    """What a plan costs and over what time, with no full stop."""
+    found, time = decision.costs[name], period(decision.samples[name])
     return (
-        f"{quoted([scenario]) if scenario else 'It'} {verb} the limit of "
-        f"{_bound(decision, limit)}: its {words} is {amount(found, unit)}{doubt}."
+        f"It costs {Unit().amount(found)} over {time}" if found.n else f"The figures are for {time}"
     )
+
+
+class _Advice:
+    def __init__(self, decision: Decision, verdict: Verdict) -> None:
+        self.decision, self.verdict, self.goal = decision, verdict, decision.goal
+        self.words = named(decision, self.goal.question)[0]
+        #: The choice, or else the plan that comes closest.
+        self.best = verdict.plans[0] if verdict.choice is None else verdict.choice
+
+    def finding(self) -> Finding:
+        tone, headline = self._headline()
+        if self.verdict.demand:
+            headline = f"For {self.verdict.demand}: {headline[0].lower()}{headline[1:]}"
+        lines = [*self._why(), *(self._against(self.best, limit) for limit in self.goal.limits)]
+        lines += [self._price(), *self.verdict.doubts]
+        lines += [self.decision.tried]
+        return Finding(tone, headline, list(filter(None, lines)))
+
+    def _plan(self, name: str) -> str:
+        label = self.decision.labels[name]
+        return f"“{label}”" if label == name else label
+
+    def _plans(self, names: Sequence[str]) -> str:
+        rest = [f"{len(names) - MOST_NAMED:,} more"] * (len(names) > MOST_NAMED)
+        return joined([*(f"“{self.decision.labels[n]}”" for n in names[:MOST_NAMED]), *rest])
+
+    def _headline(self) -> tuple[str, str]:
+        verdict, broken = self.verdict, self.verdict.broken.get(self.best)
+        if len(verdict.plans) == 1 and not self.decision.tried:
+            if broken:
+                return "alarm", f"This plan misses {self._limits(broken)}"
+            return "calm", "This plan meets its limits"
+        if verdict.choice is None and self.goal.limits:
+            return "alarm", f"No plan meets {self._limits(self.goal.limits)}"
+        if verdict.choice is None:
+            return "alarm", f"No plan can be chosen, since none has a {self.words} to compare"
+        stays = self.decision.has_today and self.best == self.decision.baseline
+        if verdict.reason == "tie":
+            return (
+                "plain",
+                "No plan is clearly the best" + f": keep {self._plan(self.best)}" * stays,
+            )
+        return "advice", f"{'Keep' if stays else 'Choose'} {self._plan(self.best)}"
+
+    def _why(self) -> Iterator[str]:
+        verdict, decision = self.verdict, self.decision
+        if len(verdict.plans) == 1:
+            return
+        if verdict.choice is None:
+            yield f"The closest is {self._plan(self.best)}." * bool(self.goal.limits)
+            return
+        value = amount(decision, self.goal.question, decision.found[self.best])
+        kept = ["meet the limits"] * bool(verdict.broken)
+        kept += ["serve as many"] * bool(verdict.serves_fewer)
+        among = f" of the plans that {joined(kept)}" * bool(kept)
+        if verdict.reason == "goal":
+            top = "lowest" if self.goal.sign > 0 else "highest"
+            claim = f"It has the {top} {self.words}{among}: {value}."
+        elif verdict.reason == "only":
+            claim = f"Every other plan is ruled out. Its {self.words} is {value}."
+        elif verdict.reason == "tie":
+            plans = self._plans([self.best, *verdict.ties])
+            claim = f"{plans} cannot be told apart by their {self.words}. The first has {value}."
+        else:
+            edge = "costs less" if decision.costs[self.best].n else "takes fewer on duty"
+            edge = "has the shorter wait" if verdict.reason == "waiting" else edge
+            claim = (
+                f"Its {self.words}, {value}, is much the same as that of "
+                f"{self._plans(verdict.ties)}, and it {edge}."
+            )
+        is_cost = self.goal.question.figure == "cost"
+        if verdict.rival is not None and verdict.rival not in verdict.ties and not is_cost:
+            claim += f" {self._margin(verdict.rival)}"
+        yield claim
+        yield from self._serving_fewer([verdict.rival] if verdict.rival else [])
+
+    def _margin(self, rival: str) -> str:
+        """By how much, and how sure."""
+        found, other = self.decision.found, self._plan(rival)
+        gap, base = found[self.best] - found[rival], found[rival].mean
+        unit = unit_for(self.decision, self.goal.question, gap.mean)
+        if not gap.n:
+            return f"{capital(other)} has none to compare."
+        if (gap.n > 1 and not is_clear(gap)) or abs(gap.mean) < 1e-9:
+            return f"That cannot be told from {other}."
+        share = f" ({abs(gap.mean / base):.0%})" if unit != PERCENT and base > 1e-9 else ""
+        sure = f", with {percent(gap.confidence)} confidence" if gap.n > 1 else ""
+        return f"That is {size(gap, unit)}{share} than with {other}{sure}."
+
+    def _price(self) -> str:
+        """In money if there are costs, and otherwise in those on duty."""
+        decision, rival = self.decision, self.verdict.rival
+        own, sample = cost(decision, self.best), decision.samples[self.best]
+        if rival is None or self.verdict.choice is None or self.verdict.reason == "tie":
+            return f"{own}."
+        if (more := decision.costs[self.best] - decision.costs[rival]).n:
+            gap = f"{size(more, Unit())} than" if abs(more.mean) > 1e-9 else "the same as"
+            return f"{own}, which is {gap} {self._plan(rival)}."
+        ours, theirs = on_duty(sample), on_duty(decision.samples[rival])
+        gaps = {name: round(ours.get(name, 0) - theirs.get(name, 0), 1) for name in ours | theirs}
+        changed = sorted(filter(gaps.__getitem__, gaps), key=lambda name: -abs(gaps[name]))
+        ways = sample.network.ways | decision.samples[rival].network.ways
+        parts = [
+            f"{abs(gaps[name]):,g} {'more' if gaps[name] > 0 else 'fewer'} "
+            f"{'at a time on' if name in ways else 'on duty at'} “{name}”"
+            for name in changed[:3]
+        ]
+        parts += [f"changes in {len(changed) - 3:,} other places"] * (len(changed) > 3)
+        staff = f"{joined(parts)} than" if parts else "as many servers and staff as"
+        return f"It takes {staff} {self._plan(rival)}. {own}."
+
+    def ruled_out(self) -> Iterator[str]:
+        verdict = self.verdict
+        yield from self._serving_fewer(verdict.plans)
+        for name in verdict.plans:
+            if name in verdict.incomplete:
+                share = f"{verdict.incomplete[name]:.0%}"
+                yield f"{capital(self._plan(name))} has a {self.words} in only {share} of its runs."
+            if name != self.best:
+                yield from (self._against(name, each) for each in verdict.broken.get(name, ()))
+
+    def _serving_fewer(self, names: Sequence[str]) -> Iterator[str]:
+        for name in filter(self.verdict.serves_fewer.__contains__, names):
+            other, fewer = self.verdict.serves_fewer[name]
+            yield (
+                f"{capital(self._plan(name))} is ruled out: it serves {PERCENT.amount(fewer)} "
+                f"fewer than {self._plan(other)}."
+            )
+
+    def _limits(self, limits: Sequence[Limit]) -> str:
+        each = [f"{self._bound(x)} on the {named(self.decision, x.question)[0]}" for x in limits]
+        return f"the limit{'s' * (len(each) > 1)} of {joined(each)}"
+
+    def _bound(self, limit: Limit) -> str:
+        unit = unit_for(self.decision, limit.question, limit.bound)
+        bound = unit.after(f"{limit.bound * unit.factor:,.{7 if unit.factor >= 1 else 3}g}")
+        return f"at {'least' if limit.at_least else 'most'} {bound}"
+
+    def _against(self, name: str, limit: Limit) -> str:
+        found = self.decision.interval(name, limit.question)
+        value = unit_for(self.decision, limit.question, limit.bound).amount(found)
+        verb = "misses" if limit in self.verdict.broken.get(name, ()) else "meets"
+        who = "It" if name == self.best else capital(self._plan(name))
+        words = named(self.decision, limit.question)[0]
+        return f"{who} {verb} the limit of {self._bound(limit)}: its {words} is {value}."

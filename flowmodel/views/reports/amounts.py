@@ -1,20 +1,21 @@
-"""Names, figures and intervals as a report words them."""
+"""Names, figures, times and intervals as a report words them."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Sequence
+from datetime import date
+from statistics import median_high
+from typing import NamedTuple
 
 from flowmodel.analysis.figures import FIGURE_NAMES
 from flowmodel.analysis.interval import Interval, plus_minus
 from flowmodel.analysis.text import number
 from flowmodel.errors import ModelError
 from flowmodel.records.servers import STATES
-from flowmodel.timescale import Timescale
+from flowmodel.timescale import DAY, WEEK, Timescale
 
 MOST_NAMED = 4
-SHARES = (*STATES, "fill_rate")
-_TIMES = ("mean_residence", "max_residence", "mean_wait", "on_duty", "overtime")
-
 #: The words for a figure, where its own name will not do.
 _WORDS = {
     "entered": "number that came",
@@ -39,73 +40,119 @@ _WORDS = {
     **{state: f"{state} time" for state in ("blocked", "reserved", "down", "setup", "idle")},
 }
 NAMES = {figure: _WORDS.get(figure, figure.replace("_", " ")) for figure in FIGURE_NAMES}
-_SECONDS = {"days": 86_400, "h": 3600, "min": 60, "s": 1, "ms": 0.001}
+_SHARES = (*STATES, "fill_rate", "oee", "on_time", "service_level")
+_TIMES = ("mean_residence", "max_residence", "mean_wait", "waiting")
+_TIMES += ("mean_tardiness", "max_tardiness")
+#: Times of several servers together, of which 24 hours are not a day.
+_HOURS = ("on_duty", "overtime", "breaks")
+#: The seconds in each unit, and the fewest of it that read well.
+_UNITS = {"days": (DAY, 3), "h": (3600, 2), "min": (60, 1), "s": (1, 0.1), "ms": (0.001, 0)}
+_SINGULAR = {"time units": "time unit", "days": "day", "weeks": "week"}
+_WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 
 
-def fitting_unit(times: Iterable[float], scale: Timescale) -> tuple[float, str]:
-    """A factor and a unit in which the longest of these times reads well."""
-    longest = max((abs(time) for time in times if abs(time) > 1e-9), default=1)
+class Unit(NamedTuple):
+    """What a figure is shown in, and what it is multiplied by for that."""
+
+    name: str = ""
+    factor: float = 1
+
+    def bare(self, found: Interval, signed: bool = False) -> str:
+        """With its half-width, if there are several runs and they differ."""
+        found = self.scaled(found)
+        if found.n != 1 and not found.half_width <= 1e-9 * abs(found.mean):
+            return plus_minus(found, signed)
+        return "+" * (signed and found.mean > 0) + plain_number(found.mean)
+
+    def amount(self, found: Interval, signed: bool = False) -> str:
+        return self.after(self.bare(found, signed)) if found.n else "not known"
+
+    def after(self, value: str) -> str:
+        name = _SINGULAR.get(self.name, self.name) if value == "1" else self.name
+        return value + " " * (name not in ("", "%")) + name
+
+    def heading(self, words: str) -> str:
+        return f"{words} ({self.name})" if self.name else words
+
+    def scaled(self, found: Interval) -> Interval:
+        return Interval(self.factor * found.values, found.confidence)
+
+    @property
+    def of_difference(self) -> Unit:
+        return Unit("points", 100) if self == PERCENT else self
+
+
+PERCENT = Unit("%", 100)
+
+
+def unit_of(figure: str, scale: Timescale, shown: Iterable[float] = ()) -> Unit:
+    """That of a built-in figure, to suit the values that are ``shown``. Counts have none."""
+    if figure == "throughput":
+        return Unit(f"per {scale.unit or 'time unit'}")
+    if figure in _TIMES or figure in _HOURS:
+        return time_unit(scale, shown, in_days=figure in _TIMES)
+    return PERCENT if figure in _SHARES else Unit()
+
+
+def time_unit(scale: Timescale, shown: Iterable[float] = (), in_days: bool = True) -> Unit:
+    """The model's own, unless the middle one of these times reads better in another."""
+    usual = median_high([abs(time) for time in shown if abs(time) > 1e-9] or [1])
     try:
         seconds = scale.seconds
     except ModelError:  # It has no name, or one of the user's own.
-        return 1, time_unit(scale)
-    if seconds >= _SECONDS["days"] and longest >= 1:
-        return 1, "days" if seconds == _SECONDS["days"] else "weeks"
-    if 1 <= longest < 180:
-        return 1, time_unit(scale)
-    least = {"days": 3, "h": 2, "min": 1, "s": 0.1, "ms": 0}
-    unit = next(u for u, each in _SECONDS.items() if longest * seconds >= least[u] * each)
-    return seconds / _SECONDS[unit], unit
+        return Unit(scale.unit or "time units")
+    if seconds >= DAY and usual >= 1:
+        return Unit("days" if seconds == DAY else "weeks")
+    if 1 <= usual < 180:
+        return Unit(str(scale.unit))
+    units = list(_UNITS.items())[not in_days :]
+    return next(Unit(u, seconds / s) for u, (s, least) in units if usual * seconds >= least * s)
 
 
 def duration(time: float, scale: Timescale) -> str:
-    factor, unit = fitting_unit([time], scale)
-    return with_unit(plain_number(time * factor), unit)
-
-
-def amount(interval: Interval, unit: str = "", signed: bool = False) -> str:
-    """With its half-width, if there are several runs and they differ. A share's unit is "%"."""
-    if not interval.n:
-        return "-"
-    if unit in ("%", "points"):
-        interval = scaled(interval, 100)
-    if interval.n != 1 and not interval.half_width <= 1e-9 * abs(interval.mean):
-        return with_unit(plus_minus(interval, signed), unit)
-    return with_unit("+" * (signed and interval.mean > 0) + plain_number(interval.mean), unit)
-
-
-def bare(interval: Interval, unit: str, signed: bool = False) -> str:
-    """Without the unit, which is in a heading."""
-    return amount(interval, unit * (unit == "%"), signed).removesuffix("%")
-
-
-def in_unit(name: str, unit: str) -> str:
-    return f"{name} ({unit})" if unit else name
-
-
-def with_unit(value: str, unit: str) -> str:
-    unit = "time unit" if (value, unit) == ("1", "time units") else unit
-    return value + ("" if unit in ("", "%") else " ") + unit
-
-
-def scaled(interval: Interval, factor: float) -> Interval:
-    return Interval(factor * interval.values, interval.confidence)
+    unit = time_unit(scale, [time])
+    return unit.after(plain_number(time * unit.factor))
 
 
 def plain_number(value: float) -> str:
-    value = round(value, 9)
-    return number(int(value) if float(value).is_integer() else float(value))
+    """To about three figures, with no zeros at the end of a fraction."""
+    value = round(float(value), 9)
+    shown = number(int(value) if value.is_integer() else value)
+    return shown.rstrip("0").rstrip(".") if "." in shown and "e" not in shown else shown
 
 
-def time_unit(scale: Timescale) -> str:
-    return scale.unit or "time units"
+def _calendar(scale: Timescale, cycle: float | None) -> int | None:
+    """The seconds in a cycle, if it is a day or a week on a known calendar."""
+    known = (DAY, WEEK) if scale.start and cycle else ()
+    return next((s for s in known if math.isclose((cycle or 0) * scale.seconds, s)), None)
 
 
-def unit_of(figure: str, scale: Timescale) -> str:
-    """That of a built-in figure. Counts and costs have none."""
-    if figure == "throughput":
-        return f"per {scale.unit or 'time unit'}"
-    return "%" if figure in SHARES else time_unit(scale) if figure in _TIMES else ""
+def moments(scale: Timescale, times: Iterable[float], cycle: float | None = None) -> list[str]:
+    """With a day only where it changes: none in a daily cycle, and a weekday in a weekly one."""
+    shown, last_day, calendar = [], "", _calendar(scale, cycle)
+    # What repeats follows the wall clock, whatever a change of the clocks does to one cycle.
+    if calendar and scale.start:
+        scale = Timescale(scale.unit, scale.start.replace(tzinfo=None))
+    for time in times:
+        day, _, clock = scale.text(time).rpartition(" ")
+        named = _WEEKDAYS[date.fromisoformat(day).weekday()] if calendar == WEEK else day
+        shown.append(clock if day == last_day or calendar == DAY else f"{named} {clock}".strip())
+        last_day = day
+    return shown
+
+
+def span(scale: Timescale, start: float, end: float | None, cycle: float | None = None) -> str:
+    """Such as "2026-03-02 06:00 to 07:00", or "60 to 120 min"."""
+    unit = f" {scale.unit}" if scale.unit and not scale.start else ""
+    if end is None:
+        return f"{moments(scale, [start], cycle)[0]}{unit} onwards"
+    return " to ".join(moments(scale, dict.fromkeys([start, end]), cycle)) + unit
+
+
+def repetition(scale: Timescale, cycle: float) -> str:
+    if calendar := _calendar(scale, cycle):
+        return "every day" if calendar == DAY else "every week"
+    return f"every {time_unit(scale).after(f'{cycle:,.10g}')}"
 
 
 def quoted(names: Sequence[str], last: str = "and") -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from flowmodel.analysis.bottleneck import Bottleneck, kit_inputs
-from flowmodel.analysis.loads import CARRYING, FULL_LOADS, SERVING
+from flowmodel.analysis.loads import CARRYING, FULL_LOADS, SERVING, most_in_load
 from flowmodel.analysis.sample import Sample
 from flowmodel.engine.node import kind_name
 from flowmodel.views.reports.amounts import duration, plain_number, quoted
@@ -20,8 +20,8 @@ class Finding(NamedTuple):
     lines: list[str]
 
 
-def find(sample: Sample) -> Finding:
-    found = Bottleneck(sample)
+def find(found: Bottleneck) -> Finding:
+    sample = found.sample
     if ring := list(dict.fromkeys(sample.summaries[0].deadlock)):
         why = "Each is full, and waits for a place in the next. The figures stop there."
         return Finding("alarm", f"Deadlock: nothing can get past {quoted(ring)}", [why])
@@ -67,12 +67,11 @@ def _harm(found: Bottleneck, name: str, least: float = 0) -> Iterator[str]:
     holdups, waiting, lost = found.holdups[name], found.waiting[name], found.lost[name]
     if waiting > least * (whole := sum(found.waiting.values())):
         places = dict.fromkeys(h.place for h in holdups if h.waiting >= 0.1 * holdups[0].waiting)
-        window = found.sample.end.mean - found.sample.longest.start
-        each = duration(waiting * window / found.came, found.sample.timescale)
+        each = duration(found.wait_for(name).mean, found.sample.timescale)
         where = f", in {quoted(list(places))}" * (list(places) != [name])
         yield (
             f"{waiting / whole:.0%} of all waiting is for {_awaited(found, name)}{where}. "
-            f"That is {each} for each one that came."
+            f"That is {each} per arrival."
         )
     if lost > least * found.came:
         places = dict.fromkeys(h.place for h in holdups if h.lost)
@@ -124,3 +123,10 @@ def _unfinished(found: Bottleneck) -> Iterator[str]:
         if system.inside < system.mean_count and not found.behind:
             trend = f" That is down from a peak of {peak}."
         yield f"{inside} of the {came} that came were still there at the end.{trend}"
+
+
+def small_loads(sample: Sample) -> Iterator[str]:
+    """A machine that is always on may still be nearly empty."""
+    for name, node in sample.network.components.items():
+        if (held := sample.means[name].mean_load) < (most := most_in_load(node)):
+            yield f"“{name}” takes loads of up to {most:,}, and its mean load is {plain_number(held)}."

@@ -1,28 +1,37 @@
-"""Puts a report together: the answer first, then the figures, then how they were made."""
+"""Puts a report together: the advice and one picture of it first, and the evidence folded away."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from functools import cached_property, partial
+from itertools import accumulate
 from typing import Any
 
+import numpy as np
+
 from flowmodel.analysis import display
+from flowmodel.analysis.bottleneck import Bottleneck
+from flowmodel.analysis.census import moments
 from flowmodel.analysis.decision import Decision
+from flowmodel.analysis.interval import Interval, percent
 from flowmodel.analysis.results import Results
 from flowmodel.analysis.sample import Sample
-from flowmodel.analysis.scenarios import Scenarios
+from flowmodel.analysis.simulated import SimulatedFlow
 from flowmodel.engine.network import SYSTEM, Network
 from flowmodel.files import FilePath
-from flowmodel.views.reports import about, inputs, markup, page_tables, pictures, time_spent
-from flowmodel.views.reports.advice import advise
-from flowmodel.views.reports.amounts import bare, in_unit, quoted
-from flowmodel.views.reports.findings import Finding, find
+from flowmodel.inputs.roster import Roster
+from flowmodel.views.plots import style
+from flowmodel.views.plots.traffic import plot_traffic
+from flowmodel.views.reports import about, advice, inputs, markup, page_tables, pictures
+from flowmodel.views.reports import notes as own
+from flowmodel.views.reports.amounts import PERCENT, duration, quoted, span
+from flowmodel.views.reports.findings import find, small_loads
 from flowmodel.views.reports.key_figures import key_figures
-from flowmodel.views.reports.markup import Table, element, section, text
+from flowmodel.views.reports.markup import Table, element, folded, section, table, text
 from flowmodel.views.reports.page_tables import MOST_IN_FULL
 
-_MOST_SCHEDULES = 24
-
-_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+_MOST_SCHEDULES, _MOST_PERIODS = 24, 108
+_MOST_ROWS_DRAWN, _MOST_SPANS_DRAWN = 40, 1500
 
 
 def write_report(
@@ -34,51 +43,234 @@ def write_report(
     attributes: Any = None,
     notes: Any = None,
 ) -> None:
-    """Write a run, replications, a comparison or a sweep as one page that needs no other file."""
+    """Write a run, replications or scenarios. ``goal`` may be a search's own ``Decision``."""
     decision = goal if isinstance(goal, Decision) else Decision(subject, goal, within)
-    markup.write_page(path, title, "Simulation report", _sections(decision))
+    page = Page(decision, inputs.shown_attributes(subject, attributes))
+    markup.write_page(path, title, "Simulation report", page.parts(notes))
 
 
-def _sections(decision: Decision) -> Iterator[str]:
-    subject, each = decision.subject, decision.samples
-    if advice := advise(decision):
-        yield _finding(advice)
-    if isinstance(subject, Scenarios):
-        yield from _comparison(decision)
-    else:
-        sample = decision.first
-        cautions = display.cautions(sample) if subject is sample else subject.printout().remarks
-        yield _finding(find(sample))
-        yield section(
-            "Key figures", _tiles(decision), _how_sure(decision), markup.bullets(cautions)
+class Page:
+    def __init__(self, decision: Decision, attributes: frozenset[str]) -> None:
+        self.decision, self.samples, self.attributes = decision, decision.samples, attributes
+        #: The plan that the page is about, where there is room for only one.
+        self.lead = advice.leading(decision)[0]
+        self.is_alone = len(self.samples) == 1
+        #: The plans that are shown in full.
+        self.shown = list(self.samples)
+        if len(self.samples) > MOST_IN_FULL:
+            self.shown = self._best(3 if len(decision.verdicts) == 1 else MOST_IN_FULL)
+
+    def _best(self, most: int) -> list[str]:
+        """Today's plan and the choices, and then the next best."""
+        decision = self.decision
+        today = [decision.baseline] * decision.has_today
+        ranked = decision.verdicts[0].plans if len(decision.verdicts) == 1 else self.samples
+        names = [*today, *advice.leading(decision)]
+        if len(decision.verdicts) == 1 or len(self.samples) <= most:
+            names += ranked
+        chosen = list(dict.fromkeys(names))[:most]
+        return [name for name in dict.fromkeys([*today, *ranked, *chosen]) if name in chosen]
+
+    @cached_property
+    def _bottlenecks(self) -> dict[str, Bottleneck]:
+        return {name: Bottleneck(sample) for name, sample in self.samples.items()}
+
+    def _subject(self, name: str) -> Any:
+        """What draws one plan's plots."""
+        subject = self.decision.subject
+        return subject if isinstance(subject, SimulatedFlow) else self.samples[name]
+
+    def _of(self, title: str, name: str) -> str:
+        return title if self.is_alone else f"{title}: {self.decision.labels[name]}"
+
+    def _about(self, name: str, line: str) -> str:
+        return line if self.is_alone else f"{self.decision.labels[name]}: {line}"
+
+    def parts(self, notes: Any) -> Iterator[str]:
+        added = own.shown(notes)
+        yield from self._first_screen()
+        yield from self._found_shifts()
+        yield added
+        yield section("Key figures", *self._key_figures())
+        yield self._still_waiting()
+        lead = self.samples[self.lead]
+        yield self._gantt(lead)
+        has_downtime = any(each.down > 0 for each in lead.means.values())
+        hours = section if has_downtime else folded
+        yield hours(self._of("Where the hours go", self.lead), *self._hours(self.lead))
+        if not self.is_alone:
+            yield folded("How the plans compare", *self._comparison())
+            yield folded("What the waiting is for", *self._findings())
+        labelled = {self.decision.labels[name]: self.samples[name] for name in self.shown}
+        yield folded("Where the time goes", table(page_tables.where_time_goes(labelled)))
+        yield folded("Plots", *self._plots())
+        if lead.plan.record and lead.means[SYSTEM].mean_count >= 0:
+            periods = page_tables.by_period(self.decision, self.lead)
+            yield folded(self._of("Period by period", self.lead), *map(table, periods))
+        for name in self.shown:
+            tables = [*page_tables.details(self.samples[name])]
+            tables += page_tables.hours(self.samples[name]) if name != self.lead else ()
+            yield folded(self._of("Details", name), *map(table, tables))
+        models = {self.decision.labels[name]: s.network for name, s in self.samples.items()}
+        yield folded("The model", *_diagrams(models))
+        yield folded("Inputs", *_inputs(models, self.attributes))
+        yield about.how_it_was_run(self.decision.subject)
+
+    def _first_screen(self) -> Iterator[str]:
+        decision, boxes = self.decision, advice.advise(self.decision)
+        if len(boxes) > 1:
+            headlines = [f"{box.headline}." for box in boxes]
+            headlines.append(f"The figures are for {advice.period(decision.first)}.")
+            yield markup.box("advice", "The best plan depends on the demand", headlines)
+        elif boxes:
+            yield markup.box(*boxes[0])
+        if not self.is_alone:
+            if not boxes:
+                why = "Each faces a different demand, so none is a better plan than another."
+                yield markup.box("plain", "These scenarios are not a choice", [why])
+            yield pictures.plans(decision, self._best(pictures.MOST_BARS))
+            return
+        found = self._bottlenecks[self.lead]
+        tone, headline, lines = find(found)
+        cost = [f"{advice.cost(decision, self.lead)}."] * (not boxes and found.came > 0)
+        yield markup.box(tone, headline, [*lines, *cost])
+        yield pictures.causes(found) or self._utilization(self.lead)
+
+    def _found_shifts(self) -> Iterator[str]:
+        """Those of the leading plan or, if it has none, of the others."""
+        for name in [self.lead, *self.shown]:
+            network = self.samples[name].network
+            found = [s for s in inputs.schedules(network) if getattr(s.given, "coverage", None)]
+            for each in found:
+                coverage, parts = each.given.coverage, []
+                if isinstance(each.given, Roster):
+                    rows = [[shift, f"{n:,}"] for shift, n in inputs.people(each.given).items()]
+                    parts.append(table(Table(["Shift", "People"], rows)))
+                tables = page_tables.schedule(each, network.timescale, "On duty", len(each.periods))
+                within = duration(coverage.target.within, network.timescale)
+                aim = f"They are for {percent(coverage.wanted)} within {within} in every period."
+                yield section(
+                    self._of(f"The shifts of “{each.owner}”", name),
+                    text("p", " ".join([aim, *coverage.printout().remarks])),
+                    *parts,
+                    pictures.shifts(coverage),
+                    element("div", map(table, tables), "grid schedules"),
+                )
+            if found:
+                return
+
+    def _key_figures(self) -> Iterator[str]:
+        decision, first = self.decision, self.decision.first
+        if self.is_alone:
+            units = ((each, each.unit(decision)) for each in key_figures(decision))
+            tiles = (_tile(u.heading(f.words), u.bare(*f.by_scenario.values())) for f, u in units)
+            yield element("dl", tiles, "tiles")
+        else:
+            yield table(page_tables.side_by_side(decision, self.shown))
+        sure = about.ONE_RUN if first.n == 1 else about.MANY_RUNS.format(n=first.n)
+        yield markup.note(f"{sure} {about.SERVICE_LEVEL * first.plan.record}")
+        cautions = list(display.lengths(list(self.samples.values())))
+        for name in self.shown:
+            lines = [*display.own_cautions(self.samples[name]), *small_loads(self.samples[name])]
+            cautions += [self._about(name, line) for line in lines]
+        behind = [
+            decision.labels[name] for name, found in self._bottlenecks.items() if found.behind
+        ]
+        if behind and not self.is_alone:
+            cautions.append(
+                f"With {quoted(behind)}, work comes faster than it is done. The longer that goes "
+                "on, the worse the figures."
+            )
+        yield markup.bullets(cautions)
+
+    def _still_waiting(self) -> str:
+        """A waiting list is judged by those who are on it."""
+        decision, lead = self.decision, self.samples[self.lead]
+        system = lead.means[SYSTEM]
+        is_list = any(not lead.network[name].shifts for name in lead.network.initial)
+        if not (decision.has_within and system.mean_count > 0 and is_list):
+            return ""
+        aim, within = pictures.target(decision), duration(decision.within, lead.timescale)
+        lines = [self._about(n, _progress(self.samples[n], decision, aim)) for n in self.shown]
+        subject = decision.subject if len(self.samples) <= len(style.COLORS) else lead
+        draw = partial(subject.plot_census, within=decision.within, target=aim)  # type: ignore[attr-defined]
+        caption = (
+            f"Of those still in the system, the share who have been there for at most {within}."
         )
-    shown = each if len(each) <= MOST_IN_FULL else [decision.baseline, *decision.ranked[:2]]
-    yield section(
-        "Where the time goes", markup.table(time_spent.table({n: each[n] for n in shown}))
-    )
-    if any(sample.means[SYSTEM].mean_count >= 0 for sample in each.values()):
-        yield section("Plots", pictures.plots(decision))
-    if len(each) <= MOST_IN_FULL:
-        for name, sample in each.items():
-            yield section(f"Details of “{name}”" if name else "Details", *_details(sample))
-    models = {name: sample.network for name, sample in each.items()}
-    yield section("The model", *_diagrams(models))
-    yield section("Inputs", *_inputs(models))
-    facts = Table((), list(about.facts(subject).items()), numeric=False)
-    yield section("How this was run", markup.table(facts))
+        picture = pictures.plot(draw, caption, wide=True)
+        return section("Those still waiting", markup.bullets(lines), picture)
 
+    def _gantt(self, lead: Sample) -> str:
+        """A shop's is in view, and is of the first of several runs."""
+        run, is_shop = self._subject(self.lead), bool(lead.network.shops)
+        if not lead.plan.record or not (is_shop or isinstance(run, SimulatedFlow)):
+            return ""
+        run = run if isinstance(run, SimulatedFlow) else run.rerun(0, trace=False)
+        sizes = {
+            name: run.network[name].most_servers or _MOST_ROWS_DRAWN + 1 for name in run.staffed
+        }
+        totals = accumulate(size for size in sizes.values() if size <= _MOST_ROWS_DRAWN)
+        names = [name for name in sizes if sizes[name] <= _MOST_ROWS_DRAWN]
+        names = [
+            name for name, total in zip(names, totals, strict=True) if total <= _MOST_ROWS_DRAWN
+        ]
+        starts = np.sort(np.concatenate([[], *(run.spans(name)["start"] for name in names)]))
+        starts = starts[starts > run.start]
+        if not names or run.end <= run.start:
+            return ""
+        end = min([run.end, *starts[_MOST_SPANS_DRAWN:][:1]])
+        caption = f"What each did from {span(run.timescale, run.start, end)}"
+        caption += ", in the first run" * (lead.n > 1) + "."
+        caption += f" {len(sizes) - len(names):,} more are left out." * (len(names) < len(sizes))
+        height = 1.2 + 0.24 * sum(sizes[name] for name in names)
+        picture = pictures.plot(partial(run.plot_gantt, names, end=end), caption, height, True)
+        return (section if is_shop else folded)(
+            self._of("Who did what, and when", self.lead), picture
+        )
 
-def _finding(finding: Finding, scenario: str = "") -> str:
-    label = text("p", scenario, "caption") if scenario else ""
-    headline = text("h3" if scenario else "h2", finding.headline)
-    body = [label, headline, markup.bullets(finding.lines)]
-    return element("section", body, f"box {finding.tone}")
+    def _utilization(self, name: str) -> str:
+        rows = sum(each.utilization >= 0 for each in self.samples[name].means.values())
+        draw, height = self._subject(name).plot_utilization, pictures.tall(min(rows, 40))
+        return pictures.plot(draw, "How time on duty was spent.", height, True) if rows else ""
 
+    def _hours(self, name: str) -> Iterator[str]:
+        yield from map(table, page_tables.hours(self.samples[name]))
+        if not self.is_alone or any(self._bottlenecks[name].waiting.values()):
+            yield self._utilization(name)
 
-def _tiles(decision: Decision) -> str:
-    [figures] = key_figures(decision).values()
-    tiles = (_tile(in_unit(*key), bare(interval, key[1])) for key, interval in figures.items())
-    return element("dl", tiles, "tiles")
+    def _comparison(self) -> Iterator[str]:
+        boxes, reasons = advice.advise(self.decision), advice.others(self.decision)
+        yield from (markup.box(*box) for box in boxes[: markup.MOST_ROWS] if len(boxes) > 1)
+        more = f"And {len(reasons) - 20:,} more like these."
+        yield markup.bullets(reasons[:20] + [more] * (len(reasons) > 20))
+        if len(self.samples) <= MOST_IN_FULL:
+            yield table(page_tables.differences(self.decision))
+        else:
+            yield from map(table, page_tables.every_scenario(self.decision))
+
+    def _findings(self) -> Iterator[str]:
+        labels = self.decision.labels
+        for name in self.shown:
+            yield markup.box(*find(self._bottlenecks[name]), labels[name])
+        rest = [name for name in self.samples if name not in self.shown]
+        rows = [[labels[name], find(self._bottlenecks[name]).headline] for name in rest]
+        note = "For one plan in full, use comparison[name].report(path)."
+        yield table(Table(["Other plans", "Finding"], rows, note=note, numeric=False))
+
+    def _plots(self) -> Iterator[str]:
+        decision, lead = self.decision, self.samples[self.lead]
+        if not any(sample.means[SYSTEM].mean_count >= 0 for sample in self.samples.values()):
+            return
+        if not lead.plan.record:
+            yield markup.note("The service level and plots over time need record=True.")
+        elif len(self.samples) <= len(style.COLORS):
+            yield pictures.over_time(decision, decision.subject)
+        else:
+            yield text("p", self._of("Over time", self.lead), "caption")
+            yield pictures.over_time(decision, lead)
+        if lead.network.floor:
+            caption = self._of("How many trips went along each way", self.lead) + "."
+            yield pictures.plot(partial(plot_traffic, lead), caption, 4.5, wide=True)
 
 
 def _tile(name: str, value: str) -> str:
@@ -87,47 +279,25 @@ def _tile(name: str, value: str) -> str:
     return element("div", [text("dt", name), shown])
 
 
-def _how_sure(decision: Decision) -> str:
-    first = decision.first
-    sure = about.ONE_RUN if first.n == 1 else about.MANY_RUNS
-    service = about.SERVICE_LEVEL * first.plan.record
-    return markup.note(f"{decision.subject.printout().title}. {sure}") + markup.note(service)
-
-
-def _comparison(decision: Decision) -> Iterator[str]:
-    each = decision.samples
-    findings = {name: find(sample) for name, sample in each.items()}
-    in_full = len(each) <= MOST_IN_FULL
-    cautions = list(display.lengths(list(each.values())))
-    if in_full:
-        cautions += [f"{n}: {line}" for n in each for line in display.own_cautions(each[n])]
-    if behind := [name for name in each if findings[name].tone == "alarm"]:
-        cautions.append(
-            f"Falling behind: {quoted(behind)}. The times shown miss the full wait of those that "
-            "were lost, gave up or did not finish, so they are too short."
-        )
-    yield section(
-        "How the scenarios compare",
-        *map(markup.table, page_tables.side_by_side(decision, behind)),
-        _how_sure(decision),
-        markup.bullets(cautions),
+def _progress(sample: Sample, decision: Decision, aim: float | None) -> str:
+    """Where the share of a list that is within the time starts and ends, and meets its aim."""
+    every, run, scale = sample.longest.period, sample.longest, sample.timescale
+    times = moments(every, run.start, run.end)
+    runs = sample.censuses(SYSTEM, None, every, len(times), decision.within)[None]["share_within"]
+    # With nobody left, nobody has waited too long.
+    shares = [Interval(each, sample.confidence) for each in np.nan_to_num(runs, nan=1).T]
+    words = (
+        f"{PERCENT.amount(shares[0])} have waited at most {duration(decision.within, scale)} at "
+        f"the start, and {PERCENT.amount(shares[-1])} at the end."
     )
-    if in_full:
-        yield section("Bottlenecks", *(_finding(found, name) for name, found in findings.items()))
-    else:
-        rows = [
-            [name, found.headline, "\n".join(found.lines[:2])] for name, found in findings.items()
-        ]
-        note = (
-            "For all the evidence and figures of one scenario, use comparison[name].report(path)."
-        )
-        table = Table(["Scenario", "Finding", "Evidence"], rows, note=note, numeric=False)
-        yield section("Bottlenecks", markup.table(table))
-
-
-def _details(sample: Sample) -> Iterator[str]:
-    tables = page_tables.details(sample)
-    return map(markup.table, [*tables, *page_tables.splits(sample)])
+    if aim is None:
+        return words
+    met = max((n + 1 for n, each in enumerate(shares) if each.mean < aim), default=0)
+    if met == len(shares):
+        return f"{words} That is short of {percent(aim)}."
+    after = duration(times[met] - run.start, scale)
+    when = f"{scale.text(times[met])}, after {after}" if scale.start else f"{after} on"
+    return f"{words} It is at least {percent(aim)} {f'from {when}' if met else 'throughout'}."
 
 
 def _diagrams(models: Mapping[str, Network]) -> Iterator[str]:
@@ -136,30 +306,27 @@ def _diagrams(models: Mapping[str, Network]) -> Iterator[str]:
     for name, model in models.items():
         shapes.setdefault(frozenset(model.links), name)
     for name in list(shapes.values())[:MOST_IN_FULL]:
-        label = text("p", f"In “{name}”", "caption") if name else ""
+        label = text("p", f"In “{name}”", "caption") * (len(shapes) > 1)
         yield element("div", [label, pictures.diagram(models[name])], "table")
     if left_out := len(list(shapes)[MOST_IN_FULL:]):
         yield markup.note(f"Diagrams left out here: {left_out:,}. model.plot() draws any of them.")
 
 
-def _inputs(models: Mapping[str, Network]) -> Iterator[str]:
-    first, baseline = next(iter(models.items()))
-    if len(models) > 1:
-        yield markup.table(page_tables.changes(models)) or markup.note("The inputs do not differ.")
-    yield markup.table(page_tables.settings(baseline, first))
-    yield from _schedules(models)
-
-
-def _schedules(models: Mapping[str, Network]) -> Iterator[str]:
-    """Each different one, under the first scenario that has it."""
-    scenarios: dict[inputs.Schedule, str] = {}
+def _inputs(models: Mapping[str, Network], attributes: frozenset[str]) -> Iterator[str]:
+    (first, baseline), several = next(iter(models.items())), len(models) > 1
+    if several:
+        yield table(page_tables.changes(models, attributes)) or markup.note("No input differs.")
+    yield table(page_tables.settings(baseline, f"In “{first}”" * several, attributes))
+    # Each different schedule, under the first scenario that has it.
+    captions: dict[inputs.Schedule, str] = {}
     for name, model in models.items():
-        for schedule in inputs.schedules(model):
-            scenarios.setdefault(schedule, name)
+        for each in inputs.schedules(model):
+            captions.setdefault(each, each.owner + f", in “{name}”" * several)
     tables = [
-        page_tables.schedule(schedule, models[name].timescale, name)
-        for schedule, name in list(scenarios.items())[:_MOST_SCHEDULES]
+        part
+        for each, caption in list(captions.items())[:_MOST_SCHEDULES]
+        for part in page_tables.schedule(each, baseline.timescale, caption, _MOST_PERIODS)
     ]
-    yield element("div", map(markup.table, tables), "grid schedules")
-    if left_out := len(scenarios) - len(tables):
+    yield element("div", map(table, tables), "grid schedules")
+    if (left_out := len(captions) - _MOST_SCHEDULES) > 0:
         yield markup.note(f"Schedules left out here: {left_out:,}. to_excel() has them all.")

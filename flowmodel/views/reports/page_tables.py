@@ -2,177 +2,297 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
 
 from flowmodel.analysis.decision import Decision, is_clear
+from flowmodel.analysis.duty import downtimes
+from flowmodel.analysis.figures import ratio
 from flowmodel.analysis.interval import Interval
 from flowmodel.analysis.kinds import attribute_names
-from flowmodel.analysis.sample import Sample
+from flowmodel.analysis.sample import Sample, pooled_levels
+from flowmodel.analysis.stays import Floats
 from flowmodel.engine.network import SYSTEM, Network
 from flowmodel.timescale import Timescale
-from flowmodel.views.reports import inputs, periods
-from flowmodel.views.reports.amounts import amount, bare, in_unit, time_unit, unit_of
-from flowmodel.views.reports.key_figures import key_figures
+from flowmodel.views.reports import inputs
+from flowmodel.views.reports.advice import served
+from flowmodel.views.reports.amounts import (
+    Unit,
+    capital,
+    plain_number,
+    repetition,
+    span,
+    time_unit,
+    unit_of,
+)
+from flowmodel.views.reports.key_figures import Use, key_figures, size_of, time_full, time_spent
 from flowmodel.views.reports.markup import MOST_ROWS, Table
 
+#: A heading, the built-in figure whose unit it has, and a value for each row.
+Column = tuple[str, str, Sequence[Interval]]
+
 _FLOW = {
+    "inside_at_start": "At the start",
     "entered": "Entered",
     "left": "Left",
     "lost": "Lost",
-    "reneged": "Of these, gave up",
-    "balked": "Of these, balked",
+    "reneged": "Gave up",
+    "balked": "Balked",
     "consumed": "Consumed",
-    "inside": "Inside at the end",
+    "inside": "At the end",
+}
+_TIMES = {
     "mean_residence": "Mean time there",
     "mean_wait": "Mean wait",
     "mean_count": "Mean number",
     "max_count": "Most at once",
+    "distance": "Distance",
 }
-_STATES = {
-    "utilization": "Serving",
-    "setup": "Changing over",
-    "down": "Broken down",
-    "reserved": "Reserved",
-    "blocked": "Blocked",
+_HOURS = {
+    "on_duty": "On duty",
     "idle": "Idle",
+    "blocked": "Blocked",
+    "reserved": "Reserved",
+    "setup": "Changing over",
+    "down": "Down",
+    "utilization": "Serving",
+    "oee": "OEE",
 }
-_DUTY = {"on_duty": "On duty", "overtime": "Overtime", "failures": "Breakdowns", "cost": "Cost"}
+_PAY = {"on_duty": "On duty", "overtime": "Overtime", "breaks": "Breaks", "cost": "Cost"}
 _STOCK = {
     "mean_level": "Mean level",
     "mean_backlog": "Mean backlog",
     "fill_rate": "On hand when asked for",
     "orders": "Orders",
 }
-_BY_KIND = ("left", "lost", "reneged", "balked", "inside", "mean_residence", "mean_wait")
+_BY_KIND = {f: (_FLOW | _TIMES)[f] for f in ("left", "lost", "inside", *list(_TIMES)[:2])}
 #: Other columns are shown only if some row has more than 0.
-_ALWAYS = (
-    "entered",
-    "left",
-    "inside",
-    "mean_residence",
-    "mean_wait",
-    "utilization",
-    "idle",
-    *_STOCK,
-)
+_ALWAYS = ("entered", "left", "inside", "mean_residence", "mean_wait", "utilization", *_STOCK)
 _NOTES = {
+    "reneged": "Those who gave up or balked are among those that left or were lost.",
     "consumed": "Consumed: split into pieces, joined again, or built into something else.",
-    "mean_wait": "Times are of those that left. A wait is time neither worked on nor travelling.",
-    "reserved": "Reserved: on the way to a job, or kept for one that is not yet able to start.",
+    "mean_wait": "A wait is time neither worked on nor travelling.",
+    "on_duty": "Times are of all servers or members together.",
+    "overtime": "Overtime is part of time on duty.",
+    "breaks": "Breaks are paid, and are no part of it.",
     "blocked": "Blocked: with nowhere to pass the work on to, or held up at a full way.",
-    "distance": "In the floor's unit of length: by all of a pool together, or with a Move's loads.",
-    "on_duty": "Times are of all servers or members together. Overtime is part of time on duty.",
+    "reserved": "Reserved: on the way to a job, or waiting for it or for staff.",
+    "down": "Down: broken, or in maintenance.",
+    "oee": "OEE: what is left of serving without loading, unloading and work that was scrapped.",
+    "distance": "Distance is that of all of a pool together, or of a Move with its loads.",
 }
-_MOST_PERIODS = 48
+_MOST_USES = 12
 #: With more scenarios, each has a row in the tables but no column or section of its own.
 MOST_IN_FULL = 6
 
 
-def details(sample: Sample) -> Iterator[Table]:
-    yield _figures(sample, "Flow", _FLOW, sample.longest.places_to_stay)
-    yield _figures(sample, "Use of time on duty", _STATES, _having(sample, "utilization"))
-    if paid := _having(sample, "cost") or _columns(sample, ["overtime", "failures"]):
-        names = [name for name in sample.names if name in paid or sample.means[name].on_duty >= 0]
-        yield _figures(sample, "Hours and costs", _DUTY, names)
-    yield _figures(sample, "Stocks", _STOCK, list(sample.network.stocks))
-    yield _figures(sample, "Travel", {"distance": "Distance"}, _having(sample, "distance"))
+def _table(
+    corner: str, names: Sequence[str], columns: Sequence[Column], scale: Timescale, caption: str
+) -> Table:
+    """Each column is in a unit that suits it. One of zeros is left out, unless that is news."""
+    kept = [c for c in columns if c[1] in _ALWAYS or any(abs(each.mean) > 1e-9 for each in c[2])]
+    units = [unit_of(figure, scale, (each.mean for each in found)) for _, figure, found in kept]
+    cells = [list(map(unit.bare, found)) for unit, (*_, found) in zip(units, kept, strict=True)]
+    heading = [unit.heading(words) for unit, (words, *_) in zip(units, kept, strict=True)]
+    note = " ".join(dict.fromkeys(_NOTES[figure] for _, figure, _ in kept if figure in _NOTES))
+    rows = list(zip(names, *cells, strict=False)) if kept else []
+    return Table([corner, *heading], rows, caption, note, left_out=len(names[MOST_ROWS:]))
 
 
 def _figures(sample: Sample, caption: str, words: Mapping[str, str], names: Sequence[str]) -> Table:
-    columns = _columns(sample, words)
-    rows = [
-        [name, *(_cell(sample, name, figure) for figure in columns)] for name in names[:MOST_ROWS]
+    runs = [[run.figures(name) for run in sample.summaries] for name in names[:MOST_ROWS]]
+    columns = [
+        (heading, f, [Interval([getattr(x, f) for x in each], sample.confidence) for each in runs])
+        for f, heading in words.items()
     ]
-    note = " ".join(note for figure, note in _NOTES.items() if figure in columns)
-    heading = ["", *(_heading(sample, words, figure) for figure in columns)]
-    return Table(heading, rows, caption, note, left_out=len(names) - len(rows))
-
-
-def _cell(sample: Sample, name: str, figure: str) -> str:
-    found = [getattr(run.figures(name), figure) for run in sample.summaries]
-    return bare(Interval(found, sample.confidence), unit_of(figure, sample.timescale))
-
-
-def _heading(sample: Sample, words: Mapping[str, str], figure: str) -> str:
-    return in_unit(words[figure], unit_of(figure, sample.timescale))
-
-
-def _columns(sample: Sample, figures: Iterable[str]) -> list[str]:
-    places = sample.means.values()
-    return [f for f in figures if f in _ALWAYS or any(getattr(p, f) > 1e-9 for p in places)]
+    return _table("", names, columns, sample.timescale, caption)
 
 
 def _having(sample: Sample, figure: str) -> list[str]:
     return [name for name, place in sample.means.items() if getattr(place, figure) >= 0]
 
 
-def splits(sample: Sample) -> Iterator[Table]:
-    """The system's figures for each value of the attributes that replications were split by."""
-    columns = _columns(sample, _BY_KIND)
-    for by in sample.plan.by:
-        found = [sample.interval(SYSTEM, figure, by=by) for figure in columns]
-        rows = [
-            [inputs.kind_in_words(kind, by), *(amount(each[kind]) for each in found)]
-            for kind in found[0]
-        ]
+def details(sample: Sample) -> Iterator[Table]:
+    places = sample.longest.places_to_stay
+    yield _figures(sample, "Flow", _FLOW, places)
+    yield _figures(sample, "Times and numbers", _TIMES, places)
+    yield _fullness(sample)
+    yield _figures(sample, "Stocks", _STOCK, list(sample.network.stocks))
+    for by in (by for by in sample.plan.by if SYSTEM in sample.longest.kinds[by]):
+        found = {figure: sample.interval(SYSTEM, figure, by=by) for figure in _BY_KIND}
+        kinds = [inputs.kind_in_words(kind, by) for kind in found["left"]]
+        columns = [(_BY_KIND[f], f, list(each.values())) for f, each in found.items()]
         name = ", ".join(attribute_names(by))
-        heading = [name, *(_heading(sample, _FLOW, figure) for figure in columns)]
-        yield Table(heading, rows, f"The whole system, by {name}")
+        yield _table(name, kinds, columns, sample.timescale, f"The whole system, by {name}")
 
 
-def side_by_side(decision: Decision, behind: Sequence[str]) -> Iterator[Table]:
-    """The scenarios' key figures, and their paired differences from the first."""
+def _fullness(sample: Sample) -> Table:
+    places = sample.longest.places_to_stay if sample.plan.record else ()
+    sizes = {name: size for name in places if (size := size_of(sample, name) or 0) > 1}
+    full = [time_full(sample, name) for name in list(sizes)[:MOST_ROWS]]
+    names = [f"{name} (holds {size:,})" for name, size in sizes.items()]
+    column = "Share of the time", "utilization", full
+    return _table("", names, [column], sample.timescale, "How often each is full")
 
-    def table(heading: list[str], rows: list[list[str]], caption: str, note: str = "") -> Table:
-        if len(decision.samples) <= MOST_IN_FULL:
-            heading, *rows = map(list, zip(heading, *rows, strict=True))
-        return Table(heading, rows, caption, note)
 
-    found = key_figures(decision)
-    baseline = found[decision.baseline]
-    labels = {name: name + " (falls behind)" * (name in behind) for name in found}
-    rows = [
-        [labels[name], *(bare(each, unit) for (_, unit), each in figures.items())]
-        for name, figures in found.items()
+def hours(sample: Sample) -> Iterator[Table]:
+    """From time on duty down to useful work, then downtime by mode, and what is paid."""
+    means, words = sample.means, dict(_HOURS)
+    runs = [downtimes(run.servers) for run in sample.summaries]
+    modes = list(dict.fromkeys(key for run in runs for key in run))
+    if not modes and not any(f.utilization - f.oee > 1e-9 for f in means.values()):
+        del words["oee"]
+    caption = "Time on duty, and the shares of it"
+    yield _figures(sample, caption, words, _having(sample, "utilization"))
+    count, time = (
+        [Interval([run.get(key, (0, 0))[i] for run in runs], sample.confidence) for key in modes]
+        for i in (0, 1)
+    )
+    columns = [("Stops", "left", count), ("Time lost", "on_duty", time)]
+    names = [f"{name}: {mode}" for name, mode in modes]
+    yield _table("", names, columns, sample.timescale, "Downtime by cause")
+    if any(getattr(f, figure) > 0 for f in means.values() for figure in list(_PAY)[1:]):
+        names = [name for name, f in means.items() if f.on_duty >= 0 or f.cost >= 0]
+        yield _figures(sample, "Hours and costs", _PAY, names)
+
+
+def by_period(decision: Decision, name: str) -> Iterator[Table]:
+    """The system, and then those whose number on duty changes."""
+    sample = decision.samples[name]
+    edges, scale = sample.edges(sample.period(None)), sample.timescale
+    names = [span(scale, start, end) for start, end in pairwise(edges)]
+
+    def column(words: str, figure: str, runs: Floats) -> Column:
+        return words, figure, [Interval(each, sample.confidence) for each in runs.T[:MOST_ROWS]]
+
+    flow = sample.over_time(SYSTEM, None, edges)[None]
+    levels = pooled_levels(sample.tallies(decision.within, SYSTEM, "wait", None, edges)[None])
+    columns = [
+        column("Came", "entered", flow["entered"]),
+        column(capital(served(decision)), "service_level", levels),
+        column("Lost or gave up", "lost", flow["lost"]),
+        column("Mean wait", "mean_wait", flow["mean_wait"]),
+        column("Mean number", "mean_count", flow["mean_count"]),
     ]
-    yield table(["", *(in_unit(*key) for key in baseline)], rows, "Each scenario")
-    rows = [
-        [labels[name], *(_difference(figures[key] - baseline[key], key[1]) for key in baseline)]
-        for name, figures in list(found.items())[1:]
-    ]
-    heading = ["", *(in_unit(name, "points" if unit == "%" else unit) for name, unit in baseline)]
+    yield _table("Period", names, columns, scale, "The whole system")
+    columns = []
+    for staff in in_shifts(sample.network)[:3]:
+        own = sample.over_time(staff, None, edges)[None]
+        columns.append(column(f"{staff}: on duty", "", own["on_duty"] / np.diff(edges)))
+        columns.append(column(f"{staff}: busy", "utilization", own["utilization"]))
+    yield _table("Period", names, columns, scale, "Those who work in shifts")
+
+
+def in_shifts(model: Network) -> list[str]:
+    return [each.owner for each in inputs.schedules(model) if each.holds == "on duty"]
+
+
+def where_time_goes(samples: Mapping[str, Sample]) -> Table:
+    """With a column of bars for each scenario, all to one scale."""
+    spent = [time_spent(sample) for sample in samples.values()]
+    longest = sorted((-t.mean, use) for each in spent for use, t in each.items())
+    uses = list(dict.fromkeys(use for _, use in longest))
+    parts = {_use_in_words(use): [use] for use in uses[:_MOST_USES]}
+    parts["Everything else"] = uses[_MOST_USES:]
+    parts["All waiting"] = [use for use in uses if use[2]]
+    note = "The mean for each one that came, the lost and the unfinished included."
+    if any(s.network.has_pieces or s.means[SYSTEM].consumed for s in samples.values()):
+        note += " The times of its pieces or parts count too. They overlap, so there is no total."
+    else:
+        parts["In all"] = uses
+    sums = {
+        words: [_sum(each, chosen, s) for each, s in zip(spent, samples.values(), strict=True)]
+        for words, chosen in parts.items()
+        if len(chosen) > (words == "All waiting")
+    }
+    means = [[each.mean for each in row] for row in sums.values()]
+    most = max(map(max, means), default=0)
+    unit = time_unit(next(iter(samples.values())).timescale, map(max, means))
+    return Table(
+        ["", *(unit.heading(name or "Time") for name in samples)],
+        [[words, *map(unit.bare, row)] for words, row in sums.items()],
+        note=note,
+        bars=[[ratio(time, most) for time in row] for row in means],
+    )
+
+
+def _sum(spent: Mapping[Use, Interval], uses: list[Use], sample: Sample) -> Interval:
+    times = [spent[use].values for use in uses if use in spent]
+    return Interval(np.sum([np.zeros(sample.n), *times], axis=0), sample.confidence)
+
+
+def _use_in_words(use: Use) -> str:
+    activity, place, cause = use
+    if not cause:
+        return f"{activity.capitalize()} in “{place}”"
+    return f"Waiting in “{place}”" + f" for “{cause}”" * (cause != place)
+
+
+def side_by_side(decision: Decision, names: Sequence[str]) -> Table:
+    """The key figures of a few scenarios."""
+    rows = []
+    for each in key_figures(decision):
+        unit = each.unit(decision)
+        rows.append([unit.heading(each.words), *(unit.bare(each.by_scenario[n]) for n in names)])
+    return Table(["", *map(decision.labels.__getitem__, names)], rows)
+
+
+def differences(decision: Decision) -> Table:
+    """Of a few scenarios from the first."""
+    (first, *names), rows = decision.samples, []
+    for each in key_figures(decision):
+        unit, found = each.unit(decision).of_difference, each.by_scenario
+        gaps = [found[name] - found[first] for name in names]
+        cells = [unit.bare(gap, signed=True) + " *" * is_clear(gap) for gap in gaps]
+        rows.append([unit.heading(each.words), *cells])
     note = "A * marks an interval that excludes 0. Any other difference may be chance."
-    caption = f"Difference from “{decision.baseline}”, paired run by run"
-    yield table(heading, rows, caption, note * (decision.first.n > 1))
+    caption = f"Difference from “{decision.labels[first]}”, paired run by run"
+    heading = ["", *map(decision.labels.__getitem__, names)]
+    return Table(heading, rows, caption, note * (decision.first.n > 1))
 
 
-def _difference(difference: Interval, unit: str) -> str:
-    return bare(difference, unit, signed=True) + " *" * is_clear(difference)
+def every_scenario(decision: Decision) -> Iterator[Table]:
+    """A row for each of many, with no more key figures across than fit on paper."""
+    labels = [decision.labels[name] for name in decision.samples]
+    columns = [(f.words, f.figure, [*f.by_scenario.values()]) for f in key_figures(decision)]
+    for first in range(0, len(columns), 5):
+        yield _table("", labels, columns[first : first + 5], decision.first.timescale, "")
 
 
-def changes(models: Mapping[str, Network]) -> Table:
+def changes(models: Mapping[str, Network], attributes: frozenset[str]) -> Table:
     (first, baseline), *others = models.items()
-    rows = [[name, *change] for name, model in others for change in inputs.changes(baseline, model)]
+    rows = [
+        [name, *change]
+        for name, model in others
+        for change in inputs.changes(baseline, model, attributes)
+    ]
     heading = ["Scenario", "Component", "Input", f"In “{first}”", "In the scenario"]
     return Table(heading, rows, "What differs", numeric=False)
 
 
-def settings(model: Network, scenario: str) -> Table:
-    rows = []
+def settings(model: Network, caption: str, attributes: frozenset[str]) -> Table:
+    rows, scale = [], model.timescale
     for name, given in inputs.settings(model).items():
-        lines = [f"{key}: {inputs.describe(v, model.timescale)}" for key, v in given.items()]
+        lines = [f"{key}: {inputs.describe(key, v, scale, attributes)}" for key, v in given.items()]
         rows.append([f"{name} ({inputs.kind(model, name)})", "\n".join(lines)])
-    note = f"Times are in {time_unit(model.timescale)}."
-    caption = f"In “{scenario}”" if scenario else ""
+    note = f"Times are in {time_unit(scale).name}."
     return Table(["Component", "Inputs"], rows, caption, note, numeric=False)
 
 
-def schedule(of: inputs.Schedule, scale: Timescale, scenario: str) -> Table:
+def schedule(of: inputs.Schedule, scale: Timescale, caption: str, most: int) -> list[Table]:
+    """A long one is in parts, which stand side by side."""
     rows = [
-        [periods.span(scale, start, end, of.cycle), inputs.describe(level, scale)]
-        for start, end, level in of.periods[:_MOST_PERIODS]
+        [span(scale, start, end, of.cycle), "unlimited" if n == np.inf else plain_number(n)]
+        for start, end, n in of.periods[:most]
     ]
-    note = f"Repeats {periods.repetition(scale, of.cycle)}." if of.cycle else ""
-    caption = f"{of.owner}, in “{scenario}”" if scenario else of.owner
-    heading = ["Period", of.holds[0].upper() + of.holds[1:]]
-    return Table(heading, rows, caption, note, left_out=len(of.periods) - len(rows))
+    size = min(max(-(-len(rows) // 3), 12), 36)
+    parts = [rows[first : first + size] for first in range(0, len(rows), size)]
+    note = f"Repeats {repetition(scale, of.cycle)}." if of.cycle else ""
+    heading, left_out = ["When", capital(of.holds)], len(of.periods) - len(rows)
+    tables = [
+        Table(heading, part, caption + ", continued" * (part is not parts[0])) for part in parts
+    ]
+    return [*tables[:-1], replace(tables[-1], note=note, left_out=left_out)]

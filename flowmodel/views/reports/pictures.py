@@ -6,128 +6,214 @@ import base64
 import io
 import textwrap
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
 import matplotlib.style
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import StrMethodFormatter
 
-from flowmodel.analysis.decision import SERVICE_LEVEL, Decision
+from flowmodel.analysis.bottleneck import Bottleneck
+from flowmodel.analysis.decision import SERVICE_LEVEL, WAITING, Decision
 from flowmodel.analysis.interval import Interval
 from flowmodel.analysis.questions import Question
-from flowmodel.analysis.sample import Sample
-from flowmodel.analysis.scenarios import Scenarios
 from flowmodel.engine.network import SYSTEM, Network
 from flowmodel.errors import ModelError
 from flowmodel.views.animation.diagram import plot_model
 from flowmodel.views.plots import style
-from flowmodel.views.plots.traffic import plot_traffic
+from flowmodel.views.plots.shifts import plot_shifts
 from flowmodel.views.reports import markup
-from flowmodel.views.reports.advice import named, served
-from flowmodel.views.reports.amounts import capital, in_unit, scaled
+from flowmodel.views.reports.advice import leading, named, served, unit_for
+from flowmodel.views.reports.amounts import Unit, capital, plain_number, time_unit
 
 #: In inches. Two fit side by side on a laptop, and one can still be read on a phone.
 _WIDTH, _HEIGHT = 5.0, 3.1
-_LEGEND_ROW, _LEGEND_LETTERS = 0.2, 64
-_MOST_BARS, _MOST_LINES = 40, len(style.COLORS)
+_WIDE = 9.0
+_LEGEND_ROW, _LETTERS_PER_INCH = 0.2, 12
 _PIXELS_PER_INCH = 96
 # A diagram scrolls sideways instead of shrinking below this, where its names could not be read.
 _SMALLEST_SCALE = 0.7
+MOST_BARS = 8
 
 Draw = Callable[..., Axes]
 
 
-def plots(decision: Decision) -> str:
-    """Those of the subject's own plots that the records allow."""
-    subject: Any = decision.subject
-    first, count = decision.first, len(decision.samples)
-    shown: list[str] = []
-    if isinstance(subject, Scenarios):
-        shown += _scenario_plots(decision) if count <= _MOST_BARS else ()
-    why = "" if first.plan.record else "The service level and plots over time need record=True."
-    if first.plan.record and count > _MOST_LINES:
-        why = f"Plots over time are left out for more than {_MOST_LINES} scenarios."
-    if not why:
-        shown += _plots_over_time(decision)
-    bars = min(sum(each.utilization >= 0 for each in first.means.values()), _MOST_BARS)
-    if bars and not isinstance(subject, Scenarios):
-        shown.append(plot(subject.plot_utilization, "How time on duty was spent.", _tall(bars)))
-    wide = ""
-    if first.network.floor and not isinstance(subject, Scenarios):
-        caption = "How many trips went along each way."
-        wide = plot(partial(plot_traffic, first), caption, 1.5 * _HEIGHT, wide=True)
-    return markup.element("div", shown, "grid") + wide + markup.note(why)
+def plans(decision: Decision, names: Sequence[str]) -> str:
+    """The goal of each plan, beside what it must be weighed against."""
+    goal, chosen = decision.goal, leading(decision)
+    price = Question(SYSTEM, "cost", "cost" in decision.first.plan.measures)
+    priced = [price] * any(decision.costs[name].n for name in names)
+    against = priced + [Question(SYSTEM, WAITING)] * (goal.question == price)
+    questions = list(dict.fromkeys([*goal.questions, *against]))[:2]
+    picked = [each.choice for each in decision.verdicts if each.reason != "tie"]
+    marked = [name in chosen and name in picked for name in names]
+
+    def draw(ax: Axes) -> Axes:
+        for each, question in zip(_panels(ax, 1, len(questions)), questions, strict=True):
+            found = [decision.interval(name, question) for name in names]
+            unit = unit_for(decision, question, *(value.mean for value in found))
+            _bars(each, found, unit, capital(named(decision, question)[0]), marked)
+            for limit in (x for x in goal.limits if x.question == question):
+                label = "limit" if not limit.at_least else "least allowed"
+                each.axvline(limit.bound * unit.factor, c=style.VERMILION, ls="--", label=label)
+                style.legend(each)
+        return _name_rows(ax, [decision.labels[name] for name in names])
+
+    words = " and the ".join(named(decision, question)[0] for question in questions)
+    some = len(names) < len(decision.samples) or decision.tried
+    caption = f"The {words} of {'the leading plans' if some else 'each plan'}."
+    return plot(draw, caption + " The choice is in blue." * any(marked), tall(len(names)), True)
 
 
-def _tall(rows: int) -> float:
-    return max(1.2 + 0.3 * rows, 2)
+def causes(found: Bottleneck) -> str:
+    """What the waiting is for."""
+    sample = found.sample
+    names = sorted(filter(found.waiting.get, found.waiting), key=lambda n: -found.waiting[n])
+    times = [found.wait_for(name) for name in names[:MOST_BARS]]
+    if not times:
+        return ""
+
+    def draw(ax: Axes) -> Axes:
+        unit = time_unit(sample.timescale, [times[0].mean])
+        _bars(ax, times, unit, "Waiting per arrival", [name == found.name for name in names])
+        return _name_rows(ax, names[:MOST_BARS])
+
+    return plot(draw, "What the waiting is for.", tall(len(times)), wide=True)
 
 
-def _scenario_plots(decision: Decision) -> Iterator[str]:
-    comparison: Any = decision.subject
-    names = {id(runs): name for name, runs in decision.samples.items()}
-    usual = [Question(SYSTEM, "mean_wait"), Question(SYSTEM, "mean_residence")]
-    for question in list(dict.fromkeys([*decision.goal.questions, *usual]))[:2]:
-        words, unit = named(decision, question)
-
-        def draw(
-            ax: Axes, question: Question = question, words: str = words, unit: str = unit
-        ) -> Axes:
-            def value(runs: Sample) -> Interval:
-                found = decision.interval(names[id(runs)], question)
-                return scaled(found, 100 if unit == "%" else 1)
-
-            comparison.plot(value, ax=ax)
-            label = textwrap.fill(style.plain(in_unit(capital(words), unit), 90), 36)
-            (ax.set_xlabel if ax.get_xlabel() == "Value" else ax.set_ylabel)(label)
-            return ax
-
-        height = _HEIGHT if comparison.grid else _tall(len(comparison))
-        yield plot(draw, f"The {words} in each scenario.", height)
+def _bars(ax: Axes, found: Sequence[Interval], unit: Unit, words: str, marked: list[bool]) -> None:
+    shown = list(map(unit.scaled, found))
+    means, halves = np.nan_to_num([[each.mean, each.half_width] for each in shown]).T
+    colors = [style.BLUE if is_marked else "#B8C0C8" for is_marked in marked]
+    ax.barh(range(len(shown)), means, 0.62, color=colors)
+    whiskers = np.where(halves > 0, halves, np.nan)
+    ax.errorbar(means, range(len(shown)), xerr=whiskers, fmt="none", ecolor=style.BLACK, lw=1)
+    behind = {"facecolor": "white", "linewidth": 0, "pad": 1}
+    for row, each in enumerate(shown):
+        at = max(means[row] + halves[row], 0), row
+        words_at = {"xytext": (5, 0), "textcoords": "offset points", "va": "center"}
+        ax.annotate(plain_number(each.mean), at, bbox=behind, **words_at)  # type: ignore[arg-type]
+    ax.margins(x=0.18)
+    ax.set_xlim(left=None if min(means) < 0 else 0)
+    ax.locator_params("x", nbins=5)
+    ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,.10g}"))
+    ax.set_xlabel(style.plain(unit.heading(words), 90))
 
 
-def _plots_over_time(decision: Decision) -> Iterator[str]:
-    subject: Any = decision.subject
+def _name_rows(ax: Axes, names: Sequence[str]) -> Axes:
+    ax.set_yticks(range(len(names)), [style.plain(name, 90) for name in names])
+    ax.set_ylim(len(names) - 0.45, -0.55)
+    return ax
+
+
+def _panels(ax: Axes, rows: int, columns: int) -> list[Axes]:
+    """These axes, and more below or beside them that share one axis."""
+    figure, found = ax.figure.figure, [ax]
+    grid = figure.add_gridspec(rows, columns)
+    ax.set_subplotspec(grid[0])
+    for place in range(1, rows * columns):
+        shared: dict[str, Any] = {"sharex" if rows > 1 else "sharey": ax}
+        found.append(figure.add_subplot(grid[place], **shared))
+        found[-1].spines[["top", "right"]].set_visible(False)
+        found[-1].tick_params(labelleft=rows > 1)
+    return found
+
+
+def shifts(coverage: Any) -> str:
+    def draw(ax: Axes) -> Axes:
+        return plot_shifts(coverage, _panels(ax, 2, 1))[0]
+
+    return plot(draw, "How many are on duty, and the service level in each period.", 4.2, True)
+
+
+def target(decision: Decision) -> float | None:
     limits = (each for each in decision.goal.limits if each.question.figure == SERVICE_LEVEL)
-    target = next((each.bound for each in limits if 0 <= each.bound <= 1), None)
-    draw = partial(subject.plot_service_level, decision.within, target=target)
-    yield plot(draw, f"Of those who came, the share {served(decision)}.")
-    yield plot(subject.plot_occupancy, "How many were in the system.")
-    yield plot(subject.plot_throughput, "The flow through the system.")
-    yield plot(subject.plot_residence, "How long those that left were in the system.")
-    yield plot(subject.plot_residence_over_time, "Time in the system, by when it ended.")
+    return next((each.bound for each in limits if 0 <= each.bound <= 1), None)
+
+
+def over_time(decision: Decision, subject: Any) -> str:
+    """Those of a recorded subject's own plots that suit any model."""
+    level = partial(subject.plot_service_level, decision.within, target=target(decision))
+    draws: Mapping[str, Draw] = {
+        f"Of those who came, the share {served(decision)}.": level,
+        "How many were in the system.": subject.plot_occupancy,
+        "The flow through the system.": subject.plot_throughput,
+        "How long each was in the system.": subject.plot_residence,
+        "Time in the system, by when it ended.": subject.plot_residence_over_time,
+    }
+    return markup.element("div", (plot(draw, words) for words, draw in draws.items()), "grid")
+
+
+def tall(rows: int) -> float:
+    """The height of a plot with so many named rows."""
+    return 0.9 + 0.36 * rows
 
 
 def plot(draw: Draw, caption: str, height: float = _HEIGHT, wide: bool = False) -> str:
+    """``draw(ax=...)`` gives back its axes. The height is in inches."""
     with _own_style():
-        ax = draw(ax=style.detached_axes((_WIDTH * (1 + wide), height)))
-        _move_legend_below(ax)
-        image = _image(ax.figure.figure, caption)
+        figure = draw(ax=style.detached_axes((_WIDE if wide else _WIDTH, height))).figure.figure
+        for ax in figure.axes:
+            _fit_words(ax)
+        _move_legends_below(figure)
+        image = _image(figure, caption)
+    image = markup.element("div", [image], "scroll wide") if wide else image
     return markup.element("figure", [image, markup.text("figcaption", caption)])
 
 
-def _move_legend_below(ax: Axes) -> None:
-    """Beside the axes, it would take half of a narrow picture."""
-    legend, figure = ax.get_legend(), ax.figure.figure
-    if legend is None:
+def _letters(figure: Figure) -> int:
+    return int(_LETTERS_PER_INCH * figure.get_figwidth())
+
+
+def _wrapped(words: str, width: int) -> str:
+    return textwrap.fill(" ".join(words.split()), width)
+
+
+def _fit_words(ax: Axes) -> None:
+    """Wrap long names, which would squeeze the axes or run off the edge, and make room for them."""
+    figure, more = ax.figure.figure, 0.0
+    letters = _letters(figure)
+    if title := _wrapped(ax.get_title(), letters * 5 // 6):
+        ax.set_title("")
+        figure.suptitle(title, fontsize="medium", wrap=True)
+        more += _LEGEND_ROW * (1 + title.count("\n"))
+    across = ax.get_subplotspec().get_gridspec().ncols  # type: ignore[union-attr]
+    if len(ax.get_xlabel()) > (room := letters * 5 // 9 // across):
+        ax.set_xlabel(_wrapped(ax.get_xlabel(), room))
+        more += _LEGEND_ROW * ax.get_xlabel().count("\n")
+    if max(map(len, ax.get_ylabel().split("\n"))) > 30:
+        ax.set_ylabel(_wrapped(ax.get_ylabel(), 30))
+    names = [label.get_text() for label in ax.get_yticklabels()]
+    if max(map(len, names), default=0) > letters * 2 // 7:
+        names = [_wrapped(name, letters * 2 // 7) for name in names]
+        ax.set_yticks(ax.get_yticks(), names)
+        lines = max(name.count("\n") + 1 for name in names)
+        more += max(len(names) * _LEGEND_ROW * lines + 0.9 - figure.get_figheight(), 0)
+    figure.set_figheight(figure.get_figheight() + more)
+
+
+def _move_legends_below(figure: Figure) -> None:
+    """Beside the axes, one would take half of a narrow picture."""
+    legends = [legend for ax in figure.axes if (legend := ax.get_legend())]
+    entries = {
+        _wrapped(label.get_text(), _letters(figure) - 12): handle
+        for legend in legends
+        for label, handle in zip(legend.get_texts(), legend.legend_handles, strict=True)
+        if handle
+    }
+    if not entries:
         return
-    labels = [" ".join(label.get_text().split()) for label in legend.get_texts()]
-    columns = max(_LEGEND_LETTERS // (max(map(len, labels)) + 6), 1)
-    handles, title = [h for h in legend.legend_handles if h], legend.get_title().get_text()
-    legend.remove()
-    figure.legend(
-        handles,
-        labels,
-        title=title or None,
-        loc="outside lower center",
-        ncols=columns,
-        frameon=False,
-        fontsize="small",
-    )
-    rows = -(-len(labels) // columns) + bool(title)
+    columns = max(_letters(figure) // (max(map(len, entries)) + 6), 1)
+    title = legends[0].get_title().get_text()
+    for legend in legends:
+        legend.remove()
+    place: dict[str, Any] = {"loc": "outside lower center", "ncols": columns, "frameon": False}
+    figure.legend(entries.values(), entries, title=title or None, fontsize="small", **place)
+    rows = -(-len(entries) // columns) + bool(title) + "".join(entries).count("\n")
     figure.set_figheight(figure.get_figheight() + _LEGEND_ROW * rows)
 
 

@@ -17,6 +17,7 @@ from flowmodel.engine.network import SYSTEM
 from flowmodel.errors import ModelError
 from flowmodel.files import FilePath, replacing
 from flowmodel.views.reports.cells import cell
+from flowmodel.views.reports.inputs import shown_attributes
 from flowmodel.views.reports.markup import check_path
 from flowmodel.views.reports.workbook_tables import tables
 
@@ -39,10 +40,9 @@ def write_workbook(
     _check_records(subject)
     if not subject.scenarios and (goal, within) != (None, None):
         raise ModelError("to_excel: goal= and within= are for a model's results. Leave them out.")
+    decision = Decision(subject, goal, within) if subject.scenarios else None
     sheets = {}
-    for name, table in tables(
-        subject, Decision(subject, goal, within) if subject.scenarios else None
-    ):
+    for name, table in tables(subject, decision, shown_attributes(subject, attributes)):
         sheets[name] = _flat(table)
         _check_size(name, *sheets[name].shape)
     with replacing(path) as scratch, scratch.open("wb") as file:
