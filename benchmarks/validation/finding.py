@@ -18,6 +18,8 @@ Factors = dict[str, float]
 Kind = Callable[[random.Random, Factors], fm.Model]
 
 MODELS = 100
+#: The finding's rules were chosen with the models before this one in view.
+FIRST_SEED = 100
 POISSON = fm.Every(fm.Exponential(mean=1))
 
 
@@ -89,19 +91,19 @@ def run(kind: Kind, seed: int, enlarged: str | None = None) -> fm.Result:
 
 
 def helps_most(kind: Kind, seed: int) -> str:
-    return min(LIMITS[kind], key=lambda name: run(kind, seed, name).system.mean_count)
+    return min(LIMITS[kind], key=lambda name: run(kind, seed, name).waits_by_cause()["time"].sum())
 
 
 def times_right(kind: Kind, models: int) -> int:
-    named = (Bottleneck(run(kind, seed).scenarios[""]).name for seed in range(models))
-    return sum(name == helps_most(kind, seed) for seed, name in enumerate(named))
+    seeds = range(FIRST_SEED, FIRST_SEED + models)
+    return sum(Bottleneck(run(kind, s).scenarios[""]).name == helps_most(kind, s) for s in seeds)
 
 
 def finding(_: int) -> Rows:
     """How often a report's finding names what helps most
 
     The finding reads one run, and names one part. Each part of a random model is then given a
-    quarter more capacity in turn, on the same seed, to see which leaves the fewest in the system.
+    quarter more capacity in turn, on the same seed, to see which leaves the least waiting.
     A guess would be right for a quarter of the lines, and a third of the rest.
     """
     rows: Rows = []

@@ -13,7 +13,7 @@ from flowmodel.analysis.sample import Sample
 from flowmodel.engine.network import SYSTEM
 
 #: A thing passes the blame on to what holds it up for this share of the time that it is in use.
-HELD_UP, POOL_HELD_UP = 0.02, 0.2
+_HELD_UP = 0.02
 #: Chance, or the moment at which a run ends, may explain a smaller excess of work.
 _LEAST_SHARE, _LEAST_COUNT = 0.02, 5
 
@@ -127,8 +127,7 @@ class Bottleneck:
         found = {}
         for name, causes in shares.items():
             cause = max(causes, key=causes.__getitem__, default=name)
-            least = POOL_HELD_UP if name in network.pools else HELD_UP
-            if cause != name and sum(causes.values()) >= least:
+            if cause != name and sum(causes.values()) >= _HELD_UP:
                 found[name] = cause, causes[cause]
         # A kit's missing part is held up by what makes it, if that is nearly flat out.
         for part in kit_inputs(self.sample):
