@@ -39,7 +39,11 @@ def unpacked(data):
         with suppress(OSError, EOFError, zlib.error):
             found.append(unpacked(decompress(data)))
     for run in re.findall(rb"[A-Za-z0-9+/]{40,}", data):
-        found.append(unpacked(base64.b64decode(run[: len(run) // 4 * 4] if len(run) % 4 == 1 else run + b"==")))
+        found.append(
+            unpacked(
+                base64.b64decode(run[: len(run) // 4 * 4] if len(run) % 4 == 1 else run + b"==")
+            )
+        )
     return b"\n".join(found)
 
 
@@ -105,7 +109,9 @@ SUBJECTS = {
     "run": lambda: clinic().run(),
     "run from today": lambda: from_today().run(),
     "replications": lambda: clinic().replicate(2),
-    "comparison": lambda: fm.compare({"a": clinic(), "b": clinic().replace("door", pattern=FEWER)}, 2),
+    "comparison": lambda: fm.compare(
+        {"a": clinic(), "b": clinic().replace("door", pattern=FEWER)}, 2
+    ),
     "sweep": lambda: clinic().sweep({"door.pattern": [timetable(), FEWER]}, 2),
     "search": lambda: clinic().optimize({"desk.servers": [1, 2]}, minimize=("system", "mean_wait")),
     "sensitivity": lambda: clinic().sensitivity(n=2),
@@ -157,7 +163,9 @@ def test_the_tables_of_a_run_keep_everything():
     assert list(clinic().run().entities()["name"]) == list(PEOPLE["name"])
 
 
-@pytest.mark.parametrize(("named", "message"), [("wrad", 'no entity has .*"wrad".*"ward"'), (3, "text")])
+@pytest.mark.parametrize(
+    ("named", "message"), [("wrad", 'no entity has .*"wrad".*"ward"'), (3, "text")]
+)
 def test_an_attribute_that_nobody_has_is_refused(named, message, tmp_path):
     with pytest.raises(fm.ModelError, match=message):
         clinic().run().to_excel(tmp_path / "out.xlsx", attributes=named)

@@ -11,10 +11,10 @@ from itertools import accumulate, groupby, pairwise
 from numbers import Number
 from typing import Any
 
+from flowmodel.analysis.attributes import names_in
+from flowmodel.analysis.flow import Flow
 from flowmodel.analysis.kinds import Names, attribute_names, parts_of, spelled_as
 from flowmodel.analysis.results import Results
-from flowmodel.analysis.flow import Flow
-from flowmodel.analysis.attributes import names_in
 from flowmodel.engine.network import SYSTEM, Network
 from flowmodel.engine.node import Node, Sender, kind_name
 from flowmodel.errors import ModelError, brief, listed
@@ -63,13 +63,13 @@ def settings(model: Network) -> dict[str, dict[str, Any]]:
             found[name]["goes to"] = _Names(outputs)
         if isinstance(node, Sender) and len(outputs) > 1:
             found[name]["route"] = node.route
-    for name, present in getattr(model, "initial", {}).items():
+    for name, present in model.initial.items():
         found[name]["at the start"] = present
     found |= {name: {"members": _Names(names)} for name, names in model.groups.items()}
     floor = model.floor.settings() if model.floor else {}
     whole: dict[str, Any] = {key: floor[key] for key in ("nodes", "distances") if key in floor}
     whole |= {"state": model.state} if model.state else {}
-    whole |= {"due": model.due} if getattr(model, "due", None) else {}
+    whole |= {"due": model.due} if model.due else {}
     return found | ({SYSTEM: whole} if whole else {})
 
 
@@ -280,13 +280,13 @@ def _on_duty(name: str, staff: Staffing, holds: str = "on duty") -> Schedule:
 
 
 def _arrivals(name: str, pattern: Counts | Rates, unit: str | None) -> Schedule:
-    edges = list(accumulate(pattern.block_lengths, initial=0.0))
+    edges = list(accumulate(pattern.block_lengths, initial=-pattern.phase))
     holds = "arrivals"
     if isinstance(pattern, Rates):
         holds = f"mean arrivals per {pattern.per:g} {unit or 'time units'}"
     blocks = zip(pairwise(edges), pattern.levels, strict=True)
     rows = tuple((start, end, level) for (start, end), level in blocks)
-    return Schedule(name, holds, rows, edges[-1] if pattern.repeat else None, pattern)
+    return Schedule(name, holds, rows, edges[-1] - edges[0] if pattern.repeat else None, pattern)
 
 
 def shown_attributes(subject: Results, named: object) -> frozenset[str]:

@@ -20,11 +20,20 @@ from flowmodel.analysis.simulated import SimulatedFlow
 from flowmodel.engine.network import SYSTEM, Network
 from flowmodel.files import FilePath
 from flowmodel.inputs.roster import Roster
+from flowmodel.timescale import Timescale
 from flowmodel.views.plots import style
 from flowmodel.views.plots.traffic import plot_traffic
 from flowmodel.views.reports import about, advice, inputs, markup, page_tables, pictures
 from flowmodel.views.reports import notes as own
-from flowmodel.views.reports.amounts import PERCENT, duration, quoted, span
+from flowmodel.views.reports.amounts import (
+    PERCENT,
+    duration,
+    plain_number,
+    quoted,
+    repetition,
+    span,
+    unit_of,
+)
 from flowmodel.views.reports.findings import find, small_loads
 from flowmodel.views.reports.key_figures import key_figures
 from flowmodel.views.reports.markup import Table, element, folded, section, table, text
@@ -147,11 +156,9 @@ class Page:
                     rows = [[shift, f"{n:,}"] for shift, n in inputs.people(each.given).items()]
                     parts.append(table(Table(["Shift", "People"], rows)))
                 tables = page_tables.schedule(each, network.timescale, "On duty", len(each.periods))
-                within = duration(coverage.target.within, network.timescale)
-                aim = f"They are for {percent(coverage.wanted)} within {within} in every period."
                 yield section(
                     self._of(f"The shifts of “{each.owner}”", name),
-                    text("p", " ".join([aim, *coverage.printout().remarks])),
+                    text("p", _cover(each, network.timescale)),
                     *parts,
                     pictures.shifts(coverage),
                     element("div", map(table, tables), "grid schedules"),
@@ -277,6 +284,20 @@ def _tile(name: str, value: str) -> str:
     mean, *rest = value.partition(" ")
     shown = element("dd", [text("b", mean), markup.escaped("".join(rest))])
     return element("div", [text("dt", name), shown])
+
+
+def _cover(found: inputs.Schedule, scale: Timescale) -> str:
+    """What found shifts take, and what they give."""
+    coverage, cycle = found.given.coverage, found.cycle
+    paid = found.given.paid_time(0, cycle or coverage.periods.edges[-1])
+    unit = unit_of("on_duty", scale, [paid])
+    aim = f"{percent(coverage.target.share)} within {duration(coverage.target.within, scale)}"
+    short = int((coverage.bounds[1] < coverage.target.share).sum())
+    return (
+        f"They take {unit.after(plain_number(paid * unit.factor))} of paid time "
+        f"{repetition(scale, cycle) if cycle else 'in all'}, to serve {aim} in every period. In "
+        f"{coverage.n:,} fresh runs, {short or 'none'} of the periods clearly fell short of that."
+    )
 
 
 def _progress(sample: Sample, decision: Decision, aim: float | None) -> str:

@@ -20,7 +20,6 @@ from flowmodel.timescale import Timescale
 from flowmodel.views.reports import inputs
 from flowmodel.views.reports.advice import served
 from flowmodel.views.reports.amounts import (
-    Unit,
     capital,
     plain_number,
     repetition,
