@@ -129,4 +129,4 @@ def small_loads(sample: Sample) -> Iterator[str]:
     """A machine that is always on may still be nearly empty."""
     for name, node in sample.network.components.items():
         if (held := sample.means[name].mean_load) < (most := most_in_load(node)):
-            yield f"“{name}” takes loads of up to {most:,}, and its mean load is {plain_number(held)}."
+            yield f"“{name}” has room for {most:,}, and its mean load is {plain_number(held)}."

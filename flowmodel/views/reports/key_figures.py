@@ -82,7 +82,9 @@ def _wards(sample: Sample) -> list[str]:
 
 def size_of(sample: Sample, name: str) -> int | None:
     """How many a component or pool can hold, if that is limited and never changes."""
-    item = sample.network[name] if name in sample.network else None
+    if name not in sample.network:
+        return None
+    item = sample.network[name]
     if (staff := getattr(item, "shifts", None)) is None:
         return getattr(item, "places", None)
     is_plain = len(set(staff.levels.values())) == 1 and staff.opening == staff.highest

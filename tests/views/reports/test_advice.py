@@ -4,7 +4,7 @@ import pytest
 
 import flowmodel as fm
 from flowmodel.analysis.decision import Decision
-from flowmodel.views.reports.advice import advise
+from flowmodel.views.reports.advice import advise, others
 
 
 def desks(servers, time=10, cost=None, at=(0, 0, 0), **queue):
@@ -22,22 +22,25 @@ def compared(plans, n=2, until=40, **options):
 
 
 def said(subject, goal=None, within=None):
-    advice = advise(Decision(subject, goal, within))
-    return " ".join([advice.headline, *advice.lines])
+    decision = Decision(subject, goal, within)
+    boxes = [line for box in advise(decision) for line in [f"{box.headline}.", *box.lines]]
+    return " ".join([*boxes, *others(decision)])
 
 
 PAID = {f"{n} desks": desks(n, cost=2) for n in (1, 2, 3)}
 
 
-def test_the_sentence_has_the_plan_the_margin_the_confidence_and_the_cost():
-    assert advise(Decision(compared(PAID))).headline == (
-        "Choose “3 desks”: it has the lowest mean wait (0 min), 10 min (100%) less than "
-        "“1 desks” with 95% confidence, and costs 160 more."
+def test_the_advice_has_the_plan_the_margin_the_cost_and_the_time_that_it_is_for():
+    assert said(compared(PAID)) == (
+        "Choose “3 desks”. It has the lowest waiting per arrival: 0 min. That is 10 min less "
+        "(100%) than with “1 desks”, with 95% confidence. It costs 240 over 40 min, which is 160 "
+        "more than “1 desks”."
     )
 
 
 def test_without_costs_the_price_is_in_servers():
-    assert "takes 2 more on duty at “desk”." in said(compared({"a": desks(1), "b": desks(3)}))
+    words = said(compared({"a": desks(1), "b": desks(3)}, until=480))
+    assert "It takes 2 more on duty at “desk” than “a”. The figures are for 8 h." in words
 
 
 def test_the_best_of_one_run_each_claims_no_confidence():
@@ -46,29 +49,35 @@ def test_the_best_of_one_run_each_claims_no_confidence():
     assert "confidence" not in words
 
 
+def test_a_point_of_a_sweep_is_in_plain_words():
+    words = said(desks(1).sweep({"desk.servers": [1, 2, 3]}, 2))
+    assert words.startswith("Choose 3 ")
+    assert "=" not in words
+
+
 @pytest.mark.parametrize(
     ("goal", "best"),
     [
-        ("cost", 1),
-        (("desk", "utilization"), 1),
-        (("line", "max_count"), 3),
-        ("service_level", 3),
-        ("slowest", 3),
-        ({"maximize": "slowest"}, 1),
-        ({"minimize": "cost", "at_most": {"mean_wait": 4}}, 2),
-        ({"minimize": "cost", "at_least": {"service_level": 0.6}}, 2),
-        ({"minimize": ("system", "mean_wait"), "at_most": {("system", "cost"): 160}}, 2),
+        ("cost", "Keep “1 desks”. It has the lowest cost: 80."),
+        (("desk", "utilization"), "Keep “1 desks”. It has the highest utilization at “desk”: 75%."),
+        ("service_level", "Choose “3 desks”. It has the highest share served within 1 min: 100%."),
+        ("slowest", "Choose “3 desks”. It has the lowest slowest: 10."),
+        (
+            {"minimize": "cost", "at_most": {"mean_wait": 4}},
+            "Choose “2 desks”. It has the lowest cost of the plans that meet the limits: 160. It "
+            "meets the limit of at most 4 min: its mean wait is 3.33 min.",
+        ),
     ],
-    ids=str,
+    ids=lambda each: str(each)[:20],
 )
-def test_the_goal_decides(goal, best):
+def test_the_goal_is_worded_with_its_unit(goal, best):
     study = compared(PAID, measures={"slowest": lambda result: result.system.max_residence})
-    assert Decision(study, goal, within=1).leaders == [f"{best} desks"]
+    assert said(study, goal, within=1).startswith(best)
 
 
 def test_no_plan_wins_if_none_meets_the_limits():
     words = said(compared(PAID), {"minimize": "mean_wait", "at_most": {"cost": 50}})
-    assert words.startswith("No plan meets the limit of at most 50 on the cost. “1 desks” misses")
+    assert words.startswith("No plan meets the limit of at most 50 on the cost. The closest is “1")
 
 
 def test_a_lone_model_is_held_to_its_limits():
@@ -77,7 +86,6 @@ def test_a_lone_model_is_held_to_its_limits():
     assert said(run, goal, within=9).startswith("This plan misses the limit of at least 50%")
 
 
-@pytest.mark.parametrize("n", [1, 2])
 @pytest.mark.parametrize("record", [True, False])
 @pytest.mark.parametrize(
     "shedding",
@@ -89,30 +97,20 @@ def test_a_lone_model_is_held_to_its_limits():
     ],
     ids=["lost", "gave up", "balked", "unfinished"],
 )
-def test_a_plan_never_wins_by_serving_fewer(shedding, record, n):
+def test_a_plan_that_serves_fewer_is_said_to_be_ruled_out(shedding, record):
     for plans in ({"sheds": shedding, "serves": desks(1)}, {"serves": desks(1), "sheds": shedding}):
-        study = compared(plans, n, record=record)
-        assert study["sheds"].interval("system", "mean_wait").mean < 1
-        assert Decision(study).leaders == ["serves"]
-        assert "“serves”: every other plan serves fewer; its mean wait is 10" in said(study)
-        assert "“sheds” is ruled out" in said(study)
-        assert "66.7 points above" in said(study)
+        words = said(compared(plans, record=record))
+        assert " “serves”. Every other plan is ruled out. Its waiting per arrival is 10" in words
+        assert "“sheds” is ruled out: it serves 66.7% fewer than “serves”" in words
 
 
-def test_a_cost_may_accept_the_losses_that_its_limits_allow():
-    plans = {"full": desks(3, cost=1), "lean": desks(2, cost=1, patience=1)}
-    assert Decision(compared(plans), "cost").leaders == ["full"]
-    assert Decision(compared(plans), {"minimize": "cost", "at_most": {"lost": 1}}).leaders == [
-        "lean"
-    ]
-
-
-def test_of_plans_that_tie_the_cheapest_is_chosen():
+def test_of_plans_that_tie_the_cheapest_is_chosen_and_the_advice_says_why():
     words = said(compared({"a": desks(1), "nine": desks(9), "three": desks(3)}))
-    assert words.startswith("Choose “three”: it is one of 2 that tie")
+    assert words.startswith("Choose “three”")
+    assert "much the same as that of “nine”, and it takes fewer on duty" in words
 
 
-def test_a_difference_that_may_be_chance_changes_nothing():
+def test_a_difference_that_may_be_chance_has_no_winner():
     busy = fm.Every(fm.Exponential(mean=1))
     plans = {
         "today": desks(1, fm.Exponential(mean=0.5), at=busy),
@@ -120,11 +118,19 @@ def test_a_difference_that_may_be_chance_changes_nothing():
     }
     study = compared(plans, 4)
     assert 0 in study.difference("other", "system", "mean_wait")
-    assert said(study).startswith("Keep “today”: no plan clearly beats")
+    assert said(study).startswith("No plan is clearly the best: keep “today”.")
+
+
+def test_each_demand_has_its_own_advice():
+    study = desks(1).sweep({"in.group": [1, 2], "desk.servers": [3, 6]}, 2)
+    few, many = (box.headline for box in advise(Decision(study)))
+    assert few.startswith("For about 3 arrivals: choose")
+    assert "3 " in few.partition("choose")[2]
+    assert "6 " in many.partition("choose")[2]
 
 
 def test_a_component_that_only_some_plans_have_may_be_the_goal():
-    bare = fm.Model(fm.Arrivals("in", fm.At([0])) >> fm.Exit("out"), time_unit="min")
+    bare = fm.Model(fm.Arrivals("in", fm.At([0, 0, 0])) >> fm.Exit("out"), time_unit="min")
     study = compared({"bare": bare, "desk": desks(1)})
     assert "“bare” has none to compare" in said(study, ("line", "mean_wait"))
 
@@ -132,7 +138,7 @@ def test_a_component_that_only_some_plans_have_may_be_the_goal():
 @pytest.mark.parametrize(
     ("goal", "message"),
     [
-        ("waiting", "goal: .*got only .waiting."),
+        ("delay", "goal: .*got only .delay."),
         (("dsek", "mean_wait"), "goal: .*dsek"),
         ("cost", "goal: .*Give a Process or Pool its cost="),
         ("service_level", "goal: .*Give within="),

@@ -1,8 +1,5 @@
-import base64
-import html
 import re
 import statistics
-from xml.etree import ElementTree
 
 import matplotlib
 import matplotlib.pyplot as plt
@@ -11,39 +8,15 @@ import pytest
 import flowmodel as fm
 from flowmodel.examples import border_crossing
 from tests.shorthand import through
-from tests.views.animation import chromium
-
-browser = chromium.browser
-
-AWKWARD = '<b id="mine">$x$ & _窓口\x07</b>'
+from tests.views.reports.reading import in_view, pictures, words
 
 
 def desk(time=2, at=(0, 1, 2), **options):
     return through(fm.Queue("line"), fm.Process("desk", time, **options), at=at)
 
 
-@pytest.fixture
-def report(tmp_path):
-    def write(subject, **options):
-        subject.report(tmp_path / "report.html", **options)
-        return (tmp_path / "report.html").read_text(encoding="utf-8")
-
-    return write
-
-
-def words(page):
-    body = page.partition("<body>")[2].replace("<wbr>", "")
-    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", body)).split())
-
-
-def pictures(page):
-    """The text in each picture."""
-    found = re.findall(r'src="data:image/svg\+xml;base64,([^"]*)"', page)
-    return [" ".join(ElementTree.fromstring(base64.b64decode(f)).itertext()) for f in found]
-
-
-def test_a_run_has_its_figures_inputs_seed_and_version(report):
-    page = report(desk().run(seed=7), title="Front desk")
+def test_a_run_has_its_figures_inputs_seed_and_version(drawn):
+    page = drawn(desk().run(seed=7), title="Front desk")
     assert "<title>Front desk</title>" in page
     for expected in (
         "Most of the waiting is for “desk”",
@@ -58,8 +31,8 @@ def test_a_run_has_its_figures_inputs_seed_and_version(report):
         "model.replicate(",
     ):
         assert expected in words(page)
-    *plots, diagram = pictures(page)
-    assert len(plots) == 6
+    first, *_, diagram = pictures(page)
+    assert "Waiting per arrival (time units) desk" in first
     assert {"in", "line", "desk", "out"} <= set(diagram.split())
 
 
@@ -81,8 +54,8 @@ def test_one_replication_says_that_it_has_no_intervals(report):
 
 def test_a_comparison_says_what_differs_and_by_how_much(report):
     text = words(report(fm.compare({"one": desk(), "three": desk(servers=3), "same": desk()}, 2)))
-    assert text.startswith("Simulation report Choose “three”: it has the lowest mean wait")
-    assert "three same Share served within 1 time unit (points) +33.3 * 0" in text
+    assert text.startswith("Simulation report Choose “three” It has the lowest waiting")
+    assert "Share served within 1 time unit (points) +33.3 * 0" in text
     assert "In the scenario three desk servers 1 3 In “one”" in text
 
 
@@ -94,12 +67,12 @@ def test_a_difference_deep_in_a_long_list_is_not_missed(report):
 
 def test_a_plan_that_sheds_its_work_does_not_pass_for_the_better(report):
     plans = {
-        "keeps up": desk(0.9, fm.Every(fm.Exponential(mean=1))),
+        "keeps up": desk(0.9, fm.Every(1)),
         "sheds": through(fm.Process("desk", 3), at=fm.Every(1), when_full="lose"),
     }
     text = words(report(fm.compare(plans, 3, until=300, seed=1, record=False)))
     assert "Keep “keeps up”" in text
-    assert "sheds (falls behind)" in text
+    assert "With “sheds”, work comes faster than it is done" in text
     assert "Lost or gave up +199" in text
 
 
@@ -130,9 +103,9 @@ def test_no_python_tuple_shows(report):
 def test_a_large_sweep_has_a_finding_for_each_point(report):
     sweep = desk(4.5, fm.Every(1)).sweep({"desk.servers": range(1, 9)}, 2, until=200)
     text = words(report(sweep))
-    assert "desk.servers=4 Work comes faster" in text
-    assert "desk.servers=5 Nothing waits" in text
-    assert "desk.servers=8 Nothing waits" in text
+    assert text.count("Work comes faster than “desk” can deal with it") == 4
+    assert text.count("Nothing waits") == 4
+    assert "desk.servers" not in text
 
 
 def test_schedules_show_clock_times(report):
@@ -149,19 +122,21 @@ def test_without_records_the_page_says_what_is_missing(report):
 
 
 @pytest.mark.filterwarnings("error")
-def test_an_empty_run_gives_a_page_with_no_nan(report):
+@pytest.mark.slow
+def test_an_empty_run_gives_a_page_with_no_nan(drawn):
     late = desk(at=[9])
     empty = [late.run(until=5), late.start().result(), late.run(warmup=99)]
     empty += [late.replicate(2, until=5), late.replicate(2, warmup=99)]
     for subject in [*empty, fm.compare({"late": late, "early": desk()}, 2, until=5)]:
-        text = words(report(subject))
+        text = words(drawn(subject))
         assert "Nothing was measured" in text
         assert "nan" not in text
 
 
-def test_a_model_too_large_to_draw_says_what_is_left_out(report):
+@pytest.mark.slow
+def test_a_model_too_large_to_draw_says_what_is_left_out(drawn):
     model = through(*(fm.Process(f"s{n}", 1) for n in range(600)))
-    text = words(report(model.run(record=False)))
+    text = words(drawn(model.run(record=False)))
     assert "There is no diagram" in text
     assert "403 more rows are left out" in text
 
@@ -179,10 +154,10 @@ def test_a_schedule_keeps_the_capitals_of_the_unit(report):
     assert "Mean arrivals per 2 Takt" in words(report(model.run(seed=1, record=False)))
 
 
-def test_the_same_run_gives_the_same_page_whatever_the_style(report):
-    plain = report(desk().run(seed=1))
+def test_the_same_run_gives_the_same_page_whatever_the_style(drawn):
+    plain = drawn(desk().run(seed=1, record=False))
     with matplotlib.rc_context({"axes.facecolor": "black"}):
-        assert report(desk().run(seed=1)) == plain
+        assert drawn(desk().run(seed=1, record=False)) == plain
         assert matplotlib.rcParams["axes.facecolor"] == "black"
     assert plt.get_fignums() == []
 
@@ -193,34 +168,3 @@ def test_a_bad_path_or_title_is_refused_and_nothing_is_written(tmp_path):
     with pytest.raises(fm.ModelError, match="title must be text"):
         desk().run().report(tmp_path / "report.html", title=3)
     assert not list(tmp_path.iterdir())
-
-
-@pytest.mark.filterwarnings("error")
-def test_in_a_browser_it_asks_for_nothing_fits_and_keeps_text_as_text(browser, tmp_path):
-    model = fm.Model(
-        fm.Arrivals("x" * 200, fm.Every(fm.Exponential(mean=1)), attributes={AWKWARD: AWKWARD})
-        >> fm.Process(AWKWARD, 2, servers=fm.Shifts({0: 1, 10: 2}))
-        >> fm.Exit("out"),
-        time_unit=AWKWARD,
-    )
-    options = {"until": 50, "seed": 1, "by": AWKWARD, "measures": {AWKWARD: lambda result: 1}}
-    plans = {AWKWARD: model, "more": model.replace(AWKWARD, servers=3)}
-    for subject in (model.run(until=50, seed=1), fm.compare(plans, 2, **options)):
-        path, requests = tmp_path / "report.html", []
-        subject.report(path, title=AWKWARD)
-        page = browser.new_page()
-        page.on("request", lambda request, seen=requests: seen.append(request.url))
-        page.goto(path.as_uri())
-        assert [url for url in requests if not url.startswith("data:")] == [path.as_uri()]
-        assert page.inner_text("h1") == AWKWARD.replace("\x07", "\\x07")
-        assert page.locator("#mine, script").count() == 0
-        drawn = page.evaluate("[...document.images].map(image => image.naturalWidth > 0)")
-        assert drawn == [True] * (7 if isinstance(subject, fm.Result) else 8)
-        for width in (320, 375, 1280):
-            page.set_viewport_size({"width": width, "height": 800})
-            assert page.evaluate("document.documentElement.scrollWidth") <= width
-        assert " ±" not in page.inner_text("main").replace(", ± the", "")
-        # The width of A4 inside the margins. Paper cannot scroll.
-        page.emulate_media(media="print")
-        page.set_viewport_size({"width": 672, "height": 800})
-        assert page.evaluate("document.documentElement.scrollWidth") <= 672

@@ -22,8 +22,8 @@ def desk(at=(0, 1, 2), **arrivals):
 
 @pytest.fixture
 def written(tmp_path):
-    def write(subject):
-        subject.to_excel(tmp_path / "book.xlsx")
+    def write(subject, *attributes):
+        subject.to_excel(tmp_path / "book.xlsx", attributes=attributes)
         return openpyxl.load_workbook(tmp_path / "book.xlsx")
 
     return write
@@ -65,7 +65,8 @@ def test_a_comparison_opens_with_the_decision(tmp_path):
     plans = {"one": desk(), "two": desk().replace("desk", servers=2)}
     fm.compare(plans, 2).to_excel(tmp_path / "book.xlsx", goal="service_level", within=0)
     book = openpyxl.load_workbook(tmp_path / "book.xlsx")
-    assert book["About"]["B2"].value.startswith("Choose “two”: it has the highest share served")
+    assert book["About"]["B2"].value == "Choose “two”"
+    assert book["About"]["B3"].value.startswith("It has the highest share served")
     levels = [row[3] for row in book["Key figures"].values if row[1] == "Share served with no wait"]
     assert levels == pytest.approx([100 / 3, 100])
 
@@ -90,7 +91,7 @@ def formula_subjects(name):
 @pytest.mark.parametrize("name", [*FORMULAS, "#N/A"])
 def test_text_that_looks_like_a_formula_stays_text_everywhere(name, written):
     for subject in formula_subjects(name):
-        cells = [cell for sheet in written(subject) for row in sheet.rows for cell in row]
+        cells = [cell for sheet in written(subject, name) for row in sheet.rows for cell in row]
         assert {cell.data_type for cell in cells} <= {"s", "n"}
         named = [cell for cell in cells if cell.value == name]
         assert len(named) >= 3
@@ -125,20 +126,20 @@ def test_text_that_looks_like_a_formula_stays_text_everywhere(name, written):
 )
 def test_an_odd_attribute_is_written_readably(value, expected, written):
     odd = {"odd": lambda entity: value if entity.id == 1 else "plain"}
-    book = written(desk(attributes=odd).run())
+    book = written(desk(attributes=odd).run(), "odd")
     assert column(book["Entities"], "odd") == [expected, "plain", "plain"]
 
 
 @pytest.mark.parametrize("letter", ["x", "\N{HOSPITAL}"])
 def test_text_too_long_for_a_cell_is_cut_and_says_so(letter, written):
-    book = written(desk(attributes={"essay": letter * 40_000}).run())
+    book = written(desk(attributes={"essay": letter * 40_000}).run(), "essay")
     text = column(book["Entities"], "essay")[0]
     assert text.endswith(f"{letter}… (cut from 40,000 characters)")
     assert 32_700 < len(text.encode("utf-16-le")) // 2 <= 32_767
 
 
 def test_text_that_excel_would_decode_is_escaped(tmp_path):
-    desk(attributes={"code": "_x0041_"}).run().to_excel(tmp_path / "book.xlsx")
+    desk(attributes={"code": "_x0041_"}).run().to_excel(tmp_path / "book.xlsx", attributes="code")
     with zipfile.ZipFile(tmp_path / "book.xlsx") as archive:
         assert any(b">_x005F_x0041_<" in archive.read(name) for name in archive.namelist())
 
@@ -182,6 +183,7 @@ def test_an_empty_run_has_headings_and_no_rows(written):
         assert len(column(book["Entities"], "entity")) == (3 if result.warmup else 0)
 
 
+@pytest.mark.slow
 def test_too_many_rows_are_refused_before_any_table_is_built(tmp_path, monkeypatch):
     result = through(at=fm.Every(1, count=524_288)).run()  # Two visits each.
     monkeypatch.delattr(workbook, "tables")
@@ -191,9 +193,10 @@ def test_too_many_rows_are_refused_before_any_table_is_built(tmp_path, monkeypat
 
 
 def test_too_many_columns_are_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(workbook, "MOST_COLUMNS", 30)
-    with pytest.raises(fm.ModelError, match="fewer attributes"):
-        desk(attributes={f"a{n}": n for n in range(30)}).run().to_excel(tmp_path / "book.xlsx")
+    monkeypatch.setattr(workbook, "MOST_COLUMNS", 45)
+    many = {f"a{n}": n for n in range(40)}
+    with pytest.raises(fm.ModelError, match='"Entities".*fewer attributes'):
+        desk(attributes=many).run().to_excel(tmp_path / "book.xlsx", attributes=list(many))
 
 
 def test_a_failure_halfway_leaves_the_old_file_and_nothing_else(tmp_path):
@@ -205,7 +208,7 @@ def test_a_failure_halfway_leaves_the_old_file_and_nothing_else(tmp_path):
     path.write_text("old")
     odd = {"odd": lambda entity: Unprintable() if entity.id == 250 else 0}
     with pytest.raises(RuntimeError, match="no text"):
-        desk(at=range(250), attributes=odd).run().to_excel(path)
+        desk(at=range(250), attributes=odd).run().to_excel(path, attributes="odd")
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("book.xlsx", "old")]
 
 
