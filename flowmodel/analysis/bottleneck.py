@@ -56,6 +56,8 @@ class Bottleneck:
         #: The worst first.
         self.ranked = sorted(self.holdups, key=self._harm, reverse=True)
         self.name = next(iter(self.ranked), None)
+        #: What has the heaviest load. If that is another, relief may only move the waiting there.
+        self.busiest = max(self.loads, key=lambda name: self.loads[name].total, default=None)
 
     def wait_for(self, root: str) -> Interval:
         """The time waited for it, for each entity that was in the system."""

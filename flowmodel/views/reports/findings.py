@@ -31,12 +31,11 @@ def find(found: Bottleneck) -> Finding:
     if not found.came:
         return Finding("plain", "Nothing was measured", ["Nothing arrived."])
     if found.name is None:
-        busiest = sorted(found.loads, key=lambda name: -found.loads[name].total)[:1]
-        lines = [f"The heaviest load: {line}" for name in busiest for line in _load(found, name)]
-        return Finding("calm", "Nothing waits", [*lines, *_unfinished(found)])
+        return Finding("calm", "Nothing waits", [*_busiest(found), *_unfinished(found)])
     lines = [*_harm(found, found.name), *_load(found, found.name), *_victims(found, found.name)]
     lines += _unfinished(found)
     lines += [f"Next: {line}" for name in found.ranked[1:2] for line in _harm(found, name, 0.05)]
+    lines += _busiest(found)
     return Finding("alarm" if found.behind else "plain", _headline(found, found.name), lines)
 
 
@@ -113,6 +112,11 @@ def _victims(found: Bottleneck, name: str) -> Iterator[str]:
         yield from _load(found, pool)
     if victims:
         yield f"Waiting for {quoted(victims)} counts here, since “{name}” holds up what is there."
+
+
+def _busiest(found: Bottleneck) -> Iterator[str]:
+    if found.busiest not in (None, found.name):
+        yield from [f"The heaviest load: {line}" for line in _load(found, str(found.busiest))][:1]
 
 
 def _unfinished(found: Bottleneck) -> Iterator[str]:
