@@ -181,7 +181,7 @@ def _fit_words(ax: Axes) -> None:
         ax.set_title("")
         figure.suptitle(title, fontsize="medium", wrap=True)
         more += _LEGEND_ROW * (1 + title.count("\n"))
-    across = ax.get_subplotspec().get_gridspec().ncols  # type: ignore[union-attr]
+    across = cell.get_gridspec().ncols if (cell := ax.get_subplotspec()) else 1
     if len(ax.get_xlabel()) > (room := letters * 5 // 9 // across):
         ax.set_xlabel(_wrapped(ax.get_xlabel(), room))
         more += _LEGEND_ROW * ax.get_xlabel().count("\n")
