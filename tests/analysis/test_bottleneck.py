@@ -281,7 +281,9 @@ CASES = {
 def verdict(source):
     sample = source.scenarios[""]
     found = Bottleneck(sample)
-    return find(found).tone, sorted(found.behind) or list(filter(None, [found.name or found.busiest]))
+    return find(found).tone, sorted(found.behind) or list(
+        filter(None, [found.name or found.busiest])
+    )
 
 
 def said(source):
@@ -366,7 +368,7 @@ def test_a_station_that_never_opens_is_not_said_to_have_time_to_spare(gap):
 
 def test_a_station_that_opens_late_is_said_to():
     result = line(station("a", 0.1, servers=fm.Shifts({100: 1}))).run(until=200)
-    assert "It is open for 50% of the time" in said(result)
+    assert "“a” is open for 50% of the time" in said(result)
 
 
 def test_shifts_that_never_overlap_are_an_overload_though_both_are_idle():

@@ -70,11 +70,11 @@ def period(sample: Sample) -> str:
     return "about " * (sample.end.sd > 0) + duration(length, sample.timescale)
 
 
-def advise(decision: Decision) -> list[Finding]:
-    """For each demand. A lone plan needs advice only if it has limits, or came from a search."""
+def advise(decision: Decision) -> dict[str, Finding]:
+    """By each demand's leading plan. A lone plan needs none, unless it has limits or was sought."""
     needed = decision.goal.limits or decision.tried
-    verdicts = [each for each in decision.verdicts if len(each.plans) > 1 or needed]
-    return [_Advice(decision, verdict).finding() for verdict in verdicts]
+    found = (_Advice(decision, each) for each in decision.verdicts if each.plans[1:] or needed)
+    return {each.best: each.finding() for each in found}
 
 
 def others(decision: Decision) -> list[str]:
@@ -87,11 +87,13 @@ def leading(decision: Decision) -> list[str]:
     return [each.plans[0] if each.choice is None else each.choice for each in decision.verdicts]
 
 
-def cost(decision: Decision, name: str) -> str:
+def cost(decision: Decision, name: str, who: str = "It") -> str:
     """What a plan costs and over what time, with no full stop."""
     found, time = decision.costs[name], period(decision.samples[name])
     return (
-        f"It costs {Unit().amount(found)} over {time}" if found.n else f"The figures are for {time}"
+        f"{who} costs {Unit().amount(found)} over {time}"
+        if found.n
+        else f"The figures are for {time}"
     )
 
 
@@ -145,10 +147,13 @@ class _Advice:
             yield f"The closest is {self._plan(self.best)}." * bool(self.goal.limits)
             return
         value = amount(decision, self.goal.question, decision.found[self.best])
-        kept = ["meet the limits"] * bool(verdict.broken)
+        kept = ["meet the limits"] * bool(self.goal.limits)
         kept += ["serve as many"] * bool(verdict.serves_fewer)
         among = f" of the plans that {joined(kept)}" * bool(kept)
-        if verdict.reason == "goal":
+        is_cost = self.goal.question.figure == "cost"
+        if verdict.reason == "goal" and is_cost and self.goal.sign > 0:
+            claim = f"It is the cheapest{among}."
+        elif verdict.reason == "goal":
             top = "lowest" if self.goal.sign > 0 else "highest"
             claim = f"It has the {top} {self.words}{among}: {value}."
         elif verdict.reason == "only":
@@ -163,7 +168,6 @@ class _Advice:
                 f"Its {self.words}, {value}, is much the same as that of "
                 f"{self._plans(verdict.ties)}, and it {edge}."
             )
-        is_cost = self.goal.question.figure == "cost"
         if verdict.rival is not None and verdict.rival not in verdict.ties and not is_cost:
             claim += f" {self._margin(verdict.rival)}"
         yield claim

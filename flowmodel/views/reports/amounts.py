@@ -62,7 +62,14 @@ class Unit(NamedTuple):
         found = self.scaled(found)
         if found.n != 1 and not found.half_width <= 1e-9 * abs(found.mean):
             return plus_minus(found, signed)
-        return "+" * (signed and found.mean > 0) + plain_number(found.mean)
+        return "+" * (signed and found.mean > 0) + self._plain(found.mean)
+
+    def text(self, value: float) -> str:
+        return self.after(self._plain(value * self.factor))
+
+    def _plain(self, value: float) -> str:
+        is_seconds = self.name == "s" and self.factor != 1 and abs(value) >= 5
+        return plain_number(round(value) if is_seconds else value)
 
     def amount(self, found: Interval, signed: bool = False) -> str:
         return self.after(self.bare(found, signed)) if found.n else "not known"
@@ -110,8 +117,7 @@ def time_unit(scale: Timescale, shown: Iterable[float] = (), in_days: bool = Tru
 
 
 def duration(time: float, scale: Timescale) -> str:
-    unit = time_unit(scale, [time])
-    return unit.after(plain_number(time * unit.factor))
+    return time_unit(scale, [time]).text(time)
 
 
 def plain_number(value: float) -> str:

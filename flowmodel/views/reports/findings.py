@@ -70,7 +70,7 @@ def _harm(found: Bottleneck, name: str, least: float = 0) -> Iterator[str]:
         where = f", in {quoted(list(places))}" * (list(places) != [name])
         yield (
             f"{waiting / whole:.0%} of all waiting is for {_awaited(found, name)}{where}. "
-            f"That is {each} per arrival."
+            f"That is {each} per arrival, served or not."
         )
     if lost > least * found.came:
         places = dict.fromkeys(h.place for h in holdups if h.lost)
@@ -101,7 +101,7 @@ def _load(found: Bottleneck, name: str) -> Iterator[str]:
         detail = f": {', '.join(shown)}" * (len(shown) > 1)
         yield f"{who} has {sum(parts.values()):.0%} of its {whole} taken up{detail}."
         if load.closed >= 0.01:
-            yield f"It is open for {1 - load.closed:.0%} of the time."
+            yield f"“{name}” is open for {1 - load.closed:.0%} of the time."
 
 
 def _victims(found: Bottleneck, name: str) -> Iterator[str]:

@@ -28,7 +28,6 @@ from flowmodel.views.reports import notes as own
 from flowmodel.views.reports.amounts import (
     PERCENT,
     duration,
-    plain_number,
     quoted,
     repetition,
     span,
@@ -98,7 +97,6 @@ class Page:
     def parts(self, notes: Any) -> Iterator[str]:
         added = own.shown(notes)
         yield from self._first_screen()
-        yield from self._found_shifts()
         yield added
         yield section("Key figures", *self._key_figures())
         yield self._still_waiting()
@@ -128,22 +126,30 @@ class Page:
     def _first_screen(self) -> Iterator[str]:
         decision, boxes = self.decision, advice.advise(self.decision)
         if len(boxes) > 1:
-            headlines = [f"{box.headline}." for box in boxes]
-            headlines.append(f"The figures are for {advice.period(decision.first)}.")
-            yield markup.box("advice", "The best plan depends on the demand", headlines)
+            lines = [f"{box.headline}. {advice.cost(decision, n)}." for n, box in boxes.items()]
+            yield markup.box("advice", "The best plan for each demand", lines)
         elif boxes:
-            yield markup.box(*boxes[0])
+            yield markup.box(*next(iter(boxes.values())))
         if not self.is_alone:
             if not boxes:
                 why = "Each faces a different demand, so none is a better plan than another."
                 yield markup.box("plain", "These scenarios are not a choice", [why])
             yield pictures.plans(decision, self._best(pictures.MOST_BARS))
+            yield from self._found_shifts()
             return
-        found = self._bottlenecks[self.lead]
+        found, shifts = self._bottlenecks[self.lead], list(self._found_shifts())
+        yield from shifts
         tone, headline, lines = find(found)
-        cost = [f"{advice.cost(decision, self.lead)}."] * (not boxes and found.came > 0)
-        yield markup.box(tone, headline, [*lines, *cost])
-        yield pictures.causes(found) or self._utilization(self.lead)
+        cost = advice.cost(decision, self.lead, "This plan")
+        yield markup.box(
+            tone, headline, lines + [f"{cost}."] * (found.came > 0 and not (boxes or shifts))
+        )
+        if shifts or not found.came or not found.system.mean_count >= 0:
+            return
+        if (roots := sum(map(bool, found.waiting.values()))) == 1 and found.sample.plan.record:
+            yield pictures.service_level(decision, self._subject(self.lead), wide=True)
+        else:
+            yield pictures.causes(found) if roots else self._utilization(self.lead)
 
     def _found_shifts(self) -> Iterator[str]:
         """Those of the leading plan or, if it has none, of the others."""
@@ -151,18 +157,18 @@ class Page:
             network = self.samples[name].network
             found = [s for s in inputs.schedules(network) if getattr(s.given, "coverage", None)]
             for each in found:
-                coverage, parts = each.given.coverage, []
+                cover = [
+                    _cover(each, network.timescale),
+                    f"{advice.cost(self.decision, name, 'This plan')}.",
+                ]
+                headline = self._of(f"The shifts that “{each.owner}” needs", name)
+                yield markup.box("advice", headline, cover[: 1 + self.is_alone])
+                yield pictures.shifts(each.given.coverage)
                 if isinstance(each.given, Roster):
                     rows = [[shift, f"{n:,}"] for shift, n in inputs.people(each.given).items()]
-                    parts.append(table(Table(["Shift", "People"], rows)))
-                tables = page_tables.schedule(each, network.timescale, "On duty", len(each.periods))
-                yield section(
-                    self._of(f"The shifts of “{each.owner}”", name),
-                    text("p", _cover(each, network.timescale)),
-                    *parts,
-                    pictures.shifts(coverage),
-                    element("div", map(table, tables), "grid schedules"),
-                )
+                    yield table(Table(["Shift", "People"], rows))
+                tables = page_tables.schedule(each, network.timescale, "", len(each.periods))
+                yield element("div", map(table, tables), "grid schedules")
             if found:
                 return
 
@@ -247,7 +253,7 @@ class Page:
 
     def _comparison(self) -> Iterator[str]:
         boxes, reasons = advice.advise(self.decision), advice.others(self.decision)
-        yield from (markup.box(*box) for box in boxes[: markup.MOST_ROWS] if len(boxes) > 1)
+        yield from (markup.box(*box) for box in boxes.values() if len(boxes) > 1)
         more = f"And {len(reasons) - 20:,} more like these."
         yield markup.bullets(reasons[:20] + [more] * (len(reasons) > 20))
         if len(self.samples) <= MOST_IN_FULL:
@@ -294,7 +300,7 @@ def _cover(found: inputs.Schedule, scale: Timescale) -> str:
     aim = f"{percent(coverage.target.share)} within {duration(coverage.target.within, scale)}"
     short = int((coverage.bounds[1] < coverage.target.share).sum())
     return (
-        f"They take {unit.after(plain_number(paid * unit.factor))} of paid time "
+        f"They take {unit.text(paid)} of paid time "
         f"{repetition(scale, cycle) if cycle else 'in all'}, to serve {aim} in every period. In "
         f"{coverage.n:,} fresh runs, {short or 'none'} of the periods clearly fell short of that."
     )

@@ -287,11 +287,12 @@ def schedule(of: inputs.Schedule, scale: Timescale, caption: str, most: int) -> 
         [span(scale, start, end, of.cycle), "unlimited" if n == np.inf else plain_number(n)]
         for start, end, n in of.periods[:most]
     ]
-    size = min(max(-(-len(rows) // 3), 12), 36)
+    size = min(-(-len(rows) // 3), 36) if len(rows) > 8 else 8
     parts = [rows[first : first + size] for first in range(0, len(rows), size)]
     note = f"Repeats {repetition(scale, of.cycle)}." if of.cycle else ""
     heading, left_out = ["When", capital(of.holds)], len(of.periods) - len(rows)
     tables = [
-        Table(heading, part, caption + ", continued" * (part is not parts[0])) for part in parts
+        Table(heading, part, caption and caption + ", continued" * (part is not parts[0]))
+        for part in parts
     ]
     return [*tables[:-1], replace(tables[-1], note=note, left_out=left_out)]

@@ -8,7 +8,6 @@ import textwrap
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import partial
 from typing import Any
 
 import matplotlib.style
@@ -74,8 +73,6 @@ def causes(found: Bottleneck) -> str:
     sample = found.sample
     names = sorted(filter(found.waiting.get, found.waiting), key=lambda n: -found.waiting[n])
     times = [found.wait_for(name) for name in names[:MOST_BARS]]
-    if not times:
-        return ""
 
     def draw(ax: Axes) -> Axes:
         unit = time_unit(sample.timescale, [times[0].mean])
@@ -125,9 +122,10 @@ def _panels(ax: Axes, rows: int, columns: int) -> list[Axes]:
 
 def shifts(coverage: Any) -> str:
     def draw(ax: Axes) -> Axes:
-        return plot_shifts(coverage, _panels(ax, 2, 1))[0]
+        plot_shifts(coverage, _panels(ax, 2, 1))[0].set_title("")
+        return ax
 
-    return plot(draw, "How many are on duty, and the service level in each period.", 4.2, True)
+    return plot(draw, "How many are on duty, and the service level in each period.", 3.8, True)
 
 
 def target(decision: Decision) -> float | None:
@@ -135,17 +133,25 @@ def target(decision: Decision) -> float | None:
     return next((each.bound for each in limits if 0 <= each.bound <= 1), None)
 
 
+def service_level(decision: Decision, subject: Any, wide: bool = False) -> str:
+    def draw(ax: Axes) -> Axes:
+        subject.plot_service_level(decision.within, target=target(decision), ax=ax)
+        ax.set_ylabel(style.plain(capital(served(decision))))
+        return ax
+
+    return plot(draw, f"Of those who came, the share {served(decision)}.", _HEIGHT - wide / 2, wide)
+
+
 def over_time(decision: Decision, subject: Any) -> str:
     """Those of a recorded subject's own plots that suit any model."""
-    level = partial(subject.plot_service_level, decision.within, target=target(decision))
     draws: Mapping[str, Draw] = {
-        f"Of those who came, the share {served(decision)}.": level,
         "How many were in the system.": subject.plot_occupancy,
         "The flow through the system.": subject.plot_throughput,
         "How long each was in the system.": subject.plot_residence,
         "Time in the system, by when it ended.": subject.plot_residence_over_time,
     }
-    return markup.element("div", (plot(draw, words) for words, draw in draws.items()), "grid")
+    plots = [service_level(decision, subject), *map(plot, draws.values(), draws)]
+    return markup.element("div", plots, "grid")
 
 
 def tall(rows: int) -> float:

@@ -6,9 +6,13 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
 from flowmodel.analysis.bottleneck import Bottleneck
 from flowmodel.analysis.sensitivity import ONE_MORE, Effects
 from flowmodel.files import FilePath
+from flowmodel.views.plots import style
 from flowmodel.views.plots.tornado import plot_tornado
 from flowmodel.views.reports import about, advice, markup, pictures
 from flowmodel.views.reports import notes as own
@@ -25,12 +29,25 @@ def _parts(effects: Effects, notes: Any) -> Iterator[str]:
     yield markup.box(*_answer(effects))
     lines = len({row.variation[:2] for row in effects.rows})
     height, caption = 1.4 + 0.25 * min(lines, 15), "What each change does, the greatest help first."
-    yield pictures.plot(partial(plot_tornado, effects), caption, height, wide=True)
+    yield pictures.plot(partial(_tornado, effects), caption, height, wide=True)
     yield added
     yield markup.folded("Every change", markup.table(_table(effects)))
     yield markup.folded("What the waiting is for today", markup.box(*find(Bottleneck(first))))
     yield markup.folded("The model", pictures.diagram(first.network))
     yield about.how_it_was_run(first)
+
+
+def _tornado(effects: Effects, ax: Axes) -> Axes:
+    """With its axis in the unit of the words above it."""
+    decision, question = effects.decision, effects.decision.goal.question
+    ends = plot_tornado(effects, ax).get_xlim()
+    unit = advice.unit_for(decision, question, max(map(abs, ends))).of_difference
+    ticks = MaxNLocator(7, steps=[1, 2, 5, 10]).tick_values(*(unit.factor * x for x in ends))
+    ax.set_xticks([x / unit.factor for x in ticks], [f"{round(x, 9):z,g}" for x in ticks])
+    words = unit.heading(f"Change in the {advice.named(decision, question)[0]}")
+    better = "left" if decision.goal.sign > 0 else "right"
+    ax.set(xlim=ends, xlabel=f"{style.plain(words)}, better to the {better}", title="")
+    return ax
 
 
 def _answer(effects: Effects) -> Finding:

@@ -107,7 +107,7 @@ def _intervals(found: Iterable[tuple[Any, Interval]], *names: str) -> pd.DataFra
 
 
 def _about(subject: Results, decision: Decision | None) -> Iterator[tuple[str, str]]:
-    for advice in advise(decision) if decision else ():
+    for advice in advise(decision).values() if decision else ():
         yield "Decision", advice.headline
         yield from (("Reason", line) for line in advice.lines)
     yield from (("Ruled out", line) for line in (others(decision) if decision else ()))

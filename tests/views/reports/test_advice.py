@@ -23,7 +23,7 @@ def compared(plans, n=2, until=40, **options):
 
 def said(subject, goal=None, within=None):
     decision = Decision(subject, goal, within)
-    boxes = [line for box in advise(decision) for line in [f"{box.headline}.", *box.lines]]
+    boxes = [line for box in advise(decision).values() for line in [f"{box.headline}.", *box.lines]]
     return " ".join([*boxes, *others(decision)])
 
 
@@ -58,13 +58,13 @@ def test_a_point_of_a_sweep_is_in_plain_words():
 @pytest.mark.parametrize(
     ("goal", "best"),
     [
-        ("cost", "Keep “1 desks”. It has the lowest cost: 80."),
+        ("cost", "Keep “1 desks”. It is the cheapest. It costs 80 over"),
         (("desk", "utilization"), "Keep “1 desks”. It has the highest utilization at “desk”: 75%."),
         ("service_level", "Choose “3 desks”. It has the highest share served within 1 min: 100%."),
         ("slowest", "Choose “3 desks”. It has the lowest slowest: 10."),
         (
             {"minimize": "cost", "at_most": {"mean_wait": 4}},
-            "Choose “2 desks”. It has the lowest cost of the plans that meet the limits: 160. It "
+            "Choose “2 desks”. It is the cheapest of the plans that meet the limits. It "
             "meets the limit of at most 4 min: its mean wait is 3.33 min.",
         ),
     ],
@@ -123,7 +123,7 @@ def test_a_difference_that_may_be_chance_has_no_winner():
 
 def test_each_demand_has_its_own_advice():
     study = desks(1).sweep({"in.group": [1, 2], "desk.servers": [3, 6]}, 2)
-    few, many = (box.headline for box in advise(Decision(study)))
+    few, many = (box.headline for box in advise(Decision(study)).values())
     assert few.startswith("For about 3 arrivals: choose")
     assert "3 " in few.partition("choose")[2]
     assert "6 " in many.partition("choose")[2]

@@ -37,7 +37,7 @@ def search(**options):
 def test_a_search_opens_with_its_choice_in_words_its_cost_and_one_picture(drawn):
     page = in_view(drawn(search(seed=1)))
     text = words(page)
-    assert text.startswith("Simulation report Choose 2 forklifts and 4 lathes It has the lowest")
+    assert text.startswith("Simulation report Choose 2 forklifts and 4 lathes It is the cheapest")
     assert "It costs 1,920 over 8 h" in text
     assert "The search tried every choice" in text
     assert "forklifts.size" not in text
@@ -51,14 +51,14 @@ def test_all_but_the_advice_and_the_key_figures_folds_away(report):
     for heading in ("Where the time goes", "Plots", "Details", "Inputs", "How this was run"):
         assert heading in words(page)
         assert heading not in words(in_view(page))
-    assert "It costs 27 over 18 min" in words(in_view(page))
+    assert "This plan costs 27 over 18 min" in words(in_view(page))
     assert "Key figures" in words(in_view(page))
 
 
 @pytest.mark.parametrize(
     ("time", "unit", "expected"),
     [
-        (0.122, "min", "7.32 s"),
+        (0.122, "min", "7 s"),
         (0.5, "h", "30 min"),
         (90, "min", "90 min"),
         (480, "min", "8 h"),
@@ -119,7 +119,7 @@ def test_found_shifts_are_in_view_drawn_whole_and_merged(drawn):
     text = words(page).partition("Key figures")[0]
     assert "They take 28 h of paid time in all, to serve 90% within 30 s in every period" in text
     assert "2026-03-02 00:00 to 20:00 1 2026-03-02 20:00 onwards 2" in text
-    assert "Service level" in pictures(page)[1]
+    assert "Service level" in pictures(page)[0]
 
 
 @pytest.mark.slow

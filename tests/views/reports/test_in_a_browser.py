@@ -77,7 +77,7 @@ def test_the_advice_and_its_picture_are_on_the_first_screen(browser, tmp_path):
         page = opened(browser, subject, tmp_path / "report.html")
         box = page.locator("img").first.bounding_box()
         assert box["y"] + box["height"] <= 720
-        assert "It costs" in page.inner_text(".box")
+        assert " costs " in page.inner_text(".box")
         assert not page.get_by_text("Made with").is_visible()
 
 

@@ -8,7 +8,7 @@ import pytest
 import flowmodel as fm
 from flowmodel.examples import border_crossing
 from tests.shorthand import through
-from tests.views.reports.reading import in_view, pictures, words
+from tests.views.reports.reading import pictures, words
 
 
 def desk(time=2, at=(0, 1, 2), **options):
@@ -32,7 +32,7 @@ def test_a_run_has_its_figures_inputs_seed_and_version(drawn):
     ):
         assert expected in words(page)
     first, *_, diagram = pictures(page)
-    assert "Waiting per arrival (time units) desk" in first
+    assert "Served within 1 time unit" in first
     assert {"in", "line", "desk", "out"} <= set(diagram.split())
 
 
