@@ -231,6 +231,34 @@ class Decision:
         return next(step * power for step in (1, 2, 5, 10) if step * power >= wait)
 
 
+def checked_goal(goal: Any, within: Any, networks: Sequence[Network], plan: Plan) -> Goal:
+    """From the arguments of ``report``. A component may be in only some of the networks."""
+    if within is not None:
+        check_recorded(plan)
+        values.not_negative("within", networks[0].timescale.duration("within", within))
+    if isinstance(goal, Goal):
+        return goal
+    if not isinstance(goal, Mapping):
+        figure = goal[-1] if isinstance(goal, tuple | list) and goal else goal
+        goal = {"maximize" if figure in _MORE_IS_BETTER else "minimize": goal}
+    for aim in goal:
+        values.one_of("goal: each key", aim, *_AIMS)
+    least, most, lower, upper = map(goal.get, _AIMS)
+    # The service level is named as a measure is.
+    named, errors = replace(plan, measures={SERVICE_LEVEL: float, **plan.measures}), []
+    for network in networks:
+        try:
+            found = Goal.checked(least, most, lower, upper, network, named)
+        except ModelError as error:
+            errors.append(error)
+            continue
+        asked = {question.figure for question in found.questions} - set(plan.measures)
+        if SERVICE_LEVEL in asked and within is None:
+            raise ModelError("goal: a service level needs its time. Give within= too.")
+        return found
+    raise ModelError(f"goal: {errors[0]}")
+
+
 def is_clear(difference: Interval) -> bool:
     """Whether the interval excludes 0, by more than rounding."""
     return difference.low > 1e-9 or difference.high < -1e-9

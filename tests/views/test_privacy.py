@@ -100,7 +100,7 @@ def from_today():
 
 def log():
     return fm.read_observed(
-        PEOPLE, entered="time", left="left", entity="record", time_unit="min", numbers="min"
+        PEOPLE, entered="time", left="left",  time_unit="min", numbers="min"
     )
 
 

@@ -195,7 +195,7 @@ def test_too_many_rows_are_refused_before_any_table_is_built(tmp_path, monkeypat
 def test_too_many_columns_are_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(workbook, "MOST_COLUMNS", 45)
     many = {f"a{n}": n for n in range(40)}
-    with pytest.raises(fm.ModelError, match='"Entities".*fewer attributes'):
+    with pytest.raises(fm.ModelError, match=r'"Entities".*fewer attributes'):
         desk(attributes=many).run().to_excel(tmp_path / "book.xlsx", attributes=list(many))
 
 
