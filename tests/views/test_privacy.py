@@ -99,9 +99,7 @@ def from_today():
 
 
 def log():
-    return fm.read_observed(
-        PEOPLE, entered="time", left="left",  time_unit="min", numbers="min"
-    )
+    return fm.read_observed(PEOPLE, entered="time", left="left", time_unit="min", numbers="min")
 
 
 FEWER = timetable(PEOPLE[:2])
@@ -115,12 +113,18 @@ SUBJECTS = {
     "sweep": lambda: clinic().sweep({"door.pattern": [timetable(), FEWER]}, 2),
     "search": lambda: clinic().optimize({"desk.servers": [1, 2]}, minimize=("system", "mean_wait")),
     "sensitivity": lambda: clinic().sensitivity(n=2),
+    "run without records": lambda: clinic().run(record=False),
     "validation": lambda: clinic().replicate(20).validate(log()),
     "log": log,
 }
 SLOW = pytest.mark.slow
 FILES = [
-    *(pytest.param(s, "report", ".html", marks=[SLOW] * (s != "run")) for s in list(SUBJECTS)[:-1]),
+    ("run without records", "report", ".html"),
+    *(
+        pytest.param(s, "report", ".html", marks=SLOW)
+        for s in SUBJECTS
+        if "log" not in s and "records" not in s
+    ),
     *((subject, "to_excel", ".xlsx") for subject in [*list(SUBJECTS)[:5], "log"]),
     *((subject, "animate", ".html") for subject in list(SUBJECTS)[:2]),
     *(pytest.param(subject, "animate", ".gif", marks=SLOW) for subject in list(SUBJECTS)[:2]),

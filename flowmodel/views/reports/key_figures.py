@@ -48,7 +48,7 @@ def key_figures(decision: Decision) -> list[KeyFigure]:
     def ask(question: Question) -> None:
         words, figure = named(decision, question)
         each = {name: decision.interval(name, question) for name in samples}
-        found[question] = KeyFigure(capital(words), figure, each)
+        found[words, figure] = KeyFigure(capital(words), figure, each)
 
     asked = decision.goal.questions if decision.has_goal or len(samples) > 1 else []
     is_due = plan.record and any(each.network.due for each in samples.values())
@@ -60,7 +60,7 @@ def key_figures(decision: Decision) -> list[KeyFigure]:
     for name in _wards(decision.first)[:MOST_NAMED] * plan.record:
         add(f"“{name}” is full", "utilization", lambda each, n=name: time_full(each, n))  # type: ignore[misc]
     for figure, (words, always) in _COUNTS.items():
-        is_asked = Question(SYSTEM, figure) in found
+        is_asked = Question(SYSTEM, figure) in asked
         if not is_asked and (
             always or any(getattr(s.means[SYSTEM], figure) for s in samples.values())
         ):

@@ -1,5 +1,8 @@
 """What is in view, before anything is unfolded."""
 
+import base64
+import re
+
 import pandas as pd
 import pytest
 from matplotlib.figure import Figure
@@ -78,10 +81,10 @@ def test_a_time_has_a_fitting_unit(time, unit, expected):
 
 
 def test_short_waits_are_in_seconds_throughout_the_page(report):
-    text = words(report(model(fm.Queue("line"), fm.Process("desk", 7 / 60)).run()))
+    text = words(in_view(report(model(fm.Queue("line"), fm.Process("desk", 7 / 60)).run())))
     assert "That is 7 s per arrival" in text
     assert "Mean wait (s) 7 Mean time in the system (s) 14" in text
-    assert "0.11" not in text.partition("Inputs")[0]
+    assert "0.11" not in text
 
 
 def test_the_analyst_adds_text_figures_and_tables_below_the_advice(drawn):
@@ -93,7 +96,8 @@ def test_the_analyst_adds_text_figures_and_tables_below_the_advice(drawn):
     assert "Our <view> We tried it. It <b>works</b>. Quotes supplier price Acme 1,235 Key" in words(
         page
     )
-    assert ["My own chart" in each for each in pictures(page)] == [False, True]
+    sources = map(base64.b64decode, re.findall(r'base64,([^"]*)', page))
+    assert [b"My own chart" in each for each in sources] == [False, True]
 
 
 def test_notes_of_another_kind_are_refused_and_nothing_is_written(tmp_path):

@@ -15,8 +15,8 @@ def desk(time=2, at=(0, 1, 2), **options):
     return through(fm.Queue("line"), fm.Process("desk", time, **options), at=at)
 
 
-def test_a_run_has_its_figures_inputs_seed_and_version(drawn):
-    page = drawn(desk().run(seed=7), title="Front desk")
+def test_a_run_has_its_figures_inputs_seed_and_version(report):
+    page = report(desk().run(seed=7), title="Front desk")
     assert "<title>Front desk</title>" in page
     for expected in (
         "Most of the waiting is for “desk”",
@@ -31,7 +31,12 @@ def test_a_run_has_its_figures_inputs_seed_and_version(drawn):
         "model.replicate(",
     ):
         assert expected in words(page)
-    first, *_, diagram = pictures(page)
+
+
+@pytest.mark.slow
+def test_a_run_has_its_plots_and_its_diagram(drawn):
+    first, *plots, diagram = pictures(drawn(desk().run()))
+    assert len(plots) == 7
     assert "Served within 1 time unit" in first
     assert {"in", "line", "desk", "out"} <= set(diagram.split())
 

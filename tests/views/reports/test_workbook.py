@@ -2,6 +2,7 @@ import math
 import zipfile
 from datetime import UTC, date, datetime, timedelta, timezone
 from decimal import Decimal
+from itertools import islice
 
 import numpy as np
 import openpyxl
@@ -78,7 +79,7 @@ def formula_subjects(name):
         >> fm.Exit("out"),
         time_unit=name,
     )
-    options = {"seed": 1, "by": name, "measures": {name: lambda result: 1}}
+    options = {"seed": 1, "period": 5, "by": name, "measures": {name: lambda result: 1}}
     yield model.run()
     yield model.replicate(2, **options)
     yield fm.compare({name: model, "other": model}, 2, **options)
@@ -88,9 +89,10 @@ def formula_subjects(name):
     yield fm.read_observed(log, **columns, time_unit="min", numbers="min")
 
 
+@pytest.mark.parametrize("kinds", [1, pytest.param(None, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("name", [*FORMULAS, "#N/A"])
-def test_text_that_looks_like_a_formula_stays_text_everywhere(name, written):
-    for subject in formula_subjects(name):
+def test_text_that_looks_like_a_formula_stays_text_everywhere(name, kinds, written):
+    for subject in islice(formula_subjects(name), kinds):
         cells = [cell for sheet in written(subject, name) for row in sheet.rows for cell in row]
         assert {cell.data_type for cell in cells} <= {"s", "n"}
         named = [cell for cell in cells if cell.value == name]
