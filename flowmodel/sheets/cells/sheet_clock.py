@@ -7,6 +7,7 @@ from contextlib import suppress
 from datetime import date, datetime, time
 from typing import Any, Literal
 
+import numpy as np
 import pandas as pd
 
 from flowmodel.analysis.stays import Floats
@@ -139,8 +140,7 @@ class SheetClock:
         if found.count() < len(filled) or found.min().year <= 1900:
             return None
         ticks = (found.reindex(cells.index) - zero) / pd.Timedelta(microseconds=1)
-        times: Floats = ticks.to_numpy() / self.ticks_per_unit
-        return times
+        return np.asarray(ticks / self.ticks_per_unit, np.float64)
 
     def stamps(self, column: Column, blank: Any = ...) -> list[WallTime]:
         return column.read(self._stamp, blank=blank)
