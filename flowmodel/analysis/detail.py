@@ -102,7 +102,7 @@ class Detail:
         """The columns of ``by_period``, between edges that are among our own."""
         own, size, lengths = self._window.edges, len(edges) - 1, np.diff(edges)
         period = edges.searchsorted((own[:-1] + own[1:]) / 2, "right")
-        totals = {
+        totals: dict[str, Any] = {
             name: np.bincount(period, row, size + 1)[1 : size + 1]
             for name, row in self._totals().items()
         }

@@ -126,7 +126,8 @@ class RecordedStays:
 
     def visits_to(self, name: str) -> Rows:
         """The rows of the visits to this component."""
-        return self.visit_rows.take(self._visits_at[self._numbers[name]])
+        rows: Rows = self.visit_rows.take(self._visits_at[self._numbers[name]])
+        return rows
 
     def component(self, name: str) -> Stays:
         """Each visit to this component."""

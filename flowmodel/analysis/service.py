@@ -167,7 +167,7 @@ def _may_hold_up(node: Node, network: Network) -> bool:
         return True
     return any(
         any(getattr(each, name, None) for name in ("gate", "failures", "preempt", "operator"))
-        or getattr(each.shifts, "in_progress", None) == "pause"
+        or getattr(getattr(each, "shifts", None), "in_progress", None) == "pause"
         for each in (node, *node.pools)
     )
 

@@ -56,6 +56,6 @@ def label_axes(ax: Axes, within: float | None, scale: Timescale) -> None:
     if within is None:
         style.count_axis(ax, "Entities there")
         return
-    age = f"{within:,.6g} {style.plain(scale.unit or '')}".strip()
+    age = style.length(within, scale.unit)
     ax.set(ylim=(-0.02, 1.02), ylabel=f"Share of those there,\nfor at most {age} so far")
     ax.yaxis.set_major_formatter(PercentFormatter(1))

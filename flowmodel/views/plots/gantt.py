@@ -67,7 +67,7 @@ def plot_gantt(
         draw(off, 1, facecolor=style.PALE, linewidth=0, label="off duty")
     for number, (label, some) in enumerate(groups):
         hatch, color = divmod(number, len(_JOB_COLORS))
-        edge = {"edgecolor": "white", "linewidth": 0.5 * (len(jobs) <= _FEW_JOBS)}
+        edge: Any = {"edgecolor": "white", "linewidth": 0.5 * (len(jobs) <= _FEW_JOBS)}
         draw(some, facecolor=_JOB_COLORS[color], hatch=_JOB_HATCHES[hatch], label=label, **edge)
     for state, (label, fill, lines) in _STATES.items():
         if len(some := spans[spans["state"] == state]):

@@ -71,7 +71,7 @@ def draw_target(ax: Axes, target: float | None) -> None:
 
 
 def _words(goal: Goal, scale: Timescale) -> str:
-    return f"{goal[1]} within {goal[0]:,.4g} {style.plain(scale.unit or '')}".strip()
+    return f"{goal[1]} within {style.length(goal[0], scale.unit)}"
 
 
 def plot_service_heatmap(

@@ -114,6 +114,12 @@ def with_unit(quantity: str, unit: str | None) -> str:
     return f"{quantity} ({plain(unit)})" if unit else quantity
 
 
+def length(time: float, unit: str | None) -> str:
+    """A length of time, such as "5 min" or "18 weeks"."""
+    plural = "s" * (time != 1 and unit in ("second", "minute", "hour", "day", "week"))
+    return f"{time:,.4g} {plain(unit or '')}{plural}".strip()
+
+
 class _SpacedLocator(MaxNLocator):
     """Round numbers, and fewer of them the longer they are to write."""
 
