@@ -102,8 +102,6 @@ class RunSummary:
         """As in ``SimulatedFlow``."""
         return self._run.lots
 
-    gave_up = 0
-
     def figures(self, name: str, by: Names | None = None, kind: Any = None) -> Figures:
         """Of all entities, or of one kind. A kind that never came has counts of 0."""
         key = name, by, kind

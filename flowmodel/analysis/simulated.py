@@ -225,8 +225,6 @@ class SimulatedFlow(Flow):
         each = zip(found.items(), duty.times_by_unit(self.start), strict=True)
         return {key: replace(figures, **shares_of_duty(times)) for (key, figures), times in each}
 
-    gave_up = 0
-
     @cached_property
     def lots(self) -> dict[str, float]:
         """The mean size of what has passed through each component that batches have."""
