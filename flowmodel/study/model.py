@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import html
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date
 from types import MappingProxyType
@@ -508,6 +509,14 @@ class Model:
         from flowmodel.views.animation.diagram import plot_model
 
         return plot_model(self._network, ax=ax)
+
+    def _repr_html_(self) -> str:
+        from flowmodel.views.reports.pictures import diagram
+
+        about, *lines = map(html.escape, repr(self).splitlines())
+        listing = "\n".join(lines)
+        details = f"<details><summary>{about}</summary><pre>{listing}</pre></details>"
+        return f'<div style="overflow-x:auto">{diagram(self._network)}</div>{details}'
 
     def __repr__(self) -> str:
         unit = f", time in {self.time_unit}" if self.time_unit else ""

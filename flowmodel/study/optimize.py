@@ -24,7 +24,7 @@ from flowmodel.inputs import values
 from flowmodel.study.grid import Grid
 from flowmodel.study.optimum import Optimum
 from flowmodel.study.replications import Replications
-from flowmodel.study.runner import Runner, Task, keep
+from flowmodel.study.runner import STOPS, Runner, Task, keep
 from flowmodel.study.simulation import check_length
 
 if TYPE_CHECKING:
@@ -75,7 +75,7 @@ def optimize(
                 runs = list(perform(Task(name, model, plan, number) for number in range(n)))
                 finalists[name] = Replications(model, plan, runs)
                 board.fresh[name] = np.array([_score(goal, plan, run) for run in runs])
-        except KeyboardInterrupt as stop:
+        except STOPS as stop:
             so_far = None
             if trials.rows:
                 standing = Standing(selection.board.ranked(sorted(trials.rows)), {})

@@ -1,4 +1,7 @@
+import base64
 import math
+import re
+from datetime import timedelta
 
 import pytest
 
@@ -143,3 +146,35 @@ def test_too_many_components_are_refused(monkeypatch):
 def test_printing_sums_up_a_long_list():
     printed = str(through(fm.Process("p", fm.Empirical(range(366)))))
     assert "Empirical(observations=[0, 1, 2, ... 366 in all])" in printed
+
+
+def test_a_copy_keeps_its_starting_state_and_due_times():
+    model = fm.Model(
+        fm.Queue("list") >> fm.Process("clinic", 1) >> fm.Exit("home"),
+        initial={"list": fm.Present([-3, -2], attributes={"by": [1, 5]})},
+        due="by",
+    )
+    copy = model.replace("clinic", servers=2).network
+    assert (copy.initial, copy.due) == (model.network.initial, "by")
+    assert list(copy.initial["list"].since) == [-3, -2]
+
+
+def test_the_ends_of_a_run_may_be_clock_times():
+    model = fm.Model(
+        fm.Arrivals("in", fm.Every(60, first=0)) >> fm.Exit("out"),
+        time_unit="min",
+        start_time="2026-03-02 08:00",
+    )
+    window = {"until": "12:00", "warmup": timedelta(hours=1)}
+    assert model.run(**window).system.entered == 3
+    assert model.replicate(1, **window).interval("system", "entered").mean == 3
+    assert fm.compare({"a": model, "b": model}, 1, **window).until == 240
+
+
+def test_a_notebook_shows_the_diagram_and_names_stay_text():
+    model = fm.Model(fm.Arrivals("<b>in", fm.At([0])) >> fm.Exit("out"))
+    page = model._repr_html_()
+    drawn = base64.b64decode(re.search(r'src="data:image/svg\+xml;base64,([^"]+)', page)[1])
+    assert b"&lt;b&gt;in" in drawn
+    assert "&lt;b&gt;in" in page
+    assert "<b>" not in page

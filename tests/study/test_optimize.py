@@ -178,6 +178,7 @@ def test_the_report_has_the_best_and_the_runner_up(best, tmp_path):
     assert "agents.servers=5" in page
 
 
+@pytest.mark.slow
 def test_the_report_can_measure_the_best_against_today(best, tmp_path):
     best.report(tmp_path / "best.html", today=CENTRE.replace("agents", servers=6))
     page = (tmp_path / "best.html").read_text(encoding="utf-8")

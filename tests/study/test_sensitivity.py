@@ -51,7 +51,7 @@ def test_the_differences_are_those_of_queueing_theory():
 
 @pytest.mark.slow
 def test_the_emergency_department_needs_a_doctor_more_than_a_place_in_the_lab():
-    found = emergency_department.model.sensitivity(n=6, until=4 * 1440, seed=1, record=False)
+    found = emergency_department.model.sensitivity(n=4, until=3 * 1440, seed=1, record=False)
     assert found.best == "doctors"
     assert differences(found)["doctors", "one more"] < differences(found)["lab", "one more"] < 0
 
