@@ -6,11 +6,17 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from datetime import date, time, timedelta
+from numbers import Real
+from types import EllipsisType, FunctionType
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from flowmodel.errors import ModelError, UnknownName, brief, listed
 from flowmodel.inputs import values
 from flowmodel.inputs.by import By
+from flowmodel.inputs.distributions import Empirical
+from flowmodel.inputs.patterns import At
+from flowmodel.inputs.present import Present
 
 if TYPE_CHECKING:
     from flowmodel.study.model import Model
@@ -154,12 +160,33 @@ def _singular(plural: str) -> str:
     return re.sub(r"(?<=ch|sh|ss)es$|(?<=bus)es$|(?<=x)es$|s$", "", re.sub(r"ies$", "ys", plural))
 
 
+def _label(value: Any, number: int) -> Any:
+    if isinstance(value, str | int | float):
+        return value
+    return brief(value) if _is_setting(value) else f"option {number}"
+
+
+def _is_setting(value: Any) -> bool:
+    """Whether it may be written out in a label, which is sent on, without a user's records."""
+    if isinstance(value, At | Present | Empirical):
+        return False
+    if isinstance(value, values.Described):
+        ours = type(value).__module__.startswith("flowmodel.")
+        return ours and _is_setting(value.arguments())
+    if isinstance(value, Mapping):
+        return _is_setting(list(value.items()))
+    if isinstance(value, tuple | list):
+        return all(map(_is_setting, value))
+    plain = str | Real | date | time | timedelta | FunctionType | EllipsisType | None
+    return isinstance(value, plain)
+
+
 def _labelled(where: str, options: Any) -> dict[Any, Any]:
     if isinstance(options, Mapping):
         pairs = list(options.items())
     elif isinstance(options, Iterable) and not isinstance(options, str | set | frozenset):
-        listed = values.items(where, options)
-        pairs = [(v if isinstance(v, str | int | float) else brief(v), v) for v in listed]
+        each = enumerate(values.items(where, options), 1)
+        pairs = [(_label(value, number), value) for number, value in each]
     else:
         pairs = []
     if not pairs:

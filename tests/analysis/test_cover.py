@@ -44,5 +44,4 @@ def test_the_search_comes_within_a_hundredth_of_the_exact_best(seed, size):
     need = [exact_plans.agents(each, 0.1, 0.8) for each in load]
     exact = milp(PAID, integrality=1, constraints=LinearConstraint(works * 1, need)).fun
     assert (works @ point >= need).all()
-    print(PAID @ point, exact)
     assert PAID @ point <= 1.01 * exact

@@ -161,3 +161,9 @@ def test_a_point_has_a_name_in_plain_words(grid, words):
         >> fm.Exit("out")
     )
     assert list(model.sweep(grid, 1).labels.values()) == [words]
+
+
+def test_a_timetable_is_labelled_by_its_number_and_not_by_its_rows():
+    lists = [fm.At([0], attributes={"who": [name]}) for name in ("Ann", "Bo")]
+    sweep = desk(fm.At([0]), 1).sweep({"door.pattern": lists}, 1)
+    assert list(sweep) == ["door.pattern=option 1", "door.pattern=option 2"]

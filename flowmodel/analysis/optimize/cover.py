@@ -19,7 +19,7 @@ _ROUGH_ROUNDS = 3
 #: The search gives up on a cheaper roster after so many failures in a row, or so many in all.
 _PATIENCE, _MOST_ROSTERS = 12, 80
 #: A limit on the solver's nodes, unlike one on its time, leaves the answer the same each time.
-_SOLVER = {"node_limit": 500, "mip_rel_gap": 1e-6}
+_MOST_NODES = 200
 #: The periods before its own whose staff bear on a period, through the queue that it inherits.
 _INHERITED = 2
 
@@ -180,6 +180,6 @@ class RosterSearch:
             # A period that lacks more than this would surely fail.
             bounds=Bounds(0, np.concatenate([[plenty] * shifts, 0.5 + 0.6 / slope, least > 0])),
             constraints=LinearConstraint(matrix, lower, np.inf),
-            options=_SOLVER,
+            options={"node_limit": _MOST_NODES},
         )
         return None if found.x is None else tuple(np.rint(found.x[:shifts]).astype(int).tolist())
