@@ -43,3 +43,19 @@ def test_the_film_of_two_queues_is_short_and_small(tmp_path):
 def test_names_that_look_like_formulas_do_not_stop_a_film(tmp_path):
     awkward_names().run(seed=1).animate(tmp_path / "run.gif")
     assert len(pictures(tmp_path / "run.gif")[0]) > 100
+
+
+def test_a_film_of_two_plans_has_both_side_by_side_in_the_users_colours(tmp_path):
+    arrivals = fm.Arrivals("in", fm.At([0] * 6), attributes={"level": "critical"})
+    slow = fm.Model(arrivals >> fm.Queue("line") >> fm.Process("desk", 20) >> fm.Exit("out"))
+    plans = {"slow": slow, "quick": slow.replace("desk", time=1)}
+    looks = {"by": "level", "colors": {"critical": "red"}, "title": "Which?"}
+    fm.compare(plans, 2, until=10, jobs=1).animate(tmp_path / "plans.gif", **looks)
+    first, *_, last = pictures(tmp_path / "plans.gif")[0].values()
+
+    def red_in_each_half(frame):
+        # The key is in the last rows.
+        red = (frame[:-40] == (255, 0, 0)).all(axis=2)
+        return [half.sum() > 200 for half in np.array_split(red, 2, axis=1)]
+
+    assert [red_in_each_half(frame) for frame in (first, last)] == [[True, True], [True, False]]
