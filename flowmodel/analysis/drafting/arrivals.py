@@ -33,6 +33,7 @@ class _Shape:
 
 def pattern(times: Floats, window: tuple[float, float], calendar: Calendar) -> tuple[Part, str]:
     """The pattern of these sorted times, and how many come at once, or "" for one."""
+    booked = _appointments(times, calendar)
     times, group = _groups(times, calendar)
     span = window[1] - window[0]
     steady = Part(code.call("Every", code.call("Exponential", mean=code.number(span / len(times)))))
@@ -49,9 +50,9 @@ def pattern(times: Floats, window: tuple[float, float], calendar: Calendar) -> t
             gap = fitted(gaps, np.zeros(len(gaps), bool))
             steady = Part(code.call("Every", gap.code), gap.notes)
         steady.notes.insert(0, "The log shows no pattern by hour or weekday.")
-        steady.notes += _trend(times, window, np.array([1.0]), span)
+        steady.notes += [*_trend(times, window, np.array([1.0]), span), *booked]
         return steady, group
-    notes = [shape.words, *_trend(times, window, shape.rates, shape.block)]
+    notes = [shape.words, *_trend(times, window, shape.rates, shape.block), *booked]
     if not _tally(times, window, shape.block, len(shape.rates))[1].all():
         notes.append("Guess: nobody comes at the times that the log does not reach.")
     per = calendar.day if shape.block >= calendar.day else calendar.hour
@@ -68,6 +69,14 @@ def _groups(times: Floats, calendar: Calendar) -> tuple[Floats, str]:
     found, counts = np.unique(sizes, return_counts=True)
     shares = code.shares(dict(zip(found.tolist(), counts.tolist(), strict=True)))
     return moments, code.call("Pick", shares) if len(found) > 1 else str(found[0])
+
+
+def _appointments(times: Floats, calendar: Calendar) -> list[str]:
+    quarters = 4 * times / calendar.hour
+    share = np.mean(np.abs(quarters - quarters.round()) < 1e-6)
+    if share < 0.1 + 3 * 4 * calendar.grain / calendar.hour:
+        return []
+    return [f"{share:.0%} came exactly on a quarter hour. If they were booked, use fm.At for them."]
 
 
 def _watched(until: float, block: float, slots: int) -> Floats:

@@ -136,7 +136,9 @@ class Servers:
             notes.append(f"More than these servers were at work as {over:.0%} of services began.")
         if len(plan.levels) == 1:
             return Part(str(self.at_start), notes)
-        changes = np.flatnonzero(np.diff(plan.levels, prepend=-1))
+        changes = np.flatnonzero(
+            np.diff(plan.levels, prepend=plan.levels[-1] if plan.cycle else -1)
+        )
         moment = self._calendar.moment
         levels = {moment(float(i * plan.block), plan.cycle): str(plan.levels[i]) for i in changes}
         by_clock = isinstance(next(iter(levels)), str)
