@@ -18,7 +18,7 @@ PAGE = Path(__file__).parent.parent / "docs" / "validation.md"
 
 def main(arguments: Sequence[str]) -> int:
     named = {case.__name__: [case] for case in cases.CASES}
-    named["quick"] = [case for case in cases.CASES if case not in cases.SLOW]
+    named["quick"] = [case for case in cases.CASES if case not in cases.SLOW + cases.LONGEST]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("case", nargs="*", help=f"rewrite only these: {', '.join(named)}")
     names = parser.parse_args(arguments).case
@@ -28,7 +28,8 @@ def main(arguments: Sequence[str]) -> int:
     for case in [case for name in names for case in named[name]] or cases.CASES:
         rows = cases.run(case)
         passed &= all(row.passed for row in rows)
-        print(f"{case.__name__}: {sum(row.passed for row in rows)} of {len(rows)} pass", flush=True)
+        print(f"{case.__name__}: {sum(row.passed for row in rows)} of {len(rows)} pass")
+        print(*map(page.line, rows), sep="\n", flush=True)
         # After every case, so that Ctrl-C loses only the one under way.
         old = PAGE.read_text(encoding="utf-8") if PAGE.exists() else ""
         with replacing(PAGE) as scratch:

@@ -17,18 +17,22 @@ LONG = (*cases.SLOW, holding.preemption, holding.fork_join)
 
 @pytest.mark.parametrize(
     "case",
-    [pytest.param(case, marks=[pytest.mark.slow] * (case in LONG)) for case in cases.CASES],
+    [
+        pytest.param(case, marks=[pytest.mark.slow] * (case in LONG))
+        for case in cases.CASES
+        if case not in cases.LONGEST
+    ],
     ids=lambda case: case.__name__,
 )
 def test_case_passes_and_the_page_shows_what_it_finds(case):
     def repeatable(text):
         """Without rounding errors and timings, which are the machine's."""
-        return re.sub(r"\| (0|\de-\d\d) \| pass|\| Processor time .*", "", text)
+        return re.sub(r"within (0|\de-\d\d) \||\| Processor time .*", "", text)
 
     rows = cases.run(case)
     assert [row for row in rows if not row.passed and row.label != "Processor time"] == []
     written = repeatable(validate.PAGE.read_text(encoding="utf-8"))
-    assert repeatable(page.section(case, rows)) in written
+    assert repeatable(page.entry(case, rows)) in written
 
 
 @pytest.mark.parametrize(
@@ -72,10 +76,13 @@ def test_nan_never_passes():
 
 def test_the_command_writes_a_failure_on_the_page_and_exits_with_1(monkeypatch, tmp_path):
     def wrong(seed):
-        """Wrong"""
+        """Wrong: sums"""
         return [Match.of("Times", [1], [2])]
 
     monkeypatch.setattr(cases, "CASES", (wrong,))
     monkeypatch.setattr(validate, "PAGE", tmp_path / "page.md")
     assert validate.main([]) == 1
-    assert "| Times | 1 | 1e+00 | **FAIL** |" in validate.PAGE.read_text(encoding="utf-8")
+    assert (
+        "| Wrong | sums | 0/1 | Times | 1 equal | within 1e+00 **FAIL** |"
+        in validate.PAGE.read_text(encoding="utf-8")
+    )

@@ -119,7 +119,7 @@ def _matched(label: str, networks: list[Network]) -> Match:
 
 
 def against_ciw(seed: int) -> Rows:
-    """Against Ciw
+    """Random networks: [Ciw](https://github.com/CiwPython/Ciw)
 
     [Ciw](https://github.com/CiwPython/Ciw) is an independent simulator of queueing networks. Both
     get the same arrival times, routes and service times, and should lose the same customers and let

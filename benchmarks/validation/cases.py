@@ -6,6 +6,8 @@ from benchmarks.validation import (
     against_ciw,
     answers,
     conveyor,
+    finding,
+    from_logs,
     holding,
     lines,
     operations,
@@ -22,8 +24,11 @@ SLOW: tuple[Case, ...] = (
     answers.flat_rate,
     answers.swinging_rate,
     answers.fits,
+    finding.finding,
     answers.study_notebook,
 )
+#: Cases that take so long that the tests run only a part of them.
+LONGEST: tuple[Case, ...] = (from_logs.drafts, from_logs.verdicts, from_logs.large_log)
 
 #: A case's seed is its place here, from 1. Rewrite the page for every case whose place changes.
 CASES: tuple[Case, ...] = (
@@ -48,6 +53,7 @@ CASES: tuple[Case, ...] = (
     holding.conwip,
     holding.reordering,
     *SLOW,
+    *LONGEST,
 )
 
 

@@ -75,7 +75,7 @@ def exact(belt: Belt, accumulating: bool) -> list[float]:
 
 
 def conveyors(seed: int) -> Rows:
-    """Conveyors
+    """Conveyors: a brute-force belt
 
     50 random belts each take 30 items to a machine that often blocks them. A brute-force belt moves
     every item in steps of 0.01. All times and lengths are whole numbers of steps, so it has no

@@ -48,7 +48,7 @@ class Clinic:
         visits = np.array([np.linalg.inv(np.eye(len(names)) - each[:, :-1])[0] for each in moves])
 
         queues, desks, servers = [], [], {}
-        targets = [*(f"{name} line" for name in names), "out"]
+        targets = [*(f"{name} queue" for name in names), "out"]
         for i, name in enumerate(names):
             most, shifts = int(rng.integers(2 if i == 0 else 1, 7)), rng.random() < 0.5
             least = int(np.ceil(most * rates[~by_day].mean() / rates[by_day].mean()))
@@ -122,11 +122,11 @@ def _on_duty(model: fm.Model, name: str, times: np.ndarray) -> np.ndarray:
 
 
 def as_table(run: fm.Result) -> pd.DataFrame:
-    """A row for each visit, to the second, of a run in which each Process has its "<name> line"."""
+    """A row for each visit, to the second, of a run in which each Process has its "<name> queue"."""
     visits = run.visits()
     after = visits.shift(-1)
     served = (after["entity"] == visits["entity"]) & (
-        after["component"] + " line" == visits["component"]
+        after["component"] + " queue" == visits["component"]
     )
     times = {
         "queued": visits["entered"],
@@ -137,12 +137,12 @@ def as_table(run: fm.Result) -> pd.DataFrame:
     table = pd.DataFrame(
         {
             "case": visits["entity"],
-            "step": visits["component"].str.removesuffix(" line"),
+            "step": visits["component"].str.removesuffix(" queue"),
             **{name: start + pd.to_timedelta(np.floor(t * 60), "s") for name, t in times.items()},
             **{name: visits[name] for name in ["kind"] if name in visits},
         }
     )
-    return table[visits["component"].str.endswith(" line")]
+    return table[visits["component"].str.endswith(" queue")]
 
 
 def read(source: Any, until: float) -> fm.Observed:

@@ -11,7 +11,7 @@ from benchmarks.validation.rows import Estimate, Rows
 
 
 def preemption(seed: int) -> Rows:
-    """Pre-emptive priorities
+    """Pre-emptive priorities: M/G/1 formula
 
     The three classes of "Priorities" again, but a more urgent job interrupts a less urgent one,
     which later resumes. Expected values are from the formula for pre-emptive resume in M/G/1.
@@ -33,7 +33,7 @@ def preemption(seed: int) -> Rows:
 
 
 def fork_join(seed: int) -> Rows:
-    """Fork and join
+    """Fork and join: its formula
 
     Orders of rate 0.6 split over two single servers of rate 1, each with its own queue, and join
     again. The exact mean residence is (12 - load) / 8 times that of M/M/1.
@@ -57,7 +57,7 @@ def fork_join(seed: int) -> Rows:
 
 
 def repairmen(seed: int) -> Rows:
-    """The machine-repairman model
+    """Machines and repairmen: Markov chain
 
     Six machines that are never starved fail after Exp(mean 20). Each repair takes Exp(mean 8) and
     one of two mechanics, and a part takes 4. Expected values are from the birth-death chain.
@@ -86,7 +86,7 @@ def repairmen(seed: int) -> Rows:
 
 
 def conwip(seed: int) -> Rows:
-    """A CONWIP line
+    """A CONWIP line: mean value analysis
 
     A part is released whenever one of five cards is free, and holds it through three exponential
     stations with means 1, 1.4 and 0.8. Expected values are from mean value analysis of the closed
@@ -113,7 +113,7 @@ def conwip(seed: int) -> Rows:
 
 
 def reordering(seed: int) -> Rows:
-    """Stock with a reorder point
+    """Stock with a reorder point: its formulas
 
     Poisson demand of rate 2 takes one unit at a time, and waits if there is none. Six units are
     ordered whenever the position falls to 5, and come 3 later. The position is then uniform on 6

@@ -23,7 +23,7 @@ def saturated_line(stations: int, buffer: int) -> fm.Model:
 
 
 def blocking_lines(seed: int) -> Rows:
-    """Lines with blocking
+    """Lines with blocking: Markov chains
 
     Stations with Exp(1) service, the first never starved, blocking after service, all on the same
     seeds. Expected values are from each line's Markov chain.
@@ -44,12 +44,12 @@ def blocking_lines(seed: int) -> Rows:
 
 
 def stool_factory(seed: int) -> Rows:
-    """Ciw's stool factory
+    """Ciw's stool factory: simulated values
 
     The model of Ciw's tutorial of that name: an arrival every 4 s, three single servers
     with 3 waiting places each, and arrivals to a full first queue lost. Losses are counted for
     3,600 s after 600 s of warm-up, in 200 runs. No formula gives them: the expected values are
-    simulated ones, to two figures. [Against Ciw](#against-ciw) has the exact check.
+    simulated ones, to two figures. `against_ciw` has the exact check.
     """
     rows = Rows()
     for (low, high), losses in STOOL_LOSSES.items():

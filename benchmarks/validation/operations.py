@@ -12,7 +12,7 @@ from flowmodel.analysis.interval import Interval
 
 
 def priorities(seed: int) -> Rows:
-    """Priorities
+    """Priorities: Cobham's formula
 
     M/M/1 with three classes and no preemption. Arrival rates are 0.2, 0.3 and 0.2, and mean
     services 0.5, 1 and 1.5. Expected values are from Cobham's formula.
@@ -31,7 +31,7 @@ def priorities(seed: int) -> Rows:
 
 
 def abandonment(seed: int) -> Rows:
-    """Abandonment
+    """Abandonment: Erlang A
 
     Erlang A: three servers of rate 1, arrival rate 3.3, and exponential patience with mean 2.
     Expected values are from the birth-death chain.
@@ -52,7 +52,7 @@ def abandonment(seed: int) -> Rows:
 
 
 def breakdowns(seed: int) -> Rows:
-    """Breakdowns
+    """Breakdowns: availability
 
     A machine takes 1 per job, fails after Exp(mean 20), and is repaired in U(2, 8). By the clock
     it is down for 5 / (20 + 5) of the time whatever its load, and if never starved it makes one job

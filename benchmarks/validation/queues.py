@@ -31,7 +31,7 @@ def long_runs(model: fm.Model, rate: float, seed: int, **options: Any) -> Replic
 
 
 def mm1(seed: int) -> Rows:
-    """M/M/1
+    """M/M/1: its formulas
 
     Arrival rate 0.7, service rate 1. Residence is exponential with rate 0.3.
     """
@@ -47,7 +47,7 @@ def mm1(seed: int) -> Rows:
 
 
 def mmc(seed: int) -> Rows:
-    """M/M/c
+    """M/M/c: Erlang C
 
     Three servers of rate 1, arrival rate 2.1. Expected values are from Erlang's C formula.
     """
@@ -68,7 +68,7 @@ def share_lost(result: fm.Result) -> float:
 
 
 def mmck(seed: int) -> Rows:
-    """M/M/c/K
+    """M/M/c/K: Markov chain
 
     Two servers of rate 1, three waiting places, arrival rate 2.4. Those that find it full are
     lost. Expected values are from the birth-death chain.
@@ -87,7 +87,7 @@ def mmck(seed: int) -> Rows:
 
 
 def mg1(seed: int) -> Rows:
-    """M/G/1
+    """M/G/1: Pollaczek-Khinchine
 
     Arrival rate 0.6, mean service 1, all on the same seeds. Expected values are from the
     Pollaczek-Khinchine formula.
@@ -105,7 +105,7 @@ def mg1(seed: int) -> Rows:
 
 
 def jackson(seed: int) -> Rows:
-    """A Jackson network with feedback
+    """A network with feedback: Jackson's theorem
 
     Arrivals of rate 1 come to A. A sends 60% to B and 40% to C; B sends 30% back to A and the rest
     to C; C sends 20% back to itself and the rest out. A and C have one server of rate 2, and B
@@ -137,7 +137,7 @@ def jackson(seed: int) -> Rows:
 
 
 def littles_law(seed: int) -> Rows:
-    """Little's law
+    """Blocking, a Path and rework: Little's law
 
     In a run that starts and ends empty, the mean count equals throughput times mean residence
     exactly. The model has blocking, a Path and rework. Here the count is read after every event and

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from statistics import fmean, stdev
 
 from scipy import stats
 
@@ -33,9 +34,16 @@ class Estimate:
     def of(cls, label: str, expected: float, found: Interval) -> Estimate:
         return cls(label, expected, found.mean, found.low, found.high, found.sd, found.n)
 
+    @classmethod
+    def from_values(cls, label: str, expected: float, values: Sequence[float]) -> Estimate:
+        mean, sd, n = fmean(values), stdev(values), len(values)
+        half = stats.t.ppf(0.975, n - 1) * sd / math.sqrt(n)
+        return cls(label, expected, mean, mean - half, mean + half, sd, n)
+
     @property
-    def covered(self) -> bool:
-        return self.low <= self.expected <= self.high
+    def distance(self) -> float:
+        """From the expected value, in standard errors."""
+        return abs(self.mean - self.expected) * math.sqrt(self.n) / (self.sd or ROUNDING)
 
     @property
     def passed(self) -> bool:
@@ -58,6 +66,11 @@ class Match:
         return cls(label, len(differences), largest)
 
     @property
+    def distance(self) -> float:
+        """None counts for more than another within rounding, which differs between machines."""
+        return max(self.largest_difference, ROUNDING)
+
+    @property
     def passed(self) -> bool:
         return self.largest_difference <= ROUNDING
 
@@ -74,4 +87,5 @@ class Bar:
 
 Rows = list[Estimate | Match | Bar]
 #: A function of a seed. Its docstring's first line is its heading, and the rest describes it.
+#: The heading of an exact check is "the model: what it is held against".
 Case = Callable[[int], Rows]

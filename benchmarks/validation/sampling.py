@@ -12,7 +12,7 @@ EXPERIMENTS = 400
 
 
 def rates(seed: int) -> Rows:
-    """Rates
+    """Hourly rates: Poisson means
 
     Hourly rates of 20, 1, 60, 0, 30 and 0, repeating, in 400 runs. Each hour should have its own
     mean: also after a quiet hour, after a closed one, and after the zero that ends the schedule.
@@ -29,7 +29,7 @@ def rates(seed: int) -> Rows:
 
 
 def coverage(seed: int) -> Rows:
-    """Coverage of the intervals
+    """Coverage of 95% intervals: Markov chain
 
     400 experiments of only 5 replications each compare M/M/1/4 at service rates 1 and 1.25, with
     arrival rate 1, from an empty start to time 40. The true mean counts come from the transient

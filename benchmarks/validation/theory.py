@@ -51,6 +51,16 @@ def machines_down(machines: int, mechanics: int, uptime: float, repair: float) -
     )
 
 
+def renewals(cdf: Callable[[np.ndarray], np.ndarray], time: float, steps: int = 2000) -> float:
+    """The renewal function M(t) = F(t) + ∫ M(t - x) dF(x), by the trapezoid rule."""
+    below, found = cdf(np.linspace(0, time, steps + 1)), np.zeros(steps + 1)
+    chances = np.diff(below)
+    for i in range(1, steps + 1):
+        midway = (found[i:0:-1] + found[i - 1 :: -1]) / 2
+        found[i] = (below[i] + chances[:i] @ midway) / (1 - chances[0] / 2)
+    return float(found[-1])
+
+
 def closed_line(means: Sequence[float], parts: int) -> tuple[float, np.ndarray]:
     """Mean value analysis of single servers in a ring: throughput, and the count at each."""
     throughput, counts = 0.0, np.zeros(len(means))
