@@ -26,8 +26,8 @@ FIGURES = {
     "mean_wait": ("mean wait", 1 / 6),
     "mean_service": ("mean service", 1),
     "peak_busy": ("at work at peak", 1),
-    "mean_residence": ("mean residence", -1),
-    "p90_residence": ("90th percentile of residence", -1),
+    "mean_residence": ("mean residence", 1 / 6),
+    "p90_residence": ("90th percentile of residence", 1 / 6),
 }
 COUNTS = ("arrived", "visits", "gave_up", "peak_busy")
 #: A difference in time of less than this share of a visit never counts, as clocks are rounded.
@@ -126,8 +126,7 @@ def _range(figure: str, values: Floats, level: float, slack: float) -> tuple[flo
     scaled = (values + shift) ** power
     reach = stats.t.ppf((1 + level) / 2, len(values) - 1) * math.sqrt(1 + 1 / len(values))
     ends = np.maximum(scaled.mean() + np.array([-1, 1]) * reach * scaled.std(ddof=1), 0)
-    with np.errstate(divide="ignore"):
-        low, high = np.sort(ends ** (1 / power) - shift)
+    low, high = ends ** (1 / power) - shift
     if counts:
         return max(float(np.floor(low + 1e-6)), 0), float(np.ceil(high - 1e-6))
     return max(min(low, values.mean() - slack), 0), max(high, values.mean() + slack)

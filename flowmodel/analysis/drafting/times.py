@@ -22,7 +22,6 @@ _NEAR = 0.03
 _SLICES = 20
 #: Kinds whose mean times are closer than this share of the whole mean are not told apart.
 _ALIKE = 0.05
-_SHARES = (np.arange(20_000) + 0.5) / 20_000
 
 
 def by_kind(times: Floats, cut: Any, sortings: Mapping[str, Any], kinds: Kinds) -> Part:
@@ -80,10 +79,10 @@ def fitted(times: Floats, cut: Any) -> Part:
         return Part(code.call("Empirical", means), [note], slices[-1].mean())
     best = (near or ranked)[0].distribution
     # Waits hang on the mean above all, which the likeliest curve can miss.
-    factor = 1 if censored else whole.mean() / np.mean(best.quantile(_SHARES))
+    best *= 1 if censored else float(whole.mean() / best.average())
     narrow = whole.std() < 0.1 * whole.mean()
     settings = {
-        name: code.number(value * (1 if name in ("shape", "k") else factor), 5 if narrow else 3)
+        name: code.number(value, 5 if narrow else 3)
         for name, value in best.settings().items()
     }
     notes = [] if near else ["Guess: no curve fits these times well, and this is the likeliest."]

@@ -52,8 +52,7 @@ def _label(check: Check, unit: str | None) -> str:
 def _placed(check: Check, values: Any) -> Any:
     """With the low end of the range at -1, the mean at 0 and the high end at 1."""
     offset = np.asarray(values) - check.mean
-    high = check.high if np.isfinite(check.high) else max(2 * check.runs.max(initial=0), 1e-9)
-    reach = np.where(offset < 0, check.mean - check.low, high - check.mean)
+    reach = np.where(offset < 0, check.mean - check.low, check.high - check.mean)
     placed = np.nan_to_num(offset / np.maximum(reach, 1e-9 * abs(check.mean) + 1e-300), nan=_EDGE)
     return np.clip(
         placed, *((-1, 1) if values is check.observed and check.agrees else (-_EDGE, _EDGE))
