@@ -128,5 +128,7 @@ def _range(figure: str, values: Floats, level: float, slack: float) -> tuple[flo
     ends = np.maximum(scaled.mean() + np.array([-1, 1]) * reach * scaled.std(ddof=1), 0)
     low, high = ends ** (1 / power) - shift
     if counts:
+        if figure != "peak_busy":  # What no run saw may still happen once.
+            low, high = min(low, values.min() - 1), max(high, values.max() + 1)
         return max(float(np.floor(low + 1e-6)), 0), float(np.ceil(high - 1e-6))
     return max(min(low, values.mean() - slack), 0), max(high, values.mean() + slack)

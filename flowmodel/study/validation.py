@@ -64,7 +64,13 @@ def validate(runs: Replications, log: ObservedFlow, jobs: int | None) -> Validat
     plan = replace(runs.plan, record=True)
     with Runner(jobs, None).working(runs.n, "Validating") as perform:
         simulated = list(perform(Task(None, runs.model, plan, i, measure) for i in range(runs.n)))
-    return Validation(agreement.checks(observed, simulated, runs.confidence), runs, waits)
+    cautions = ["The log does not say when services began, so no wait was checked."] * (not waits)
+    if runs.timescale.start and log.timescale.start:
+        ours, theirs = runs.timescale.text(start + shift), log.timescale.text(start)
+        cautions += [f"The runs from {ours} are held against the log from {theirs}."] * (
+            ours != theirs
+        )
+    return Validation(agreement.checks(observed, simulated, runs.confidence), runs, cautions)
 
 
 def _checked_places(runs: Replications, log: object) -> list[str]:
@@ -103,8 +109,8 @@ class Validation:
             of the runs, however many figures there are.
     """
 
-    def __init__(self, checks: Sequence[Check], runs: Replications, waits: bool) -> None:
-        self._checks, self._network, self._waits = checks, runs.network, waits
+    def __init__(self, checks: Sequence[Check], runs: Replications, cautions: list[str]) -> None:
+        self._checks, self._network, self._cautions = checks, runs.network, cautions
         self._n, self._confidence = runs.n, runs.confidence
         self.agrees = all(check.agrees for check in checks)
 
@@ -163,9 +169,7 @@ class Validation:
             "Agreement cannot prove a model right. If its inputs came from this log, arrivals and "
             "services agree by design, and the waits are the real test.",
         ]
-        if not self._waits:
-            remarks.append("The log does not say when services began, so no wait was checked.")
-        return Printout(title, rows, remarks)
+        return Printout(title, rows, [*self._cautions, *remarks])
 
     def __repr__(self) -> str:
         return text.as_text(*self._printout())

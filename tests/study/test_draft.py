@@ -70,6 +70,29 @@ def test_servers_are_marked_as_a_guess_if_nobody_waited():
     assert "hardly anyone waited" in read(staged([["a"]] * 30), **STAGES).draft()
 
 
+def test_a_pause_between_services_is_a_wrap_up():
+    table = served(poisson(600, 4.2), [10] * 600, 3)
+    desk = drafted(table.assign(went=table["went"] - 1))["service"]
+    assert (desk.time, desk.servers, desk.wrap_up) == (9, 3, pytest.approx(1, abs=0.1))
+
+
+def test_a_clock_that_shows_whole_minutes_makes_no_groups():
+    door = drafted(np.floor(served(poisson(900, 0.5), [3] * 900, 8)))["arrivals"]
+    assert (type(door.pattern.gap), door.group) == (fm.Exponential, 1)
+
+
+def test_those_inside_at_the_start_are_there_without_their_own_times():
+    came = np.append([-7.25, -5.5, -3.125, -1], poisson(100, 9))
+    script = read(served(came, [10] * 104, 2)).draft()
+    initial = model_of(script).network.initial
+    assert {name: each.count for name, each in initial.items()} == {
+        "service": 2,
+        "service queue": 2,
+    }
+    assert np.mean(initial["service queue"].times) == pytest.approx(-2.06, abs=0.05)
+    assert "7.25" not in script
+
+
 def test_a_server_who_joins_for_good_is_no_weekly_shift():
     before, after = (
         served(poisson(1500, 9), [7] * 1500, 1),

@@ -44,9 +44,7 @@ def pattern(times: Floats, window: tuple[float, float], calendar: Calendar) -> t
     )
     flat = -2 * len(times) * (math.log(len(times) / span) - 1) + 2
     if shape is None or _score(shape, times, window) + _PRICE_OF_A_PATTERN > flat:
-        gaps = np.diff(times)
-        # A Poisson process has gaps whose deviation equals their mean, to within about 1 / √n.
-        if len(gaps) >= FEWEST and abs(gaps.std() / gaps.mean() - 1) > 0.1 + 3 / len(gaps) ** 0.5:
+        if _not_poisson(gaps := np.diff(times), calendar.grain):
             gap = fitted(gaps, np.zeros(len(gaps), bool))
             steady = Part(code.call("Every", gap.code), gap.notes)
         steady.notes.insert(0, "The log shows no pattern by hour or weekday.")
@@ -69,6 +67,12 @@ def _groups(times: Floats, calendar: Calendar) -> tuple[Floats, str]:
     found, counts = np.unique(sizes, return_counts=True)
     shares = code.shares(dict(zip(found.tolist(), counts.tolist(), strict=True)))
     return moments, code.call("Pick", shares) if len(found) > 1 else str(found[0])
+
+
+def _not_poisson(gaps: Floats, grain: float) -> bool:
+    """A Poisson process has gaps whose deviation is their mean, unless a coarse clock adds to it."""
+    excess, chance = gaps.std() / gaps.mean() - 1, 0.1 + 3 / math.sqrt(len(gaps))
+    return bool(len(gaps) >= FEWEST and (excess < -chance or excess > chance + grain / gaps.mean()))
 
 
 def _appointments(times: Floats, calendar: Calendar) -> list[str]:

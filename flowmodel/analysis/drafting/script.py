@@ -169,10 +169,8 @@ class _Script:
         time = times.by_kind(lengths, cut, self._kinds.of(served), self._kinds)
         over = self._present(place, began, served["left"], time.longest, servers)
 
-        text = f"# {len(steps):,} visits" + f", of which {len(gave_up):,} gave up" * bool(
-            len(gave_up)
-        )
-        text += f".\n{delay}"
+        text = f"# Visits: {len(steps):,}." + f" Gave up: {len(gave_up):,}." * bool(len(gave_up))
+        text += f"\n{delay}"
         chain = list(dict.fromkeys([self._way_in[place], self._front[place], place]))
         done = served[~cut]
         route = self._route(chain, done, done["next"].map(self._way_in))
@@ -185,8 +183,10 @@ class _Script:
                 if onward and cause in line:
                     line[argument] = Part(code.literal(onward))
             text += self._define("Queue", queue, **line) + junction
-        staff = servers.part() if servers else Part("None")
-        return text + self._define("Process", place, time, servers=staff, route=route)
+        staff, wrap_up = (servers.part(), servers.wrap_up()) if servers else (Part("None"), None)
+        return text + self._define(
+            "Process", place, time, servers=staff, wrap_up=wrap_up, route=route
+        )
 
     def _after_giving_up(self, place: str, steps: pd.DataFrame) -> tuple[str | None, str]:
         """Where they go, unless all are lost, and the component that sends them there."""

@@ -26,6 +26,8 @@ _PRICE = 3
 _MOST_LEVELS = 300
 #: A server that is free for less than this share of a service is only turning round.
 _TURNING = 0.2
+#: Servers explain the waiting if one was free for no more than this share of it.
+_EXPLAINED = 0.05
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,8 @@ class Servers:
         queued = count_at(moments[:-1], joined, waited_until) > 0
         self._waits, self._lengths = moments[:-1][queued], np.diff(moments)[queued]
         self._busy = count_at(self._waits, started, left)
-        service = np.mean(np.fmin(left, end) - started) if len(started) else 0
+        self._service = service = np.mean(np.fmin(left, end) - started) if len(started) else 0
+        self._called = np.sum(started > joined[served])
         self._weights = np.minimum(self._lengths / max(_TURNING * service, 1e-9 * end), 1)
 
         seen = np.concatenate([self._at_work, self._busy, [0, 1]])
@@ -122,13 +125,21 @@ class Servers:
         free = self._busy < self._plan.at(self._waits)
         return float(self._lengths[free].sum() / self._lengths.sum()) if len(free) else 0.0
 
+    def wrap_up(self) -> Part | None:
+        """The time that a server stayed free before each service for which somebody waited."""
+        free = np.maximum(self._plan.at(self._waits) - self._busy, 0)
+        time = self._lengths @ free / max(self._called, 1)
+        if self.unexplained <= _EXPLAINED or time > self._service / 2:
+            return None
+        return Part(code.number(time, 2), ["Guess: that time is a wrap-up after each service."])
+
     def part(self) -> Part:
         plan, notes = self._plan, []
         if self._weights.sum() < _PRICE:
             notes.append("Guess: hardly anyone waited, so there may be more servers than this.")
-        elif self.unexplained > 0.1:
+        elif self.unexplained > _EXPLAINED:
             notes.append(
-                f"Guess: a server seems free for {self.unexplained:.0%} of the time in which "
+                f"A server seems free for {self.unexplained:.0%} of the time in which "
                 "somebody waited. Breaks, wrap-up or other work would explain that."
             )
         over = np.sum(self._at_work > plan.at(self._starts)) / max(len(self._starts), 1)

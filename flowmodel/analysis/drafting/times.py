@@ -82,8 +82,7 @@ def fitted(times: Floats, cut: Any) -> Part:
     best *= 1 if censored else float(whole.mean() / best.average())
     narrow = whole.std() < 0.1 * whole.mean()
     settings = {
-        name: code.number(value, 5 if narrow else 3)
-        for name, value in best.settings().items()
+        name: code.number(value, 5 if narrow else 3) for name, value in best.settings().items()
     }
     notes = [] if near else ["Guess: no curve fits these times well, and this is the likeliest."]
     longest = float(settings.get("high", "inf"))

@@ -53,7 +53,5 @@ def _placed(check: Check, values: Any) -> Any:
     """With the low end of the range at -1, the mean at 0 and the high end at 1."""
     offset = np.asarray(values) - check.mean
     reach = np.where(offset < 0, check.mean - check.low, check.high - check.mean)
-    placed = np.nan_to_num(offset / np.maximum(reach, 1e-9 * abs(check.mean) + 1e-300), nan=_EDGE)
-    return np.clip(
-        placed, *((-1, 1) if values is check.observed and check.agrees else (-_EDGE, _EDGE))
-    )
+    placed = offset / np.maximum(reach, 1e-9 * abs(check.mean) + 1e-30)
+    return np.clip(np.nan_to_num(placed, nan=_EDGE), -_EDGE, _EDGE)
