@@ -122,7 +122,7 @@ def _on_duty(model: fm.Model, name: str, times: np.ndarray) -> np.ndarray:
 
 
 def as_table(run: fm.Result) -> pd.DataFrame:
-    """A row for each visit, to the second, of a run in which each Process has its "<name> queue"."""
+    """A row for each visit, to the second, of a run where each Process has its "<name> queue"."""
     visits = run.visits()
     after = visits.shift(-1)
     served = (after["entity"] == visits["entity"]) & (

@@ -1,4 +1,4 @@
-"""The findings as Markdown: a line of one table for each exact check, and a section for the rest."""
+"""The findings as Markdown: a line of a table for each exact check, and sections for the rest."""
 
 from __future__ import annotations
 
@@ -11,9 +11,9 @@ from benchmarks.validation.rows import ROUNDING, STRICT, Bar, Case, Estimate, Ma
 
 _EXACT = f"""## Exact answers
 
-An estimate passes if its {STRICT:.2%} interval holds the expected value, and numbers that should be
-equal pass within {ROUNDING:g}. Each line shows the figure that is furthest off for its error, with its
-95% interval.
+An estimate passes if its {STRICT:.2%} interval holds the expected value. Numbers that should be
+equal pass within {ROUNDING:g}. Each line shows the figure that is most standard errors off,
+with its 95% interval.
 
 | Model | Against | Pass | Furthest figure | Expected | Measured |
 |---|---|--:|---|--:|--:|"""

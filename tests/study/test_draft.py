@@ -93,6 +93,7 @@ def test_those_inside_at_the_start_are_there_without_their_own_times():
     assert "7.25" not in script
 
 
+@pytest.mark.slow
 def test_a_server_who_joins_for_good_is_no_weekly_shift():
     before, after = (
         served(poisson(1500, 9), [7] * 1500, 1),
@@ -214,6 +215,7 @@ def test_text_stays_text():
     assert model.run(50, seed=1).system.left == 4
 
 
+@pytest.mark.slow
 def test_no_row_of_the_log_is_in_the_script():
     rng = np.random.default_rng(1)
     lengths = rng.choice([1, 30], 400) + rng.random(400)
@@ -234,5 +236,5 @@ def test_times_that_no_curve_fits_keep_their_mean():
 
 
 def test_a_log_that_is_too_short_is_refused():
-    with pytest.raises(fm.ModelError, match="at least 10 arrivals.*has 3"):
+    with pytest.raises(fm.ModelError, match=r"at least 10 arrivals.*has 3"):
         read(served([1, 2, 3], [1, 1, 1], 1)).draft()

@@ -65,6 +65,7 @@ def test_the_runs_may_have_a_warm_up_that_the_log_has_not(log):
     assert found.loc[("system", "arrived"), "mean"] == pytest.approx(300, rel=0.1)
 
 
+@pytest.mark.slow
 def test_more_figures_do_not_fail_a_true_model_more_often():
     rng, keys = np.random.default_rng(1), [(str(i), "mean_service") for i in range(12)]
 
@@ -90,7 +91,7 @@ def test_the_plot_and_the_report_show_what_differs_with_names_as_text(tmp_path):
 
 
 def test_what_cannot_be_compared_is_refused(log):
-    with pytest.raises(fm.ModelError, match="until=log.end"):
+    with pytest.raises(fm.ModelError, match=r"until=log\.end"):
         checked(station(), log, until=100)
     with pytest.raises(fm.ModelError, match='time_unit="h"'):
         checked(station(time_unit="h"), log, until=100)

@@ -70,7 +70,7 @@ def _groups(times: Floats, calendar: Calendar) -> tuple[Floats, str]:
 
 
 def _not_poisson(gaps: Floats, grain: float) -> bool:
-    """A Poisson process has gaps whose deviation is their mean, unless a coarse clock adds to it."""
+    """In a Poisson process the gaps' deviation is their mean, unless a coarse clock adds to it."""
     excess, chance = gaps.std() / gaps.mean() - 1, 0.1 + 3 / math.sqrt(len(gaps))
     return bool(len(gaps) >= FEWEST and (excess < -chance or excess > chance + grain / gaps.mean()))
 
