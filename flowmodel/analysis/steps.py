@@ -47,7 +47,7 @@ def of_run(run: SimulatedFlow, places: Sequence[str]) -> pd.DataFrame:
     steps = pd.concat(parts, ignore_index=True)
     steps = steps.iloc[np.lexsort((steps["left"], steps["entered"], steps["entity"]))]
     arrived = pd.Series(whole.entered, whole.entity)
-    return _linked(steps, arrived.reindex(steps["entity"]).to_numpy())
+    return _linked(steps, arrived.reindex(steps["entity"]).to_numpy(float))
 
 
 def _queues_before(place: str, places: Sequence[str], network: Network) -> Iterator[str]:
@@ -80,7 +80,7 @@ def _table(stays: Stays, place: Any, end: float) -> pd.DataFrame:
     )
 
 
-def _linked(steps: pd.DataFrame, arrived: Floats | None = None) -> pd.DataFrame:
+def _linked(steps: pd.DataFrame, arrived: Any = None) -> pd.DataFrame:
     first = steps["entity"] != steps["entity"].shift()
     # Stages that overlap have no time between them.
     before = np.fmin(steps["left"].shift(), steps["entered"])

@@ -235,6 +235,12 @@ def test_times_that_no_curve_fits_keep_their_mean():
     assert (len(time.observations), np.mean(time.observations)) == (20, 5)
 
 
+def test_the_model_keeps_the_time_zone():
+    start = pd.Timestamp("2026-03-28 08:00", tz="Europe/Berlin")
+    model = drafted(staged([["a"]] * 20), **STAGES, start_time=start)
+    assert model.network.timescale.text(DAY) == "2026-03-29 09:00"
+
+
 def test_a_log_that_is_too_short_is_refused():
     with pytest.raises(fm.ModelError, match=r"at least 10 arrivals.*has 3"):
         read(served([1, 2, 3], [1, 1, 1], 1)).draft()

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import special, stats
@@ -26,7 +27,7 @@ class _Shape:
 
     rates: Floats
     block: float
-    numbers: int
+    numbers: int | np.integer[Any]
     code: str
     words: str
 

@@ -73,7 +73,7 @@ class _Script:
         letters = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode().lower()
         word = "_".join(re.findall("[a-z0-9]+", letters))[:30].strip("_")
         word = word if word[:1].isalpha() else f"place_{word}".strip("_")
-        reserved = ("fm", "model", "kinds", "ages", "range", *keyword.kwlist)
+        reserved = ("fm", "pd", "model", "kinds", "ages", "range", *keyword.kwlist)
         self._variables[name] = _unused(word, {*reserved, *self._variables.values()}, "_")
         return name
 
@@ -94,15 +94,17 @@ class _Script:
         if self._lost:
             exits += self._define("Exit", self._lost, lost=Part("True"))
         kinds = self._kinds.attributes()
+        model = self._model(bool(kinds))
         blocks = [
             self._heading(),
+            "import pandas as pd\n" if "start_time=pd." in model else "",
             "import flowmodel as fm\n",
             f"\n{_AGES}\n" if self._initial else "",
             f"kinds = {kinds}\n" if kinds else "",
             self._arrivals(entry, bool(kinds)),
             *stations,
             exits,
-            self._model(bool(kinds)),
+            model,
         ]
         return "\n".join(filter(None, blocks))
 
@@ -241,14 +243,15 @@ class _Script:
             )
             for name, (count, age) in self._initial.items()
         }
-        start = scale.start and scale.start.isoformat(" ").removesuffix(
-            ":00" * (not scale.start.tzinfo)
-        )
+        start = code.literal(str(scale.start)) if scale.start else None
+        if zone := getattr(scale.start and scale.start.tzinfo, "key", None):
+            # Text would fix the offset, and miss the changes of the clocks.
+            start = f"pd.Timestamp({code.literal(scale.text(0))}, tz={code.literal(zone)})"
         made = code.call(
             "Model",
             *self._links,
             time_unit=code.literal(scale.unit),
-            start_time=start and code.literal(start),
+            start_time=start,
             initial=code.mapping(present) if present else None,
         )
         notes = ["Guess: a route does not depend on where a case has been."] * any(

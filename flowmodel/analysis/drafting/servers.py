@@ -154,7 +154,7 @@ class Servers:
         levels = {moment(float(i * plan.block), plan.cycle): str(plan.levels[i]) for i in changes}
         by_clock = isinstance(next(iter(levels)), str)
         cycle = None if by_clock or plan.cycle is None else code.number(plan.cycle, 12)
-        notes.append("A change of shift shows only when people wait, so check its times.")
+        notes.append("Shifts show only when people wait, so check their times, and closed hours.")
         return Part(code.call("Shifts", code.mapping(levels), cycle=cycle), notes)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from scipy import stats
@@ -14,6 +14,7 @@ from flowmodel.analysis.drafting.kinds import FEWEST, Kinds, groups, most_tellin
 from flowmodel.analysis.fitting import observations
 from flowmodel.analysis.fitting.families import candidates
 from flowmodel.analysis.stays import Floats
+from flowmodel.inputs.distributions import Distribution
 
 #: More values than this make a fit slower and its shape no better.
 _MOST_FITTED = 3000
@@ -79,10 +80,11 @@ def fitted(times: Floats, cut: Any) -> Part:
         return Part(code.call("Empirical", means), [note], slices[-1].mean())
     best = (near or ranked)[0].distribution
     # Waits hang on the mean above all, which the likeliest curve can miss.
-    best *= 1 if censored else float(whole.mean() / best.average())
+    scaled = best * (1 if censored else float(whole.mean() / best.average()))
     narrow = whole.std() < 0.1 * whole.mean()
     settings = {
-        name: code.number(value, 5 if narrow else 3) for name, value in best.settings().items()
+        name: code.number(value, 5 if narrow else 3)
+        for name, value in cast(Distribution, scaled).settings().items()
     }
     notes = [] if near else ["Guess: no curve fits these times well, and this is the likeliest."]
     longest = float(settings.get("high", "inf"))
