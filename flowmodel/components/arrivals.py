@@ -3,25 +3,23 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import KW_ONLY, dataclass
 from itertools import chain, takewhile
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from flowmodel import limits
 from flowmodel.components.entry import WayIn, WayInStation
-from flowmodel.engine.adapter import Behaviour
+from flowmodel.engine.adapter import BACKGROUND, Behaviour
 from flowmodel.engine.guard import overloaded
-from flowmodel.engine.port import Link
 from flowmodel.engine.station import Station
-from flowmodel.entity import Entity
+from flowmodel.entity import Context, Entity
 from flowmodel.errors import ModelError, listed
 from flowmodel.inputs import values
 from flowmodel.inputs.looks import Look, Timetable, check_icon
 from flowmodel.inputs.on_demand import OnDemand
 from flowmodel.inputs.patterns import Pattern, Series, check_group_size
 from flowmodel.inputs.quantities import anything, check_quantity, checked_sampler, sampler
-from flowmodel.records.log import ROW, pack_row
 from flowmodel.records.trace import GENERATE
 
 if TYPE_CHECKING:
@@ -41,7 +39,7 @@ class Arrivals(WayIn):
             entity. They are set in the order written, so a later one may use an earlier one.
         group: How many come at each arrival: a number, or a way to draw one.
         icon: How the replay draws them: a name such as "person", or an emoji.
-        when_full: Whether one that has no open link is to "wait" here, or we "lose" it.
+        when_full: Whether one that has no open link is to "wait" here, the default, or we "lose" it.
         route: Which link an entity takes, if there are several.
         at: Its node of the floor, or its point in the diagram.
         on_enter: Called with each entity as it is created.
@@ -50,12 +48,13 @@ class Arrivals(WayIn):
 
     pattern: Pattern
     _: KW_ONLY
-    until: float | None = None
+    until: values.Moment | None = None
     attributes: Mapping[str, Any] | None = None
     group: Any = 1
     icon: str | None = None
 
     role: ClassVar = "source"
+    moment_fields: ClassVar = {"until": "after"}
 
     def check(self) -> None:
         super().check()
@@ -65,7 +64,7 @@ class Arrivals(WayIn):
         self.pattern.check(self.label)
         check_icon(self.label, self.icon)
         if self.until is not None:
-            values.not_negative(f"{self.label}: until", self.until)
+            values.moment(f"{self.label}: until", self.until)
         check_quantity(f"{self.label}: group", self.group, check_group_size)
         if self.attributes is not None and self.attributes != {}:
             values.mapping(f"{self.label}: attributes", self.attributes, '{"kind": "visitor"}')
@@ -75,8 +74,9 @@ class Arrivals(WayIn):
 
     def check_in(self, network: Network) -> None:
         if not isinstance(self.pattern, OnDemand):
+            super().check_in(network)
             return
-        if self.group != 1 or self.when_full != "wait":
+        if self.group != 1 or self.when_full == "lose":
             raise ModelError(
                 f"{self.label}: OnDemand creates one entity for each open place, so group= and "
                 "when_full= do not apply."
@@ -109,65 +109,69 @@ class Arrivals(WayIn):
         timetable = Timetable(self.pattern, self.until, self.group == 1)
         return Look("source", "Arrivals", icon=self.icon, timetable=timetable)
 
-    def station(self, run: Run) -> Station[Any]:
+    def station(self, run: Run) -> Station:
         return (OnDemandStation if isinstance(self.pattern, OnDemand) else ArrivalsStation)(
             self, run
         )
 
 
-class ArrivalsStation(WayInStation[Arrivals]):
-    actions = (GENERATE, None, None)
+class ArrivalsStation(WayInStation):
+    until: float
+    _context: Context
+    _latest: Entity
+    _all_series: Iterator[Series]
+    _group: Callable[[Entity], int] | None
+    _samplers: list[tuple[str, Callable[[Entity], Any]]]
+    _most_inside: int
 
-    def wire(self) -> None:
-        super().wire()
-        node = self.node
-        self._until = math.inf if node.until is None else float(node.until)
-        self._latest = self.run.nobody()
-        self._all_series = node.pattern.series(self.stream("time"), lambda: self._latest)
+    def __init__(self, node: Any, run: Any) -> None:
+        Station.__init__(self, node, run)
+        self.actions, self._context, self._latest = (GENERATE, None, None), run.view, run.nobody()
+        self.until = math.inf if node.until is None else float(node.until)
+        self._most_inside = limits.ENTITIES_INSIDE
+        self._all_series = node.pattern.series(self.stream("time"), self.latest)
         if node.until is not None and node.pattern.block_lengths:
-            self._all_series = _ending_by(self._until, self._all_series)
-        self._group = checked_sampler(node.group, self.stream("group"), check_group_size)
-        self._attributes = [
+            self._all_series = _ending_by(self.until, self._all_series)
+        stream = self.stream("group")
+        self._group = None
+        if node.group != 1:
+            self._group = checked_sampler(node.group, stream, check_group_size)
+        self._samplers = [
             (name, sampler(spec, self.stream(f"attributes.{name}")))
             for name, spec in (node.attributes or {}).items()
         ]
 
+    def latest(self) -> Entity:
+        return self._latest
+
     def behaviour(self) -> Behaviour:
         """A timer brings a series whose next arrival is due, or None at a block's start."""
-        run, port, view, until = self.run, self.port, self.run.view, self._until
-        ids, admit, hand_over, jump = run.ids, run.admit, run.hand_over, self.actor.jump
-        system, timers = run.system, self.actor.timers
-        plain = self.node.group == 1 and not self._attributes
-        junction = None if port.only else port.line.junction
+        timers, has_blocks = self.actor.timers, self.port.only is None and self.node.blocks
         upcoming = self._begin(next(self._all_series, None))
         while True:
             series = yield timers
             if series is None:
-                run.open_series -= 1
+                self.run.open_series -= 1
                 upcoming = self._begin(upcoming)
                 continue
-            if junction is not None:
-                junction.block = series.block
-            if plain and series.details is None:
-                self._latest = entity = Entity(next(ids), view)
-                admit(port, entity)
-                hand_over(port, entity)
+            if has_blocks:
+                self.port.line.block = series.block  # type: ignore[attr-defined]
+            if series.details is None and self._group is None:
+                self._send_in(None)
             else:
-                self._create_group(series)
-            if system.count > limits.ENTITIES_INSIDE:
-                raise overloaded(run)
-            time = next(series.times, until)
-            if time < until:
-                jump(time, series)
+                self._send_group(series)
+            time = next(series.times, math.inf)
+            if time < self.until:
+                self.actor.jump(time, series)
             else:
-                run.open_series -= 1
+                self.run.open_series -= 1
 
     def _begin(self, series: Series | None) -> Series | None:
         """Set the timer of a series' first arrival, and then that of the next series."""
         if series is None:
             return None
-        time = next(series.times, self._until)
-        if time < self._until:
+        time = next(series.times, math.inf)
+        if time < self.until:
             self.run.open_series += 1
             self.actor.jump(time, series)
         upcoming = next(self._all_series, None)
@@ -176,56 +180,57 @@ class ArrivalsStation(WayInStation[Arrivals]):
             self.actor.jump(upcoming.start, None)
         return upcoming
 
-    def _create_group(self, series: Series) -> None:
-        size, given = next(series.details) if series.details else (None, {})
-        run = self.run
+    def _send_group(self, series: Series) -> None:
+        size, given = next(series.details) if series.details else (None, None)
         if size is None:
-            size = 1 if self.node.group == 1 else self._group(run.nobody())
+            size = 1 if self._group is None else self._group(self.run.nobody())
         for _ in range(size):
-            entity = self._create(given)
-            if run.tracer is not None:
-                self.note_attributes(entity)
-            run.admit(self.port, entity)
-            run.hand_over(self.port, entity)
-            if run.system.count > limits.ENTITIES_INSIDE:
-                break
+            self._send_in(given)
 
-    def _create(self, given: dict[str, Any]) -> Entity:
-        self._latest = entity = Entity(next(self.run.ids), self.run.view)
-        if given or self._attributes:
-            entity.attributes = attributes = given.copy()
-            for name, sample in self._attributes:
+    def _send_in(self, given: dict[str, Any] | None) -> None:
+        entity = self.new_entity(given)
+        self.admit(entity)
+        self.flow.hand_over(self.port, entity, None)
+
+    def new_entity(self, given: dict[str, Any] | None) -> Entity:
+        self.flow.created += 1
+        self._latest = entity = Entity(self.flow.created, self._context, self.clock.now)
+        if given or self._samplers:
+            entity.attributes = attributes = {} if given is None else given.copy()
+            for name, sample in self._samplers:
                 attributes[name] = sample(entity)
         return entity
+
+    def admit(self, entity: Entity) -> None:
+        if self.tracer is not None:
+            self.note_attributes(entity)
+        self.flow.admit(self.port, entity)
+        if self.flow.system.count > self._most_inside:
+            raise overloaded(self.run)
 
 
 class OnDemandStation(ArrivalsStation):
     """The next entity stands in line as ready at infinity, and enters the system as it is sent."""
 
-    def __init__(self, node: Arrivals, run: Run) -> None:
-        super().__init__(node, run)
-        assert isinstance(node.pattern, OnDemand)
-        self._to_come = math.inf if node.pattern.count is None else node.pattern.count
-        self.port.on_leave = self._sent
+    _to_come: float
 
     def behaviour(self) -> Behaviour:
         """One timer starts it, and with ``until`` another ends it."""
-        run, port, timers = self.run, self.port, self.actor.timers
-        if self._until > self.clock.now:
+        run, port, timers, count = self.run, self.port, self.actor.timers, self.node.pattern.count
+        self._to_come = math.inf if count is None else count
+        if self.until > self.clock.now:
             run.open_series += 1
             self.actor.advance(0.0, None)
             yield timers
             self._line_up()
-            run.hand_over(port)
-        if self.clock.now < self._until < math.inf:
-            self.actor.alarm(self._until, None, background=True, priority=-1)
+            self.flow.hand_over(port, None, None)
+        if self.clock.now < self.until < math.inf:
+            self.actor.alarm(self.until, None, BACKGROUND, -1)
             yield timers
             for entity in list(port.line):
                 port.line.remove(entity)
                 del port.places[entity]
                 run.open_series -= 1
-                if port.on_reorder is not None:
-                    port.on_reorder(entity)
         yield timers
 
     def _line_up(self) -> None:
@@ -233,20 +238,13 @@ class OnDemandStation(ArrivalsStation):
             self.run.open_series -= 1
             return
         self._to_come -= 1
-        entity = self._create({})
+        entity = self.new_entity(None)
         self.port.places[entity] = None
         self.port.make_ready(entity, math.inf)
 
-    def _sent(self, entity: Entity, link: Link) -> None:
-        run, port = self.run, self.port
-        entity.created = entity.entered = entity.ready = now = self.clock.now
-        entity.waited = 0.0
-        run.log.visits.buffer[-ROW.itemsize :] = pack_row(entity.id, link.code, 0, now, now, now, 0)
-        self.note_attributes(entity)
-        run.admit(port, entity)
-        del port.places[entity]
-        if run.system.count > limits.ENTITIES_INSIDE:
-            raise overloaded(run)
+    def create(self, entity: Entity) -> None:
+        entity.created = entity.entered = entity.ready = self.clock.now
+        self.admit(entity)
         self._line_up()
 
 

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import KW_ONLY, dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from flowmodel.components.process import LoadStation, Process, ProcessStation
-from flowmodel.engine.gathering import Share, check_inputs
-from flowmodel.engine.port import Link
+from flowmodel.components.process import Process
+from flowmodel.components.service import LoadStation
+from flowmodel.engine.resources.loads import Portion, check_inputs
 from flowmodel.engine.station import Station
 from flowmodel.entity import Entity
 from flowmodel.errors import ModelError, listed
@@ -37,12 +37,16 @@ class Assemble(Process):
         needs: What each job takes besides its kit, written as for a Process.
         priority: Among jobs that want the same, the lowest goes first.
         preempt: If given, a job of lower ``priority`` takes the server of a running one, which will
-            later "resume", "restart" or "resample".
+            later "resume", "restart" or "resample", or which we "lose".
+        load: How long it takes to load a server, before ``time``.
+        unload: How long it takes to unload it afterwards.
+        operator: Who is needed to load and to unload, and is free in between, written as ``needs``.
         wrap_up: How long server and staff stay busy after the service, while the entity goes on.
         batch: Leave it out: an Assemble takes one kit at a time.
         batch_by: Leave it out, like ``batch``.
         makes: What each job adds to stocks, such as ``{gears: 2}``.
-        failures: How its servers break down.
+        failures: How its servers break down: Failures, or a list of those.
+        maintenance: When they are stopped on purpose.
         setup: When they change over.
         cost: For each server and unit of time on duty.
         icon: How the replay draws a server: a name such as "machine", or an emoji.
@@ -79,40 +83,39 @@ class Assemble(Process):
             check_inputs(network, self, [name], number)
 
     @property
+    def waits_while_holding(self) -> bool:
+        return True
+
+    @property
     def look(self) -> Look:
         look, kit = super().look, " + ".join(f"{n} {name}" for name, n in self.parts.items())
         summary = "Assemble" if self.servers is None else look.summary
         return replace(look, summary=summary, remark="; ".join(filter(None, [kit, look.remark])))
 
-    def station(self, run: Run) -> Station[Any]:
+    def station(self, run: Run) -> Station:
         return AssembleStation(self, run)
 
 
 class AssembleStation(LoadStation):
     """Its generator is that of any Process. A kit comes in like a load, and one entity leaves."""
 
-    node: Assemble
-    gathers_by = "match"
+    def gathers_by(self) -> tuple[str, str | None]:
+        return "match", self.node.match
 
-    def shares(self) -> list[Share]:
-        shares = []
+    def portions(self, kind: Hashable, first: Entity) -> list[Portion]:
+        portions = []
         for name, number in self.node.parts.items():
             links = [link for link in self.port.inputs if self.input_names[link] == name]
-            shares.append(Share(links, int(number), int(number), self.run.numbers[name]))
-        return shares
+            portions.append(Portion(links, int(number), int(number), self.run.numbers[name]))
+        return portions
 
     def combine(self, load: list[Entity]) -> Entity:
         self.note("kit", load[0], tuple(member.id for part in load[1:] for member in part.members))
         return load[0]
 
-    def _receive(self, entity: Entity) -> None:
-        if entity is not self._admitted[entity].entity:
-            self.run.end_visit(self, entity)
-            self.run.retire(entity, self.code | CONSUMED)
-        super()._receive(entity)
-
-    def send_on(self, entity: Entity) -> None:
-        ProcessStation.send_on(self, entity)
-
-    def _left(self, entity: Entity, link: Link) -> None:
-        ProcessStation._left(self, entity, link)
+    def receive(self, entity: Entity) -> bool:
+        if entity is not entity.booked.entity:
+            entity.gave_up = 0
+            self.end_visit(entity)
+            self.retire(entity, self.code | CONSUMED)
+        return super().receive(entity)

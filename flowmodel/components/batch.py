@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from flowmodel.engine.adapter import Behaviour, Timer
 from flowmodel.engine.node import Puller
-from flowmodel.engine.port import Link
+from flowmodel.engine.flow.port import Link
 from flowmodel.engine.station import Station
 from flowmodel.entity import Entity, batch_of
 from flowmodel.errors import ModelError
@@ -78,7 +78,7 @@ class Batch(Puller):
             "batch", "Batch", f"makes batches{size}" + (f" by {self.by}" if self.by else "")
         )
 
-    def station(self, run: Run) -> Station[Any]:
+    def station(self, run: Run) -> Station:
         return BatchStation(self, run)
 
 
@@ -90,7 +90,7 @@ class _Forming:
     timer: Timer | None = None
 
 
-class BatchStation(Station[Batch]):
+class BatchStation(Station):
     def wire(self) -> None:
         super().wire()
         node = self.node
@@ -99,18 +99,16 @@ class BatchStation(Station[Batch]):
         self._size = node.size and checked_sampler(node.size, self.stream("size"), node.check_size)
         self._kind_of = node.by and kind_reader(node.by, self.stream("by"))
         self._forming: dict[Hashable, _Forming] = {}
-        self.port.receive = self._receive
-        self.port.refills = True
-        self.port.watch("on_leave", self._left)
+        self.port.refills = self.port.sees_leaving = True
 
     def behaviour(self) -> Behaviour:
         """A timer brings a batch whose time is up."""
         while True:
             forming = yield self.actor.timers
             self._close(forming)
-            self.run.hand_over(self.port)
+            self.flow.hand_over(self.port, None, None)
 
-    def _receive(self, entity: Entity) -> bool:
+    def receive(self, entity: Entity) -> bool:
         kind = self._kind_of(entity) if self._kind_of else None
         if kind not in self._forming:
             self._forming[kind] = _Forming(kind, self._size(entity) if self._size else math.inf, [])
@@ -121,7 +119,7 @@ class BatchStation(Station[Batch]):
                 forming.timer.cancel()
             self._close(forming)
             return True
-        self.run.waits.begin(entity, self.number, self.number)
+        self.waits.begin(entity, self.number, self.number)
         if len(forming.parts) == 1 and (timeout := self._timeout(entity)) < math.inf:
             forming.timer = self.actor.advance(timeout, forming)
         return False
@@ -130,7 +128,7 @@ class BatchStation(Station[Batch]):
         port, parts = self.port, self._forming.pop(forming.kind).parts
         for part in parts:
             del port.places[part]
-            self.run.waits.end(part)
+            self.waits.end(part)
         batch = batch_of(parts)
         port.places[batch] = None
         # The batch is one item in the store, but its members still take their room.
@@ -138,13 +136,13 @@ class BatchStation(Station[Batch]):
         self.note("batch", batch, tuple(member.id for member in batch.members))
         port.make_ready(batch, self.clock.now)
 
-    def _left(self, batch: Entity, link: Link) -> None:
-        self.port.resize(self.port.capacity + len(batch.parts or ()) - 1)
+    def left(self, entity: Entity, link: Link) -> None:
+        self.port.resize(self.port.capacity + len(entity.parts or ()) - 1)
 
     def may_free_itself(self) -> bool:
         # A batch that can still close might take another link than the blocked ones.
         port, forming = self.port, self._forming.values()
-        walking_up = len(port.places) - len(port.line) - sum(len(each.parts) for each in forming)
+        walking_up = len(port.places) - port.line.size - sum(len(each.parts) for each in forming)
         return port.only is None and (any(each.timer for each in forming) or walking_up > 0)
 
 
@@ -177,16 +175,12 @@ class Unbatch(Puller):
     def most_ready(self) -> float:
         return math.inf
 
-    def station(self, run: Run) -> Station[Any]:
+    def station(self, run: Run) -> Station:
         return UnbatchStation(self, run)
 
 
-class UnbatchStation(Station[Unbatch]):
-    def wire(self) -> None:
-        super().wire()
-        self.port.receive = self._receive
-
-    def _receive(self, entity: Entity) -> bool:
+class UnbatchStation(Station):
+    def receive(self, entity: Entity) -> bool:
         port, now = self.port, self.clock.now
         del port.places[entity]
         if entity.parts is not None:
@@ -194,6 +188,7 @@ class UnbatchStation(Station[Unbatch]):
             self.note("unbatch", entity, tuple(part.id for part in entity.parts))
         for part in entity.parts or [entity]:
             port.places[part] = None
-            part.entered, part.paused = now, 0.0
+            part.entered, part.paused = min(now, entity.entered), 0.0
+            part.gave_up = entity.gave_up
             port.make_ready(part, now)
         return True

@@ -8,11 +8,12 @@ from collections.abc import Callable, Generator
 from dataclasses import KW_ONLY, dataclass, fields
 from functools import partial
 from itertools import count
-from typing import TYPE_CHECKING, Any, NoReturn, Self
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import simpy
 
-from flowmodel.engine.adapter import Behaviour, start_now, succeed_now
+from flowmodel.engine.adapter import ALARM, BACKGROUND, Behaviour, start_now, succeed_now
+from flowmodel.engine.guard import TIMERS_IN_A_CHANGE
 from flowmodel.engine.node import Node, Puller
 from flowmodel.engine.station import Station
 from flowmodel.entity import Entity
@@ -20,6 +21,7 @@ from flowmodel.errors import ModelError, brief
 from flowmodel.inputs import values
 from flowmodel.inputs.by import By
 from flowmodel.inputs.quantities import Duration, Sampler, check_quantity, duration_sampler
+from flowmodel.inputs.resolving import resolved
 from flowmodel.inputs.streams import Stream
 
 if TYPE_CHECKING:
@@ -71,9 +73,6 @@ class Component(Puller):
     def pools(self) -> tuple[()]:
         return ()
 
-    def with_pool(self, old: object, new: object) -> Self:
-        return self
-
     def _for_network(self) -> Node:
         shared = {field.name: getattr(self, field.name) for field in fields(Component)}
         return _Own(**shared, given=self)
@@ -92,7 +91,7 @@ class _Absent:
 # A subclass may use any other name for its own ends, such as ``shifts`` or ``places``.
 _RESERVED = {
     *("blocks", "changed", "check", "endless", "label", "makes_batches", "pools", "role"),
-    *("settings", "side_links", "station", "with_pool", *(f.name for f in fields(Component))),
+    *("settings", "side_links", "station", *(f.name for f in fields(Component))),
 }
 for _name in set(dir(Puller)) - _RESERVED:
     if not _name.startswith("_"):
@@ -120,7 +119,7 @@ class _Own(Puller):
     def __repr__(self) -> str:
         return repr(self.given)
 
-    def station(self, run: Run) -> Station[Any]:
+    def station(self, run: Run) -> Station:
         return _CustomStation(self, run)
 
 
@@ -239,6 +238,7 @@ class Here:
             self._streams[name] = self._station.stream(name)
         stream = self._streams[name]
         check_quantity(stream.where, duration)
+        duration = resolved(duration, self._station.run.network.timescale, where=stream.where)
         if isinstance(duration, By) and name in self._samplers:
             # The streams of its cases would start again, and repeat their numbers.
             stream = stream.branch(next(self._restarts))
@@ -254,17 +254,19 @@ class Here:
         self._station.note("show", None, str(text))
 
 
-class _CustomStation(Station[_Own]):
+class _CustomStation(Station):
     def wire(self) -> None:
-        self._lost = self.run.way_out(self)
+        self._lost = self.way_out()
         super().wire()
-        self.port.receive = self._receive
         self.held: dict[Entity, None] = {}
         self._untaken: OrderedDict[Entity, None] = OrderedDict()
         self._takers: deque[simpy.Event] = deque()
         self._receiving = False
         # How many of its timers have been set, and how many have come.
         self._set = self._come = 0
+
+    def needs_router(self) -> bool:
+        return True
 
     def behaviour(self) -> Behaviour:
         self.run.streams.allow_any(f"{self.node.name}.")
@@ -279,7 +281,7 @@ class _CustomStation(Station[_Own]):
         except Exception as error:
             # SimPy would hold the error back for a turn, and let other events go first.
             time = self.clock.sync()
-            self.actor.alarm(time, partial(self._raise, error), priority=_BEFORE_ALL_ELSE)
+            self.actor.alarm(time, partial(self._raise, error), ALARM, _BEFORE_ALL_ELSE)
 
     def _events_only(self, steps: Generator[Any, Any, None]) -> Behaviour:
         """``yield from steps``, but with the clock up to date, and only events let through."""
@@ -332,7 +334,7 @@ class _CustomStation(Station[_Own]):
             succeed_now(event, None)
 
         # A light that cycles for ever must not keep an empty model running.
-        self.actor.alarm(time, fire, background=True)
+        self.actor.alarm(time, fire, BACKGROUND)
         self._set += 1
         return event
 
@@ -340,20 +342,20 @@ class _CustomStation(Station[_Own]):
         event = self.clock.env.event()
         if self._untaken:
             self.clock.sync()
-            self.run.waits.end(entity := self._untaken.popitem(last=False)[0])
+            self.waits.end(entity := self._untaken.popitem(last=False)[0])
             succeed_now(event, entity)
         else:
             self._takers.append(event)
         return event
 
-    def _receive(self, entity: Entity) -> bool:
+    def receive(self, entity: Entity) -> bool:
         self.held[entity] = None
         # A take that nobody waits for any more, as in ``take() | advance(5)``, gets nothing.
         while self._takers and not self._takers[0].callbacks:
             self._takers.popleft()
         if not self._takers:
             self._untaken[entity] = None
-            self.run.waits.begin(entity, self.number, self.number)
+            self.waits.begin(entity, self.number, self.number)
             return False
         self._receiving = True
         succeed_now(self._takers.popleft(), entity)
@@ -372,18 +374,24 @@ class _CustomStation(Station[_Own]):
         self.check_held(entity, "be let go")
         del self.held[entity]
         self._untaken.pop(entity, None)
-        self.run.waits.end(entity)
+        self.waits.end(entity)
         if lost:
             entity.ready = self.clock.now
-            self.port.line.divert(entity, self._lost)
+            self.port.line.divert(entity, self._lost)  # type: ignore[attr-defined]
         else:
             self.port.make_ready(entity, self.clock.now)
         # While an entity is being received, the hand-over that brought it sends what is ready.
         if not self._receiving:
-            self.clock.do(self.run.hand_over, self.port, self.clock.env.active_process)
+            self.clock.do(self._send, None, self.clock.env.active_process, False)
 
-    def awaits_background(self) -> bool:
-        return bool(self.held) and self._set > self._come
+    def _send(self, _: None) -> None:
+        self.flow.hand_over(self.port, None, None)
 
-    def rounds(self) -> list[int]:
-        return [self._come]
+    def awaits(self, for_event: bool) -> list[Any] | None:
+        """What its timers will do is not known, so they may yet trigger a user's event."""
+        if self._set == self._come or not (self.held or for_event):
+            return None
+        return [self]
+
+    def cycles_completed(self) -> float:
+        return self._come / TIMERS_IN_A_CHANGE

@@ -5,18 +5,19 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from flowmodel.engine.adapter import Behaviour, Done
-from flowmodel.engine.lines import Junction, Line
+from flowmodel.engine.flow.router import Router
 from flowmodel.engine.node import Sender
 from flowmodel.engine.station import Station
 from flowmodel.entity import Entity
+from flowmodel.errors import ModelError
 from flowmodel.inputs import values
-from flowmodel.inputs.routes import Settle
 from flowmodel.records.trace import RECEIVE
 
 if TYPE_CHECKING:
+    from flowmodel.engine.network import Network
     from flowmodel.engine.run import Run
 
 
@@ -25,33 +26,39 @@ class WayIn(Sender):
     """An entity that has no open link waits here, or is lost."""
 
     _: KW_ONLY
-    when_full: Literal["wait", "lose"] = "wait"
+    when_full: Literal["wait", "lose"] | None = None
 
     def check(self) -> None:
         super().check()
-        values.one_of(f"{self.label}: when_full", self.when_full, "wait", "lose")
+        if self.when_full is not None:
+            values.one_of(f"{self.label}: when_full", self.when_full, "wait", "lose")
+
+    def check_in(self, network: Network) -> None:
+        targets = [network[name] for _, name in network.fork(self.name).links]
+        if self.when_full is not None or any(target.is_always_open for target in targets):
+            return
+        for target in targets:
+            if target.places and getattr(target, "patience", None) is not None:
+                raise ModelError(
+                    f"{self.label}: those who find {target.label} full would wait outside it, "
+                    'where their patience does not run. Say when_full="lose" to turn them away, '
+                    'or when_full="wait" if they do wait.'
+                )
 
     @property
     def most_ready(self) -> float:
-        return math.inf if self.when_full == "wait" else 0
+        return 0 if self.when_full == "lose" else math.inf
 
 
-W = TypeVar("W", bound=WayIn)
+class WayInStation(Station):
+    def needs_router(self) -> bool:
+        return self.node.when_full == "lose" or Station.needs_router(self)
 
-
-class WayInStation(Station[W]):
-    def wire(self) -> None:
-        self._lost = self.run.way_out(self) if self.node.when_full == "lose" else None
-        super().wire()
-
-    def make_line(self, junction: Junction, settle: Settle) -> Line:
-        line = super().make_line(junction, settle)
-        line.overflow = self._lost
-        return line
-
-    def note_attributes(self, entity: Entity) -> None:
-        for attribute in (entity.attributes or {}).items() if self.run.tracer else ():
-            self.note("attribute", entity, attribute)
+    def make_router(self) -> Router:
+        overflow = self.way_out() if self.node.when_full == "lose" else None
+        router = Station.make_router(self)
+        router.overflow = overflow
+        return router
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -60,7 +67,7 @@ class Entry(WayIn):
 
     Args:
         name: Unique in the model.
-        when_full: Whether one that has no open link is to "wait" here, or we "lose" it.
+        when_full: Whether one that has no open link is to "wait" here, the default, or we "lose" it.
         route: Which link an entity takes, if there are several.
         at: Its node of the floor, or its point in the diagram.
         on_enter: Called with each entity as it comes in.
@@ -69,7 +76,7 @@ class Entry(WayIn):
 
     role: ClassVar = "door"
 
-    def station(self, run: Run) -> Station[Any]:
+    def station(self, run: Run) -> Station:
         return EntryStation(self, run)
 
 
@@ -79,16 +86,14 @@ class _PutEntity(Entity, Done):
     __slots__ = ()
 
 
-class EntryStation(WayInStation[Entry]):
-    actions = (RECEIVE, None, None)
-
-    def wire(self) -> None:
-        super().wire()
-        self.port.instant = True
+class EntryStation(WayInStation):
+    def __init__(self, node: Entry, run: Run) -> None:
+        super().__init__(node, run)
+        self.actions, self.port.instant = (RECEIVE, None, None), True
 
     def put(self, attributes: Mapping[str, Any]) -> Entity:
-        self.clock.sync()
-        entity = _PutEntity(next(self.run.ids), self.run.view)
+        self.flow.created += 1
+        entity = _PutEntity(self.flow.created, self.run.view, self.clock.sync())
         entity.attributes = dict(attributes) or None
         if self.clock.busy:
             # A hand-over is under way, and must end before another begins (rule 2).
@@ -101,5 +106,5 @@ class EntryStation(WayInStation[Entry]):
         while True:
             entity = yield self.actor.timers
             self.note_attributes(entity)
-            self.run.admit(self.port, entity)
-            self.run.hand_over(self.port, entity)
+            self.flow.admit(self.port, entity)
+            self.flow.hand_over(self.port, entity, None)

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import simpy
 
-from flowmodel.engine.adapter import Behaviour, Outcome, succeed_now
+from flowmodel.engine.adapter import Behaviour, succeed_now
 from flowmodel.engine.node import Node
-from flowmodel.engine.station import Station
+from flowmodel.engine.station import Station, WayOut
 from flowmodel.entity import Entity
 from flowmodel.errors import ModelError
 from flowmodel.inputs import values
@@ -44,30 +44,30 @@ class Exit(Node):
         if self.on_leave is not None:
             raise ModelError(f"{self.label}: nothing leaves an Exit. Use on_enter, not on_leave.")
 
-    def station(self, run: Run) -> Station[Any]:
+    def station(self, run: Run) -> Station:
         return ExitStation(self, run)
 
 
-class ExitStation(Station[Exit]):
-    actions = (RECEIVE, None, None)
-
-    def wire(self) -> None:
-        run, code = self.run, self.code | LOST * self.node.lost
-        self.port.receive = self._remove = run.make_remover(self.port, code)
-        if run.network.has_pieces:
-            # Pieces have no stay in the system from which to tell their visits here.
-            self.port.watch("on_enter", partial(run.log_visit, code))
+class ExitStation(Station):
+    def __init__(self, node: Exit, run: Run) -> None:
+        super().__init__(node, run)
+        self.actions = RECEIVE, None, None
+        self._way_out = WayOut(self, self.port, self.code | LOST * node.lost)
         self._awaited: simpy.Event | None = None
         self._unannounced: deque[Entity] = deque()
 
+    def wire(self) -> None:
+        if self.run.network.has_pieces:
+            # Pieces have no stay in the system from which to tell their visits here.
+            self.port.watch("on_enter", partial(self.log_visit, self._way_out.code))
+
     def next_exit(self) -> simpy.Event:
-        self.port.receive = self._remove_and_announce
+        self._way_out.on_gone = self._announce
         if self._awaited is None:
-            self._awaited = Outcome(self.clock.env)
+            self._awaited = simpy.Event(self.clock.env)
         return self._awaited
 
-    def _remove_and_announce(self, entity: Entity) -> None:
-        self._remove(entity)
+    def _announce(self, entity: Entity) -> None:
         if self._awaited is not None or self._unannounced:
             if not self._unannounced:
                 self.actor.advance(0.0, None)

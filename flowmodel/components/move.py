@@ -3,28 +3,30 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence, Sized
 from dataclasses import KW_ONLY, dataclass
-from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
 from flowmodel.engine.adapter import Behaviour
-from flowmodel.engine.admission import admission_for
-from flowmodel.engine.carrying import Calls, CarrierNeeds, Carry, Destinations, Door
-from flowmodel.engine.fleet import Mover
-from flowmodel.engine.lines import Junction, Line
+from flowmodel.engine.floor.fleet import Mover
+from flowmodel.engine.floor.placement import escorts
+from flowmodel.engine.floor.trip import Trip
+from flowmodel.engine.flow.port import Link, Port
+from flowmodel.engine.flow.router import Router
+from flowmodel.engine.flow.wiring import rank_places
 from flowmodel.engine.node import Puller
-from flowmodel.engine.placement import escorts
-from flowmodel.engine.port import Link
+from flowmodel.engine.resources.allocator import Allocator, Need, Request
+from flowmodel.engine.resources.inlet import StaffInlet
+from flowmodel.engine.resources.needs import NeedFinder
+from flowmodel.engine.resources.resource import Unit
 from flowmodel.engine.station import Station
-from flowmodel.engine.trip import Trip
 from flowmodel.entity import Entity
 from flowmodel.errors import ModelError
 from flowmodel.inputs import needs as described
 from flowmodel.inputs import values
 from flowmodel.inputs.looks import Look
 from flowmodel.inputs.quantities import Duration, check_quantity, duration_sampler
-from flowmodel.inputs.routes import Settle
+from flowmodel.inputs.routes import Lane, Settle
 from flowmodel.records.servers import BLOCKED, SERVING
 
 if TYPE_CHECKING:
@@ -112,170 +114,323 @@ class Move(Puller):
         by = f"needs {described.in_words(self.needs)}" if self.needs else ""
         return Look("move", "Move", by or "on foot" * (self.speed is not None))
 
-    def station(self, run: Run) -> Station[Any]:
+    def station(self, run: Run) -> Station:
         return MoveStation(self, run)
 
 
-class MoveStation(Station[Move]):
+# What a Move's timer, or the arrival of its carriers, leads to.
+_PICK_UP: int = 0
+_LOAD: int = 1
+_SET_OUT: int = 2
+_ARRIVE: int = 3
+_SET_DOWN: int = 4
+
+
+class Carry(Request):
+    """One entity's Move, which is also its request for a carrier."""
+
+    move: MoveStation
+    way_in: Link
+    way_out: Link
+    #: Those that go along: its own units that move, and any that the entity already held.
+    movers: list[Mover]
+    step: int
+
+    def __init__(self, move: MoveStation, entity: Entity, since: float) -> None:
+        Request.__init__(self, move.allocator, entity, move, since)
+        self.move, self.movers, self.step = move, [], _PICK_UP
+        self.need = move.nothing
+
+    def site(self) -> int | None:
+        return (self.way_in if self.link is None else self.link).sender.number
+
+    def enter(self, link: Link, flow: Any) -> None:
+        """Its entity has left its line, and keeps its place while the carrier comes."""
+        self.move.plan(self, link)
+        if self.coming:
+            self.move.called[self.entity] = link
+            link.cause = self.need.lacked
+            link.sender.owner.on_called(self.entity)  # type: ignore[attr-defined]
+            flow.hand_over(link.sender, None, None)
+        else:
+            flow.hand_over(link.sender, self.entity, link)
+
+    def start(self) -> None:
+        if not self.coming:
+            self.move.actor.resume(self)
+
+    def can_stop(self) -> bool:
+        return self.entity in self.move.called and self.step == _PICK_UP
+
+    def is_at_work(self) -> bool:
+        return self.rank is None and self.entity.line is None and self.entity not in self.move.waits.open
+
+    def interrupt(self, how: str, by: Request | None) -> None:
+        if by is not None:
+            self.move.note("interrupted", self.entity, by.entity.id)
+        self.release()
+        self.ask(self.need)
+
+    def set_all(self, doing: int) -> None:
+        unit: Unit
+        for unit in [*(self.units or ()), *self.movers]:
+            unit.set(doing)
+
+
+class _Place(Request):
+    """A carried entity's request for a place in a target that can be full."""
+
+    carry: Carry
+
+    def start(self) -> None:
+        self.carry.move.given_a_place(self.carry)
+
+    def held_up(self) -> None:
+        self.carry.set_all(BLOCKED)
+        self.carry.move.waits.begin(self.entity, self.carry.move.number, self.need.lacked)
+
+
+class _EscortedNeeds(NeedFinder):
+    """Units that move, and that the entity holds already, count towards its need."""
+
+    def demand(self, entity: Entity, request: Request, have: Sequence[Unit] = ()) -> Need:
+        held = [unit for unit in self._run.holdings.units_of(entity) if isinstance(unit, Mover)]
+        return NeedFinder.demand(self, entity, request, held)
+
+
+class _Expected:
+    def __init__(self, places: Sized, bound_for: dict[Port, int], target: Port) -> None:
+        self._places, self._bound_for, self._target = places, bound_for, target
+
+    def __len__(self) -> int:
+        return len(self._places) + self._bound_for.get(self._target, 0)
+
+
+class Destinations(Router):
+    """The links out of a Move as its route sees them, with those that are already bound there."""
+
+    #: By target: how many are on their way, and have not yet claimed a place.
+    bound_for: dict[Port, int]
+    choose: Settle
+    _any_will_do: bool
+
+    def claims(self, component: str) -> Sized:
+        target = self.run.stations[component].port
+        return _Expected(target.places, self.bound_for, target)
+
+    def is_open(self, index: int, entity: Entity) -> bool:
+        link: Link = self.outputs[index]
+        taken = len(link.target.places) + self.bound_for.get(link.target, 0)
+        return self._any_will_do or taken < link.target.capacity
+
+    def destination(self, entity: Entity) -> Link:
+        lane = self.choose(entity)
+        self._any_will_do = False
+        index = lane.indices[0] if len(lane.indices) == 1 else lane.choose(entity)
+        if index is None:
+            self._any_will_do = True
+            index = lane.choose(entity) or 0
+        lane.used(index, entity)
+        link: Link = self.outputs[index]
+        self.bound_for[link.target] = self.bound_for.get(link.target, 0) + 1
+        return link
+
+    def lane_of(self, entity: Entity) -> Lane:
+        lane: Lane = self.lanes[entity.job.way_out.index]
+        return lane
+
+
+class MoveStation(Station):
     """An entity calls its carrier, and is then loaded, taken along, given a place and unloaded."""
 
-    def __init__(self, node: Move, run: Run) -> None:
-        super().__init__(node, run)
-        assert run.traffic is not None
-        self._traffic, self._dispatcher = run.traffic, run.dispatcher
+    allocator: Allocator
+    nothing: Need
+    called: dict[Entity, Link]
+    _traffic: Any
+    _stands: dict[int, int]
+    _destinations: Destinations
+    _load: Callable[[Entity], float]
+    _unload: Callable[[Entity], float]
+    _speed: Callable[[Entity], float] | None
+    _acceleration: float
+    _escorted: bool
+
+    def __init__(self, node: Any, run: Any) -> None:
+        Station.__init__(self, node, run)
+        self.allocator, self.nothing = run.allocator, Need(run.allocator, [[]])
+        self._traffic, self._stands, self.called = run.traffic, run.traffic.stands, run.called
         self._load = duration_sampler(node.load, self.stream("load"))
         self._unload = duration_sampler(node.unload, self.stream("unload"))
-        self._speed: Callable[[Entity], float] | None = None
+        self._speed = None
         if node.speed is not None:
             self._speed = duration_sampler(node.speed, self.stream("speed"), values.positive)
         self._acceleration = float(node.acceleration or math.inf)
         self._escorted = bool(escorts(run.network, node))
         if node.needs:
-            needs = CarrierNeeds(run, node.needs, self.stream("needs"), self._escorted)
-            self.admission = admission_for(self, needs, node.priority, Carry)
-        #: Those that are in the Move, or are on their way into it.
-        self._carries: dict[Entity, Carry] = {}
+            finder = _EscortedNeeds if self._escorted else NeedFinder
+            needs = finder(run, node.needs, self.stream("needs"))
+            needs.fixed = None if self._escorted else needs.fixed
+            self.inlet = StaffInlet(self, needs, node.priority)
+        self.port.reserves, self.port.sees_leaving = not node.needs, True
 
-    has_one_way_out = False
+    def new_request(self, entity: Entity, since: float) -> Request:
+        return Carry(self, entity, since)
 
-    def junction(self) -> Junction:
-        self._destinations = Destinations(super().junction(), self.port)
-        return self._destinations
-
-    def make_line(self, junction: Junction, settle: Settle) -> Line:
-        self._destinations.settle, links = settle, self._destinations.links_as_they_are
-        return Line(links, lambda entity: links.lanes[self._carries[entity].way_out.index])
+    def leaves_a_choice(self) -> bool:
+        return False
 
     def wire(self) -> None:
-        super().wire()
-        port = self.port
-        port.receive = self._receive
-        port.watch("on_leave", self._left)
-        limited = (link for link in port.outputs if link.target.limited)
-        self._doors = {o: Door(self, o, self._destinations, self._given_a_place) for o in limited}
-        if self.admission is not None:
-            Calls(self.admission, self._plan)
-            return
-        for sender in dict.fromkeys(link.sender for link in port.inputs):
-            sender.watch("on_leave", self._on_foot)
+        fork = self.run.network.fork(self.run.network.lead_in(self.node.name)[-1])
+        router = Destinations(self.allocator, self.port, fork, self.stream("route"), self.run)
+        router.bound_for, router.order_for, router.settle = {}, self.order_for, router.lane_of
+        if self.feeds_loads() or self.sorts():
+            router.sort = self.sort
+        router.choose = self.route().settler(router)
+        self.port.line = self._destinations = router
+        for link in self.routed:
+            link.claims = not link.target.limited  # Or else it claims before it is unloaded.
 
     def behaviour(self) -> Behaviour:
-        """A timer brings an entity that has been loaded or unloaded, and what comes next."""
+        """A timer, or the last of its carriers, brings an entity that is due for its next step."""
         timers = self.actor.timers
         while True:
-            step, carry = yield timers
-            step(carry)
+            self._go_on((yield timers))
+
+    def _go_on(self, carry: Carry) -> None:
+        if carry.step == _SET_OUT:
+            self._set_out(carry)
+        elif carry.step == _SET_DOWN:
+            self._set_down(carry)
+        elif carry.step == _ARRIVE:
+            self._arrived(carry)
+        elif carry.step == _LOAD:
+            self.waits.end(carry.entity)
+            carry.set_all(SERVING)
+            self._begin_loading(carry)
+        else:
+            link = self.called.pop(carry.entity)
+            link.cause = carry.need.lacked
+            self.flow.hand_over(link.sender, carry.entity, link)
 
     # Picking up
 
-    def _on_foot(self, entity: Entity, link: Link) -> None:
-        if link.next is self.port:
-            carry = Carry(entity, None, None, 0, self.clock.now)
-            carry.way_in = link
-            self._plan(carry)
+    def reserve(self, entity: Entity, link: Link) -> None:
+        """On foot, it sets out at once."""
+        self.plan(Carry(self, entity, self.clock.now), link)
 
-    def _plan(self, carry: Carry) -> None:
-        carry.way_out = self._destinations.choose(carry.entity)
-        self._carries[carry.entity] = carry
+    def plan(self, carry: Carry, link: Link) -> None:
+        carry.way_in, carry.way_out = link, self._destinations.destination(carry.entity)
+        carry.entity.booked = carry
 
-    def _receive(self, entity: Entity) -> None:
-        carry = self._carries[entity]
-        if self.admission is not None:
-            del self.admission.admitted[entity]
-        carry.movers = [member for member in carry.members or () if isinstance(member, Mover)]
-        if self._escorted:
-            origin = self._traffic.stands[carry.site()]
-            for mover in self.run.holdings.members_of(entity):
-                if isinstance(mover, Mover):
-                    carry.movers.append(mover)
-                    mover.team.fetch(mover, origin, carry)
-            if carry.coming:
-                self.run.waits.begin(entity, self.number, carry.movers[-1].team.number)
-                carry.on_gathered = self._gathered
-                return
-        self._begin_loading(carry)
-
-    def _gathered(self, carry: Carry) -> None:
-        self.run.waits.end(carry.entity)
-        carry.set_all(SERVING)
-        self._begin_loading(carry)
+    def receive(self, entity: Entity) -> bool:
+        mover: Mover
+        carry: Carry = entity.booked
+        entity.job, entity.booked, carry.step = carry, None, _LOAD
+        carry.movers = [unit for unit in carry.units or () if type(unit) is Mover]
+        for unit in self.run.holdings.units_of(entity) if self._escorted else ():
+            if type(unit) is Mover:
+                mover = unit
+                carry.movers.append(mover)
+                mover.fetch(self._stands[carry.way_in.sender.number], carry)
+        if carry.coming:
+            self.waits.begin(entity, self.number, carry.need.lacked)
+        else:
+            self._begin_loading(carry)
+        return False
 
     def _begin_loading(self, carry: Carry) -> None:
-        if time := self._load(carry.entity):
-            self.actor.advance(time, (self._set_out, carry))
+        carry.step, time = _SET_OUT, self._load(carry.entity)
+        if time:
+            self.actor.advance(time, carry)
         else:
             self._set_out(carry)
 
     # The trip
 
     def _set_out(self, carry: Carry) -> None:
+        mover: Mover
+        speed: float
         traffic, entity, movers = self._traffic, carry.entity, carry.movers
-        start, end = traffic.stands[carry.site()], traffic.stands[carry.way_out.next.number]
-        if start == end:
-            self._dispatcher.before_giving_out(partial(self._arrived, carry))
+        start = self._stands[carry.way_in.sender.number]
+        end = self._stands[carry.way_out.next.number]
+        carry.step = _ARRIVE
+        if start == end:  # This may be in the middle of a hand-over, which has to end first.
+            self.clock.soon(carry.start)
             return
-        speed, acceleration = self._speed(entity) if self._speed else math.inf, self._acceleration
-        fleet = None
+        speed = math.inf if self._speed is None else self._speed(entity)
+        acceleration, fleet = self._acceleration, None
         for mover in movers:
             mover.duty = SERVING
-            if mover.team is not fleet:
-                fleet = mover.team
-                speed = min(speed, fleet.speed(entity))
-                acceleration = min(acceleration, fleet.acceleration)
+            if mover.fleet is not fleet:
+                fleet = mover.fleet
+                speed = min(speed, mover.fleet.speed(entity))
+                acceleration = min(acceleration, mover.fleet.acceleration)
         if speed == math.inf:
             raise self.node.standstill(f" for entity {entity.id}")
         course = traffic.course(self.actor.label, start, end, speed)
-        Trip(traffic, entity, movers, self.number, course, speed, acceleration, self._trip_ended)
+        Trip(traffic, entity, movers, self.number, course, speed, acceleration, self.trip_ended)
 
-    def _trip_ended(self, trip: Trip) -> None:
-        self._arrived(self._carries[trip.entity])
+    def trip_ended(self, trip: Trip) -> None:
+        self._arrived(trip.entity.job)
 
     # Setting down
 
     def _arrived(self, carry: Carry) -> None:
-        door = self._doors.get(carry.way_out)
-        if door is not None and not door.claim(carry):
-            carry.set_all(BLOCKED)
-        elif time := self._unload(carry.entity):
-            self.actor.advance(time, (self._set_down, carry))
+        link, entity = carry.way_out, carry.entity
+        if not link.target.limited:
+            self._begin_unloading(carry)
+        elif not self.allocator.pending and link.target.has_room(entity):
+            self.given_a_place(carry)
+        else:
+            place = _Place(self.allocator, entity, self, self.clock.now)
+            place.carry, place.order = carry, link.rank
+            place.ask(link.target.ranked or rank_places(self.run, self.run.station_of(link.target)))
+
+    def given_a_place(self, carry: Carry) -> None:
+        link, entity = carry.way_out, carry.entity
+        if entity in self.waits.open:
+            self.waits.end(entity)
+            carry.set_all(SERVING)
+        link.target.places[entity] = None
+        self._destinations.bound_for[link.target] -= 1
+        self._traffic.keeping[carry] = link.target.number, max(self.clock.now, self.run.since)
+        if link.target.reserves:
+            link.target.owner.reserve(entity, link)
+        if link.target.on_change is not None:
+            link.target.on_change()
+        self._begin_unloading(carry)
+
+    def _begin_unloading(self, carry: Carry) -> None:
+        carry.step, time = _SET_DOWN, self._unload(carry.entity)
+        if time:
+            self.actor.advance(time, carry)
         else:
             self._set_down(carry)
 
-    def _given_a_place(self, carry: Carry) -> None:
-        carry.set_all(SERVING)
-        if time := self._unload(carry.entity):
-            self.actor.advance(time, (self._set_down, carry))
-        else:  # This is in the middle of a hand-over, which has to end first.
-            self._dispatcher.before_giving_out(partial(self._set_down, carry))
-
     def _set_down(self, carry: Carry) -> None:
         port, entity, link = self.port, carry.entity, carry.way_out
-        if link.gate is None or link in self._doors:
+        if link.inlet is None or link.target.limited:
             entity.ready = self.clock.now
             if port.on_ready is not None:
                 port.on_ready(entity)
-            self.run.hand_over(port, entity, link)
+            self.flow.hand_over(port, entity, link)
             return
         # Staff or a kit stand in for places there, so it waits in line like any other.
-        admission = self.run.station_of(link.target).admission
-        if admission and carry.members and admission.mask & carry.need.mask:
-            self._dispatcher.release(carry)
+        needed = link.inlet.needs.sources if hasattr(link.inlet, "needs") else ()
+        if [unit for unit in carry.units or () if unit.resource in needed]:
+            carry.release(True)
             carry.movers = [mover for mover in carry.movers if mover.holder is not None]
         carry.set_all(BLOCKED)
-        self.run.hand_over(port, entity)
+        self.flow.hand_over(port, entity, None)
 
-    def _left(self, entity: Entity, link: Link) -> None:
-        carry = self._carries.pop(entity)
-        if link in self._doors:
-            self._doors[link].entered(carry)
+    def left(self, entity: Entity, link: Link) -> None:
+        carry: Carry = entity.job
+        entity.job = None
+        if link.target.limited:
+            number, start = self._traffic.keeping.pop(carry)
+            self._traffic.kept[number] += max(self.clock.now - start, 0.0)
         else:
             self._destinations.bound_for[link.target] -= 1
         if self._escorted:
             carry.set_all(SERVING)
-        if carry.members:
-            self._dispatcher.release(carry)
-
-    # What a snapshot asks
-
-    def ready(self) -> Iterable[Entity]:
-        return (entity for entity in self.port.line if entity not in self.run.waits.open)
+        carry.release(True)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from flowmodel.engine.adapter import Behaviour, Timer
 from flowmodel.engine.node import Node
 from flowmodel.engine.station import Station
-from flowmodel.engine.track import Track
+from flowmodel.engine.flow.track import Track
 from flowmodel.entity import Entity
 from flowmodel.errors import ModelError
 from flowmodel.inputs import values
@@ -50,7 +50,7 @@ class Path(Node):
     start: tuple[float, float] | None = None
     end: tuple[float, float] | None = None
     spacing: float = 0
-    step: float | None = None
+    step: values.Length | None = None
 
     role: ClassVar = "path"
 
@@ -58,7 +58,7 @@ class Path(Node):
         values.positive(f"{self.label}: speed", self.speed)
         values.not_negative(f"{self.label}: spacing", self.spacing)
         if self.step is not None:
-            values.positive(f"{self.label}: step", self.step)
+            values.positive_duration(f"{self.label}: step", self.step)
         given = [name for name in ("length", "start", "end") if getattr(self, name) is not None]
         if given == ["length"]:
             values.not_negative(f"{self.label}: length", self.length)
@@ -85,26 +85,27 @@ class Path(Node):
         ends = (complex(*self.start), complex(*self.end)) if self.start and self.end else None
         return Motion(*sizes, ends=ends)
 
-    def station(self, run: Run) -> Station[Any]:
+    def station(self, run: Run) -> Station:
         return (_Smooth if self.step is None else _Stepped)(self, run)
 
 
-class _PathStation(Station[Path]):
+class _PathStation(Station):
     """What both kinds of motion share: getting on, and getting off or waiting to (rule 10)."""
 
-    actions = (RECEIVE, None, FORWARD)
     #: The Path before this one, while its leader waits to come in.
     _feeder: _PathStation | None = None
     _at_end: Entity | None = None
 
+    def __init__(self, node: Path, run: Run) -> None:
+        super().__init__(node, run)
+        self.actions = RECEIVE, None, FORWARD
+
     def wire(self) -> None:
         self._link = self.port.outputs[0]
         self._link.cause = self._link.next.number
-        self._target = self.run.station_of(self._link.target)
         following = self.run.station_of(self._link.next)
         may_wait = not self._link.target.limited
         self._following = following if may_wait and isinstance(following, _PathStation) else None
-        self.port.receive = self._receive
 
     def _board(self, entity: Entity) -> None:
         raise NotImplementedError
@@ -118,11 +119,10 @@ class _PathStation(Station[Path]):
     def _await_room(self) -> None:
         """See to it that the feeder's leader is taken in when there is room."""
 
-    def _receive(self, entity: Entity) -> None:
+    def receive(self, entity: Entity) -> bool:
         self.port.places[entity] = None
         self._board(entity)
-        if self._target.on_set_out is not None:
-            self._target.on_set_out(entity)
+        return False
 
     def _reach_end(self, entity: Entity) -> None:
         entity.ready = self.clock.now
@@ -144,7 +144,7 @@ class _PathStation(Station[Path]):
         while path is not None:
             entity, path._at_end = path._at_end, None
             path._drop_leader()
-            self.run.hand_over(path.port, entity, path._link)
+            self.flow.hand_over(path.port, entity, path._link)
             feeder = path._feeder
             if feeder is not None and path.port.places:
                 path._await_room()
@@ -182,7 +182,7 @@ class _Stepped(_PathStation):
         return not self._walkers or self._walkers[-1].position >= self.node.spacing
 
     def behaviour(self) -> Behaviour:
-        step, stride, waits = self._step, self.node.speed * self._step, self.run.waits
+        step, stride, waits = self._step, self.node.speed * self._step, self.waits
         length, spacing, tracer = self.node.distance, self.node.spacing, self.run.tracer
         while True:
             walker = yield self.actor.timers
@@ -220,7 +220,7 @@ class _Smooth(_PathStation):
         self._gap: Timer | None = None
 
     def _board(self, entity: Entity) -> None:
-        self._track.board(entity)
+        self._track.board(entity, float(self.node.spacing))
         if self._gap is not None:
             self._gap.cancel()
             self._gap = None

@@ -3,35 +3,26 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import KW_ONLY, dataclass
 from functools import partial
-from itertools import count
 from numbers import Real
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from flowmodel.engine.adapter import Actor, Behaviour, Timer
-from flowmodel.engine.admission import preempting_priority
-from flowmodel.engine.lines import (
-    FreshOrder,
-    Junction,
-    KeyedOrder,
-    Line,
-    NewestFirst,
-    Order,
-    OvertakingLine,
-    QueueLine,
-)
+from flowmodel.engine.adapter import Behaviour, Timer
+from flowmodel.engine.flow.gates import gate_for
+from flowmodel.engine.flow.line import Key, Order
+from flowmodel.engine.flow.port import Link
+from flowmodel.engine.flow.router import Router
 from flowmodel.engine.node import Node, Puller, Sender
-from flowmodel.engine.port import Link
+from flowmodel.engine.resources.allocator import Allocator
 from flowmodel.engine.station import Station
-from flowmodel.engine.stock import Supply
-from flowmodel.engine.team import CHANGE, PULL, Team, rounds
 from flowmodel.entity import Entity
-from flowmodel.errors import ModelError, brief
+from flowmodel.errors import ModelError
 from flowmodel.inputs import values
+from flowmodel.inputs.durations import remaining_sampler
 from flowmodel.inputs.looks import Look
 from flowmodel.inputs.needs import is_drawn
 from flowmodel.inputs.quantities import (
@@ -41,10 +32,10 @@ from flowmodel.inputs.quantities import (
     check_quantity,
     duration_sampler,
     maybe_endless,
-    sampler,
 )
-from flowmodel.inputs.routes import Settle
-from flowmodel.inputs.staff import Shifts
+from flowmodel.inputs.routes import Shares
+from flowmodel.inputs.schedules import Slots
+from flowmodel.inputs.staff import Staffing
 from flowmodel.records.totals import LOST, SIDE_FLAGS
 
 if TYPE_CHECKING:
@@ -55,24 +46,23 @@ if TYPE_CHECKING:
 _BY_ARRIVAL = ("fifo", "lifo")
 
 
-class _Default(str):
-    """The order of a Queue that was given none."""
-
-
 @dataclass(frozen=True, eq=False, repr=False)
 class Queue(Puller):
-    """Where entities wait their turn, and may give up. Only the head is free to go.
+    """Where entities wait their turn, and may give up.
 
     Args:
         name: Unique in the model.
         capacity: How many it holds, or None for any number. With 0 its input hands straight on.
         transit: How long each stays at least.
         order: "fifo", "lifo", or a function, By or distribution whose lowest value goes first.
-            Before a job that may pre-empt, the default is that job's priority.
-        reorder: Whether ``order`` is worked out afresh at each choice, and not once on arrival.
-        overtaking: Whether the first in order that can go does, even if it is not the head.
-        gate: Entities leave only while these Shifts are above 0, or this function of the entity
-            is true. It is asked again when a count, level or key of ``state`` that it read changes.
+            The default is the priority of what it feeds, and then first in, first out.
+        reorder: Whether ``order`` is worked out afresh at each choice, and not once on arrival. It
+            must be given if ``order`` reads the time or the run.
+        overtaking: Whether the first in order that can go does, even if it is not the head. By
+            default, only one whose attributes pick another link or other pools passes the head.
+        gate: Entities leave only by these Slots, while these Shifts or this Roster have anyone on
+            duty, or while this function of the entity is true. A function is asked again when a
+            count, level or key of ``state`` that it read changes, and may not read the time.
         patience: How long an entity waits before it gives up.
         renege_to: Where those who give up go, instead of being lost.
         balk: One that finds this many here does not stay. A function of the entity and the count
@@ -87,11 +77,11 @@ class Queue(Puller):
 
     _: KW_ONLY
     capacity: int | None = None
-    transit: float = 0
-    order: Literal["fifo", "lifo"] | Quantity | Callable[[Entity], Any] = _Default("fifo")  # type: ignore[assignment]  # noqa: RUF009
-    reorder: bool = False
-    overtaking: bool = False
-    gate: Shifts | Callable[[Entity], object] | None = None
+    transit: values.Length = 0
+    order: Literal["fifo", "lifo"] | Quantity | Callable[[Entity], Any] | None = None
+    reorder: bool | None = None
+    overtaking: bool | None = None
+    gate: Staffing | Slots | Callable[[Entity], object] | None = None
     patience: Duration | None = None
     renege_to: str | Node | None = None
     balk: int | Callable[[Entity, int], float] | None = None
@@ -101,24 +91,18 @@ class Queue(Puller):
         super().check()
         if self.capacity is not None:
             values.whole(f"{self.label}: capacity", self.capacity, also=", or None for unlimited")
-        values.not_negative(f"{self.label}: transit", self.transit)
-        if self.order not in _BY_ARRIVAL:
-            if not (callable(self.order) or isinstance(self.order, Quantity)):
-                expected = '"fifo", "lifo" or a function of the entity'
-                raise values.refusal(f"{self.label}: order", expected, self.order)
-            check_quantity(f"{self.label}: order", self.order, anything)
+        values.duration(f"{self.label}: transit", self.transit)
+        self.check_order()
         for argument in ("reorder", "overtaking"):
-            values.one_of(f"{self.label}: {argument}", getattr(self, argument), False, True)
-        if self.reorder and not (
-            self.has_no_order or (self.order not in _BY_ARRIVAL and not is_drawn(self.order))
-        ):
+            values.one_of(f"{self.label}: {argument}", getattr(self, argument), False, True, None)
+        if self.reorder and (self.order in _BY_ARRIVAL or is_drawn(self.order)):
             expected = "a function of the entity, or a By of those, to be worked out afresh"
             raise values.refusal(f"{self.label}: with reorder=True, order", expected, self.order)
-        if isinstance(self.gate, Shifts):
+        if isinstance(self.gate, Staffing | Slots):
             self.gate.check(f"{self.label}: gate")
         elif not (self.gate is None or callable(self.gate)):
             raise values.refusal(
-                f"{self.label}: gate", "Shifts or a function of the entity", self.gate
+                f"{self.label}: gate", "Shifts, Slots or a function of the entity", self.gate
             )
         if self.places == 0 and (self.transit or self.gate or callable(self.balk)):
             raise ModelError(
@@ -136,6 +120,13 @@ class Queue(Puller):
                 raise values.refusal(f"{self.label}: {side}", "a component or its name", to)
             if to is not None and getattr(self, cause) is None:
                 raise ModelError(f"{self.label}: nobody would take {side}. Give {cause}= too.")
+
+    def check_order(self) -> None:
+        if self.order is not None and self.order not in _BY_ARRIVAL:
+            if not (callable(self.order) or isinstance(self.order, Quantity)):
+                expected = '"fifo", "lifo" or a function of the entity'
+                raise values.refusal(f"{self.label}: order", expected, self.order)
+            check_quantity(f"{self.label}: order", self.order, anything)
 
     def check_in(self, network: Network) -> None:
         if self.places != 0:
@@ -158,8 +149,8 @@ class Queue(Puller):
             )
 
     @property
-    def has_no_order(self) -> bool:
-        return isinstance(self.order, _Default)
+    def may_reorder(self) -> bool:
+        return bool(self.reorder)
 
     @property
     def side_links(self) -> Mapping[str, str | Node]:
@@ -168,281 +159,279 @@ class Queue(Puller):
     @property
     def look(self) -> Look:
         orders = {"fifo": "", "lifo": "last in, first out"}
-        remark = orders[self.order] if isinstance(self.order, str) else "by priority"
+        remark = orders.get(self.order or "fifo", self.order or "") if isinstance(self.order, str | None) else "by priority"
         summary = "Queue" if self.places is None else f"Queue of {self.places:,}"
         return Look("queue", summary, remark, newest_first=self.order == "lifo")
 
-    def station(self, run: Run) -> Station[Any]:
+    def station(self, run: Run) -> Station:
         return (_Passage if self.places == 0 else QueueStation)(self, run)
 
 
-class _Passage(Station[Queue]):
+class _Passage(Station):
     """Links lead past a Queue that holds nobody, so it has none of its own."""
 
     def wire(self) -> None:
         pass
 
 
-class QueueStation(Station[Queue]):
+class QueueStation(Station):
+    """An entity's ``job`` here is the timer of its patience."""
+
+    order: Order | None
+    #: Whether any entity may pass those ahead of it, and not just one that wants something else.
+    all_may_pass: bool
+    _allocator: Allocator
+    _gate: Any
+    _patience: Callable[[Entity], float] | None
+    #: What is left of the patience of one who has waited since before the start.
+    _aged: Callable[[Entity, float], float] | None
+    _renege_link: Link
+    _balk_link: Link
+    _balk_stream: Any
+    _balk_draws: Any
+    #: How many have come in and not left, without those that are still being handed over.
+    _present: int
+    _noted: dict[Entity, list[Any]]
+
+    def __init__(self, node: Any, run: Any) -> None:
+        Station.__init__(self, node, run)
+        self._allocator, self._present, self._noted = run.allocator, 0, {}
+        self.order = self._gate = self._patience = self._aged = None
+        self.all_may_pass = False
+        if node.order == "lifo":
+            self.order = Order(None)
+            self.order.newest_first = True
+        elif node.order is not None and node.order != "fifo":
+            self.order = Order(self.key(), node.reorder)
+            self.order.must_say, self.order.on_rerank = node.shop is None, self.show_chooser
+            if self.tracer is not None:
+                self.order.on_key = self.note_rank
+
+    def key(self) -> Key:
+        return Key(self.node.order, self.stream("order"), False)
+
+    def order_for(self, links: list[Link]) -> Order | None:
+        if self.order is not None:
+            return self.order
+        implied = Station.order_for(self, links)
+        if implied is None or implied.key is None:
+            return implied
+        if self.node.order == "fifo":
+            return Order(None)
+        if self.node.reorder is not None or self.tracer is not None:
+            implied = Order(implied.key, self.node.reorder)
+            implied.on_key = None if self.tracer is None else self.note_rank
+        return implied
+
     def wire(self) -> None:
         node, port = self.node, self.port
-        self._order: Any = node.order
-        if node.has_no_order and (priority := preempting_priority(self)) is not None:
-            self._order = "fifo" if values.is_number(priority) else priority
-        if node.reorder and self._order == "fifo":
+        self.all_may_pass = bool(node.overtaking or self.feeds_loads())
+        if node.reorder and self.order is None and self.order_for(self.routed) is None:
             raise ModelError(f"{node.label}: reorder=True has no effect without an order=.")
-        self.lets_only_the_head_go = not (node.overtaking or any(o.picks for o in port.outputs))
-        self._gate = _Gate(self, node.gate) if node.gate is not None else None
-        self._patience_timers: dict[Entity, Timer] = {}
         if node.patience is not None:
             self._renege_link = self._side("renege_to")
             self._patience = duration_sampler(node.patience, self.stream("patience"), maybe_endless)
-            port.watch("on_ready", self._start_patience)
-            port.watch("on_leave", self._end_patience)
+            port.sees_lining_up = True
         if node.balk is not None:
-            self._balk_link = self._side("balk_to")
-            self._balk_stream = self.stream("balk")
+            self._balk_link, self._balk_stream = self._side("balk_to"), self.stream("balk")
             self._balk_draws = self._balk_stream.transformed()
-            self._present = 0
-            port.receive = self._receive_or_balk
-            port.watch("on_leave", self._count_out)
         elif node.transit:
             port.duration = duration_sampler(node.transit, self.stream("transit"))
         else:
             port.instant = True
-        super().wire()
-        if port.only is not None and (self._order != "fifo" or node.patience is not None):
-            port.line = self._orders()()
-        if self._gate is not None:
-            self._gate.start()
+        port.sees_leaving = port.sees_lining_up or node.balk is not None or bool(self.tracer)
+        Station.wire(self)
+        if node.gate is not None:
+            self._gate = gate_for(self)
+
+    def _side(self, argument: str) -> Link:
+        return self.sides.get(argument) or self.way_out(SIDE_FLAGS[argument] | LOST)
+
+    def needs_router(self) -> bool:
+        # One who gives up never has to wait for a link that is always open.
+        may_be_shut = [side for side in self.sides.values() if side.target.limited or side.inlet]
+        node = self.node
+        return bool(node.balk or node.gate or may_be_shut) or Station.needs_router(self)
+
+    def make_router(self) -> Router:
+        router, node = Station.make_router(self), self.node
+        router.has_own_order, router.passes_gate = self.order is not None, self.all_may_pass
+        if not self.all_may_pass:
+            by_chance = isinstance(node.route, Shares) and len(self.routed) > 1
+            router.overtaking = False if node.overtaking is False or by_chance else None
+        return router
+
+    def sorts(self) -> bool:
+        if self.all_may_pass:
+            return Station.sorts(self)
+        differ = [needs.pools_differ for needs in self.needs_ahead()]
+        return self.node.overtaking is None and True in differ
+
+    def sort(self, entity: Entity, links: list[Link]) -> Hashable:
+        inlets = [link.inlet for link in links if link.inlet is not None]
+        return tuple([inlet.sort(entity, self.all_may_pass) for inlet in inlets])
 
     def behaviour(self) -> Behaviour:
         """A timer brings an entity whose transit is over, or whose patience is."""
-        port, hand_over, timers = self.port, self.run.hand_over, self.actor.timers
+        timers = self.actor.timers
         while True:
             entity = yield timers
-            if self._patience_timers.pop(entity, None) is None:
-                hand_over(port, entity)
-                continue
-            self.note("reneged", entity)
-            link = self._renege_link
-            entity.gave_up = 3
-            link.cause = self.cause()
-            if port.only is None:
-                self._divert(entity, link)
-                hand_over(port)
+            if entity.job is None:
+                self.flow.hand_over(self.port, entity, None)
+            elif self._allocator.pending:  # It may be about to be chosen.
+                entity.job.value = None  # There is nothing left to cancel.
+                self._allocator.afterwards(partial(self.give_up, entity, entity.job))
             else:
-                port.line.remove(entity)
-                hand_over(port, entity, link)
+                self.give_up(entity, entity.job)
 
-    def _side(self, argument: str) -> Link:
-        return self.sides.get(argument) or self.run.way_out(self, SIDE_FLAGS[argument] | LOST)
+    # Order
 
-    def _divert(self, entity: Entity, link: Link) -> None:
-        self.port.line.divert(entity, link)
-        if self.port.on_reorder is not None:
-            self.port.on_reorder(entity)
+    def note_rank(self, entity: Entity, value: Any) -> None:
+        if self._noted.get(entity) != [value]:
+            self._noted[entity] = [value]
+            self.note("rank", entity, value)
 
-    @property
-    def has_one_way_out(self) -> bool:
-        # One who gives up never has to wait for a link that is always open.
-        always_open = all(not (s.target.limited or s.gate) for s in self.sides.values())
-        routed, node = sum(link.code == self.code for link in self.port.outputs), self.node
-        return routed == 1 and always_open and not (node.balk or node.gate or node.reorder)
+    def show_chooser(self, showing: bool) -> None:
+        """Let the order see the server that is next to take an entity."""
+        targets = [self.run.station_of(link.target).servers for link in self.routed]
+        units = [next(iter(each.free)) for each in targets if each is not None and each.free]
+        units += [each.units[0] for each in targets if each is not None and each.units]
+        self.run.view.chooser = units[0] if showing and units else None
 
-    def make_line(self, junction: Junction, settle: Settle) -> Line:
-        kind = QueueLine if self.lets_only_the_head_go else OvertakingLine
-        line = kind(junction, settle, self._orders())
-        line.volatile = self.node.reorder
-        if isinstance(line, OvertakingLine):
-            line.has_own_order = not self.node.has_no_order
-        return line
+    # Patience
 
-    def _orders(self) -> Callable[[], Order]:
-        if isinstance(self._order, str):
-            return partial(NewestFirst if self._order == "lifo" else Order, count())
-        return partial(FreshOrder if self.node.reorder else KeyedOrder, count(), self._make_key())
+    def lined_up(self, entity: Entity) -> None:
+        if self._patience is not None:
+            self._wait_at_most(entity, self._patience(entity))
 
-    def _make_key(self) -> Callable[[Entity], Any]:
-        stream = self.stream("order")
-        self._noted: dict[Entity, list[Any]] = {}
-        if self.run.tracer is not None:
-            self.port.watch("on_leave", lambda entity, link: self._noted.pop(entity, None))
-        sample, seen = sampler(self._order, stream), list[Any]()
-
-        def key(entity: Entity) -> Any:
-            value = sample(entity)
-            seen[:] = [seen[-1] if seen else value, value]
-            try:
-                if seen[0] <= value or value <= seen[0]:
-                    if self.run.tracer is not None and self._noted.get(entity) != [value]:
-                        self._noted[entity] = [value]
-                        self.note("rank", entity, value)
-                    return value
-            except (TypeError, ValueError):
-                pass
-            raise ModelError(
-                f"{stream.context(entity)} must be a value that can be ranked with the others, "
-                f"such as a number; got {brief(value)}."
-            )
-
-        return key
-
-    def _start_patience(self, entity: Entity) -> None:
-        patience = self._patience(entity)
+    def _wait_at_most(self, entity: Entity, patience: float) -> None:
         if patience < math.inf:
-            self._patience_timers[entity] = self.actor.advance(patience, entity)
+            entity.job = self.actor.advance(patience, entity)
 
     def on_called(self, entity: Entity) -> None:
-        self._end_patience(entity)
+        timer: Timer | None = entity.job
+        if timer is not None:
+            entity.job = None
+            if timer.value is not None:
+                timer.cancel()
 
-    def _end_patience(self, entity: Entity, link: Link | None = None) -> None:
-        if entity in self._patience_timers:
-            self._patience_timers.pop(entity).cancel()
+    def left(self, entity: Entity, link: Link) -> None:
+        self.on_called(entity)
+        self._present -= 1 if entity.parts is None else len(entity.members)
+        if self._noted:
+            self._noted.pop(entity, None)
 
-    def _count_out(self, entity: Entity, link: Link) -> None:
-        self._present -= len(entity.members)
-
-    def _receive_or_balk(self, entity: Entity) -> bool:
-        port, now = self.port, self.clock.now
-        # The port's count would include those that are still being handed over.
-        others, self._present = self._present, self._present + len(entity.members)
-        if self._balks(entity, others):
-            self.note("balked", entity)
-            entity.ready, entity.gave_up = now, 5
-            self._divert(entity, self._balk_link)
-        elif self.node.transit:
-            self.actor.advance(float(self.node.transit), entity)
-            return False
+    def give_up(self, entity: Entity, timer: Timer) -> None:
+        if entity.job is not timer:
+            return
+        link, port = self._renege_link, self.port
+        entity.job, entity.gave_up = None, SIDE_FLAGS["renege_to"] | LOST
+        self.note("reneged", entity)
+        link.cause = self.cause(entity)
+        if port.only is None:
+            port.line.divert(entity, link)  # type: ignore[attr-defined]
+            self.flow.hand_over(port, None, None)
         else:
-            port.make_ready(entity, now)
+            port.line.remove(entity)
+            self.flow.hand_over(port, entity, link)
+
+    def start_with(self, entity: Entity, remaining: float | None) -> None:
+        """It has not balked, and its patience has lasted so far."""
+        node, port, age = self.node, self.port, self.clock.now - entity.ready
+        self._present += 1
+        if node.transit > age:
+            self.actor.advance(node.transit - age, entity)
+            return
+        patience, self._patience = self._patience, None
+        port.make_ready(entity, entity.ready + node.transit)
+        self._patience = patience
+        if patience is not None:
+            if self._aged is None:
+                self._aged = remaining_sampler(node.patience, self.stream("initial.patience"))
+            self._wait_at_most(entity, self._aged(entity, age - node.transit))
+
+    # Balking
+
+    def receive(self, entity: Entity) -> bool:
+        draws: list[float] = []
+        if not self._balks(entity, draws):
+            return self._join(entity)
+        if self._allocator.pending:  # The line may be about to get shorter.
+            self._allocator.afterwards(partial(self.reconsider, entity, draws))
+            return False
+        self._balk(entity)
         return True
 
-    def _balks(self, entity: Entity, count: int) -> bool:
+    def reconsider(self, entity: Entity, draws: list[float]) -> None:
+        if self._balks(entity, draws):
+            self._balk(entity)
+        else:
+            self._join(entity)
+        self.flow.hand_over(self.port, None, None)
+
+    def _join(self, entity: Entity) -> bool:
+        self._present += len(entity.members)
+        if self.node.transit:
+            self.actor.advance(self.node.transit, entity)
+            return False
+        self.port.make_ready(entity, self.clock.now)
+        return True
+
+    def _balk(self, entity: Entity) -> None:
+        self._present += len(entity.members)
+        self.note("balked", entity)
+        entity.ready, entity.gave_up = self.clock.now, SIDE_FLAGS["balk_to"] | LOST
+        users = [self.run.station_of(link.target) for link in self.routed]
+        if False not in [bool(user.stocks()) for user in users]:
+            for share in users[0].inlet.needs.need(entity).options[0]:
+                if share.source in users[0].stocks():
+                    share.source.count_demand(share.count)
+        self.port.line.divert(entity, self._balk_link)  # type: ignore[attr-defined]
+
+    def _balks(self, entity: Entity, draws: list[float]) -> bool:
+        """``draws`` keeps the one number that the entity has drawn."""
         balk, stream = self.node.balk, self._balk_stream
         if not callable(balk):
-            return balk is not None and count >= balk
-        chance = stream.call(balk, entity, count)
+            return bool(self._present >= balk)
+        chance = stream.call(balk, entity, self._present)
         if not (isinstance(chance, Real | np.bool_) and 0 <= float(chance) <= 1):
             expected = "True, False or a chance from 0 to 1"
             raise values.refusal(stream.context(entity), expected, chance)
-        return bool(chance == 1 or (chance != 0 and next(self._balk_draws) < chance))
+        if chance != 0 and chance != 1 and not draws:
+            draws.append(next(self._balk_draws))
+        return bool(chance == 1 or (chance != 0 and draws[0] < chance))
+
+    # What others ask
+
+    def is_closed(self) -> bool:
+        if isinstance(self.node.gate, Staffing) and self.port.line.gate is False:  # type: ignore[attr-defined]
+            return True
+        onward = [link.target.owner for link in self.routed]
+        return False not in [type(each) is not QueueStation and each.is_closed() for each in onward]
+
+    def cause(self, entity: Entity | None = None) -> int:
+        if self._gate is not None and not self.heads():
+            return self.number
+        return Station.cause(self, entity)
+
+    def awaits(self, for_event: bool) -> list[Any] | None:
+        return self._gate.awaits() if self._gate is not None and self.port.line.size else None
 
     def may_change_its_mind(self) -> bool:
-        return bool(self._patience_timers) or (self.node.reorder and len(self.port.line) > 1)
+        entity: Entity
+        for entity in self.port.line if self._patience is not None else ():
+            if entity.job is not None:
+                return True
+        is_shut = self._gate is not None and self._gate.awaits() is not None
+        return is_shut or (self.node.reorder is True and self.port.line.size > 1)
 
     def may_free_itself(self) -> bool:
         # Behind a blocked head, only one that may get past it or give up can help.
         node = self.node
-        may_pass = self._order != "fifo" or not self.lets_only_the_head_go
+        in_file = self.port.only is not None or node.overtaking is False
+        may_pass = self.order is not None or self.all_may_pass or not in_file
         may_pass = may_pass or node.patience is not None or node.balk is not None
-        return bool(self._patience_timers) or (may_pass and super().may_free_itself())
+        return self.may_change_its_mind() or (may_pass and Station.may_free_itself(self))
 
-    def cause(self) -> int:
-        return self.number if self._gate and not self.port.awaited() else super().cause()
-
-    def awaits_background(self) -> bool:
-        return self._gate is not None and bool(self.port.line) and self._gate.may_open()
-
-    def rounds(self) -> list[int]:
-        return self._gate.rounds() if self._gate else []
-
-
-class _Gate:
-    """Opens and shuts a queue's line, by shifts or by a function."""
-
-    def __init__(self, station: QueueStation, gate: Shifts | Callable[[Entity], object]) -> None:
-        self._station, self._gate, self._clock = station, gate, station.clock
-        self._send = partial(station.run.hand_over, station.port)
-        self._will_open, self._changes = False, 0
-        #: When it last opened: for each entity where they may overtake, and else under None.
-        self._opened: dict[Entity | None, float] = {}
-        #: Those for whom its function was last false.
-        self._refused: set[Entity] = set()
-
-    def start(self) -> None:
-        station = self._station
-        station.port.line.on_take = self._take_blame
-        if isinstance(self._gate, Shifts):
-            actor = Actor(self._clock, station.node.label)
-            actor.start(self._follow(self._gate, actor))
-        else:
-            self._stream = station.stream("gate")
-            station.run.view.track_state()
-            station.port.line.gate = self._is_open
-            station.port.watch("on_leave", lambda entity, link: self._refused.discard(entity))
-
-    def _follow(self, shifts: Shifts, actor: Actor) -> Behaviour:
-        origin = self._clock.now
-        self._set(shifts.opening > 0, shifts.highest_after(0) > 0)
-        for time, level in shifts.changes():
-            due = max(origin + time, self._clock.now)
-            actor.alarm(due, None, background=True, priority=CHANGE)
-            yield actor.timers
-            self._changes += 1
-            self._set(level > 0, shifts.highest_after(time) > 0)
-            self._send_once_levels_have_changed()
-        yield actor.timers
-
-    def _send_once_levels_have_changed(self) -> None:
-        run = self._station.run
-        run.actor.jump(self._clock.now, self._send, priority=PULL)
-        if run.sources or any(link.gate for link in self._station.port.outputs):
-            run.dispatcher.hold_for_shift(0)
-        self._reorder()
-
-    def _set(self, is_open: bool, opens_later: bool) -> None:
-        line = self._station.port.line
-        if is_open and not line.gate:
-            self._opened[None] = self._clock.now
-        line.gate, self._will_open = is_open, opens_later and not is_open
-        self._station.note("gate", None, is_open)
-
-    def _is_open(self, entity: Entity) -> object:
-        view = self._station.run.view
-        outer, view.reader = view.reader, self._ask_again
-        try:
-            is_open = self._stream.call(self._gate, entity)  # type: ignore[arg-type]
-        finally:
-            view.reader = outer
-        if not is_open:
-            self._refused.add(entity)
-        elif entity in self._refused:
-            self._refused.remove(entity)
-            self._opened[None if self._station.lets_only_the_head_go else entity] = self._clock.now
-        return is_open
-
-    def _take_blame(self, entity: Entity, link: Link) -> None:
-        """Until the gate opened, the entity waited for this Queue and not for what follows."""
-        station, opened = self._station, self._opened.pop(entity, self._opened.get(None))
-        if opened is not None and opened > entity.ready:
-            station.run.waits.add(entity, station.number, station.number, entity.ready, opened)
-            entity.ready = opened
-
-    def _awaited(self) -> list[Team | Supply]:
-        """What its function has read, and a shift, repair or delivery will bring more of."""
-        return self._station.run.view.growing(self._ask_again) if self._refused else []
-
-    def may_open(self) -> bool:
-        return self._will_open or bool(self._awaited())
-
-    def _reorder(self) -> None:
-        if self._station.port.on_reorder is not None:
-            self._station.port.on_reorder(None)
-
-    def _ask_again(self) -> None:
-        if not self._station.port.line:
-            return
-        if self._station.run.changing_level:
-            self._send_once_levels_have_changed()
-        elif self._clock.busy:
-            self._reorder()
-            self._clock.soon(self._send)
-        else:
-            # A user's own process may be about to change what it has just read.
-            self._station.run.actor.jump(self._clock.sync(), self._ask_again)
-
-    def rounds(self) -> list[int]:
-        if not isinstance(self._gate, Shifts):
-            return rounds([team for team in self._awaited() if isinstance(team, Team)])
-        return [] if self._gate.cycle is None else [10 * self._changes]
+    def lets_only_the_head_go(self) -> bool:
+        return not self.all_may_pass and (self.port.only is not None or self.node.overtaking is False)

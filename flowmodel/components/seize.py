@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Any
 
-from flowmodel.engine.adapter import Behaviour
-from flowmodel.engine.admission import admission_for
-from flowmodel.engine.choices import Needs
 from flowmodel.engine.node import Puller, Sender
-from flowmodel.engine.requests import Request
+from flowmodel.engine.adapter import Behaviour
+from flowmodel.engine.resources.activity import Activity
+from flowmodel.engine.resources.allocator import Request
+from flowmodel.engine.resources.inlet import StaffInlet
+from flowmodel.engine.resources.needs import NeedFinder
 from flowmodel.engine.station import Station
 from flowmodel.entity import Entity
 from flowmodel.errors import ModelError
@@ -69,47 +70,59 @@ class Seize(Puller):
     def look(self) -> Look:
         return Look("seize", "Seize", f"takes {described.in_words(self.needs)}")
 
-    def station(self, run: Run) -> Station[Any]:
+    def station(self, run: Run) -> Station:
         return SeizeStation(self, run)
 
 
 class _Claim(Request):
-    __slots__ = ()
-
     def start(self) -> None:
         if self.coming:
-            return
-        station = self.asker.station
-        station.run.waits.end(self.entity, self.need.lacked)
-        station.actor.resume(self)
+            self.held_up()
+        else:
+            self.station.waits.end(self.entity, self.need.lacked)
+            self.station.actor.resume(self)
+
+    def held_up(self) -> None:
+        self.station.waits.begin(self.entity, self.station.number, self.need.lacked)
 
 
-class SeizeStation(Station[Seize]):
+class SeizeStation(Station):
     def __init__(self, node: Seize, run: Run) -> None:
         super().__init__(node, run)
-        needs = Needs(run, node.needs, self.stream("needs"))
-        needs.never_ample()
-        self.admission = self._admission = admission_for(self, needs, node.priority, _Claim)
-        self.port.receive = self._receive
+        needs = NeedFinder(run, node.needs, self.stream("needs"))
+        self.inlet = StaffInlet(self, needs, node.priority)
 
-    def _receive(self, entity: Entity) -> bool:
-        claim = self._admission.admitted.pop(entity, None)
+    def new_request(self, entity: Entity, since: float) -> Request:
+        return _Claim(self.run.allocator, entity, self, since)
+
+    def receive(self, entity: Entity) -> bool:
+        claim, entity.booked = entity.booked, None
         if claim is None:
-            claim = self._admission.request(entity)
-            self.run.dispatcher.ask(claim)
-        if claim.members is None or claim.coming:
-            self.run.waits.begin(entity, self.number, claim.need.lacked)
+            claim = self.inlet.claim(entity)
+            if claim.need.sources:
+                claim.ask(claim.need)
+                return False
+        if claim.coming:
+            claim.held_up()
             return False
-        self.run.holdings.keep(entity, claim)
+        self._keep(claim)
         self.port.make_ready(entity, self.clock.now)
         return True
+
+    def start_with(self, entity: Entity, remaining: float | None) -> None:
+        self.port.make_ready(entity, entity.ready)
+
+    def _keep(self, claim: Request) -> None:
+        self.run.holdings.keep(claim.entity, claim)
+        if claim.units:
+            claim.entity.gave_up = 0
 
     def behaviour(self) -> Behaviour:
         """It is resumed with the grant of an entity that has had to wait here."""
         while True:
             claim = yield self.actor.timers
-            self.run.holdings.keep(claim.entity, claim)
-            self.run.hand_over(self.port, claim.entity)
+            self._keep(claim)
+            self.flow.hand_over(self.port, claim.entity, None)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -156,29 +169,39 @@ class Release(Sender):
     def look(self) -> Look:
         return Look("release", "Release", f"gives back {self.pool.name if self.pool else 'all'}")
 
-    def station(self, run: Run) -> Station[Any]:
+    def station(self, run: Run) -> Station:
         return ReleaseStation(self, run)
 
 
-class ReleaseStation(Station[Release]):
+class _Lingering(Activity):
+    """Units that stay busy after their entity has gone on."""
+
+    def can_stop(self) -> bool:
+        return False
+
+
+class ReleaseStation(Station):
     def wire(self) -> None:
         super().wire()
         self._pool = self.node.pool and self.run.pools[self.node.pool.name]
         self._after = duration_sampler(self.node.after, self.stream("after"))
-        self.port.receive = self._receive
 
-    def _receive(self, entity: Entity) -> bool:
-        now, after = self.clock.now, self._after(entity)
-        for grant in self.run.holdings.give_up(entity, self._pool, lingering=after > 0):
-            if after > 0:
-                self.actor.alarm(now + after, grant, background=True)
-            else:
-                self.run.dispatcher.release(grant)
+    def receive(self, entity: Entity) -> bool:
+        now = self.clock.now
+        lingering = _Lingering(self.run.allocator, entity, self, now, self.actor)
+        lingering.left, lingering.in_background = self._after(entity), True
+        lingering.units = self.run.holdings.give_up(entity, self._pool)
+        if lingering.left and lingering.units:
+            for unit in lingering.units:
+                unit.holder = lingering
+            lingering.run()
+        else:
+            lingering.finish()
         self.port.make_ready(entity, now)
         return True
 
     def behaviour(self) -> Behaviour:
-        """A timer brings members who have been busy for long enough."""
+        """A timer brings units that have been busy for long enough."""
         while True:
-            grant = yield self.actor.timers
-            self.run.dispatcher.release(grant)
+            lingering = yield self.actor.timers
+            lingering.finish()

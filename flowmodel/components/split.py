@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from flowmodel import limits
 from flowmodel.engine.adapter import Behaviour
-from flowmodel.engine.families import Family
+from flowmodel.engine.flow.port import Link
+from flowmodel.engine.flow.router import Router
 from flowmodel.engine.guard import overloaded
-from flowmodel.engine.lines import Line
 from flowmodel.engine.node import Node, Sender
-from flowmodel.engine.port import Link
 from flowmodel.engine.station import Station
 from flowmodel.entity import Entity
 from flowmodel.errors import ModelError, listed
@@ -21,7 +19,6 @@ from flowmodel.inputs.looks import Look
 from flowmodel.inputs.needs import Amount
 from flowmodel.inputs.patterns import check_group_size
 from flowmodel.inputs.quantities import check_quantity, checked_sampler
-from flowmodel.inputs.routes import FirstOpen
 from flowmodel.records.trace import GENERATE, RECEIVE, SPLIT
 
 if TYPE_CHECKING:
@@ -77,45 +74,135 @@ class Split(Node):
     def look(self) -> Look:
         return Look("split", "Split")
 
-    def station(self, run: Run) -> Station[Any]:
+    def station(self, run: Run) -> Station:
         return SplitStation(self, run)
 
 
-class SplitStation(Station[Split]):
+class Family:
+    """An entity that has been split, and its pieces."""
+
+    parent: Entity
+    #: Where it was split or, once a piece has come to one, its Join.
+    station: Station
+    #: The pieces that are in the system but not at the Join, and those that are.
+    abroad: dict[Entity, None]
+    gathered: list[Entity]
+    #: The ids of its pieces. Each that has been split itself has those of its last piece with it.
+    ids: list[int]
+    with_them: dict[int, list[int]] | None
+    _split: SplitStation
+
+    def __init__(self, parent: Entity, split: SplitStation) -> None:
+        self.parent, self.station, self._split = parent, split, split
+        self.abroad, self.gathered, self.ids, self.with_them = {}, [], [], None
+
+    def slack_if(self, last: Entity | None) -> list[int]:
+        """The pieces that have delayed nobody, if this one is the last."""
+        slack = []
+        for number in self.ids:
+            if last is None or number != last.id:
+                slack.append(number)
+                if self.with_them is not None:
+                    slack += self.with_them.get(number, ())
+        return slack
+
+    def end(self, last: Entity) -> None:
+        """The parent is whole again, and has waited as long as its ``last`` piece has."""
+        member: Entity
+        family: Family
+        parent = self.parent
+        del self._split.families[parent]
+        parent.job = None
+        self._split.slack += self.slack_if(last)
+        for member in [parent] if parent.parts is None else parent.members:
+            member.waited += last.waited
+        if parent.parent is not None and parent.parent.job is not None:
+            family = parent.parent.job
+            family.with_them = family.with_them or {}
+            inner = [last.id, *(self.with_them or {}).get(last.id, ())]
+            family.with_them.setdefault(parent.id, []).extend(inner)
+
+    def lose(self, piece: Entity, code: int) -> None:
+        """A piece has left the system."""
+        del self.abroad[piece]
+        if self.abroad:
+            return
+        if self.gathered:
+            self.station.clock.soon(self.reunite)
+        else:
+            self.end(piece)
+            self.station.retire(self.parent, code)
+
+    def reunite(self) -> None:
+        self.station.actor.resume(self)
+
+
+class SplitStation(Station):
     """It takes no time, so its generator is the one that every station has."""
 
+    families: dict[Entity, Any]
+    slack: list[int]
+    _router: Router
+    _parents: dict[int, int] | None
+    _progress: dict[Entity, Any]
+    _pieces: list[tuple[Link, Callable[[Entity], int]]]
+    _most_inside: int
+
+    def leaves_a_choice(self) -> bool:
+        return False
+
     def wire(self) -> None:
-        junction, stream = self.junction(), self.stream("pieces")
-        self.port.line = Line(junction, FirstOpen().settler(junction))
-        self.port.receive = self._receive
-        each = zip(
-            self.port.outputs, junction.fork.links, self.node.by_link(self.run.network), strict=True
-        )
+        run, stream = self.run, self.stream("pieces")
+        self._router, self._most_inside = self.make_router(), limits.ENTITIES_INSIDE
+        self.families, self.slack, self._progress = run.families, run.log.slack, run.progress
+        self._parents = run.log.parents if run.log.keep else None
+        run.log.undecided = self.undecided
+        each = zip(self.routed, self._router.fork.links, self.node.by_link(run.network))  # noqa: B905
         self._pieces = [
-            (link, checked_sampler(n, stream.branch(to[0]), check_group_size))
-            for link, to, n in each
+            (link, checked_sampler(count, stream.branch(to[0]), check_group_size))
+            for link, to, count in each
         ]
 
-    def _receive(self, parent: Entity) -> bool:
-        run, port, links = self.run, self.port, []
+    def undecided(self) -> list[int]:
+        return [number for family in self.families.values() for number in family.slack_if(None)]
+
+    def receive(self, entity: Entity) -> bool:
+        link: Link
+        piece: Entity
+        count: int
+        flow, links, made = self.flow, [], []
         for link, pieces in self._pieces:
-            links += [link] * pieces(parent)
+            count = pieces(entity)
+            if flow.system.count + flow.pieces + len(links) + count > self._most_inside:
+                raise overloaded(self.run)
+            links += [link] * count
         if not links:
             raise ModelError(
-                f"{self.node.label} at time {self.clock.now:g}: entity {parent.id} would have no "
+                f"{self.node.label} at time {self.clock.now:g}: entity {entity.id} would have no "
                 "pieces. Give it one at least, or route such entities round the Split."
             )
-        if run.system.count + run.families.pieces + len(links) > limits.ENTITIES_INSIDE:
-            raise overloaded(run)
-        made = run.families.split(parent, self, len(links))
-        run.end_visit(self, parent, SPLIT)
-        if run.tracer is not None:
-            self.note("split", parent, tuple(piece.id for piece in made))
-        for piece, link in zip(made, links, strict=True):
-            run.begin_visit(self, piece, GENERATE)
-            if port.on_ready is not None:
-                port.on_ready(piece)
-            port.line.divert(piece, link)
+        self.families[entity] = entity.job = family = Family(entity, self)
+        for link in links:  # noqa: B007
+            flow.created += 1
+            piece = Entity(flow.created, entity.context, self.clock.now)
+            piece.parent = entity
+            made.append(piece)
+            family.abroad[piece] = None
+            family.ids.append(piece.id)
+            if self._progress and entity.members[0] in self._progress:
+                self._progress[piece] = self._progress[entity.members[0]].copy()
+            if self._parents is not None:
+                self._parents[piece.id] = entity.id
+        flow.pieces += len(made)
+        self.end_visit(entity, SPLIT)
+        if self.tracer is not None:
+            self.note("split", entity, tuple(family.ids))
+        for count in range(len(made)):
+            piece = made[count]
+            self.begin_visit(piece, GENERATE)
+            if self.port.on_ready is not None:
+                self.port.on_ready(piece)
+            self._router.divert(piece, links[count], True)
         return True
 
 
@@ -144,60 +231,59 @@ class Join(Sender):
     def look(self) -> Look:
         return Look("join", "Join")
 
-    def station(self, run: Run) -> Station[Any]:
+    def station(self, run: Run) -> Station:
         return JoinStation(self, run)
 
 
-class JoinStation(Station[Join]):
+class JoinStation(Station):
     def wire(self) -> None:
-        super().wire()
-        self.port.receive = self._receive
-        #: Where each piece that is on its way in comes from, past any Paths.
-        self._came_from: dict[Entity, int] = {}
-        for sender in dict.fromkeys(link.sender for link in self.port.inputs):
-            sender.watch("on_leave", self._sent)
+        Station.wire(self)
+        self.port.reserves = True
 
-    def _sent(self, entity: Entity, link: Link) -> None:
-        if link.target is self.port:
-            self._came_from[entity] = link.sender.number
+    def reserve(self, entity: Entity, link: Link) -> None:
+        entity.booked = link  # It tells where the piece comes from, past any Paths.
 
-    def _receive(self, entity: Entity) -> bool:
-        run, came_from = self.run, self._came_from.pop(entity, self.number)
+    def receive(self, entity: Entity) -> bool:
+        family: Family
+        link: Link | None = entity.booked
+        entity.booked = None
         if entity.parent is None:
-            if entity.parts is not None and any(member.parent for member in entity.members):
+            if entity.parts is not None and [each for each in entity.members if each.parent]:
                 raise self._refusal(f"entity {entity.id} leads a batch. Put an Unbatch before it")
             self.port.make_ready(entity, self.clock.now)
             return True
-        family = run.families.of[entity.parent]
+        family = entity.parent.job
         if family.gathered and family.station is not self:
             other = family.station.node.label
             raise self._refusal(
                 f"other pieces of entity {entity.parent.id} are in {other}. Use one"
             )
-        family.station, family.reunite = self, partial(self.actor.resume, family)
+        family.station = self
         del family.abroad[entity]
         family.gathered.append(entity)
         if family.abroad:
-            run.waits.begin(entity, self.number, self.number)
+            self.waits.begin(entity, self.number, self.number)
             return False
-        self._reunite(family, came_from)
+        self._reunite(family, self.number if link is None else link.sender.number)
         return True
 
     def _refusal(self, problem: str) -> ModelError:
         return ModelError(f"{self.node.label} at time {self.clock.now:g}: {problem}.")
 
     def _reunite(self, family: Family, awaited: int) -> None:
-        run, parent = self.run, family.parent
+        piece: Entity
+        parent = family.parent
         for piece in family.gathered:
-            run.waits.end(piece, awaited)
-            run.end_visit(self, piece)
-        run.families.end(family, family.gathered[-1])
+            self.waits.end(piece, awaited)
+            self.end_visit(piece)
+        family.end(family.gathered[-1])
         for piece in family.gathered:
-            run.holdings.pass_on(piece, parent)
-            run.retire(piece, self.code)
-        if run.tracer is not None:
-            self.note("join", parent, tuple(piece.id for piece in family.gathered))
-        run.begin_visit(self, parent, RECEIVE)
+            if not self.keeps_nothing:
+                self.run.holdings.pass_on(piece, parent)
+            self.retire(piece, self.code)
+        if self.tracer is not None:
+            self.note("join", parent, tuple([piece.id for piece in family.gathered]))
+        self.begin_visit(parent, RECEIVE)
         self.port.make_ready(parent, self.clock.now)
 
     def behaviour(self) -> Behaviour:
@@ -205,4 +291,4 @@ class JoinStation(Station[Join]):
         while True:
             family = yield self.actor.timers
             self._reunite(family, self.number)
-            self.run.hand_over(self.port)
+            self.flow.hand_over(self.port, None, None)

@@ -11,14 +11,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Sequence
-from functools import cached_property
-from heapq import heappop, heappush
+from heapq import heapify, heappop, heappush
 from itertools import islice
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn
 
 import simpy
 from simpy.core import StopSimulation
-from simpy.events import NORMAL, URGENT
 
 from flowmodel import limits
 from flowmodel.errors import ModelError, brief
@@ -26,148 +24,240 @@ from flowmodel.errors import ModelError, brief
 #: The generator of a component's process. Each of its timers resumes it with the timer's value.
 Behaviour = Generator[Any, Any, None]
 
+# The order of things at one instant. Shifts end and levels change, new servers pull, and gaps open
+# on belts. Then come ordinary timers, which have SimPy's own priority, and then choices by rank.
+END, CHANGE, PULL, GAP, NORMAL, CHOOSE, LAST = 0.125, 0.25, 0.5, 0.75, 1.0, 1.5, 2.0
 
-class Timer(simpy.Event):
-    """An event that resumes its actor with a value, unless it is cancelled first."""
+# The kinds of timer. An alarm belongs to no entity. One in the background keeps no run going.
+ORDINARY: int = 0
+ALARM: int = 1
+BACKGROUND: int = 2
+CANCELLED: int = 3
 
-    if TYPE_CHECKING:
+#: Times that differ by less than this share differ through rounding alone.
+ROUNDING = 1e-12
 
-        def __init__(self) -> None: ...
 
-    else:
-        __init__ = object.__init__  # Event's own would make a list for each of millions.
+class Timer:
+    """An event on SimPy's heap that resumes its actor with a value, unless it is cancelled."""
+
+    actor: Actor
+    value: Any
+    time: float
+    kind: int
     _ok = True
-    #: None once it has been cancelled.
-    actor: Any
+
+    def __init__(self, actor: Actor, value: Any, time: float, kind: int) -> None:
+        self.actor = actor
+        self.value = value
+        self.time = time
+        self.kind = kind
 
     @property
-    def env(self) -> simpy.Environment:  # type: ignore[override]
-        clock: Clock = self.actor.clock if self.actor else self._value
-        return clock.env
+    def callbacks(self) -> list[Callable[[Timer], None]]:
+        """What SimPy's own ``step`` calls."""
+        return [Timer.fire]
 
-    @cached_property
-    def callbacks(self) -> list[Callable[[Any], None]]:  # type: ignore[override]
-        return [type(self).fire]
+    @callbacks.setter
+    def callbacks(self, processed: object) -> None:
+        pass
 
     def cancel(self) -> None:
         """Call this only while the timer is still to come."""
-        self._value = clock = self.actor.clock
-        self.actor = None
-        clock.background += 1
+        clock = self.actor.clock
+        if self.kind != BACKGROUND:
+            clock.background += 1
+        self.kind, self.value = CANCELLED, None
+        clock.cancelled += 1
+        if clock.cancelled > 1000 and 2 * clock.cancelled > len(clock.heap):
+            clock.drop_cancelled()
 
     def fire(self) -> None:
-        if self.actor is None:
-            self._value.background -= 1
+        clock = self.actor.clock
+        if self.kind >= BACKGROUND:
+            clock.background -= 1
+        if self.kind == CANCELLED:
+            clock.cancelled -= 1
         else:
-            self.actor.resume(self._value)
+            clock.do(self.actor.send, self.value, self.actor.process, True)
 
 
-class Alarm(Timer):
-    """A timer that may set itself again for ever. In the background, it keeps no run going."""
+class Choices:
+    """What is to be decided by rank, once no more timers are due at this instant."""
 
-    background: bool
+    clock: Clock
+    pending: bool
+    #: The lines whose heads have changed.
+    stale: list[Any]
+    _last: list[Callable[[], object]]
 
-    def fire(self) -> None:
-        actor = self.actor
-        actor.clock.background -= self.background
-        actor.clock.do(actor.send, self._value, actor.process)
+    def __init__(self, clock: Clock) -> None:
+        self.clock, self.pending, self.stale, self._last = clock, False, [], []
 
+    def schedule(self) -> None:
+        if not self.pending:
+            self.pending = True
+            self.clock.undecided.append(self)
 
-class Outcome(simpy.Event):
-    """An event that only an entity's move triggers, so it never comes once nothing can move."""
+    def afterwards(self, action: Callable[[], object]) -> None:
+        """Act when this instant has no choice left to make."""
+        self._last.append(action)
+        self.schedule()
+
+    def choose(self) -> bool:
+        """Make one choice, and say whether there was one."""
+        if not self._last:
+            return False
+        self._last.pop(0)()
+        return True
 
 
 class Clock:
     """Time and timers on one SimPy environment, for all the runs in it."""
 
+    env: Any
+    heap: list[Any]
+    #: The order in which timers are set, which breaks ties.
+    tickets: Iterator[int]
+    now: float
+    #: How many entries on the heap are in the background or cancelled, and how many cancelled.
+    background: int
+    cancelled: int
+    #: Each says whether its run still waits for a timer in the background.
+    awaiting: list[Callable[[bool], bool]]
+    #: Whether one of our events is under way, and what is to be done as it ends.
+    busy: bool
+    due: dict[Callable[[], object], None]
+    undecided: list[Choices]
+    #: What broke off an event halfway. The run cannot go on after that.
+    failure: BaseException | None
+    #: For the timers that belong to no component. Each brings a function to call.
+    actor: Actor
+    _choice_is_booked: bool
+    _changes: set[float]
+    _simpy_run: Callable[[Any], Any]
+
     def __init__(self, env: simpy.Environment) -> None:
-        self.env = env
-        self.heap: list[Any] = env._queue
-        #: The order in which timers are set, which breaks ties.
-        self.tickets = env._eid
-        self.now = float(env.now)
-        #: How many entries on the heap are in the background or cancelled.
-        self.background = 0
-        #: Each says whether an entity of its run still waits for a timer in the background.
-        self.awaiting: list[Callable[[], bool]] = []
-        #: Whether one of our events is under way, and what is to be done as it ends.
-        self.busy = False
-        self.due: dict[Callable[[], object], None] = {}
-        #: What broke off an event halfway. The run cannot go on after that.
-        self.failure: BaseException | None = None
+        self.env, self.heap, self.tickets, self.now = env, env._queue, env._eid, float(env.now)
+        self.background = self.cancelled = 0
+        self.awaiting, self.due, self.undecided, self._changes = [], {}, [], set()
+        self.busy = self._choice_is_booked = False
+        self.failure = None
         # SimPy would run until its heap is empty, which cyclic shifts never let it be.
-        self._simpy_run, env.run = env.run, self._run_env  # type: ignore[method-assign]
+        self._simpy_run, self.env.run = env.run, self.run_env
+        self.actor = Actor(self, "Simulation")
+        self.actor.start(self.actor.call_each())
 
-    @staticmethod
-    def of(env: simpy.Environment) -> Clock:
-        owner = getattr(env.run, "__self__", None)
-        return owner if isinstance(owner, Clock) else Clock(env)
-
-    def _run_env(self, until: Any = None) -> Any:
-        if isinstance(until, Outcome) and not until.processed:
-            until.callbacks.append(StopSimulation.callback)
-        elif until is not None:
+    def run_env(self, until: Any = None) -> Any:
+        awaited = isinstance(until, simpy.Event)
+        if until is not None and (not awaited or until.processed):
             return self._simpy_run(until)
+        if awaited:
+            until.callbacks.append(StopSimulation.callback)
         try:
-            self.drain(lambda: False)
+            self.drain(bool, awaited)
         except StopSimulation as stop:
             return stop.args[0]
-        if until is not None:
+        if awaited:
             until.callbacks.remove(StopSimulation.callback)
             raise RuntimeError(f"No scheduled events left that could trigger {until}.")
         return None
 
     def sync(self) -> float:
         """Catch up with the environment, which a user's own events may have moved on."""
-        self.now = float(self.env.now)
+        self.now = self.env.now + 0.0
         return self.now
 
-    def move_to(self, time: float) -> None:
-        self.now = self.env._now = time
+    def stop(self) -> None:
+        """End the run before any other event."""
+        event = self.env.event()
+        event.callbacks.append(StopSimulation.callback)
+        _schedule(event, None, self.env.now, -math.inf)
 
     def soon(self, action: Callable[[], object]) -> None:
         """Act once the event under way has done its own hand-overs, or now if there is none."""
         self.due[action] = None
         if not self.busy:
-            self.do(lambda _: None, None, self.env.active_process)
+            self.do(bool, None, self.env.active_process, False)
 
-    def do(self, send: Callable[[Any], Any], value: Any, process: simpy.Process | None) -> None:
+    def do(self, send: Callable[[Any], Any], value: Any, process: Any, from_heap: bool) -> None:
         """One event of ours, with all that it sets off."""
         env, busy = self.env, self.busy
-        self.now, self.busy = float(env._now), True
+        self.now, self.busy = env._now + 0.0, True
         outer, env._active_proc = env._active_proc, process
         try:
             send(value)
-            if self.due and not busy:
-                self._settle()
+            if not busy:
+                self._end_event(from_heap)
         except BaseException as error:
             self.failure = error
             raise
         finally:
             env._active_proc, self.busy = outer, busy
 
-    def _settle(self) -> None:
-        due = self.due
-        while due:
-            action = next(iter(due))
-            del due[action]
-            action()
+    def _end_event(self, may_choose: bool) -> None:
+        """A user's process that is under way may do more at this instant, so choices wait."""
+        choices: Choices
+        due, heap = self.due, self.heap
+        while True:
+            while due:
+                action = next(iter(due))
+                del due[action]
+                action()
+            if not self.undecided:
+                return
+            if not may_choose or (heap and self.now >= heap[0][0] and heap[0][1] < CHOOSE):
+                if not self._choice_is_booked:
+                    self._choice_is_booked = True
+                    self.actor.jump(self.now, self.take_up_choices, CHOOSE)
+                return
+            choices = self.undecided[0]
+            if not choices.choose():
+                choices.pending = False
+                del self.undecided[0]
+
+    def take_up_choices(self) -> None:
+        self._choice_is_booked = False
+
+    def expect_change(self, time: float) -> None:
+        """Let the timers that are within rounding of a change of shift tie with it."""
+        early = time - abs(time) * ROUNDING
+        if early > self.now and time not in self._changes:
+            self._changes.add(time)
+            self.actor.alarm(early, _Snap(self, time, early), BACKGROUND, -1.0)
+
+    def snap(self, time: float, early: float) -> None:
+        self._changes.remove(time)
+        near, heap = [], self.heap
+        while self.now == early and heap and heap[0][0] <= 2 * time - early:
+            near.append(heappop(heap))
+        for when, priority, ticket, event in near:
+            if type(event) is Timer:
+                when = event.time = time
+            heappush(heap, (when, priority, ticket, event))
+
+    def drop_cancelled(self) -> None:
+        heap = self.heap
+        heap[:] = [e for e in heap if type(e[3]) is not Timer or e[3].kind != CANCELLED]
+        heapify(heap)
+        self.background -= self.cancelled
+        self.cancelled = 0
 
     def step(self) -> bool:
         """Process the next event, if there is one."""
         heap = self.heap
-        while heap and type(heap[0][3]) is Timer and heap[0][3].actor is None:
+        while heap and type(heap[0][3]) is Timer and heap[0][3].kind == CANCELLED:
             heappop(heap)[3].fire()
         if not heap:
             return False
-        self.now = float(heap[0][0])
+        self.now = heap[0][0] + 0.0
         self.env.step()
         return True
 
-    def drain(self, over: Callable[[], bool]) -> None:
-        """Run out. Timers in the background go on only for as long as an entity waits for one."""
+    def drain(self, over: Callable[[], bool], for_event: bool = False) -> None:
+        """Run out. Timers in the background go on only for as long as something waits for one."""
         self.run(math.inf, over)
-        while any(awaits() for awaits in self.awaiting) and self.step():
+        while any([awaits(for_event) for awaits in self.awaiting]) and self.step():  # noqa: C419
             self.run(math.inf, over)
 
     def run(self, until: float, over: Callable[[], bool]) -> None:
@@ -175,62 +265,65 @@ class Clock:
 
         With no end time, stop when only the background is left, or if ``over()`` holds.
         """
+        kind: int
+        time: float
         env, heap, endless = self.env, self.heap, until == math.inf
-        # A real-time or instrumented environment must see every step.
-        plain = getattr(env.step, "__func__", None) is simpy.Environment.step
+        plain = self._is_plain()
         instant, allowance = math.nan, 0
-        while True:
-            if len(heap) <= (self.background if endless else 0) or heap[0][0] >= until:
-                break
-            time, _, _, event = heap[0]
-            if type(event) is Timer and plain:
-                self._run_timers(until)
-                continue
-            if type(event) is Timer and event.actor is None:
+        while len(heap) > (self.background if endless else 0) and heap[0][0] < until:
+            time, event = heap[0][0], heap[0][3]
+            kind = event.kind if type(event) is Timer else -1
+            if kind == CANCELLED:
                 heappop(heap)[3].fire()
                 continue
-            if endless and time > self.now and over():
+            if kind == ORDINARY and plain:
+                self._run_timers(until)
+                continue
+            if endless and kind != ORDINARY and time > self.now and over():
                 break
             if time != instant:
                 instant, allowance = time, limits.EVENTS_AT_ONE_INSTANT + 4 * len(heap)
-            allowance -= type(event) is not Timer
+            allowance -= kind != ORDINARY
             if allowance < 0:
                 raise ModelError(
                     f"The clock is stuck at {time:g}: timers with no delay keep setting each "
                     "other. Give the loop a delay above 0."
                 )
-            if type(event) is Alarm and plain:
+            self.now = time
+            if kind > 0 and plain:
                 env._now = heappop(heap)[0]
                 event.fire()
             else:
-                self.now = float(time)
                 env.step()
         self.sync()
 
+    def _is_plain(self) -> bool:
+        """A real-time or instrumented environment must see every step."""
+        return getattr(self.env.step, "__func__", None) is simpy.Environment.step
+
     def _run_timers(self, until: float) -> None:
         """``env.step`` and ``do`` written out, since this loop is where a run spends its time."""
-        env, heap, due = self.env, self.heap, self.due
+        entry: tuple[Any, ...]
+        timer: Timer
+        env, heap = self.env, self.heap
         self.busy = True
         try:
             while True:  # CPython 3.11 optimizes a loop only if it has no condition.
                 if not heap:
                     return
-                entry = heappop(heap)
-                time, _, _, timer = entry
-                if time >= until or type(timer) is not Timer:
-                    heappush(heap, entry)
+                entry = heap[0]
+                if type(entry[3]) is not Timer:
                     return
-                actor = timer.actor
-                if actor is None:
-                    self.background -= 1
-                    continue
-                self.now = env._now = time
-                env._active_proc = actor.process
-                actor.send(timer._value)
-                while due:
-                    action = next(iter(due))
-                    del due[action]
-                    action()
+                timer = entry[3]
+                if timer.kind or timer.time >= until:
+                    return
+                heappop(heap)
+                self.now = timer.time
+                env._now = entry[0]
+                env._active_proc = timer.actor.process
+                timer.actor.send(timer.value)
+                if self.undecided or self.due:
+                    self._end_event(True)
         except BaseException as error:
             self.failure = error
             raise
@@ -239,10 +332,23 @@ class Clock:
 
     def pace_to(self, time: float) -> None:
         """Go on to ``time``, taking as long over it as a real-time environment asks."""
-        if getattr(self.env.step, "__func__", None) is not simpy.Environment.step:
+        if not self._is_plain():
             _schedule(self.env.event(), None, time, -math.inf)
             self.env.step()
-        self.move_to(time)
+        self.now = self.env._now = time
+
+
+def clock_of(env: simpy.Environment) -> Clock:
+    owner = getattr(env.run, "__self__", None)
+    return owner if isinstance(owner, Clock) else Clock(env)
+
+
+class _Snap:
+    def __init__(self, clock: Clock, time: float, early: float) -> None:
+        self._clock, self._times = clock, (time, early)
+
+    def __call__(self) -> None:
+        self._clock.snap(*self._times)
 
 
 class _ComponentProcess(simpy.Process):
@@ -258,15 +364,15 @@ class _ComponentProcess(simpy.Process):
 class Actor:
     """A SimPy process that any number of timers can resume."""
 
-    __slots__ = ("clock", "label", "process", "send", "timers")
-    process: simpy.Process
+    clock: Clock
+    label: str
+    #: What the generator yields: an event that stands for the next of its timers.
+    timers: simpy.Event
+    process: Any
     send: Callable[[Any], Any]
 
     def __init__(self, clock: Clock, label: str) -> None:
-        self.clock = clock
-        self.label = label
-        #: What the generator yields: an event that stands for the next of its timers.
-        self.timers = simpy.Event(clock.env)
+        self.clock, self.label, self.timers = clock, label, simpy.Event(clock.env)
 
     def start(self, behaviour: Behaviour) -> None:
         """Make ``behaviour`` a process, and run it up to its first ``yield``.
@@ -278,23 +384,25 @@ class Actor:
         process.label, process._target, self.send = self.label, self.timers, behaviour.send
         self.resume(None)
 
+    def call_each(self) -> Behaviour:
+        """The behaviour of a process whose timers each bring a function to call."""
+        while True:
+            action = yield self.timers
+            action()
+
     def resume(self, value: Any) -> None:
-        self.clock.do(self.send, value, self.process)
+        self.clock.do(self.send, value, self.process, False)
 
     def advance(self, delay: float, value: Any) -> Timer:
         """Resume the process with ``value`` after ``delay``."""
         if not delay >= 0.0:
-            self.refuse("delay", delay, 0)
+            self._refuse("delay", delay, 0)
         clock = self.clock
-        timer = Timer()
-        timer.actor = self
-        timer._value = value
-        heappush(clock.heap, (clock.now + delay, NORMAL, next(clock.tickets), timer))
+        timer = Timer(self, value, clock.now + delay, ORDINARY)
+        heappush(clock.heap, (timer.time, NORMAL, next(clock.tickets), timer))
         return timer
 
-    def jump(
-        self, time: float, value: Any, ticket: int | None = None, priority: float = NORMAL
-    ) -> Timer:
+    def jump(self, time: float, value: Any, priority: Any = NORMAL, ticket: Any = None) -> Timer:
         """Resume the process with ``value`` at exactly ``time``.
 
         In a tie, a lower ``priority`` goes first. With a ``ticket`` taken earlier, the timer
@@ -302,40 +410,39 @@ class Actor:
         """
         clock = self.clock
         if not time >= clock.now:
-            self.refuse("time", time, clock.now)
-        timer = Timer()
-        timer.actor = self
-        timer._value = value
-        heappush(
-            clock.heap, (time, priority, next(clock.tickets) if ticket is None else ticket, timer)
-        )
+            self._refuse("time", time, clock.now)
+        timer = Timer(self, value, time, ORDINARY)
+        turn = next(clock.tickets) if ticket is None else ticket
+        heappush(clock.heap, (time, priority, turn, timer))
         return timer
 
-    def alarm(
-        self, time: float, value: Any, *, background: bool = False, priority: float = NORMAL
-    ) -> None:
+    def alarm(self, time: float, value: Any, kind: int = ALARM, priority: Any = NORMAL) -> Timer:
         """Like ``jump``, for a timer that belongs to no entity."""
-        clock = self.clock
-        if not time >= clock.now:
-            self.refuse("time", time, clock.now)
-        alarm = Alarm()
-        alarm.actor, alarm._value, alarm.background = self, value, background
-        clock.background += background
-        heappush(clock.heap, (time, priority, next(clock.tickets), alarm))
+        timer = self.jump(time, value, priority)
+        timer.kind = kind
+        if kind == BACKGROUND:
+            self.clock.background += 1
+        return timer
 
-    def refuse(self, what: str, value: object, least: float) -> NoReturn:
+    def change_at(self, time: float, value: Any, priority: Any = CHANGE) -> None:
+        """Set the timer of a change of shift."""
+        time = max(time, self.clock.now)
+        self.clock.expect_change(time)
+        self.alarm(time, value, BACKGROUND, priority)
+
+    def _refuse(self, what: str, value: float, least: Any) -> None:
         raise ModelError(
             f"{self.label}: a timer's {what} must be a finite number of at least {least!r}, "
             f"since the clock is at {self.clock.now!r} and cannot go back; got {brief(value)}."
         )
 
 
-def _schedule(event: simpy.Event, value: Any, time: float, priority: float) -> None:
+def _schedule(event: Any, value: Any, time: float, priority: float) -> None:
     event._ok, event._value = True, value
-    heappush(event.env._queue, (time, priority, next(event.env._eid), event))  # type: ignore[misc]
+    heappush(event.env._queue, (time, priority, next(event.env._eid), event))
 
 
-def _unscheduled(kind: Any, env: simpy.Environment, generator: Behaviour) -> Any:
+def _unscheduled(kind: Any, env: Any, generator: Behaviour) -> Any:
     """A process, without the event that would start it a turn later."""
     heap, env._queue = env._queue, []
     try:
@@ -349,17 +456,17 @@ def start_now(env: simpy.Environment, generator: Behaviour) -> None:
     succeed_now(_unscheduled(simpy.Process, env, generator).target, None)
 
 
-def succeed_now(event: simpy.Event, value: Any) -> None:
+def succeed_now(event: Any, value: Any) -> None:
     """Trigger an event and run its callbacks without waiting for a turn."""
     env, callbacks = event.env, event.callbacks
-    event._ok, event._value, event.callbacks = True, value, None  # type: ignore[assignment]
+    event._ok, event._value, event.callbacks = True, value, None
     outer = env._active_proc
     for callback in callbacks:
         if callback == StopSimulation.callback:
             # env.run(until=event) stops by raising, which must not cut our own event short.
             stop = env.event()
             stop.callbacks.append(callback)
-            _schedule(stop, value, env.now, URGENT)
+            _schedule(stop, value, env.now, 0)
         else:
             callback(event)
     env._active_proc = outer
@@ -389,7 +496,7 @@ class Listing(Sequence[Any]):
         return iter(self._items())
 
     def __len__(self) -> int:
-        return sum(1 for _ in self) if self._counted is None else len(self._counted)
+        return len(list(iter(self)) if self._counted is None else self._counted)
 
     def __getitem__(self, index: Any) -> Any:
         return list(islice(self, 1) if index == 0 else self)[index]
@@ -401,7 +508,7 @@ class Listing(Sequence[Any]):
         return repr(list(self))
 
 
-class Calls(dict[Any, Callable[[], object]]):
+class Calls(dict):  # type: ignore[type-arg]
     """A user's puts or gets that wait, each with the way to withdraw it."""
 
     #: Takes up a call. If it has to wait, it is entered here.
@@ -411,7 +518,7 @@ class Calls(dict[Any, Callable[[], object]]):
         self.on_call(call)
 
     def remove(self, call: Any) -> None:
-        self.pop(call, lambda: None)()
+        self.pop(call, bool)()
 
     def answer(self, call: simpy.Event, value: Any = None) -> None:
         self.pop(call, None)
@@ -431,35 +538,29 @@ class _ChangedAtOnce:
     _trigger_get = _trigger_put
 
     def resize(self, capacity: float) -> None:
-        self._capacity = capacity
+        self._capacity = capacity if capacity == math.inf else int(capacity)
 
 
-class Store(_ChangedAtOnce, simpy.Store):  # type: ignore[misc]
+class SimPyStore(_ChangedAtOnce, simpy.Store):  # type: ignore[misc]
     """Its items are the keys of ``places``, so that any of them goes at no cost."""
 
     def __init__(self, env: simpy.Environment, capacity: float) -> None:
-        super().__init__(env)
+        simpy.Store.__init__(self, env)
         self.resize(capacity)
         self.places: dict[Any, Any] = {}
         self.items = Listing(self.places.keys, self.places)  # type: ignore[assignment]
 
 
-class Resource(_ChangedAtOnce, simpy.Resource):  # type: ignore[misc]
+class SimPyResource(_ChangedAtOnce, simpy.Resource):  # type: ignore[misc]
     """Its users are the keys of ``places``, and its capacity may fall to 0."""
 
     def __init__(self, env: simpy.Environment, capacity: float) -> None:
-        super().__init__(env)
+        simpy.Resource.__init__(self, env)
         self.resize(capacity)
         self.places: dict[Any, Any] = {}
         self.users = Listing(self.places.keys, self.places)  # type: ignore[assignment]
-        #: How many servers are still taken although their shift is over.
-        self.overdue: Callable[[], int] = lambda: 0
-
-    @property
-    def capacity(self) -> float:
-        return self._capacity + self.overdue()
 
 
-class Container(_ChangedAtOnce, simpy.Container):  # type: ignore[misc]
+class SimPyContainer(_ChangedAtOnce, simpy.Container):  # type: ignore[misc]
     def set_level(self, level: float) -> None:
         self._level = level

@@ -12,12 +12,11 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from flowmodel.engine.choices import Choice
-from flowmodel.engine.families import Family
-from flowmodel.engine.port import Link
-from flowmodel.engine.requests import Request
+from flowmodel.engine.flow.line import Line
+from flowmodel.engine.flow.port import Link
+from flowmodel.engine.resources.allocator import PlaceNeed, Request, Share
+from flowmodel.engine.resources.resource import Resource, Unit
 from flowmodel.engine.station import Station
-from flowmodel.engine.team import Member, Team
 from flowmodel.entity import Entity
 from flowmodel.errors import listed
 
@@ -28,7 +27,7 @@ if TYPE_CHECKING:
 class _Delivery(NamedTuple):
     """The next entity to become ready at a station."""
 
-    station: Station[Any]
+    station: Station
 
 
 class _Obstacle(NamedTuple):
@@ -43,14 +42,13 @@ class _Obstacle(NamedTuple):
 
 def find_deadlock(run: Run) -> tuple[tuple[str, ...], str] | None:
     """The names of the components in a ring that can never move, and a message on it."""
-    roots: list[Any] = [station for station in run.stations.values() if station.port.line]
-    inside = [
-        rank[3]
-        for team in run.teams
-        for need in getattr(team, "wanted_by", ())
-        for rank in need.ranks()
-        if rank[3].link is None and rank[3].asker is not None
-    ]
+    if not run.network.may_deadlock or run.allocator.pending:
+        return None
+    roots: list[Any] = [station for station in run.stations.values() if station.port.line.size]
+    needs = [need for resource in run.resources for need in resource.wanted_by]
+    needs += [s.port.ranked for s in run.stations.values() if s.port.ranked is not None]
+    requests = (request for need in dict.fromkeys(needs) for request in need.requests())
+    inside = [each for each in requests if each.link is None and each.station is not None]
     if not (roots or inside):
         return None
     search = _Search(run, inside)
@@ -68,10 +66,10 @@ def find_deadlock(run: Run) -> tuple[tuple[str, ...], str] | None:
     return names, _message(run, names, [(waiter, stuck[waiter][0]) for waiter in ring])
 
 
-def _station(waiter: Any) -> Station[Any]:
+def _station(waiter: Any) -> Station:
     if isinstance(waiter, Station):
         return waiter
-    station: Station[Any] = (waiter.asker if isinstance(waiter, Request) else waiter).station
+    station: Station = waiter.station
     return station
 
 
@@ -104,37 +102,35 @@ class _Search:
         """What keeps it from moving, if those do not move either. None are left if it may."""
         if isinstance(waiter, Request):
             return self._for_request(waiter)
-        if isinstance(waiter, Family):
+        if isinstance(waiter, _Delivery):
+            return self._for_delivery(waiter.station)
+        if not isinstance(waiter, Station):  # It is the family of an entity that has been split.
             at = waiter.station.number
             return self._stuck_only(
                 _Obstacle(self._locate(p), at, "piece", p) for p in waiter.abroad
             )
-        if isinstance(waiter, _Delivery):
-            return self._for_delivery(waiter.station)
         if waiter.may_change_its_mind():
             return []
-        return _all(self._for_link(*pair) for pair in waiter.port.awaited())
+        return _all(self._for_link(line, link) for _, line in waiter.heads() for link in line.links)
 
-    def _for_link(self, entity: Entity, link: Link) -> list[_Obstacle]:
+    def _for_link(self, line: Line, link: Link) -> list[_Obstacle]:
         target = self._run.station_of(link.target) if link.target.inputs else None
         if target is None:
             return []
-        admission = target.admission
-        if admission is None or link not in admission.links:
-            if target.servers is not None and target.port.limited:
-                return self._for_members(target.servers, 1, "place")
-            return self._if_full(target, target.number, "place")
-        missing = admission.missing_inputs(link)
-        if missing is None:
-            return self._for_request(admission.request_of(entity, link))
-        return _all(
-            [obstacle for links in shares for obstacle in self._for_parts(links)]
-            if shares
-            else self._for_request(admission.request_of(entity, link))
-            for shares in missing
-        )
+        if link.inlet is None or link.inlet is not target.inlet:
+            return self._for_place(target)
+        if not link.inlet.takes_loads:
+            return _all(self._for_request(offer) for offer in line.offers if offer.link is link)
+        if (offer := link.inlet.offer_for(line)) is not None:
+            return self._for_request(offer)
+        return [each for links in link.inlet.missing(line) for each in self._for_parts(links)]
 
-    def _if_full(self, station: Station[Any], awaited: int, what: str) -> list[_Obstacle]:
+    def _for_place(self, target: Station) -> list[_Obstacle]:
+        if target.servers is not None and target.servers.port is not None:
+            return self._for_units(target.servers, 1, "place")
+        return self._if_full(target, target.number, "place")
+
+    def _if_full(self, station: Station, awaited: int, what: str) -> list[_Obstacle]:
         port = station.port
         # One whose carrier was called away has left the line, and waits with a request of its own.
         called = [
@@ -148,48 +144,52 @@ class _Search:
 
     def _for_request(self, request: Request) -> list[_Obstacle]:
         need = request.need
-        found = self._stuck_only(self._held(member, "member") for member in need.named)
-        return found or _all(self._for_option(option, request) for option in need.options)
+        if isinstance(need, PlaceNeed):
+            return self._for_place(self._run.station_of(need.port))
+        if need.later is not None:
+            return []
+        return _all(self._for_option(option, request) for option in need.options)
 
-    def _for_option(self, option: Any, request: Request) -> list[_Obstacle]:
-        teams = [(team, number) for team, number in option if isinstance(team, Team)]
-        found = [each for team, n in teams for each in self._for_members(team, n, "member")]
-        need = request.need
-        if isinstance(need, Choice) and (ahead := need.ahead_of_its_turn(option, request)):
-            waiter = ahead if ahead.link is None else self._run.station_of(ahead.link.sender)
-            found += self._stuck_only([_Obstacle(waiter, need.lacked, "turn", ahead.entity)])
+    def _for_option(self, option: list[Share], request: Request) -> list[_Obstacle]:
+        found = self._stuck_only(self._held(s.unit, "member") for s in option if s.unit)
+        for share in option:
+            source = share.source
+            if isinstance(source, Resource):
+                found += self._for_units(source, share.count, "member")
+            if source.strict and (ahead := request.need.ahead_at(source, request)):
+                waiter = ahead if ahead.link is None else self._run.station_of(ahead.link.sender)
+                found += self._stuck_only([_Obstacle(waiter, source.number, "turn", ahead.entity)])
         return found
 
-    def _for_members(self, team: Team, number: int, what: str) -> list[_Obstacle]:
-        found = self._stuck_only(self._held(member, what) for member in team.members)
-        return found if team.most - len(found) < number <= team.most else []
+    def _for_units(self, resource: Resource, count: float, what: str) -> list[_Obstacle]:
+        found = self._stuck_only(self._held(unit, what) for unit in resource.units)
+        return found if resource.most() - len(found) < count <= resource.most() else []
 
-    def _held(self, member: Member, what: str) -> _Obstacle:
-        holder, repair = member.holder, member.team.repairs.get(member)
+    def _held(self, unit: Unit, what: str) -> _Obstacle:
+        holder, repair = unit.holder, unit.repair
         waiter = holder and holder.stuck_at(self._locate)
-        if waiter is None and repair is not None and repair.members is None:
+        if waiter is None and repair is not None and repair.rank is not None and repair.station:
             waiter = repair
-        return _Obstacle(waiter, member.team.number, what, holder and holder.entity)
+        return _Obstacle(waiter, unit.resource.number, what, holder and holder.entity)
 
     def _for_parts(self, links: list[Link]) -> list[_Obstacle]:
         senders = [self._run.station_of(link.sender) for link in links]
         return _all(self._stuck_only([_Obstacle(_Delivery(s), s.number, "part")]) for s in senders)
 
-    def _for_delivery(self, station: Station[Any]) -> list[_Obstacle]:
+    def _for_delivery(self, station: Station) -> list[_Obstacle]:
         port = station.port
-        if station.node.role != "stop" or len(port.places) > len(port.line):
+        is_open_to_users = hasattr(port.holder.put_queue, "on_call")
+        if station.node.role != "stop" or is_open_to_users or len(port.places) > len(port.line):
             return []
         if len(port.places) >= port.capacity:
             return self._if_full(station, station.number, "place")
         return _all(self._for_input(link) for link in port.inputs)
 
     def _for_input(self, link: Link) -> list[_Obstacle]:
-        if link.sender is not self._run.station_of(link.sender).port:
-            return []  # A user's own process may put.
         sender = self._run.station_of(link.sender)
-        if (entity := link.offer()) is not None:
-            return self._for_link(entity, link)
-        behind_its_head = sender.port.line and sender.lets_only_the_head_go
+        if lines := [line for _, line in sender.heads() if link in line.links]:
+            return _all(self._for_link(line, link) for line in lines)
+        behind_its_head = sender.port.line.size and sender.lets_only_the_head_go()
         waiter = sender if behind_its_head else _Delivery(sender)
         return self._stuck_only([_Obstacle(waiter, sender.number, "part")])
 
@@ -201,9 +201,14 @@ class _Search:
         """The waiter that each entity which is not moving belongs to."""
         found: list[tuple[Entity, Any]] = []
         for station in self._run.stations.values():
-            found += station.waiting_with()
+            port = station.port
+            behind_head = station.node.motion is not None and port.line.size
+            found += [(entity, station) for entity in (port.places if behind_head else port.line)]
+            for unit in station.servers.users if station.servers else ():
+                if unit.repair and unit.repair.rank and not unit.is_between_jobs():
+                    found.append((unit.holder.entity, unit.repair))
         found += [(request.entity, request) for request in self._inside]
-        for family in self._run.families.of.values():
+        for family in self._run.families.values():
             found += [(entity, family) for entity in (family.parent, *family.gathered)]
         return {member: waiter for entity, waiter in found for member in entity.members}
 

@@ -11,19 +11,21 @@ import numpy as np
 
 from flowmodel import limits
 from flowmodel.engine.deadlock import find_deadlock
-from flowmodel.engine.source import Source
+from flowmodel.engine.resources.allocator import Source
+from flowmodel.engine.station import Station
 from flowmodel.errors import ModelError, listed
 from flowmodel.records.log import Rows
 from flowmodel.records.totals import FLAG_BITS
 
 if TYPE_CHECKING:
     from flowmodel.engine.run import Run
-    from flowmodel.engine.station import Station
 
 #: How often an entity may, on average, visit one component while the clock stands still.
 _ROUNDS = 12
 #: The share of a limit from which we warn, if the run is heading for it.
 _EARLY = 0.1
+#: A change of shift costs about as much as ten plain timers.
+TIMERS_IN_A_CHANGE = 10
 
 
 class Guard:
@@ -33,45 +35,41 @@ class Guard:
         self._visits = 0
         self._entities: set[int] = set()
         self._stations: set[int] = set()
-        # What last awaited the background, and how things stood with each when an entity moved.
-        self._all: list[Station[Any] | Source] = []
+        # What last awaited the background, and each schedule's cycles when an entity last moved.
+        self._all: list[Station | Source] = []
         self._awaiting = self._fruitless = 0
         self._moved = 0, 0
-        self._rounds: dict[int, list[int]] = {}
+        self._cycles: dict[Any, float] = {}
         #: When the run is to stop, and the arrivals by then as far as its patterns show them.
         self.until, self.expected = math.inf, 0.0
-        self._created = 1
         self._warned: set[str] = set()
 
-    def awaits_background(self) -> bool:
+    def awaits_background(self, for_event: bool) -> bool:
         """Whether to go on when only shifts, repairs and the like are still to come."""
         run = self._run
-        if not self._all:
-            pools = (team for team in run.teams if isinstance(team, Source))
-            self._all = [*run.stations.values(), *pools, *run.stocks.values()]
+        self._all = self._all or [*run.stations.values(), *run.resources, *run.stocks.values()]
         if run.is_over():
             return False
         for number in chain(range(self._awaiting, len(self._all)), range(self._awaiting)):
-            if self._all[number].awaits_background():
+            if found := _awaited(self._all[number], for_event):
                 self._awaiting = number
                 break
         else:
             return False
         if self._moved != (moved := (len(run.log.visits), run.work_done)):
-            self._moved, self._rounds, self._fruitless = moved, {}, 0
+            self._moved, self._cycles, self._fruitless = moved, {}, 0
         self._fruitless += 1
         if not self._fruitless % 1000 and find_deadlock(run):
             return False
-        rounds = self._all[number].rounds()
-        if len(self._rounds.setdefault(number, rounds)) != len(rounds):
-            self._rounds[number] = rounds
-        passed = (now - then for now, then in zip(rounds, self._rounds[number], strict=True))
-        used = min(passed, default=0) / limits.TIMERS_WITHOUT_PROGRESS
+        label, schedules = found
+        cycles = ((each, each.cycles_completed()) for each in schedules)
+        passed = (n - self._cycles.setdefault(each, n) for each, n in cycles if n is not None)
+        used = TIMERS_IN_A_CHANGE * min(passed, default=0) / limits.TIMERS_WITHOUT_PROGRESS
         if used > _EARLY:
             message = (
-                f"{self._all[number].awaited_by}: at time {run.clock.now:g}, entities still wait "
-                "for something that never seems to come. Check that its shifts overlap with its "
-                "staff's and that it releases what it takes, or pass until=."
+                f"{label}: at time {run.clock.now:g}, entities still wait for something that never "
+                "seems to come. Check that its shifts overlap with its staff's and that it "
+                "releases what it takes, or pass until=."
             )
             if used > 1:
                 raise ModelError(message)
@@ -83,18 +81,18 @@ class Guard:
             self._warned.add(topic)
             warnings.warn(message, stacklevel=1)
 
-    def _look_ahead(self, created: int) -> None:
+    def _look_ahead(self) -> None:
         """Warn if the rest of the run, at its pace so far, would pass a limit."""
         run, now = self._run, self._run.clock.now
         if self.expected:
-            growth = self.expected / created
+            growth = self.expected / max(run.flow.created, 1)
         elif run.origin < now and self.until < math.inf:
             growth = (self.until - run.origin) / (now - run.origin)
         else:
             return
-        inside = run.system.count / limits.ENTITIES_INSIDE
+        inside = run.flow.system.count / limits.ENTITIES_INSIDE
         if inside > _EARLY and inside * growth > 1:
-            self._warn("inside", _overload(run, f"{run.system.count:,}", "on the way to"))
+            self._warn("inside", _overload(run, f"{run.flow.system.count:,}", "on the way to"))
         if run.tracer and run.tracer.used > _EARLY and run.tracer.used * growth > 1:
             self._warn(
                 "trace",
@@ -105,8 +103,7 @@ class Guard:
     def inspect(self, rows: Rows) -> None:
         """Look for a loop in each full chunk of visits, so that a hand-over pays nothing for it."""
         run = self._run
-        self._created = max(self._created, int(rows["entity"].max()))
-        self._look_ahead(self._created)
+        self._look_ahead()
         if rows["left"][0] != self._instant:
             self._instant, self._visits = rows["left"][-1], 0
             self._entities, self._stations = set(), set()
@@ -123,6 +120,20 @@ class Guard:
                 f"{rows['entity'][-1]}, keep going through {listed(run.names[n] for n in busy)} "
                 "in no time. Give something in the loop a time above 0, or a way out."
             )
+
+
+def _awaited(waiter: Station | Source, for_event: bool) -> tuple[str, list[Any]] | None:
+    """Who waits there for something that is going to come, and the schedules that bring it."""
+    if isinstance(waiter, Station):
+        schedules = waiter.awaits(for_event)
+        return None if schedules is None else (waiter.node.label, schedules)
+    for need in waiter.wanted_by:
+        asking = (rank[4] for rank in need.waiting if rank[4].rank is rank)
+        request = next((each for each in asking if each.is_for_entity()), None)
+        if request is not None and need.may_fit_later():
+            label = request.station.node.label if request.station else waiter.label
+            return label, list(need.sources)
+    return None
 
 
 def _overload(run: Run, how_many: str, relation: str) -> str:

@@ -7,18 +7,19 @@ from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import simpy
 
-from flowmodel.engine import visitors
-from flowmodel.engine.adapter import Resource, Store
-from flowmodel.engine.source import PoolTeam
-from flowmodel.entity import Entity
+from flowmodel.engine import simpy_api
+from flowmodel.engine.adapter import SimPyResource, SimPyStore
+from flowmodel.entity import Context, Entity
 from flowmodel.errors import ModelError, UnknownName
+from flowmodel.inputs.streams import Stream
 
 if TYPE_CHECKING:
+    from flowmodel.engine.resources.allocator import Source
+    from flowmodel.engine.resources.resource import Unit
     from flowmodel.engine.run import Run
-    from flowmodel.engine.stock import Supply
-    from flowmodel.engine.team import Team
 
 
 class _State(dict[Any, Any]):
@@ -56,7 +57,7 @@ for _name in ("__setitem__", "__delitem__", "__ior__", "clear", "pop", "setdefau
     setattr(_State, _name, _tracked(_name, True))
 
 
-class View:
+class View(Context):
     """A run as it is now, which is ``entity.sim`` in a user's function.
 
     Attributes:
@@ -64,16 +65,30 @@ class View:
     """
 
     def __init__(self, run: Run) -> None:
-        self._run, self.clock = run, run.clock
-        self.read: set[str] = set()
+        super().__init__(run.clock)
+        self._run = run
+        self._generators: dict[int, np.random.Generator] = {}
+        #: While an ``order`` is worked out afresh: the server that is choosing.
+        self.chooser: Unit | None = None
         self._handles: dict[str, Handle] = {}
         self.state: dict[Any, Any] = copy.deepcopy(run.network.state) if run.network.state else {}
         #: While a gate is being asked: what to call when anything that it reads changes.
         self.reader: Callable[[], None] | None = None
 
-    @property
-    def now(self) -> float:
-        return self.clock.now
+    def stop(self) -> None:
+        """End the run when this event is over."""
+        self.clock.stop()
+
+    def generator_of(self, entity: Entity) -> np.random.Generator:
+        if entity.id not in self._generators:
+            stream = Stream(self._run.streams, f"entity {entity.id}", "entity.rng", None)
+            self._generators[entity.id] = stream.generator
+            for station in self._run.stations.values() if len(self._generators) == 1 else ():
+                station.keeps_nothing = False
+        return self._generators[entity.id]
+
+    def forget(self, entity: Entity) -> None:
+        self._generators.pop(entity.id, None)
 
     def __getitem__(self, name: str) -> Handle:
         """The component, pool or stock of this name, as it is now."""
@@ -83,10 +98,10 @@ class View:
             self._handles[name] = Handle(self._run, name)
         return self._handles[name]
 
-    def growing(self, reader: Callable[[], None]) -> list[Team | Supply]:
-        """The teams and stocks that a gate has read, and of which more will be free by itself."""
+    def growing(self, reader: Callable[[], None]) -> list[Source]:
+        """The resources and stocks that a gate has read, and of which more will be free by itself."""
         read = (handle.source for handle in self._handles.values() if reader in handle.readers)
-        return [s for s in read if s and s.to_be_had() > max(s.capacity - len(s.users), 0)]
+        return [s for s in read if s and s.to_be_had() > s.available]
 
     def track_state(self) -> None:
         if not isinstance(self.state, _State):
@@ -101,7 +116,7 @@ class View:
         if log.keep:
             log.attribute_changes.append((len(log.visits), entity.id, name, old))
         if tracer is not None:
-            tracer.note(0, "attribute", entity.id, (name, entity[name]))
+            tracer.note(0, "attribute", entity.id, (name, (entity.attributes or {})[name]))
 
 
 class Handle:
@@ -110,8 +125,8 @@ class Handle:
     def __init__(self, run: Run, name: str) -> None:
         self._run, self._label = run, run.network[name].label
         self._station, self._stock = run.stations.get(name), run.stocks.get(name)
-        self._team = self._station.servers if self._station else run.pools.get(name)
-        self.source = self._stock or self._team
+        self._units = self._station.servers if self._station else run.pools.get(name)
+        self.source = self._stock or self._units
         self.readers: dict[Callable[[], None], None] = {}
 
     def __repr__(self) -> str:
@@ -127,8 +142,8 @@ class Handle:
             return
         if self._stock is not None:
             self._stock.on_change = self._changed
-        if self._team is not None:
-            self._team.watch(self._changed)
+        if self._units is not None:
+            self._units.watch(self._changed)
         if self._station is not None:
             for event in ("on_enter", "on_leave", "on_change"):
                 self._station.port.watch(event, self._changed)
@@ -149,9 +164,9 @@ class Handle:
         self._read()
         if self._station is not None:
             return self._station.port.count
-        if self._team is None:
+        if self._units is None:
             raise self._lacks("count", "level")
-        return len(self._team.users)
+        return len(self._units.users)
 
     @property
     def free(self) -> float:
@@ -159,8 +174,10 @@ class Handle:
         self._read()
         if self._stock is not None:
             return self._stock.container.capacity - self._stock.container.level
-        if self._team is not None:
-            return max(self._team.capacity - len(self._team.users), 0)
+        if self._units is not None:
+            port = self._units.port
+            free = self._units.available if port is None else port.capacity - len(port.places)
+            return _whole(max(free, 0))
         assert self._station is not None
         port = self._station.port
         return (
@@ -173,22 +190,24 @@ class Handle:
         self._read()
         if self._stock is not None:
             return self._stock.container.level
-        if self._team is None and (self._station is None or not self._station.node.shifts):
+        if self._units is None and (self._station is None or not self._station.node.shifts):
             raise self._lacks("level", "count")
-        return self._team.level if self._team else self._station.port.capacity  # type: ignore[union-attr]
+        return _whole(self._units.schedule.level if self._units else self._station.port.capacity)  # type: ignore[union-attr]
 
     @property
     def last(self) -> Entity | None:
-        """The entity that came in last, wherever it is now, or None."""
+        """The entity that came in last, or None. In an ``order``, that of the choosing server."""
         self._read()
         if self._station is None:
             raise self._lacks("last entity", "level" if self._stock else "count")
-        return self._station.port.last
+        chooser = self._run.view.chooser
+        is_choosing = chooser is not None and chooser.resource is self._units
+        return chooser.last if chooser and is_choosing else self._station.port.last
 
     @property
     def process(self) -> simpy.Process:
         """The SimPy process that does this component's work."""
-        owner = self._station or self._team or self._stock
+        owner = self._station or self._units or self._stock
         assert owner is not None
         return owner.actor.process
 
@@ -197,23 +216,23 @@ class Handle:
         """The SimPy container of a stock."""
         if self._stock is None:
             raise self._lacks("container", "store or resource")
-        return visitors.open_stock(self._run, self._stock)
+        return simpy_api.open_stock(self._run, self._stock)
 
     @cached_property
     def store(self) -> simpy.Store:
         """The SimPy store whose ``items`` have claimed a place here, next to leave first."""
-        if self._station is None or not isinstance(self._station.port.holder, Store):
+        if self._station is None or not isinstance(self._station.port.holder, SimPyStore):
             raise self._lacks("store", "container" if self._stock else "resource")
-        return visitors.open_store(self._station, self._station.port.holder)
+        return simpy_api.open_store(self._station, self._station.port.holder)
 
     @cached_property
     def resource(self) -> simpy.Resource:
         """The SimPy resource whose ``users`` have claimed a server, or a member of the pool."""
-        if isinstance(self._team, PoolTeam):
-            return visitors.open_pool(self._run, self._team)
-        if self._station is None or not isinstance(self._station.port.holder, Resource):
+        if self._units is not None and self._units.port is None:
+            return simpy_api.open_pool(self._run, self._units)
+        if self._station is None or not isinstance(self._station.port.holder, SimPyResource):
             raise self._lacks("resource", "container" if self._stock else "store")
-        return visitors.open_servers(self._station, self._station.port.holder)
+        return simpy_api.open_servers(self._station, self._station.port.holder)
 
     def put(self, attributes: Mapping[str, Any] | None = None, /, **more: Any) -> Entity:
         """Create an entity in an Entry, now, and return it.
@@ -230,4 +249,9 @@ class Handle:
         """An event whose value is the next entity to reach an Exit."""
         if self._station is None:
             raise ModelError(f"{self._label} has no next_exit(). Only an Exit has.")
-        return self._station.next_exit()
+        event: simpy.Event = self._station.next_exit()
+        return event
+
+
+def _whole(count: float) -> float:
+    return count if count == float("inf") else int(count)

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
+from functools import cached_property
+from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 from flowmodel import limits
 from flowmodel.engine.node import Node, Sender, as_given, for_network, shared_in
-from flowmodel.engine.placement import place
+from flowmodel.engine.floor.placement import place
+from flowmodel.engine.start import check_start
 from flowmodel.errors import ModelError, UnknownName, listed
 from flowmodel.inputs import values
 from flowmodel.inputs.floor import Floor, Way
@@ -62,7 +65,10 @@ class Network:
         self.stocks = {stock.name: stock for stock in items if isinstance(stock, Stock)}
         self._all_ways = {way.name: way for way in items if isinstance(way, Way)}
         self.initial = _checked_initial(starting)
-        self.shops: tuple[tuple[str, ...], ...] = ()
+        for name in self.initial:
+            if name not in self.components:
+                expected = f"one of {listed(self.components, 30)}"
+                raise values.refusal("Model: each key of initial", expected, name)
         #: The floor's ways that have a capacity, and so have figures.
         self.ways = {name: way for name, way in self._all_ways.items() if way.capacity}
         if len(self.components) > limits.COMPONENTS:
@@ -83,6 +89,12 @@ class Network:
         for sender, receiver in self.links:
             self.inputs[receiver].append(sender)
 
+        for node in list(self.components.values()):
+            self.components |= node.adopts(self)
+        shops = (node.shop.stations for node in self.components.values() if node.shop)
+        #: The stations of each Shop.
+        self.shops: tuple[tuple[str, ...], ...] = tuple(dict.fromkeys(shops))
+
         for node in self.components.values():
             self._check_links(node)
         self._check_connected()
@@ -95,6 +107,16 @@ class Network:
         wanted = (key for node in self.components.values() for key in keys(*node.all_needs))
         #: The pools of which somebody asks for the same member again.
         self.remembered = {key.pool.name for key in wanted if isinstance(key, Same)}
+        self.has_batches = any(node.makes_batches for node in self.components.values())
+        #: Whether an entity that leaves has nothing to give back, and nothing to be checked.
+        self.keeps_nothing = not (self.remembered or due) and not any(
+            node.kept_pools or node.keeps_progress for node in self.components.values()
+        ) and not any(present.holding for present in self.initial.values())
+        #: What those who are in each component at the start hold.
+        self.held_at_start = check_start(self)
+        self.watched = {n.name for n in self.components.values() if n.is_watched(self)}
+        self.names = (*self.components, *self.pools, *self.stocks, *self.ways)
+        self.numbers = {name: number for number, name in enumerate(self.names)}
         #: The floor's node at which each component stands, if it has one.
         self.stands = place(self)
         no_groups = groups is None or (isinstance(groups, Sized) and not len(groups))
@@ -176,6 +198,27 @@ class Network:
             passed[name] = None
         return list(passed)
 
+    @cached_property
+    def all_ways_on(self) -> list[tuple[str, str, list[str], int]]:
+        """Each link's sender, side argument or "", way to its target, and rank as an input there."""
+        ranks, found = {pair: n for n, pair in enumerate(self.links)}, []
+        for name, node in self.components.items():
+            lead_in = self.lead_in(name)
+            ways = [("", [*lead_in, *self.way(to)]) for to in self.outputs[lead_in[-1]]]
+            ways += [(side, [name, *self.way(to)]) for side, to in self.sides[name].items()]
+            if node.places != 0:
+                found += [(name, side, way, ranks[way[-2], way[-1]]) for side, way in ways]
+        return found
+
+    @cached_property
+    def may_deadlock(self) -> bool:
+        """False if nothing goes round a loop, and nothing is kept while more is awaited."""
+        try:
+            TopologicalSorter(self.inputs).prepare()
+        except CycleError:
+            return True
+        return any(node.waits_while_holding for node in self.components.values())
+
     def lead_in(self, name: str) -> list[str]:
         """From ``name`` to the component whose links and route it uses.
 
@@ -247,19 +290,26 @@ class Network:
                 "The model is empty. Give it a chain: Arrivals(...) >> ... >> Exit(...)."
             )
         onward = {name: [*to, *self.sides[name].values()] for name, to in self.outputs.items()}
-        for node in self._out_of_reach(("source", "door"), onward):
+        for node in self._out_of_reach(("source", "door"), onward, self.initial):
             raise ModelError(
                 f"{node.label} is unreachable: no Arrivals or Entry leads to it. Link one to it "
-                "with >>, or remove it."
+                "with >>, start entities there with initial=, or remove it."
             )
-        for node in reversed(self._out_of_reach(("exit",), self.inputs)):
+        # Those who are there from the start may go round for ever, as long as no more come in.
+        from_outside = set(self.components) - {
+            node.name for node in self._out_of_reach(("source", "door"), onward)
+        }
+        self.circling = self._out_of_reach(("exit",), self.inputs)
+        for node in reversed([node for node in self.circling if node.name in from_outside]):
             raise ModelError(
                 f"{node.label} is in a dead end: a loop from which no Exit can be reached. Link "
                 "it to an Exit; for a closed loop, give that link a share of 0."
             )
 
-    def _out_of_reach(self, roles: Sequence[str], links: Mapping[str, list[str]]) -> list[Node]:
-        pending = [name for name, node in self.components.items() if node.role in roles]
+    def _out_of_reach(
+        self, roles: Sequence[str], links: Mapping[str, list[str]], also: Iterable[str] = ()
+    ) -> list[Node]:
+        pending = [*also, *(name for name, node in self.components.items() if node.role in roles)]
         reached = set(pending)
         while pending:
             found = set(links[pending.pop()]) - reached

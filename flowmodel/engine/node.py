@@ -13,7 +13,7 @@ from flowmodel.errors import ModelError, listed
 from flowmodel.inputs import needs, values
 from flowmodel.inputs.looks import Look, Motion
 from flowmodel.inputs.routes import RoundRobin, Route, check_route
-from flowmodel.inputs.staff import Pool, Shifts
+from flowmodel.inputs.staff import Pool, Staffing
 from flowmodel.inputs.stock import Stock
 
 if TYPE_CHECKING:
@@ -54,6 +54,19 @@ class Node(values.Described, _Links):
     joins_pieces = False
     #: Whether it takes entities across the floor, and so stands at no node.
     travels = False
+    #: The Shop of which it is a part, if any.
+    shop: ClassVar[Any] = None
+
+    def __new__(cls, *arguments: Any, **keywords: Any) -> Self:
+        for name in ("failures", "maintenance"):
+            is_ours = cls.__module__.startswith("flowmodel.")
+            if name in keywords and is_ours and name not in cls.__dataclass_fields__:
+                named = keywords.get("name", *arguments[:1] or ["..."])
+                raise ModelError(
+                    f'{cls.__name__} "{named}" takes no {name}=. Give '
+                    + ("that to a Process, a Conveyor or a Pool." if name == "failures" else "that to a Process.")
+                )
+        return super().__new__(cls)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -68,7 +81,7 @@ class Node(values.Described, _Links):
     def check(self) -> None:
         """Refuse bad arguments with a ModelError."""
 
-    def station(self, run: Run) -> Station[Any]:
+    def station(self, run: Run) -> Station:
         raise NotImplementedError
 
     def _for_network(self) -> Node:
@@ -90,6 +103,33 @@ class Node(values.Described, _Links):
 
     def check_in(self, network: Network) -> None:
         """Refuse what is wrong only with these components around it."""
+
+    def adopts(self, network: Network) -> dict[str, Node]:
+        """The components that it changes by being linked to them."""
+        return {}
+
+    def is_watched(self, network: Network) -> bool:
+        """Whether it matters which of its servers does what, although they are all alike."""
+        return False
+
+    @property
+    def keeps_progress(self) -> bool:
+        """Whether its route may remember how far each entity has come."""
+        route = getattr(self, "route", None)
+        return route is not None and route.sees_every_entity
+
+    @property
+    def waits_while_holding(self) -> bool:
+        """Whether its entities may keep one thing while they wait for another, a place aside."""
+        return bool(self.kept_pools or self.joins_pieces or self.travels)
+
+    @property
+    def most_at_start(self) -> float:
+        """How many can be in it when a run starts."""
+        takes_time = self.role == "stop" and not (self.travels or self.makes_pieces)
+        if not (takes_time or self.role == "door") or self.joins_pieces or self.places == 0:
+            return 0
+        return self.places or math.inf
 
     @property
     def all_needs(self) -> Sequence[Any]:
@@ -163,7 +203,7 @@ class Node(values.Described, _Links):
         return None if capacity is None else int(capacity)
 
     @property
-    def shifts(self) -> Shifts | None:
+    def shifts(self) -> Staffing | None:
         """How many servers are on duty when, if it has a limited number."""
         return None
 
@@ -175,13 +215,6 @@ class Node(values.Described, _Links):
     def cost_rate(self) -> float | None:
         """What a server costs for each unit of time on duty."""
         return None
-
-    def with_pool(self, old: Pool | Stock, new: Pool | Stock) -> Self:
-        if old not in self.shared_things:
-            return self
-        return self.changed(
-            **needs.swapped({f.name: getattr(self, f.name) for f in fields(self)[1:]}, old, new)
-        )
 
     def changed(self, **changes: Any) -> Self:
         return changed(self, changes)
@@ -203,7 +236,7 @@ def as_given(item: Any) -> Any:
 
 
 def kind_name(item: object) -> str:
-    return type(as_given(item)).__name__
+    return type(as_given(item)).__name__.removeprefix("Shop")
 
 
 def changed(original: Named, changes: Mapping[str, Any]) -> Named:

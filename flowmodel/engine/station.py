@@ -3,169 +3,346 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Mapping
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+import sys
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from typing import Any
 
-import simpy
-
-from flowmodel.engine.adapter import Actor, Behaviour, Resource, Store
-from flowmodel.engine.lines import Junction, Line
-from flowmodel.engine.node import Node, Puller, Sender
-from flowmodel.engine.port import Link, Port
+from flowmodel.engine.adapter import Actor, Behaviour, Clock, SimPyStore
+from flowmodel.engine.flow.handover import Flow
+from flowmodel.engine.flow.line import Line, Order, RankedLine
+from flowmodel.engine.flow.port import Link, Owner, Port
+from flowmodel.engine.flow.router import Router
+from flowmodel.engine.flow.waits import Waits
 from flowmodel.entity import Entity
 from flowmodel.errors import ModelError
-from flowmodel.inputs.routes import Settle
 from flowmodel.inputs.streams import Stream
-from flowmodel.records.servers import ServerTimes
-from flowmodel.records.totals import FLAG_BITS
-from flowmodel.records.trace import FORWARD, READY, RECEIVE
+from flowmodel.records import totals, trace
 
-if TYPE_CHECKING:
-    from flowmodel.engine.admission import Admission
-    from flowmodel.engine.requests import Request
-    from flowmodel.engine.run import Run
-    from flowmodel.engine.team import Team
-
-N = TypeVar("N", bound=Node)
+_LOST: int = totals.LOST
+_FOLLOWER: int = totals.FOLLOWER
+_CONSUMED: int = totals.CONSUMED
+_GAVE_UP: int = totals.RENEGED | totals.BALKED
 
 
-class Station(Generic[N]):
+class Station(Owner):
     """A port for the hand-over, and a SimPy process for whatever takes time.
 
     A run makes every station, links their ports, calls ``wire`` on each, and then starts each
     one's ``behaviour``.
     """
 
+    node: Any
+    run: Any
+    clock: Clock
+    flow: Flow
+    waits: Waits
+    tracer: Any
+    number: int
+    code: int
+    actor: Actor
+    port: Port
     #: The trace's actions for entering, becoming ready and leaving. None writes no row.
-    actions: tuple[int | None, int | None, int | None] = (RECEIVE, READY, FORWARD)
+    actions: tuple[int | None, int | None, int | None]
+    #: The links that its route chooses among, and those that ``Node.side_links`` asks for.
+    routed: list[Link]
+    sides: dict[str, Link]
+    #: Its Resource of numbered servers, and the Inlet for what its entities need, if it has either.
+    servers: Any
+    inlet: Any
+    #: The Inlet for its places, once some link into it is a choice by rank.
+    place_inlet: Any
+    #: The order of the entities that wait for it, if they differ in priority.
+    priority_order: Order | None
+    #: The name of the component from which each input comes in, and the user's hooks.
+    input_names: dict[Link, str]
+    hooks: list[Callable[[Entity], object]]
+    #: Where to keep the attributes with which entities leave, and whether that is all to be done.
+    _attributes: dict[int, Any] | None
+    keeps_nothing: bool
 
-    def __init__(self, node: N, run: Run, holder: Store | Resource | None = None) -> None:
-        self.node, self.run, self.clock = node, run, run.clock
-        self.number = run.numbers[node.name]
-        self.code = self.number << FLAG_BITS
-        self.actor = Actor(run.clock, node.label)
-        holder = holder or Store(run.clock.env, node.places or math.inf)
-        self.port = Port(self.number, holder, run.since)
-        self.port.advance = self.actor.advance
-        self.port.pulls_oldest = not isinstance(node, Puller) or node.pull == "oldest"
-        #: The links that ``Node.side_links`` asks for.
-        self.sides: dict[str, Link] = {}
-        #: Called when an entity that has claimed a place here sets out along a Path.
-        self.on_set_out: Callable[[Entity], None] | None = None
-        #: Its numbered servers, and how its entities get what they need, if it has either.
-        self.servers: Team | None = None
-        self.admission: Admission | None = None
-        #: The name of the component from which each input comes in, and the user's hooks.
-        self.input_names: dict[Link, str] = {}
-        self.hooks: list[Callable[[Entity], object]] = []
+    def __init__(self, node: Any, run: Any, holder: Any = None) -> None:
+        self.node, self.run, self.clock, self.flow = node, run, run.clock, run.flow
+        self.waits, self.tracer, self.number = run.waits, run.tracer, run.numbers[node.name]
+        self.code, self.actor = self.number << totals.FLAG_BITS, Actor(run.clock, node.label)
+        if holder is None:
+            holder = SimPyStore(run.clock.env, node.places or math.inf)
+        self.port = port = Port(self.number, holder, run.allocator, run.since)
+        port.owner, port.actor = self, self.actor
+        port.pulls_oldest = getattr(node, "pull", "oldest") == "oldest"
+        self.actions = trace.RECEIVE, trace.READY, trace.FORWARD
+        self.routed, self.sides, self.input_names, self.hooks = [], {}, {}, []
+        self.servers = self.inlet = self.place_inlet = self.priority_order = None
+        self._attributes = run.log.attributes if run.log.keep else None
+        self.keeps_nothing = run.network.keeps_nothing
 
     def stream(self, argument: str) -> Stream:
-        return self.run.streams.open(
-            f"{self.node.name}.{argument}", f"{self.actor.label}: {argument}"
-        )
-
-    def wire(self) -> None:
-        """Get ready to run, now that all links exist."""
-        router = self.run.network.components[self.run.network.lead_in(self.node.name)[-1]]
-        if isinstance(router, Sender):
-            port, route = self.port, router.route
-            any_may_differ = any(
-                link.picks or (link.sort and not self.lets_only_the_head_go)
-                for link in port.outputs
-            )
-            if self.has_one_way_out and not (route.sees_every_entity or any_may_differ):
-                port.only = port.outputs[0]
-                self.stream("route")
-            else:
-                junction = self.junction()
-                port.line = self.make_line(junction, route.settler(junction))
-
-    def junction(self) -> Junction:
-        run = self.run
-        fork = run.network.fork(run.network.lead_in(self.node.name)[-1])
-        return Junction(fork, self.port, self.stream("route"), run.claims_of, run.progress)
-
-    @property
-    def has_one_way_out(self) -> bool:
-        """Whether all that wait here wait for one link, and leave by it one after another."""
-        return len(self.port.outputs) == 1
-
-    def make_line(self, junction: Junction, settle: Settle) -> Line:
-        return Line(junction, settle)
+        stream: Stream = self.run.stream(self.node.name, self.actor.label, argument)
+        return stream
 
     def behaviour(self) -> Behaviour:
         """By default, each timer brings an entity whose time here is over."""
-        port, hand_over, timers = self.port, self.run.hand_over, self.actor.timers
+        timers = self.actor.timers
         while True:
             entity = yield timers
-            hand_over(port, entity)
+            self.flow.hand_over(self.port, entity, None)
 
     def note(self, kind: str, entity: Entity | None = None, value: object = None) -> None:
-        if self.run.tracer is not None:
-            self.run.tracer.note(self.number, kind, entity.id if entity else 0, value)
+        if self.tracer is not None:
+            self.tracer.note(self.number, kind, 0 if entity is None else entity.id, value)
+
+    def note_attributes(self, entity: Entity) -> None:
+        if self.tracer is not None and entity.attributes is not None:
+            for attribute in entity.attributes.items():
+                self.note("attribute", entity, attribute)
+
+    # The line of ready entities
+
+    def route(self) -> Any:
+        network = self.run.network
+        return network.components[network.lead_in(self.node.name)[-1]].route
+
+    def leaves_a_choice(self) -> bool:
+        """Whether an entity may have several links to take."""
+        return len(self.routed) > 1 and self.route().leaves_a_choice
+
+    def order_for(self, links: list[Link]) -> Order | None:
+        """The order of those who wait for these links: by default, the priority that they meet."""
+        link: Link
+        for link in links:
+            target = self.run.station_of(link.target)
+            if link in self.routed and target.priority_order is not None:
+                return target.priority_order  # type: ignore[no-any-return]
+        return Order(None) if self._widens() else None
+
+    def _widens(self) -> bool:
+        return True in [needs.widens for needs in self.needs_ahead()]
+
+    def needs_ahead(self) -> list[Any]:
+        """What the entities need for which they wait here."""
+        inlets = [link.inlet for link in self.routed]
+        return [inlet.needs for inlet in inlets if hasattr(inlet, "needs")]
+
+    def feeds_loads(self) -> bool:
+        return True in [link.inlet is not None and link.inlet.takes_loads for link in self.routed]
+
+    def wire(self) -> None:
+        """Get ready to run, now that all links exist."""
+        port, route = self.port, self.route()
+        if self.needs_router() or route.sees_every_entity:
+            router = self.make_router()
+            router.settle = route.settler(router)
+            return
+        self.stream("route")
+        port.only = self.routed[0]
+        order = self.order_for(self.routed)
+        if order is not None:
+            port.line = RankedLine(self.run.allocator, self.routed, order)
+        port.line.links, port.line.deferred = self.routed, port.only.inlet is not None
+
+    def needs_router(self) -> bool:
+        """False if all that wait here wait for one link, and leave by it one after another."""
+        link: Link = self.routed[0]
+        if len(self.routed) > 1 or link.target.accepts is not None:
+            return True
+        return link.inlet is not None and (self.feeds_loads() or self.sorts() or self._widens())
+
+    def sorts(self) -> bool:
+        """Whether entities may differ in what they need, and pass each other for that."""
+        return True in [needs.fixed is None or needs.widens for needs in self.needs_ahead()]
+
+    def sort(self, entity: Entity, links: list[Link]) -> Hashable:
+        return tuple([link.inlet.sort(entity, True) for link in links if link.inlet is not None])
+
+    def make_router(self) -> Router:
+        network = self.run.network
+        fork = network.fork(network.lead_in(self.node.name)[-1])
+        router = Router(self.run.allocator, self.port, fork, self.stream("route"), self.run)
+        router.order_for = self.order_for
+        if self.feeds_loads() or self.sorts():
+            router.sort = self.sort
+        self.port.line = router
+        return router
+
+    def way_out(self, flags: int = totals.LOST) -> Link:
+        """A link, always open, by which entities leave the system without an Exit."""
+        nowhere = Port(0, SimPyStore(self.clock.env, math.inf), self.run.allocator, 0)
+        WayOut(self, nowhere, self.code | flags)
+        link = Link(self.port, nowhere, nowhere, self.code | flags)
+        link.cause = self.port.outputs[0].cause
+        return link
 
     def on_called(self, entity: Entity) -> None:
         """A ready entity has left the line, and keeps its place until its carrier is there."""
+
+    def is_closed(self) -> bool:
+        if self.servers is not None and not self.servers.schedule.anyone_there():
+            return True
+        need = None if self.inlet is None else self.inlet.needs.fixed
+        return need is not None and False not in [_lacks_staff(each) for each in need.options]
+
+    def stocks(self) -> list[Any]:
+        return [] if self.inlet is None else self.inlet.needs.stocks
+
+    # Entities that come and go other than by a link
+
+    def start_with(self, entity: Entity, remaining: float | None) -> None:
+        """Take in an entity that is here from the start, and has its place already."""
+        if self.port.instant:
+            self.port.make_ready(entity, entity.ready)
+        else:
+            self.receive(entity)
+
+    def log_visit(self, code: int, entity: Entity, in_no_time: bool = False) -> None:
+        """Record a visit that ends now."""
+        member: Entity
+        now = self.clock.now
+        for member in [entity] if entity.parts is None else entity.members:
+            wait, member.paused = member.paused, 0.0
+            member.waited += wait
+            entered = now if in_no_time else member.entered
+            self.flow.visits.add(member.id, code, 0, entered, now, now, wait, entity.unit)
+            code |= _FOLLOWER
+        entity.paused = 0.0
+
+    def end_visit(self, entity: Entity, action: int = trace.CONSUME) -> None:
+        """An entity ends where it is, by being split or becoming part of another."""
+        del self.port.places[entity]
+        self.log_visit(self.code | _CONSUMED, entity)
+        self._count(entity, -1, action)
+
+    def begin_visit(self, entity: Entity, action: int) -> None:
+        """A piece, or a parent that is whole again, appears. It is not yet ready."""
+        member: Entity
+        self.port.places[entity] = None
+        entity.entered = self.clock.now
+        if entity.parts is not None:
+            for member in entity.members:
+                member.entered = entity.entered
+        self._count(entity, 1, action)
+
+    def _count(self, entity: Entity, sign: int, action: int) -> None:
+        port = self.port
+        port.add(sign if entity.parts is None else sign * len(entity.members), self.clock.now)
+        if self.tracer is not None:
+            for member in entity.members:
+                self.tracer.write(port.number, action, member.id)
+        if port.on_change is not None:
+            port.on_change()
+
+    def retire(self, entity: Entity, code: int) -> None:
+        """An entity that is in no component leaves the system, at and as ``code`` says."""
+        part: Entity
+        if not self.keeps_nothing:
+            self.run.forget(entity, self)
+        if entity.parts is not None:
+            for part in entity.parts:
+                part.gave_up = entity.gave_up or part.gave_up
+                self.retire(part, code)
+            return
+        if self._attributes is not None and (entity.attributes or entity.parent is not None):
+            attributes = entity.all_attributes()
+            if attributes:
+                self._attributes[entity.id] = attributes
+        if not code & _GAVE_UP:
+            code |= entity.gave_up
+        if entity.parent is not None:
+            self.flow.pieces -= 1
+            if entity.parent.job is not None:
+                entity.parent.job.lose(entity, code)
+            return
+        now = self.clock.now
+        self.flow.system.add(-1, now)
+        self.flow.stays.add(entity.id, code, 0, entity.created, now, now, entity.waited, 0)
 
     # What a snapshot asks
 
     def ready(self) -> Iterable[Entity]:
         """Those that are ready but have not left."""
-        line: Iterable[Entity] = self.port.line
-        return line
+        return self.port.line
 
-    def cause(self) -> int:
-        """What those that are ready wait for."""
-        awaited = self.port.awaited()
-        return (awaited[0][1] if awaited else self.port.outputs[0]).cause
+    def heads(self) -> list[tuple[Entity, Line]]:
+        """Those that are free to go and first in line."""
+        router: Router
+        line = self.port.line
+        if type(line) is Router:
+            router = line
+            return router.heads()
+        head = line.first()
+        return [] if head is None else [(head, line)]
+
+    def cause(self, entity: Entity | None = None) -> int:
+        """What a ready entity waits for. One behind a head waits for what that does."""
+        line: Line
+        link: Link
+        lines = [line for _, line in self.heads()]
+        if not lines:
+            return self.port.outputs[0].cause
+        line = entity.line if entity is not None and entity.line in lines else lines[0]
+        link = line.links[0]
+        for offer in line.offers:
+            if offer.link is link and offer.rank is not None and offer.need.sources:
+                return offer.need.lacked  # type: ignore[no-any-return]
+        return link.cause
 
     def standing(self) -> Iterable[tuple[Entity, int, float]]:
         """Those whose wait is recorded only as it ends, each with its cause and start."""
         return ()
 
-    def server_times(self, now: float) -> ServerTimes | None:
-        """How its servers spent their time, if the visits alone do not tell it."""
-        return None
+    def has_server_times(self) -> bool:
+        """False if the visits alone tell how its servers spent their time."""
+        return self.servers is not None
 
     # Whether anything more can happen
 
-    lets_only_the_head_go = False
+    def awaits(self, for_event: bool) -> list[Any] | None:
+        """The schedules that are still going to move one of its entities, or None if none will.
 
-    def waiting_with(self) -> Iterable[tuple[Entity, Any]]:
-        """Each entity that cannot go on before something else does, and what that is."""
-        behind_head = self.node.motion is not None and self.port.line
-        return ((entity, self) for entity in (self.port.places if behind_head else self.port.line))
+        A request that waits for a resource or a stock is that one's concern.
+        """
+        return None
+
+    def may_free_itself(self) -> bool:
+        """Whether a place may come free although none of those now waiting can leave."""
+        return len(self.port.places) > self.port.line.size
 
     def may_change_its_mind(self) -> bool:
         """Whether one that is ready may yet go another way than those that it waits for now."""
         return False
 
-    def may_free_itself(self) -> bool:
-        """Whether a place may come free although none of those now waiting can leave."""
-        return len(self.port.places) > len(self.port.line)
-
-    def awaits_background(self) -> bool:
-        """Whether a shift, a repair or the like is still going to move an entity."""
+    def lets_only_the_head_go(self) -> bool:
         return False
 
-    @property
-    def awaited_by(self) -> str:
-        return self.node.label
-
-    def rounds(self) -> list[int]:
-        """If all that it awaits repeats for ever: how often each of those has come round."""
-        return []
-
     # What a user's own process may ask
-
-    def lend(self, request: Request) -> None:
-        """Give a server to a user's process, which has been pulled in to a place."""
-
-    def take_back(self, request: Request) -> None:
-        """Free the server that was lent, now that its place has been given up."""
 
     def put(self, attributes: Mapping[str, Any]) -> Entity:
         raise ModelError(f"{self.node.label} has no put(). Entities come in through an Entry.")
 
-    def next_exit(self) -> simpy.Event:
+    def next_exit(self) -> Any:
         raise ModelError(f"{self.node.label} has no next_exit(). Only an Exit has.")
+
+
+def _lacks_staff(option: list[Any]) -> bool:
+    schedules = [share.source.schedule for share in option if hasattr(share.source, "schedule")]
+    return False in [schedule.anyone_there() for schedule in schedules]
+
+
+class WayOut(Owner):
+    """Owns a port in which an entity's stay ends, at a station and as ``code`` says."""
+
+    station: Station
+    port: Port
+    code: int
+    #: Called with each entity once it has left.
+    on_gone: Callable[[Entity], None] | None
+
+    def __init__(self, station: Station, port: Port, code: int) -> None:
+        self.station, self.port, self.code, self.on_gone = station, port, code, None
+        port.owner, port.peak = self, sys.maxsize  # Nobody stays, so there is no peak to mind.
+
+    def receive(self, entity: Entity) -> bool:
+        del self.port.places[entity]
+        self.port.count -= 1 if entity.parts is None else len(entity.members)
+        self.station.retire(entity, self.code)
+        if self.on_gone is not None:
+            self.on_gone(entity)
+        return False

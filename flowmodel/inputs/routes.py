@@ -60,6 +60,9 @@ class Junction(Protocol):
 
     def is_open(self, index: int, entity: Entity) -> bool: ...
 
+    def is_closed(self, index: int) -> bool:
+        """Whether nobody is on duty for those who take a link."""
+
     def claims(self, component: str) -> Sized: ...
 
 
@@ -90,10 +93,14 @@ class _ShortestLane(Lane):
     def __init__(self, junction: Junction, counted: list[list[str]]) -> None:
         super().__init__(junction, range(len(counted)))
         self._claims = [[junction.claims(name) for name in names] for names in counted]
+        self._is_closed = junction.is_closed
 
     def choose(self, entity: Entity) -> int | None:
         open_links = (index for index in self.indices if self.is_open(index, entity))
-        return min(open_links, key=lambda index: sum(map(len, self._claims[index])), default=None)
+        return min(open_links, key=self._length, default=None)
+
+    def _length(self, index: int) -> tuple[bool, int]:
+        return self._is_closed(index), sum(map(len, self._claims[index]))
 
 
 Settle = Callable[[Entity], Lane]
@@ -109,6 +116,8 @@ class Route(values.Described, ABC):
 
     #: Whether the route must see each entity even where there is only one link.
     sees_every_entity = False
+    #: Whether it may leave an entity more than one link to take.
+    leaves_a_choice = True
 
     def check_route(self, where: str) -> None:
         """Refuse what is wrong whatever the links are."""
@@ -154,6 +163,8 @@ class FirstOpen(Route):
 class Shortest(Route):
     """The open link whose target holds or expects fewest, or the first of those on a tie.
 
+    It passes over a link where nobody is on duty, unless that is so for all.
+
     Args:
         also: For a link, other components whose entities count too, such as ``{"lane 1": ["booth
             1"]}``.
@@ -191,6 +202,7 @@ class Shares(Route):
     """
 
     shares: Mapping[str, float] | Sequence[float] | Sequence[Sequence[float] | Mapping[str, float]]
+    leaves_a_choice = False
 
     @property
     def _per_block(self) -> bool:
@@ -290,7 +302,7 @@ class Choose(Route):
     """
 
     function: Callable[[Entity], str]
-    sees_every_entity = True
+    sees_every_entity, leaves_a_choice = True, False
 
     def check_route(self, where: str) -> None:
         values.function(f"{where}: Choose's argument", self.function)
@@ -311,7 +323,7 @@ class Itinerary(Route):
 
     attribute: str
     then: str | None = None
-    sees_every_entity = True
+    sees_every_entity, leaves_a_choice = True, False
 
     def check_route(self, where: str) -> None:
         values.text(f"{where}: Itinerary's attribute", self.attribute)

@@ -1,99 +1,105 @@
-"""Finished visits, stays and waits, packed into 42 bytes each and summed a chunk at a time."""
+"""Finished visits, stays and waits, kept in 43 bytes each and summed a chunk at a time."""
 
 from __future__ import annotations
 
-import struct
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from flowmodel.records.totals import FLAG_BITS, Totals, WaitTotals, add_waits
+from flowmodel.records.buffer import ROW, RowBuffer, Rows
+from flowmodel.records.totals import FLAG_BITS, Totals, WaitTotals, add_waits, without
 
-Rows = NDArray[Any]
-
-#: ``code`` is the station's number and the flags in ``totals``. From ``ready`` until it ``left``
-#: the entity waited for ``cause``, and ``wait`` is all its waiting since it ``entered``.
-ROW = np.dtype(
-    [("entity", "=u4"), ("code", "=u4"), ("cause", "=u2")]
-    + [(time, "=f8") for time in ("entered", "ready", "left", "wait")]
-    + [("server", "u1")]
-)
-pack_row = struct.Struct("=IIHddddx").pack
+__all__ = ["ROW", "Log", "Rows", "Table"]
 
 _CHUNK_ROWS = 16_384
-
-
-def unpacked(packed: bytearray) -> Rows:
-    return np.frombuffer(bytes(packed), ROW)
 
 
 class Table:
     """Rows of one kind, in the order in which they ended."""
 
     def __init__(self, totals: Totals, keep: bool) -> None:
-        self.buffer = bytearray()
         self.chunks: list[Rows] = []
         self.totals = totals
-        self._keep = keep
-        self._flushed = 0
+        self._keep, self._length = keep, 0
 
     def __len__(self) -> int:
-        return self._flushed + len(self.buffer) // ROW.itemsize
+        return self._length
 
-    def flush(self) -> Rows:
-        rows = unpacked(self.buffer)
-        self.buffer.clear()
-        self._flushed += len(rows)
+    def add(self, rows: Rows) -> None:
+        self._length += len(rows)
         self.totals.add(rows)
         if self._keep:
             self.chunks.append(rows)
-        return rows
 
-    def copy(self) -> Table:
-        """The table as it stands, flushed, leaving this one as it is."""
+    def extended(self, rows: Rows) -> Table:
+        """A copy with more rows, leaving this one as it is."""
         table = Table(self.totals.copy(), self._keep)
-        table.buffer, table.chunks = self.buffer.copy(), self.chunks.copy()
-        table._flushed = self._flushed
-        table.flush()
+        table.chunks, table._length = self.chunks.copy(), self._length
+        table.add(rows)
         return table
 
 
 class Log:
-    """The tables of one run."""
+    """The tables of one run. ``inspect`` is shown each chunk of visits."""
 
     def __init__(
         self, stations: int, since: float, keep: bool, inspect: Callable[[Rows], None]
     ) -> None:
         self.keep, self._since, self._inspect = keep, since, inspect
-        self.visits = Table(Totals(stations, since), keep)
+        # Summing a chunk has a cost per station, which a larger chunk spreads.
+        size = max(_CHUNK_ROWS, stations << FLAG_BITS)
+        self.visits = RowBuffer(size, self._flush_visits)
         #: Stays in the system, under the station where each ended, and in pools.
-        self.stays = Table(Totals(stations, since), keep)
+        self.stays = RowBuffer(size, self._flush_stays)
         #: Waits before an entity is ready. Those after that are in its visit's row.
-        self.waits = bytearray()
+        self.waits = RowBuffer(size, self._flush_waits)
+        #: What each unit did from ``entered`` to ``left``: the code's flags are the activity.
+        self.spans = RowBuffer(size, lambda: self._spans.append(self.spans.clear()))
+        self._visits = Table(Totals(stations, since), keep)
+        self._stays = Table(Totals(stations, since), keep)
+        self._waits: list[Rows] = []
+        self._spans: list[Rows] = []
         #: The time waited in the rows that have been let go, if they are not kept.
         self._waited: WaitTotals = {}
         #: The attributes with which entities left, by id.
         self.attributes: dict[int, dict[str, Any]] = {}
         #: The id of each piece's parent.
         self.parents: dict[int, int] = {}
+        #: The pieces that delayed nobody, and a way to ask which others may yet turn out so.
+        self.slack: list[int] = []
+        self.undecided: Callable[[], Collection[int]] = tuple
         #: How many visits had ended, the entity, the name, and the old value (``...`` if none).
         self.attribute_changes: list[tuple[int, int, str, Any]] = []
-        # Summing a chunk has a cost per station, which a larger chunk spreads.
-        self.chunk_bytes = ROW.itemsize * max(_CHUNK_ROWS, stations << FLAG_BITS)
 
-    def flush(self) -> None:
-        self.stays.flush()
-        visits = self.visits.flush()
+    def _flush_visits(self) -> None:
+        rows = self.visits.clear()
+        self._visits.add(rows)
         if not self.keep:
-            add_waits(self._waited, (visits, unpacked(self.waits)), self._since)
-            self.waits.clear()
-        self._inspect(visits)
+            waited = rows[rows["left"] > rows["ready"]]
+            rest = without(np.concatenate([*self._waits, self.waits.clear(), waited]), self.slack)
+            undecided = np.isin(rest["entity"], list(self.undecided()))
+            add_waits(self._waited, [rest[~undecided]], self._since)
+            self._waits = [rest[undecided]]
+            self.slack.clear()
+        self._inspect(rows)
 
-    def waited_so_far(self) -> WaitTotals:
-        """The time waited in the visits that are not kept, and in the waits that are gone."""
-        waited = self._waited.copy()
-        if not self.keep:
-            add_waits(waited, [unpacked(self.visits.buffer)], self._since)
-        return waited
+    def _flush_stays(self) -> None:
+        self._stays.add(self.stays.clear())
+
+    def _flush_waits(self) -> None:
+        self._waits.append(self.waits.clear())
+
+    def so_far(self) -> dict[str, Any]:
+        """The fields of a Snapshot that are made of finished rows."""
+        visits, waits = self.visits.rows(), self.waits.rows()
+        loose = [*self._waits, waits] if self.keep else [*self._waits, waits, visits]
+        return {
+            "visits": self._visits.extended(visits),
+            "stays": self._stays.extended(self.stays.rows()),
+            "waits": np.concatenate(loose) if len(loose) > 1 else waits,
+            "other_waits": self._waited.copy(),
+        }
+
+    def spans_so_far(self) -> list[Rows]:
+        return [*self._spans, self.spans.rows()]

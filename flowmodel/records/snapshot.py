@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from flowmodel.records.log import Rows, Table
-from flowmodel.records.servers import ServerTimes, StockTotals
-from flowmodel.records.totals import WaitTotals, add_waits
+from flowmodel.records.servers import SPAN, ServerTimes, StockTotals
+from flowmodel.records.totals import FLAG_BITS, WaitTotals, add_waits, without
 from flowmodel.records.trace import Note, Trace
 from flowmodel.records.travel import Travel
+
+_SPAN_COLUMNS = "entity", "entered", "left"
 
 
 @dataclass(frozen=True)
@@ -51,25 +55,36 @@ class Snapshot:
     deadlock_cause: str
     trace: Trace | None
     notes: tuple[Note, ...]
-    #: The names of the attributes that the model read.
-    attributes_read: frozenset[str] = frozenset()
+    #: The names of the attributes that the model read, and that of the due time.
+    attributes_read: frozenset[str]
+    due: str | None
     #: How many were there at the start. They have the first ids.
-    present: int = 0
-    #: Rows of ``servers.SPAN`` for the names in ``servers``, if recorded.
-    spans: dict[str, Rows] = field(default_factory=dict)
-    #: The pieces that were not the last of their family, and so delayed nobody.
-    slack_pieces: frozenset[int] = frozenset()
-    #: The attribute that is each entity's due time.
-    due: str | None = None
+    present: int
     #: Whether any random number was drawn.
-    random: bool = True
+    random: bool
+    #: The pieces that were not the last of their family, and so delayed nobody.
+    slack_pieces: frozenset[int]
+    #: As ``Log.spans``, with those that have not ended.
+    span_rows: list[Rows]
+
+    @cached_property
+    def spans(self) -> dict[str, Rows]:
+        """For the names in ``servers``, rows of ``SPAN`` for all but idle time, if recorded."""
+        rows = np.concatenate(self.span_rows)
+        rows = rows[np.argsort(rows["code"] >> FLAG_BITS, kind="stable")]
+        spans = np.empty(len(rows), SPAN)
+        spans["unit"], spans["state"] = rows["server"], rows["code"] % (1 << FLAG_BITS)
+        spans["entity"], spans["start"], spans["end"] = (rows[c] for c in _SPAN_COLUMNS)
+        edges = np.searchsorted(rows["code"] >> FLAG_BITS, range(len(self.names) + 1))
+        each = zip(self.names, edges, edges[1:], strict=False)
+        return {name: spans[a:b] for name, a, b in each if name in self.servers and self.recorded}
 
     @cached_property
     def time_waited(self) -> dict[tuple[str, str], float]:
-        """All the waiting after the warm-up, by component and cause, ended or not."""
+        """The waiting after the warm-up that delayed somebody, by component and cause."""
         totals = self.other_waits.copy()
         tables = *self.visits.chunks, self.waits, self.open_visits, self.open_waits
-        add_waits(totals, tables, self.since)
+        add_waits(totals, (without(rows, self.slack_pieces) for rows in tables), self.since)
         return {
             (self.names[at], self.causes[cause]): t for (at, cause), t in sorted(totals.items())
         }

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import numpy as np
@@ -71,3 +71,7 @@ def add_waits(totals: WaitTotals, tables: Iterable[NDArray[Any]], since: float) 
         for pair, time in zip(found.tolist(), np.bincount(which, times[waited]), strict=True):
             key = divmod(pair, 1 << 16)
             totals[key] = totals.get(key, 0.0) + float(time)
+
+
+def without(rows: NDArray[Any], entities: Collection[int]) -> NDArray[Any]:
+    return rows[~np.isin(rows["entity"], list(entities))] if entities else rows

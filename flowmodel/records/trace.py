@@ -47,10 +47,12 @@ class Note(NamedTuple):
 
     ``kind`` and ``value`` are one of:
 
-    - "member": a server's or pool member's number, one of ``servers.ACTIVITIES``, and whether
-      that is overtime; ``entity`` is whom it is with;
+    - "member": a server's or pool member's number from 0, one of ``servers.ACTIVITIES``, whether
+      that is overtime, and the mode of failure or step of the job; ``entity`` is whom it is with;
     - "wait": what the entity, which is not ready, waits for from now, or None;
-    - "held up": what the component's ready entities wait for from now, in place of a link's target;
+    - "halt": the mode of failure that has stopped a Conveyor, or None as it runs again;
+    - "length": the room that an entity takes on a Conveyor, where that differs;
+    - "slots": how many a Queue's Slots let out now;
     - "attribute": the name and value of an attribute as it is set, under any component;
     - "gate": whether a Queue's Shifts let entities out from now;
     - "level": the amount in a Stock;

@@ -5,16 +5,17 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import simpy
+from simpy.core import StopSimulation
 
-from flowmodel.engine.census import take_snapshot
 from flowmodel.engine.deadlock import find_deadlock
 from flowmodel.engine.handle import Handle
 from flowmodel.engine.run import Run
+from flowmodel.engine.snapshot import take_snapshot
 from flowmodel.errors import DeadlockError, ModelError
 from flowmodel.inputs import values
 from flowmodel.inputs.streams import checked_draws
@@ -53,10 +54,11 @@ def checked_seed(seed: object) -> int:
 
 def check_length(model: Model, until: float | None, warmup: float) -> None:
     """Refuse a run that could not start, would never end, or has no time to measure."""
-    if not any(node.role == "source" for node in model.components.values()):
+    network = model.network
+    if not (network.initial or any(node.role == "source" for node in network.components.values())):
         raise ModelError(
-            "The model has no Arrivals, so nothing would come in. Add one, or use model.start() "
-            'and create entities with sim["<entry>"].put().'
+            "The model has no Arrivals, so nothing would come in. Add one, give initial=, or use "
+            'model.start() and create entities with sim["<entry>"].put().'
         )
     if until is None:
         _check_arrivals_end(model)
@@ -65,7 +67,11 @@ def check_length(model: Model, until: float | None, warmup: float) -> None:
 
 
 def _check_arrivals_end(model: Model) -> None:
-    for node in model.components.values():
+    for node in model.network.circling:
+        raise ModelError(
+            f"{node.label} is in a closed loop, so the run would never stop. Pass until= to run()."
+        )
+    for node in model.network.components.values():
         if node.endless:
             raise ModelError(
                 f"{node.label} is endless, so the run would never stop. Pass until= to run() or "
@@ -102,6 +108,7 @@ class Simulation:
     @property
     def now(self) -> float:
         """The time in the run."""
+        self._run.view.looked = self._run.view.looked_at_time = True
         return self._clock.sync()
 
     @property
@@ -120,6 +127,7 @@ class Simulation:
             delay: How long from now, at least 0.
             callback: Called with no arguments.
         """
+        delay = self._model.network.timescale.duration("advance: delay", delay)
         self.jump(self.now + values.not_negative("advance: delay", delay), callback)
 
     def jump(self, time: float, callback: Callable[[], object]) -> None:
@@ -131,12 +139,14 @@ class Simulation:
         """
         if not callable(callback):
             raise values.refusal("A timer's callback", "a function with no arguments", callback)
+        time = self._model.network.timescale.time_of("jump: time", time)
         self._clock.sync()
-        self._run.actor.alarm(values.finite("jump: time", time), callback)
+        self._clock.actor.alarm(values.finite("jump: time", time), callback)
 
     def step(self) -> bool:
         """Fire the next timer, with all that it sets off. Return False if there was none."""
-        with self._unbroken():
+        stepped = True
+        with self._unbroken(), suppress(StopSimulation):
             stepped = self._clock.step()
         if not stepped and find_deadlock(self._run):
             self._unless_deadlocked(self.result())
@@ -149,6 +159,7 @@ class Simulation:
             until: The time to stop, before any event at that time. By default, when nothing more
                 can move.
         """
+        until = self._model.network.timescale.time_of("until", until, "after")
         if until is None:
             _check_arrivals_end(self._model)
         elif values.finite("until", until) < self.now:
@@ -157,7 +168,7 @@ class Simulation:
         guard.until, guard.expected = math.inf if until is None else float(until), 0
         if not self.now:
             guard.expected = check_size(self._model.network, until, settings.record, settings.trace)
-        with self._unbroken():
+        with self._unbroken(), suppress(StopSimulation):
             if until is None:
                 self._clock.drain(self._run.is_over)
             else:

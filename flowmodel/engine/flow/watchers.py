@@ -4,18 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
-from flowmodel.engine.port import Link
+from flowmodel.engine.flow.port import Link
 from flowmodel.engine.station import Station
 from flowmodel.entity import Entity
 from flowmodel.inputs.streams import Stream
-from flowmodel.records.log import pack_row
 from flowmodel.records.totals import FOLLOWER, LOST
 from flowmodel.records.trace import FORWARD, LOSE, READY, RECEIVE, Tracer
 
 
-def watch(station: Station[Any], batches: bool) -> None:
+def watch(station: Station, batches: bool) -> None:
     if batches:
         _count_members(station)
     if station.run.tracer is not None:
@@ -25,9 +23,9 @@ def watch(station: Station[Any], batches: bool) -> None:
             _call_hook(station, hook, function)
 
 
-def _count_members(station: Station[Any]) -> None:
+def _count_members(station: Station) -> None:
     """The hand-over counts a batch as its first member. This counts the others."""
-    port, clock, visits = station.port, station.clock, station.run.log.visits.buffer
+    port, clock, visits = station.port, station.clock, station.flow.visits
 
     def entered(entity: Entity) -> None:
         if entity.parts is not None:
@@ -39,18 +37,19 @@ def _count_members(station: Station[Any]) -> None:
             members, now, ready = entity.members, clock.now, entity.ready
             port.count -= len(members) - 1
             link.next.add(len(members) - 1, now)
+            server = entity.unit if port.numbered else 0
             for member in members:
                 wait, member.paused = now - ready + member.paused, 0.0
                 member.waited += wait
                 if member is not members[0]:
-                    times = member.entered, ready, now, wait
-                    visits.extend(pack_row(member.id, link.code | FOLLOWER, link.cause, *times))
+                    code, came = link.code | FOLLOWER, member.entered
+                    visits.add(member.id, code, link.cause, came, ready, now, wait, server)
 
     port.watch("on_enter", entered)
     port.watch("on_leave", left)
 
 
-def _trace(station: Station[Any], tracer: Tracer) -> None:
+def _trace(station: Station, tracer: Tracer) -> None:
     enter, ready, leave = station.actions
 
     def write(action: int | None, entity: Entity) -> None:
@@ -63,29 +62,33 @@ def _trace(station: Station[Any], tracer: Tracer) -> None:
     station.port.watch("on_leave", lambda e, link: write(LOSE if link.code & LOST else leave, e))
 
 
-def _call_hook(station: Station[Any], hook: str, function: Callable[[Entity], object]) -> None:
+def _call_hook(station: Station, hook: str, function: Callable[[Entity], object]) -> None:
     stream = Stream(station.run.streams, hook, f"{station.node.label}: {hook}", None)
 
     station.hooks.append(partial(stream.call, function))
 
     def call(entity: Entity, link: Link | None = None) -> None:
         for member in entity.members:
+            member.unit = entity.unit
             stream.call(function, member)
+            member.unit *= member is entity
 
     station.port.watch(hook, call)
 
 
-def watch_passage(link: Link, passage: Station[Any]) -> None:
+def watch_passage(link: Link, passage: Station) -> None:
     """Give those who take ``link`` a visit of no time to a Queue that holds nobody."""
-    run, tracer = passage.run, passage.run.tracer
+    tracer = passage.tracer
 
     def passed(entity: Entity, taken: Link) -> None:
         if taken is link:
             passage.port.last = entity
-            run.log_visit(passage.code, entity, in_no_time=True)
+            unit, entity.unit = entity.unit, 0
+            passage.log_visit(passage.code, entity, True)
+            entity.unit = unit
             for member in entity.members:
                 for action in (RECEIVE, READY, FORWARD) if tracer else ():
-                    tracer.write(passage.number, action, member.id)  # type: ignore[union-attr]
+                    tracer.write(passage.number, action, member.id)
                 for hook in passage.hooks:
                     hook(member)
 

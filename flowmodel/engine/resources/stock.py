@@ -7,8 +7,8 @@ from collections import deque
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from flowmodel.engine.adapter import Actor, Behaviour, Container
-from flowmodel.engine.source import Source
+from flowmodel.engine.adapter import BACKGROUND, Actor, Behaviour, SimPyContainer
+from flowmodel.engine.resources.allocator import Request, Share, Source
 from flowmodel.inputs.quantities import duration_sampler
 from flowmodel.inputs.stock import Stock
 from flowmodel.records.servers import StockTotals
@@ -20,28 +20,24 @@ if TYPE_CHECKING:
 _DUST = 1e-9
 
 
-class Supply(Source):
+class StockLevel(Source):
     """Its SimPy container holds what is on hand."""
 
     def __init__(self, run: Run, stock: Stock) -> None:
-        super().__init__(run)
+        super().__init__(run.allocator, run.numbers[stock.name], stock.label)
         self._run, self._stock, self._clock = run, stock, run.clock
-        self.number, self.label, self.users = run.numbers[stock.name], stock.label, {}
         self.actor = Actor(run.clock, stock.label)
-        self.container = Container(run.clock.env, stock.capacity or math.inf, stock.initial)
-        stream = run.streams.open(f"{stock.name}.lead_time", f"{stock.label}: lead_time")
+        self.container = SimPyContainer(run.clock.env, stock.capacity or math.inf, stock.initial)
+        stream = run.stream(stock.name, stock.label, "lead_time")
         self._lead_time = duration_sampler(stock.lead_time, stream)
         self.on_change: Callable[[], None] | None = None
-        #: The waiting demand, by whom it is for, and in all.
+        #: The waiting demand, by whom it is for, and in all. Some has been counted as filled.
         self._demands: dict[Any, float] = {}
+        self._filled: dict[Any, float] = {}
         self._demand = self._on_order = 0.0
         #: What has come but has no room yet: each amount, and what to call once it is in.
         self._surplus: deque[list[Any]] = deque()
         self._totals, self._counted_to = StockTotals(), run.since
-
-    @property
-    def capacity(self) -> float:  # type: ignore[override]
-        return self.container.level + _DUST
 
     def to_be_had(self) -> float:
         return min(self.container.level + self._on_order, self.container.capacity) + _DUST
@@ -62,21 +58,32 @@ class Supply(Source):
         """Count a demand as waiting from now, unless it is already."""
         self._count()
         earlier = self._demands.get(whom)
-        if earlier is None and self._clock.now >= self._run.since:
-            self._totals.demanded += amount
-            self._totals.filled += amount * (self._demand + amount <= self.capacity)
+        if earlier is None and self.count_demand(amount):
+            self._filled[whom] = amount
         self._demands[whom] = amount
         self._demand += amount - (earlier or 0)
         self._review()
 
-    def forget(self, whom: Any) -> None:
-        self._count()
-        amount = self._demands.pop(whom, 0)
-        self._demand = self._demand - amount if self._demands else 0.0
+    def count_demand(self, amount: float) -> bool:
+        """Count a demand in the fill rate, and say whether that is as filled."""
+        is_filled = self._demand + amount <= self.available
+        if self._clock.now < self._run.since:
+            return False
+        self._totals.demanded += amount
+        self._totals.filled += amount * is_filled
+        return is_filled
 
-    def use(self, whom: Any, amount: float) -> None:
-        self.forget(whom)
-        self._change_level(-amount)
+    def forget(self, whom: Any, gave_up: bool = False) -> None:
+        """A demand waits no more. One that gave up with too little on hand was not filled."""
+        self._count()
+        amount, filled = self._demands.pop(whom, 0), self._filled.pop(whom, 0)
+        self._demand = self._demand - amount if self._demands else 0.0
+        if gave_up and amount > self.available:
+            self._totals.filled -= filled
+
+    def give(self, request: Request, share: Share) -> None:
+        self.forget(request.entity)
+        self._change_level(-share.count)
         self._review()
         if self._surplus:
             self._clock.soon(self._fill)
@@ -99,7 +106,7 @@ class Supply(Source):
             surplus[0][0] -= poured
             if poured > 0:
                 self._change_level(poured)
-                self.dispatcher.came_free(self)
+                self.wake()
             if surplus[0][0] > _DUST:
                 return
             surplus.popleft()[1]()
@@ -117,12 +124,13 @@ class Supply(Source):
             self._on_order += amount
             self._totals.orders += self._clock.now >= self._run.since
             due = self._clock.now + self._lead_time(self._run.nobody())
-            self.actor.alarm(due, amount, background=True)
+            self.actor.alarm(due, amount, BACKGROUND)
 
     def _change_level(self, change: float) -> None:
         self._count()
         level = self.container.level + change
         self.container.set_level(level if level > _DUST else 0)
+        self.available = self.container.level + _DUST
         if self._run.tracer is not None:
             self._run.tracer.note(self.number, "level", 0, self.container.level)
         if self.on_change is not None:

@@ -5,19 +5,15 @@ from __future__ import annotations
 import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
+from typing import Any
 
 from flowmodel.engine.adapter import Timer
-from flowmodel.engine.motion import at_mark, mark_at, plan
-from flowmodel.engine.requests import Request
+from flowmodel.engine.floor.motion import at_mark, mark_at, plan
+from flowmodel.engine.resources.allocator import Request
 from flowmodel.entity import Entity
 from flowmodel.inputs.courses import Course
 from flowmodel.records.servers import BLOCKED
 from flowmodel.records.travel import Knot, Leg
-
-if TYPE_CHECKING:
-    from flowmodel.engine.fleet import Mover
-    from flowmodel.engine.traffic import Traffic
 
 
 class Trip(Request):
@@ -27,45 +23,41 @@ class Trip(Request):
     the two ends of the *leg* under way.
     """
 
-    __slots__ = (
-        "acceleration",
-        "began",
-        "called_off",
-        "course",
-        "due",
-        "first",
-        "here",
-        "knots",
-        "move",
-        "movers",
-        "speed",
-        "then",
-        "there",
-        "timer",
-        "traffic",
-    )
-    timer: Timer | None
+    traffic: Any
+    movers: Sequence[Any]
+    #: The number of the Move that takes the entity along, if one does.
+    move: int | None
+    then: Callable[[Any], None]
+    course: Course
+    speed: float
+    acceleration: float
+    first: int
+    here: int
+    there: int
+    #: Whether it is to end at the next node.
+    called_off: bool
+    began: float
     due: float
+    timer: Timer | None
     knots: list[Knot] | None
 
     def __init__(
         self,
-        traffic: Traffic,
+        traffic: Any,
         entity: Entity,
-        movers: Sequence[Mover],
+        movers: Sequence[Any],
         move: int | None,
         course: Course,
         speed: float,
         acceleration: float,
         then: Callable[[Trip], None],
     ) -> None:
-        """``move`` is the number of the Move that takes the entity along, if one does."""
+        Request.__init__(self, traffic.allocator, entity, None, 0)
         # Ways are given out last, so that one who is called at that instant does not enter.
-        super().__init__(entity, None, None, math.inf, 0)
+        self.priority = math.inf
         self.traffic, self.movers, self.move, self.then = traffic, movers, move, then
         self.course, self.speed, self.acceleration = course, speed, acceleration
         self.here = self.there = 0
-        #: Whether it is to end at the next node.
         self.called_off = False
         self._start_from_rest()
         self._enter_way()
@@ -102,18 +94,21 @@ class Trip(Request):
     # Going
 
     def _enter_way(self) -> None:
-        traffic, arc = self.traffic, self.course.arcs[self.here]
+        arc = self.course.arcs[self.here]
         if arc.narrow:
-            self.need, self.since = traffic.needs[arc.way], next(traffic.dispatcher.turns)
-            if not traffic.dispatcher.ask(self):
-                self._hold_up(True)
+            self.allocator.turns += 1
+            self.since = self.allocator.turns
+            if not self.ask_at_once(self.traffic.needs[arc.way]):
                 return
         self._go()
+
+    def held_up(self) -> None:
+        self._hold_up(True)
 
     def _hold_up(self, held: bool) -> None:
         for mover in self.movers:
             if mover.holder is not None:
-                mover.team.set(mover, BLOCKED if held else mover.duty)
+                mover.set(BLOCKED if held else mover.duty)
         if self.move is not None and held:
             self.traffic.waits.begin(self.entity, self.move, self.need.lacked)
         elif self.move is not None:
@@ -121,9 +116,12 @@ class Trip(Request):
 
     def start(self) -> None:
         self._hold_up(False)
-        if self.taken > self.asked:
+        if self.allocator.clock.now > self.asked:
             self._start_from_rest()
         self._go()
+
+    def is_at_work(self) -> bool:
+        return True
 
     def _go(self, index: int | None = None) -> None:
         """Head for a node: by default the next at which it has to ask for a way or leave one."""
@@ -155,8 +153,7 @@ class Trip(Request):
         del traffic.moving[self]
         traffic.odometer.add(self, self.due)
         self.here = self.there
-        if self.members is not None:
-            traffic.dispatcher.release(self)
+        self.release()
 
     def _stand(self) -> None:
         node = self.course.node(self.here)
@@ -168,7 +165,7 @@ class Trip(Request):
         traffic, now = self.traffic, self.traffic.clock.now
         self.called_off = True
         if self not in traffic.moving:
-            traffic.dispatcher.release(self)
+            self.release()
             self._stand()
             return
         index = self.index_by(now)
@@ -202,6 +199,6 @@ class Trip(Request):
         )
         for mover in self.movers:
             whom = mover.holder.entity.id if mover.holder else 0
-            tracer.note(mover.team.number, "trip", whom, leg._replace(member=mover.number))
+            tracer.note(mover.resource.number, "trip", whom, leg._replace(member=mover.number - 1))
         if self.move is not None:
             tracer.note(self.move, "trip", self.entity.id, leg)

@@ -7,9 +7,9 @@ from collections import defaultdict
 from typing import TYPE_CHECKING
 
 from flowmodel.engine.adapter import Actor, Behaviour
-from flowmodel.engine.requests import Need
-from flowmodel.engine.source import PoolTeam
-from flowmodel.engine.trip import Trip
+from flowmodel.engine.resources.allocator import Need, Share
+from flowmodel.engine.resources.resource import Resource
+from flowmodel.engine.floor.trip import Trip
 from flowmodel.inputs.courses import Arc, Course
 from flowmodel.inputs.floor import Floor
 from flowmodel.records.totals import FLAG_BITS
@@ -25,21 +25,18 @@ _MOST_LEGS = 20_000
 class Traffic:
     def __init__(self, run: Run, floor: Floor) -> None:
         self._run, self.floor, self.courses = run, floor, floor.courses
-        self.clock, self.dispatcher = run.clock, run.dispatcher
+        self.clock, self.allocator = run.clock, run.allocator
         self.waits, self.tracer = run.waits, run.tracer
         #: The node of each component that has one, by the component's number.
         self.stands = {run.numbers[n]: floor.numbers[at] for n, at in run.network.stands.items()}
         #: What it takes to enter each way that has a capacity, by the way's number.
         self.needs: dict[int, Need] = {}
-        self.ways: dict[str, PoolTeam] = {}
+        self.ways: dict[str, Resource] = {}
         for number, way in enumerate(floor.ways) if run.network.ways else ():
             if way.capacity:
-                team = self.ways[way.name] = PoolTeam(
-                    run, run.numbers[way.name], way.label, way.shifts
-                )
-                team.code = team.number << FLAG_BITS
-                team.never_ample()
-                self.needs[number] = Need([[(team, 1)]])
+                lanes = Resource(run, run.numbers[way.name], way.label, way.shifts, None)
+                self.ways[way.name], lanes.code, lanes.spans = lanes, lanes.number << FLAG_BITS, None
+                self.needs[number] = Need(run.allocator, [[Share(lanes, 1)]])
         self.moving: dict[Trip, None] = {}
         self.odometer = Odometer(run.since)
         #: By component: the time for which places were kept during unloading, and since when
@@ -74,7 +71,7 @@ class Traffic:
         far = odometer.distances
         fleets = (run.pools[p.name] for p in run.network.pools.values() if p.speed is not None)
         moves = (name for name, node in run.network.components.items() if node.travels)
-        distances = {run.names[team.number]: [far[m] for m in team.members] for team in fleets}
+        distances = {run.names[fleet.number]: [far[m] for m in fleet.units] for fleet in fleets}
         distances |= {name: [far[run.numbers[name]]] for name in moves}
         empty, loaded = map(dict, odometer.passages)
         return Travel(distances, loaded, empty, {run.names[n]: time for n, time in kept.items()})

@@ -1,0 +1,1 @@
+"""How entities wait in a component and pass to the next."""

@@ -1,0 +1,152 @@
+"""Opens and shuts a Queue's line: by shifts, by slots or by a function."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import islice
+from typing import Any
+
+from flowmodel.engine.adapter import PULL
+from flowmodel.engine.flow.router import Router
+from flowmodel.engine.station import Station
+from flowmodel.entity import Entity
+from flowmodel.errors import ModelError
+from flowmodel.inputs.schedules import Slots
+from flowmodel.inputs.staff import Staffing
+
+
+def gate_for(station: Station) -> Gate:
+    gate = station.node.gate
+    kind = _Hours if isinstance(gate, Staffing) else _Calls if isinstance(gate, Slots) else _Test
+    return kind(station)
+
+
+class Gate:
+    def __init__(self, station: Station) -> None:
+        self.station, self.clock, self.given = station, station.clock, station.node.gate
+        self.router: Router = station.port.line  # type: ignore[assignment]
+        self.router.on_take = self._take_blame
+        #: When it last opened: for an entity, or under None for all.
+        self.opened: dict[Entity | None, float] = {}
+        self.changes, self.will_open, self._is_due = 0, False, False
+
+    def send_soon(self) -> None:
+        """Let the line try again once this event is over, and every level has changed."""
+        if self.router.size and not self._is_due:
+            self._is_due = True
+            self.clock.actor.jump(self.clock.sync(), self._send, PULL)
+
+    def _send(self) -> None:
+        self._is_due = False
+        self.router.retry()
+        self.station.flow.hand_over(self.station.port, None, None)
+
+    def _take_blame(self, entity: Entity) -> None:
+        """Until the gate opened, the entity waited for this Queue and not for what follows."""
+        station, opened = self.station, self.opened.pop(entity, self.opened.get(None))
+        if opened is not None and opened > entity.ready:
+            station.waits.add(entity, station.number, station.number, entity.ready, opened)
+            entity.ready = opened
+
+    def awaits(self) -> list[Any] | None:
+        """The schedules that are going to open it, if any are."""
+        return [self] if self.will_open else None
+
+    def cycles_completed(self) -> int:
+        return self.changes * bool(self.given.cycle)
+
+
+class _Hours(Gate):
+    def __init__(self, station: Station) -> None:
+        super().__init__(station)
+        self._changes: Iterator[tuple[float, float]] = self.given.changes()
+        self._set(0, self.given.opening)
+
+    def _set(self, time: float, level: float) -> None:
+        if level and not self.router.gate:
+            self.opened[None] = self.clock.now
+        self.router.gate, self.changes = level > 0, self.changes + 1
+        self.will_open = not level and self.given.highest_after(time) > 0
+        self.station.note("gate", None, level > 0)
+        self.send_soon()
+        for when, following in islice(self._changes, 1):
+            origin = self.station.run.origin
+            self.clock.actor.change_at(origin + when, partial(self._set, when, following))
+
+
+class _Calls(Gate):
+    """At each slot's time the first in line are called. They may leave until the next."""
+
+    def __init__(self, station: Station) -> None:
+        super().__init__(station)
+        self._slots: Iterator[tuple[float, int]] = self.given.times()
+        self._called: set[Entity] = set()
+        self.router.gate, self.router.passes_gate = False, True
+        station.port.watch("on_leave", self._left)
+        self._expect_next()
+
+    def _expect_next(self) -> None:
+        self.will_open = False
+        for when, count in islice(self._slots, 1):
+            # Who is called is a choice by rank, so one who comes at that instant is in it.
+            call = partial(self.router.choices.afterwards, partial(self._call, count))
+            self.clock.actor.change_at(self.station.run.origin + when, call)
+            self.will_open = True
+
+    def _call(self, count: int) -> None:
+        router = self.router
+        router.rerank()
+        waiting = (entity for entity in router if not router.is_diverted(entity.line))
+        self._called = set(islice(waiting, count))
+        for entity in self._called:
+            self.opened.setdefault(entity, self.clock.now)
+        router.gate, self.changes = bool(self._called) and self._called.__contains__, self.changes + 1
+        self.station.note("slots", None, count)
+        self._expect_next()
+        self._send()
+
+    def _left(self, entity: Entity, link: object) -> None:
+        self._called.discard(entity)
+        self.opened.pop(entity, None)
+        if not self._called:
+            self.router.gate = False
+
+    def awaits(self) -> list[Any] | None:
+        return super().awaits() if len(self._called) < self.router.size else None
+
+
+class _Test(Gate):
+    given: Callable[[Entity], object]
+
+    def __init__(self, station: Station) -> None:
+        super().__init__(station)
+        self._stream, self._view = station.stream("gate"), station.run.view
+        #: Those for whom the function was last false.
+        self._refused: set[Entity] = set()
+        self._view.track_state()
+        self.router.gate = self._is_open
+        station.port.watch("on_leave", lambda entity, link: self._refused.discard(entity))
+
+    def _is_open(self, entity: Entity) -> object:
+        view = self._view
+        outer, view.reader, view.looked_at_time = view.reader, self.send_soon, False
+        try:
+            is_open = self._stream.call(self.given, entity)
+        finally:
+            view.reader = outer
+        if view.looked_at_time:
+            raise ModelError(
+                f"{self._stream.where} reads the time, and time alone would never open it. For "
+                "set hours use gate=Shifts(...) or Slots(...), and for a least wait, transit=."
+            )
+        if not is_open:
+            self._refused.add(entity)
+        elif entity in self._refused:
+            self._refused.remove(entity)
+            self.opened[entity if self.router.passes_gate else None] = self.clock.now
+        return is_open
+
+    def awaits(self) -> list[Any] | None:
+        """What its function has read, and a shift, repair or delivery will bring more of."""
+        return (self._view.growing(self.send_soon) or None) if self._refused else None

@@ -1,0 +1,324 @@
+"""Where ready entities wait when they do not all take one link in order (rules 4 and 7)."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterator, Sized
+from heapq import merge
+from itertools import chain
+from typing import Any
+
+from flowmodel.engine.adapter import Choices
+from flowmodel.engine.flow.line import Line, Order, RankedLine
+from flowmodel.engine.flow.port import Link, Port
+from flowmodel.entity import Entity
+from flowmodel.inputs.routes import Fork, Lane, Progress, Settle
+from flowmodel.inputs.streams import Stream
+
+#: The key of the line of those whose route is settled only when they come to its head.
+_UNSETTLED = "unsettled"
+
+
+class Router(Line):
+    """A line for each lane of the route, and for each sort of need beyond it.
+
+    Only the head of each line is ever looked at. To the route, this is the ``Junction``.
+    """
+
+    outputs: list[Link]
+    fork: Fork
+    stream: Stream
+    block: int
+    lanes: list[Lane]
+    progress: Progress
+    run: Any
+    settle: Settle
+    #: Whether a route is settled as the entity becomes ready. None: if it reads only attributes.
+    overtaking: bool | None
+    #: Tells apart, among those on one lane, the entities that must not wait for each other.
+    sort: Callable[[Entity, list[Link]], Hashable] | None
+    #: How the line for some links ranks entities, and whether that also holds between the lines.
+    order_for: Callable[[list[Link]], Order | None]
+    has_own_order: bool
+    #: False while a Queue's gate is shut for all, or a function that says so for each.
+    gate: Any
+    #: Whether an entity may pass those ahead of it for which that function is false.
+    passes_gate: bool
+    #: The link for an entity that has no open one, if it is not to wait.
+    overflow: Link | None
+    #: Called as an entity is taken out to be sent, before its visit is recorded.
+    on_take: Callable[[Entity], None] | None
+    #: The request for which the allocator is about to have the route choose a link.
+    chosen: Any
+    lines: dict[Hashable, Line]
+    _by_link: list[dict[Line, None]]
+    #: The lines whose heads may have an open link.
+    _untried: list[Line]
+    _settled: dict[Entity, Lane]
+    _links_of: dict[Lane, list[Link]]
+    _turns: int
+    _is_overflowing: bool
+
+    def __init__(self, choices: Choices, port: Port, fork: Fork, stream: Stream, run: Any) -> None:
+        Line.__init__(self, choices, [None])
+        self.outputs, self.fork, self.stream, self.run = port.outputs.copy(), fork, stream, run
+        self.block, self.progress = 0, run.progress
+        self.lanes = [Lane(self, (index,)) for index in range(len(self.outputs))]
+        self.overtaking, self.gate = True, True
+        self.has_own_order = self.passes_gate = self._is_overflowing = False
+        self.sort = self.overflow = self.on_take = self.chosen = None
+        self.lines, self._by_link = {}, [{} for _ in self.outputs]
+        self._untried, self._settled, self._links_of, self._turns = [], {}, {}, 0
+
+    def __iter__(self) -> Iterator[Entity]:
+        routed = [line for line in self.lines.values() if not self.is_diverted(line)]
+        diverted = [line for line in self.lines.values() if self.is_diverted(line)]
+        return chain(merge(*routed, key=_rank if self.has_own_order else _turn), *diverted)
+
+    def rerank(self) -> None:
+        line: Line
+        for line in self.lines.values():
+            line.rerank()
+
+    # What a route asks
+
+    def is_open(self, index: int, entity: Entity) -> bool:
+        link: Link = self.outputs[index]
+        if link.inlet is None:
+            return link.target.has_room(entity)
+        return bool(link.inlet.would_admit(entity, link, self.chosen))
+
+    def is_closed(self, index: int) -> bool:
+        return self.outputs[index].target.owner.is_closed()
+
+    def claims(self, component: str) -> Sized:
+        places: Sized = self.run.stations[component].port.places
+        return places
+
+    # Joining and leaving
+
+    def add(self, entity: Entity) -> None:
+        lane = None
+        if self.overtaking is None:
+            entity.context.looked = False
+            lane = self.settle(entity)
+            if entity.context.looked:
+                self.overtaking = False
+                if self.size:
+                    lane = None
+                else:  # It is the head, and the rest will wait behind it.
+                    self._settled[entity], lane = lane, None
+        elif self.overtaking:
+            lane = self.settle(entity)
+        self._turns += 1
+        entity.turn = self._turns
+        self._join(entity, lane).add(entity)
+
+    def divert(self, entity: Entity, link: Link, routed: bool = False) -> None:
+        """Make an entity free to go, by ``link`` and no other. Its route is not asked."""
+        if entity.line is None:
+            self._turns += 1
+            entity.turn = self._turns
+        else:
+            self.remove(entity)
+        self._join(entity, self.lanes[link.index], not routed).add(entity)
+
+    def refile(self, entity: Entity) -> None:
+        """An entity's need has changed. It keeps its rank, perhaps in another line."""
+        old: RankedLine = entity.line
+        new: RankedLine
+        old.touch()
+        if old.key is not _UNSETTLED:
+            key = old.rank(entity)[0]
+            self.remove(entity)
+            new = self._join(entity, old.lane)  # type: ignore[assignment]
+            new.insert(entity, key)
+            new.touch()
+
+    def _join(self, entity: Entity, lane: Any, diverted: bool = False) -> Line:
+        line: Line | None
+        link: Link
+        key = _UNSETTLED if lane is None else lane
+        if diverted:
+            key = lane, None
+        elif self.sort is not None and lane is not None:
+            key = lane, self.sort(entity, self._links(lane)), None
+        line = self.lines.get(key)
+        if line is None:
+            links = self.outputs if lane is None else self._links(lane)
+            order = None if diverted else self.order_for(links)
+            line = (
+                Line(self.choices, links)
+                if order is None
+                else RankedLine(self.choices, links, order)
+            )
+            self.lines[key], line.key, line.router, line.lane = line, key, self, lane
+            for link in links:
+                self._by_link[link.index][line] = None
+                if link.inlet is not None:
+                    line.deferred = True
+                    line.counted = line.counted or link.inlet.takes_loads
+        if not line.size or line.counted or self.passes_gate or lane is None:
+            self._try(line)
+        entity.line = line
+        self.size += 1
+        return line
+
+    def _links(self, lane: Lane) -> list[Link]:
+        links = self._links_of.get(lane)
+        if links is None:
+            links = self._links_of[lane] = [self.outputs[n] for n in sorted(lane.indices)]
+        return links
+
+    def is_diverted(self, line: Line) -> bool:
+        return type(line.key) is tuple and len(line.key) == 2
+
+    def remove(self, entity: Entity) -> None:
+        link: Link
+        line: Line = entity.line
+        entity.line = None
+        line.remove(entity)
+        self.size -= 1
+        if self._settled:
+            self._settled.pop(entity, None)
+        if line.size:
+            self._try(line)
+        elif type(line.key) is tuple:  # There may be no end of different sorts.
+            del self.lines[line.key]
+            for link in line.links:
+                del self._by_link[link.index][line]
+
+    def take(self, entity: Entity, link: int) -> None:
+        line: Line = entity.line
+        lane = line.lane
+        if line.key is _UNSETTLED:
+            lane = self._settled.get(entity)
+        self.remove(entity)
+        if lane is not None and type(lane) is not Lane:
+            lane.used(link, entity)
+        if self.on_take is not None:
+            self.on_take(entity)
+        if len(self._by_link[link]) > 1:
+            self.retry(link)
+
+    # Who is next
+
+    def head(self, line: Line) -> Entity | None:
+        """The one of a line that is free to go. The line's ``lane`` and ``links`` are then its."""
+        entity = line.first()
+        if self.gate is not True and entity is not None and not self.is_diverted(line):
+            if not self.gate:
+                return None
+            if self.passes_gate:
+                entity = next(filter(self.gate, line), None)
+            elif not self.gate(entity):
+                return None
+        if line.key is _UNSETTLED and entity is not None:
+            lane = self._settled.get(entity)
+            if lane is None:
+                lane = self._settled[entity] = self.settle(entity)
+            if lane is not line.lane:
+                line.lane, line.links = lane, self._links(lane)
+        return entity
+
+    def free_to_go(self, line: Line) -> Iterator[Entity]:
+        """Those of a line whom no gate keeps in."""
+        if self.gate is True or self.is_diverted(line):
+            return iter(line)
+        return filter(self.gate, line) if self.gate else iter(())
+
+    def heads(self) -> list[tuple[Entity, Line]]:
+        """Longest ready first."""
+        found = [(self.head(line), line) for line in self.lines.values() if line.size]
+        return sorted([(e, line) for e, line in found if e is not None], key=_turn_of_first)
+
+    def offer(self, link: int) -> Entity | None:
+        line: Line
+        best: Entity | None = None
+        for line in self._by_link[link]:
+            entity = self.head(line) if line.size else None
+            if entity is None or (best is not None and best.turn < entity.turn):
+                continue
+            if line.key is not _UNSETTLED or link in line.lane.indices:
+                best = entity
+        return best
+
+    def _try(self, line: Line) -> None:
+        if line.deferred and line.size and (self.passes_gate or line.key is _UNSETTLED):
+            line.touch()
+        if line not in self._untried:
+            self._untried.append(line)
+
+    def retry(self, link: int = -1) -> None:
+        line: Line
+        for line in self.lines.values() if link < 0 else self._by_link[link]:
+            if line.size and not line.deferred:
+                self._try(line)
+            elif line.size and (link < 0 or line.key is _UNSETTLED):
+                line.touch()
+                self._try(line)
+
+    def next_out(self) -> Entity | None:
+        line: Line
+        best_line: Line
+        link: Link
+        index: int
+        untried = self._untried
+        while untried:
+            best: Entity | None = None
+            for line in untried:
+                entity = self._sendable_head(line)
+                if entity is not None and (best is None or entity.turn < best.turn):
+                    best, best_line = entity, line
+            if best is None:
+                untried.clear()
+                break
+            link = best_line.links[0]
+            if len(best_line.links) == 1:
+                index = link.index if link.target.has_room(best) else -1
+            else:
+                chosen = best_line.lane.choose(best)
+                index = -1 if chosen is None else chosen
+            untried.remove(best_line)
+            if index >= 0:
+                self.take(best, index)
+                self.links[0] = self.outputs[index]
+                return best
+            if self.overflow is not None and not self.choices.pending:
+                self.remove(best)
+                self.links[0] = self.overflow
+                return best
+        if self.overflow is not None and self.size and not self._is_overflowing:
+            self._is_overflowing = True
+            self.choices.afterwards(self.lose_one)
+        return None
+
+    def _sendable_head(self, line: Line) -> Entity | None:
+        """Its head, unless it is for the allocator to say when that goes."""
+        link: Link
+        if not line.size or (line.deferred and line.key is not _UNSETTLED):
+            return None
+        if line.deferred and type(line) is RankedLine:
+            return None
+        entity = self.head(line)
+        link = line.links[0]
+        return entity if link.inlet is None else None
+
+    def lose_one(self) -> None:
+        """The choices of this instant have left the first in line with no way on."""
+        self._is_overflowing = False
+        if self.size and self.overflow is not None:
+            entity = min(self, key=_turn)
+            self.remove(entity)
+            self.run.flow.hand_over(self.overflow.sender, entity, self.overflow)
+
+
+def _turn(entity: Entity) -> int:
+    return entity.turn
+
+
+def _rank(entity: Entity) -> Any:
+    return entity.line.rank(entity)
+
+
+def _turn_of_first(pair: tuple[Entity, Line]) -> int:
+    return pair[0].turn

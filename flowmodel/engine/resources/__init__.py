@@ -1,0 +1,1 @@
+"""Servers, staff and stock, and who gets them."""

@@ -1,0 +1,560 @@
+"""Who gets what: a request waits, all or nothing, in the heap of its need."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from heapq import heapify, heappop, heappush
+from typing import Any
+
+from flowmodel.engine.adapter import CHANGE, Choices, Clock, Timer
+from flowmodel.engine.flow.line import Line
+from flowmodel.engine.flow.port import Link, Port
+from flowmodel.entity import Entity
+
+#: Priority, since when it has waited, the entity's id, a serial number, and the request.
+Rank = tuple[float, float, int, int, Any]
+#: A request that is for no entity comes after those that tie with it.
+_NOBODY: int = 2**60
+
+
+class Source:
+    """What the allocator gives out from: a resource or a stock."""
+
+    allocator: Allocator
+    number: int
+    label: str
+    #: How many can be had now.
+    available: float
+    wanted_by: dict[Need, None]
+    #: The lines whose order is worked out afresh when more of it comes free.
+    watchers: dict[Line, None]
+    #: Whether nobody may pass a request for it, and whether there is any request that one may not.
+    strict: bool
+    guarded: bool
+    #: What becomes of a job that loses one of its units to a more urgent one, if it can.
+    preempt: str | None
+
+    def __init__(self, allocator: Allocator, number: int, label: str) -> None:
+        self.allocator, self.number, self.label, self.available = allocator, number, label, 0
+        self.wanted_by, self.watchers = {}, {}
+        self.strict = self.guarded = False
+        self.preempt = None
+
+    def wake(self) -> None:
+        """Look again at those who want it."""
+        need: Need
+        for need in self.wanted_by:
+            need.wake()
+        if self.watchers:
+            touch_all(self.watchers)
+
+    def give(self, request: Request, share: Share) -> None:
+        raise NotImplementedError
+
+    def suits(self, share: Share) -> bool:
+        """Whether what is available includes the unit, or the time on duty, that is asked for."""
+        return True
+
+    def at_work(self) -> float:
+        """How many are held by work that is under way, and so will come free."""
+        return 0
+
+    def victims(self, request: Request, share: Share, found: dict[Request, str]) -> bool:
+        """Add the jobs that must be interrupted for this share, and say if that is enough."""
+        return False
+
+    def may_be_taken_for(self, priority: float) -> bool:
+        """False if it is sure that nobody less urgent holds any."""
+        return False
+
+    def to_be_had(self) -> float:
+        """The most that will ever be available, if no entity moves."""
+        raise NotImplementedError
+
+    def cycles_completed(self) -> int | None:
+        """How often its schedule has come round: 0 if it will end, None if it has ended."""
+        return None
+
+
+def touch_all(lines: dict[Line, None]) -> None:
+    line: Line
+    for line in list(lines):
+        if line.size:
+            line.touch()
+        else:
+            del lines[line]
+
+
+class Share:
+    """So many of one source. Perhaps a certain unit is among them, or they must stay so long."""
+
+    source: Source
+    count: float
+    unit: Any
+    length: float
+    picky: bool
+
+    def __init__(self, source: Source, count: float, unit: Any = None, length: float = 0) -> None:
+        self.source, self.count, self.unit, self.length = source, count, unit, length
+        self.picky = unit is not None or length > 0
+
+    def is_there(self) -> bool:
+        return self.source.available >= self.count and (not self.picky or self.source.suits(self))
+
+
+class Need:
+    """The ways in which something can be met, best first, and the requests that wait for it."""
+
+    allocator: Allocator
+    options: list[list[Share]]
+    sources: tuple[Source, ...]
+    #: The number of the source that it last found wanting.
+    lacked: int
+    #: What it is once its stock has been used, and once a request has waited ``after`` so long.
+    rest: Need | None
+    later: Need | None
+    after: float
+    #: A heap. Those that dropped out stay in it until they come to the top or crowd it.
+    waiting: list[Rank]
+    size: int
+    woken: bool
+    #: What ``fits`` last found: the option to take, and the jobs to interrupt first.
+    option: list[Share]
+    victims: dict[Request, str] | None
+    _may_preempt: bool
+
+    def __init__(self, allocator: Allocator, options: list[list[Share]]) -> None:
+        self.allocator, self.options, self.option = allocator, options, options[0]
+        self.sources = tuple(dict.fromkeys([s.source for option in options for s in option]))
+        self.lacked = self.sources[0].number if self.sources else 0
+        self.rest = self.later = self.victims = None
+        self.waiting, self.size, self.after, self.woken = [], 0, 0, False
+        self._may_preempt = any([source.preempt for source in self.sources])  # noqa: C419
+
+    def wake(self) -> None:
+        if self.size and not self.woken:
+            self.woken = True
+            self.allocator.woken.append(self)
+            if not self.allocator.pending:
+                self.allocator.schedule()
+
+    def add(self, request: Request) -> None:
+        source: Source
+        if not self.size:
+            for source in self.sources:
+                source.wanted_by[self] = None
+        self.size += 1
+        heappush(self.waiting, request.rank)  # type: ignore[misc]
+        self.wake()
+
+    def remove(self, request: Request) -> None:
+        source: Source
+        request.rank, waiting = None, self.waiting
+        self.size -= 1
+        if not self.size:
+            del waiting[:]
+            for source in self.sources:
+                del source.wanted_by[self]
+            return
+        while waiting[0][4].rank is not waiting[0]:
+            heappop(waiting)
+        if len(waiting) > 2 * self.size + 16:
+            waiting[:] = [rank for rank in waiting if rank[4].rank is rank]
+            heapify(waiting)
+        self.wake()
+
+    def requests(self) -> list[Request]:
+        return [rank[4] for rank in self.waiting if rank[4].rank is rank]
+
+    def fits(self, request: Request) -> bool:
+        """Whether a request could be granted now, if need be by interrupting others."""
+        share: Share
+        option: list[Share]
+        self.victims = None
+        for option in self.options:
+            for share in option:
+                source = share.source
+                if (
+                    source.available < share.count
+                    or (share.picky and not source.suits(share))
+                    or (source.guarded and self.ahead_at(source, request) is not None)
+                ):
+                    if option is self.options[0]:
+                        self.lacked = source.number
+                    break
+            else:
+                self.option = option
+                return True
+        return self._may_preempt and self._finds_victims(request)
+
+    def ahead_at(self, source: Source, request: Request) -> Request | None:
+        """The request that this one may not pass for a source."""
+        rival: Need
+        ahead: Request | None
+        for rival in source.wanted_by:
+            ahead = rival.first_but(request.entity)
+            if ahead is None or ahead.priority > request.priority:
+                continue
+            if source.strict:
+                is_owed = ahead.rank[:3] < (request.priority, request.since, request.order)  # type: ignore[index]
+            else:
+                is_owed = ahead.priority < request.priority and rival.lacks_only(source)
+            if is_owed:
+                self.allocator.held_back[self] = None
+                return ahead
+        return None
+
+    def first_but(self, entity: Entity) -> Request | None:
+        first: Request = self.waiting[0][4]
+        if first.entity is not entity:
+            return first
+        others = [each.rank for each in self.requests() if each.entity is not entity]
+        return min(others)[4] if others else None  # type: ignore[type-var,index]
+
+    def lacks_only(self, source: Source) -> bool:
+        """Whether it lacks only more of a source, which those who are at work will bring."""
+        share: Share
+        for option in self.options:
+            short = [share for share in option if not share.is_there()]
+            if len(short) == 1:
+                share = short[0]
+                if share.source is source and not share.picky:  # noqa: SIM102
+                    if source.available + source.at_work() >= share.count:
+                        return True
+        return False
+
+    def _finds_victims(self, request: Request) -> bool:
+        source: Source
+        share: Share
+        for source in self.sources:
+            if source.may_be_taken_for(request.priority):
+                break
+        else:
+            return False
+        shortages = []
+        for option in self.options:
+            for share in option:
+                if share.source.guarded and self.ahead_at(share.source, request) is not None:
+                    break
+            else:
+                shortages.append([share for share in option if not share.is_there()])
+        lacking = [{share.source for share in short} for short in shortages]
+        for short, sources in zip(shortages, lacking):  # noqa: B905
+            if len(lacking) > 1 and [other for other in lacking if other < sources]:
+                continue  # Another of its pools has enough free.
+            found: dict[Request, str] = {}
+            for share in short:
+                if not share.source.victims(request, share, found):
+                    break
+            else:
+                self.victims = found
+                return True
+        return False
+
+    def may_fit_later(self) -> bool:
+        """Whether a shift, repair or delivery to come could meet it, if no entity moved."""
+        for option in self.options:
+            # What is there now, yet was not taken, is kept for a request that ranks ahead.
+            short = [share for share in option if not share.is_there()]
+            kept = [s for s in short if s.unit is not None and not s.unit.will_come_free()]
+            if short and not kept and not [s for s in option if s.source.to_be_had() < s.count]:
+                return True
+        return False
+
+
+class PlaceNeed(Need):
+    """A place in a component."""
+
+    port: Port
+    watchers: dict[Line, None]
+
+    def __init__(self, allocator: Allocator, port: Port) -> None:
+        Need.__init__(self, allocator, [[]])
+        self.port, self.lacked, self.watchers = port, port.number, {}
+
+    def wake(self) -> None:
+        Need.wake(self)
+        if self.watchers and len(self.port.places) < self.port.capacity:
+            touch_all(self.watchers)
+
+    def add(self, request: Request) -> None:
+        watchers, self.watchers = self.watchers, {}
+        Need.add(self, request)
+        self.watchers = watchers
+
+    def remove(self, request: Request) -> None:
+        watchers, self.watchers = self.watchers, {}
+        Need.remove(self, request)
+        self.watchers = watchers
+
+    def fits(self, request: Request) -> bool:
+        return self.port.has_room(request.entity)
+
+
+class Request:
+    """What an entity, a repair or a user's process asks for, and then the units that it holds."""
+
+    allocator: Allocator
+    entity: Entity
+    #: The station at which it is made, if any.
+    station: Any
+    need: Need
+    priority: float
+    since: float
+    order: int
+    #: Its entry in the need's heap, while it waits.
+    rank: Rank | None
+    #: When it asked, and its turn among all grants.
+    asked: float
+    turn: int
+    #: The link by which its entity would come in, and its line, while it waits outside.
+    link: Link | None
+    line: Line | None
+    units: list[Any] | None
+    #: How many of its units are still on their way across the floor.
+    coming: int
+    #: Whether it takes up a place of the SimPy resource, and whether its entity is with its units.
+    in_place: bool
+    arrived: bool
+    #: The timer after which more pools will do.
+    widening: Timer | None
+
+    def __init__(self, allocator: Allocator, entity: Entity, station: Any, since: float) -> None:
+        self.allocator = allocator
+        self.entity = entity
+        self.station = station
+        self.since = self.asked = since
+        self.order = entity.id or _NOBODY
+        self.priority = 0.0
+        self.turn = self.coming = 0
+        self.in_place = self.arrived = True
+        self.rank = self.link = self.line = self.units = self.widening = None
+
+    def ask(self, need: Need) -> None:
+        """Wait for this need, which is granted at the end of this instant at the earliest."""
+        self.need, self.asked = need, self.allocator.clock.now
+        if not need.sources and type(need) is Need:
+            self.start()
+            return
+        if need.later is not None:
+            self.watch_wait()
+        self.enlist()
+
+    def ask_at_once(self, need: Need) -> bool:
+        """Take what is there if nobody else can be after it, and return True. Or else wait."""
+        allocator = self.allocator
+        self.need, self.asked = need, allocator.clock.now
+        if not allocator.pending and need.fits(self) and need.victims is None:
+            self.take()
+            return True
+        self.ask(need)
+        return False
+
+    def enlist(self) -> None:
+        allocator = self.allocator
+        allocator.turns += 1
+        self.rank = self.priority, self.since, self.order, allocator.turns, self
+        self.need.add(self)
+        allocator.newcomers.append(self)
+
+    def withdraw(self) -> None:
+        if self.rank is not None:
+            self.need.remove(self)
+            if self.allocator.held_back:
+                self.allocator.schedule()
+
+    def watch_wait(self) -> None:
+        """Move on to the need that its wait so far allows, and set the timer for the next."""
+        self.stop_watching()
+        clock = self.allocator.clock
+        while self.need.later is not None and self.since + self.need.after <= clock.now:
+            self.need = self.need.later
+        if self.need.later is not None and self.since + self.need.after < float("inf"):
+            self.widening = clock.actor.jump(self.since + self.need.after, self.widen, CHANGE)
+
+    def widen(self) -> None:
+        self.widening, was_waiting = None, self.rank is not None
+        self.withdraw()
+        self.watch_wait()
+        if was_waiting:
+            self.enlist()
+        line = self.entity.line
+        if line is not None:
+            line.router.refile(self.entity)
+
+    def stop_watching(self) -> None:
+        if self.widening is not None:
+            self.widening.cancel()
+            self.widening = None
+
+    def take_turn(self) -> None:
+        """It is the best of all that fit."""
+        link = self.link
+        if link is not None:
+            link.inlet.admit(self)
+        elif not self.makes_way():
+            self.withdraw()
+            self.take()
+            self.start()
+
+    def makes_way(self) -> bool:
+        """Interrupt those whom ``fits`` has named. What they free is then given out as ever."""
+        victim: Request
+        victims = self.need.victims
+        if victims is None:
+            return False
+        for victim in victims:
+            victim.interrupt(victims[victim], self)
+        self.need.wake()
+        return True
+
+    def take(self) -> None:
+        """Take what ``fits`` has just found."""
+        share: Share
+        need, allocator = self.need, self.allocator
+        allocator.turns += 1
+        self.turn = allocator.turns
+        if self.widening is not None:
+            self.stop_watching()
+        if self.units is None:
+            self.units = []
+        for share in need.option:
+            share.source.give(self, share)
+        if self.coming:
+            for unit in self.units:
+                unit.wait_for_the_rest()
+        if need.rest is not None:
+            self.need = need.rest
+            self.need.lacked = need.lacked
+
+    def release(self, finished: bool = False) -> None:
+        """Give back its units, or stop waiting for them."""
+        units = self.units
+        if self.rank is not None:
+            self.withdraw()
+            self.stop_watching()
+        if units is not None:
+            self.units, self.coming = None, 0
+            for unit in units:
+                unit.release(finished)
+
+    # What each kind of request does
+
+    def start(self) -> None:
+        """Go on, now that it has been granted, and again once its units have all come."""
+
+    def enter(self, link: Link, flow: Any) -> None:
+        """It has been granted outside, and its entity is out of the line."""
+        self.entity.booked = self
+        flow.hand_over(link.sender, self.entity, link)
+
+    def held_up(self) -> None:
+        """It has not been granted at the instant at which it asked."""
+
+    def length(self) -> float:
+        """How long its work will take, as far as that is known."""
+        return 0
+
+    def site(self) -> int | None:
+        """The number of the component to which units that move must come, if any."""
+        return None if self.station is None else self.station.number
+
+    def interrupt(self, how: str, by: Request | None) -> None:
+        """Give the units back and ask again, as ``by`` pre-empts, or as a unit fails or leaves."""
+
+    def can_stop(self) -> bool:
+        """Whether it can be interrupted now."""
+        return False
+
+    def gives_way(self, unit: Any, pausing: bool) -> bool:
+        """Whether it lets a unit go whose shift is over."""
+        return pausing and self.can_stop()
+
+    def let_go(self, unit: Any) -> None:
+        self.interrupt("resume", None)
+
+    def holdings(self) -> Sequence[Any]:
+        """All that ``interrupt`` would give back."""
+        return self.units or ()
+
+    def is_at_work(self) -> bool:
+        """Whether a timer is going to give its units back, whatever else happens."""
+        return False
+
+    def ends_now(self) -> bool:
+        return False
+
+    def is_for_entity(self) -> bool:
+        """Whether a run with no end time goes on for its sake."""
+        return True
+
+    def is_remembered(self) -> bool:
+        """Whether ``Same`` later asks for its units."""
+        return self.entity.id > 0
+
+    def stuck_at(self, locate: Callable[[Entity], Any]) -> Any:
+        """What has to move before it gives its units back, in the search for a deadlock."""
+        return None if self.is_at_work() else locate(self.entity)
+
+
+class Allocator(Choices):
+    """Gives out the servers, staff, stock and ranked places of one run, in one place.
+
+    That is at the end of an instant, best rank first. Between instants no waiting request fits.
+    """
+
+    #: The needs that may be able to start a request, and those that a better rank holds back.
+    woken: list[Need]
+    held_back: dict[Need, None]
+    #: The ranks of requests that fitted when last looked at.
+    candidates: list[Rank]
+    #: The requests that have begun to wait at this instant.
+    newcomers: list[Request]
+    turns: int
+    _make_offers: Callable[[Line], None]
+
+    def __init__(self, clock: Clock, make_offers: Callable[[Line], None]) -> None:
+        Choices.__init__(self, clock)
+        self.woken, self.held_back, self.candidates, self.newcomers = [], {}, [], []
+        self.turns, self._make_offers = 0, make_offers
+
+    def choose(self) -> bool:
+        line: Line
+        need: Need
+        request: Request
+        stale, woken, candidates = self.stale, self.woken, self.candidates
+        if stale:
+            self.stale = []
+            for line in stale:
+                line.stale = False
+                self._make_offers(line)
+        if self.held_back:
+            for need in self.held_back:
+                need.wake()
+            self.held_back = {}
+        while woken:
+            need = woken.pop()
+            need.woken = False
+            if need.size:
+                request = need.waiting[0][4]
+                if need.fits(request):
+                    if not woken and not candidates:
+                        request.take_turn()
+                        return True
+                    heappush(candidates, need.waiting[0])
+        while candidates:
+            rank = heappop(candidates)
+            request = rank[4]
+            need = request.need
+            if request.rank is rank and need.waiting[0] is rank and need.fits(request):
+                need.wake()  # It is looked at again if another goes in its stead.
+                request.take_turn()
+                return True
+        if self.stale:
+            return True
+        if self.newcomers:
+            for request in self.newcomers:
+                if request.rank is not None and request.link is None:
+                    request.held_up()
+            del self.newcomers[:]
+        return Choices.choose(self) or bool(self.woken)

@@ -1,0 +1,279 @@
+"""How entities are let into a component when that is a choice by rank.
+
+They wait in the component before. The head of each line there is *on offer*: it has a request that
+waits with all the others.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+from typing import Any
+
+from flowmodel.engine.flow.handover import Flow
+from flowmodel.engine.flow.line import Key, Line, RankedLine
+from flowmodel.engine.flow.port import Link, Port
+from flowmodel.engine.flow.router import Router
+from flowmodel.engine.resources.allocator import Allocator, Need, PlaceNeed, Request, Source
+from flowmodel.entity import Entity
+from flowmodel.inputs import values
+
+
+def make_offers(line: Line) -> None:
+    """Bring a line's requests up to date."""
+    link: Link
+    offer: Request
+    router: Router | None = line.router
+    line.rerank()
+    head = line.first() if router is None else router.head(line)
+    offers = line.offers
+    if offers:
+        offer = offers[0]
+        is_current = offer.entity is head and offer.rank is not None and offer.line is line
+        if is_current and not (line.counted or line.volatile):
+            return
+        for offer in offers:
+            if offer.line is line:
+                offer.withdraw()
+        del offers[:]
+    if head is not None or line.counted:
+        for link in line.links:
+            if link.inlet is not None:
+                link.inlet.offer(line, head, link)
+    if line.volatile and line.size:
+        for link in line.links if router is None else router.outputs:
+            if link.inlet is not None:
+                link.inlet.watch(line)
+
+
+class Inlet:
+    """Lets entities in to the places of a component, which are all that they need."""
+
+    station: Any
+    port: Port
+    allocator: Allocator
+    flow: Flow
+    #: The need of every entity, if they are all alike and need no more looking after.
+    fixed: Need | None
+    #: An entity's priority, unless that is the same for all.
+    priority: Key | None
+    usual_priority: float
+    takes_loads: bool
+
+    def __init__(self, station: Any, priority: Any) -> None:
+        self.station, self.port, self.flow = station, station.port, station.flow
+        self.allocator, self.takes_loads = station.run.allocator, False
+        self.priority, self.usual_priority, self.fixed = None, 0, None
+        if values.is_number(priority):
+            self.usual_priority = priority
+        else:
+            self.priority = Key(priority, station.stream("priority"), True)
+
+    def priority_of(self, entity: Entity) -> float:
+        return self.usual_priority if self.priority is None else self.priority.of(entity)
+
+    def new_offer(self, entity: Entity, link: Link) -> Request:
+        offer = Request(self.allocator, entity, self.station, entity.ready)
+        offer.need, offer.order = self.fixed, link.rank  # type: ignore[assignment]
+        return offer
+
+    def offer(self, line: Line, head: Entity | None, link: Link) -> None:
+        ranked: RankedLine
+        if head is None:
+            return
+        offer = self.new_offer(head, link)
+        offer.link, offer.line, key = link, line, self.priority
+        if key is None:
+            offer.priority = self.usual_priority
+        else:
+            if type(line) is RankedLine:
+                ranked = line
+                is_known = ranked.order.key is key
+            else:
+                is_known = False
+            offer.priority = line.rank(head)[0] if is_known else key.of(head)
+            line.volatile = line.volatile or key.looked
+        offer.enlist()
+        line.offers.append(offer)
+
+    def watch(self, line: Line) -> None:
+        need: PlaceNeed = self.fixed  # type: ignore[assignment]
+        need.watchers[line] = None
+
+    def admit(self, offer: Request) -> None:
+        """The best request of all is one of its offers."""
+        line: Line = offer.line  # type: ignore[assignment]
+        if line.router is not None or not self.port.pulls_oldest:
+            preferred = self._preferred(offer)
+            if preferred is not offer:
+                offer.need.wake()
+                link: Link = preferred.link  # type: ignore[assignment]
+                link.inlet.let_in(preferred)
+                return
+        self.let_in(offer)
+
+    def let_in(self, offer: Request) -> None:
+        link: Link = offer.link  # type: ignore[assignment]
+        if offer.makes_way():
+            return
+        offer.withdraw()
+        link.cause = offer.need.lacked
+        offer.link = offer.line = None
+        self.grant(offer, link)
+
+    def grant(self, offer: Request, link: Link) -> None:
+        link.sender.line.take(offer.entity, link.index)
+        self.flow.hand_over(link.sender, offer.entity, link)
+
+    def _preferred(self, offer: Request) -> Request:
+        """The offer that goes in this one's turn: by ``pull``, a Queue's order, and the route."""
+        rival: Request
+        link: Link
+        line: Line
+        router: Router | None
+        for link in () if self.port.pulls_oldest else self.port.inputs:
+            if link is offer.link:
+                break
+            rivals = [r for r in _offers_of(link.sender.line) if r.link is link and _fits(r)]
+            rivals = [each for each in rivals if each.priority == offer.priority]
+            if rivals:
+                offer = min(rivals, key=_rank)
+                break
+        line = offer.line  # type: ignore[assignment]
+        router = line.router
+        if router is not None and router.has_own_order and len(router.lines) > 1:
+            for rival in _offers_of(router) if type(line) is RankedLine else ():
+                other: Line = rival.line  # type: ignore[assignment]
+                if (
+                    type(other) is RankedLine
+                    and other.rank(rival.entity) < line.rank(offer.entity)
+                    and _fits(rival)
+                ):
+                    offer, line = rival, other
+        if router is not None and len(line.offers) > 1:
+            router.chosen = offer
+            index = line.lane.choose(offer.entity)
+            for rival in line.offers:
+                if rival.link is not None and rival.link.index == index:
+                    offer = rival
+        offer.need.fits(offer)
+        return offer
+
+    def would_admit(self, entity: Entity, link: Link, chosen: Request | None) -> bool:
+        """For a route: whether its offer by this link fits, and takes nobody else's turn."""
+        offer: Request
+        rival: Request
+        for offer in entity.line.offers:
+            if offer.link is link and offer.entity is entity and _fits(offer):
+                for rank in () if offer is chosen else self.allocator.candidates:
+                    rival = rank[4]
+                    if rival.rank is rank and rival.entity is not entity and rank < offer.rank:  # noqa: SIM102
+                        if rival.need is offer.need or _share(rival.need, offer.need):
+                            return False
+                return True
+        return False
+
+    def sort(self, entity: Entity, exactly: bool) -> Hashable:
+        """What sets an entity apart from those that it must not wait behind."""
+        return None
+
+
+class StaffInlet(Inlet):
+    """Makes the requests of a component that has ``needs``.
+
+    If the component has no limit of its own, what it needs stands in for places.
+    """
+
+    needs: Any
+    #: The requests of entities that have yet to come in, if those have to be kept.
+    requests: dict[Entity, Request] | None
+    _make: Callable[[Entity, float], Request]
+
+    def __init__(self, station: Any, needs: Any, priority: Any) -> None:
+        Inlet.__init__(self, station, priority)
+        self.needs, self._make, self.requests = needs, station.new_request, {}
+        if needs.fixed is not None and not (needs.stocks or needs.widens):
+            self.fixed, self.requests = needs.fixed, None
+
+    def request(self, entity: Entity, since: float) -> Request:
+        """An entity's request for this visit, whose need is worked out once."""
+        request: Request | None = None if self.requests is None else self.requests.get(entity)
+        if request is None:
+            request = self._make(entity, since)
+            if self.requests is None:
+                request.need = self.fixed  # type: ignore[assignment]
+            else:
+                request.need = self.needs.demand(entity, request)
+                self.requests[entity] = request
+                if request.need.later is not None and not self.port.limited:
+                    request.watch_wait()
+        return request
+
+    def claim(self, entity: Entity) -> Request:
+        """The request of an entity that comes in without what it needs."""
+        now = self.allocator.clock.now
+        request = self.request(entity, now)
+        if self.requests is not None:
+            del self.requests[entity]
+        request.since = now
+        request.priority = self.priority_of(entity)
+        return request
+
+    def forget(self, entity: Entity, link: Link) -> None:
+        """An entity has left the component before."""
+        if self.requests and link.target is not self.port and entity in self.requests:
+            request = self.requests.pop(entity)
+            request.withdraw()
+            request.stop_watching()
+            others = link.target.owner.stocks()
+            for stock in self.needs.stocks:
+                if stock not in others:
+                    stock.forget(entity, True)
+
+    def new_offer(self, entity: Entity, link: Link) -> Request:
+        offer = self.request(entity, entity.ready)
+        if self.requests is not None:
+            offer.withdraw()
+            offer.since = offer.asked = entity.ready
+        return offer
+
+    def watch(self, line: Line) -> None:
+        source: Source
+        for source in self.needs.sources:
+            source.watchers[line] = None
+
+    def grant(self, offer: Request, link: Link) -> None:
+        if self.requests is not None:
+            del self.requests[offer.entity]
+        link.sender.line.take(offer.entity, link.index)
+        if offer.since > self.allocator.clock.now:  # It is created on demand.
+            offer.since = self.allocator.clock.now
+        offer.link = link  # Units that move are told where to come.
+        offer.take()
+        offer.link = None
+        offer.enter(link, self.flow)
+
+    def sort(self, entity: Entity, exactly: bool) -> Hashable:
+        if self.requests is None:
+            return None
+        need = self.request(entity, entity.ready).need
+        return need if exactly else need.sources
+
+
+def _offers_of(line: Line) -> list[Request]:
+    router: Router
+    if type(line) is not Router:
+        return [offer for offer in line.offers if offer.rank is not None]
+    router = line
+    return [o for each in router.lines.values() for o in each.offers if o.rank is not None]
+
+
+def _fits(offer: Request) -> bool:
+    return offer.rank is not None and offer.need.fits(offer)
+
+
+def _rank(offer: Request) -> Any:
+    return offer.rank
+
+
+def _share(one: Need, other: Need) -> bool:
+    return not set(one.sources).isdisjoint(other.sources)

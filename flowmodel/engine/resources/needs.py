@@ -1,0 +1,139 @@
+"""Works out what a request needs, from a ``needs=`` and its entity."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from itertools import product
+from typing import TYPE_CHECKING, Any
+
+from flowmodel.engine.resources.allocator import Need, Request, Share, Source
+from flowmodel.engine.resources.resource import Resource, Unit
+from flowmodel.engine.resources.stock import StockLevel
+from flowmodel.entity import Entity
+from flowmodel.errors import ModelError
+from flowmodel.inputs import needs as described
+from flowmodel.inputs import values
+from flowmodel.inputs.by import By
+from flowmodel.inputs.quantities import checked_sampler
+from flowmodel.inputs.streams import Stream
+
+if TYPE_CHECKING:
+    from flowmodel.engine.run import Run
+
+#: The sources to choose from, each with the wait after which it will do; how many; and the unit
+#: that must be among them, if any.
+Part = tuple[tuple[tuple[Source, float], ...], float, Unit | None]
+
+
+def need_for(run: Run, parts: Sequence[Part], length: float = 0, waited: float = 0) -> Need:
+    """Equal needs are one object, so that their requests wait in one heap."""
+    key = tuple(parts), length, waited
+    need: Need | None = run.needs.get(key)
+    if need is not None:
+        return need
+    options = []
+    for chosen in product(*([s for s, wait in sources if wait <= waited] for sources, *_ in parts)):
+        counts: dict[Source, float] = {}
+        for source, (_, count, _) in zip(chosen, parts, strict=True):
+            counts[source] = counts.get(source, 0) + count
+        named = {unit.resource: unit for *_, unit in parts if unit is not None}
+        options.append([_share(s, n, named.get(s), length) for s, n in counts.items()])  # type: ignore[call-overload]
+    need = run.needs[key] = Need(run.allocator, options or [[_never(parts)]])
+    later = [wait for sources, *_ in parts for _, wait in sources if wait > waited]
+    if later:
+        need.after, need.later = min(later), need_for(run, parts, length, min(later))
+    # A job that is interrupted keeps the stock that it has used.
+    rest = [part for part in parts if not isinstance(part[0][0][0], StockLevel)]
+    if len(rest) < len(parts):
+        need.rest = need_for(run, rest, length, waited)
+    return need
+
+
+def _share(source: Source, count: float, unit: Unit | None, length: float) -> Share:
+    if not isinstance(source, Resource):
+        return Share(source, count)
+    source.guarded = source.guarded or count > 1
+    return Share(source, count, unit, length if _fits_shifts(source) else 0)
+
+
+def _never(parts: Sequence[Part]) -> Share:
+    """For a need none of whose pools will do yet."""
+    return Share(parts[0][0][0][0], math.inf)
+
+
+def _fits_shifts(source: Source) -> bool:
+    return isinstance(source, Resource) and source.staffing.in_progress == "fit"
+
+
+class NeedFinder:
+    """For one ``needs=``, with one of ``servers`` if they are given."""
+
+    def __init__(self, run: Run, needs: Any, stream: Stream, servers: Resource | None = None) -> None:
+        self._run, self._stream = run, stream
+        self._first: list[Part] = [] if servers is None else [(((servers, 0),), 1, None)]
+        keys = described.keys(needs)
+        self._choices = {key: self._choice(key) for key in keys}
+        every = [source for each in self._choices.values() for source, _ in each]
+        self.sources = list(dict.fromkeys([*filter(None, [servers]), *every]))
+        self.stocks = [source for source in self.sources if isinstance(source, StockLevel)]
+        self._amounts = self._sampler(needs or {}, stream)
+        self._fitting: list[Any] = list(filter(_fits_shifts, self.sources))
+        #: Whether more pools will do after a wait, and whether entities differ in their pools.
+        self.widens = any(wait for each in self._choices.values() for _, wait in each)
+        by_entity = isinstance(needs, By) or not all(map(values.is_number, (needs or {}).values()))
+        self.pools_differ = by_entity or self.widens
+        #: The need of every entity, if they are all alike.
+        self.fixed: Need | None = None
+        if not (by_entity or self._fitting or any(isinstance(k, described.Same) for k in keys)):
+            self.fixed = self.need(run.nobody())
+
+    def _choice(self, key: described.Key) -> tuple[tuple[Source, float], ...]:
+        sources = [self._run.sources[source.name] for source in described.sources(key)]
+        return tuple(zip(sources, getattr(key, "waits", [0]), strict=True))
+
+    def _sampler(self, needs: Any, stream: Stream) -> Callable[[Entity], Mapping[Any, Any]]:
+        if isinstance(needs, By):
+            cases = needs.all_cases.items()
+            return needs.chooser(stream, {k: self._sampler(c, stream.branch(k)) for k, c in cases})
+        samplers = {
+            key: checked_sampler(amount, stream.branch(key.name), described.amount_check(key))
+            for key, amount in needs.items()
+        }
+        return lambda entity: {key: sample(entity) for key, sample in samplers.items()}
+
+    def need(self, entity: Entity, have: Sequence[Unit] = (), length: float = 0) -> Need:
+        """What an entity needs beyond these units, for work of this length."""
+        if self.fixed is not None and not have:
+            return self.fixed
+        parts, held = self._first.copy(), Counter[Source](unit.resource for unit in have)
+        for key, amount in self._amounts(entity).items():
+            choice, unit = self._choices[key], None
+            for source, _ in choice:
+                counted = min(held[source], amount)
+                amount, held[source] = amount - counted, held[source] - counted
+            if isinstance(key, described.Same):
+                unit = self._run.holdings.last_with(entity, choice[0][0])
+            if amount:
+                parts.append((choice, amount, unit))
+        for choice, *_ in parts if length else ():
+            self._check_length(entity, [source for source, _ in choice], length)
+        return need_for(self._run, parts, length)
+
+    def _check_length(self, entity: Entity, sources: list[Any], length: float) -> None:
+        longest = max(s.staffing.longest_stretch if _fits_shifts(s) else math.inf for s in sources)
+        if length > longest and not math.isclose(length, longest):
+            raise ModelError(
+                f"{self._stream.context(entity)}: a job of {length:g} would never fit, since the "
+                f'longest shift of {sources[0].label} is {longest:g}. Use in_progress="finish" or '
+                '"pause", or a longer shift.'
+            )
+
+    def demand(self, entity: Entity, request: Request, have: Sequence[Unit] = ()) -> Need:
+        """The need of a request, whose stock counts as wanted from now on."""
+        need = self.need(entity, have, request.length() if self._fitting else 0)
+        for share in need.options[0] if self.stocks else ():
+            if isinstance(share.source, StockLevel):
+                share.source.want(request.entity, share.count)
+        return need

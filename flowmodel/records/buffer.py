@@ -1,0 +1,90 @@
+"""Rows as a run writes them, one at a time."""
+
+from __future__ import annotations
+
+import struct
+from array import array
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Rows = NDArray[Any]
+
+_FIELDS = ("entity", "code", "cause", "entered", "ready", "left", "wait", "server")
+_AS_WRITTEN = np.dtype([(name, "=f8") for name in _FIELDS])
+#: ``code`` is the station's number and the flags in ``totals``. From ``ready`` until it ``left``
+#: the entity waited for ``cause``, and ``wait`` is all its waiting since it ``entered``.
+ROW, _WIDE_ROW = (
+    np.dtype(list(zip(_FIELDS, ("=u4", "=u4", "=u2", *["=f8"] * 4, server), strict=True)))
+    for server in ("u1", "=u4")
+)
+_NO_ROWS = np.empty(0, ROW)
+_pack_into = struct.Struct("8d").pack_into
+_COMPILED: bool = not __file__.endswith(".py")
+
+
+class RowBuffer:
+    """It grows to hold ``most`` rows, and then calls ``on_full``, which is to ``clear`` it."""
+
+    _cells: array[float]
+    _used: int
+    _room: int
+    _most: int
+    _on_full: Callable[[], None] | None
+    _widest: int
+    #: How many rows have been cleared.
+    _cleared: int
+
+    def __init__(self, most: int = 0, on_full: Callable[[], None] | None = None) -> None:
+        self._cells, self._most, self._on_full = array("d"), 8 * most, on_full
+        self._used = self._room = self._widest = self._cleared = 0
+
+    def __len__(self) -> int:
+        """How many rows have ever been added."""
+        return self._cleared + self._used // 8
+
+    def add(
+        self,
+        entity: int,
+        code: int,
+        cause: int,
+        entered: float,
+        ready: float,
+        left: float,
+        wait: float,
+        server: int,
+    ) -> None:
+        if self._used == self._room:
+            self._make_room()
+        at = self._used
+        self._used = at + 8
+        if server > 255:
+            self._widest = server
+        if _COMPILED:  # Each build has a quickest way to store eight floats.
+            cells = self._cells.data.as_doubles + at  # type: ignore[attr-defined]
+            cells[0], cells[1], cells[2], cells[3] = entity, code, cause, entered
+            cells[4], cells[5], cells[6], cells[7] = ready, left, wait, server
+        else:
+            _pack_into(self._cells, 8 * at, entity, code, cause, entered, ready, left, wait, server)
+
+    def _make_room(self) -> None:
+        if self._on_full is not None and self._used >= self._most:
+            self._on_full()
+        else:
+            self._cells.frombytes(bytes(8 * max(self._room, 1024)))
+            self._room = len(self._cells)
+
+    def rows(self) -> Rows:
+        """A copy of those that it holds."""
+        if not self._used:
+            return _NO_ROWS
+        written = np.frombuffer(self._cells, _AS_WRITTEN, self._used // 8)
+        return written.astype(_WIDE_ROW if self._widest else ROW)
+
+    def clear(self) -> Rows:
+        """Give up the rows that it holds."""
+        rows = self.rows()
+        self._cleared, self._used = len(self), 0
+        return rows
