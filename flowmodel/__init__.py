@@ -16,6 +16,7 @@ from flowmodel.components.path import Path
 from flowmodel.components.process import Process
 from flowmodel.components.queue import Queue
 from flowmodel.components.seize import Release, Seize
+from flowmodel.components.shop import Shop
 from flowmodel.components.split import Join, Split
 from flowmodel.engine.handle import Handle
 from flowmodel.entity import Entity
@@ -183,6 +184,7 @@ __all__ = [
     "Shares",
     "Shift",
     "Shifts",
+    "Shop",
     "Shortest",
     "Simulation",
     "Slots",

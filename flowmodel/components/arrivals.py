@@ -39,7 +39,7 @@ class Arrivals(WayIn):
             entity. They are set in the order written, so a later one may use an earlier one.
         group: How many come at each arrival: a number, or a way to draw one.
         icon: How the replay draws them: a name such as "person", or an emoji.
-        when_full: Whether one that has no open link is to "wait" here, the default, or we "lose" it.
+        when_full: Whether one with no open link is to "wait" here, the default, or we "lose" it.
         route: Which link an entity takes, if there are several.
         at: Its node of the floor, or its point in the diagram.
         on_enter: Called with each entity as it is created.
@@ -191,6 +191,7 @@ class ArrivalsStation(WayInStation):
         entity = self.new_entity(given)
         self.admit(entity)
         self.flow.hand_over(self.port, entity, None)
+        self.check_load()
 
     def new_entity(self, given: dict[str, Any] | None) -> Entity:
         self.flow.created += 1
@@ -205,6 +206,8 @@ class ArrivalsStation(WayInStation):
         if self.tracer is not None:
             self.note_attributes(entity)
         self.flow.admit(self.port, entity)
+
+    def check_load(self) -> None:
         if self.flow.system.count > self._most_inside:
             raise overloaded(self.run)
 
@@ -245,6 +248,7 @@ class OnDemandStation(ArrivalsStation):
     def create(self, entity: Entity) -> None:
         entity.created = entity.entered = entity.ready = self.clock.now
         self.admit(entity)
+        self.check_load()
         self._line_up()
 
 

@@ -8,8 +8,8 @@ from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from flowmodel.engine.adapter import Behaviour, Timer
-from flowmodel.engine.node import Puller
 from flowmodel.engine.flow.port import Link
+from flowmodel.engine.node import Puller
 from flowmodel.engine.station import Station
 from flowmodel.entity import Entity, batch_of
 from flowmodel.errors import ModelError

@@ -140,6 +140,8 @@ class ConveyorStation(Station):
         if self.port.accepts is not None:
             self.note("length", entity, spacing)
         self._track.board(entity, spacing, ahead)
+        if not self._track.has_room_for(spacing):
+            self._track.make_way()
         self._start_is_clear = False
         self._review()
 
@@ -218,7 +220,11 @@ class ConveyorStation(Station):
         return [] if repair and is_wanted and not is_blocked and repair.will_end() else None
 
     def may_free_itself(self) -> bool:
-        return self._is_down or self._gap is not None or len(self.port.places) > len(self._track.riders)
+        return (
+            self._is_down
+            or self._gap is not None
+            or len(self.port.places) > len(self._track.riders)
+        )
 
     def lets_only_the_head_go(self) -> bool:
         return True

@@ -67,7 +67,7 @@ class Entry(WayIn):
 
     Args:
         name: Unique in the model.
-        when_full: Whether one that has no open link is to "wait" here, the default, or we "lose" it.
+        when_full: Whether one with no open link is to "wait" here, the default, or we "lose" it.
         route: Which link an entity takes, if there are several.
         at: Its node of the floor, or its point in the diagram.
         on_enter: Called with each entity as it comes in.

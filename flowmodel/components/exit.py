@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import deque
 from dataclasses import KW_ONLY, dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import simpy
 

@@ -163,7 +163,11 @@ class Carry(Request):
         return self.entity in self.move.called and self.step == _PICK_UP
 
     def is_at_work(self) -> bool:
-        return self.rank is None and self.entity.line is None and self.entity not in self.move.waits.open
+        return (
+            self.rank is None
+            and self.entity.line is None
+            and self.entity not in self.move.waits.open
+        )
 
     def interrupt(self, how: str, by: Request | None) -> None:
         if by is not None:

@@ -6,12 +6,12 @@ import math
 from collections import deque
 from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from flowmodel.engine.adapter import Behaviour, Timer
+from flowmodel.engine.flow.track import Track
 from flowmodel.engine.node import Node
 from flowmodel.engine.station import Station
-from flowmodel.engine.flow.track import Track
 from flowmodel.entity import Entity
 from flowmodel.errors import ModelError
 from flowmodel.inputs import values

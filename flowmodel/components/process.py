@@ -244,7 +244,9 @@ class Process(Puller):
     def is_watched(self, network: Network) -> bool:
         before = [network.components[name] for name in network.inputs[self.name]]
         chooses = any(getattr(node, "may_reorder", False) for node in before)
-        walked_to = self.servers != 1 and any(n.motion or n.travels or n.places == 0 for n in before)
+        walked_to = self.servers != 1 and any(
+            n.motion or n.travels or n.places == 0 for n in before
+        )
         return chooses or walked_to or self.name in network.initial or self.scraps(network)
 
     def scraps(self, network: Network) -> bool:

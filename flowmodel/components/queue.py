@@ -159,7 +159,11 @@ class Queue(Puller):
     @property
     def look(self) -> Look:
         orders = {"fifo": "", "lifo": "last in, first out"}
-        remark = orders.get(self.order or "fifo", self.order or "") if isinstance(self.order, str | None) else "by priority"
+        remark = (
+            orders.get(self.order or "fifo", self.order or "")
+            if isinstance(self.order, str | None)
+            else "by priority"
+        )
         summary = "Queue" if self.places is None else f"Queue of {self.places:,}"
         return Look("queue", summary, remark, newest_first=self.order == "lifo")
 
@@ -279,7 +283,7 @@ class QueueStation(Station):
             if entity.job is None:
                 self.flow.hand_over(self.port, entity, None)
             elif self._allocator.pending:  # It may be about to be chosen.
-                entity.job.value = None  # There is nothing left to cancel.
+                entity.job.payload = None  # There is nothing left to cancel.
                 self._allocator.afterwards(partial(self.give_up, entity, entity.job))
             else:
                 self.give_up(entity, entity.job)
@@ -312,7 +316,7 @@ class QueueStation(Station):
         timer: Timer | None = entity.job
         if timer is not None:
             entity.job = None
-            if timer.value is not None:
+            if timer.payload is not None:
                 timer.cancel()
 
     def left(self, entity: Entity, link: Link) -> None:
@@ -434,4 +438,6 @@ class QueueStation(Station):
         return self.may_change_its_mind() or (may_pass and Station.may_free_itself(self))
 
     def lets_only_the_head_go(self) -> bool:
-        return not self.all_may_pass and (self.port.only is not None or self.node.overtaking is False)
+        return not self.all_may_pass and (
+            self.port.only is not None or self.node.overtaking is False
+        )

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Any
 
-from flowmodel.engine.node import Puller, Sender
 from flowmodel.engine.adapter import Behaviour
+from flowmodel.engine.node import Puller, Sender
 from flowmodel.engine.resources.activity import Activity
 from flowmodel.engine.resources.allocator import Request
 from flowmodel.engine.resources.inlet import StaffInlet

@@ -398,13 +398,18 @@ class ProcessStation(Station):
         shifts, self.takes_loads = node.shifts, isinstance(self, LoadStation)
         has_seats = shifts is not None and shifts.in_progress != "fit"
         has_seats = has_seats and not (self.takes_loads or node.preempt)
-        Station.__init__(self, node, run, SimPyResource(run.clock.env, 0 if has_seats else math.inf))
+        Station.__init__(
+            self, node, run, SimPyResource(run.clock.env, 0 if has_seats else math.inf)
+        )
         self.allocator, self.since, self.has_lent = run.allocator, run.since, False
         self.time = duration_sampler(node.time, self.stream("time"))
         self.load, self.unload = self._sampler("load"), self._sampler("unload")
         self.is_tended = self.load is not None or self.unload is not None
         self._operator = node.operator and NeedFinder(run, node.operator, self.stream("operator"))
-        self._wrap_up, self.setups = self._sampler("wrap_up"), node.setup and Setups(node.setup, self)
+        self._wrap_up, self.setups = (
+            self._sampler("wrap_up"),
+            node.setup and Setups(node.setup, self),
+        )
         self._makes = [
             (run.stocks[stock.name], duration_sampler(amount, self.stream(f"makes.{stock.name}")))
             for stock, amount in (node.makes or {}).items()
@@ -424,7 +429,9 @@ class ProcessStation(Station):
 
     def _add_servers(self, shifts: Any, has_seats: bool) -> None:
         node, port = self.node, self.port if has_seats else None
-        self.servers = self._resource = servers = Resource(self.run, self.number, node.label, shifts, port)
+        self.servers = self._resource = servers = Resource(
+            self.run, self.number, node.label, shifts, port
+        )
         self.port.numbered, servers.preempt = True, node.preempt
         if has_seats:
             self.seat = Need(self.allocator, [[Share(servers, 1)]])
@@ -470,6 +477,8 @@ class ProcessStation(Station):
         servers: Resource = self._resource  # type: ignore[assignment]
         entity.booked = job = self._new_job(entity)
         job.arrived = link.claims and link.next is self.port
+        self.allocator.turns += 1
+        job.turn = self.allocator.turns
         job.sit(servers.pick(job))
         job.server.assign(job, SERVING if job.arrived and job.staff is None else RESERVED)  # type: ignore[union-attr]
 
@@ -652,8 +661,12 @@ class ProcessStation(Station):
                 return schedules
         if self.seat is None or len(port.places) < port.capacity:
             return None
-        offers = [link.sender.line.offer(link.index) for link in port.inputs if link.sender.line.size]
-        is_wanted = [each for each in offers if each is not None] or (port.ranked and port.ranked.size)
+        offers = [
+            link.sender.line.offer(link.index) for link in port.inputs if link.sender.line.size
+        ]
+        is_wanted = [each for each in offers if each is not None] or (
+            port.ranked and port.ranked.size
+        )
         return schedules if is_wanted and servers.to_be_had() > self.seat.size else None
 
 

@@ -74,14 +74,18 @@ class Shop(Chain):
 def _checked_stations(routing: Routing, stations: Any) -> Mapping[str, Mapping[str, Any]]:
     if values.is_empty(stations):
         return {}
-    allowed = [name for name in Process.__dataclass_fields__ if name not in ("name", "time", "route")]
+    allowed = [
+        name for name in Process.__dataclass_fields__ if name not in ("name", "time", "route")
+    ]
     given = values.mapping("Shop: stations", stations, '{"mill": {"servers": 2}}')
     for name, arguments in given.items():
         if name not in routing.stations:
             expected = f"a station of the Routing: {listed(routing.stations, 30)}"
             raise values.refusal("Shop: each key of stations", expected, name)
         where = f'Shop: the arguments of "{name}"'
-        for argument in () if arguments == {} else values.mapping(where, arguments, '{"servers": 2}'):
+        for argument in (
+            () if arguments == {} else values.mapping(where, arguments, '{"servers": 2}')
+        ):
             if argument not in allowed:
                 raise values.refusal(where, f"among {listed(allowed, 30)}", argument)
     return given
@@ -126,7 +130,11 @@ class ShopQueue(Queue):
             node = network.components[name]
             if name in self.shop.stations or getattr(node, "route", None) == route:
                 continue
-            others = [to for to in network.outputs[name] if to.removesuffix(" queue") not in route.stations]
+            others = [
+                to
+                for to in network.outputs[name]
+                if to.removesuffix(" queue") not in route.stations
+            ]
             if not isinstance(node, Sender) or node.route != RoundRobin() or others:
                 raise ModelError(
                     f"{node.label} leads into a Shop, which has to choose its link. Put a Queue "
@@ -231,10 +239,6 @@ class NextStep(Route):
 
     def __repr__(self) -> str:
         return f'the routing of "{self.attribute}"'
-
-    @property
-    def leaves_a_choice(self) -> bool:  # type: ignore[override]
-        return False
 
     def settler(self, junction: Junction) -> Settle:
         return _Dispatch(self, junction).settle

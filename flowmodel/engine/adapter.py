@@ -42,14 +42,14 @@ class Timer:
     """An event on SimPy's heap that resumes its actor with a value, unless it is cancelled."""
 
     actor: Actor
-    value: Any
+    payload: Any
     time: float
     kind: int
     _ok = True
 
     def __init__(self, actor: Actor, value: Any, time: float, kind: int) -> None:
         self.actor = actor
-        self.value = value
+        self.payload = value
         self.time = time
         self.kind = kind
 
@@ -67,7 +67,7 @@ class Timer:
         clock = self.actor.clock
         if self.kind != BACKGROUND:
             clock.background += 1
-        self.kind, self.value = CANCELLED, None
+        self.kind, self.payload = CANCELLED, None
         clock.cancelled += 1
         if clock.cancelled > 1000 and 2 * clock.cancelled > len(clock.heap):
             clock.drop_cancelled()
@@ -79,7 +79,19 @@ class Timer:
         if self.kind == CANCELLED:
             clock.cancelled -= 1
         else:
-            clock.do(self.actor.send, self.value, self.actor.process, True)
+            clock.do(self.actor.send, self.payload, self.actor.process, True)
+
+
+class _EventTimer(Timer, simpy.Event):  # type: ignore[misc]
+    """A timer where a user may look at the heap. It costs more to make."""
+
+    @property
+    def env(self) -> Any:  # type: ignore[override]
+        return self.actor.clock.env
+
+    @property
+    def _value(self) -> Any:  # type: ignore[override]
+        return self.payload
 
 
 class Choices:
@@ -133,6 +145,8 @@ class Clock:
     failure: BaseException | None
     #: For the timers that belong to no component. Each brings a function to call.
     actor: Actor
+    #: Whether nothing but one model ever sees the environment.
+    is_private: bool
     _choice_is_booked: bool
     _changes: set[float]
     _simpy_run: Callable[[Any], Any]
@@ -141,7 +155,7 @@ class Clock:
         self.env, self.heap, self.tickets, self.now = env, env._queue, env._eid, float(env.now)
         self.background = self.cancelled = 0
         self.awaiting, self.due, self.undecided, self._changes = [], {}, [], set()
-        self.busy = self._choice_is_booked = False
+        self.busy = self.is_private = self._choice_is_booked = False
         self.failure = None
         # SimPy would run until its heap is empty, which cyclic shifts never let it be.
         self._simpy_run, self.env.run = env.run, self.run_env
@@ -174,13 +188,13 @@ class Clock:
         event.callbacks.append(StopSimulation.callback)
         _schedule(event, None, self.env.now, -math.inf)
 
-    def soon(self, action: Callable[[], object]) -> None:
+    def soon(self, action: Callable[[], object], may_choose: bool = True) -> None:
         """Act once the event under way has done its own hand-overs, or now if there is none."""
         self.due[action] = None
         if not self.busy:
-            self.do(bool, None, self.env.active_process, False)
+            self.do(bool, None, self.env.active_process, may_choose)
 
-    def do(self, send: Callable[[Any], Any], value: Any, process: Any, from_heap: bool) -> None:
+    def do(self, send: Callable[[Any], Any], value: Any, process: Any, may_choose: bool) -> None:
         """One event of ours, with all that it sets off."""
         env, busy = self.env, self.busy
         self.now, self.busy = env._now + 0.0, True
@@ -188,7 +202,7 @@ class Clock:
         try:
             send(value)
             if not busy:
-                self._end_event(from_heap)
+                self._end_event(may_choose)
         except BaseException as error:
             self.failure = error
             raise
@@ -196,7 +210,7 @@ class Clock:
             env._active_proc, self.busy = outer, busy
 
     def _end_event(self, may_choose: bool) -> None:
-        """A user's process that is under way may do more at this instant, so choices wait."""
+        """Choices wait if a user's process, which is under way, may bring more entities."""
         choices: Choices
         due, heap = self.due, self.heap
         while True:
@@ -232,13 +246,13 @@ class Clock:
         while self.now == early and heap and heap[0][0] <= 2 * time - early:
             near.append(heappop(heap))
         for when, priority, ticket, event in near:
-            if type(event) is Timer:
+            if isinstance(event, Timer):
                 when = event.time = time
             heappush(heap, (when, priority, ticket, event))
 
     def drop_cancelled(self) -> None:
         heap = self.heap
-        heap[:] = [e for e in heap if type(e[3]) is not Timer or e[3].kind != CANCELLED]
+        heap[:] = [e for e in heap if not isinstance(e[3], Timer) or e[3].kind != CANCELLED]
         heapify(heap)
         self.background -= self.cancelled
         self.cancelled = 0
@@ -246,7 +260,7 @@ class Clock:
     def step(self) -> bool:
         """Process the next event, if there is one."""
         heap = self.heap
-        while heap and type(heap[0][3]) is Timer and heap[0][3].kind == CANCELLED:
+        while heap and isinstance(heap[0][3], Timer) and heap[0][3].kind == CANCELLED:
             heappop(heap)[3].fire()
         if not heap:
             return False
@@ -272,7 +286,7 @@ class Clock:
         instant, allowance = math.nan, 0
         while len(heap) > (self.background if endless else 0) and heap[0][0] < until:
             time, event = heap[0][0], heap[0][3]
-            kind = event.kind if type(event) is Timer else -1
+            kind = event.kind if isinstance(event, Timer) else -1
             if kind == CANCELLED:
                 heappop(heap)[3].fire()
                 continue
@@ -312,7 +326,7 @@ class Clock:
                 if not heap:
                     return
                 entry = heap[0]
-                if type(entry[3]) is not Timer:
+                if not isinstance(entry[3], Timer):
                     return
                 timer = entry[3]
                 if timer.kind or timer.time >= until:
@@ -321,7 +335,7 @@ class Clock:
                 self.now = timer.time
                 env._now = entry[0]
                 env._active_proc = timer.actor.process
-                timer.actor.send(timer.value)
+                timer.actor.send(timer.payload)
                 if self.undecided or self.due:
                     self._end_event(True)
         except BaseException as error:
@@ -397,10 +411,7 @@ class Actor:
         """Resume the process with ``value`` after ``delay``."""
         if not delay >= 0.0:
             self._refuse("delay", delay, 0)
-        clock = self.clock
-        timer = Timer(self, value, clock.now + delay, ORDINARY)
-        heappush(clock.heap, (timer.time, NORMAL, next(clock.tickets), timer))
-        return timer
+        return self.jump(self.clock.now + delay, value)
 
     def jump(self, time: float, value: Any, priority: Any = NORMAL, ticket: Any = None) -> Timer:
         """Resume the process with ``value`` at exactly ``time``.
@@ -411,7 +422,11 @@ class Actor:
         clock = self.clock
         if not time >= clock.now:
             self._refuse("time", time, clock.now)
-        timer = Timer(self, value, time, ORDINARY)
+        timer: Timer
+        if clock.is_private:
+            timer = Timer(self, value, time, ORDINARY)
+        else:
+            timer = _EventTimer(self, value, time, ORDINARY)
         turn = next(clock.tickets) if ticket is None else ticket
         heappush(clock.heap, (time, priority, turn, timer))
         return timer

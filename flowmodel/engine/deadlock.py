@@ -252,7 +252,7 @@ def _in_words(run: Run, waiter: Any, obstacle: _Obstacle) -> str:
         who = f"the next for {where} waits"
     else:
         first = next(iter(station.port.line)) if waiter is station else None
-        entity = first or (waiter.parent if isinstance(waiter, Family) else waiter.entity)
+        entity = first or (waiter.entity if isinstance(waiter, Request) else waiter.parent)
         who = f"entity {entity.id} waits in {where}" if entity.id else f"a repair of {where} waits"
     held = f", which entity {holder.id} holds" if holder and holder.id else ""
     return (

@@ -99,7 +99,7 @@ class View(Context):
         return self._handles[name]
 
     def growing(self, reader: Callable[[], None]) -> list[Source]:
-        """The resources and stocks that a gate has read, and of which more will be free by itself."""
+        """What a gate has read, and of which more will be free by itself."""
         read = (handle.source for handle in self._handles.values() if reader in handle.readers)
         return [s for s in read if s and s.to_be_had() > s.available]
 

@@ -9,8 +9,8 @@ from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 from flowmodel import limits
-from flowmodel.engine.node import Node, Sender, as_given, for_network, shared_in
 from flowmodel.engine.floor.placement import place
+from flowmodel.engine.node import Node, Sender, as_given, for_network, shared_in
 from flowmodel.engine.start import check_start
 from flowmodel.errors import ModelError, UnknownName, listed
 from flowmodel.inputs import values
@@ -109,9 +109,11 @@ class Network:
         self.remembered = {key.pool.name for key in wanted if isinstance(key, Same)}
         self.has_batches = any(node.makes_batches for node in self.components.values())
         #: Whether an entity that leaves has nothing to give back, and nothing to be checked.
-        self.keeps_nothing = not (self.remembered or due) and not any(
-            node.kept_pools or node.keeps_progress for node in self.components.values()
-        ) and not any(present.holding for present in self.initial.values())
+        self.keeps_nothing = (
+            not (self.remembered or due)
+            and not any(node.kept_pools or node.keeps_progress for node in self.components.values())
+            and not any(present.holding for present in self.initial.values())
+        )
         #: What those who are in each component at the start hold.
         self.held_at_start = check_start(self)
         self.watched = {n.name for n in self.components.values() if n.is_watched(self)}
@@ -200,7 +202,7 @@ class Network:
 
     @cached_property
     def all_ways_on(self) -> list[tuple[str, str, list[str], int]]:
-        """Each link's sender, side argument or "", way to its target, and rank as an input there."""
+        """Each link's sender, side argument or "", way to its target, and rank as an input."""
         ranks, found = {pair: n for n, pair in enumerate(self.links)}, []
         for name, node in self.components.items():
             lead_in = self.lead_in(name)

@@ -64,7 +64,11 @@ class Node(values.Described, _Links):
                 named = keywords.get("name", *arguments[:1] or ["..."])
                 raise ModelError(
                     f'{cls.__name__} "{named}" takes no {name}=. Give '
-                    + ("that to a Process, a Conveyor or a Pool." if name == "failures" else "that to a Process.")
+                    + (
+                        "that to a Process, a Conveyor or a Pool."
+                        if name == "failures"
+                        else "that to a Process."
+                    )
                 )
         return super().__new__(cls)
 

@@ -55,6 +55,7 @@ class Run:
     ) -> None:
         self.network, self.alone = network, alone
         self.clock = clock = clock_of(env)
+        clock.is_private = alone
         self.origin = clock.sync()
         self.since = self.origin + warmup
         self.names, self.numbers = network.names, network.numbers

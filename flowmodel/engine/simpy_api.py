@@ -207,7 +207,7 @@ def open_store(station: Station, store: SimPyStore) -> SimPyStore:
             values.text(f"{label}: the name of an attribute that is put", name)
         request = _Call(run, call, create)
         store.put_queue[call] = request.cancel
-        run.clock.soon(partial(request.submit_for_place, run, station))
+        run.clock.soon(partial(request.submit_for_place, run, station), False)
 
     def create(request: _Call) -> None:
         run.flow.created += 1

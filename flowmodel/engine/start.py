@@ -75,7 +75,9 @@ def _held_on_each_way(network: Network) -> dict[str, set[Held]]:
         held = Held(pair for pair in held if not all(map(node.gives_back, _pools(pair[0]))))
         if node.kept_pools:
             taken: Any = node.all_needs[0]
-            plain = isinstance(taken, Mapping) and all(type(n) in (int, float) for n in taken.values())
+            plain = isinstance(taken, Mapping) and all(
+                type(n) in (int, float) for n in taken.values()
+            )
             pairs = taken.items() if plain else [(_Whole(taken), None)]
             held |= {pair for pair in pairs if _pools(pair[0])}
         if held not in found[name] and len(found[name]) < 2:

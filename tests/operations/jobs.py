@@ -37,7 +37,7 @@ class _Jobs:
     def follow(self, name, what, entity, value):
         """Take in one event, and return the entity that it is about."""
         if what == "member":
-            number, state, _ = value
+            number, state, *_ = value
             before, self.whom[name, number] = self.whom.get((name, number), 0), entity
             if name in self.model.pools:
                 self.staff[before][name] -= 1

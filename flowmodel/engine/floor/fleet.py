@@ -103,7 +103,11 @@ class Fleet(Resource):
 
     def __init__(self, run: Any, pool: Any, traffic: Any) -> None:
         Resource.__init__(self, run, run.numbers[pool.name], pool.label, pool.shifts, None)
-        self.traffic, self.home, self.goes_home = traffic, traffic.floor.numbers[pool.home], pool.go_home
+        self.traffic, self.home, self.goes_home = (
+            traffic,
+            traffic.floor.numbers[pool.home],
+            pool.go_home,
+        )
         stream = run.stream(pool.name, pool.label, "speed")
         self.speed = duration_sampler(pool.speed, stream, values.positive)
         self.acceleration = float(pool.acceleration or math.inf)

@@ -7,9 +7,9 @@ from collections import defaultdict
 from typing import TYPE_CHECKING
 
 from flowmodel.engine.adapter import Actor, Behaviour
+from flowmodel.engine.floor.trip import Trip
 from flowmodel.engine.resources.allocator import Need, Share
 from flowmodel.engine.resources.resource import Resource
-from flowmodel.engine.floor.trip import Trip
 from flowmodel.inputs.courses import Arc, Course
 from flowmodel.inputs.floor import Floor
 from flowmodel.records.totals import FLAG_BITS
@@ -35,7 +35,11 @@ class Traffic:
         for number, way in enumerate(floor.ways) if run.network.ways else ():
             if way.capacity:
                 lanes = Resource(run, run.numbers[way.name], way.label, way.shifts, None)
-                self.ways[way.name], lanes.code, lanes.spans = lanes, lanes.number << FLAG_BITS, None
+                self.ways[way.name], lanes.code, lanes.spans = (
+                    lanes,
+                    lanes.number << FLAG_BITS,
+                    None,
+                )
                 self.needs[number] = Need(run.allocator, [[Share(lanes, 1)]])
         self.moving: dict[Trip, None] = {}
         self.odometer = Odometer(run.since)

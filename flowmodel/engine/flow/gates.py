@@ -101,7 +101,10 @@ class _Calls(Gate):
         self._called = set(islice(waiting, count))
         for entity in self._called:
             self.opened.setdefault(entity, self.clock.now)
-        router.gate, self.changes = bool(self._called) and self._called.__contains__, self.changes + 1
+        router.gate, self.changes = (
+            bool(self._called) and self._called.__contains__,
+            self.changes + 1,
+        )
         self.station.note("slots", None, count)
         self._expect_next()
         self._send()

@@ -130,7 +130,14 @@ class Flow:
                     entity.paused = 0.0
                 server = entity.unit if port.numbered else 0
                 self.visits.add(
-                    entity.id, link.code, link.cause, entity.entered, entity.ready, now, wait, server
+                    entity.id,
+                    link.code,
+                    link.cause,
+                    entity.entered,
+                    entity.ready,
+                    now,
+                    wait,
+                    server,
                 )
                 if port.count > port.peak:
                     port.add(-1, now)

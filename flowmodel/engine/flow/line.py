@@ -258,13 +258,14 @@ class RankedLine(Line):
         return self._entries[entity][:2]
 
     def rerank(self) -> None:
-        entity: Entity
         order = self.order
         if not order.reorder:
             return
         if order.on_rerank is not None:
             order.on_rerank(True)
-        self._entries = {entity: (order.of(entity), entity.turn, entity) for entity in self._entries}
+        self._entries = {
+            entity: (order.of(entity), entity.turn, entity) for entity in self._entries
+        }
         if order.on_rerank is not None:
             order.on_rerank(False)
         self._heap = list(self._entries.values())

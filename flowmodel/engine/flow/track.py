@@ -11,7 +11,7 @@ from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from flowmodel.engine.adapter import NORMAL, Timer
+from flowmodel.engine.adapter import GAP, NORMAL, Timer
 from flowmodel.engine.station import Station
 from flowmodel.entity import Entity
 from flowmodel.inputs.looks import Motion
@@ -113,6 +113,13 @@ class Track:
         self._taken += spacing
         if len(self.riders) == 1:
             self._expect_head(start + self.travel, ticket)
+
+    def make_way(self) -> None:
+        """If the head is due just as the start becomes clear, it leaves first, rounding aside."""
+        timer, time = self._timer, self.gap_time()
+        if timer is not None and math.isclose(timer.time, time, rel_tol=ROUNDING):
+            timer.cancel()
+            self._timer = self._actor.jump(max(time, self._clock.now), self.riders[0].entity, GAP)
 
     def head_left(self, cause: int) -> None:
         gone, now = self.riders.popleft(), self._now()

@@ -243,7 +243,8 @@ class Need:
             if len(lacking) > 1 and [other for other in lacking if other < sources]:
                 continue  # Another of its pools has enough free.
             found: dict[Request, str] = {}
-            for share in short:
+            # What cannot be taken may yet come free with what can.
+            for share in [s for s in short if s.source.preempt] + short:
                 if not share.source.victims(request, share, found):
                     break
             else:

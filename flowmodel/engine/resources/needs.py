@@ -70,7 +70,9 @@ def _fits_shifts(source: Source) -> bool:
 class NeedFinder:
     """For one ``needs=``, with one of ``servers`` if they are given."""
 
-    def __init__(self, run: Run, needs: Any, stream: Stream, servers: Resource | None = None) -> None:
+    def __init__(
+        self, run: Run, needs: Any, stream: Stream, servers: Resource | None = None
+    ) -> None:
         self._run, self._stream = run, stream
         self._first: list[Part] = [] if servers is None else [(((servers, 0),), 1, None)]
         keys = described.keys(needs)

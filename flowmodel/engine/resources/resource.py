@@ -286,7 +286,7 @@ class Resource(Source):
 
     def pick(self, request: Request) -> Unit:
         """The free unit that suits a request best."""
-        if self.by_setup is not None and self.kind_of is not None:
+        if self.by_setup is not None and self.kind_of is not None and request.entity.id:
             suitable = self.by_setup.get(self.kind_of(request.entity))
             if suitable:
                 return next(iter(suitable))

@@ -70,9 +70,10 @@ class Schedule:
         return self._overtime + self._late * max(now - self._overtime_to, 0.0)
 
     def anyone_there(self) -> bool:
-        return self.level == math.inf or any(
-            unit.on_duty and not (unit.on_break or unit.late) for unit in self.resource.units
-        ) and self.level > 0
+        return self.level == math.inf or (
+            any(unit.on_duty and not (unit.on_break or unit.late) for unit in self.resource.units)
+            and self.level > 0
+        )
 
     def most(self) -> float:
         """The most that are on duty now or will be later, or hold an entity while off duty."""
@@ -144,7 +145,7 @@ class _HeadCount(Schedule):
                 resource.report(unit, position < excess)
 
     def _keep_to_own_hours(self, level: float) -> None:
-        """So that a job can tell if it fits, the nth unit is on duty while the level is n or more."""
+        """So that a job can tell if it fits, unit n is on duty while the level is n or more."""
         resource = self.resource
         resource.sheds = resource.unlimited
         self._changes, ahead = tee(self._changes)
@@ -243,7 +244,9 @@ class _People(Schedule):
         if self._duty_of.get(unit) is not token:
             return
         if unit.on_break:  # The one before began late, and both last in full.
-            self.resource.actor.change_at(self._back_at[unit], partial(self._fall_due, unit, token, length))
+            self.resource.actor.change_at(
+                self._back_at[unit], partial(self._fall_due, unit, token, length)
+            )
             return
         self._back_at[unit] = back = self.clock.now + length
         self.resource.actor.change_at(back, partial(self._end_break, unit), END)
