@@ -69,7 +69,7 @@ class RunSummary:
     def condense(self) -> None:
         """Keep no more than a bounded size, and nothing of the user's, until ``attach``."""
         snapshot = self._run.snapshot
-        tables = *snapshot.visits.chunks, *snapshot.spans.values(), snapshot.waits
+        tables = *snapshot.visits.chunks, *snapshot.span_rows, snapshot.waits
         rows = sum(map(len, tables)) + len(snapshot.open_visits)
         rows += _ROWS_PER_NAME * len(self.names)
         if rows <= max(_MOST_ROWS_KEPT, _ROWS_PER_PLACE * len(self.names) * snapshot.recorded):

@@ -177,8 +177,7 @@ class SimulatedFlow(Flow):
         origin = self.snapshot.origin
         recorded, servers = self.recorded, self.snapshot.servers.get(name)
         if servers is not None:
-            spans = self.snapshot.spans.get(name, np.empty(0, SPAN))
-            return Duty(spans, len(servers.members), origin, self.end)
+            return Duty(self.snapshot.spans[name], len(servers.members), origin, self.end)
         size = self.network[name].most_servers
         return Duty.of_visits(recorded.visits_to(name), size, origin, self.end) if size else None
 

@@ -117,7 +117,15 @@ def _in_rows(duties: dict[str, Duty], start: float, end: float) -> Rows:
         spans["start"], spans["end"] = spans["start"].clip(start), spans["end"].clip(None, end)
         parts.append(spans)
         row += duty.size
-    return np.concatenate(parts)
+    spans = np.concatenate(parts)
+    spans = spans[np.lexsort((spans["start"], spans["unit"]))]
+    # A span is cut where a shift or a break falls due, though the work goes on.
+    alike = [spans[field][1:] == spans[field][:-1] for field in ("unit", "state", "entity")]
+    new = np.ones(len(spans), bool)
+    new[1:] = ~np.all([*alike, spans["start"][1:] == spans["end"][:-1]], axis=0)
+    joined: Rows = spans[new]
+    joined["end"] = spans["end"][np.roll(new, -1)]
+    return joined
 
 
 def _grouped(run: SimulatedFlow, jobs: Rows, by: Names | None) -> list[tuple[str, Rows]]:
