@@ -62,6 +62,10 @@ class _Palette:
         return image
 
 
+def _heading(text: str, at: complex, room: float, size: float, color: str = "ink") -> Label:
+    return Label(wrapped(text, 90)[0], at, room, size, color, True)
+
+
 class _Camera:
     """Draws the diagrams once, side by side, and each frame's marks over a copy of them."""
 
@@ -75,21 +79,12 @@ class _Camera:
         #: A scene's heading is above 0. The title, the clock and its bar are above that.
         top = -56 * self._is_pair
         self._bar = complex(16, top - 4), complex(width - 16, top - 4)
-        title = [
-            Label(
-                wrapped(show.title, 90)[0],
-                complex(width / 2, top - 54),
-                width - 32,
-                22,
-                "ink",
-                True,
-            )
-        ]
+        title = _heading(show.title, complex(width / 2, top - 54), width - 32, 22)
         imprints, labels, bottom = self._key(complex(16, height + 8), width - 8)
         whole = Rect.around([complex(0, top - 40 - 36 * bool(show.title)), complex(width, bottom)])
         zoom = min(_LARGEST.real / whole.size.real, _LARGEST.imag / whole.size.imag, _MOST_ZOOM)
         self._brush = brush = Brush(whole, zoom)
-        brush.paint([Shape(list(self._bar), "road", width=4)], title + labels)
+        brush.paint([Shape(list(self._bar), "road", width=4)], [title, *labels])
         for imprint in imprints:
             brush.stamp(imprint)
         for number, scene in enumerate(self._scenes):
@@ -126,9 +121,7 @@ class _Camera:
             headings = [label for plan in plans for label in next(plan)]
             brush.move(0)
             done = Shape([left, left + (right - left) * number / (len(times) - 1)], "ink", width=4)
-            clock = Label(
-                self._clock(time), (left + right) / 2 - 18j, abs(right - left), 15, "ink", True
-            )
+            clock = _heading(self._clock(time), (left + right) / 2 - 18j, abs(right - left), 15)
             brush.paint([done], [clock, *headings])
             yield brush.pixels.copy()
 
@@ -137,7 +130,7 @@ class _Camera:
         show, scene, brush = self._show, self._scenes[number], self._brush
         name, replay = list(show.replays.items())[number]
         marker, glider = Marker(replay, scene, show.costumes[name], show.colorings), Glider(scene)
-        before, middle = replay.first, (number + 0.5) * self._wide
+        before, middle, room = replay.script.first, (number + 0.5) * self._wide, self._wide - 20
         for time, cursor, holding in moments(replay, times):
             marks = marker.marks(time, cursor, holding)
             hops = [e for e in replay.script.events[before:cursor] if e.action == "forward"]
@@ -152,17 +145,8 @@ class _Camera:
             for imprint in marks.badges:
                 brush.stamp(imprint)
             brush.paint([], marks.labels)
-            yield [
-                Label(wrapped(name, 50)[0], middle - 36j, self._wide - 20, 20, "ink", True),
-                Label(
-                    self._score(replay, time),
-                    middle - 12j,
-                    self._wide - 20,
-                    17,
-                    "waiting ink",
-                    True,
-                ),
-            ] * self._is_pair
+            score = _heading(self._score(replay, time), middle - 12j, room, 17, "waiting ink")
+            yield [_heading(name, middle - 36j, room, 20), score] * self._is_pair
 
     def _score(self, replay: Replay, time: float) -> str:
         wait, waiting, left = (read(replay.figures[n], time) for n in ("wait", "waiting", "left"))

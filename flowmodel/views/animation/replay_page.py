@@ -82,12 +82,13 @@ def _data(show: Show, name: str) -> dict[str, Any]:
 
 def _plan(show: Show, name: str, scenes: list[Scene]) -> dict[str, Any]:
     replay, script = show.replays[name], show.replays[name].script
-    as_they_are = "first", "passages", "blocks", "troubles", "figures", "utilizations", "odometers"
+    as_they_are = "passages", "blocks", "troubles", "figures", "utilizations", "odometers"
     created, sources, parents = (
         zip(*replay.entities.values(), strict=True) if replay.entities else [()] * 3
     )
     return {field: getattr(replay, field) for field in as_they_are} | {
         "name": name,
+        "first": script.first,
         "seed": str(replay.result.seed),
         "warmupEnd": replay.result.start,
         "deadlock": replay.result.snapshot.deadlock,

@@ -56,7 +56,8 @@ class Marks:
 
 def moments(replay: Replay, times: Iterable[float]) -> Iterator[tuple[float, int, list[Event]]]:
     """Each time, with the cursor after it and the events that then hold. They must be in order."""
-    events, cursor, holding = replay.script.events, 0, []  # type: ignore[var-annotated]
+    events, cursor = replay.script.events, 0
+    holding: list[Event] = []
     for time in times:
         before, cursor = cursor, bisect_right(events, time, cursor, key=lambda event: event.time)
         holding = [event for event in holding + events[before:cursor] if event.until >= cursor]
@@ -92,7 +93,8 @@ class Marker:
         #: Who has which of the slots at a line, a node or an entity's side.
         self._slots: dict[Hashable, dict[Hashable, int]] = defaultdict(dict)
         self._hosts: dict[int, tuple[Figure, Costume]] = {}
-        self._ahead: dict[int, float] = {}
+        #: How far along each belt the next rider may be.
+        self._limits: dict[int, float] = {}
         kinds = {
             e.entity: e.value
             for e in holding
@@ -114,10 +116,8 @@ class Marker:
                 spot = round(figure.at.real / 1.5), round(figure.at.imag / 1.5)
                 pile = event.entity if costume.stands == "floor" else spot
                 first, size = piles.get(pile, (figure, 0))
-                piles[pile], self._hosts[event.entity] = (
-                    (first, size + event.size),
-                    (first, costume),
-                )
+                piles[pile] = first, size + event.size
+                self._hosts[event.entity] = first, costume
                 if first is not figure:
                     continue
                 figure.imprints = self._own(costume.figure, event.entity, kinds.get(event.entity))
@@ -159,13 +159,9 @@ class Marker:
         if stands == "floor":
             at = point * self._scene.floor_scale
             at += -costume.offset.conjugate() if left else costume.offset
-            if not moves:
-                at += PARKING[
-                    self._slot(("node", point), event.entity if is_escort else key) % len(PARKING)
-                ]
-            return Figure(
-                key, at, costume.scale, costume.figure, moves, left and key != event.entity
-            )
+            slot = 0 if moves else self._slot(("node", point), event.entity if is_escort else key)
+            at, left = at + PARKING[slot % len(PARKING)], left and key != event.entity
+            return Figure(key, at, costume.scale, costume.figure, moves, left)
         if stands == "track":
             return Figure(key, self._ride(event), spot.line.scale, costume.figure, True)
         cells = spot.seats if stands == "seat" else spot.line
@@ -173,19 +169,22 @@ class Marker:
         return Figure(key, cells.at(number), cells.scale, costume.figure)
 
     def _ride(self, event: Event) -> complex:
-        motion, track = (
-            self._replay.elements[event.place].motion,
-            self._scene.spots[event.place].track,
-        )
+        motion, spot = self._replay.elements[event.place].motion, self._scene.spots[event.place]
         assert motion is not None
-        position, whole = event.way, motion.length or 1
-        if not motion.stepped:
-            boarded, free, gap = event.way
-            run = whereabouts(self._replay.odometers[event.place], self._time)[0].real
-            ahead = self._ahead.get(event.place)
-            position = min(run - free, whole) if ahead is None else min(run - boarded, ahead - gap)
-            position = self._ahead[event.place] = max(position, 0)
-        return complex(along(track, position / whole))
+        whole = motion.length or 1
+        if motion.stepped:
+            return complex(along(spot.track, event.way / whole))
+        ride, limit = event.way, self._limits.get(event.place)
+        run = whereabouts(self._replay.odometers[event.place], self._time)[0].real
+        far = min(run - ride.unhindered, whole) if limit is None else min(run - ride.boarded, limit)
+        self._limits[event.place] = far - ride.room
+        front, back = along(spot.track, [far / whole, (far - ride.room) / whole]).tolist()
+        if not ride.has_own_length:
+            return complex(front)
+        self._marks.bars.append(
+            Shape([back - 10j, front - 10j, front + 10j, back + 10j], "link", "paper")
+        )
+        return complex(front + back) / 2
 
     def _sign(self, place: int, cursor: int) -> None:
         replay, marks, spot = self._replay, self._marks, self._scene.spots[place]

@@ -42,7 +42,8 @@ class Facts:
         #: The time, place and entity of each start and end of an early wait.
         self.turns = sorted({turn[::-1] for turn in turns if turn[2] <= window.end})
         self.lost = set(visits["entity"][visits["code"] & LOST > 0].tolist())
-        self.slack = snapshot.slack_pieces
+        self.slack, self.present = snapshot.slack_pieces, snapshot.present
+        self.origin = snapshot.origin
 
 
 def carried_rows(rows: Rows, elements: Sequence[Element], parents: Mapping[int, int]) -> Any:

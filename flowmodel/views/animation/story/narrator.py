@@ -119,7 +119,15 @@ class Narrator:
             event.cause = self._cause(event)
         if kind == "move" and last and (start := self._elements[last.place].point):
             event.way = [(event.time, *start)]
+        if (
+            last is None
+            and event.entity <= self._facts.present
+            and event.time == self._facts.origin
+        ):
+            event.action = "present"
         self._tell(event)
+        if event.action == "present":
+            self.script.open()
         if (kit := self._kits.pop(event.entity, None)) is not None:
             event.tag = f"+{len(kit.value)}"
             self._tell(event.then(event.time, "kit", kit.value))
@@ -188,6 +196,8 @@ class Narrator:
 
     def _of_place(self, note: Note, place: int) -> None:
         event = Event(note.time, place, note.kind, value="" if note.value is None else note.value)
+        if note.kind == "halt" and note.value is not None:
+            event.value = note.value or "down"
         self.script.add((place, note.kind, None), event, True)
 
     def _attribute(self, note: Note, place: int) -> None:
@@ -202,6 +212,8 @@ class Narrator:
         )
 
     def _member(self, note: Note, place: int) -> None:
+        if self._elements[place].motion:
+            return  # A belt that can fail counts as one server, and its "halt" tells all.
         seat, state, is_late, *detail = note.value
         home = self._elements[place].point if self._elements[place].kind == "pool" else None
         event = Event(note.time, place, "member", note.entity, state, turn=seat, seat=seat)

@@ -57,7 +57,7 @@ class Replay:
         ids = self._narrate(snapshot, rows, record, visits, shown)
         self._introduce(ids, rows, stays, snapshot.parents)
         opening = self._open(visits, record.since, stays)
-        self.signs, self.wordings = signs(self.script, self.first, self.elements, opening)
+        self.signs, self.wordings = signs(self.script, window.start, self.elements, opening)
         self.elements = self._sized()
 
         readings = Readings(record, recorded.wait_rows, window)
@@ -105,8 +105,7 @@ class Replay:
         narrator = Narrator(self.elements, [*earlier, *later], facts, points, shown)
         _tell(narrator, rows, ways, carried, earlier)
         self.script = narrator.script
-        #: How many events come before the window, to bring in the entities that are already inside.
-        self.first, self.script.told, self.script.stops = len(self.script.events), [], []
+        self.script.open()
         _tell(narrator, rows, ways, np.arange(first, len(rows)), later)
         return sorted({*inside, *rows["entity"][first:].tolist()})
 
@@ -121,7 +120,10 @@ class Replay:
                 if not motion.stepped:
                     notes = [note for note in snapshot.notes if note.component == element.name]
                     run = odometer(motion, rows[here], notes, (snapshot.origin, self.window.end))
-                    ways[boards] = np.fromiter(rides(motion, rows[here], notes, run), object)
+                    start = self.result.network.initial.get(element.name)
+                    present = start.count if start and element.kind == "conveyor" else 0
+                    found = rides(motion, rows[here], notes, run, present)
+                    ways[boards] = np.fromiter(found, object)
                     knots = [(time, far, 0.0) for time, far in np.transpose(run).tolist()]
                     since = bisect_right(run[0], self.window.start) - 1
                     self.odometers[place] = knots[since : bisect_right(run[0], self.window.end)]
@@ -153,15 +155,16 @@ class Replay:
         #: For each element, the last to have come in and gone out, as its id, when, and after how
         #: long in the system and there.
         self.passages: list[list[Any]] = [[None, None] for _ in self.elements]
-        created = (
-            dict(zip(stays.entity.tolist(), stays.entered.tolist(), strict=True)) if start else {}
-        )
         for side, (at, fits) in enumerate((("entered", True), ("left", went))):
             before = visits[(visits[at] < start) & fits]
             before = before[np.lexsort((before["entity"], before[at]))[::-1]]
             for row in before[np.unique(before["code"] >> FLAG_BITS, return_index=True)[1]]:
                 entity, time, entered = int(row["entity"]), float(row[at]), float(row["entered"])
-                began = entered if side else created.get(entity, entered)
+                began = (
+                    entered
+                    if side
+                    else float(stays.entered[stays.entity == entity].min(initial=entered))
+                )
                 self.passages[row["code"] >> FLAG_BITS][side] = entity, time, time - began
         kinds = came, ended & went, ended & lost
         counts = [np.bincount(places[each], minlength=len(self.elements)) for each in kinds]

@@ -24,7 +24,7 @@ class Event:
     time: float
     #: The number of a component, pool or stock.
     place: int
-    #: One of the trace's actions, or the kind of a note.
+    #: One of the trace's actions, the kind of a note, or "present" for one there at the start.
     action: str
     #: For a member, whom it is with.
     entity: int = 0
@@ -61,11 +61,17 @@ class Event:
 @dataclass
 class Script:
     events: list[Event] = field(default_factory=list)
+    #: The cursor at which the replay opens.
+    first: int = 0
     #: For each step of the player: the event that it tells of, and the cursor after it.
     told: list[int] = field(default_factory=list)
     stops: list[int] = field(default_factory=list)
     #: The event that now holds for each subject.
     latest: dict[Hashable, Event] = field(default_factory=dict)
+
+    def open(self) -> None:
+        """All so far only brings in those who are inside as the window opens."""
+        self.first, self.told, self.stops = len(self.events), [], []
 
     def add(self, subject: Hashable, event: Event, is_step: bool | None) -> None:
         """One that is no step goes with the last at the same time or, given None, with the next."""

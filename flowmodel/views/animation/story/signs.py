@@ -50,10 +50,14 @@ def doing(element: Element) -> str:
 
 
 def signs(
-    script: Script, first: int, elements: Sequence[Element], opening: Sequence[Sequence[int]]
+    script: Script, start: float, elements: Sequence[Element], opening: Sequence[Sequence[int]]
 ) -> tuple[list[list[Sign]], list[Wording]]:
-    """The signs of each element, and their wordings. ``opening`` has its counts at ``first``."""
-    boards, events, stops = list(map(_Board, elements, opening)), script.events, set(script.stops)
+    """The signs of each element, and their wordings. ``opening`` has its counts at ``start``."""
+    boards, events, stops = (
+        list(map(_Board, elements, opening)),
+        script.events,
+        {script.first, *script.stops},
+    )
     found: list[list[Sign]] = [[] for _ in elements]
     wordings: dict[Wording, int] = {}
     numbers: dict[Hashable, int] = {}
@@ -71,9 +75,9 @@ def signs(
         changed.clear()
 
     for cursor, event in enumerate(events):
-        if cursor >= first:
-            if cursor == first or cursor in stops or event.time > events[cursor - 1].time:
-                post(cursor)
+        if cursor in stops or (cursor > script.first and event.time > events[cursor - 1].time):
+            post(cursor)
+        if event.time >= start:
             boards[event.place].count(event)
             if event.action == "warm-up":
                 for board in boards:

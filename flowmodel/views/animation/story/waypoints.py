@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,9 +15,19 @@ from flowmodel.records.travel import Leg
 
 #: Times in order, each with a point. Between two, motion is straight and steady.
 Waypoints = Sequence[tuple[float, float, float]]
-#: How far the belt had run when a rider got on; the same, as if it had got on late enough never
-#: to be held up by the one ahead; and its gap. A rider moves with the belt, but keeps that gap.
-Ride = tuple[float, float, float]
+
+
+class Ride(NamedTuple):
+    """A rider moves with the belt, but keeps out of the room of the one ahead."""
+
+    #: How far the belt had run when it got on.
+    boarded: float
+    #: The same, had it got on just late enough not to be held up by the one ahead.
+    unhindered: float
+    #: How much of the belt it takes, behind its front, and whether that is drawn.
+    room: float
+    has_own_length: bool
+
 
 _STEPS_IN_A_CHANGE_OF_SPEED = 6
 
@@ -54,14 +64,19 @@ def odometer(motion: Motion, rows: Rows, notes: Sequence[Note], span: Sequence[f
     return times, motion.speed * np.append(0.0, np.cumsum(np.diff(times) * runs))
 
 
-def rides(motion: Motion, rows: Rows, notes: Sequence[Note], run: Any) -> list[Ride]:
-    """One for each of a belt's rows in which a rider gets on. ``run`` is its odometer."""
+def rides(motion: Motion, rows: Rows, notes: Sequence[Note], run: Any, present: int) -> list[Ride]:
+    """One for each of a belt's rows in which a rider gets on. ``run`` is its odometer.
+
+    The first ``present`` were on it at the start, closed up behind its end.
+    """
     boards = rows[rows["action"] == RECEIVE]
     own = {(note.time, note.entity): note.value for note in notes if note.kind == "length"}
-    gaps = [own.get(key, motion.spacing) for key in boards[["time", "entity"]].tolist()]
-    gaps, boarded = np.minimum(gaps, motion.length), np.interp(boards["time"], *run)
+    rooms = [own.get(key, motion.spacing) for key in boards[["time", "entity"]].tolist()]
+    rooms, boarded = np.minimum(rooms, motion.length), np.interp(boards["time"], *run)
+    boarded[:present] -= motion.length
     # The one ahead goes on with the belt once it has left the end.
     left = np.interp(rows["time"][rows["action"] == FORWARD], *run)
-    ahead = np.concatenate([[-np.inf], left, np.full(len(boards), -np.inf)])[: len(boards)]
-    free = np.maximum(boarded, ahead - motion.length + gaps)
-    return list(zip(boarded.tolist(), free.tolist(), gaps.tolist(), strict=True))
+    clear = np.full(len(boards) + 1, -np.inf)
+    clear[1 : len(left) + 1] = left + rooms[: len(left)] - motion.length
+    each = boarded.tolist(), np.maximum(boarded, clear[:-1]).tolist(), rooms.tolist()
+    return [Ride(*numbers, bool(own)) for numbers in zip(*each, strict=True)]

@@ -97,15 +97,21 @@ class Journey {
   /** Each has its `parts`: how long it waited for each cause in turn, or for "" while it did not. */
   visits(story, now) {
     const { created } = this.replay.about(story[0].entity);
-    const earlier = { name: "earlier", entered: created, parts: [[null, story[0].time - created]] };
-    const visits = story[0].time > created ? [earlier] : [];
+    const [{ action, place, time }, visits] = [story[0], []];
+    if (action !== "present" && time > created)
+      visits.push({ name: "earlier", entered: created, parts: [[null, time - created]] });
+    else if (action === "present") {
+      // Its time in a Queue before the start is part of its wait.
+      const element = this.replay.elements[place];
+      const cause = element.kind === "queue" ? story[1]?.cause || "its turn" : "";
+      visits.push({ ...element, entered: created, parts: [[cause, time - created]] });
+    }
     story.forEach(({ action, time, place, cause }, n) => {
-      if (
-        !n ||
-        (["receive", "generate"].includes(action) &&
-          (place !== story[n - 1].place || story[n - 1].state === "passing"))
-      )
-        visits.push({ ...this.replay.elements[place], entered: time, parts: [] });
+      const isIn = ["receive", "generate"].includes(action);
+      const isNew = n
+        ? isIn && (place !== story[n - 1].place || story[n - 1].state === "passing")
+        : action !== "present";
+      if (isNew) visits.push({ ...this.replay.elements[place], entered: time, parts: [] });
       const [visit, length] = [visits.at(-1), (story[n + 1]?.time ?? now) - time];
       if (visit.parts.at(-1)?.[0] === cause) visit.parts.at(-1)[1] += length;
       else if (length) visit.parts.push([cause, length]);

@@ -56,7 +56,8 @@ class Marker {
     // A member of a batch is found at its leader.
     const ringed = replay.latest(choices.followed, cursor)?.leader || choices.followed;
     const isRinged = (id) => id > 0 && (id === ringed || isRinged(replay.about(id).parent));
-    Object.assign(this, { scene, time, slots: new Map(), hosts: new Map(), ahead: new Map() });
+    Object.assign(this, { scene, time, slots: new Map(), hosts: new Map(), limits: new Map() });
+    this.bars = marks.bars;
     for (const { action, state, entity, value } of holding)
       if (action === "attribute" && state === choices.coloring.attribute) kinds.set(entity, value);
     for (const event of holding.filter(({ costume }) => costume)) {
@@ -138,17 +139,21 @@ class Marker {
     return figure(cellAt(cells, stands === "seat" ? seat : this.slot(place, key)), cells.scale);
   }
 
+  /** `way` is a `Ride` of waypoints.py or, on a stepped Path, a distance. */
   ride({ place, way }) {
     const { length, step } = this.replay.elements[place].motion;
-    let position = way;
-    if (!step) {
-      const [[boarded, free, gap], ahead] = [way, this.ahead.get(place)];
-      const [[run]] = whereabouts(this.replay.odometers[place], this.time);
-      position =
-        ahead === undefined ? Math.min(run - free, length) : Math.min(run - boarded, ahead - gap);
-      this.ahead.set(place, (position = Math.max(position, 0)));
-    }
-    return pointAlong(this.scene.spots[place].track, position / (length || 1));
+    const at = (far) => pointAlong(this.scene.spots[place].track, Math.max(far, 0) / (length || 1));
+    if (step) return at(way);
+    const [[boarded, unhindered, room, hasOwnLength], limit] = [way, this.limits.get(place)];
+    const [[run]] = whereabouts(this.replay.odometers[place], this.time);
+    const far =
+      limit === undefined ? Math.min(run - unhindered, length) : Math.min(run - boarded, limit);
+    this.limits.set(place, far - room);
+    const [front, back] = [at(far), at(far - room)];
+    if (!hasOwnLength) return front;
+    const points = [back, front, front, back].map((end, n) => moved(end, [0, n < 2 ? -10 : 10]));
+    this.bars.push({ points, stroke: "link", fill: "paper", width: 1 });
+    return toward(front, back, 0.5);
   }
 
   sign({ labels, tiles, bars }, { caption, line, percent, gauge }, place, cursor) {

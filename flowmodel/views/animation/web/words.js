@@ -162,6 +162,7 @@ class Words {
       },
       ready: () =>
         finishing ? `${finishing} ${name}${andWaits}` : waits || `is ready to leave ${name}`,
+      present: () => `is at ${name} from the start`,
       wait: () => waits || `goes on at ${name}`,
       forward: () => `leaves ${name} for ${elements[value].name}`,
       move: () => `is ${rough(event.way)} along ${name}`,
