@@ -111,7 +111,7 @@ def test_an_operator_stands_by_the_part_only_to_load_and_unload():
     lathe = fm.Process("lathe", 10, load=2, unload=1, operator={operator: 1}, servers=2)
     result, times = line_of(lathe, at=[0, 0], until=20), [1, 3, 8, 12.5]
     assert said(result, "lathe", *times) == [
-        ["1 loading, 1 reserved", "1 waiting for operator"],
+        ["1 loading, 1 reserved", "1 waiting for", "operator"],
         ["1 busy, 1 loading"],
         ["2 of 2 busy"],
         ["1 busy, 1 unloading"],

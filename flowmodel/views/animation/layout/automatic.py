@@ -61,9 +61,11 @@ def _grid(
         names = (name for pair in pairs for name in pair)
         return size, dict(zip(names, middles.ravel().tolist(), strict=False))
 
-    # What comes before and after the Shop needs some of a screen's width, and a phone scrolls.
-    wide, high = (
-        (room.real, 4 * room.imag) if room.imag > room.real else (0.75 * room.real, room.imag)
+    options = list(map(in_columns, range(1, len(pairs) + 1)))
+    if room.imag > room.real:
+        # A phone scrolls down, so it takes as many columns as can be read.
+        return [options[0], *(grid for grid in options if grid[0].real * LEGIBLE < room.real)][-1]
+    # What comes before and after the Shop needs a quarter of the width.
+    return min(
+        options, key=lambda grid: max(grid[0].real / 0.75 / room.real, grid[0].imag / room.imag)
     )
-    options = map(in_columns, range(1, len(pairs) + 1))
-    return min(options, key=lambda grid: max(grid[0].real / wide, grid[0].imag / high))
