@@ -11,8 +11,6 @@ from functools import partial
 
 import pandas as pd
 import pytest
-from matplotlib.text import Text
-from PIL import ImageDraw
 
 import flowmodel as fm
 
@@ -48,27 +46,12 @@ def unpacked(data):
 
 
 @pytest.fixture
-def held(tmp_path, monkeypatch):
-    """Writes a file, and gives all the text in it. A film's is what was lettered on its frames."""
-    lettered = []
-
-    def watch(owner, method, place):
-        original = getattr(owner, method)
-
-        def watched(*given, **named):
-            lettered.append(str(given[place] if len(given) > place else named))
-            return original(*given, **named)
-
-        monkeypatch.setattr(owner, method, watched)
-
-    watch(ImageDraw.ImageDraw, "text", 2)
-    watch(Text, "set_text", 1)
+def held(tmp_path):
+    """Writes a file, and gives all the text in it."""
 
     def write(method, suffix, **options):
-        lettered.clear()
         method(tmp_path / f"out{suffix}", **options)
-        data = unpacked((tmp_path / f"out{suffix}").read_bytes())
-        return data.decode("utf-8", "ignore") + " ".join(lettered)
+        return unpacked((tmp_path / f"out{suffix}").read_bytes()).decode("utf-8", "ignore")
 
     return write
 
@@ -127,7 +110,6 @@ FILES = [
     ),
     *((subject, "to_excel", ".xlsx") for subject in [*list(SUBJECTS)[:5], "log"]),
     *((subject, "animate", ".html") for subject in list(SUBJECTS)[:2]),
-    *(pytest.param(subject, "animate", ".gif", marks=SLOW) for subject in list(SUBJECTS)[:2]),
 ]
 
 
@@ -136,6 +118,16 @@ def test_no_file_holds_a_value_from_an_unread_column(subject, method, suffix, he
     text = held(getattr(SUBJECTS[subject](), method), suffix)
     assert "system" in text if subject == "log" else "desk" in text
     assert [secret for secret in [*SECRETS, "Wardnorth"] if secret in text] == []
+
+
+@SLOW
+def test_a_film_is_the_same_to_the_byte_whatever_the_unread_columns_hold(tmp_path):
+    def film(**columns):
+        model = clinic().replace("door", pattern=timetable(PEOPLE.assign(**columns)))
+        model.run(seed=1).animate(tmp_path / "film.gif", end=5)
+        return (tmp_path / "film.gif").read_bytes()
+
+    assert film() == film(name="Ann", record=1, ward=["x", "x", "y"]) != film(level="Levellow")
 
 
 @pytest.mark.parametrize(("method", "suffix"), [("to_excel", ".xlsx"), ("animate", ".html")])

@@ -203,14 +203,10 @@ class Page:
         is_list = any(not lead.network[name].shifts for name in lead.network.initial)
         if not (decision.has_within and system.mean_count > 0 and is_list):
             return ""
-        aim, within = pictures.target(decision), duration(decision.within, lead.timescale)
+        aim = pictures.target(decision)
         lines = [self._about(n, _progress(self.samples[n], decision, aim)) for n in self.shown]
         subject = decision.subject if len(self.samples) <= len(style.COLORS) else lead
-        draw = partial(subject.plot_census, within=decision.within, target=aim)  # type: ignore[attr-defined]
-        caption = (
-            f"Of those still in the system, the share who have been there for at most {within}."
-        )
-        picture = pictures.plot(draw, caption, wide=True)
+        picture = pictures.still_waiting(decision, subject)
         return section("Those still waiting", markup.bullets(lines), picture)
 
     def _gantt(self, lead: Sample) -> str:

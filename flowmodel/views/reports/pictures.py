@@ -27,7 +27,7 @@ from flowmodel.views.plots import style
 from flowmodel.views.plots.shifts import plot_shifts
 from flowmodel.views.reports import markup
 from flowmodel.views.reports.advice import leading, named, served, unit_for
-from flowmodel.views.reports.amounts import Unit, capital, plain_number, time_unit
+from flowmodel.views.reports.amounts import Unit, capital, duration, plain_number, time_unit
 
 #: In inches. Two fit side by side on a laptop, and one can still be read on a phone.
 _WIDTH, _HEIGHT = 5.0, 3.1
@@ -140,6 +140,18 @@ def service_level(decision: Decision, subject: Any, wide: bool = False) -> str:
         return ax
 
     return plot(draw, f"Of those who came, the share {served(decision)}.", _HEIGHT - wide / 2, wide)
+
+
+def still_waiting(decision: Decision, subject: Any) -> str:
+    within = duration(decision.within, decision.first.timescale)
+
+    def draw(ax: Axes) -> Axes:
+        subject.plot_census(within=decision.within, target=target(decision), ax=ax)
+        ax.set_ylabel(style.plain(f"Within {within} so far"))
+        return ax
+
+    caption = f"Of those still in the system, the share who have been there for at most {within}."
+    return plot(draw, caption, wide=True)
 
 
 def over_time(decision: Decision, subject: Any) -> str:

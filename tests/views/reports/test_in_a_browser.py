@@ -16,15 +16,15 @@ AWKWARD = '<b id="mine">$x$ & _窓口\x07</b>'
 LONG = "Outpatient phlebotomy and specimen reception in the east wing"
 
 
-def opened(browser, subject, path, **options):
-    subject.report(path, **options)
+def opened(browser, path):
     page = browser.new_page(viewport={"width": 1280, "height": 720})
     page.goto(path.as_uri())
     return page
 
 
-def long_names():
-    """As many plans as are shown in full, with every column that a table can have."""
+@pytest.fixture(scope="module")
+def long_names(tmp_path_factory):
+    """Reports of a run, and of as many plans as are shown in full."""
     desk = fm.Process(
         LONG, fm.Exponential(mean=1.8), servers=2, cost=3, failures=fm.Failures(50, 3)
     )
@@ -39,7 +39,10 @@ def long_names():
         f"{n} phlebotomists throughout the working day": model.replace(LONG, servers=n)
         for n in range(2, 8)
     }
-    return model.run(until=200, seed=1), fm.compare(plans, 3, until=200, seed=1)
+    folder = tmp_path_factory.mktemp("reports")
+    model.run(until=200, seed=1).report(folder / "run.html")
+    fm.compare(plans, 3, until=200, seed=1).report(folder / "plans.html")
+    return list(folder.iterdir())
 
 
 @pytest.mark.filterwarnings("error")
@@ -72,20 +75,22 @@ def test_it_asks_for_nothing_fits_and_keeps_text_as_text(browser, tmp_path):
         assert " ±" not in page.inner_text("main").replace("The ± allows", "")
 
 
-def test_the_advice_and_its_picture_are_on_the_first_screen(browser, tmp_path):
-    for subject in long_names():
-        page = opened(browser, subject, tmp_path / "report.html")
+def test_the_advice_and_its_picture_are_on_the_first_screen(browser, long_names):
+    for path in long_names:
+        page = opened(browser, path)
         box = page.locator("img").first.bounding_box()
         assert box["y"] + box["height"] <= 720
         assert " costs " in page.inner_text(".box")
         assert not page.get_by_text("Made with").is_visible()
 
 
-def test_on_a4_everything_is_printed_and_no_word_is_broken_or_cut_off(browser, tmp_path):
+def test_on_a4_everything_is_printed_and_no_word_is_broken_or_cut_off(
+    browser, long_names, tmp_path
+):
     if not shutil.which("pdftotext"):
         chromium.lacking("pdftotext, from poppler-utils")
-    for subject in long_names():
-        page = opened(browser, subject, tmp_path / "report.html")
+    for path in long_names:
+        page = opened(browser, path)
         page.pdf(path=tmp_path / "report.pdf", format="A4")
         command = ["pdftotext", "-bbox", tmp_path / "report.pdf", "-"]
         paper = ElementTree.fromstring(
@@ -103,11 +108,10 @@ def test_on_a4_everything_is_printed_and_no_word_is_broken_or_cut_off(browser, t
         assert page.evaluate("document.documentElement.scrollWidth") <= 672
 
 
-def test_long_names_neither_squeeze_a_plot_nor_run_off_its_edge(browser, tmp_path):
+def test_long_names_neither_squeeze_a_plot_nor_run_off_its_edge(browser, long_names):
     page = browser.new_page()
-    for subject in long_names():
-        subject.report(tmp_path / "report.html")
-        *plots, _ = drawings((tmp_path / "report.html").read_text(encoding="utf-8"))
+    for path in long_names:
+        *plots, _ = drawings(path.read_text(encoding="utf-8"))
         assert len(plots) >= 7
         for plot in plots:
             ElementTree.register_namespace("", "http://www.w3.org/2000/svg")
