@@ -10,8 +10,11 @@ from itertools import pairwise
 from flowmodel.analysis.figures import mean, ratio
 from flowmodel.analysis.run_summary import RunSummary
 from flowmodel.analysis.sample import Sample
+from flowmodel.components.queue import Queue
+from flowmodel.components.seize import Seize
 from flowmodel.engine.network import Network
 from flowmodel.engine.node import Node
+from flowmodel.inputs.by import By
 from flowmodel.inputs.staff import Staffing
 
 #: Shares of capacity, by what takes them up.
@@ -77,8 +80,15 @@ def places_held_in(network: Network) -> dict[str, list[str]]:
 
 
 def most_in_load(node: Node) -> int:
-    """How many a server of this component can work on at once."""
-    return int(getattr(node, "load_sizes", (1, 1))[1])
+    """How many a server can work on at once, or 1 if that depends on the recipe."""
+    return (
+        1 if isinstance(getattr(node, "batch", None), By) else getattr(node, "load_sizes", [1])[-1]
+    )
+
+
+def only_waits(node: Node) -> bool:
+    """Whether all time there is waiting, even what is not on record since it delayed nobody."""
+    return node.joins_pieces or (isinstance(node, Queue | Seize) and node.activity == "work")
 
 
 def _used(network: Network, run: RunSummary, holders: dict[str, list[str]]) -> dict[str, Parts]:
@@ -95,6 +105,7 @@ def _used(network: Network, run: RunSummary, holders: dict[str, list[str]]) -> d
             walking[network.way(name)[-1]] += working[name]
     for (name, _), time in run.time_waited.items():
         working[name] -= time / window / run.lots.get(name, 1)
+    working |= {name: 0 for name, node in nodes.items() if only_waits(node)}
 
     for name, node in network.components.items():
         own = run.figures(name)
@@ -104,16 +115,19 @@ def _used(network: Network, run: RunSummary, holders: dict[str, list[str]]) -> d
             found[name] = {SERVING: own.utilization}
             if (most := most_in_load(node)) > 1:
                 # An oven that is always on has room to spare if its loads are small.
-                room = most * own.on_duty * (own.utilization + own.setup)
-                fill = min(working[name] * window / room, 1) if room else 0
+                fill = own.mean_load / most if own.mean_load > 0 else 1
                 found[name] = {FULL_LOADS: own.utilization * fill}
             found[name] |= {"broken down": own.down, "changing over": own.setup, AWAITED: awaited}
         elif node.motion and node.motion.spacing:
             headway = min(node.motion.spacing, node.motion.length) / node.motion.speed
             found[name] = {CARRYING: min(own.throughput * headway / run.lots.get(name, 1), 1)}
-        elif node.places and working[name] + walking[name] > 1e-9:
-            found[name] = {"holding": working[name] / node.places}
-            found[name][AWAITED] = walking[name] / node.places
+        elif (
+            node.places and (held := working[name] * (not only_waits(node))) + walking[name] > 1e-9
+        ):
+            found[name] = {
+                "holding": working[name] / node.places,
+                AWAITED: walking[name] / node.places,
+            }
     for name, pool in network.pools.items():
         own, size = run.figures(name), pool.most_servers or 0
         # Three people who always work in pairs are flat out at two thirds.
@@ -128,6 +142,7 @@ def _used(network: Network, run: RunSummary, holders: dict[str, list[str]]) -> d
             own.utilization * waiting / sum(present[n] for n in places),
         )
         found[name] = {SERVING: own.utilization - kept, "too few to start another job": left_over}
+        found[name]["broken down"] = own.down
         if pool.speed is not None:
             found[name]["on the way to a job"] = own.reserved
     return found | {name: {SERVING: run.figures(name).utilization} for name in network.ways}

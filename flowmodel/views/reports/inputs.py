@@ -15,6 +15,7 @@ from flowmodel.analysis.attributes import names_in
 from flowmodel.analysis.flow import Flow
 from flowmodel.analysis.kinds import Names, attribute_names, parts_of, spelled_as
 from flowmodel.analysis.results import Results
+from flowmodel.components.shop import NextStep, StepTime
 from flowmodel.engine.network import SYSTEM, Network
 from flowmodel.engine.node import Node, Sender, kind_name
 from flowmodel.errors import ModelError, brief, listed
@@ -26,6 +27,7 @@ from flowmodel.inputs.patterns import At, Counts, Rates
 from flowmodel.inputs.present import Present
 from flowmodel.inputs.quantities import scipy_quantile
 from flowmodel.inputs.roster import Roster, Shift
+from flowmodel.inputs.routing import Routing
 from flowmodel.inputs.schedules import Slots
 from flowmodel.inputs.staff import Pool, Staffing
 from flowmodel.inputs.stock import Stock
@@ -57,18 +59,26 @@ def settings(model: Network) -> dict[str, dict[str, Any]]:
     ways = [way.name for way in model.floor.ways] if model.floor else []
     names = [*model.components, *model.pools, *model.stocks, *ways]
     found = {name: _settings(model[name]) for name in names}
+    routings = {}
     for name, node in model.components.items():
         outputs = model.outputs[name]
         if outputs:
             found[name]["goes to"] = _Names(outputs)
         if isinstance(node, Sender) and len(outputs) > 1:
             found[name]["route"] = node.route
+        # A shop's routing is given once, and not at every station.
+        if isinstance(getattr(node, "route", None), NextStep):
+            found[name]["route"] = _Names(["by the routing"])
+        if isinstance(step := getattr(node, "time", None), StepTime):
+            found[name]["time"] = _Names(["by the routing"])
+            routings[id(step.routing)] = step.routing
     for name, present in model.initial.items():
         found[name]["at the start"] = present
     found |= {name: {"members": _Names(names)} for name, names in model.groups.items()}
     floor = model.floor.settings() if model.floor else {}
     whole: dict[str, Any] = {key: floor[key] for key in ("nodes", "distances") if key in floor}
     whole |= {"state": model.state} if model.state else {}
+    whole |= {f"routing{f' {n + 1}' * (n > 0)}": r for n, r in enumerate(routings.values())}
     whole |= {"due": model.due} if model.due else {}
     return found | ({SYSTEM: whole} if whole else {})
 
@@ -178,6 +188,12 @@ def _words(value: Any) -> str:
         return f"{value.pool.name} after {_words(value.wait)}"
     if isinstance(value, Node | Pool | Stock | Same):
         return value.name
+    if isinstance(value, Routing):
+        kinds = [
+            f"{_words(kind)}: {_listed([f'{at} for {_words(t)}' for at, t in steps])}"
+            for kind, steps in value.steps.items()
+        ]
+        return f"by {value.attribute} ({_listed(kinds, '; ')})"
     if isinstance(value, By):
         cases = [f"{_words(case)} → {_words(each)}" for case, each in value.cases.items()]
         cases += [] if value.default is None else [f"otherwise {_words(value.default)}"]

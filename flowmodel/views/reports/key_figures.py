@@ -10,6 +10,7 @@ import numpy as np
 from flowmodel.analysis.decision import SERVICE_LEVEL, Decision
 from flowmodel.analysis.figures import DUE_FIGURES, NAN, ratio
 from flowmodel.analysis.interval import Interval
+from flowmodel.analysis.loads import only_waits
 from flowmodel.analysis.questions import Question
 from flowmodel.analysis.sample import Sample
 from flowmodel.engine.network import SYSTEM
@@ -102,9 +103,8 @@ def time_spent(sample: Sample) -> dict[Use, Interval]:
     """The time for each entity that was in the system and no part of a kit, longest first."""
     runs, times = sample.summaries, dict[Use, Any]()
     for name, node in sample.network.components.items():
-        # What a piece spends in a Join is its sibling's time, unless it is recorded as a wait.
         present = [run.figures(name).mean_count * (run.end - run.start) for run in runs]
-        times[node.activity, name, ""] = np.array(present) * (not node.joins_pieces)
+        times[node.activity, name, ""] = np.array(present) * (not only_waits(node))
     for place, cause in sample.wait_intervals:
         waited = np.array([run.time_waited.get((place, cause), 0) for run in runs])
         times["wait", place, cause] = waited

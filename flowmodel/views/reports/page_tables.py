@@ -48,6 +48,7 @@ _TIMES = {
     "mean_wait": "Mean wait",
     "mean_count": "Mean number",
     "max_count": "Most at once",
+    "mean_load": "Mean load",
     "distance": "Distance",
 }
 _HOURS = {

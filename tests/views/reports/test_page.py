@@ -98,6 +98,14 @@ def test_one_who_gave_up_twice_counts_once(report):
     assert "Finished 1 Lost or gave up 1" in words(report(fm.Model(chain, again >> desk).run()))
 
 
+def test_a_wait_that_delays_nobody_is_neither_waiting_nor_work(report):
+    # The second sample waits 1 for the lab, but the scans of 5 decide when each patient goes on.
+    tests = [fm.Queue("samples") >> fm.Process("lab", 1), fm.Process("scan", 5, servers=2)]
+    text = words(report(through(fm.Split("tests"), tests, fm.Join("both"), at=[0, 0]).run()))
+    assert "Nothing waits" in text
+    assert "Time (time units) Work in “scan” 5 Work in “lab” 1 The mean" in text
+
+
 def test_no_python_tuple_shows(report):
     model = through(fm.Process("a", 1), attributes={"size": lambda entity: (1, 2), "b": "x"})
     text = words(report(model.replicate(2, by=["size", ("size", "b")])))

@@ -106,7 +106,7 @@ def test_the_hours_go_from_time_on_duty_down_to_oee(report, sheet):
     run = lathe().run(until=600 - 1e-9)
     text = words(in_view(report(run)))
     assert "On duty (h) Idle (%) Down (%) Serving (%) OEE (%) lathe 10 0 20 80 60" in text
-    assert "Downtime by cause Stops Time lost (h) lathe: tool 30 2" in text
+    assert "Downtime by cause Stops Time lost (min) lathe: tool 30 120" in text
     [row] = sheet(run, "Downtime")
     assert row == {"component": "lathe", "mode": "tool", "count": 30, "time": pytest.approx(120)}
 
@@ -131,6 +131,7 @@ def test_due_dates_lead_the_key_figures(report):
     text = words(report(job_shop().run()))
     assert "Key figures Share on time (%) 50 Mean time overdue (min) 1 Longest time overdue" in text
     assert "due: due" in text
+    assert text.count("gear: lathe for 3, mill for 4") == 1
 
 
 @pytest.mark.slow
