@@ -81,9 +81,8 @@ def places_held_in(network: Network) -> dict[str, list[str]]:
 
 def most_in_load(node: Node) -> int:
     """How many a server can work on at once, or 1 if that depends on the recipe."""
-    return (
-        1 if isinstance(getattr(node, "batch", None), By) else getattr(node, "load_sizes", [1])[-1]
-    )
+    by_recipe = isinstance(getattr(node, "batch", None), By)
+    return 1 if by_recipe else getattr(node, "load_sizes", (1, 1))[1]
 
 
 def only_waits(node: Node) -> bool:
@@ -121,13 +120,9 @@ def _used(network: Network, run: RunSummary, holders: dict[str, list[str]]) -> d
         elif node.motion and node.motion.spacing:
             headway = min(node.motion.spacing, node.motion.length) / node.motion.speed
             found[name] = {CARRYING: min(own.throughput * headway / run.lots.get(name, 1), 1)}
-        elif (
-            node.places and (held := working[name] * (not only_waits(node))) + walking[name] > 1e-9
-        ):
-            found[name] = {
-                "holding": working[name] / node.places,
-                AWAITED: walking[name] / node.places,
-            }
+        elif node.places and working[name] + walking[name] > 1e-9:
+            found[name] = {"holding": working[name] / node.places}
+            found[name][AWAITED] = walking[name] / node.places
     for name, pool in network.pools.items():
         own, size = run.figures(name), pool.most_servers or 0
         # Three people who always work in pairs are flat out at two thirds.
