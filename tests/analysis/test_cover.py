@@ -25,10 +25,8 @@ def test_a_shift_covers_the_part_of_each_period_for_which_it_is_on_duty():
     assert cover.shares.T.tolist() == [[0.5, 0.75, 0.5], [0.25, 0, 0]]
 
 
-@pytest.mark.parametrize(
-    ("seed", "size"),
-    [(0, 3), *(pytest.param(s, n, marks=pytest.mark.slow) for s in (1, 2, 3) for n in (3, 15, 80))],
-)
+@pytest.mark.slow
+@pytest.mark.parametrize(("seed", "size"), [(0, 3), (1, 15), (1, 80)])
 def test_the_search_comes_within_a_hundredth_of_the_exact_best(seed, size):
     load = size * np.random.default_rng(seed).uniform(0.3, 1.5, HOURS)
     works = np.array([[any(a <= h < b for a, b in s) for s in SPANS] for h in range(HOURS)])

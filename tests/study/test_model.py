@@ -150,7 +150,10 @@ def test_printing_sums_up_a_long_list():
 
 def test_a_copy_keeps_its_starting_state_and_due_times():
     model = fm.Model(
-        fm.Queue("list") >> fm.Process("clinic", 1) >> fm.Exit("home"),
+        fm.Arrivals("in", fm.At([0]))
+        >> fm.Queue("list")
+        >> fm.Process("clinic", 1)
+        >> fm.Exit("home"),
         initial={"list": fm.Present([-3, -2], attributes={"by": [1, 5]})},
         due="by",
     )
