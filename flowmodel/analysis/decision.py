@@ -153,7 +153,7 @@ class Decision:
             groups.setdefault(next(alike, name), []).append(name)
         found = []
         for first, plans in groups.items():
-            demand = f"about {self.samples[first].means[SYSTEM].entered:,.0f} arrivals"
+            demand = f"about {_came(self.samples[first]).mean:,.0f} arrivals"
             found.append(self._verdict(demand * (len(groups) > 1), self.scoreboard(plans), plans))
         return found
 
@@ -272,18 +272,27 @@ def on_duty(sample: Sample) -> dict[str, float]:
 
 def _same_demand(ours: Sample, theirs: Sample) -> bool:
     """Another timetable for as many arrivals is a plan, and so is making more on demand."""
-    if arrivals(ours) == arrivals(theirs):
+    if _demand(ours) == _demand(theirs):
         return True
-    came = theirs.interval(SYSTEM, "entered")
-    gap = ours.interval(SYSTEM, "entered") - came
+    came = _came(theirs)
+    gap = _came(ours) - came
     # A few runs seldom make even a large difference clear.
     likely = is_clear(gap) or gap.n < 2 or abs(gap.mean) > 3 * math.sqrt(2 * came.mean / gap.n)
     return not (likely and abs(gap.mean) > ABOUT * came.mean)
 
 
-def arrivals(sample: Sample) -> list[Any]:
-    """What sets the demand, at each source that does not make entities as they are wanted."""
-    return [
+def _came(sample: Sample) -> Interval:
+    came = sample.interval(SYSTEM, "entered").values + _present(sample)
+    return Interval(came, sample.confidence)
+
+
+def _present(sample: Sample) -> int:
+    return sum(len(present.since) for present in sample.network.initial.values())
+
+
+def _demand(sample: Sample) -> list[Any]:
+    """Who is there at the start, and each source that does not make entities as wanted."""
+    return [_present(sample)] + [
         [getattr(node, name) for name in ("pattern", "until", "group")]
         for node in sample.network.components.values()
         if node.role == "source" and not isinstance(getattr(node, "pattern", None), OnDemand | None)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from flowmodel.analysis import text
-from flowmodel.analysis.decision import Decision, arrivals, is_clear
+from flowmodel.analysis.decision import Decision, is_clear
 from flowmodel.analysis.goals import LEAST_WAITING, Goal, in_words, is_time
 from flowmodel.analysis.interval import Interval, percent, plus_minus
 from flowmodel.analysis.optimize.scoreboard import GOAL, ROUNDING, SERVED
@@ -15,6 +15,7 @@ from flowmodel.analysis.questions import Question
 from flowmodel.analysis.results import Printout
 from flowmodel.analysis.scenarios import Scenarios
 from flowmodel.engine.network import SYSTEM
+from flowmodel.inputs.on_demand import OnDemand
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -149,7 +150,10 @@ class Effects:
 
 def _limits_output(decision: Decision, plans: list[str]) -> bool:
     """Whether waiting would mislead, since what more capacity changes is how many are served."""
-    if not arrivals(decision.first):
+    patterns = (
+        getattr(node, "pattern", None) for node in decision.first.network.components.values()
+    )
+    if {isinstance(each, OnDemand) for each in patterns if each is not None} == {True}:
         return True
     board = decision.scoreboard(plans)
     least = board.mean(board.ranked()[0])[GOAL] * (1 + ROUNDING)

@@ -110,6 +110,7 @@ def test_the_table_is_what_replications_with_that_seed_give():
     assert list(found.table()["service_level"]) == pytest.approx(list(pooled), abs=0.002)
 
 
+@pytest.mark.slow
 def test_two_jobs_give_the_same_shifts(flat, found):
     assert flat[0].find_shifts("agents", jobs=2, **flat[1]).table().equals(found.table())
 

@@ -68,7 +68,7 @@ class RosterSearch:
     ) -> None:
         self._trials, self._cover, self._paid = trials, cover, paid
         self._share, self._cyclic, self._slope = share, cyclic, demand.slope
-        seen = demand.reach.any(axis=1)
+        seen = demand.reach.sum(axis=1) > 0
         self._reach = np.where(seen[:, None], demand.reach, np.eye(len(seen)))
         helps = self._reach @ cover.shares
         #: For each period's arrivals, what one more person on each shift is worth, up to 1.
