@@ -14,6 +14,7 @@ from flowmodel.records.servers import (
     BLOCKED,
     IDLE,
     OFF_DUTY,
+    RESERVED,
     SERVING,
     SPAN,
     ServerTimes,
@@ -30,16 +31,18 @@ class Duty(NamedTuple):
     end: float
 
     @classmethod
-    def of_visits(cls, visits: Rows, size: int, origin: float, end: float) -> Duty:
-        """For servers that only serve, and then hold the entity until it leaves."""
-        visits = visits.compress(visits["code"] & FOLLOWER == 0)
+    def of_visits(cls, visits: Rows, claimed: Floats, size: int, origin: float, end: float) -> Duty:
+        """For servers that are ``claimed``, serve, and then hold the entity until it leaves."""
         left = np.fmin(visits["left"], end)
-        ready = np.fmin(visits["ready"], left)
-        spans = np.zeros((2, len(visits)), SPAN)
-        spans["unit"], spans["entity"] = visits["server"], visits["entity"]
-        spans["state"] = [[SERVING], [BLOCKED]]
-        spans["start"], spans["end"] = [np.maximum(visits["entered"], origin), ready], [ready, left]
-        return cls(spans.compress((spans["end"] > spans["start"]).ravel()), size, origin, end)
+        times = np.array([claimed, visits["entered"], np.fmin(visits["ready"], left), left])
+        starts, ends = times[:-1].clip(origin), times[1:]
+        lasting = (ends > starts) & (visits["code"] & FOLLOWER == 0)
+        part, visit = lasting.nonzero()
+        spans = np.empty(len(visit), SPAN)
+        spans["unit"], spans["entity"] = visits["server"][visit], visits["entity"][visit]
+        spans["state"] = np.array([RESERVED, SERVING, BLOCKED])[part]
+        spans["start"], spans["end"] = starts[lasting], ends[lasting]
+        return cls(spans, size, origin, end)
 
     def totals(self, edges: Floats) -> tuple[Floats, Floats]:
         """The time spent serving in each period, and the time on duty."""

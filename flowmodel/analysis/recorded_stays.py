@@ -129,6 +129,26 @@ class RecordedStays:
         rows: Rows = self.visit_rows.take(self._visits_at[self._numbers[name]])
         return rows
 
+    def claims(self, name: str) -> Any:
+        """When each visit to this component took its place, which is before any walk up to it."""
+        visits, rows = self._visits_at[self._numbers[name]], self.visit_rows
+        if self._placeless.intersection(self._network.inputs[name]):
+            ranks, passing = self._ranks[visits], self._of(self._placeless)
+            moving = ranks > 0
+            while moving.any():
+                before = self.by_entity[ranks - 1]
+                moving = np.isin(rows["code"][before] >> FLAG_BITS, passing) & (ranks > 0)
+                moving &= rows["entity"][before] == rows["entity"][visits]
+                ranks = ranks - moving
+            visits = self.by_entity[ranks]
+        return rows["entered"][visits]
+
+    @cached_property
+    def _placeless(self) -> set[str]:
+        """The components in which an entity has a place further on, and none there."""
+        nodes = self._network.components.values()
+        return {node.name for node in nodes if node.role == "path" or node.places == 0}
+
     def component(self, name: str) -> Stays:
         """Each visit to this component."""
         stays = self._as_stays(self.visits_to(name), self._visits_at[self._numbers[name]])

@@ -179,7 +179,10 @@ class SimulatedFlow(Flow):
         if servers is not None:
             return Duty(self.snapshot.spans[name], len(servers.members), origin, self.end)
         size = self.network[name].most_servers
-        return Duty.of_visits(recorded.visits_to(name), size, origin, self.end) if size else None
+        if not size:
+            return None
+        visits, claimed = recorded.visits_to(name), recorded.claims(name)
+        return Duty.of_visits(visits, claimed, size, origin, self.end)
 
     def spans(self, name: str) -> Rows:
         """What each unit of one of ``staffed`` did, as rows of ``records.servers.SPAN``."""

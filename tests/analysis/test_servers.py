@@ -58,6 +58,13 @@ def test_visits_and_figures_by_server(more):
             source.by_period(5, "line", by="server")
 
 
+def test_a_server_is_reserved_while_its_entity_walks_up():
+    walk = fm.Path("walk", length=3, speed=1)
+    result = through(fm.Queue("line"), walk, fm.Process("desk", 1, servers=2), at=[0, 1]).run(10)
+    assert result.summary(by="server")["reserved"].tolist() == [0.3, 0.3]
+    assert gantt(result.plot_gantt())["reserved"] == [(0, 0, 3), (1, 1, 4)]
+
+
 def test_an_attribute_named_server_goes_first():
     result = through(fm.Process("desk", 1), attributes={"server": "Ann"}).run()
     assert result.summary(by="server").loc["system", "left"].to_dict() == {"Ann": 1}

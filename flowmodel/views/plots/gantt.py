@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 
 from flowmodel.analysis.duty import Duty
-from flowmodel.analysis.kinds import Names, attribute_names, described, words
+from flowmodel.analysis.kinds import Names, described, words
 from flowmodel.analysis.simulated import SimulatedFlow
 from flowmodel.errors import ModelError, brief, listed
 from flowmodel.inputs import values
@@ -63,8 +63,6 @@ def plot_gantt(
         corners: Any = np.array([[left, low], [left, high], [right, high], [right, low]])
         ax.add_collection(PolyCollection(corners.transpose(2, 0, 1), **look))
 
-    if len(off := spans[spans["state"] == servers.OFF_DUTY]):
-        draw(off, 1, facecolor=style.PALE, linewidth=0, label="off duty")
     for number, (label, some) in enumerate(groups):
         hatch, color = divmod(number, len(_JOB_COLORS))
         edge: Any = {"edgecolor": "white", "linewidth": 0.5 * (len(jobs) <= _FEW_JOBS)}
@@ -72,12 +70,14 @@ def plot_gantt(
     for state, (label, fill, lines) in _STATES.items():
         if len(some := spans[spans["state"] == state]):
             draw(some, facecolor=fill, hatch=lines, edgecolor=style.GREY, linewidth=0, label=label)
+    if len(off := spans[spans["state"] == servers.OFF_DUTY]):
+        draw(off, 1, facecolor=style.PALE, linewidth=0, label="off duty")
     if by is None and len(jobs) <= _FEW_JOBS:
         _number_jobs(ax, run, jobs, end - start)
     ax.set_yticks(range(len(labels)), labels)
     ax.set(xlim=style.time_positions(run.timescale, [start, end]), ylim=(len(labels) - 0.5, -0.5))
     ax.set_title(ax.get_title() or "What each server did")
-    style.legend(ax, ", ".join(attribute_names(by)) or None)
+    style.legend(ax)
     return ax
 
 
@@ -134,7 +134,7 @@ def _grouped(run: SimulatedFlow, jobs: Rows, by: Names | None) -> list[tuple[str
         return [("job", jobs)]
     if by is None:
         colors = (jobs["entity"].astype(int) - 1) % len(_JOB_COLORS)
-        labels = ["job, with its entity", *[""] * (len(_JOB_COLORS) - 1)]
+        labels = ["job, by number", *[""] * (len(_JOB_COLORS) - 1)]
         return [(label, jobs[colors == color]) for color, label in enumerate(labels)]
     split = run.kinds(by, "latest").places(jobs["entity"], None)
     if len(split) > (most := len(_JOB_COLORS) * len(_JOB_HATCHES)):
