@@ -12,7 +12,7 @@ from typing import Any
 
 import flowmodel as fm
 from benchmarks.validation.rows import Bar, Rows
-from flowmodel.analysis.bottleneck import Bottleneck
+from flowmodel.analysis.advice.bottleneck import Bottleneck
 
 #: For each part of a model, what its time for each job is multiplied by.
 Factors = dict[str, float]

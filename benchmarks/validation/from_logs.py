@@ -14,7 +14,7 @@ import pandas as pd
 
 import flowmodel as fm
 from benchmarks.validation.rows import Bar, Rows
-from flowmodel.analysis import agreement, steps
+from flowmodel.analysis.logs import agreement, steps
 
 CLOCK = {"time_unit": "min", "start_time": "2026-03-02"}
 COLUMNS = {"entity": "case", "component": "step", "entered": "queued", "started": "called"}

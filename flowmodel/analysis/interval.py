@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from flowmodel.analysis.figures import NAN
-from flowmodel.analysis.stays import Floats
+from flowmodel.analysis.flows.stays import Floats
 from flowmodel.errors import ModelError
 
 #: An interval's columns in a table.

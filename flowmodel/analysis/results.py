@@ -8,7 +8,7 @@ from fractions import Fraction
 from typing import TYPE_CHECKING, NamedTuple
 
 from flowmodel.analysis import text
-from flowmodel.analysis.kinds import Names
+from flowmodel.analysis.flows.kinds import Names
 from flowmodel.analysis.periods import as_fraction
 from flowmodel.inputs import values
 from flowmodel.timescale import Timescale
@@ -16,7 +16,7 @@ from flowmodel.timescale import Timescale
 if TYPE_CHECKING:
     import pandas as pd
 
-    from flowmodel.analysis.sample import Sample
+    from flowmodel.analysis.experiments.sample import Sample
 
 
 class Printout(NamedTuple):

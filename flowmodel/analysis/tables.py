@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from flowmodel.analysis.kinds import Names, attribute_names, parts_of
-from flowmodel.analysis.stays import Floats
+from flowmodel.analysis.flows.kinds import Names, attribute_names, parts_of
+from flowmodel.analysis.flows.stays import Floats
 from flowmodel.timescale import Timescale
 
 if TYPE_CHECKING:

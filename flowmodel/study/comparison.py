@@ -6,10 +6,10 @@ from collections.abc import Callable, Mapping, Sequence
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
-from flowmodel.analysis.attributes import AsOf
-from flowmodel.analysis.plan import Measures, Plan, checked_count
-from flowmodel.analysis.run_summary import RunSummary
-from flowmodel.analysis.scenarios import Scenarios, Subject
+from flowmodel.analysis.experiments.plan import Measures, Plan, checked_count
+from flowmodel.analysis.experiments.run_summary import RunSummary
+from flowmodel.analysis.experiments.scenarios import Scenarios, Subject
+from flowmodel.analysis.flows.kinds import AsOf
 from flowmodel.engine.network import SYSTEM
 from flowmodel.errors import ModelError, brief
 from flowmodel.inputs import values

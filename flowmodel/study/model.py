@@ -24,8 +24,8 @@ if TYPE_CHECKING:
     import simpy
     from matplotlib.axes import Axes
 
-    from flowmodel.analysis.attributes import AsOf
-    from flowmodel.analysis.plan import Measures, Plan
+    from flowmodel.analysis.experiments.plan import Measures, Plan
+    from flowmodel.analysis.flows.kinds import AsOf
     from flowmodel.inputs.roster import Roster, Shift
     from flowmodel.study.optimum import Optimum
     from flowmodel.study.replications import Replications
@@ -337,7 +337,7 @@ class Model:
             record: False keeps running figures only, which is quicker.
             progress: Whether to show a bar. By default, long work does where it can be seen.
         """
-        from flowmodel.analysis.goals import Goal
+        from flowmodel.analysis.advice.goals import Goal
         from flowmodel.study.optimize import Choices, optimize
         from flowmodel.study.runner import Runner
 
@@ -496,7 +496,7 @@ class Model:
         return sensitivity(self, goal, within, change, n, plan, Runner(jobs, progress))
 
     def _plan(self, *arguments: Any) -> Plan:
-        from flowmodel.analysis.plan import Plan
+        from flowmodel.analysis.experiments.plan import Plan
 
         return Plan.checked(self._network.timescale, *arguments)
 

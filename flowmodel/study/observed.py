@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import ParamSpec
 
-from flowmodel.analysis.observed import ObservedFlow
+from flowmodel.analysis.logs.observed import ObservedFlow
 from flowmodel.sheets.logs import log_reader
 from flowmodel.study.showing import FlowViews
 

@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from flowmodel.analysis.decision import Searched
-from flowmodel.analysis.goals import Goal, answer, cost_question
+from flowmodel.analysis.advice.decision import Searched
+from flowmodel.analysis.advice.goals import Goal, answer, cost_question
+from flowmodel.analysis.experiments.plan import MOST_REPLICATIONS, Plan, unseen
+from flowmodel.analysis.experiments.run_summary import RunSummary
 from flowmodel.analysis.optimize.scoreboard import Scoreboard
 from flowmodel.analysis.optimize.search import find_best
 from flowmodel.analysis.optimize.selection import FIRST_RUNS, Selection, Standing
 from flowmodel.analysis.optimize.space import Space
 from flowmodel.analysis.optimize.trials import Point, Trials
-from flowmodel.analysis.plan import MOST_REPLICATIONS, Plan, unseen
-from flowmodel.analysis.run_summary import RunSummary
 from flowmodel.errors import ModelError, brief
 from flowmodel.inputs import values
 from flowmodel.study.grid import Grid

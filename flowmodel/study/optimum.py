@@ -6,10 +6,10 @@ from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from flowmodel.analysis import text
-from flowmodel.analysis.decision import Decision, Searched
-from flowmodel.analysis.goals import Goal, heading
+from flowmodel.analysis.advice.decision import Decision, Searched
+from flowmodel.analysis.advice.goals import Goal, heading
+from flowmodel.analysis.experiments.plan import Plan
 from flowmodel.analysis.interval import Interval, percent, plus_minus
-from flowmodel.analysis.plan import Plan
 from flowmodel.analysis.results import Printout
 from flowmodel.analysis.tables import table_index
 from flowmodel.errors import ModelError

@@ -6,10 +6,10 @@ import warnings
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from flowmodel.analysis.plan import Plan, checked_count
-from flowmodel.analysis.precision import Precision
-from flowmodel.analysis.run_summary import RunSummary
-from flowmodel.analysis.sample import Sample
+from flowmodel.analysis.experiments.plan import Plan, checked_count
+from flowmodel.analysis.experiments.precision import Precision
+from flowmodel.analysis.experiments.run_summary import RunSummary
+from flowmodel.analysis.experiments.sample import Sample
 from flowmodel.engine.network import SYSTEM
 from flowmodel.errors import ModelError
 from flowmodel.inputs import values

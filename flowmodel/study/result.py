@@ -8,7 +8,7 @@ from dataclasses import replace
 from datetime import date
 from typing import TYPE_CHECKING, Any
 
-from flowmodel.analysis.simulated import Advance, SimulatedFlow
+from flowmodel.analysis.flows.simulated import Advance, SimulatedFlow
 from flowmodel.errors import DeadlockError
 from flowmodel.records.snapshot import Snapshot
 from flowmodel.study import showing
@@ -16,7 +16,7 @@ from flowmodel.study import showing
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from flowmodel.analysis.kinds import Names
+    from flowmodel.analysis.flows.kinds import Names
     from flowmodel.files import FilePath
     from flowmodel.study.model import Model
     from flowmodel.study.simulation import Settings

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 
 from flowmodel.analysis import periods
+from flowmodel.analysis.flows.stays import Floats
 from flowmodel.analysis.optimize.cover import Cover, RosterSearch
 from flowmodel.analysis.optimize.served import Unreachable
 from flowmodel.analysis.optimize.trials import Point
-from flowmodel.analysis.stays import Floats
 from flowmodel.errors import ModelError
 from flowmodel.inputs import values
 from flowmodel.inputs.on_demand import OnDemand

@@ -16,8 +16,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from joblib import Parallel, delayed, effective_n_jobs
 
 from flowmodel.analysis import periods
-from flowmodel.analysis.plan import Plan
-from flowmodel.analysis.run_summary import KindsSeen, RunSummary
+from flowmodel.analysis.experiments.plan import Plan
+from flowmodel.analysis.experiments.run_summary import KindsSeen, RunSummary
 from flowmodel.errors import DeadlockError, ModelError
 from flowmodel.inputs import values
 from flowmodel.study.progress import progress_bar

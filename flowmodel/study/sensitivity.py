@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from flowmodel.analysis.decision import checked_goal
-from flowmodel.analysis.plan import Plan
-from flowmodel.analysis.sensitivity import ONE_MORE, Effects, Variation
+from flowmodel.analysis.advice.decision import checked_goal
+from flowmodel.analysis.advice.sensitivity import ONE_MORE, Effects, Variation
+from flowmodel.analysis.experiments.plan import Plan
 from flowmodel.errors import ModelError
 from flowmodel.files import FilePath
 from flowmodel.inputs import values

@@ -10,13 +10,12 @@ import sys
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from flowmodel.analysis.attributes import AsOf
-from flowmodel.analysis.experiment import Experiment
-from flowmodel.analysis.flow import Flow
-from flowmodel.analysis.kinds import Names
+from flowmodel.analysis.experiments.experiment import Experiment
+from flowmodel.analysis.experiments.sample import Sample
+from flowmodel.analysis.flows.flow import Flow
+from flowmodel.analysis.flows.kinds import AsOf, Names
+from flowmodel.analysis.flows.stays import Measure
 from flowmodel.analysis.results import Results
-from flowmodel.analysis.sample import Sample
-from flowmodel.analysis.stays import Measure
 from flowmodel.engine.network import SYSTEM
 from flowmodel.errors import ModelError
 from flowmodel.files import FilePath

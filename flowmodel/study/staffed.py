@@ -13,14 +13,14 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from flowmodel.analysis import periods, text
+from flowmodel.analysis.experiments.plan import MOST_REPLICATIONS, Plan, unseen
+from flowmodel.analysis.experiments.questions import check_place
+from flowmodel.analysis.flows.stays import Floats
 from flowmodel.analysis.interval import percent
 from flowmodel.analysis.optimize.coverage import Coverage
 from flowmodel.analysis.optimize.demand import Demand, Pilot, ServiceTarget, StaffPeriods
 from flowmodel.analysis.optimize.served import Served
 from flowmodel.analysis.optimize.trials import Point, Trials
-from flowmodel.analysis.plan import MOST_REPLICATIONS, Plan, unseen
-from flowmodel.analysis.questions import check_place
-from flowmodel.analysis.stays import Floats
 from flowmodel.errors import ModelError
 from flowmodel.inputs import values
 from flowmodel.inputs.staff import InProgress, Staffing

@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import product
 from typing import TYPE_CHECKING
 
-from flowmodel.analysis.plan import Plan
+from flowmodel.analysis.experiments.plan import Plan
 from flowmodel.errors import ModelError
 from flowmodel.study.comparison import Comparison, replicate_each
 from flowmodel.study.grid import Grid

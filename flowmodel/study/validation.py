@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from flowmodel.analysis import agreement, steps, text
-from flowmodel.analysis.agreement import Check, Key
-from flowmodel.analysis.observed import ObservedFlow
+from flowmodel.analysis import text
+from flowmodel.analysis.flows.simulated import SimulatedFlow
+from flowmodel.analysis.logs import agreement, steps
+from flowmodel.analysis.logs.agreement import Check, Key
+from flowmodel.analysis.logs.observed import ObservedFlow
 from flowmodel.analysis.results import Printout
-from flowmodel.analysis.simulated import SimulatedFlow
 from flowmodel.engine.network import SYSTEM
 from flowmodel.errors import ModelError, listed
 from flowmodel.inputs import values

@@ -4,7 +4,7 @@ import pytest
 
 import flowmodel as fm
 from benchmarks.validation import finding as by_experiment
-from flowmodel.analysis.bottleneck import Bottleneck
+from flowmodel.analysis.advice.bottleneck import Bottleneck
 from flowmodel.examples import emergency_department
 from flowmodel.views.reports.findings import find
 from tests.shorthand import through

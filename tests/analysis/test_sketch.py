@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from flowmodel.analysis.detail import QuantileSketch
-from flowmodel.analysis.service import ServiceTimes
-from flowmodel.analysis.stays import Stays
+from flowmodel.analysis.experiments.detail import QuantileSketch
+from flowmodel.analysis.flows.service import ServiceTimes
+from flowmodel.analysis.flows.stays import Stays
 
 RNG = np.random.default_rng
 

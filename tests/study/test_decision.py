@@ -5,7 +5,7 @@ import math
 import pytest
 
 import flowmodel as fm
-from flowmodel.analysis.decision import Decision
+from flowmodel.analysis.advice.decision import Decision
 from flowmodel.examples import emergency_department
 from tests.study.models import desk
 

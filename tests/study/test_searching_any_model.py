@@ -3,7 +3,7 @@
 import pytest
 
 import flowmodel as fm
-from flowmodel.analysis.decision import Decision
+from flowmodel.analysis.advice.decision import Decision
 
 
 def backlog(since=(-30, -20, -10)):

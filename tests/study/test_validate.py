@@ -4,7 +4,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import flowmodel as fm
-from flowmodel.analysis import agreement
+from flowmodel.analysis.logs import agreement
 from tests.study.test_draft import CLOCK, STAGES, poisson, read, served, staged
 
 

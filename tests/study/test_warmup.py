@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import flowmodel as fm
-from flowmodel.analysis.warmup import mser5
+from flowmodel.analysis.experiments.warmup import mser5
 from tests.study.models import desk
 
 

@@ -15,7 +15,7 @@ from flowmodel.analysis.drafting.calendar import Calendar
 from flowmodel.analysis.drafting.code import Part
 from flowmodel.analysis.drafting.kinds import CHANCE, FEWEST
 from flowmodel.analysis.drafting.times import fitted
-from flowmodel.analysis.stays import Floats
+from flowmodel.analysis.flows.stays import Floats
 
 #: What a pattern must gain in deviance over a steady rate, beyond Akaike's 2 for each number.
 _PRICE_OF_A_PATTERN = 6

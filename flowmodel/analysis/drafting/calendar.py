@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 import numpy as np
 
-from flowmodel.analysis.observed import ObservedFlow
+from flowmodel.analysis.logs.observed import ObservedFlow
 
 _DAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 #: Past so many blocks in a log, a pattern is sought in longer ones.

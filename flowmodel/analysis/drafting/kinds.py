@@ -10,7 +10,7 @@ import pandas as pd
 from scipy import stats
 
 from flowmodel.analysis.drafting import code
-from flowmodel.analysis.observed import ObservedFlow
+from flowmodel.analysis.logs.observed import ObservedFlow
 
 #: A difference between kinds counts if chance alone would give it less often than this.
 CHANCE = 0.001

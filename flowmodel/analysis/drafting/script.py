@@ -11,14 +11,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from flowmodel.analysis import steps as step_tables
 from flowmodel.analysis.drafting import arrivals, code, times
 from flowmodel.analysis.drafting.calendar import Calendar
 from flowmodel.analysis.drafting.code import Part
 from flowmodel.analysis.drafting.kinds import Kinds
 from flowmodel.analysis.drafting.servers import Servers
 from flowmodel.analysis.drafting.waiting import Line
-from flowmodel.analysis.observed import ObservedFlow
+from flowmodel.analysis.logs import steps as step_tables
+from flowmodel.analysis.logs.observed import ObservedFlow
 from flowmodel.engine.network import SYSTEM
 from flowmodel.errors import ModelError
 

@@ -18,8 +18,8 @@ import pandas as pd
 from flowmodel.analysis.drafting import code
 from flowmodel.analysis.drafting.calendar import Calendar
 from flowmodel.analysis.drafting.code import Part
-from flowmodel.analysis.stays import Floats
-from flowmodel.analysis.steps import count_at, tidy
+from flowmodel.analysis.flows.stays import Floats
+from flowmodel.analysis.logs.steps import count_at, tidy
 
 #: A change of level must save so many contradictions, and more in a log that has many.
 _PRICE = 3

@@ -13,7 +13,7 @@ from flowmodel.analysis.drafting.code import Part
 from flowmodel.analysis.drafting.kinds import FEWEST, Kinds, groups, most_telling
 from flowmodel.analysis.fitting import observations
 from flowmodel.analysis.fitting.families import candidates
-from flowmodel.analysis.stays import Floats
+from flowmodel.analysis.flows.stays import Floats
 from flowmodel.inputs.distributions import Distribution
 
 #: More values than this make a fit slower and its shape no better.

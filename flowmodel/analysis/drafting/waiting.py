@@ -11,8 +11,8 @@ from flowmodel.analysis.drafting import code
 from flowmodel.analysis.drafting.code import Part
 from flowmodel.analysis.drafting.kinds import FEWEST, Kinds, groups
 from flowmodel.analysis.drafting.times import fitted
-from flowmodel.analysis.stays import Floats
-from flowmodel.analysis.steps import count_at, tidy
+from flowmodel.analysis.flows.stays import Floats
+from flowmodel.analysis.logs.steps import count_at, tidy
 
 #: Fewer than this share of services out of turn is first come, first served.
 _OUT_OF_TURN = 0.03

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.optimize import Bounds, LinearConstraint, milp
 
+from flowmodel.analysis.flows.stays import Floats
 from flowmodel.analysis.optimize.demand import Demand, StaffPeriods
 from flowmodel.analysis.optimize.served import FEWEST_RUNS, Served, Unreachable, failing, probit
 from flowmodel.analysis.optimize.trials import Point, Trials
-from flowmodel.analysis.stays import Floats
 
 _ROUGH_ROUNDS = 3
 #: The search gives up on a cheaper roster after so many failures in a row, or so many in all.

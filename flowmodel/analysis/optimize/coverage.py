@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtrit
 
+from flowmodel.analysis.experiments.plan import Plan
+from flowmodel.analysis.flows.stays import Floats
 from flowmodel.analysis.interval import percent
 from flowmodel.analysis.optimize.demand import ServiceTarget, StaffPeriods
 from flowmodel.analysis.optimize.served import Served
-from flowmodel.analysis.plan import Plan
 from flowmodel.analysis.results import Printout
-from flowmodel.analysis.stays import Floats
 from flowmodel.analysis.tables import with_clock_times
 from flowmodel.analysis.text import number
 from flowmodel.inputs.roster import Shift

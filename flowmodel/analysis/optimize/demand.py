@@ -12,10 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from flowmodel.analysis import periods
+from flowmodel.analysis.flows.service import ServiceTimes
+from flowmodel.analysis.flows.simulated import SimulatedFlow
+from flowmodel.analysis.flows.stays import Floats, Measure, Stays
 from flowmodel.analysis.optimize.served import probit
-from flowmodel.analysis.service import ServiceTimes
-from flowmodel.analysis.simulated import SimulatedFlow
-from flowmodel.analysis.stays import Floats, Measure, Stays
 
 
 @dataclass(frozen=True)

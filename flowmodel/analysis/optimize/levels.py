@@ -8,6 +8,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from flowmodel.analysis.flows.stays import Floats
 from flowmodel.analysis.optimize.demand import Demand
 from flowmodel.analysis.optimize.served import (
     FEWEST_RUNS,
@@ -18,7 +19,6 @@ from flowmodel.analysis.optimize.served import (
     probit,
 )
 from flowmodel.analysis.optimize.trials import Trials
-from flowmodel.analysis.stays import Floats
 
 Levels: TypeAlias = NDArray[np.int64]
 

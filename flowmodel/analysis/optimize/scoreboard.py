@@ -15,7 +15,7 @@ from typing import Any, Generic, Literal, NamedTuple, TypeAlias, TypeVar
 import numpy as np
 from scipy.special import stdtr
 
-from flowmodel.analysis.stays import Floats
+from flowmodel.analysis.flows.stays import Floats
 
 Key = TypeVar("Key", bound=Hashable)
 Reason: TypeAlias = Literal["goal", "cost", "waiting", "only", "tie"]

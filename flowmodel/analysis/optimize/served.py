@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr, ndtri
 
-from flowmodel.analysis.stays import Floats
+from flowmodel.analysis.flows.stays import Floats
 
 FEWEST_RUNS, MOST_RUNS = 10, 400
 #: The standard error that most periods' service levels should have: 3 points at 95%.

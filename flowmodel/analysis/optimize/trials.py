@@ -9,7 +9,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from flowmodel.analysis.stays import Floats
+from flowmodel.analysis.flows.stays import Floats
 
 #: A plan as whole numbers: an option for each parameter, or how many work each period or shift.
 Point: TypeAlias = tuple[int, ...]

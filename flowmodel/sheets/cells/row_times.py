@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from flowmodel.analysis.stays import Floats
+from flowmodel.analysis.flows.stays import Floats
 from flowmodel.errors import ModelError
 from flowmodel.inputs.tables.table import Column
 from flowmodel.sheets.cells.dates import has_several_days

@@ -10,7 +10,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from flowmodel.analysis.stays import Floats
+from flowmodel.analysis.flows.stays import Floats
 from flowmodel.errors import ModelError, brief
 from flowmodel.inputs.sheet_time import SheetTime
 from flowmodel.inputs.tables.table import BadCell, Column

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from flowmodel.analysis.stays import Floats
+from flowmodel.analysis.flows.stays import Floats
 from flowmodel.errors import ModelError
 from flowmodel.inputs.tables.header import column_names
 from flowmodel.inputs.tables.table import Column

@@ -12,9 +12,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from flowmodel import limits
-from flowmodel.analysis.attributes import Change
-from flowmodel.analysis.observed import ObservedFlow
-from flowmodel.analysis.stays import WAIT_OVER, Stays
+from flowmodel.analysis.flows.kinds import Change
+from flowmodel.analysis.flows.stays import WAIT_OVER, Stays
+from flowmodel.analysis.logs.observed import ObservedFlow
 from flowmodel.engine.network import SYSTEM
 from flowmodel.errors import ModelError
 from flowmodel.inputs import values

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from flowmodel.analysis.stays import Floats
+from flowmodel.analysis.flows.stays import Floats
 from flowmodel.errors import ModelError
 from flowmodel.inputs import values
 from flowmodel.inputs.tables.header import key

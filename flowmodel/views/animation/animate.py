@@ -20,7 +20,7 @@ from flowmodel.views.animation.story.options import ReplayOptions
 from flowmodel.views.animation.story.window import Time
 
 if TYPE_CHECKING:
-    from flowmodel.analysis.simulated import SimulatedFlow
+    from flowmodel.analysis.flows.simulated import SimulatedFlow
 
 _SUFFIXES = (".html", ".htm", ".gif")
 

@@ -2,9 +2,8 @@
 
 from typing import NamedTuple
 
-from flowmodel.analysis.attributes import AsOf
-from flowmodel.analysis.flow import Flow
-from flowmodel.analysis.kinds import Names
+from flowmodel.analysis.flows.flow import Flow
+from flowmodel.analysis.flows.kinds import AsOf, Names
 
 
 class Asked(NamedTuple):

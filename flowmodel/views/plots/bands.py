@@ -9,12 +9,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from flowmodel.analysis.census import moments
-from flowmodel.analysis.experiment import Experiment
+from flowmodel.analysis.experiments.experiment import Experiment
+from flowmodel.analysis.experiments.sample import Sample, pooled_levels
+from flowmodel.analysis.flows.census import moments
+from flowmodel.analysis.flows.kinds import Names, attribute_names, words
+from flowmodel.analysis.flows.stays import Floats, Measure
 from flowmodel.analysis.interval import estimate
-from flowmodel.analysis.kinds import Names, attribute_names, words
-from flowmodel.analysis.sample import Sample, pooled_levels
-from flowmodel.analysis.stays import Floats, Measure
 from flowmodel.errors import ModelError
 from flowmodel.inputs import values
 from flowmodel.views.plots import census, service, style

@@ -5,7 +5,7 @@ from __future__ import annotations
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from flowmodel.analysis.census import Census, moments
+from flowmodel.analysis.flows.census import Census, moments
 from flowmodel.analysis.periods import as_fraction
 from flowmodel.errors import ModelError
 from flowmodel.timescale import Timescale

@@ -8,10 +8,10 @@ from typing import Any
 
 from matplotlib.axes import Axes
 
-from flowmodel.analysis.goals import LEAST_WAITING, Goal
+from flowmodel.analysis.advice.goals import LEAST_WAITING, Goal
+from flowmodel.analysis.experiments.questions import Question
 from flowmodel.analysis.interval import Interval
 from flowmodel.analysis.optimize.scoreboard import ROOMS, Scoreboard
-from flowmodel.analysis.questions import Question
 from flowmodel.engine.network import SYSTEM
 from flowmodel.views.plots import style
 from flowmodel.views.plots.labels import figure_label

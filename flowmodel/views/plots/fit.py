@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 
 from flowmodel.analysis.fitting.observations import Observations
 from flowmodel.analysis.fitting.ranking import FitRanking
-from flowmodel.analysis.stays import Floats
+from flowmodel.analysis.flows.stays import Floats
 from flowmodel.views.plots import style
 from flowmodel.views.plots.pairs import two_axes
 

@@ -8,9 +8,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 
-from flowmodel.analysis.duty import Duty
-from flowmodel.analysis.kinds import Names, described, words
-from flowmodel.analysis.simulated import SimulatedFlow
+from flowmodel.analysis.flows.duty import Duty
+from flowmodel.analysis.flows.kinds import Names, described, words
+from flowmodel.analysis.flows.simulated import SimulatedFlow
 from flowmodel.errors import ModelError, brief, listed
 from flowmodel.inputs import values
 from flowmodel.records import servers

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from flowmodel.analysis.experiment import Experiment
+from flowmodel.analysis.experiments.experiment import Experiment
 from flowmodel.analysis.interval import percent
 from flowmodel.engine.network import SYSTEM
 from flowmodel.views.plots import style

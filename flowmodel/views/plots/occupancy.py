@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
+from flowmodel.analysis.flows.stays import Floats
 from flowmodel.analysis.periods import snapped
-from flowmodel.analysis.stays import Floats
 from flowmodel.views.plots import Asked, style
 from flowmodel.views.plots.overlay import Overlay, Series
 from flowmodel.views.plots.periods import Periods, timed_overlay

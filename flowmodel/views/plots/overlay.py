@@ -15,9 +15,9 @@ from typing import Any
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
-from flowmodel.analysis.flow import Flow
-from flowmodel.analysis.kinds import Names, attribute_names, described, words
-from flowmodel.analysis.stays import Floats, Measure, Stays
+from flowmodel.analysis.flows.flow import Flow
+from flowmodel.analysis.flows.kinds import Names, attribute_names, described, words
+from flowmodel.analysis.flows.stays import Floats, Measure, Stays
 from flowmodel.errors import ModelError
 from flowmodel.timescale import Timescale
 from flowmodel.views.plots import Asked, style

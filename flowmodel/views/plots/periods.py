@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from matplotlib.axes import Axes
 
+from flowmodel.analysis.flows.stays import Floats
 from flowmodel.analysis.periods import round_period
-from flowmodel.analysis.stays import Floats
 from flowmodel.errors import ModelError
 from flowmodel.inputs.sheet_time import check_one_time_axis
 from flowmodel.timescale import Timescale

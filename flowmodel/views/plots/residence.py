@@ -10,8 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 from matplotlib.ticker import FuncFormatter
 
-from flowmodel.analysis.service import ServiceTimes
-from flowmodel.analysis.stays import Floats, Measure, highest
+from flowmodel.analysis.flows.service import ServiceTimes
+from flowmodel.analysis.flows.stays import Floats, Measure, highest
 from flowmodel.analysis.text import number
 from flowmodel.inputs import values
 from flowmodel.views.plots import Asked, style

@@ -9,9 +9,9 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
+from flowmodel.analysis.experiments.scenarios import Scenarios, Subject
 from flowmodel.analysis.figures import FIGURE_NAMES
 from flowmodel.analysis.interval import Interval
-from flowmodel.analysis.scenarios import Scenarios, Subject
 from flowmodel.inputs import values
 from flowmodel.views.plots import style
 from flowmodel.views.plots.labels import figure_label, title

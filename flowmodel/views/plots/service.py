@@ -8,9 +8,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from flowmodel.analysis.flow import Flow
-from flowmodel.analysis.sample import Sample
-from flowmodel.analysis.service import ServiceTimes
+from flowmodel.analysis.experiments.sample import Sample
+from flowmodel.analysis.flows.flow import Flow
+from flowmodel.analysis.flows.service import ServiceTimes
 from flowmodel.inputs import values
 from flowmodel.timescale import Timescale
 from flowmodel.views.plots import Asked, style

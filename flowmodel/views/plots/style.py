@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
-from flowmodel.analysis.stays import Floats
+from flowmodel.analysis.flows.stays import Floats
 from flowmodel.inputs import values
 from flowmodel.timescale import Timescale
 

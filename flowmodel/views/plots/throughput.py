@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 from matplotlib.axes import Axes
 
+from flowmodel.analysis.flows.stays import Floats
 from flowmodel.analysis.periods import totals
-from flowmodel.analysis.stays import Floats
 from flowmodel.views.plots import Asked, style
 from flowmodel.views.plots.overlay import Overlay, Series
 from flowmodel.views.plots.periods import Periods, middles, timed_overlay

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from matplotlib.axes import Axes
 
+from flowmodel.analysis.advice.sensitivity import ONE_MORE, Effect, Effects
 from flowmodel.analysis.interval import percent
-from flowmodel.analysis.sensitivity import ONE_MORE, Effect, Effects
 from flowmodel.views.plots import style
 from flowmodel.views.plots.choices import question_label
 

@@ -12,9 +12,9 @@ from matplotlib.colors import LinearSegmentedColormap, Normalize
 from matplotlib.patheffects import withStroke
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
+from flowmodel.analysis.experiments.sample import Sample
+from flowmodel.analysis.flows.traffic import Passages, floor_of, passages
 from flowmodel.analysis.results import Results
-from flowmodel.analysis.sample import Sample
-from flowmodel.analysis.traffic import Passages, floor_of, passages
 from flowmodel.inputs.floor import Floor
 from flowmodel.views.plots import style
 

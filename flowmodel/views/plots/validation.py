@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from flowmodel.analysis.agreement import COUNTS, Check
+from flowmodel.analysis.logs.agreement import COUNTS, Check
 from flowmodel.views.plots import style
 
 _MOST_ROWS = 40

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from flowmodel.analysis.experiment import Experiment
-from flowmodel.analysis.flow import Flow
+from flowmodel.analysis.experiments.experiment import Experiment
+from flowmodel.analysis.flows.flow import Flow
+from flowmodel.analysis.flows.simulated import SimulatedFlow
 from flowmodel.analysis.interval import percent
 from flowmodel.analysis.results import Results
-from flowmodel.analysis.simulated import SimulatedFlow
 from flowmodel.version import __version__
 from flowmodel.views.reports import markup
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from flowmodel.analysis.decision import (
+from flowmodel.analysis.advice.decision import (
     SERVICE_LEVEL,
     WAITING,
     Decision,
@@ -12,10 +12,10 @@ from flowmodel.analysis.decision import (
     is_clear,
     on_duty,
 )
-from flowmodel.analysis.goals import Limit
+from flowmodel.analysis.advice.goals import Limit
+from flowmodel.analysis.experiments.questions import Question
+from flowmodel.analysis.experiments.sample import Sample
 from flowmodel.analysis.interval import Interval, percent
-from flowmodel.analysis.questions import Question
-from flowmodel.analysis.sample import Sample
 from flowmodel.engine.network import SYSTEM
 from flowmodel.views.reports.amounts import (
     MOST_NAMED,

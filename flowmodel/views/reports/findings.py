@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from flowmodel.analysis.bottleneck import Bottleneck, kit_inputs
-from flowmodel.analysis.loads import CARRYING, FULL_LOADS, SERVING, most_in_load
-from flowmodel.analysis.sample import Sample
+from flowmodel.analysis.advice.bottleneck import Bottleneck, kit_inputs
+from flowmodel.analysis.advice.loads import CARRYING, FULL_LOADS, SERVING, most_in_load
+from flowmodel.analysis.experiments.sample import Sample
 from flowmodel.engine.node import kind_name
 from flowmodel.views.reports.amounts import duration, plain_number, quoted
 

@@ -11,9 +11,8 @@ from itertools import accumulate, groupby, pairwise
 from numbers import Number
 from typing import Any
 
-from flowmodel.analysis.attributes import names_in
-from flowmodel.analysis.flow import Flow
-from flowmodel.analysis.kinds import Names, attribute_names, parts_of, spelled_as
+from flowmodel.analysis.flows.flow import Flow
+from flowmodel.analysis.flows.kinds import Names, attribute_names, names_in, parts_of, spelled_as
 from flowmodel.analysis.results import Results
 from flowmodel.components.shop import NextStep, StepTime
 from flowmodel.engine.network import SYSTEM, Network

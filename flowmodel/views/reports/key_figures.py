@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from flowmodel.analysis.decision import SERVICE_LEVEL, Decision
+from flowmodel.analysis.advice.decision import SERVICE_LEVEL, Decision
+from flowmodel.analysis.advice.loads import only_waits
+from flowmodel.analysis.experiments.questions import Question
+from flowmodel.analysis.experiments.sample import Sample
 from flowmodel.analysis.figures import DUE_FIGURES, NAN, ratio
 from flowmodel.analysis.interval import Interval
-from flowmodel.analysis.loads import only_waits
-from flowmodel.analysis.questions import Question
-from flowmodel.analysis.sample import Sample
 from flowmodel.engine.network import SYSTEM
 from flowmodel.views.reports.advice import named
 from flowmodel.views.reports.amounts import MOST_NAMED, Unit, capital, unit_of

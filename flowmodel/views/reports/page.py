@@ -9,14 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from flowmodel.analysis import display
-from flowmodel.analysis.bottleneck import Bottleneck
-from flowmodel.analysis.census import moments
-from flowmodel.analysis.decision import Decision
+from flowmodel.analysis.advice.bottleneck import Bottleneck
+from flowmodel.analysis.advice.decision import Decision
+from flowmodel.analysis.experiments import display
+from flowmodel.analysis.experiments.sample import Sample
+from flowmodel.analysis.flows.census import moments
+from flowmodel.analysis.flows.simulated import SimulatedFlow
 from flowmodel.analysis.interval import Interval, percent
 from flowmodel.analysis.results import Results
-from flowmodel.analysis.sample import Sample
-from flowmodel.analysis.simulated import SimulatedFlow
 from flowmodel.engine.network import SYSTEM, Network
 from flowmodel.files import FilePath
 from flowmodel.inputs.roster import Roster

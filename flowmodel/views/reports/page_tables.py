@@ -8,13 +8,13 @@ from itertools import pairwise
 
 import numpy as np
 
-from flowmodel.analysis.decision import Decision, is_clear
-from flowmodel.analysis.duty import downtimes
+from flowmodel.analysis.advice.decision import Decision, is_clear
+from flowmodel.analysis.experiments.sample import Sample, pooled_levels
 from flowmodel.analysis.figures import ratio
+from flowmodel.analysis.flows.duty import downtimes
+from flowmodel.analysis.flows.kinds import attribute_names
+from flowmodel.analysis.flows.stays import Floats
 from flowmodel.analysis.interval import Interval
-from flowmodel.analysis.kinds import attribute_names
-from flowmodel.analysis.sample import Sample, pooled_levels
-from flowmodel.analysis.stays import Floats
 from flowmodel.engine.network import SYSTEM, Network
 from flowmodel.timescale import Timescale
 from flowmodel.views.reports import inputs

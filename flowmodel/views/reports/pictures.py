@@ -16,10 +16,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import StrMethodFormatter
 
-from flowmodel.analysis.bottleneck import Bottleneck
-from flowmodel.analysis.decision import SERVICE_LEVEL, WAITING, Decision
+from flowmodel.analysis.advice.bottleneck import Bottleneck
+from flowmodel.analysis.advice.decision import SERVICE_LEVEL, WAITING, Decision
+from flowmodel.analysis.experiments.questions import Question
 from flowmodel.analysis.interval import Interval
-from flowmodel.analysis.questions import Question
 from flowmodel.engine.network import SYSTEM, Network
 from flowmodel.errors import ModelError
 from flowmodel.views.animation.diagram import plot_model

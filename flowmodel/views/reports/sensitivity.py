@@ -9,8 +9,8 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from flowmodel.analysis.bottleneck import Bottleneck
-from flowmodel.analysis.sensitivity import ONE_MORE, Effects
+from flowmodel.analysis.advice.bottleneck import Bottleneck
+from flowmodel.analysis.advice.sensitivity import ONE_MORE, Effects
 from flowmodel.files import FilePath
 from flowmodel.views.plots import style
 from flowmodel.views.plots.tornado import plot_tornado

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
-from flowmodel.analysis.agreement import COUNTS, Check
+from flowmodel.analysis.logs.agreement import COUNTS, Check
 from flowmodel.analysis.results import Printout
 from flowmodel.analysis.text import number
 from flowmodel.engine.network import Network

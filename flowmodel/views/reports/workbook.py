@@ -9,10 +9,10 @@ from openpyxl import Workbook
 from openpyxl.styles import Alignment, Font
 from openpyxl.utils import get_column_letter
 
-from flowmodel.analysis.decision import Decision
-from flowmodel.analysis.flow import Flow
+from flowmodel.analysis.advice.decision import Decision
+from flowmodel.analysis.flows.flow import Flow
+from flowmodel.analysis.flows.simulated import SimulatedFlow
 from flowmodel.analysis.results import Results
-from flowmodel.analysis.simulated import SimulatedFlow
 from flowmodel.engine.network import SYSTEM
 from flowmodel.errors import ModelError
 from flowmodel.files import FilePath, replacing

@@ -8,15 +8,15 @@ from typing import Any
 
 import pandas as pd
 
-from flowmodel.analysis.attributes import names_in
-from flowmodel.analysis.bottleneck import Bottleneck
-from flowmodel.analysis.decision import Decision
-from flowmodel.analysis.experiment import Experiment
+from flowmodel.analysis.advice.bottleneck import Bottleneck
+from flowmodel.analysis.advice.decision import Decision
+from flowmodel.analysis.experiments.experiment import Experiment
+from flowmodel.analysis.experiments.sample import Sample
+from flowmodel.analysis.flows.kinds import names_in
+from flowmodel.analysis.flows.simulated import SimulatedFlow
 from flowmodel.analysis.interval import COLUMNS, Interval, row
 from flowmodel.analysis.periods import round_period
 from flowmodel.analysis.results import Results
-from flowmodel.analysis.sample import Sample
-from flowmodel.analysis.simulated import SimulatedFlow
 from flowmodel.analysis.tables import with_clock_times
 from flowmodel.engine.network import Network
 from flowmodel.inputs import values

@@ -17,7 +17,7 @@ from flowmodel.views.animation.story.replay import Replay, longest
 from flowmodel.views.animation.story.window import Time, Window
 
 if TYPE_CHECKING:
-    from flowmodel.analysis.simulated import SimulatedFlow
+    from flowmodel.analysis.flows.simulated import SimulatedFlow
 
 _EXPLAINED = "waiting", *TILES, "overtime", "interrupted", "batch", "piece"
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from matplotlib.colors import is_color_like, to_hex
 
-from flowmodel.analysis.kinds import spelled_as
+from flowmodel.analysis.flows.kinds import spelled_as
 from flowmodel.engine.network import Network
 from flowmodel.errors import ModelError, listed
 from flowmodel.inputs import values

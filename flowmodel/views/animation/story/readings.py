@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from flowmodel.analysis.stays import Stays
+from flowmodel.analysis.flows.stays import Stays
 from flowmodel.records.log import Rows
 from flowmodel.records.snapshot import Snapshot
 from flowmodel.records.totals import FLAG_BITS, WaitTotals, add_waits

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from flowmodel.analysis.recorded_stays import RecordedStays
-from flowmodel.analysis.stays import Stays
+from flowmodel.analysis.flows.recorded_stays import RecordedStays
+from flowmodel.analysis.flows.stays import Stays
 from flowmodel.errors import ModelError
 from flowmodel.records.log import Rows
 from flowmodel.records.snapshot import Snapshot
@@ -32,7 +32,7 @@ from flowmodel.views.animation.story.waypoints import Waypoints, odometer, rides
 from flowmodel.views.animation.story.window import MOST_ROWS, Window
 
 if TYPE_CHECKING:
-    from flowmodel.analysis.simulated import SimulatedFlow
+    from flowmodel.analysis.flows.simulated import SimulatedFlow
 
 
 class Replay:

@@ -15,7 +15,7 @@ from flowmodel.records.totals import FLAG_BITS
 from flowmodel.views.animation.story.window import Window
 
 if TYPE_CHECKING:
-    from flowmodel.analysis.simulated import SimulatedFlow
+    from flowmodel.analysis.flows.simulated import SimulatedFlow
 
 _ROWS_PER_VISIT = {"source": 1, "door": 1, "exit": 0, "path": 2, "stop": 3}
 

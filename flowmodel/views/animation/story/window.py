@@ -12,7 +12,7 @@ from flowmodel.inputs import values
 from flowmodel.timescale import Timescale
 
 if TYPE_CHECKING:
-    from flowmodel.analysis.simulated import SimulatedFlow
+    from flowmodel.analysis.flows.simulated import SimulatedFlow
 
 Time = float | str | date | timedelta | None
 

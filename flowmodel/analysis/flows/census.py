@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from flowmodel.analysis import periods
-from flowmodel.analysis.stays import Floats, Stays
+from flowmodel.analysis.flows.stays import Floats, Stays
 
 #: A replication keeps the ages of at most so many stays.
 KEPT_WHOLE = 16_000

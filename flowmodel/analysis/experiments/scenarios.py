@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import product
 from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar
 
-from flowmodel.analysis import display
-from flowmodel.analysis.experiment import Experiment
+from flowmodel.analysis.experiments import display
+from flowmodel.analysis.experiments.experiment import Experiment
+from flowmodel.analysis.experiments.sample import Sample
 from flowmodel.analysis.figures import NAN
+from flowmodel.analysis.flows.kinds import Names, attribute_names
 from flowmodel.analysis.interval import COLUMNS, Interval, row
-from flowmodel.analysis.kinds import Names, attribute_names
 from flowmodel.analysis.results import Printout
-from flowmodel.analysis.sample import Sample
 from flowmodel.analysis.tables import table_index
 from flowmodel.errors import UnknownName
 from flowmodel.inputs import values

@@ -11,23 +11,24 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from flowmodel.analysis import text
-from flowmodel.analysis.attributes import AsOf, Change, names_in
-from flowmodel.analysis.duty import Duty, downtimes
 from flowmodel.analysis.figures import DUE_FIGURES, Figures, ratio
-from flowmodel.analysis.flow import Flow
-from flowmodel.analysis.kinds import (
+from flowmodel.analysis.flows.duty import Duty, downtimes
+from flowmodel.analysis.flows.flow import Flow
+from flowmodel.analysis.flows.kinds import (
     SERVER,
+    AsOf,
+    Change,
     Names,
     attribute_names,
     check_kind_count,
     in_order,
+    names_in,
     no_servers,
 )
-from flowmodel.analysis.recorded_stays import RecordedStays
-from flowmodel.analysis.results import Printout
-from flowmodel.analysis.running_figures import RunningFigures, shares_of_duty
-from flowmodel.analysis.service import check_seen_by_all
-from flowmodel.analysis.stays import (
+from flowmodel.analysis.flows.recorded_stays import RecordedStays
+from flowmodel.analysis.flows.running_figures import RunningFigures, shares_of_duty
+from flowmodel.analysis.flows.service import check_seen_by_all
+from flowmodel.analysis.flows.stays import (
     Measure,
     Stays,
     check_holds_entities,
@@ -35,8 +36,9 @@ from flowmodel.analysis.stays import (
     outcomes,
     places_by_number,
 )
+from flowmodel.analysis.flows.traffic import Passages, floor_of, passages
+from flowmodel.analysis.results import Printout
 from flowmodel.analysis.tables import table_index
-from flowmodel.analysis.traffic import Passages, floor_of, passages
 from flowmodel.engine.network import SYSTEM, Network
 from flowmodel.errors import ModelError, UnknownName
 from flowmodel.records.log import Rows
@@ -48,7 +50,7 @@ from flowmodel.records.trace import Trace
 if TYPE_CHECKING:
     import pandas as pd
 
-    from flowmodel.analysis.sample import Sample
+    from flowmodel.analysis.experiments.sample import Sample
 
 #: Runs on to a time, and gives the records so far.
 Advance = Callable[[float], Snapshot]
@@ -79,7 +81,7 @@ class SimulatedFlow(Flow):
 
     @property
     def scenarios(self) -> Mapping[str, Sample]:
-        from flowmodel.analysis.sample import Sample
+        from flowmodel.analysis.experiments.sample import Sample
 
         return {"": Sample.of_run(self)}
 

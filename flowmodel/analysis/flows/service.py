@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from flowmodel.analysis.flows.stays import WAIT_OVER, Floats, Measure, Stays
 from flowmodel.analysis.periods import period_of
-from flowmodel.analysis.stays import WAIT_OVER, Floats, Measure, Stays
 from flowmodel.engine.network import Network
 from flowmodel.engine.node import Node, kind_name
 from flowmodel.errors import ModelError

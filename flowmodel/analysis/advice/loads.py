@@ -7,9 +7,9 @@ from collections import defaultdict
 from dataclasses import dataclass
 from itertools import pairwise
 
+from flowmodel.analysis.experiments.run_summary import RunSummary
+from flowmodel.analysis.experiments.sample import Sample
 from flowmodel.analysis.figures import mean, ratio
-from flowmodel.analysis.run_summary import RunSummary
-from flowmodel.analysis.sample import Sample
 from flowmodel.components.queue import Queue
 from flowmodel.components.seize import Seize
 from flowmodel.engine.network import Network

@@ -12,11 +12,11 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from flowmodel.analysis.census import Census, moments
-from flowmodel.analysis.duty import Duty, duty_columns
 from flowmodel.analysis.figures import NAN
-from flowmodel.analysis.service import ServiceTimes
-from flowmodel.analysis.stays import Floats, Measure, Stays, period_columns
+from flowmodel.analysis.flows.census import Census, moments
+from flowmodel.analysis.flows.duty import Duty, duty_columns
+from flowmodel.analysis.flows.service import ServiceTimes
+from flowmodel.analysis.flows.stays import Floats, Measure, Stays, period_columns
 
 Part = TypeVar("Part")
 

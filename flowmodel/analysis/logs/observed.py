@@ -13,12 +13,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from flowmodel.analysis import text
-from flowmodel.analysis.arrival_rates import ArrivalTimes
-from flowmodel.analysis.attributes import AsOf, Attributes, Change, names_in
 from flowmodel.analysis.figures import Figures
-from flowmodel.analysis.flow import Flow
+from flowmodel.analysis.flows.flow import Flow
+from flowmodel.analysis.flows.kinds import AsOf, Attributes, Change, names_in
+from flowmodel.analysis.flows.stays import WAIT_OVER, Stays, outcomes
+from flowmodel.analysis.logs.arrival_rates import ArrivalTimes
 from flowmodel.analysis.results import Printout
-from flowmodel.analysis.stays import WAIT_OVER, Stays, outcomes
 from flowmodel.engine.network import SYSTEM
 from flowmodel.errors import UnknownName
 from flowmodel.inputs import values

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from flowmodel.analysis.experiments.plan import Plan
+from flowmodel.analysis.experiments.run_summary import RunSummary
 from flowmodel.analysis.figures import DUE_FIGURES, FIGURE_NAMES
-from flowmodel.analysis.plan import Plan
-from flowmodel.analysis.run_summary import RunSummary
 from flowmodel.engine.network import SYSTEM, Network
 from flowmodel.errors import ModelError, UnknownName, brief, listed
 

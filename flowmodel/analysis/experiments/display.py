@@ -12,7 +12,7 @@ from flowmodel.engine.network import SYSTEM
 from flowmodel.errors import listed
 
 if TYPE_CHECKING:
-    from flowmodel.analysis.sample import Sample
+    from flowmodel.analysis.experiments.sample import Sample
 
 _HEADINGS = {
     "left": "left",

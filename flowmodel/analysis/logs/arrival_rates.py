@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from flowmodel.analysis.flows.stays import Floats
 from flowmodel.analysis.periods import as_fraction, check_count
-from flowmodel.analysis.stays import Floats
 from flowmodel.errors import ModelError
 from flowmodel.inputs import values
 from flowmodel.inputs.patterns import Rates

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from flowmodel.analysis.pieces import Families, is_rejoined
-from flowmodel.analysis.service import last_stops
-from flowmodel.analysis.stays import WAIT_OVER, Stays, places_by_number
+from flowmodel.analysis.flows.pieces import Families, is_rejoined
+from flowmodel.analysis.flows.service import last_stops
+from flowmodel.analysis.flows.stays import WAIT_OVER, Stays, places_by_number
 from flowmodel.engine.network import Network
 from flowmodel.records.log import Rows
 from flowmodel.records.snapshot import Snapshot

@@ -7,12 +7,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from flowmodel.analysis.experiments.plan import Plan
+from flowmodel.analysis.experiments.questions import Question
+from flowmodel.analysis.experiments.run_summary import RunSummary
 from flowmodel.analysis.figures import FIGURE_NAMES
+from flowmodel.analysis.flows.stays import Floats
 from flowmodel.analysis.optimize.scoreboard import ABOUT, GOAL, ROOMS, ROUNDING, score
-from flowmodel.analysis.plan import Plan
-from flowmodel.analysis.questions import Question
-from flowmodel.analysis.run_summary import RunSummary
-from flowmodel.analysis.stays import Floats
 from flowmodel.engine.network import SYSTEM, Network
 from flowmodel.errors import ModelError
 from flowmodel.inputs import values

@@ -12,14 +12,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from flowmodel.analysis import periods
-from flowmodel.analysis.attributes import AsOf, Attributes, Change, names_in
-from flowmodel.analysis.census import Census, moments
-from flowmodel.analysis.duty import Duty
 from flowmodel.analysis.figures import FIGURE_NAMES, Figures
-from flowmodel.analysis.kinds import NOT_SET, Kinds, Names, attribute_names, parts_of
+from flowmodel.analysis.flows.census import Census, moments
+from flowmodel.analysis.flows.duty import Duty
+from flowmodel.analysis.flows.kinds import (
+    NOT_SET,
+    AsOf,
+    Attributes,
+    Change,
+    Kinds,
+    Names,
+    attribute_names,
+    names_in,
+    parts_of,
+)
+from flowmodel.analysis.flows.service import ServiceTimes, Tally
+from flowmodel.analysis.flows.stays import Floats, Measure, Stays, highest
 from flowmodel.analysis.results import Results
-from flowmodel.analysis.service import ServiceTimes, Tally
-from flowmodel.analysis.stays import Floats, Measure, Stays, highest
 from flowmodel.analysis.tables import (
     occupancy_series,
     period_times,

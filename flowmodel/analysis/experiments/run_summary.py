@@ -13,12 +13,12 @@ from typing import Any
 import numpy as np
 
 from flowmodel.analysis import periods
-from flowmodel.analysis.detail import Detail, KeptWindow
+from flowmodel.analysis.experiments.detail import Detail, KeptWindow
+from flowmodel.analysis.experiments.plan import Plan
 from flowmodel.analysis.figures import Figures
-from flowmodel.analysis.kinds import SERVER, Names, check_kind_count
-from flowmodel.analysis.plan import Plan
-from flowmodel.analysis.simulated import SimulatedFlow
-from flowmodel.analysis.stays import Stays
+from flowmodel.analysis.flows.kinds import SERVER, Names, check_kind_count
+from flowmodel.analysis.flows.simulated import SimulatedFlow
+from flowmodel.analysis.flows.stays import Stays
 from flowmodel.engine.network import Network
 from flowmodel.errors import ModelError
 from flowmodel.inputs import values

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from flowmodel.analysis.stays import Floats
-from flowmodel.analysis.steps import count_at, tidy
+from flowmodel.analysis.flows.stays import Floats
+from flowmodel.analysis.logs.steps import count_at, tidy
 from flowmodel.analysis.text import number
 from flowmodel.engine.network import SYSTEM
 

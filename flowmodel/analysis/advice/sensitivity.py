@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from flowmodel.analysis import text
-from flowmodel.analysis.decision import Decision, is_clear
-from flowmodel.analysis.goals import LEAST_WAITING, Goal, in_words, is_time
+from flowmodel.analysis.advice.decision import Decision, is_clear
+from flowmodel.analysis.advice.goals import LEAST_WAITING, Goal, in_words, is_time
+from flowmodel.analysis.experiments.questions import Question
+from flowmodel.analysis.experiments.scenarios import Scenarios
 from flowmodel.analysis.interval import Interval, percent, plus_minus
 from flowmodel.analysis.optimize.scoreboard import GOAL, ROUNDING, SERVED
-from flowmodel.analysis.questions import Question
 from flowmodel.analysis.results import Printout
-from flowmodel.analysis.scenarios import Scenarios
 from flowmodel.engine.network import SYSTEM
 from flowmodel.inputs.on_demand import OnDemand
 

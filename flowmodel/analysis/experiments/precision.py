@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from flowmodel.analysis.experiments.plan import Plan
+from flowmodel.analysis.experiments.questions import Question
+from flowmodel.analysis.experiments.run_summary import RunSummary
 from flowmodel.analysis.interval import Interval, percent
-from flowmodel.analysis.plan import Plan
-from flowmodel.analysis.questions import Question
-from flowmodel.analysis.run_summary import RunSummary
 from flowmodel.engine.network import Network
 from flowmodel.inputs import values
 

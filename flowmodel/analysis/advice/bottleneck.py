@@ -6,10 +6,10 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from flowmodel.analysis.advice.loads import measure_loads, places_held_in
+from flowmodel.analysis.experiments.sample import Sample
 from flowmodel.analysis.figures import mean, ratio
 from flowmodel.analysis.interval import Interval
-from flowmodel.analysis.loads import measure_loads, places_held_in
-from flowmodel.analysis.sample import Sample
 from flowmodel.engine.network import SYSTEM
 
 #: A thing passes the blame on to what holds it up for this share of the time that it is in use.

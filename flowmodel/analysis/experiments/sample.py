@@ -10,24 +10,32 @@ from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
-from flowmodel.analysis import display, periods
-from flowmodel.analysis.census import moments
-from flowmodel.analysis.detail import Detail
-from flowmodel.analysis.duty import downtimes
-from flowmodel.analysis.experiment import Experiment
+from flowmodel.analysis import periods
+from flowmodel.analysis.experiments import display
+from flowmodel.analysis.experiments.detail import Detail
+from flowmodel.analysis.experiments.experiment import Experiment
+from flowmodel.analysis.experiments.plan import Plan
+from flowmodel.analysis.experiments.questions import Question, check_place, check_recorded
+from flowmodel.analysis.experiments.run_summary import RunSummary
+from flowmodel.analysis.experiments.warmup import BATCH, FEWEST_BATCHES, has_settled, mser5
 from flowmodel.analysis.figures import FIGURE_NAMES, NAN, Figures, mean, ratio
-from flowmodel.analysis.flow import check_percent
+from flowmodel.analysis.flows.census import moments
+from flowmodel.analysis.flows.duty import downtimes
+from flowmodel.analysis.flows.flow import check_percent
+from flowmodel.analysis.flows.kinds import (
+    NOT_SET,
+    Names,
+    attribute_names,
+    in_order,
+    no_servers,
+    parts_of,
+)
+from flowmodel.analysis.flows.service import Tally, check_seen_by_all, hour_in
+from flowmodel.analysis.flows.simulated import SimulatedFlow
+from flowmodel.analysis.flows.stays import Floats, Measure, check_holds_entities, most_inside
 from flowmodel.analysis.interval import COLUMNS, Interval, estimate, pooled_values, row
-from flowmodel.analysis.kinds import NOT_SET, Names, attribute_names, in_order, no_servers, parts_of
-from flowmodel.analysis.plan import Plan
-from flowmodel.analysis.questions import Question, check_place, check_recorded
 from flowmodel.analysis.results import Printout
-from flowmodel.analysis.run_summary import RunSummary
-from flowmodel.analysis.service import Tally, check_seen_by_all, hour_in
-from flowmodel.analysis.simulated import SimulatedFlow
-from flowmodel.analysis.stays import Floats, Measure, check_holds_entities, most_inside
 from flowmodel.analysis.tables import occupancy_series, period_times, stacked_by_kind, table_index
-from flowmodel.analysis.warmup import BATCH, FEWEST_BATCHES, has_settled, mser5
 from flowmodel.engine.network import SYSTEM, Network
 from flowmodel.errors import ModelError, brief
 from flowmodel.inputs import values

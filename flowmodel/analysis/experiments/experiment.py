@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from flowmodel.analysis.experiments.plan import Plan
 from flowmodel.analysis.interval import percent
-from flowmodel.analysis.plan import Plan
 from flowmodel.analysis.results import Results
 from flowmodel.timescale import Timescale
 

@@ -10,9 +10,14 @@ from typing import Any
 
 import numpy as np
 
-from flowmodel.analysis import goals
+from flowmodel.analysis.advice import goals
+from flowmodel.analysis.advice.goals import SERVICE_LEVEL, WAITING, Goal, Limit
+from flowmodel.analysis.experiments.plan import Plan
+from flowmodel.analysis.experiments.questions import Question, check_recorded
+from flowmodel.analysis.experiments.sample import Sample
+from flowmodel.analysis.experiments.scenarios import Scenarios
 from flowmodel.analysis.figures import NAN, mean
-from flowmodel.analysis.goals import SERVICE_LEVEL, WAITING, Goal, Limit
+from flowmodel.analysis.flows.simulated import SimulatedFlow
 from flowmodel.analysis.interval import Interval, plus_minus
 from flowmodel.analysis.optimize.scoreboard import (
     ABOUT,
@@ -23,12 +28,7 @@ from flowmodel.analysis.optimize.scoreboard import (
     Reason,
     Scoreboard,
 )
-from flowmodel.analysis.plan import Plan
-from flowmodel.analysis.questions import Question, check_recorded
 from flowmodel.analysis.results import Results
-from flowmodel.analysis.sample import Sample
-from flowmodel.analysis.scenarios import Scenarios
-from flowmodel.analysis.simulated import SimulatedFlow
 from flowmodel.engine.network import SYSTEM, Network
 from flowmodel.errors import ModelError
 from flowmodel.inputs import values

@@ -17,9 +17,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from flowmodel.analysis.observed import ObservedFlow
-from flowmodel.analysis.simulated import SimulatedFlow
-from flowmodel.analysis.stays import Floats, Stays
+from flowmodel.analysis.flows.simulated import SimulatedFlow
+from flowmodel.analysis.flows.stays import Floats, Stays
+from flowmodel.analysis.logs.observed import ObservedFlow
 from flowmodel.engine.network import SYSTEM, Network
 from flowmodel.records.totals import BALKED, RENEGED
 

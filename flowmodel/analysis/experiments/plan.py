@@ -9,9 +9,8 @@ from fractions import Fraction
 from typing import Any, TypeAlias
 
 from flowmodel.analysis import periods
-from flowmodel.analysis.attributes import AsOf
 from flowmodel.analysis.figures import FIGURE_NAMES
-from flowmodel.analysis.kinds import attribute_names
+from flowmodel.analysis.flows.kinds import AsOf, attribute_names
 from flowmodel.errors import ModelError
 from flowmodel.inputs import values
 from flowmodel.timescale import Timescale

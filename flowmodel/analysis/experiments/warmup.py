@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from flowmodel.analysis.stays import Floats
+from flowmodel.analysis.flows.stays import Floats
 
 BATCH = 5
 FEWEST_BATCHES = 4

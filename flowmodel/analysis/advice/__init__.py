@@ -1,0 +1,1 @@
+"""What holds a model up, and which plan is best."""

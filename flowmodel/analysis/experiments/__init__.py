@@ -1,0 +1,1 @@
+"""Many runs of a model, and the intervals that they give."""

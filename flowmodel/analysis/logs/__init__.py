@@ -1,0 +1,1 @@
+"""A log of real visits, and how it compares with runs."""
