@@ -67,7 +67,8 @@ def _bounds(least: Any, most: Any, over: StaffPeriods, demand: Demand) -> tuple[
             f"find_shifts: from {over.edges[period]:g}, least is {lowest[period]} and most is "
             f"{highest[period]}. Lower least, or raise most."
         )
-    return np.clip(demand.fewest, lowest, highest), highest
+    fewest = np.append(max(demand.fewest[0], demand.opening), demand.fewest[1:])
+    return np.clip(fewest, lowest, highest), highest
 
 
 def _each_period(where: str, given: Any, over: StaffPeriods) -> Levels:

@@ -36,7 +36,7 @@ def test_the_search_comes_within_a_hundredth_of_the_exact_best(seed, size):
             levels = zip((works @ point).tolist(), load, strict=True)
             yield [[exact_plans.service_level(*each, 0.1) for each in levels], np.ones(HOURS)]
 
-    demand = Demand(load, np.eye(HOURS), np.ones(HOURS), 1.2 / np.sqrt(load + 1) + 0.05, 200, 0)
+    demand = Demand(load, np.eye(HOURS), np.ones(HOURS), 0, 1.2 / np.sqrt(load + 1) + 0.05, 200, 0)
     cover = Cover(list(map(np.array, SPANS)), StaffPeriods(Fraction(1), HOURS, False))
     point, _ = RosterSearch(Trials(simulate), cover, PAID, demand, 0.8, False).find(1, 200, 2)
     need = [exact_plans.agents(each, 0.1, 0.8) for each in load]

@@ -91,11 +91,11 @@ def test_those_being_served_at_the_start_do_not_stop_a_search_for_staff():
     model = fm.Model(
         fm.Arrivals("in", fm.At([10, 70]))
         >> fm.Queue("line")
-        >> fm.Process("desk", 30, servers=3)
+        >> fm.Process("desk", 30, needs={fm.Pool("staff", 3): 1})
         >> fm.Exit("out"),
         initial={"desk": fm.Present([-25] * 3)},
     )
     given = {"period": 60, "within": 1, "share": 0.9, "n": 2, "until": 120}
-    assert model.find_shifts("desk", **given) == fm.Shifts({0: 3, 60: 1})
-    found = model.find_roster("desk", [fm.Shift(0, 60), fm.Shift(60, 120)], **given)
+    assert model.find_shifts("staff", **given) == fm.Shifts({0: 3, 60: 1})
+    found = model.find_roster("staff", [fm.Shift(0, 60), fm.Shift(60, 120)], **given)
     assert [shift.n for shift in found.shifts] == [3, 1]

@@ -78,6 +78,8 @@ class RosterSearch:
         self._floor = np.zeros(len(seen))
         #: For each failed roster: stretches, of which one must have at least so many on duty.
         self._cuts: list[tuple[Floats, Floats]] = []
+        if demand.opening and cover.works[0].any():
+            self._cuts.append((cover.works[:1], np.array([float(demand.opening)])))
 
     def find(self, fewest: int, plenty: int, n: int | None) -> tuple[Point, int]:
         """The best point, and the number of runs on which it passes in every period.
@@ -85,7 +87,7 @@ class RosterSearch:
         At some time there must be the ``fewest`` on duty that the largest job takes.
         """
         rows = np.unique(self._cover.works, axis=0)
-        self._cuts = [(rows, np.full(len(rows), float(fewest)))]
+        self._cuts.append((rows, np.full(len(rows), float(fewest))))
         best = (plenty,) * len(self._paid)
         if failing(shares := self._shares(best, n or 4 * FEWEST_RUNS), self._share).size:
             raise Unreachable(shares)

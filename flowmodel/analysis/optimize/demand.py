@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
@@ -54,7 +54,7 @@ class StaffPeriods:
         stays = run.stays(target.component)
         # A warm-up that does not come round again needs its staff like any other time.
         since = run.start if self.cyclic else 0
-        stays = stays.where((stays.entered >= since) & (stays.entered < self.until))
+        stays = stays.where((np.maximum(stays.entered, 0) >= since) & (stays.entered < self.until))
         edges = periods.edges(self.period, 0, run.end, whole=True)
         tally = ServiceTimes.of(stays, target.of, run.end).by_period(target.within, edges)
         places = self.place_of(edges[:-1])
@@ -69,6 +69,8 @@ class Pilot:
     #: The stays with the staff, and when each one's entity came to the target's component.
     jobs: Stays
     came: Floats
+    #: How many jobs began before the run.
+    under_way: int
     #: How many staff a job takes, on average.
     size: float
     #: How much of the time allowed is left to wait for them.
@@ -80,17 +82,32 @@ class Pilot:
 
     @classmethod
     def of(cls, name: str, on_duty: int, target: ServiceTarget, run: SimulatedFlow) -> Pilot:
-        jobs, stays, figures = run.stays(name), run.stays(target.component), run[name]
+        jobs, stays, figures = run.stays(name), _from_zero(run.stays(target.component)), run[name]
+        under_way, jobs = int(np.count_nonzero(jobs.entered < 0)), _from_zero(jobs)
         size = (1 - figures.idle - figures.down) * on_duty / (figures.mean_count or math.nan)
         spent = getattr(run[target.component], f"mean_{target.of}")
         patience = max(target.within - float(np.nan_to_num(spent)), 0)
         ages = np.fmin(stays.left, run.end) - stays.entered
         settling = target.within + (float(np.quantile(ages, 0.99)) if len(ages) else 0)
-        return cls(jobs, _came(jobs, stays, run.end), size, patience, settling, run.start, run.end)
+        return cls(
+            jobs,
+            _came(jobs, stays, run.end),
+            under_way,
+            size,
+            patience,
+            settling,
+            run.start,
+            run.end,
+        )
 
     @property
     def peak(self) -> float:
         return float(self.jobs.occupancy(0, self.end)[1].max() * np.nan_to_num(self.size, nan=1))
+
+
+def _from_zero(stays: Stays) -> Stays:
+    """Those who were there at the start count as having come then."""
+    return replace(stays, entered=np.maximum(stays.entered, 0))
 
 
 def _came(jobs: Stays, stays: Stays, end: float) -> Floats:
@@ -114,6 +131,8 @@ class Demand:
     reach: Floats
     #: Enough for one job, in each period in which one comes up.
     fewest: NDArray[np.int64]
+    #: Enough for the jobs that are under way at the start.
+    opening: int
     #: What one more on duty adds to the probit of a period's service level.
     slope: Floats
     #: More on duty than anybody could need.
@@ -138,6 +157,7 @@ class Demand:
             load=load,
             reach=_reach(came, starts, patience, over),
             fewest=needed * max(round(size), 1),
+            opening=round(runs[0].under_way * size),
             # By the square-root staffing rule.
             slope=1.2 / np.sqrt(load + 1) + min(slack, 2) / 2,
             plenty=math.ceil(2 * max(run.peak for run in runs)) + 10,
