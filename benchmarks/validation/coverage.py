@@ -6,7 +6,7 @@ import numpy as np
 from scipy import stats
 
 import flowmodel as fm
-from benchmarks.validation.rows import Bar, Estimate, Rows
+from benchmarks.validation.rows import Bar, Rows
 from flowmodel.analysis.interval import Interval
 
 EXPERIMENTS = 400
@@ -33,8 +33,9 @@ def pooled_level(seed: int) -> Rows:
     exact = sum(p * met[n] for n, p in sizes.items()) / sum(p * n for n, p in sizes.items())
     model, seeds = burst(sizes), range(seed * EXPERIMENTS, (seed + 1) * EXPERIMENTS)
     levels = [model.replicate(30, seed=each).service_level(within) for each in seeds]
-    covered = Interval([exact in level for level in levels], 0.95)
-    return [Estimate.of("Share of intervals that hold the level", 0.95, covered)]
+    covered = np.mean([exact in level for level in levels])
+    label = "Share of 95% intervals that hold the level"
+    return [Bar(label, "at least 92%", f"{covered:.1%}", bool(covered >= 0.92))]
 
 
 def precision(seed: int) -> Rows:
@@ -62,7 +63,7 @@ def precision(seed: int) -> Rows:
         f"{np.mean(at_first):.1%} for the first interval that is tight enough"
     )
     passed = bool(np.mean(covered) >= 0.92)
-    return [Bar("Share of intervals that hold the mean wait", "at least 92%", measured, passed)]
+    return [Bar("Share of 95% intervals that hold the mean wait", "at least 92%", measured, passed)]
 
 
 def _mean_wait(count: int) -> float:

@@ -6,7 +6,7 @@ import html
 import math
 import textwrap
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -26,6 +26,7 @@ _COLUMNS = {
     "mean_count": "mean\ncount",
     "max_count": "max\ncount",
     "utilization": "utili-\nzation",
+    "oee": "oee",
     "blocked": "blocked",
     "reserved": "reserved",
     "down": "down",
@@ -34,11 +35,11 @@ _COLUMNS = {
     "cost": "cost",
     "distance": "distance",
 }
-_SHARES = ("utilization", "blocked", "reserved", "down", "setup")
+_SHARES = ("utilization", "oee", "blocked", "reserved", "down", "setup")
 #: Columns that are shown only if some row has a value other than 0.
 _IF_ANY = ("lost", "consumed", "mean_load", "cost", "distance", *_SHARES)
 #: The figures that are shown as percentages.
-PERCENTAGES = (*_SHARES, "idle", "fill_rate", "oee", "on_time")
+PERCENTAGES = (*_SHARES, "idle", "fill_rate", "on_time")
 STOCK_FIGURES = ("mean_level", "mean_backlog", "fill_rate", "orders")
 
 
@@ -67,14 +68,23 @@ def figures_remark(label: str, cells: Mapping[str, str]) -> str:
     return f"{label}: {', '.join(parts)}."
 
 
+def gave_up_remark(reneged: str | None, balked: str | None) -> str:
+    """From each count that is not 0."""
+    parts = [reneged and f"{reneged} gave up waiting", balked and f"{balked} balked"]
+    return f"Lost unserved: {' and '.join(filter(None, parts))}."
+
+
+def is_worth_a_column(name: str, figures: Iterable[Figures]) -> bool:
+    """Whether some row has a value other than 0 or, for ``oee``, other than its utilization."""
+    return any(
+        (row.utilization - row.oee if name == "oee" else getattr(row, name)) > 1e-10
+        for row in figures
+    )
+
+
 def figure_rows(figures: Sequence[Figures]) -> list[list[str]]:
     """A heading and a row of text for each set of figures."""
-
-    shown = [
-        name
-        for name in _COLUMNS
-        if name not in _IF_ANY or any(getattr(row, name) > 1e-12 for row in figures)
-    ]
+    shown = [name for name in _COLUMNS if name not in _IF_ANY or is_worth_a_column(name, figures)]
     heading = ["", *(_COLUMNS[name] for name in shown)]
     return [heading, *([row.name, *(cell(row, name) for name in shown)] for row in figures)]
 

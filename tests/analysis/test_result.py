@@ -51,6 +51,7 @@ def test_an_overloaded_model_prints_its_backlog():
     assert 'Backlog: 90 still waiting in Arrivals "in"' in printed
 
 
+@pytest.mark.slow
 def test_the_table_fits_a_terminal_and_names_stay_text_in_a_notebook():
     name = "<script>the desk where passports are checked"
     model = through(fm.Process(name, 2), fm.Process("受付", 3), at=fm.Every(1), when_full="lose")

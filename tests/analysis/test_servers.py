@@ -6,7 +6,7 @@ import pytest
 
 import flowmodel as fm
 from tests.shorthand import through
-from tests.views.plots.reading import legend
+from tests.views.plots.reading import bars, legend
 
 
 def model(*chain, **options):
@@ -105,6 +105,20 @@ def test_time_on_a_scrapped_job_is_utilization_and_not_oee():
     assert desks().run(10)["desk"].oee == 0.7
 
 
+def test_the_printouts_and_the_plot_show_oee_where_it_is_not_utilization():
+    tended = through(fm.Process("lathe", 5, load=2, unload=1, operator={fm.Pool("crew", 1): 1}))
+    assert "50.0%" in str(tended.run(10)) and "oee" in str(tended.replicate(2, until=10))
+    shares = {name: each[0] for name, each in bars(tended.run(10).plot_utilization()).items()}
+    assert shares == pytest.approx({"serving (OEE)": 0.5, "loading or scrap": 0.3, "idle": 0.2})
+    assert "oee" not in str(desks().run())
+
+
+def test_a_comparison_of_many_stations_prints_those_that_differ():
+    line = through(*(fm.Process(f"m{number}", 1) for number in range(5)))
+    shown = str(fm.compare({"a": line, "b": line.replace("m3", time=2)}, 2, until=10))
+    assert "m3" in shown and "m2" not in shown
+
+
 def test_mean_load():
     oven = through(fm.Queue("line"), fm.Process("oven", 10, batch=(1, 8)), at=[0, 1, 2, 3])
     assert oven.run()["oven"].mean_load == oven.replicate(2).interval("oven", "mean_load").mean == 2
@@ -167,12 +181,12 @@ def test_a_count_at_the_start_is_inside_and_has_not_entered(record):
 def gantt(ax):
     """By label in the legend: the row, start and end of each bar."""
     found = {}
-    for bars in ax.collections:
-        label = "job" if bars.get_label().startswith(("_", "job")) else bars.get_label()
-        for corners in (path.vertices[:4] for path in bars.get_paths()):
+    for drawn in ax.collections:
+        label = "job" if drawn.get_label().startswith(("_", "job")) else drawn.get_label()
+        for corners in (path.vertices[:4] for path in drawn.get_paths()):
             bar = round(corners[:, 1].mean()), corners[0, 0], corners[2, 0]
             found.setdefault(label, []).append(bar)
-    return {label: sorted(bars) for label, bars in found.items()}
+    return {label: sorted(each) for label, each in found.items()}
 
 
 def test_the_gantt_chart_has_a_row_for_each_server():

@@ -63,6 +63,7 @@ def test_a_log_counts_the_unserved_and_the_overdue():
     assert log.entities()["wait"].isna().tolist() == [False, False, False, True, True]
 
 
+@pytest.mark.slow
 def test_it_agrees_with_the_waiting_time_of_an_m_m_1_queue():
     model = desk(fm.Every(fm.Exponential(mean=2)), fm.Exponential(mean=1))
     runs = model.replicate(10, until=4000, warmup=50, seed=1, confidence=0.999)

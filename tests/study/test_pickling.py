@@ -25,6 +25,7 @@ def test_results_survive_pickling_though_the_model_holds_a_lambda(make):
     assert loaded.summary().equals(results.summary())
 
 
+@pytest.mark.slow
 def test_another_process_can_load_replications_and_rerun_one():
     runs = RESULTS["replications"]()
     script = "import pickle, sys; print(pickle.load(sys.stdin.buffer).rerun(1).system.mean_wait)"

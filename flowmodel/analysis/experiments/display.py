@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from flowmodel.analysis import text
 from flowmodel.analysis.figures import DUE_FIGURES
 from flowmodel.analysis.interval import Interval, plus_minus
 from flowmodel.analysis.text import PERCENTAGES, STOCK_FIGURES, UNFINISHED, figures_remark, number
@@ -22,12 +23,15 @@ _HEADINGS = {
     "mean_wait": "mean\nwait",
     "mean_count": "mean\ncount",
     "utilization": "utilization\n(%)",
+    "oee": "oee\n(%)",
     "blocked": "blocked\n(%)",
+    "reserved": "reserved\n(%)",
     "down": "down\n(%)",
+    "setup": "setup\n(%)",
     "mean_load": "mean\nload",
     "cost": "cost",
 }
-_SHARES = ("utilization", "blocked", "down")
+_SHARES = ("utilization", "oee", "blocked", "reserved", "down", "setup")
 #: Columns that are shown only if some row has a value other than 0.
 _IF_ANY = ("lost", "consumed", "mean_load", "cost", *_SHARES)
 _OF_EACH_PLACE = {
@@ -35,6 +39,7 @@ _OF_EACH_PLACE = {
     "mean_level": "mean level",
     "fill_rate": "fill rate (%)",
 }
+_FEW_COLUMNS = 4
 
 NO_INTERVALS = "One replication gives no intervals."
 
@@ -60,8 +65,8 @@ def _table(corner: str, columns: Mapping[str, Mapping[str, str]]) -> list[list[s
 def component_rows(runs: Sample) -> list[list[str]]:
     columns = {}
     for figure, heading in _HEADINGS.items():
-        found = {name: _shown(runs, name, figure) for name in runs.longest.places_to_stay}
-        if figure not in _IF_ANY or any(each.mean > 1e-10 for each in found.values()):
+        if figure not in _IF_ANY or text.is_worth_a_column(figure, runs.means.values()):
+            found = {name: _shown(runs, name, figure) for name in runs.longest.places_to_stay}
             columns[heading] = {
                 name: plus_minus(each)
                 for name, each in found.items()
@@ -97,12 +102,19 @@ def _headlines(scenarios: Mapping[str, Sample]) -> Iterator[tuple[str, dict[str,
         # The space keeps a measure apart from a heading of ours with the same words.
         heading = f" {' '.join(measure.split())}"
         yield heading, {name: runs.interval(measure) for name, runs in scenarios.items()}
+    columns = {}
     for place in dict.fromkeys(place for runs in scenarios.values() for place in runs.names):
         having = {name: runs for name, runs in scenarios.items() if place in runs.names}
         for figure, heading in _OF_EACH_PLACE.items():
             found = {name: _shown(runs, place, figure) for name, runs in having.items()}
             if any(each.n for each in found.values()):
-                yield f"{' '.join(place.split())}\n{heading}", found
+                columns[f"{' '.join(place.split())}\n{heading}"] = found
+    for heading, found in columns.items():
+        means = [each.mean for each in found.values()]
+        # Of many, those that are within 2% of each other in all scenarios tell nothing.
+        alike = len(found) == len(scenarios) and min(means) >= 0.98 * max(means)
+        if len(columns) <= _FEW_COLUMNS or not alike:
+            yield heading, found
 
 
 def remarks(runs: Sample) -> list[str]:
@@ -133,23 +145,19 @@ def lengths(scenarios: Sequence[Sample]) -> Iterator[str]:
 
 def cautions(runs: Sample) -> list[str]:
     """Whatever could make the figures mislead."""
-    return [*lengths([runs]), *own_cautions(runs)]
+    return [*lengths([runs]), *own_cautions(runs, runs.names)]
 
 
-def own_cautions(runs: Sample) -> Iterator[str]:
+def own_cautions(runs: Sample, shown: Sequence[str] = (SYSTEM,)) -> Iterator[str]:
     """Those that a comparison gives for each scenario, and not once for all."""
     for name, node in runs.network.components.items():
         if node.role in ("source", "door") and (backlog := runs.interval(name, "inside")).mean:
             yield f"Backlog: {plus_minus(backlog)} still waiting in {node.label}."
     reneged, balked = runs.interval(SYSTEM, "reneged"), runs.interval(SYSTEM, "balked")
     if reneged.mean or balked.mean:
-        counts = {"gave up waiting": reneged, "balked": balked}
-        yield (
-            " and ".join(f"{plus_minus(n)} {did}" for did, n in counts.items() if n.mean)
-            + ", unserved."
-        )
+        yield text.gave_up_remark(*(plus_minus(n) if n.mean else None for n in (reneged, balked)))
     if early := int((runs.end.values <= runs.warmup).sum()) if runs.warmup else 0:
         yield f"{early:,} of the runs ended within the warm-up, and measured nothing."
-    if partly := [name for name in runs.names if 0 < runs.interval(name, "mean_wait").n < runs.n]:
+    if partly := [name for name in shown if 0 < runs.interval(name, "mean_wait").n < runs.n]:
         yield f"In some runs nobody stayed in {listed(partly)}; times there are over the others."
     yield from runs.missed

@@ -385,9 +385,8 @@ class SimulatedFlow(Flow):
             f"{system.inside:,} {text.UNFINISHED if system.inside else 'unfinished at the end'}."
         )
         if system.reneged or system.balked:
-            remarks.append(
-                f"{system.reneged:,} gave up waiting and {system.balked:,} balked, unserved."
-            )
+            counts = (f"{n:,}" if n else None for n in (system.reneged, system.balked))
+            remarks.append(text.gave_up_remark(*counts))
         if not math.isnan(system.on_time):
             cells = {figure: text.cell(system, figure) for figure in DUE_FIGURES}
             remarks.append(text.figures_remark("Due dates", cells))

@@ -50,8 +50,16 @@ def _busiest(rows: list[Figures]) -> list[Figures]:
 
 def _draw_shares(ax: Axes, rows: list[Figures]) -> None:
     filled = np.zeros(len(rows))
-    for state, (name, color, hatch) in style.STATES.items():
-        shares = np.array([getattr(row, state) for row in rows])
+    parts = [
+        (np.array([getattr(row, state) for row in rows]), *marks)
+        for state, marks in style.STATES.items()
+    ]
+    # A machine's time at work is split, so that its first part is its oee.
+    spent = np.nan_to_num(parts[0][0] - [row.oee for row in rows]).clip(0)
+    if (spent > 1e-9).any():
+        running = parts[0][0] - spent, "serving (OEE)", style.BLUE, ""
+        parts[:1] = [running, (spent, "loading or scrap", style.GREEN, "||")]
+    for shares, name, color, hatch in parts:
         if not (shares > 1e-9).any():
             continue
         look = {"color": color, "hatch": hatch, "edgecolor": "white", "linewidth": 0}

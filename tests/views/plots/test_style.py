@@ -23,6 +23,7 @@ def written(ax):
 
 
 @pytest.mark.parametrize("name", ["$x$", "_hidden", r"$\oops{$", r"a\$b$", "<b>&'\""])
+@pytest.mark.slow
 def test_users_text_is_shown_as_it_is(name):
     source = fm.Arrivals("in", fm.At([0, 1]), attributes={name: name})
     result = fm.Model(source >> fm.Process(name, 1) >> fm.Exit("out"), time_unit=name).run()
