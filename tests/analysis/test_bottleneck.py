@@ -335,7 +335,7 @@ def test_a_list_that_falls_is_not_said_to_grow():
     clinic = fm.Queue("list") >> fm.Process("clinic", 1)
     words = said(through(clinic, at=[0] * 2000).run(until=989.5, record=False))
     assert words.startswith("Most of the waiting is for “clinic”")
-    assert "1,011 of the 2,000 that came were still there at the end. That is down from" in words
+    assert "1,011 of 2,000 in all were still there at the end. That is down from" in words
 
 
 def test_a_list_that_is_long_and_grows_falls_behind():
@@ -352,6 +352,16 @@ def test_a_plant_that_works_off_its_orders_is_not_overloaded(until):
 def test_a_line_that_is_fed_on_demand_is_not_overloaded():
     model = through(fm.Process("saw", 1), station("mill", 2, capacity=20), at=fm.OnDemand())
     assert verdict(model.run(until=1000)) == (WAITS, ["mill"])
+
+
+def test_scrap_is_no_sign_of_too_much_work():
+    jams = fm.Failures(4.5, 0.1, by="busy", job="scrap")
+    for pattern in (fm.OnDemand(), fm.Every(1)):
+        result = through(station("saw", 0.99, 2, failures=jams), at=pattern, when_full="wait").run(
+            until=200
+        )
+        assert result.system.lost > 30
+        assert verdict(result)[0] != BEHIND
 
 
 @pytest.mark.parametrize(("case", "name"), [("short shift", "b"), ("a gate", "q")])
@@ -389,7 +399,7 @@ def test_the_evidence_gives_the_figures_worked_out_on_paper():
     assert words.startswith("Work comes faster than “b” can deal with it. 100% of all waiting")
     assert "Process “b” has 100% of its time on duty taken up." in words
     assert "Waiting for “a” counts here, since “b” holds up what is there." in words
-    assert "550 of the 1,050 that came were still there at the end." in words
+    assert "550 of 1,050 in all were still there at the end." in words
 
 
 @pytest.mark.slow
@@ -420,7 +430,7 @@ def test_a_heavier_load_elsewhere_is_named_too():
 def test_a_few_that_are_stuck_for_good_are_not_an_all_clear():
     words = said(through(fm.Batch("box", size=4), at=range(7)).run(until=100))
     assert words.startswith("Most of the waiting is for a batch to fill in “box”")
-    assert "3 of the 7 that came were still there" in words
+    assert "3 of 7 in all were still there" in words
 
 
 def test_a_deadlock_is_named_instead():

@@ -10,7 +10,9 @@ from flowmodel.analysis.advice.loads import measure_loads, places_held_in
 from flowmodel.analysis.experiments.sample import Sample
 from flowmodel.analysis.figures import mean, ratio
 from flowmodel.analysis.interval import Interval
+from flowmodel.components.process import Process
 from flowmodel.engine.network import SYSTEM
+from flowmodel.inputs.on_demand import OnDemand
 
 #: A thing passes the blame on to what holds it up for this share of the time that it is in use.
 _HELD_UP = 0.02
@@ -52,7 +54,7 @@ class Bottleneck:
         self.waiting = {root: sum(h.waiting for h in own) for root, own in self.holdups.items()}
         self.lost = {root: sum(h.lost for h in own) for root, own in self.holdups.items()}
         #: The roots that cannot keep up.
-        self.behind = set(filter(self._is_behind, self.holdups))
+        self.behind = set(filter(self._is_behind, self.holdups if has_demand(sample) else ()))
         #: The worst first.
         self.ranked = sorted(self.holdups, key=self._harm, reverse=True)
         self.name = next(iter(self.ranked), None)
@@ -86,14 +88,15 @@ class Bottleneck:
         network, found = self.sample.network, []
         for place, causes in waiting.items():
             own = self.sample.means[place]
-            lost = max(own.lost, own.reneged + own.balked)
+            # What a Process loses is scrap, which no wait explains.
+            is_process = isinstance(network.components[place], Process)
+            lost = 0 if is_process else max(own.lost, own.reneged + own.balked)
             for cause, count in causes.items():
                 share = count / sum(causes.values())
                 growth = self._growth(place) * count / own.mean_count
                 found.append(Holdup(place, cause, count, lost * share, growth))
-            # Those that are turned away have not waited, so no cause is on record. Scrap has none.
-            turned_away = lost and not causes and not network.components[place].shifts
-            for to in network.outputs[place] if turned_away else ():
+            # Those that are turned away have not waited, so no cause is on record.
+            for to in network.outputs[place] if lost and not causes else ():
                 target = network.components[network.way(to)[-1]]
                 has_pool = target.pools and target.name not in self.loads
                 cause = target.pools[0].name if has_pool else target.name
@@ -175,6 +178,12 @@ class Bottleneck:
         hours = self.sample.network[root].shifts if load else getattr(node, "gate", None)
         cycles = (getattr(hours, "cycle", None) or 0) / mean(r.end - r.start for r in self._runs)
         return is_short(growth - (done + growth) * cycles, 1)
+
+
+def has_demand(sample: Sample) -> bool:
+    """Whether any work comes by itself, and not only when there is room for it."""
+    ways_in = (n for n in sample.network.components.values() if n.role in ("source", "door"))
+    return any(not isinstance(getattr(node, "pattern", None), OnDemand) for node in ways_in)
 
 
 def kit_inputs(sample: Sample) -> list[str]:

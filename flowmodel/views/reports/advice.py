@@ -196,12 +196,13 @@ class _Advice:
             gap = f"{size(more, Unit())} than" if abs(more.mean) > 1e-9 else "the same as"
             return f"{own}, which is {gap} {self._plan(rival)}."
         ours, theirs = on_duty(sample), on_duty(decision.samples[rival])
-        gaps = {name: round(ours.get(name, 0) - theirs.get(name, 0), 1) for name in ours | theirs}
+        gaps = {
+            name: round(ours.get(name, 0.0) - theirs.get(name, 0.0), 1) for name in ours | theirs
+        }
         changed = sorted(filter(gaps.__getitem__, gaps), key=lambda name: -abs(gaps[name]))
-        ways = sample.network.ways | decision.samples[rival].network.ways
         parts = [
             f"{abs(gaps[name]):,g} {'more' if gaps[name] > 0 else 'fewer'} "
-            f"{'at a time on' if name in ways else 'on duty at'} “{name}”"
+            f"{'' if gaps[name].is_integer() else 'on average '}in “{name}”"
             for name in changed[:3]
         ]
         parts += [f"changes in {len(changed) - 3:,} other places"] * (len(changed) > 3)

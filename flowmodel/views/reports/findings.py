@@ -76,7 +76,7 @@ def _harm(found: Bottleneck, name: str, least: float = 0) -> Iterator[str]:
         places = dict.fromkeys(h.place for h in holdups if h.lost)
         yield (
             f"{plain_number(lost)} gave up or {'was' if lost == 1 else 'were'} turned away at "
-            f"{quoted(list(places))}, against {plain_number(found.came)} that came."
+            f"{quoted(list(places))}, of {plain_number(found.came)} in all."
         )
 
 
@@ -121,12 +121,12 @@ def _busiest(found: Bottleneck) -> Iterator[str]:
 
 def _unfinished(found: Bottleneck) -> Iterator[str]:
     system = found.system
-    if system.inside >= (1 if found.behind else 0.1 * found.came):
+    if max(system.inside, system.inside_at_start) >= (1 if found.behind else 0.1 * found.came):
         inside, came, peak = map(plain_number, (system.inside, found.came, system.max_count))
         trend = f" On average there were {plain_number(system.mean_count)}."
         if system.inside < system.mean_count and not found.behind:
             trend = f" That is down from a peak of {peak}."
-        yield f"{inside} of the {came} that came were still there at the end.{trend}"
+        yield f"{inside} of {came} in all were still there at the end.{trend}"
 
 
 def small_loads(sample: Sample) -> Iterator[str]:

@@ -309,14 +309,17 @@ def shown_attributes(subject: Results, named: object) -> frozenset[str]:
     samples = subject.scenarios.values()
     asked = [name for each in samples for by in each.plan.by for name in attribute_names(by)]
     known = set(names_in(subject.attributes)) if isinstance(subject, Flow) else set()
-    for node in (node for each in samples for node in each.network.components.values()):
-        for source in (node, getattr(node, "pattern", None)):
+    for network in (each.network for each in samples):
+        patterns = [getattr(node, "pattern", None) for node in network.components.values()]
+        for source in (*network.components.values(), *patterns, *network.initial.values()):
             known.update(getattr(source, "attributes", None) or ())
     found = {spelled_as(name, known) or name for name in asked}
+    found.update(*(each.attributes_read for each in samples))
+    known |= found
     for name in () if named is None else named if isinstance(named, list | tuple) else [named]:
         values.text("Each of attributes", name)
         if (spelling := spelled_as(name, known)) is None:
             has = f"Use any of {listed(sorted(known))}." if known else "Leave it out."
             raise ModelError(f'attributes: no entity has the attribute "{name}". {has}')
         found.add(spelling)
-    return frozenset(found).union(*(each.attributes_read for each in samples))
+    return frozenset(found)

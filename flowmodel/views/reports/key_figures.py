@@ -3,28 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from fractions import Fraction
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from flowmodel.analysis.advice.bottleneck import has_demand
 from flowmodel.analysis.advice.decision import SERVICE_LEVEL, Decision
 from flowmodel.analysis.advice.loads import only_waits
 from flowmodel.analysis.experiments.questions import Question
 from flowmodel.analysis.experiments.sample import Sample
 from flowmodel.analysis.figures import DUE_FIGURES, NAN, ratio
+from flowmodel.analysis.flows.census import moments
+from flowmodel.analysis.flows.stays import Floats
 from flowmodel.analysis.interval import Interval
 from flowmodel.engine.network import SYSTEM
 from flowmodel.views.reports.advice import named
 from flowmodel.views.reports.amounts import MOST_NAMED, Unit, capital, unit_of
 
-#: Each count, and whether it is shown even if it is 0.
-_COUNTS = {
-    "inside_at_start": ("There at the start", False),
-    "left": ("Finished", True),
-    "lost": ("Lost or gave up", False),
-    "consumed": ("Consumed as parts", False),
-    "inside": ("Unfinished at the end", True),
-}
 #: What is done, where, and for a wait its cause.
 Use = tuple[str, str, str]
 
@@ -40,6 +37,31 @@ class KeyFigure(NamedTuple):
         return unit_of(self.figure, decision.first.timescale, shown)
 
 
+def has_level(decision: Decision) -> bool:
+    """Unless it is asked for, a service level is not for a plant with due dates or no customers."""
+    first = decision.first
+    return first.plan.record and (
+        decision.has_within or (has_demand(first) and not first.network.due)
+    )
+
+
+def is_list(decision: Decision) -> bool:
+    """Whether it is a waiting list with a target, which is judged by those who are still on it."""
+    network = decision.first.network
+    counts = [
+        each.count * (1 if only_waits(network[n]) else -1) for n, each in network.initial.items()
+    ]
+    return decision.has_within and sum(counts) > 0 and decision.first.means[SYSTEM].mean_count > 0
+
+
+def still_within(sample: Sample, within: float, every: Fraction) -> tuple[Floats, Floats]:
+    """Moments, and for each run the share of those in the system who are no older than a time."""
+    times = moments(every, sample.longest.start, sample.longest.end)
+    shares = sample.censuses(SYSTEM, None, every, len(times), within)[None]["share_within"]
+    # With nobody left, nobody has waited too long.
+    return times, np.nan_to_num(shares, nan=1)
+
+
 def key_figures(decision: Decision) -> list[KeyFigure]:
     samples, plan, found = decision.samples, decision.first.plan, dict[object, KeyFigure]()
 
@@ -53,19 +75,29 @@ def key_figures(decision: Decision) -> list[KeyFigure]:
 
     asked = decision.goal.questions if decision.has_goal or len(samples) > 1 else []
     is_due = plan.record and any(each.network.due for each in samples.values())
-    usual = [*DUE_FIGURES * is_due, *[SERVICE_LEVEL] * plan.record, "mean_wait", "mean_residence"]
+    usual = [
+        *DUE_FIGURES * is_due,
+        *[SERVICE_LEVEL] * has_level(decision),
+        "mean_wait",
+        "mean_residence",
+    ]
     for question in [*asked, *(Question(SYSTEM, figure) for figure in usual)]:
         ask(question)
     if plan.record:
         add("Nine in ten leave within", "mean_residence", lambda each: each.percentile(90))
     for name in _wards(decision.first)[:MOST_NAMED] * plan.record:
-        add(f"“{name}” is full", "utilization", lambda each, n=name: time_full(each, n))  # type: ignore[misc]
-    for figure, (words, always) in _COUNTS.items():
-        is_asked = Question(SYSTEM, figure) in asked
-        if not is_asked and (
-            always or any(getattr(s.means[SYSTEM], figure) for s in samples.values())
-        ):
-            add(words, "", lambda each, f=figure: each.interval(SYSTEM, f))  # type: ignore[misc]
+        add(f"“{name}” is full", "utilization", partial(time_full, name=name))
+    systems = [sample.means[SYSTEM] for sample in samples.values()]
+    gave_up = any(each.reneged or each.balked for each in systems)
+    for figure, words, is_shown in (
+        ("inside_at_start", "There at the start", any(s.network.initial for s in samples.values())),
+        ("left", "Finished", True),
+        ("lost", "Lost or gave up" if gave_up else "Lost", any(each.lost for each in systems)),
+        ("consumed", "Consumed as parts", any(each.consumed for each in systems)),
+        ("inside", "Unfinished at the end", True),
+    ):
+        if is_shown and Question(SYSTEM, figure) not in asked:
+            add(words, "", partial(Sample.interval, component=SYSTEM, figure=figure))
     if "cost" not in plan.measures and any(cost.n for cost in decision.costs.values()):
         ask(Question(SYSTEM, "cost"))
     for measure in plan.measures:

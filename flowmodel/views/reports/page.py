@@ -4,16 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property, partial
-from itertools import accumulate
 from typing import Any
-
-import numpy as np
 
 from flowmodel.analysis.advice.bottleneck import Bottleneck
 from flowmodel.analysis.advice.decision import Decision
 from flowmodel.analysis.experiments import display
 from flowmodel.analysis.experiments.sample import Sample
-from flowmodel.analysis.flows.census import moments
 from flowmodel.analysis.flows.simulated import SimulatedFlow
 from flowmodel.analysis.interval import Interval, percent
 from flowmodel.analysis.results import Results
@@ -30,16 +26,14 @@ from flowmodel.views.reports.amounts import (
     duration,
     quoted,
     repetition,
-    span,
     unit_of,
 )
 from flowmodel.views.reports.findings import find, small_loads
-from flowmodel.views.reports.key_figures import key_figures
+from flowmodel.views.reports.key_figures import has_level, is_list, key_figures, still_within
 from flowmodel.views.reports.markup import Table, element, folded, section, table, text
 from flowmodel.views.reports.page_tables import MOST_IN_FULL
 
 _MOST_SCHEDULES, _MOST_PERIODS = 24, 108
-_MOST_ROWS_DRAWN, _MOST_SPANS_DRAWN = 40, 1500
 
 
 def write_report(
@@ -99,7 +93,6 @@ class Page:
         yield from self._first_screen()
         yield added
         yield section("Key figures", *self._key_figures())
-        yield self._still_waiting()
         lead = self.samples[self.lead]
         yield self._gantt(lead)
         has_downtime = any(each.down > 0 for each in lead.means.values())
@@ -117,7 +110,8 @@ class Page:
         for name in self.shown:
             tables = [*page_tables.details(self.samples[name])]
             tables += page_tables.hours(self.samples[name]) if name != self.lead else ()
-            yield folded(self._of("Details", name), *map(table, tables))
+            lengths = map(markup.note, display.lengths([self.samples[name]]))
+            yield folded(self._of("Details", name), *map(table, tables), *lengths)
         models = {self.decision.labels[name]: s.network for name, s in self.samples.items()}
         yield folded("The model", *_diagrams(models))
         yield folded("Inputs", *_inputs(models, self.attributes))
@@ -136,6 +130,7 @@ class Page:
                 yield markup.box("plain", "These scenarios are not a choice", [why])
             yield pictures.plans(decision, self._best(pictures.MOST_BARS))
             yield from self._found_shifts()
+            yield self._still_waiting() if is_list(decision) else ""
             return
         found, shifts = self._bottlenecks[self.lead], list(self._found_shifts())
         yield from shifts
@@ -146,7 +141,9 @@ class Page:
         )
         if shifts or not found.came or not found.system.mean_count >= 0:
             return
-        if (roots := sum(map(bool, found.waiting.values()))) == 1 and found.sample.plan.record:
+        if is_list(decision):
+            yield self._still_waiting()
+        elif (roots := sum(map(bool, found.waiting.values()))) == 1 and has_level(decision):
             yield pictures.service_level(decision, self._subject(self.lead), wide=True)
         else:
             yield pictures.causes(found) if roots else self._utilization(self.lead)
@@ -181,8 +178,8 @@ class Page:
         else:
             yield table(page_tables.side_by_side(decision, self.shown))
         sure = about.ONE_RUN if first.n == 1 else about.MANY_RUNS.format(n=first.n)
-        yield markup.note(f"{sure} {about.SERVICE_LEVEL * first.plan.record}")
-        cautions = list(display.lengths(list(self.samples.values())))
+        yield markup.note(f"{sure} {about.SERVICE_LEVEL * has_level(decision)}")
+        cautions = []
         for name in self.shown:
             lines = [*display.own_cautions(self.samples[name]), *small_loads(self.samples[name])]
             cautions += [self._about(name, line) for line in lines]
@@ -197,12 +194,7 @@ class Page:
         yield markup.bullets(cautions)
 
     def _still_waiting(self) -> str:
-        """A waiting list is judged by those who are on it."""
         decision, lead = self.decision, self.samples[self.lead]
-        system = lead.means[SYSTEM]
-        is_list = any(not lead.network[name].shifts for name in lead.network.initial)
-        if not (decision.has_within and system.mean_count > 0 and is_list):
-            return ""
         aim = pictures.target(decision)
         lines = [self._about(n, _progress(self.samples[n], decision, aim)) for n in self.shown]
         subject = decision.subject if len(self.samples) <= len(style.COLORS) else lead
@@ -215,27 +207,9 @@ class Page:
         if not lead.plan.record or not (is_shop or isinstance(run, SimulatedFlow)):
             return ""
         run = run if isinstance(run, SimulatedFlow) else run.rerun(0, trace=False)
-        sizes = {
-            name: run.network[name].most_servers or _MOST_ROWS_DRAWN + 1 for name in run.staffed
-        }
-        totals = accumulate(size for size in sizes.values() if size <= _MOST_ROWS_DRAWN)
-        names = [name for name in sizes if sizes[name] <= _MOST_ROWS_DRAWN]
-        names = [
-            name for name, total in zip(names, totals, strict=True) if total <= _MOST_ROWS_DRAWN
-        ]
-        starts = np.sort(np.concatenate([[], *(run.spans(name)["start"] for name in names)]))
-        starts = starts[starts > run.start]
-        if not names or run.end <= run.start:
-            return ""
-        end = min([run.end, *starts[_MOST_SPANS_DRAWN:][:1]])
-        caption = f"What each did from {span(run.timescale, run.start, end)}"
-        caption += ", in the first run" * (lead.n > 1) + "."
-        caption += f" {len(sizes) - len(names):,} more are left out." * (len(names) < len(sizes))
-        height = 1.2 + 0.24 * sum(sizes[name] for name in names)
-        picture = pictures.plot(partial(run.plot_gantt, names, end=end), caption, height, True)
-        return (section if is_shop else folded)(
-            self._of("Who did what, and when", self.lead), picture
-        )
+        picture = pictures.gantt(run, " of the first run" * (lead.n > 1))
+        title = self._of("Who did what, and when", self.lead)
+        return (section if is_shop else folded)(title, picture)
 
     def _utilization(self, name: str) -> str:
         rows = sum(each.utilization >= 0 for each in self.samples[name].means.values())
@@ -304,11 +278,9 @@ def _cover(found: inputs.Schedule, scale: Timescale) -> str:
 
 def _progress(sample: Sample, decision: Decision, aim: float | None) -> str:
     """Where the share of a list that is within the time starts and ends, and meets its aim."""
-    every, run, scale = sample.longest.period, sample.longest, sample.timescale
-    times = moments(every, run.start, run.end)
-    runs = sample.censuses(SYSTEM, None, every, len(times), decision.within)[None]["share_within"]
-    # With nobody left, nobody has waited too long.
-    shares = [Interval(each, sample.confidence) for each in np.nan_to_num(runs, nan=1).T]
+    run, scale = sample.longest, sample.timescale
+    times, runs = still_within(sample, decision.within, run.period)
+    shares = [Interval(each, sample.confidence) for each in runs.T]
     words = (
         f"{PERCENT.amount(shares[0])} have waited at most {duration(decision.within, scale)} at "
         f"the start, and {PERCENT.amount(shares[-1])} at the end."

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from flowmodel.analysis.advice.decision import Decision, is_clear
 from flowmodel.analysis.experiments.sample import Sample, pooled_levels
-from flowmodel.analysis.figures import ratio
+from flowmodel.analysis.figures import Figures, ratio
 from flowmodel.analysis.flows.duty import downtimes
 from flowmodel.analysis.flows.kinds import attribute_names
 from flowmodel.analysis.flows.stays import Floats
@@ -27,7 +27,16 @@ from flowmodel.views.reports.amounts import (
     time_unit,
     unit_of,
 )
-from flowmodel.views.reports.key_figures import Use, key_figures, size_of, time_full, time_spent
+from flowmodel.views.reports.key_figures import (
+    Use,
+    has_level,
+    is_list,
+    key_figures,
+    size_of,
+    still_within,
+    time_full,
+    time_spent,
+)
 from flowmodel.views.reports.markup import MOST_ROWS, Table
 
 #: A heading, the built-in figure whose unit it has, and a value for each row.
@@ -59,6 +68,7 @@ _HOURS = {
     "setup": "Changing over",
     "down": "Down",
     "utilization": "Serving",
+    "wasted": "Of that, loading or scrap",
     "oee": "OEE",
 }
 _PAY = {"on_duty": "On duty", "overtime": "Overtime", "breaks": "Breaks", "cost": "Cost"}
@@ -105,10 +115,18 @@ def _table(
 def _figures(sample: Sample, caption: str, words: Mapping[str, str], names: Sequence[str]) -> Table:
     runs = [[run.figures(name) for run in sample.summaries] for name in names[:MOST_ROWS]]
     columns = [
-        (heading, f, [Interval([getattr(x, f) for x in each], sample.confidence) for each in runs])
+        (
+            heading,
+            "idle" if f == "wasted" else f,
+            [Interval([_read(x, f) for x in each], sample.confidence) for each in runs],
+        )
         for f, heading in words.items()
     ]
     return _table("", names, columns, sample.timescale, caption)
+
+
+def _read(figures: Figures, name: str) -> float:
+    return figures.utilization - figures.oee if name == "wasted" else getattr(figures, name)
 
 
 def _having(sample: Sample, figure: str) -> list[str]:
@@ -144,7 +162,7 @@ def hours(sample: Sample) -> Iterator[Table]:
     runs = [downtimes(run.servers) for run in sample.summaries]
     modes = list(dict.fromkeys(key for run in runs for key in run))
     if not modes and not any(f.utilization - f.oee > 1e-9 for f in means.values()):
-        del words["oee"]
+        del words["wasted"], words["oee"]
     caption = "Time on duty, and the shares of it"
     yield _figures(sample, caption, words, _having(sample, "utilization"))
     count, time = (
@@ -154,9 +172,8 @@ def hours(sample: Sample) -> Iterator[Table]:
     columns = [("Stops", "left", count), ("Time lost", "on_duty", time)]
     names = [f"{name}: {mode}" for name, mode in modes]
     yield _table("", names, columns, sample.timescale, "Downtime by cause")
-    if any(getattr(f, figure) > 0 for f in means.values() for figure in list(_PAY)[1:]):
-        names = [name for name, f in means.items() if f.on_duty >= 0 or f.cost >= 0]
-        yield _figures(sample, "Hours and costs", _PAY, names)
+    paid = [name for name, f in means.items() if any(x > 0 for x in (f.overtime, f.breaks, f.cost))]
+    yield _figures(sample, "Hours and costs", _PAY, paid)
 
 
 def by_period(decision: Decision, name: str) -> Iterator[Table]:
@@ -172,11 +189,14 @@ def by_period(decision: Decision, name: str) -> Iterator[Table]:
     levels = pooled_levels(sample.tallies(decision.within, SYSTEM, "wait", None, edges)[None])
     columns = [
         column("Came", "entered", flow["entered"]),
-        column(capital(served(decision)), "service_level", levels),
+        *[column(capital(served(decision)), "service_level", levels)] * has_level(decision),
         column("Lost or gave up", "lost", flow["lost"]),
-        column("Mean wait", "mean_wait", flow["mean_wait"]),
+        column("Mean wait of those who left", "mean_wait", flow["mean_wait"]),
         column("Mean number", "mean_count", flow["mean_count"]),
     ]
+    if is_list(decision):
+        shares = still_within(sample, decision.within, sample.period(None))[1]
+        columns.append(column("Of those waiting at its start, in time", "service_level", shares))
     yield _table("Period", names, columns, scale, "The whole system")
     columns = []
     for staff in in_shifts(sample.network)[:3]:
@@ -195,10 +215,11 @@ def where_time_goes(samples: Mapping[str, Sample]) -> Table:
     spent = [time_spent(sample) for sample in samples.values()]
     longest = sorted((-t.mean, use) for each in spent for use, t in each.items())
     uses = list(dict.fromkeys(use for _, use in longest))
-    parts = {_use_in_words(use): [use] for use in uses[:_MOST_USES]}
+    parts = {_use_in_words(use, samples.values()): [use] for use in uses[:_MOST_USES]}
     parts["Everything else"] = uses[_MOST_USES:]
     parts["All waiting"] = [use for use in uses if use[2]]
     note = "The mean for each one that came, the lost and the unfinished included."
+    note += " Time before the start is left out." * any(s.network.initial for s in samples.values())
     if any(s.network.has_pieces or s.means[SYSTEM].consumed for s in samples.values()):
         note += " The times of its pieces or parts count too. They overlap, so there is no total."
     else:
@@ -224,11 +245,16 @@ def _sum(spent: Mapping[Use, Interval], uses: list[Use], sample: Sample) -> Inte
     return Interval(np.sum([np.zeros(sample.n), *times], axis=0), sample.confidence)
 
 
-def _use_in_words(use: Use) -> str:
+def _use_in_words(use: Use, samples: Iterable[Sample]) -> str:
     activity, place, cause = use
     if not cause:
         return f"{activity.capitalize()} in “{place}”"
-    return f"Waiting in “{place}”" + f" for “{cause}”" * (cause != place)
+    is_paused = cause == place and any(
+        getattr(s.network.components.get(place), "shifts", None) for s in samples
+    )
+    return f"{'Paused' if is_paused else 'Waiting'} in “{place}”" + f" for “{cause}”" * (
+        cause != place
+    )
 
 
 def side_by_side(decision: Decision, names: Sequence[str]) -> Table:

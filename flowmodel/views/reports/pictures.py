@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import base64
 import io
+import math
 import textwrap
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import matplotlib.style
@@ -22,6 +24,7 @@ from flowmodel.analysis.experiments.questions import Question
 from flowmodel.analysis.interval import Interval
 from flowmodel.engine.network import SYSTEM, Network
 from flowmodel.errors import ModelError
+from flowmodel.records.servers import SERVING
 from flowmodel.views.animation.diagram import plot_model
 from flowmodel.views.plots import style
 from flowmodel.views.plots.shifts import plot_shifts
@@ -37,6 +40,7 @@ _PIXELS_PER_INCH = 96
 # A diagram scrolls sideways instead of shrinking below this, where its names could not be read.
 _SMALLEST_SCALE = 0.7
 MOST_BARS = 8
+_MOST_SERVERS, _MOST_JOBS_IN_ROW = 40, 20
 
 Draw = Callable[..., Axes]
 
@@ -164,6 +168,24 @@ def over_time(decision: Decision, subject: Any) -> str:
     }
     plots = [service_level(decision, subject), *map(plot, draws.values(), draws)]
     return markup.element("div", plots, "grid")
+
+
+def gantt(run: Any, which: str) -> str:
+    """Of as many servers, and as long a time, as can be made out."""
+    names, rows = [], 0
+    for name in run.staffed:
+        if rows + (size := run.network[name].most_servers or math.inf) <= _MOST_SERVERS:
+            names.append(name)
+            rows += size
+    if not names or run.end <= run.start:
+        return ""
+    spans = np.concatenate([run.spans(name) for name in names])
+    starts = np.sort(spans["start"][(spans["start"] > run.start) & (spans["state"] == SERVING)])
+    end = min([run.end, *starts[_MOST_JOBS_IN_ROW * rows :][:1]])
+    caption = f"What each did in the first {duration(end - run.start, run.timescale)}{which}."
+    if left_out := len(run.staffed) - len(names):
+        caption += f" {left_out:,} more are left out."
+    return plot(partial(run.plot_gantt, names, end=end), caption, 1.3 + 0.26 * rows, wide=True)
 
 
 def tall(rows: int) -> float:

@@ -64,7 +64,9 @@ def _from_records(
     for name, source in sources.items() if decision.first.plan.record else ():
         sample = decision.samples[name]
         period = _period(decision.subject)
-        if staff := {each: source.by_period(period, each) for each in in_shifts(sample.network)}:
+        if staff := {
+            each: _duty(source.by_period(period, each)) for each in in_shifts(sample.network)
+        }:
             sheets["Staff by period"][name] = _stacked(staff, "component")
         limited = [n for n in sample.longest.places_to_stay if (size_of(sample, n) or 0) > 1]
         if counts := {n: source.occupancy(n).rename("share").reset_index() for n in limited}:
@@ -73,6 +75,13 @@ def _from_records(
             within = decision.within if decision.has_within else None
             sheets["Census"][name] = source.census(every=period, within=within)
     return sheets
+
+
+def _duty(by_period: pd.DataFrame) -> pd.DataFrame:
+    """Only the figures of servers, which are rows for replications and columns for a run."""
+    if "figure" in by_period:
+        return by_period[by_period["figure"].isin(["on_duty", "utilization"])]
+    return by_period.filter(regex="^(start|end|on_duty|utilization)")
 
 
 def _period(subject: Any) -> float:

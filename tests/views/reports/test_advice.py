@@ -40,7 +40,7 @@ def test_the_advice_has_the_plan_the_margin_the_cost_and_the_time_that_it_is_for
 
 def test_without_costs_the_price_is_in_servers():
     words = said(compared({"a": desks(1), "b": desks(3)}, until=480))
-    assert "It takes 2 more on duty at “desk” than “a”. The figures are for 8 h." in words
+    assert "It takes 2 more in “desk” than “a”. The figures are for 8 h." in words
 
 
 def test_the_best_of_one_run_each_claims_no_confidence():

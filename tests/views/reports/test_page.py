@@ -78,7 +78,7 @@ def test_a_plan_that_sheds_its_work_does_not_pass_for_the_better(report):
     text = words(report(fm.compare(plans, 3, until=300, seed=1, record=False)))
     assert "Keep “keeps up”" in text
     assert "With “sheds”, work comes faster than it is done" in text
-    assert "Lost or gave up +199" in text
+    assert "Lost +199" in text
 
 
 @pytest.mark.parametrize("record", [True, False])

@@ -68,6 +68,14 @@ def test_how_often_a_ward_is_full(report, sheet):
     assert shares == pytest.approx([0.5, 0.2, 0.3])
 
 
+def test_a_ward_that_starts_occupied_is_no_waiting_list(report):
+    stops = fm.Queue("lobby"), fm.Process("ward", 4, servers=3)
+    ward = model(*stops, initial={"ward": 3, "lobby": 1}, time_unit="day")
+    text = words(in_view(report(ward.run(until=10), within=1)))
+    assert "“ward” is full (%) 40" in text
+    assert "still waiting" not in text
+
+
 def centre():
     """A call of 30 comes every hour. Two people with one shift are listed one by one."""
     day = fm.Shift("08:00", "16:00", days="Mon-Fri", breaks={"12:30": 30})
@@ -105,7 +113,8 @@ def lathe():
 def test_the_hours_go_from_time_on_duty_down_to_oee(report, sheet):
     run = lathe().run(until=600 - 1e-9)
     text = words(in_view(report(run)))
-    assert "On duty (h) Idle (%) Down (%) Serving (%) OEE (%) lathe 10 0 20 80 60" in text
+    heading = "On duty (h) Idle (%) Down (%) Serving (%) Of that, loading or scrap (%) OEE (%)"
+    assert f"{heading} lathe 10 0 20 80 20 60" in text
     assert "Downtime by cause Stops Time lost (min) lathe: tool 30 120" in text
     [row] = sheet(run, "Downtime")
     assert row == {"component": "lathe", "mode": "tool", "count": 30, "time": pytest.approx(120)}
@@ -131,6 +140,7 @@ def test_due_dates_lead_the_key_figures(report):
     text = words(report(job_shop().run()))
     assert "Key figures Share on time (%) 50 Mean time overdue (min) 1 Longest time overdue" in text
     assert "due: due" in text
+    assert "Share served" not in text
     assert text.count("gear: lathe for 3, mill for 4") == 1
 
 
