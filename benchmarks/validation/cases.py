@@ -6,18 +6,24 @@ from benchmarks.validation import (
     against_ciw,
     answers,
     conveyor,
+    coverage,
     finding,
     from_logs,
     holding,
     lines,
+    machines,
     operations,
     queues,
     sampling,
+    what_helps,
 )
 from benchmarks.validation.rows import Case, Rows
 
-#: Cases that take minutes. They name their own seeds.
+#: Cases that take minutes.
 SLOW: tuple[Case, ...] = (
+    coverage.pooled_level,
+    coverage.precision,
+    what_helps.what_helps,
     answers.cheapest_agents,
     answers.buffer_places,
     answers.many_choices,
@@ -52,6 +58,9 @@ CASES: tuple[Case, ...] = (
     holding.repairmen,
     holding.conwip,
     holding.reordering,
+    machines.renewal,
+    machines.tended_machines,
+    machines.census_start,
     *SLOW,
     *LONGEST,
 )
