@@ -9,10 +9,20 @@ import pytest
 
 import flowmodel as fm
 from benchmarks import validate
-from benchmarks.validation import against_ciw, cases, conveyor, holding, page, queues, theory
+from benchmarks.validation import (
+    against_ciw,
+    cases,
+    conveyor,
+    from_logs,
+    holding,
+    machines,
+    page,
+    queues,
+    theory,
+)
 from benchmarks.validation.rows import Estimate, Match
 
-LONG = (*cases.SLOW, holding.preemption, holding.fork_join)
+LONG = (*cases.SLOW, holding.preemption, holding.fork_join, machines.renewal, machines.census_start)
 
 
 @pytest.mark.parametrize(
@@ -67,6 +77,26 @@ def test_one_more_waiting_place_does_not_match_ciw():
     network = against_ciw.Network.stool_factory(np.random.default_rng(1), 1, 7)
     ours = against_ciw.in_flowmodel(dataclasses.replace(network, places=[3, 3, 4]))
     assert not Match.of("", ours, against_ciw.in_ciw(network)[0]).passed
+
+
+@pytest.mark.slow
+def test_maintenance_that_does_not_renew_and_an_empty_start_both_fail():
+    assert not any(row.passed for row in machines.renewal(1, renews=False))
+    assert not all(row.passed for row in machines.census_start(1, from_census=False))
+
+
+def test_the_renewal_function_of_two_phases_is_the_known_one():
+    exact = 3 / 2 - (1 - math.exp(-2 * 3)) / 4
+    assert theory.renewals(lambda t: 1 - np.exp(-t) * (1 + t), 3) == pytest.approx(exact, abs=1e-5)
+
+
+@pytest.mark.slow
+def test_a_random_model_is_drafted_from_its_log_and_agrees_with_it():
+    clinic = from_logs.Clinic.random(1)
+    log = from_logs.logged(clinic.model, 1)
+    draft = from_logs.drafted(log)
+    assert clinic.share_right(draft) == 1
+    assert draft.replicate(10, until=log.end, seed=1).validate(log).agrees
 
 
 def test_nan_never_passes():

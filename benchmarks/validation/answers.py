@@ -58,16 +58,9 @@ def _selection_rows(answers: Sequence[Any], best: Mapping[str, int], scores: np.
 def cheapest_agents(_: int) -> Rows:
     """The cheapest M/M/c
 
-    `optimize` picks the fewest of 1 to 30 agents who answer 80% within a third of a talk, at a
-    load of 10. Erlang C gives 76.9% for 12 and 89.5% for 13. A run has about 1,000 calls after
-    its warm-up; the budget is the default, and the seeds are 101 to 120. Runs are counted with
-    the 40 fresh ones.
-
-    Certainty is how often a method picks the best, in 400 trials (4,000 for a sweep) that draw
-    from the noise of 100 other seeds around the exact values. The sweep has the fewest runs that
-    match the certainty of `optimize`, up to 99%; a user could not know that number in advance. A
-    sweep that settles for 95% is much smaller, and the fewer hopeless choices there are, the less
-    is saved.
+    `optimize` picks the fewest of 1 to 30 agents who meet a service level: 13, by Erlang C.
+    Certainty is how often it picks the best in 400 trials on resampled noise. The sweep has the
+    fewest runs that are as certain, up to 99%, which a user could not know in advance.
     """
     model, sizes = call_centre(fm.Every(fm.Exponential(0.1)), 1), range(1, 31)
     grid = {"agents.servers": sizes}
@@ -109,10 +102,8 @@ def three_stations() -> fm.Model:
 def buffer_places(_: int) -> Rows:
     """Buffer places in a line
 
-    `optimize` shares up to 10 places between the two buffers of three exponential stations with
-    rates 1, 1 and 1.25, for the most throughput: 45 choices. The line's Markov chain gives 0.8697
-    for 6 and 4 places, 0.8666 for 7 and 3, and 0.8644 for 5 and 5. A run has about 500 parts
-    after its warm-up. The rest is as above.
+    `optimize` shares 10 places between two buffers: 45 choices, of which the best leads by 0.4% in
+    the line's Markov chain.
     """
     model, goal = three_stations(), ("system", "throughput")
     points = [point for point in product(range(1, 10), repeat=2) if sum(point) <= 10]
@@ -148,9 +139,8 @@ def station_cost(station: int, servers: int) -> float:
 def many_choices(_: int) -> Rows:
     """A search among 117,649 choices
 
-    Six M/M/c stations in a row, each with seven sizes to choose from. The cost is wages plus 10
-    for each unit of mean wait, and Jackson's theorem gives it exactly. The search starts from the
-    dearest sizes, with a budget of 600 runs of about 300 entities, on seeds 101 to 110.
+    Six M/M/c stations with seven sizes each, whose cost Jackson's theorem gives. Each of 10
+    searches has 600 runs.
     """
     chain = fm.Arrivals("door", fm.Every(fm.Exponential(1)))
     for station, load in enumerate(LOADS):
@@ -186,8 +176,7 @@ def many_choices(_: int) -> Rows:
 def flat_rate(_: int) -> Rows:
     """Shifts for a flat rate
 
-    `find_shifts` staffs each hour of a repeating 6 hours, so that 80% of calls of 5 min are
-    answered within 20 s. Its seed is 101.
+    `find_shifts` staffs six hours, so that 80% of calls of 5 min are answered within 20 s.
     """
     rows = Rows()
     for load in (2, 10, 40):
@@ -213,11 +202,9 @@ SWINGING = [100 + 50 * math.sin(2 * math.pi * (hour + 0.5) / 24) for hour in ran
 def swinging_rate(_: int) -> Rows:
     """Shifts for a rate that swings
 
-    Calls come at 100 an hour, swinging by half over the day, and take an hour on average. The
-    target for each hour is 90% within 2 min; one agent more or less moves that by up to 3 points.
-    `find_shifts` has seed 101. Each roster is then run for 400 days on other seeds, which measures
-    an hour to about ±2 points. Erlang C by the hour staffs for the calls that come, and not for
-    those still going on, so it is short of staff while the rate falls.
+    Hour-long calls come at 50 to 150 an hour, and 90% should be answered within 2 min. Each roster
+    is run for 400 fresh days, which measures an hour to ±2 points. Erlang C by the hour forgets the
+    calls that are still going on.
     """
     model = call_centre(fm.Rates(SWINGING, block=60, per=60, repeat=True), 60)
     length = {"until": 30 * 60, "warmup": 6 * 60}
@@ -279,26 +266,22 @@ def refitted(truth: Any, seed: int) -> tuple[Any, float]:
 def fits(_: int) -> Rows:
     """Fitted distributions
 
-    `fit` gets 2,000 draws that SciPy made, on seeds 101 to 120. The gap is the largest between
-    the fitted and the true distribution function. Below 0.036, a Kolmogorov-Smirnov test at 1% on
-    that many draws would not tell the two apart.
+    `fit` gets 2,000 draws from SciPy, 20 times for each of ten distributions. The gap is the
+    largest between the fitted and the true distribution function. A Kolmogorov-Smirnov test at 1%
+    cannot see one below 0.036.
     """
-    rows = Rows()
-    for ours, truth in DISTRIBUTIONS:
-        found = [refitted(truth, seed) for seed in SEEDS]
-        same, gap = sum(type(best) is type(ours) for best, _ in found), max(g for _, g in found)
-        measured = f"{gap:.3f}; the same kind in {same} of {len(found)}"
-        rows.append(Bar(f"Largest gap, `{ours!r}`", "below 0.036", measured, gap < UNSEEN_GAP))
-    return rows
+    found = [(ours, *refitted(truth, seed)) for ours, truth in DISTRIBUTIONS for seed in SEEDS]
+    same = sum(type(best) is type(ours) for ours, best, _ in found)
+    worst, _, gap = max(found, key=lambda each: each[2])
+    measured = f"{gap:.3f}, for {type(worst).__name__}; the same kind in {same} of {len(found)}"
+    return [Bar("Largest gap", "below 0.036", measured, gap < UNSEEN_GAP)]
 
 
 def study_notebook(_: int) -> Rows:
-    """From a call log to shifts
+    """From a call log to a roster
 
-    [The study notebook](../notebooks/study.ipynb) reads a made-up log of 4,965 calls, fits its
-    inputs, checks the model against the log, finds shifts for each half hour and writes a report.
-    Another program made the log, from lognormal talks with a mean of 6 min and a deviation of 4.
-    The time is that of its code in one process, without starting Python or importing flowmodel.
+    [The study notebook](../notebooks/study.ipynb), on a log of 4,965 calls that another program
+    made.
     """
     cells = json.loads(NOTEBOOK.read_text(encoding="utf-8"))["cells"]
     code = "\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code")
@@ -309,36 +292,18 @@ def study_notebook(_: int) -> Rows:
         exec(code, made)
         seconds = time.process_time() - began
     plt.close("all")
-    lines, talk = sum(bool(line.strip()) for line in code.splitlines()), made["talk"].best
-    logged = made["log"].service_level(1 / 3)
-    low, high = made["weeks"]["answered in 20 s"].quantile([0.05, 0.95])
-    hung_up, (few, many) = made["log"].system.reneged, made["weeks"]["lost"].quantile([0.05, 0.95])
-    worst = made["shifts"].table()["service_level"].min()
+    lines, talk = (
+        sum(bool(line.strip()) for line in code.splitlines()),
+        made["today"]["service"].time,
+    )
+    right = np.allclose([talk.mean, talk.sd], [6, 4], rtol=0.05)
+    agrees, worst = made["check"].table()["agrees"], made["roster"].table()["service_level"].min()
     return [
         Bar("Lines of code", "at most 30", str(lines), lines <= 30),
         Bar("Processor time", "under 120 s", f"{seconds:.0f} s", seconds < 120),
+        Bar("Drafted talks", "6 and 4, within 5%", f"`{talk!r}`", right),
+        Bar("Figures that agree", "all", f"{agrees.sum()} of {len(agrees)}", agrees.all()),
         Bar(
-            "Fitted talks",
-            "6 and 4, within 5%",
-            f"`{talk!r}`",
-            np.allclose([talk.mean, talk.sd], [6, 4], rtol=0.05),
-        ),
-        Bar(
-            "The log's service level",
-            f"in 90% of simulated weeks: {low:.1%} to {high:.1%}",
-            f"{logged:.1%}",
-            low <= logged <= high,
-        ),
-        Bar(
-            "Those in the log who hung up",
-            f"in 90% of simulated weeks: {few:.0f} to {many:.0f}",
-            str(hung_up),
-            few <= hung_up <= many,
-        ),
-        Bar(
-            "Worst half hour, on fresh seeds",
-            "75%, for a target of 80%",
-            f"{worst:.1%}",
-            worst >= 0.75,
+            "Worst hour, on fresh seeds", "75%, for a target of 80%", f"{worst:.1%}", worst >= 0.75
         ),
     ]

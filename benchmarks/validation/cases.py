@@ -22,8 +22,6 @@ from benchmarks.validation.rows import Case, Rows
 #: Cases that take minutes.
 SLOW: tuple[Case, ...] = (
     coverage.pooled_level,
-    coverage.precision,
-    what_helps.what_helps,
     answers.cheapest_agents,
     answers.buffer_places,
     answers.many_choices,
@@ -33,8 +31,14 @@ SLOW: tuple[Case, ...] = (
     finding.finding,
     answers.study_notebook,
 )
-#: Cases that take so long that the tests run only a part of them.
-LONGEST: tuple[Case, ...] = (from_logs.drafts, from_logs.verdicts, from_logs.large_log)
+#: Cases that take so long that the tests leave them out.
+LONGEST: tuple[Case, ...] = (
+    coverage.precision,
+    what_helps.what_helps,
+    from_logs.drafts,
+    from_logs.verdicts,
+    from_logs.large_log,
+)
 
 #: A case's seed is its place here, from 1. Rewrite the page for every case whose place changes.
 CASES: tuple[Case, ...] = (

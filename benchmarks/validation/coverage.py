@@ -41,10 +41,9 @@ def pooled_level(seed: int) -> Rows:
 def precision(seed: int) -> Rows:
     """Coverage of a run to a precision
 
-    Ten customers come to an empty M/M/1 queue at 80% load. Their mean wait is strongly skewed, and
-    its expectation follows from the chain of the number that each one finds. Each of 400
-    experiments starts from 10 replications and asks for 25%. The first interval that is tight
-    enough is right less often than it claims, which is why the runs go on beyond it.
+    Each of 400 experiments asks for 25% on a strongly skewed mean wait, which a Markov chain gives.
+    The first interval that is tight enough is right less often than it claims, so the runs go on
+    beyond it.
     """
     count, asked = 10, {("system", "mean_wait"): "25%"}
     door = fm.Arrivals("door", fm.Every(fm.Exponential(mean=1), count=count))

@@ -82,8 +82,6 @@ def plant(rng: random.Random, shorter: Factors) -> fm.Model:
 LIMITS = {line: "abcd", ward: ["beds", "a", "b"], plant: ["trucks", "aisle", "a"]}
 
 
-
-
 def run(kind: Kind, seed: int, enlarged: str | None = None) -> fm.Result:
     shorter = {name: 0.8 if name == enlarged else 1 for name in LIMITS[kind]}
     return kind(random.Random(seed), shorter).run(until=2000, seed=seed, record=False)

@@ -48,10 +48,8 @@ def lines() -> Iterator[Known]:
 def what_helps(_: int) -> Rows:
     """What helps most
 
-    `sensitivity`, with its default goal and 20 runs of about 500 entities, on 20 random models of
-    each kind. In a row of four M/M/c stations at loads from 40% to 85%, Erlang C gives the wait
-    that one more server saves at each. In a line of three exponential stations fed on demand, its
-    Markov chain gives the throughput that one more place in each buffer adds.
+    `sensitivity`, as by default, on 20 random rows of M/M/c stations and 20 random lines with
+    buffers. Erlang C and Markov chains give the exact gains.
     """
     rows: Rows = []
     for what, cases in (("server", networks()), ("buffer place", lines())):

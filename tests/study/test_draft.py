@@ -91,6 +91,7 @@ def test_those_inside_at_the_start_are_there_without_their_own_times():
     }
     assert np.mean(initial["service queue"].times) == pytest.approx(-2.06, abs=0.05)
     assert "7.25" not in script
+    assert model_of(script).run(5, seed=1).system.inside_at_start == 4
 
 
 @pytest.mark.slow

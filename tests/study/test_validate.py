@@ -60,6 +60,16 @@ def test_those_who_give_up_in_a_queue_count_for_the_place_after_it():
     assert dict(found["observed"]) == dict(found["mean"]) == right
 
 
+def test_those_still_in_a_queue_have_arrived_and_have_not_finished():
+    first = served([0, 1, 2], [1] * 3, 1).assign(case=range(3), step="a")
+    second = served([1, 2, 3], [10] * 3, 1).assign(case=range(3), step="b")
+    stops = fm.Process("a", 1) >> fm.Queue("line") >> fm.Process("b", 10)
+    model = fm.Model(fm.Arrivals("in", fm.At([0, 1, 2])) >> stops >> fm.Exit("out"))
+    found = checked(model, read(pd.concat([first, second]), **STAGES, until=15)).table()
+    assert list(found.loc[[("b", "visits"), ("system", "mean_residence")], "mean"]) == [3, 11]
+    assert list(found["observed"]) == pytest.approx(list(found["mean"]))
+
+
 def test_the_runs_may_have_a_warm_up_that_the_log_has_not(log):
     found = checked(station(), log, warmup=2000, until=2000 + log.end).table()
     assert found.loc[("system", "arrived"), "mean"] == pytest.approx(300, rel=0.1)

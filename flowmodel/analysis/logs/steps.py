@@ -43,15 +43,18 @@ def of_run(run: SimulatedFlow, places: Sequence[str]) -> pd.DataFrame:
         parts.append(_table(run.stays(place), place, run.end))
         for queue in _queues_before(place, places, run.network):
             waits = _table(run.stays(queue), place, run.end)
-            parts.append(waits[waits["gave_up"]])
+            parts.append(waits[waits["gave_up"] | waits["left"].isna()].assign(started=np.nan))
     steps = pd.concat(parts, ignore_index=True)
     steps = steps.iloc[np.lexsort((steps["left"], steps["entered"], steps["entity"]))]
     arrived = pd.Series(whole.entered, whole.entity)
-    return _linked(steps, arrived.reindex(steps["entity"]).to_numpy(float))
+    steps = _linked(steps, arrived.reindex(steps["entity"]).to_numpy(float))
+    # One who is still inside has not finished, though it is not known where it will go.
+    going = (steps["next"] == "") & steps["entity"].isin(whole.entity[np.isnan(whole.left)])
+    return steps.assign(next=steps["next"].where(~going, SYSTEM))
 
 
 def _queues_before(place: str, places: Sequence[str], network: Network) -> Iterator[str]:
-    """Where those who give up on a place do so. A line for several places counts for the first."""
+    """Where entities wait for a place. A line for several places counts for the first."""
     owners = {part: name for name in places for part in network.groups.get(name, [name])}
     for name, node in network.components.items():
         if name in owners or not hasattr(node, "patience"):
