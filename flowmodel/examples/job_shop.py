@@ -26,7 +26,7 @@ def shop(rule: str) -> fm.Model:
 
 def main(folder: Path) -> None:
     rules = ["fifo", "spt", "edd", "slack", "critical ratio"]
-    plans = fm.compare({rule: shop(rule) for rule in rules}, 40, seed=1)
+    plans = fm.compare({rule: shop(rule) for rule in rules}, 5, seed=1)
     on_time = plans.table("system", "on_time")
     print(plans, on_time.round(3), sep="\n\n")
     best = on_time["mean"].idxmax()

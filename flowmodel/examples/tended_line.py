@@ -7,7 +7,7 @@ import flowmodel as fm
 
 operators = fm.Pool("operators", 1, cost=0.5, icon="worker")  # Costs are for each minute.
 fitter = fm.Pool("fitter", 1, cost=0.6, icon="worker")
-jam = fm.Failures(fm.Exponential(200), 5, "busy", name="jam", job="scrap", needs={operators: 1})
+jam = fm.Failures(fm.Exponential(500), 5, "busy", name="jam", job="scrap", needs={operators: 1})
 wear = fm.Failures(fm.Weibull(3, 1500), fm.LogNormal(150, 50), "busy", name="wear", needs={fitter: 1})
 service = fm.Maintenance(every=2400, time=25, by="busy", needs={fitter: 1}, renews=True)
 MINUTES = {"lathe": 9, "mill": 10, "drill": 8, "grinder": 9}
@@ -29,8 +29,8 @@ profit = {"profit": lambda run: 60 * run.system.left - run.system.cost}  # 60 fo
 
 def main(folder: Path) -> None:
     every = tuple(f"{name}.maintenance.every" for name in MINUTES)
-    grid = {"operators.size": [1, 2, 3], every: [200, 600, 1200, 2400]}
-    plans = model.sweep(grid, 8, until=10_000, warmup=400, seed=1, measures=profit)
+    grid = {"operators.size": [1, 2, 3], every: [250, 750, 2400]}
+    plans = model.sweep(grid, 3, until=10_000, warmup=400, seed=1, measures=profit)
     table = plans.table("profit")
     print(plans, table, sep="\n\n")
     best = plans[table["mean"].idxmax()]

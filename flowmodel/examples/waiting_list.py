@@ -30,7 +30,7 @@ model = fm.Model(
 
 
 def main(folder: Path) -> None:
-    runs = model.replicate(20, until=78, period=1, seed=1)
+    runs = model.replicate(5, until=56, period=1, seed=1)
     print(runs)
     census = runs.census(every=1, within=18)
     print(census)

@@ -10,8 +10,12 @@ DATA = Path(__file__).parent / "data"
 CLOCK: dict[str, Any] = {"time_unit": "h", "start_time": "2026-03-02 08:00"}  # a Monday
 
 ward, elsewhere = fm.Pool("ward", 28, icon="bed"), fm.Pool("other wards", 12, icon="bed")
-per_day = fm.Rates([7, 6, 2], block=8, per=24, repeat=True)  # from 08:00, 16:00 and midnight
+per_day = fm.Rates([7.5, 6, 2.5], block=8, per=24, repeat=True)  # from 08:00, 16:00 and midnight
 discharges = fm.Slots({"Mon-Fri 11:00": 5, "Mon-Fri 16:00": 4, "Sat-Sun 11:00": 2})
+in_bed = {"treatment": {ward: 1}, "fit to leave": {ward: 1}}
+census = fm.read_census(
+    DATA / "ward_census.csv", component="place", since="since", holding=in_bed, **CLOCK
+)
 model = fm.Model(
     fm.Arrivals("admissions", per_day, icon="person")
     >> fm.Queue("emergency")  # Patients board here until they have a bed.
@@ -19,7 +23,7 @@ model = fm.Model(
     >> fm.Process("treatment", fm.LogNormal(mean=110, sd=80), servers=None)
     >> fm.Queue("fit to leave", gate=discharges)
     >> fm.Exit("home"),
-    initial=fm.read_census(DATA / "ward_census.csv", component="place", since="since", **CLOCK),
+    initial=census,
     **CLOCK,
 )
 measures = {
@@ -30,7 +34,7 @@ measures = {
 
 def main(folder: Path) -> None:
     plans = {"28 beds": model, "32 beds": model.replace("ward", size=32)}
-    weeks = fm.compare(plans, 100, until="2026-03-30 08:00", seed=1, measures=measures)
+    weeks = fm.compare(plans, 30, until="2026-03-30 08:00", seed=1, measures=measures)
     print(weeks)
     folder.mkdir(parents=True, exist_ok=True)
     weeks.plot_occupancy("ward", period=12).figure.savefig(folder / "ward_beds_occupancy.png")

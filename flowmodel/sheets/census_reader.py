@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from flowmodel.errors import ModelError
 from flowmodel.inputs import values
+from flowmodel.inputs.needs import Needs
 from flowmodel.inputs.present import Present
 from flowmodel.inputs.tables.header import Wanted, column_names
 from flowmodel.sheets.cells.dates import day_column
@@ -24,6 +25,8 @@ from flowmodel.sheets.rows.data_rows import body
 from flowmodel.sheets.rows.sources import Source, read_table
 from flowmodel.sheets.rows.where import Where, chosen_rows, columns_tested
 
+_HOLDING = '{"stay": {beds: 1}}'
+
 
 def read_census(
     source: Source,
@@ -35,6 +38,7 @@ def read_census(
     start_time: StartTime = None,
     remaining: str | None = None,
     unit: str | None = None,
+    holding: Mapping[str, Needs] | None = None,
     attributes: Sequence[str] | None = None,
     where: Where = None,
     date: str | None = None,
@@ -56,6 +60,8 @@ def read_census(
         start_time: The model's: the moment of time 0. Clock times and dates need it.
         remaining: A column of the time that each has left in a Process. A blank is drawn.
         unit: That of ``remaining``, such as "h", or "h:mm" if it is written like 4:30.
+        holding: By component, what each one in it holds, where the model leaves that open, as in
+            ``{"stay": {beds: 1}}``. A ``By`` makes it depend on a column.
         attributes: The columns to keep as attributes, as in ``read_arrivals``.
         where: Read only the rows that have these values, as in ``{"Site": "North"}``. A list
             stands for any of its values.
@@ -76,6 +82,10 @@ def read_census(
             "Say where they are: with component=, the column that names each one's component, "
             "or with into=, the name of the component in which they all are. Give one of the two."
         )
+    held = {} if values.is_empty(holding) else values.mapping("holding", holding, _HOLDING)
+    for name in held:
+        if not isinstance(name, str):
+            raise values.refusal("holding: each key", f"a component's name, as in {_HOLDING}", name)
     used = column_names({"since": since}, component=component, remaining=remaining, date=date)
     wanted = Wanted([*used, *chosen_attributes(attributes), *columns_tested("where", where)])
     table = read_table(source, wanted, sheet, encoding)
@@ -111,13 +121,15 @@ def read_census(
     ):
         places.setdefault(name, []).append(row)
 
-    def present(rows: list[int]) -> Present:
+    def present(place: str, rows: list[int]) -> Present:
         known = [None if math.isnan(left[row]) else left[row] for row in rows]
         own = {name: [cells[row] for row in rows] for name, cells in columns.items()}
         return Present(
             times[rows].tolist(),
             attributes=own or None,
             remaining=None if set(known) == {None} else known,
+            holding=held.get(place),
         )
 
-    return {name: sheet_clock.sheet_time.attach(present(rows)) for name, rows in places.items()}
+    attach = sheet_clock.sheet_time.attach
+    return {name: attach(present(name, rows)) for name, rows in places.items()}

@@ -97,3 +97,17 @@ def test_a_logs_census_counts_and_names_the_same_people():
     assert counts.loc[[0, 10, 20, 50]].tolist() == [1, 2, 1, 2]
     for time, count in counts.items():
         assert sum(each.count for each in visits.census_at(time).values()) == count
+
+
+def test_holding_says_what_those_in_a_component_hold(csv):
+    own, other = fm.Pool("own", 2), fm.Pool("other", 2)
+    path = csv("place,since,bed", "stay,-2,own", "stay,-1,other", "stay,-3,own", "door,0,")
+    holding = {"stay": fm.By("bed", {"own": {own: 1}, "other": {other: 1}})}
+    read = {"component": "place", "since": "since", "numbers": "h", "time_unit": "h"}
+    admit = fm.Seize("admit", needs={fm.AnyOf(own, other): 1})
+    flow = fm.Queue("door") >> admit >> fm.Process("stay", 9, servers=None) >> fm.Exit("home")
+    initial = fm.read_census(path, holding=holding, **read)
+    result = fm.Model(fm.Arrivals("later", fm.At([5])) >> flow, initial=initial).run(1)
+    assert (result["own"].inside, result["other"].inside, result["other"].entered) == (2, 2, 1)
+    with pytest.raises(fm.ModelError, match="holding: each key must be a component's name"):
+        fm.read_census(path, holding={own: 1}, **read)
