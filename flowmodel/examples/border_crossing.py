@@ -22,7 +22,7 @@ referral = {
 booths = fm.Process(
     "booths",
     time=fm.By("kind", checking),
-    servers=fm.Shifts({0: 2, 120: 4, 240: 2, 510: 4, 660: 2}),  # minutes after 06:00
+    servers=fm.Shifts({"08:00": 4, "10:00": 2, "14:30": 4, "17:00": 2}),
     route=fm.By("kind", referral),
     icon="desk",
 )

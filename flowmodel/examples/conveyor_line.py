@@ -7,8 +7,8 @@ import matplotlib.pyplot as plt
 
 import flowmodel as fm
 
-jams = fm.Failures(uptime=fm.Exponential(mean=40), repair=fm.Triangular(1, 2, 6), by="busy")
-faults = fm.Failures(uptime=fm.Weibull(shape=1.5, scale=90), repair=fm.LogNormal(mean=9, sd=4))
+jams = fm.Failures(fm.Exponential(mean=40), repair=fm.Triangular(1, 2, 6), by="busy", name="jam")
+faults = fm.Failures(fm.Weibull(shape=1.5, scale=90), repair=fm.LogNormal(9, 4), name="fault")
 
 # Lengths are in metres. A carton that finds the first belt full is set aside, as lost.
 model = fm.Model(
@@ -25,7 +25,7 @@ model = fm.Model(
 
 def main(folder: Path) -> None:
     result = model.run(until=480, seed=1, trace=True)
-    print(result)
+    print(result, result.downtime().round(1), sep="\n\n")
     folder.mkdir(parents=True, exist_ok=True)
     result.plot_throughput(period=30)
     plt.savefig(folder / "conveyor_line_throughput.png")

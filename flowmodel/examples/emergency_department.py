@@ -8,8 +8,7 @@ import matplotlib.pyplot as plt
 import flowmodel as fm
 
 beds, nurses = fm.Pool("beds", 12, icon="bed"), fm.Pool("nurses", 3, icon="nurse")
-rota = fm.Shifts({0: 2, 480: 4, 1320: 2}, cycle=1440)
-doctors = fm.Pool("doctors", rota, preempt="resume", icon="doctor")
+doctors = fm.Pool("doctors", fm.Shifts({"08:00": 4, "22:00": 2}), preempt="resume", icon="doctor")
 # The lowest goes first, and takes a doctor from a patient with a higher one.
 urgency = fm.By("level", {"critical": 0, "urgent": 1, "minor": 2})
 
@@ -46,7 +45,7 @@ model = fm.Model(
 
 
 def main(folder: Path) -> None:
-    result = model.run(until=7 * 1440, seed=1)
+    result = model.run(until="2026-03-09", seed=1)
     print(result)
     folder.mkdir(parents=True, exist_ok=True)
     result.plot_throughput(period=360)
@@ -55,7 +54,7 @@ def main(folder: Path) -> None:
     plt.savefig(folder / "emergency_department_residence.png")
     result.plot_utilization()
     plt.savefig(folder / "emergency_department_utilization.png")
-    result.animate(folder / "emergency_department.html", end=1440)  # the first day
+    result.animate(folder / "emergency_department.html", end="2026-03-03")
     print(f"\nThe plots and emergency_department.html are in {folder}")
 
 
