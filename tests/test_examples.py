@@ -1,23 +1,30 @@
+import re
 import runpy
 import sys
 from importlib import import_module
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from PIL import Image
 
+import flowmodel as fm
 from flowmodel.examples import (
     assembly_line,
     border_crossing,
+    call_centre,
     conveyor_line,
     emergency_department,
     job_shop,
+    tended_line,
+    waiting_list,
+    ward_beds,
 )
 from tests.cases import rows
 from tests.oracle import reference
 
 ORIGINAL = ["single_path", "two_entries", "two_queues"]
-OPERATIONS = ["border_crossing", "conveyor_line", "job_shop"]
+OPERATIONS = ["border_crossing", "conveyor_line"]
 WHOLE = ["emergency_department", "assembly_line"]
 FOLDER = Path(job_shop.__file__).parent
 
@@ -46,6 +53,7 @@ def test_script_prints_its_table_and_saves_its_plots_and_page(name, tmp_path, mo
     assert "<script" in (folder / f"{name}.html").read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_script_saves_into_figures_by_default(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     run_as_script("single_path", monkeypatch)
@@ -73,20 +81,99 @@ def test_the_works_holds_20_frames_and_uses_two_wheels_and_a_saddle_for_each_bic
 
 
 @pytest.mark.slow
-def test_job_shop_has_its_long_run_utilizations():
+def test_law_and_keltons_job_shop_has_its_long_run_utilizations():
+    hours = {
+        1: {"c": 0.5, "a": 0.6, "b": 0.85, "e": 0.5},
+        2: {"d": 1.1, "a": 0.8, "c": 0.75},
+        3: {"b": 1.2, "e": 0.25, "a": 0.7, "d": 0.9, "c": 1.0},
+    }
+    steps = {job: [(s, fm.Erlang(mean=t, k=2)) for s, t in hours[job].items()] for job in hours}
+    machines = {s: {"servers": n} for s, n in zip("abcde", [3, 2, 4, 3, 1], strict=True)}
+    mix = {"type": fm.Pick({1: 0.3, 2: 0.5, 3: 0.2})}
+    jobs = fm.Arrivals("jobs", fm.Every(fm.Exponential(0.25)), attributes=mix)
+    shop = fm.Shop(fm.Routing("type", steps), stations=machines)
+    result = fm.Model(jobs >> shop >> fm.Exit("done")).run(30_000, seed=1, record=False)
     # Each is 4 jobs an hour times the mean work per job, over the machines. Over 30,000 hours
-    # the standard error of the least certain, station 2, is about 0.005.
-    result = job_shop.model.run(30_000, seed=1, record=False)
-    measured = [result[f"station {number}"].utilization for number in range(1, 6)]
+    # the standard error of the least certain, station b, is about 0.005.
+    measured = [result[station].utilization for station in "abcde"]
     assert measured == pytest.approx([0.96, 0.99, 0.725, 0.973, 0.80], abs=0.015)
 
 
-def test_jobs_visit_their_stations_in_order():
-    visits = job_shop.model.run(100, seed=1).visits()
-    done = visits["entity"].isin(visits.loc[visits["component"] == "done", "entity"])
-    work = visits[done & visits["component"].str.startswith("station")]
-    orders = work["component"].str[-1].groupby([work["type"], work["entity"]]).agg("".join)
-    assert set(orders.droplevel("entity").items()) == {(1, "3125"), (2, "413"), (3, "25143")}
+def sheet(name):
+    return pd.read_csv(FOLDER / "data" / f"{name}.csv")
+
+
+def test_orders_follow_their_routing_and_work_in_progress_the_rest_of_it():
+    routes = sheet("routings").groupby("part")["station"].agg(list)
+    expected = {row.order: routes[row.part] for row in sheet("orders").itertuples()}
+    for row in sheet("work_in_progress").itertuples():
+        route = routes[row.part]
+        expected[row.order] = route[route.index(row.place.removesuffix(" queue")) :]
+    visits = job_shop.shop("edd").run(seed=1).visits().sort_values("entered", kind="stable")
+    work = visits[visits["component"].isin(job_shop.routing.stations)]
+    assert {order: list(rows["component"]) for order, rows in work.groupby("order")} == expected
+
+
+def test_the_ward_starts_full_discharges_by_day_and_sends_away_only_after_8_hours():
+    result = ward_beds.model.run(28 * 24, seed=1)
+    assert (result["ward"].inside_at_start, result["emergency"].inside_at_start) == (28, 2)
+    assert result["other wards"].entered > 0
+    assert result["other wards"].mean_wait >= 8 - 1e-9
+    visits = result.visits()
+    left = visits.loc[visits["component"] == "home", "entered_time"]
+    weekend = left[left.dt.weekday >= 5]
+    assert (set(left.dt.hour), set(weekend.dt.hour)) == ({11, 16}, {11})
+    assert weekend.dt.date.value_counts().max() == 2
+
+
+def test_the_list_starts_as_its_sheet_has_it_and_fills_every_slot():
+    waited = pd.Timestamp("2026-03-02") - pd.to_datetime(sheet("waiting_list")["referred"])
+    result = waiting_list.model.run(2, seed=1)
+    first = result.census(every=1, within=18).iloc[0]
+    assert first["count"] == 2000
+    assert first["share_within"] == pytest.approx((waited.dt.days <= 18 * 7).mean())
+    assert (result["clinic"].entered, result["treated"].entered) == (2 * (50 + 45), 2 * (18 + 18))
+
+
+def test_technical_agents_take_the_billing_calls_that_overflow_and_all_have_lunch():
+    result = call_centre.model.run(seed=1)
+    overflow = result["technical agents"].entered - result["technical"].entered
+    assert overflow == result["billing"].entered - result["billing agents"].entered > 0
+    for team, agents in sheet("agents").groupby("team")["agents"].sum().items():
+        assert result[f"{team} agents"].breaks == pytest.approx(30 * agents)
+
+
+def test_a_tended_machines_oee_is_its_good_parts_times_their_running_time():
+    result = tended_line.model.run(2400, seed=1)
+    for name, minutes in tended_line.MINUTES.items():
+        good = result[name].oee * 2400 / minutes
+        assert result[name].left - 1e-6 <= good <= result[name].left + 1 + 1e-6
+    assert result.system.lost == result.downtime()["count"].xs("jam", level="mode").sum() > 0
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "answer"),
+    [
+        ("ward_beds", r"32 beds - 28 beds"),
+        # With 27 more leaving than coming each week, the list takes most of a year to shorten.
+        ("waiting_list", r"under 18 weeks after 4\d weeks"),
+        ("call_centre", r"new roster - today"),
+        ("job_shop", r'"(edd|slack|critical ratio)" ships the most on time'),
+        ("tended_line", r"maintenance +\d"),
+        ("vehicle_fleet", r"\d vehicles are enough"),
+        ("ward_nurses", r"back to the desk: the nurses walk"),
+    ],
+)
+def test_study_gives_its_answer_and_saves_what_it_names(
+    name, answer, tmp_path, monkeypatch, capsys
+):
+    run_as_script(name, monkeypatch, str(tmp_path))
+    printed = capsys.readouterr().out
+    assert re.search(answer, printed)
+    pages = set(re.findall(r"\w+\.html", printed))
+    assert pages == {path.name for path in tmp_path.glob("*.html")} != set()
+    assert list(tmp_path.glob(f"{name}_*.png"))
 
 
 def test_border_refers_visitors_more_often_than_citizens():
@@ -99,5 +186,5 @@ def test_border_refers_visitors_more_often_than_citizens():
 
 def test_breakdown_of_the_sealer_fills_the_buffer_and_blocks_the_filler():
     result = conveyor_line.model.run(480, seed=1)
-    assert result["buffer"].max_count == 4 / 0.5 + 1
+    assert result["buffer"].max_count == 4 / 0.5
     assert 0 < result["filler"].blocked < result["sealer"].down

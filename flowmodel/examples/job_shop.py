@@ -4,6 +4,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
+import matplotlib.pyplot as plt
+
 import flowmodel as fm
 
 DATA = Path(__file__).parent / "data"
@@ -26,16 +28,14 @@ def shop(rule: str) -> fm.Model:
 
 def main(folder: Path) -> None:
     rules = ["fifo", "spt", "edd", "slack", "critical ratio"]
-    plans = fm.compare({rule: shop(rule) for rule in rules}, 5, seed=1)
-    on_time = plans.table("system", "on_time")
-    print(plans, on_time.round(3), sep="\n\n")
-    best = on_time["mean"].idxmax()
-    print(best)
+    plans = fm.compare({rule: shop(rule) for rule in rules}, 30, seed=1)
+    best = plans.table("system", "on_time")["mean"].idxmax()
+    print(plans, f'"{best}" ships the most on time.', sep="\n\n")
     folder.mkdir(parents=True, exist_ok=True)
-    run = plans[best].rerun(0)
-    gantt = run.plot_gantt(by="part", end="Tue 16:00")
-    gantt.figure.savefig(folder / "job_shop_gantt.png")
-    plans.report(folder / "job_shop_report.html", goal="on_time", notes=[gantt])
+    run = plans[str(best)].rerun(0)
+    run.plot_gantt(by="part", end="Mon 16:00")
+    plt.savefig(folder / "job_shop_gantt.png")
+    plans.report(folder / "job_shop_report.html", title="Dispatching rules", goal="on_time")
     run.animate(folder / "job_shop.html", end="Fri 16:00")
     print(f"\nThe plot, job_shop_report.html and job_shop.html are in {folder}")
 

@@ -4,6 +4,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
+import matplotlib.pyplot as plt
+
 import flowmodel as fm
 
 DATA = Path(__file__).parent / "data"
@@ -30,14 +32,15 @@ model = fm.Model(
 
 
 def main(folder: Path) -> None:
-    runs = model.replicate(5, until=56, period=1, seed=1)
-    print(runs)
-    census = runs.census(every=1, within=18)
-    print(census)
+    runs = model.replicate(10, until=56, period=1, seed=1)
+    share = runs.census(every=1, within=18).query("figure == 'share_within'").set_index("time")
+    met = share[share["mean"] >= 0.92].index.min()
+    answer = f"On average, 92% of those still waiting are under 18 weeks after {met:g} weeks."
+    print(runs, answer, sep="\n\n")
     folder.mkdir(parents=True, exist_ok=True)
-    ax = runs.plot_census(every=1, within=18, target=0.92)
-    ax.figure.savefig(folder / "waiting_list_share.png")
-    runs.report(folder / "waiting_list_report.html", title="The list", within=18, notes=[ax])
+    notes = {"When is the target met?": [answer, runs.plot_census(within=18, target=0.92)]}
+    plt.savefig(folder / "waiting_list_share.png")
+    runs.report(folder / "waiting_list_report.html", title="Waiting list", within=18, notes=notes)
     print(f"\nThe plot and waiting_list_report.html are in {folder}")
 
 

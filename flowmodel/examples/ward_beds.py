@@ -4,6 +4,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
+import matplotlib.pyplot as plt
+
 import flowmodel as fm
 
 DATA = Path(__file__).parent / "data"
@@ -28,19 +30,20 @@ model = fm.Model(
 )
 measures = {
     "share of time full": lambda run: run.occupancy("ward").iloc[-1],
+    "hours in emergency": lambda run: run["emergency"].mean_wait,
     "sent to other wards": lambda run: run["other wards"].entered,
 }
 
 
 def main(folder: Path) -> None:
     plans = {"28 beds": model, "32 beds": model.replace("ward", size=32)}
-    weeks = fm.compare(plans, 30, until="2026-03-30 08:00", seed=1, measures=measures)
-    print(weeks)
+    month = fm.compare(plans, 40, until="2026-03-30 08:00", seed=1, measures=measures)
+    print(month)
     folder.mkdir(parents=True, exist_ok=True)
-    weeks.plot_occupancy("ward", period=12).figure.savefig(folder / "ward_beds_occupancy.png")
-    title = "The ward's next four weeks"
-    weeks.report(folder / "ward_beds_report.html", title=title, goal="share of time full", within=4)
-    weeks.animate(folder / "ward_beds.html", end=7 * 24)
+    month.plot_occupancy("ward", period=12)
+    plt.savefig(folder / "ward_beds_occupancy.png")
+    month.report(folder / "ward_beds_report.html", title="More beds", goal="share of time full")
+    month.animate(folder / "ward_beds.html", end=7 * 24)
     print(f"\nThe plot, ward_beds_report.html and ward_beds.html are in {folder}")
 
 
