@@ -21,7 +21,7 @@ from flowmodel.views.animation.drawing.sprites import SPRITES, TILES
 from flowmodel.views.animation.scenery import glide, marks
 from flowmodel.views.animation.scenery.scene import HALF_SCREEN, LAPTOP, PHONE, Scene
 from flowmodel.views.animation.scenery.show import Show
-from flowmodel.views.animation.story.script import FOREVER, SIDE_ACTIONS, Event
+from flowmodel.views.animation.story.replay_script import FOREVER, SIDE_ACTIONS, Event
 from flowmodel.views.animation.story.signs import Sign, doing
 from flowmodel.views.animation.wall_clock import WallClock
 
@@ -36,8 +36,8 @@ def page(show: Show, name: str) -> str:
     scripts = "\n".join(f"<script>\n{_source(f'{name}.js')}</script>" for name in _SCRIPTS.split())
     light, dark = map(_variables, (palette.LIGHT, palette.DARK))
     themes = f"{light}\n@media (prefers-color-scheme: dark) {{ {dark} }}"
-    style = f"<style>\n{themes}\n{_source('page.css')}</style>"
-    return Template(_source("page.html")).substitute(style=style, scripts=scripts, data=packed)
+    style = f"<style>\n{themes}\n{_source('replay.css')}</style>"
+    return Template(_source("replay.html")).substitute(style=style, scripts=scripts, data=packed)
 
 
 def _variables(theme: dict[str, str]) -> str:

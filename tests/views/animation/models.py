@@ -11,7 +11,7 @@ from flowmodel.views.animation.scenery.marks import Marker, moments
 from flowmodel.views.animation.scenery.scene import SLIDE
 from flowmodel.views.animation.scenery.show import Show
 from flowmodel.views.animation.story.options import ReplayOptions
-from flowmodel.views.animation.story.script import SIDE_ACTIONS
+from flowmodel.views.animation.story.replay_script import SIDE_ACTIONS
 from tests.cases import build_model
 from tests.floor import random_floors
 from tests.operations import networks

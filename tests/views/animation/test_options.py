@@ -51,6 +51,9 @@ def test_colours_are_matched_to_values_of_any_type_and_keep_their_order():
     result = line_of(fm.Process("exam", 1), at=range(9), level=list(range(9)))
     colorings = show_of(result, by="level", colors={8: "red", 1.0: (0, 0, 1)}).colorings
     assert list(colorings["level"].items()) == [("8", "#ff0000"), ("1", "#0000ff")]
+    assert show_of(result, end=3, by="level", colors={8: "red"}).colorings == {
+        "level": {"8": "#ff0000"}
+    }
     with pytest.raises(fm.ModelError, match=r'by="level" has 9 values.*colors='):
         show_of(result, by="level")
 

@@ -315,11 +315,12 @@ def test_clicking_a_component_marks_its_panel(watch, tab):
 
 def test_the_charts_follow_the_clock(watch, tab):
     page, bars = watch(small()), tab.locator("#throughput .bars title")
-    for time, left, mean in ((4, 0, ""), (6, 1, "mean 4 min"), (10, 2, "mean 5.5 min")):
+    # Those who are inside count, with their time so far, where that raises the mean.
+    for time, left, mean in ((4, 0, 2.5), (6, 1, 4), (8, 1, 5), (10, 2, 5.5)):
         page.seek(time)
         assert sum(map(int, bars.all_text_contents())) == left
         assert page.text("throughput-figure") == f"{left} left · {left / time:.3g} per min"
-        assert page.text("residence-figure") == mean
+        assert page.text("residence-figure") == f"mean {mean} min"
         dots = tab.locator("#residence .dots").evaluate_all(
             "(all) => all.map((p) => p.getAttribute('d'))"
         )

@@ -90,7 +90,7 @@ def test_a_queue_tells_batches_from_their_members(watch):
     parts = fm.Batch("rack", size=4), fm.Queue("line", capacity=2), gate(50)
     page = watch(line_of(*parts, at=[1] * 8))
     page.seek(5)
-    assert {"2 of 2", "8 in 2 batches", "8 waiting for gate"} <= set(page.words)
+    assert {"2 of 2", "8 in 2 batches", "waiting for gate"} <= set(page.words)
     assert page.panels["line"]["Count"] == "8 in 2 batches"
 
 
@@ -102,7 +102,7 @@ def test_a_process_says_what_each_server_is_doing(watch):
     page = watch(result)
     page.seek(10)
     states = page.panels["mill"]["Servers"]
-    assert states == "2 blocked, 1 down, 1 serving"
+    assert states == "1 serving, 2 blocked, 1 down"
     assert {"1 busy, 2 blocked", "1 down"} <= set(page.words)
     assert not any("of 4" in word for word in page.words)
 

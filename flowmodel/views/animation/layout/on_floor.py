@@ -8,7 +8,7 @@ from flowmodel.engine.network import Network
 from flowmodel.views.animation.drawing.geometry import Line, Rect, leaving
 from flowmodel.views.animation.layout.arrangement import Arrangement
 from flowmodel.views.animation.layout.beside_nodes import beside_nodes
-from flowmodel.views.animation.layout.routing import rects_of, routed
+from flowmodel.views.animation.layout.link_lines import rects_of, routed
 
 
 def floor_points(network: Network) -> dict[str, complex]:

@@ -25,7 +25,7 @@ from flowmodel.views.animation.drawing.geometry import (
 )
 from flowmodel.views.animation.layout.arrangement import Arrangement, Graph
 from flowmodel.views.animation.layout.layered import layered
-from flowmodel.views.animation.layout.routing import rects_of, routed
+from flowmodel.views.animation.layout.link_lines import rects_of, routed
 
 _SMALLEST_SPAN = 200
 _SHORTEST_PATH = 30

@@ -9,7 +9,7 @@ from flowmodel.views.animation.drawing.shapes import Imprint
 from flowmodel.views.animation.drawing.sprites import ICONS
 from flowmodel.views.animation.story.elements import Element
 from flowmodel.views.animation.story.replay import Replay
-from flowmodel.views.animation.story.script import SIDE_ACTIONS, Event
+from flowmodel.views.animation.story.replay_script import SIDE_ACTIONS, Event
 
 #: As a colour and as a text, these stand for the entity's own colour and number.
 OWN_COLOR, OWN_NUMBER = "kind", "#"

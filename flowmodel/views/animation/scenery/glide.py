@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from flowmodel.views.animation.drawing.geometry import Line, length, unit
 from flowmodel.views.animation.scenery.marks import Figure
 from flowmodel.views.animation.scenery.scene import Scene
-from flowmodel.views.animation.story.script import Event
+from flowmodel.views.animation.story.replay_script import Event
 
 #: The longest that a glide takes in seconds, and its lowest speed in pixels a second.
 GLIDE_SECONDS, GLIDE_SPEED = 0.45, 130

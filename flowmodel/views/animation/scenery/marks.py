@@ -16,7 +16,7 @@ from flowmodel.views.animation.scenery.scene import Scene
 from flowmodel.views.animation.story.options import Colorings
 from flowmodel.views.animation.story.readings import Reading
 from flowmodel.views.animation.story.replay import Replay
-from flowmodel.views.animation.story.script import Event
+from flowmodel.views.animation.story.replay_script import Event
 from flowmodel.views.animation.story.waypoints import Waypoints
 
 #: Where the members that an entity holds stand, from its middle.

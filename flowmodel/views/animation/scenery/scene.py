@@ -100,7 +100,7 @@ def draw_scene(network: Network, elements: Sequence[Element] = (), room: complex
 
 
 def _path_name(name: str) -> str:
-    return wrapped(name, 28)[0]
+    return wrapped(name, 44)[0]
 
 
 def _path_size(name: str) -> complex:

@@ -34,7 +34,8 @@ class Show:
         self.title = options.title or ""
         self.replays = {name: Replay(run, self.window, options) for name, run in runs.items()}
         replays = self.replays.values()
-        self.colorings = options.colorings(chain(*(replay.script.events for replay in replays)))
+        events = chain(*(replay.script.events for replay in replays))
+        self.colorings = options.colorings(events, results[0].snapshot.attributes.values())
         self.costumes = {name: dress(r, bool(self.colorings)) for name, r in self.replays.items()}
         icons = (e.icon for r in replays for e in r.elements if e.kind == "source")
         #: What stands for an entity in a legend, and the sprites that need explaining.

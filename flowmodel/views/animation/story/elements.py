@@ -39,6 +39,8 @@ class Element:
     carrier: str | None = None
     #: Where on the floor it stands or, for a pool that moves, starts.
     point: tuple[float, float] | None = None
+    #: Whether it is an Exit at which all are lost.
+    loses: bool = False
     #: What its entities are called and, for an Exit, what the user says that they did.
     noun: str = "entity"
     ending: str = ""
@@ -61,6 +63,7 @@ def describe(network: Network) -> list[Element]:
             _element(name, node.look, node.most_servers),
             places=node.places,
             motion=node.motion,
+            loses=getattr(node, "lost", False),
             point=points.get(network.stands.get(name, "")),
             attended=bool(node.pools) or (holding and node.role == "stop"),
             carrier=(node.pools[0].icon or "") if node.pools else None,

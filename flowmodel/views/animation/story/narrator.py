@@ -10,7 +10,7 @@ from flowmodel.records.trace import Note
 from flowmodel.views.animation.story.backlog import Facts
 from flowmodel.views.animation.story.elements import Element
 from flowmodel.views.animation.story.options import value_text
-from flowmodel.views.animation.story.script import PLACE_ACTIONS, Event, Script
+from flowmodel.views.animation.story.replay_script import PLACE_ACTIONS, Event, Script
 from flowmodel.views.animation.story.waypoints import waypoints
 
 _REMARKS = ("reneged", "balked", "interrupted", "split", "join")

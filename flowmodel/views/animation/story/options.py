@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from flowmodel.engine.network import Network
 from flowmodel.errors import ModelError, listed
 from flowmodel.inputs import values
 from flowmodel.views.animation.drawing.palette import KINDS
-from flowmodel.views.animation.story.script import Event
+from flowmodel.views.animation.story.replay_script import Event
 
 #: By attribute, the colour of each value. The first attribute is the one that a replay opens with.
 Colorings = dict[str, dict[str, str]]
@@ -81,19 +82,21 @@ class ReplayOptions:
         """What the entities from this Arrivals are called."""
         return self.entity if isinstance(self.entity, str) else self.entity.get(name, "entity")
 
-    def colorings(self, events: Iterable[Event]) -> Colorings:
+    def colorings(self, events: Iterable[Event], run: Iterable[Mapping[str, Any]]) -> Colorings:
+        """``run`` has the attributes of each entity of the whole run."""
         found: dict[str, set[str]] = defaultdict(set)
         for event in events:
             if event.action == "attribute":
                 found[event.state].add(event.value)
         by = self.by and spelled_as(self.by, found)
-        return ({by: self._coloring(found.pop(by))} if by else {}) | {
+        elsewhere = (value_text(each[by]) for each in run if by and by in each)
+        return ({by: self._coloring(found.pop(by), elsewhere)} if by else {}) | {
             name: dict(zip(sorted(texts), KINDS, strict=False))
             for name, texts in found.items()
             if 1 < len(texts) <= len(KINDS)
         }
 
-    def _coloring(self, texts: set[str]) -> dict[str, str]:
+    def _coloring(self, texts: set[str], elsewhere: Iterable[str]) -> dict[str, str]:
         if self.colors is None:
             if len(texts) > len(KINDS):
                 raise ModelError(
@@ -102,7 +105,7 @@ class ReplayOptions:
                 )
             return dict(zip(sorted(texts), KINDS, strict=False))
         given = {value_text(value): to_hex(color) for value, color in self.colors.items()}
-        if texts.isdisjoint(given):
+        if given.keys().isdisjoint(chain(texts, elsewhere)):
             expected = f'values of "{self.by}", such as {listed(sorted(texts), 7)}'
             raise values.refusal("animate: the keys of colors", expected, list(self.colors))
         return given

@@ -25,8 +25,8 @@ from flowmodel.views.animation.story.elements import Element, describe
 from flowmodel.views.animation.story.narrator import Narrator
 from flowmodel.views.animation.story.options import ReplayOptions
 from flowmodel.views.animation.story.readings import Readings, counted
+from flowmodel.views.animation.story.replay_script import SIDE_ACTIONS
 from flowmodel.views.animation.story.rerun import traced
-from flowmodel.views.animation.story.script import SIDE_ACTIONS
 from flowmodel.views.animation.story.signs import signs
 from flowmodel.views.animation.story.waypoints import Waypoints, odometer, rides
 from flowmodel.views.animation.story.window import MOST_ROWS, Window

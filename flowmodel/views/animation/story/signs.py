@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from flowmodel.views.animation.drawing.shapes import wrapped
 from flowmodel.views.animation.story.elements import Element
-from flowmodel.views.animation.story.script import SIDE_ACTIONS, Event, Script
+from flowmodel.views.animation.story.replay_script import SIDE_ACTIONS, Event, Script
 
 _LETTERS = 21
 _HOLDING = {"queue": "in line", "conveyor": "on the belt", "move": "on the way"}
@@ -110,7 +110,7 @@ class _Board:
     def __init__(self, element: Element, counts: Sequence[int]) -> None:
         self._element, (self.entered, self.left, self.lost) = element, counts
         #: How many entities wait for each thing, how many members are in each state, and the notes.
-        self._counts: dict = {}  # type: ignore[type-arg]
+        self._counts: dict[Any, int] = {}
         #: Those who share a server, or travel as a batch, are one unit.
         self._units: dict[Hashable, int] = {}
 
@@ -134,20 +134,19 @@ class _Board:
     @property
     def state(self) -> Hashable:
         """All that its wording depends on."""
-        return frozenset(self._counts.items()), len(self._units), self.left > 0, self.lost > 0
+        return frozenset(self._counts.items()), len(self._units), self.lost > 0
 
     def wording(self) -> Wording:
         items = sorted(self._counts.items(), key=lambda item: (-item[1], str(item[0])))
         notes = {key[0]: key[1] for key, _ in items}
         causes = {key[1]: n for key, n in items if key[0] == "entity"}
         count, units = sum(causes.values()), len(self._units)
-        held = (
-            f"{count:,} in {units:,} batch{'es' * (units > 1)}" if count > units else f"{count:,}"
-        )
+        held = f"{count:,}" + f" in {units:,} batch{'es' * (units > 1)}" * (count > units)
         active = causes.pop("", 0)
         waiting = [(f"waiting for {cause}", n) for cause, n in causes.items()]
         states, servers, stops, late = Counter[str](), Counter[str](), [notes.get("halt")], 0
-        for (_, state, tag, detail), n in (item for item in items if item[0][0] == "member"):
+        members = [(*key[1:], n) for key, n in items if key[0] == "member"]
+        for state, tag, detail, n in sorted(members, key=_turn):
             states[detail if detail and state == "serving" else state] += n
             servers[state + f" ({detail})" * bool(detail) + " on overtime" * bool(tag)] += n
             stops.append(detail * (state == "down"))
@@ -155,22 +154,22 @@ class _Board:
         del states["off duty"]
 
         lines = self._captions(count, states, notes.get("level", 0))
-        # The one thing that a reader most needs to know.
-        if stopped := ", ".join(dict.fromkeys(filter(None, stops))):
-            status = stopped, "alarm"
-        elif notes.get("show"):
-            status = notes["show"], "ink"
-        elif waiting:
-            is_told = waiting[0][1] == count == units and lines[0].text.startswith(f"{count:,} ")
-            status = (
-                waiting[0][0] if is_told and not states else _listed(waiting[:1]),
-                "waiting ink",
-            )
-        else:
-            status = _listed([("on overtime", late)]), "late"
         lines += [TextLine(held)] * (count > units)
-        lines += [TextLine(text, status[1]) for text in wrapped(status[0], _LETTERS, 3) if text]
-        lines += [TextLine("lost", counter="lost")] * (self.lost > 0 and lines[0].text != "lost")
+        # The one thing that a reader most needs to know. It does not repeat the line above.
+        is_told = (
+            len(waiting) == 1
+            and lines[-1].text.startswith(f"{count:,} ")
+            and not (states or active)
+        )
+        news = {
+            "alarm": ", ".join(dict.fromkeys(filter(None, stops))),
+            "ink": notes.get("show"),
+            "waiting ink": waiting[0][0] if is_told else _listed(waiting[:1]),
+            "late": _listed([("on overtime", late)]),
+        }
+        for color, text in [(color, text) for color, text in news.items() if text][:1]:
+            lines += [TextLine(line, color) for line in wrapped(text, _LETTERS, 3)]
+        lines += [TextLine("lost", counter="lost")] * (self.lost > 0 and not self._element.loses)
         activity = _listed([(doing(self._element), active), *waiting])
         activity = ", ".join(filter(None, [notes.get("halt"), notes.get("show"), activity]))
         on_duty = states.total() - states["break"]
@@ -185,7 +184,7 @@ class _Board:
             if element.ending:
                 first, *rest = wrapped(element.ending, _LETTERS - 4, 2)
                 return [TextLine(first, counter="entered"), *map(TextLine, rest)]
-            word = "lost" if self.lost and not self.left else "left"
+            word = "lost" if element.loses else "left"
             return [TextLine(word, counter=word)]
         if kind == "stock":
             text = f"{level:,.10g} in stock"
@@ -208,6 +207,6 @@ class _Board:
         return [TextLine(text)]
 
 
-def _turn(item: tuple[str, int]) -> tuple[bool, bool, str]:
+def _turn(item: tuple[Any, ...]) -> tuple[bool, bool, str]:
     """The busy first and the free last."""
     return item[0] != "serving", item[0] == "idle", item[0]

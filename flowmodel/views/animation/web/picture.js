@@ -29,18 +29,26 @@ class Picture {
     const { legible } = this.replay.looks;
     const largest = this.choices.isPresenting ? 3 : 1.6;
     const whole = ({ bounds: { size } }) => Math.min(width / size[0], height / size[1], largest);
+    // Panning across is worse than panning down, on a screen that is upright.
     const shown = ({ bounds: { size } }) =>
-      Math.min(width / legible / size[0], 1) ** 4 * Math.min(height / legible / size[1], 1);
+      Math.min(width / legible / size[0], 1) ** (width < 500 ? 4 : 1) *
+      Math.min(height / legible / size[1], 1);
     // The layout for a phone is taken only where it shows clearly more, or larger.
     const merit = (scene) => shown(scene) * Math.min(Math.max(whole(scene), legible), 1);
     const [wide, narrow] = this.replay.scenes;
     const scene = merit(narrow) > 1.15 * merit(wide) ? narrow : wide;
-    if (scene !== this.scene) this.glider = new Glider(this.replay.looks, scene.links);
-    const [least, usual] = [whole(scene), Math.max(whole(scene), legible)];
+    const isNew = scene !== this.scene;
+    if (isNew) this.glider = new Glider(this.replay.looks, scene.links);
+    // One that all but fits is not worth panning.
+    const least = whole(scene);
+    const usual = least > 0.93 * legible ? least : legible;
     Object.assign(this, { scene, least, scale: Math.max(usual * this.choices.zoom, least) });
     const [across, down] = scene.bounds.size.map((side) => `${Math.floor(side * this.scale)}px`);
     Object.assign(this.part("sheet").style, { width: across, height: down });
-    this.paintBackdrop();
+    // A floor has no beginning to start at, so it opens on its trouble.
+    const trouble = scene.spots[this.replay.troubles[0]?.place];
+    if (isNew && scene.floorScale && trouble) this.middle = trouble.rect.centre;
+    else this.paintBackdrop();
   }
 
   /** The point of the scene in the middle of what shows. */

@@ -1,5 +1,5 @@
 // The data that replay_page.py packed, indexed so that any moment can be looked up at once.
-// A cursor is the number of events that have happened. script.py explains their columns.
+// A cursor is the number of events that have happened. replay_script.py explains their columns.
 "use strict";
 
 function decoded(base64) {
