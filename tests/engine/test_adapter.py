@@ -8,7 +8,7 @@ import pytest
 import simpy
 
 import flowmodel as fm
-from flowmodel.engine.adapter import Actor, Clock, Resource, Store, start_now, succeed_now
+from flowmodel.engine.adapter import Actor, Clock, SimPyResource, SimPyStore, start_now, succeed_now
 
 
 def listener(env):
@@ -101,7 +101,7 @@ def test_an_ordinary_process_can_start_and_resume_without_a_turn():
 
 def test_simpy_sees_the_places_and_capacity_that_we_set():
     env = simpy.Environment()
-    store, resource = Store(env, 2), Resource(env, 2)
+    store, resource = SimPyStore(env, 2), SimPyResource(env, 2)
     for holder in (store, resource):
         holder.places["entity"] = None
         holder.resize(0)

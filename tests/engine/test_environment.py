@@ -5,11 +5,10 @@ import simpy
 import simpy.rt
 
 import flowmodel as fm
-from tests.operations.networks import MIXED_BATCHES, build, random_network
+from tests.operations.ledger import all_figures, outcome
+from tests.operations.networks import build, random_network
 from tests.operations.paper import arrivals, exits, line, task
-from tests.operations.test_combinations import SEEDS, all_figures, outcome
-
-pytestmark = MIXED_BATCHES
+from tests.operations.test_combinations import SEEDS
 
 DAYS = fm.Shifts({0: 1, 5: 0}, cycle=24)
 #: Models whose timers outlast their entities, and when their last entity leaves.
@@ -118,3 +117,12 @@ def test_a_real_time_environment_takes_until_the_end_of_the_run(monkeypatch):
     model = line(arrivals([1]), fm.Process("desk", 2, on_leave=lambda entity: seen.append(wall[0])))
     result = model.start(env=simpy.rt.RealtimeEnvironment(factor=0.5)).run(10)
     assert (seen, wall[0], result.end) == ([1.5], 5, 10)
+
+
+@pytest.mark.parametrize("case", OUTLASTING)
+def test_env_run_until_an_event_that_nothing_will_trigger_raises_as_simpy_does(case):
+    parts, end = OUTLASTING[case]
+    sim = line(arrivals([0, 0]), *parts).start()
+    with pytest.raises(RuntimeError, match="No scheduled events left"):
+        sim.env.run(until=sim.env.event())
+    assert (sim.now, sim.result().system.left) == (end, 2)

@@ -116,7 +116,7 @@ class Engine:
         }
         self.on_aisle = {aisle: [] for aisle in case.aisles}
         self.at_aisle = {aisle: [] for aisle in case.aisles}
-        self.last_asked, self.freed = {}, {}
+        self.last_asked = {}
         self.at_server = {}
         self.outcome = Outcome()
         comings = [(t, speed, n) for n, s in enumerate(case.streams) for t, speed in s.arrivals]
@@ -154,8 +154,8 @@ class Engine:
 
     # Members
 
-    def dispatch(self, requests=None):
-        for request in requests or sorted(self.requests, key=lambda request: request[:3]):
+    def dispatch(self):
+        for request in sorted(self.requests, key=lambda request: request[:3]):
             *_, pool, node, granted = request
             if free := [member for member in self.members[pool] if not member.busy]:
                 member = min(free, key=lambda member: self.distance(member, node))
@@ -186,13 +186,9 @@ class Engine:
             goal, member.new_goal = member.new_goal, None
             yield from self.travel(member, goal, crew.speed, crew.acceleration)
 
-    def call(self, pool, node, priority, number, as_carrier=False):
+    def call(self, pool, node, priority, number):
         granted = []
         self.requests.append((priority, self.now, number, pool, node, granted))
-        alone = sum(request[3] == pool for request in self.requests) == 1
-        if alone and (as_carrier or self.freed.get(pool) != self.now):
-            # The entity moves on before those whom it has just given back are given out.
-            self.dispatch(self.requests[-1:])
         yield lambda: granted
         member = granted[0]
         yield lambda: not (member.goal or member.new_goal)
@@ -262,7 +258,7 @@ class Engine:
         for position, stage in enumerate(stream.stages):
             who, speed, acceleration = Traveller(node), own_speed, stage.acceleration
             if stage.carrier:
-                who = yield from self.call(stage.carrier, node, stage.priority, number, True)
+                who = yield from self.call(stage.carrier, node, stage.priority, number)
                 crew = self.case.crews[stage.carrier]
                 speed, acceleration = crew.speed, crew.acceleration
             if stage.load:
@@ -278,7 +274,7 @@ class Engine:
                 who = yield from self.call(stage.helper, node, stage.priority, number)
             yield stage.time
             if stage.helper:
-                who.busy, self.freed[stage.helper] = False, self.now
+                who.busy = False
             line.remove(number)
         self.outcome.left[number] = self.now
 

@@ -48,7 +48,7 @@ def test_the_next_in_line_calls_another_forklift_meanwhile():
 
 def test_one_who_has_called_a_carrier_no_longer_gives_up():
     model = hauled(pool=forklifts(home="b"), before=fm.Queue("bay", patience=2))
-    assert list(model.run().entities()["outcome"]) == ["left", "lost"]
+    assert list(model.run().entities()["outcome"]) == ["left", "reneged"]
     assert leaving(model) == [12, 2]
 
 

@@ -1,15 +1,16 @@
 """Checks a run of a random network against the rules, from outside.
 
-It sees what a user sees: the stores and resources after each step, the trace, and the notes that
+It sees what a user sees: the stores and resources after each instant, the trace, and the notes that
 the animation draws. It works out levels, belt positions and who may go where by itself.
 """
 
 import math
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from tests.operations.jobs import events_and_jobs
-from tests.operations.networks import kind_of, urgency
+from tests.operations.networks import Spec, kind_of, urgency
 
 WORKING = ("setup", "serving")
 ON_DUTY = ("serving", "blocked", "reserved", "down", "setup", "idle")
@@ -31,17 +32,27 @@ class Visit:
     spent: Counter = field(default_factory=Counter)
 
 
+class Request(NamedTuple):
+    #: Priority, since when it has waited, and id.
+    rank: tuple
+    spec: Spec
+    #: Where it waits, unless that is in the Process.
+    sender: Spec | None
+
+    def __repr__(self):
+        return f"{self.rank} for {self.spec.name}"
+
+
 def drive(sim, network, horizon):
     """Step up to the horizon. Return who has claimed what at the end of each instant."""
-    instants, before = {}, defaultdict(list)
+    instants = {}
     while sim.env.peek() < horizon:
         sim.env.step()
+        if sim.env.peek() == sim.now:
+            continue
         claims = {name: _claims(sim, name, spec) for name, spec in network.specs.items()}
-        for name, spec in network.specs.items():
-            if spec.servers and set(claims[name]) - set(before[name]):
-                assert len(claims[name]) <= spec.servers.at(sim.now), f"{name} took too many in"
         counts = {name: sim[name].count for name in [*network.specs, *network.pools]}
-        instants[sim.now], before = (claims, counts), claims
+        instants[sim.now] = claims, counts
     return instants
 
 
@@ -65,6 +76,8 @@ class Audit:
         self.server_time = defaultdict(lambda: [0] * 6)
         self.belts = defaultdict(dict)
         self.turn = 0
+        #: For each job that is being given staff: its visit, and who waited, as that began.
+        self.before_grant, self.whom = {}, {}
         #: What happened, so that a test can tell which features the networks exercise.
         self.seen = Counter()
 
@@ -172,7 +185,8 @@ class Audit:
         assert visit.place == name
         assert visit.ready is not None or visit.gave_up or spec.kind == "Path"
         if spec.kind == "Queue" and self.leads(entity) and not visit.gave_up:
-            assert entity == self.head(name)
+            assert entity in self.heads(name)
+            self.seen["passed a head that wants another link"] += len(self.heads(name)) > 1
             self.seen["overtaken"] += any(v.turn < visit.turn for v in self.in_line(name).values())
         if spec.kind == "Conveyor" and self.leads(entity):
             assert self.belts[name].pop(entity) == spec.length
@@ -200,8 +214,10 @@ class Audit:
         self._give_up(entity, "balked")
 
     def _give_up(self, leader, why):
+        self.turn += 1
         for member in self.members(leader):
             visit = self.visits[member]
+            visit.turn = self.turn
             visit.gave_up, visit.ready = why, self.now if visit.ready is None else visit.ready
 
     def members(self, leader):
@@ -225,20 +241,21 @@ class Audit:
         self.seen["unbatched"] += 1
 
     def _on_rank(self, name, entity, value):
-        assert value == urgency(entity)
+        assert value == urgency(entity) or self.specs[name].order is None
 
     def _on_attribute(self, name, entity, value):
         assert value[0] != "kind" or value[1] == kind_of(entity)
-
-    def _on_held_up(self, name, entity, cause):
-        assert any(cause in self.specs[to].needs for to in self.specs[name].ways_out)
 
     def _on_wait(self, name, entity, cause):
         assert self.visits[entity].place == name
         assert cause in (None, name, *self.specs[name].needs) or self.specs[name].kind == "Conveyor"
 
     def _on_member(self, name, entity, value):
-        number, *self.states[name][number] = value
+        number, state, late, _ = value
+        self.states[name][number] = state, late
+        is_new, self.whom[name, number] = self.whom.get((name, number)) != entity, entity
+        if name in self.network.pools and entity and is_new and entity not in self.before_grant:
+            self.before_grant[entity] = replace(self.visits[entity]), list(self.requests())
         states = Counter(state for state, _ in self.states[name].values())
         self.levels[name] = tuple(states[state] for state in ON_DUTY)
 
@@ -247,6 +264,8 @@ class Audit:
         visit.spent[visit.job] += self.now - visit.job_changed
         self.seen[f"{visit.job} then {state}"] += 1
         visit.job, visit.job_changed = state, self.now
+        if entity in self.before_grant:
+            self._check_turn(entity, spec)
         if state not in WORKING or visit.began is not None:
             return
         visit.began = self.now
@@ -276,39 +295,48 @@ class Audit:
     def in_line(self, name):
         return {e: v for e, v in self.units(name).items() if v.ready is not None and not v.gave_up}
 
-    def head(self, name):
-        line = self.in_line(name)
-        keys = {
-            "fifo": lambda entity: line[entity].turn,
-            "lifo": lambda entity: -line[entity].turn,
-            "urgency": lambda entity: (urgency(entity), line[entity].turn),
-        }
-        return min(line, key=keys[self.specs[name].order], default=None)
+    def lines(self, name):
+        """Those who are ready, in order, in a line for each set of links that they may take."""
+        spec, lines = self.specs[name], defaultdict(list)
+        for entity, visit in self.in_line(name).items():
+            links = spec.outputs if spec.single_file else self.allowed(entity, visit)
+            lines[tuple(links)].append((self.key(entity, visit, links), entity))
+        return [[entity for _, entity in sorted(line)] for line in lines.values()]
 
-    def free_to_go(self, name):
-        ready = {e: visit for e, visit in self.units(name).items() if visit.ready is not None}
-        if self.specs[name].kind != "Queue":
-            return ready
-        return {e: visit for e, visit in ready.items() if visit.gave_up or e == self.head(name)}
+    def key(self, entity, visit, links):
+        order = self.specs[visit.place].order
+        if order is None:
+            fed = (self.specs[self.network.target(link)] for link in links)
+            ranking = next((spec for spec in fed if spec.priorities), None)
+            return self.priority(entity, ranking) if ranking else 0, visit.turn
+        keys = {"fifo": 0, "lifo": -visit.turn, "urgency": urgency(entity)}
+        return keys[order], visit.turn
+
+    def heads(self, name):
+        return [line[0] for line in self.lines(name)]
+
+    def on_offer(self, name):
+        if self.specs[name].kind == "Path":
+            return {}
+        quitters = [(e, visit) for e, visit in self.units(name).items() if visit.gave_up]
+        quitters.sort(key=lambda pair: pair[1].turn, reverse=True)
+        firsts = {self.allowed(entity, visit)[0]: entity for entity, visit in quitters}
+        return {entity: self.visits[entity] for entity in [*self.heads(name), *firsts.values()]}
 
     def awaited(self, name):
-        links = (to for e, visit in self.free_to_go(name).items() for to in self.allowed(e, visit))
-        return set(links)
+        return {to for e, visit in self.on_offer(name).items() for to in self.allowed(e, visit)}
 
-    def has_staff_for(self, spec):
-        pools = self.network.pools
-        return all(pools[p].at(self.now) - self.counts[p] >= n for p, n in spec.needs.items())
-
-    def is_open(self, link):
+    def is_open(self, link, entity):
         spec = self.specs[self.network.target(link)]
         if spec.kind == "Process" and not spec.servers:
-            return link != spec.name or self.has_staff_for(spec)
+            return link != spec.name or self.has_staff_for(entity, spec)
         if spec.name in self.levels:
             return self.levels[spec.name][IDLE] > 0
         if spec.kind == "Conveyor":
             belt = self.belts[spec.name]
             clear = min(belt.values(), default=math.inf) >= spec.spacing
-            return clear and len(self.claims[spec.name]) == len(belt)
+            fits = len(belt) < max(spec.length // spec.spacing, 1)
+            return clear and fits and len(self.claims[spec.name]) == len(belt)
         return self.places_taken(spec) < self.room(spec)
 
     def room(self, spec):
@@ -329,11 +357,11 @@ class Audit:
         assert not self.in_transit
         for name, spec in self.specs.items():
             self._check_claims(name, spec)
-            for link in self.awaited(name):
-                assert not self.is_open(link), f"{name} could send to {link} at {self.now}"
-                self.seen["held at a gate"] += self.specs[link].kind == "Process" and (
-                    not self.specs[link].servers
-                )
+            for entity, visit in self.on_offer(name).items():
+                for link in self.allowed(entity, visit):
+                    assert not self.is_open(link, entity), f"{name} could send at {self.now}"
+                    to = self.specs[link]
+                    self.seen["held for staff"] += to.kind == "Process" and not to.servers
             if check := getattr(self, f"_check_{spec.kind.lower()}", None):
                 check(name, spec)
         for name, size in self.network.pools.items():
@@ -365,14 +393,16 @@ class Audit:
             assert self.now < visit.entered + spec.time_for(entity)
 
     def _check_conveyor(self, name, spec):
+        assert len(self.belts[name]) <= max(spec.length // spec.spacing, 1)
         for entity, position in self.belts[name].items():
             assert (position == spec.length) == (self.visits[entity].ready is not None)
 
     def _check_process(self, name, spec):
         jobs = Counter(visit.job for visit in self.units(name).values())
-        assert not (jobs["reserved"] and self.has_staff_for(spec)), f"{name} could start a job"
+        for entity, visit in self.units(name).items():
+            is_idle = visit.job == "reserved" and self.has_staff_for(entity, spec)
+            assert not is_idle, f"{name} could start a job at {self.now}"
         assert not (jobs[None] and (spec.servers or spec.needs)), "a job neither works nor waits"
-        self._check_turns(name, spec)
         if not spec.servers:
             return
         levels = self.levels[name]
@@ -382,7 +412,7 @@ class Audit:
         level, seated = spec.servers.at(self.now), jobs.total() - jobs["paused"]
         assert sum(levels) == max(level, seated - jobs["blocked"])
         self.seen["blocked after its shift"] += sum(levels) < seated
-        assert not jobs["paused"] or seated + levels[DOWN] >= level, f"{name} could seat a job"
+        assert not jobs["paused"] or not levels[IDLE], f"{name} could seat a job"
         assert not spec.servers.pauses or seated - jobs["blocked"] <= level
         self.seen["server overtime"] += seated > level
         self.seen["walked up to a closed desk"] += jobs["paused"] and not spec.servers.pauses
@@ -392,22 +422,57 @@ class Audit:
             _, uptime, repair = spec.failures
             assert levels[DOWN] == (sum(levels) if self.now % (uptime + repair) >= uptime else 0)
 
-    def _check_turns(self, name, spec):
-        """No job has just been given staff that one with a better claim could have had."""
-        for entity, visit in self.units(name).items():
-            if visit.job != "reserved" or visit.job_changed == self.now:
-                continue
-            for other, rival in self.visits.items():
-                needs = self.specs[rival.place].needs
-                if rival.began == self.now and all(
-                    needs.get(pool, 0) >= number for pool, number in spec.needs.items()
-                ):
-                    assert self.rank(other, rival) < self.rank(entity, visit)
-                    self.seen["staff went by rank"] += 1
+    # Who gets staff
 
-    def rank(self, entity, visit):
-        priorities = self.specs[visit.place].priorities
-        return priorities[kind_of(entity)] if priorities else 0, visit.since, entity
+    def requests(self):
+        """The jobs that wait for staff, inside a Process or first in line before one."""
+        for entity, visit in self.visits.items():
+            if visit.job == "reserved":
+                yield self.request(entity, visit, self.specs[visit.place])
+        for name in self.specs:
+            for entity, visit in self.on_offer(name).items():
+                for spec in (self.specs[link] for link in self.allowed(entity, visit) if link):
+                    if spec.needs and not spec.servers:
+                        yield self.request(entity, visit, spec)
+
+    def request(self, entity, visit, spec):
+        sender = None if visit.ready is None else self.specs[visit.place]
+        since = visit.ready if sender else visit.since
+        return Request((self.priority(entity, spec), since, entity), spec, sender)
+
+    def priority(self, entity, spec):
+        return spec.priorities[kind_of(entity)] if spec.priorities else 0
+
+    def lacks(self, spec):
+        pools = self.network.pools
+        return [p for p, n in spec.needs.items() if pools[p].at(self.now) - self.counts[p] < n]
+
+    def has_staff_for(self, entity, spec):
+        """Whether there are enough, who are not kept for a more urgent job that needs more."""
+        if self.lacks(spec):
+            return False
+        for other in self.requests():
+            lacks = self.lacks(other.spec)
+            is_owed = len(lacks) == 1 and lacks[0] in spec.needs
+            if is_owed and other.rank[0] < self.priority(entity, spec):
+                pool, level = lacks[0], self.network.pools[lacks[0]].at(self.now)
+                if level - self.staff_in(pool, ["down"]) >= other.spec.needs[pool]:
+                    self.seen["staff kept for an urgent job"] += 1
+                    return False
+        return True
+
+    def _check_turn(self, entity, spec):
+        """No job is given staff that one of a better rank could have had."""
+        visit, waiting = self.before_grant.pop(entity)
+        taker = self.request(entity, visit, spec)
+        # There it is ``pull``, a Queue's order or a route that says who has the turn.
+        if taker.sender and (spec.pull == "first" or len(taker.sender.ways_out) > 1):
+            return
+        for other in waiting:
+            needs = other.spec.needs.items()
+            if other.rank[2] != entity and all(spec.needs.get(p, 0) >= n for p, n in needs):
+                assert taker.rank < other.rank, f"{taker} passed {other} at {self.now}"
+                self.seen["staff went by rank"] += 1
 
     def blocked_for_good(self):
         """Once nothing moves any more: those whose entities are ready, and wait for each other."""

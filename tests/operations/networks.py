@@ -7,12 +7,7 @@ Each entity's times and choices follow from its id, so that a checker can work t
 import random
 from dataclasses import dataclass, field
 
-import pytest
-
 import flowmodel as fm
-
-#: For the tests that run these networks, whose batches are mixed on purpose.
-MIXED_BATCHES = pytest.mark.filterwarnings("ignore:.*the members of a batch differ")
 
 KINDS = ("a", "b", "c")
 LAST_ARRIVAL = 20
@@ -58,7 +53,8 @@ class Spec:
     loses: bool = False
     # Queue
     transit: int = 0
-    order: str = "fifo"
+    order: str | None = None
+    single_file: bool = False
     balk: int | None = None
     renege_to: str | None = None
     balk_to: str | None = None
@@ -73,6 +69,8 @@ class Spec:
     spacing: int = 0
     accumulating: bool = True
     size: int = 0
+    #: Whether the network has a Batch, whose members may differ in kind.
+    may_be_mixed: bool = False
 
     @property
     def ways_out(self):
@@ -84,7 +82,8 @@ class Spec:
     def allowed(self, number, visit):
         """The links that an entity may take on its first, second, ... visit."""
         if self.route == "by kind":
-            return self.outputs[:1] if kind_of(number) == "a" else self.outputs[1:]
+            others = self.outputs[-1:] if self.may_be_mixed else self.outputs[1:]
+            return self.outputs[:1] if kind_of(number) == "a" else others
         if self.route == "loop":
             return self.outputs[-1:] if visit <= number % 3 else self.outputs[:1]
         return self.outputs
@@ -117,6 +116,8 @@ def random_network(seed):
     sources = [_source(rng, f"in{n}") for n in range(rng.randint(1, 2))]
     names = [stop.name for stop in stops] + ["out"]
     specs = {spec.name: spec for spec in [*sources, *stops, Spec("out", "Exit")]}
+    for spec in stops:
+        spec.may_be_mixed = any(stop.kind == "Batch" for stop in stops)
     for number, source in enumerate(sources):
         _link(rng, source, names[rng.randrange(len(stops)) if number else 0 :], [])
     for number, stop in enumerate(stops):
@@ -163,7 +164,8 @@ def _equip(rng, spec, pools, elsewhere):
     spec.times = rng.choices([0, 1, 1, 2, 3, 5], k=rng.randint(1, 4))
     if spec.kind == "Queue":
         spec.transit = rng.choice([0, 0, 0, 1])
-        spec.order = rng.choice(["fifo", "fifo", "lifo", "urgency"])
+        spec.order = rng.choice([None, None, "fifo", "lifo", "urgency"])
+        spec.single_file = rng.random() < 0.3
         spec.times, spec.balk = sometimes(0.5, spec.times), sometimes(0.3, rng.randint(1, 3))
         if elsewhere:
             spec.renege_to = spec.times and sometimes(0.6, rng.choice(elsewhere))
@@ -182,7 +184,7 @@ def _equip(rng, spec, pools, elsewhere):
                 ("busy", rng.randint(1, 4), repair),
             ]
             spec.failures = sometimes(0.5, rng.choice([*choices, ("random", None, None)]))
-            spec.setup = sometimes(0.3, rng.randint(1, 2))
+            spec.setup = sometimes(0 if spec.may_be_mixed else 0.4, rng.randint(1, 2))
     elif spec.kind == "Conveyor":
         spec.length, spec.spacing = rng.randint(1, 5), rng.randint(1, 3)
         spec.accumulating = rng.random() < 0.5
@@ -251,8 +253,8 @@ def _node(spec, pools, unit):
     if spec.kind == "Queue":
         order = (lambda entity: urgency(entity.id)) if spec.order == "urgency" else spec.order
         sides = {"balk": spec.balk, "balk_to": spec.balk_to, "renege_to": spec.renege_to}
-        transit = spec.transit * unit
-        return fm.Queue(name, transit=transit, order=order, patience=time, **sides, **common)
+        common |= {"transit": spec.transit * unit, "overtaking": False if spec.single_file else None}
+        return fm.Queue(name, order=order, patience=time, **sides, **common)
     if spec.kind == "Batch":
         return fm.Batch(name, size=spec.size, timeout=time, **common)
     if spec.kind == "Unbatch":
@@ -261,6 +263,8 @@ def _node(spec, pools, unit):
 
 
 def _routing(spec):
+    if spec.route == "by kind" and spec.may_be_mixed:
+        return {"route": fm.Choose(lambda entity: spec.allowed(entity.id, 1)[0])}
     if spec.route == "by kind":
         return {"route": fm.By("kind", {"a": spec.outputs[0]}, default=spec.outputs[1:])}
     if spec.route == "loop":
@@ -268,7 +272,7 @@ def _routing(spec):
         def count_visit(entity):
             entity[spec.name] = entity.get(spec.name, 0) + 1
 
-        route = fm.Choose(lambda entity: spec.allowed(entity.id, entity[spec.name])[0])
+        route = fm.Choose(lambda entity: spec.allowed(entity.id, entity.members[0][spec.name])[0])
         return {"route": route, "on_enter": count_visit}
     routes = {"round robin": fm.RoundRobin, "first open": fm.FirstOpen, "shortest": fm.Shortest}
     return {"route": routes[spec.route]()}
@@ -277,7 +281,9 @@ def _routing(spec):
 def _resources(spec, pools, unit):
     arguments = {"servers": spec.servers and spec.servers.build(unit)}
     arguments["needs"] = {pools[name]: number for name, number in spec.needs.items()}
-    if spec.priorities:
+    if spec.priorities and spec.may_be_mixed:
+        arguments["priority"] = lambda entity: spec.priorities[kind_of(entity.id)]
+    elif spec.priorities:
         arguments["priority"] = fm.By("kind", spec.priorities)
     if spec.setup:
         arguments["setup"] = fm.Setup("kind", spec.setup * unit)

@@ -4,9 +4,9 @@ import functools
 import operator
 
 import flowmodel as fm
+from flowmodel.records.servers import ACTIVITIES
 from tests.operations.jobs import events_and_jobs
-
-SHARES = ("utilization", "blocked", "reserved", "down", "setup", "idle")
+from tests.operations.ledger import SHARES
 
 
 def arrivals(times, name="in", **attributes):
@@ -90,3 +90,13 @@ def waits(result, entity=None):
         key=lambda row: (row[0], row[3]),
     )
     return [tuple(row[bool(entity) :]) for row in rows if entity in (None, row[0])]
+
+
+def spans(result, name, activity):
+    """From when to when each unit was so occupied, with spans that touch joined."""
+    joined = []
+    for unit, state, _, start, end in sorted(result.snapshot.spans[name].tolist(), key=operator.itemgetter(0, 3)):
+        if ACTIVITIES[state] == activity:
+            touches = joined and (joined[-1][0], joined[-1][2]) == (unit, start)
+            joined.append((unit, joined.pop()[1] if touches else start, end))
+    return sorted((start, end) for _, start, end in joined)

@@ -53,11 +53,12 @@ def test_by_routes_to_a_name_a_list_in_turn_or_another_route():
     assert "".join(result.entities()["component"]) == "yxzyzx"
 
 
-def test_the_head_waits_for_its_own_link_and_holds_up_the_other_kind():
-    # 1 has desk a until 5. 2 waits for it, so 3 cannot reach the idle desk b before 5.
-    queue = fm.Queue("line", route=fm.By("kind", {"a": "a", "b": "b"}))
+@pytest.mark.parametrize(("overtaking", "third"), [(None, 3), (False, 6)])
+def test_the_head_holds_up_the_other_kind_only_in_single_file(overtaking, third):
+    # 1 has desk a until 5, and 2 waits for it. In single file 3 cannot reach desk b before then.
+    queue = fm.Queue("line", route=fm.By("kind", {"a": "a", "b": "b"}), overtaking=overtaking)
     result = run(arrivals([0, 1, 2], kind="aab"), queue, [fm.Process("a", 5), fm.Process("b", 1)])
-    assert exits(result) == {1: 5, 3: 6, 2: 10}
+    assert exits(result) == {1: 5, 3: third, 2: 10}
 
 
 def test_each_entity_follows_its_own_itinerary_and_may_repeat_a_stop():

@@ -42,12 +42,12 @@ def test_capacity_counts_the_members_and_a_batch_that_leaves_makes_room_for_seve
     assert (result["tray"].max_count, result.system.left) == (3, 6)
 
 
-def test_a_batch_reads_its_first_members_attributes_and_sets_them_for_all():
+def test_a_batch_shows_its_members_and_sets_attributes_for_all():
     seen = []
 
     def bake(batch):
         seen.append([member.id for member in batch.members])
-        batch["baked"] = batch["kind"]
+        batch["baked"] = batch.members[0]["kind"]
         return 1
 
     oven = fm.Process("oven", bake, on_leave=lambda entity: seen.append(entity["kind"]))

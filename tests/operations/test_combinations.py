@@ -14,21 +14,18 @@ import flowmodel as fm
 from tests.cases import build_model
 from tests.operations.audit import Audit, drive
 from tests.operations.jobs import events, events_and_jobs
+from tests.operations.ledger import SHARES, all_figures, outcome
 from tests.operations.networks import (
     LAST_ARRIVAL,
     LAST_SHIFT,
     LONGEST_CYCLE,
-    MIXED_BATCHES,
     build,
     random_network,
 )
 from tests.oracle import reference
 from tests.oracle.networks import HORIZON, random_case
 
-pytestmark = MIXED_BATCHES
-
 SEEDS = range(int(os.environ.get("FLOWMODEL_SEEDS", "150")))
-SHARES = ("utilization", "blocked", "reserved", "down", "setup", "idle")
 #: How long a run with entities left in it is watched, to see that none of them moves again.
 AFTERMATH = 150
 
@@ -45,19 +42,6 @@ def each_seed(check):
 
     del test.__wrapped__
     return test
-
-
-def outcome(run, *arguments, **settings):
-    """A run's result, and the ring if it deadlocked."""
-    try:
-        return run(*arguments, **settings), ()
-    except fm.DeadlockError as error:
-        return error.result, error.ring
-
-
-def all_figures(result):
-    names = ["system", *result.model.components, *result.model.pools]
-    return [repr(result[name]) for name in names]
 
 
 def check_end(result, network):
@@ -121,7 +105,7 @@ def test_the_networks_exercise_every_feature():
             "walked up to a closed desk",
             "blocked after its shift",
         ),
-        *("held at a gate", "staff went by rank"),
+        *("held for staff", "staff went by rank", "passed a head that wants another link"),
         *("belt held, accumulating=True", "belt held, accumulating=False"),
         *("batch served", "batch timed out", "batch of batches", "unbatched"),
     ]
@@ -167,6 +151,7 @@ def test_figures_agree_however_they_are_kept(seed):
         from_visits = result.stays(name).figures(name, totals["kind"], result.start, result.end)
         shares = [totals.pop(share) for share in SHARES]
         del totals["on_duty"], totals["overtime"], totals["failures"]
+        del totals["oee"], totals["breaks"]
         assert totals == pytest.approx({k: asdict(from_visits)[k] for k in totals}, nan_ok=True)
         if name in model.pools or getattr(model[name], "servers", None):
             assert sum(shares) == pytest.approx(1)

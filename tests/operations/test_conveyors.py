@@ -12,28 +12,33 @@ def belt(length=10, spacing=4, speed=2, name="belt", **options):
 
 @pytest.mark.parametrize("accumulating", [True, False])
 def test_items_board_a_spacing_apart_and_ride_for_length_over_speed(accumulating):
-    result = run(arrivals([0, 0, 1, 9]), belt(accumulating=accumulating))
+    result = run(arrivals([0, 0, 1, 9]), belt(12, accumulating=accumulating))
     assert entered(result, "belt") == {1: 0, 2: 2, 3: 4, 4: 9}
-    assert exits(result) == {1: 5, 2: 7, 3: 9, 4: 14}
-    assert (result["belt"].mean_residence, result["belt"].max_count) == (5, 3)
+    assert exits(result) == {1: 6, 2: 8, 3: 10, 4: 15}
+    assert (result["belt"].mean_residence, result["belt"].max_count) == (6, 3)
+
+
+def test_an_item_that_would_not_fit_waits_until_the_head_is_off():
+    # Three of 4 are too long for a belt of 10.
+    assert entered(run(arrivals([0] * 4), belt()), "belt") == {1: 0, 2: 2, 3: 5, 4: 7}
 
 
 def test_items_close_up_behind_a_blocked_head_and_a_full_belt_blocks_its_sender():
-    # Three stand at 10, 6 and 2. From 20 they arrive 2 apart, and the third is at 4 after 1.
-    result = run(arrivals([0, 6, 12, 13]), belt(), opens_at(20))
-    assert done(result, "belt") == {1: 5, 2: 22, 3: 24, 4: 26}
-    assert entered(result, "belt")[4] == 21
-    # They are on the belt for 20, 16, 12 and 5, of which each rides for 5.
-    assert (result["belt"].max_count, result["belt"].mean_wait) == (3, (15 + 11 + 7) / 4)
+    # Three stand at 12, 8 and 4. From 20 they arrive 2 apart, and the fourth gets on at once.
+    result = run(arrivals([0, 6, 12, 15]), belt(12), opens_at(20))
+    assert done(result, "belt") == {1: 6, 2: 22, 3: 24, 4: 26}
+    assert entered(result, "belt")[4] == 20
+    # They are on the belt for 20, 16, 12 and 6, of which each rides for 6.
+    assert (result["belt"].max_count, result["belt"].mean_wait) == (3, (14 + 10 + 6) / 4)
 
 
 def test_an_item_that_has_not_yet_closed_up_is_not_delayed():
     assert exits(run(arrivals([0, 19]), belt(), opens_at(20))) == {1: 20, 2: 24}
 
 
-@pytest.mark.parametrize(("length", "spacing", "holds"), [(8, 4, 3), (0.3, 0.1, 4), (3, 4, 1)])
+@pytest.mark.parametrize(("length", "spacing", "holds"), [(2.4, 1.2, 2), (0.3, 0.1, 3), (11, 4, 2), (3, 4, 1)])
 @pytest.mark.parametrize("accumulating", [True, False])
-def test_a_full_belt_holds_one_more_than_the_spacings_that_fit(
+def test_a_full_belt_holds_the_spacings_that_fit(
     length, spacing, holds, accumulating
 ):
     conveyor = belt(length, spacing, accumulating=accumulating)

@@ -301,16 +301,6 @@ def test_a_new_itinerary_keeps_its_position_only_if_it_begins_with_the_stops_mad
     assert "".join(name for name in visits["component"] if len(name) == 1) == visited
 
 
-def test_a_by_that_reads_a_batch_whose_members_differ_warns_once():
-    oven = fm.Process("oven", fm.By("kind", {"a": 1, "b": 2}))
-    with pytest.warns(UserWarning, match=r'"oven".*"kind"') as caught:
-        run(arrivals([0] * 4, kind="abab"), fm.Batch("tray", size=2), oven)
-    assert len(caught) == 1
-    with warnings.catch_warnings():
-        warnings.simplefilter("error")
-        run(arrivals([0] * 4, kind="aabb"), fm.Batch("tray", size=2), oven)
-
-
 def test_finished_entities_that_pile_up_in_unlimited_servers_warn_once():
     source, care = fm.Arrivals("in", fm.Every(1, count=500)), task("care", 1, fm.Pool("nurses", 2))
     with pytest.warns(UserWarning, match='"care"') as caught:

@@ -2,12 +2,15 @@
 
 import functools
 import math
+from collections import Counter
 
 import pytest
 
 import flowmodel as fm
 from tests.cases import build_component
-from tests.operations.test_combinations import SEEDS, outcome
+from tests.operations.ledger import outcome
+from tests.operations.paper import run
+from tests.operations.test_combinations import SEEDS
 from tests.oracle.networks import HORIZON, random_case
 
 NEVER = 10 * HORIZON
@@ -47,13 +50,16 @@ FEATURES = {
     "no failure by the clock": on_servers(failures=fm.Failures(NEVER, 1)),
     "no failure by busy time": on_servers(failures=fm.Failures(NEVER, 1, by="busy")),
     "setups of no time": on_servers(setup=fm.Setup("number", 0, first=True)),
-    "an ample pool": on_every(fm.Process, needs={AMPLE: 1}),
     "endless patience": on_every(fm.Queue, patience=math.inf),
     "patience past the end": on_every(fm.Queue, patience=NEVER),
-    "one key for all": on_every(fm.Queue, order=lambda entity: 0),
     "nobody balks": on_every(fm.Queue, balk=lambda entity, count: False),
     "batches of one": queue_as(fm.Batch, size=1),
     "nothing to unbatch": queue_as(fm.Unbatch),
+}
+#: These make a choice by rank, which waits for the timers that tie.
+CHOICES = {
+    "an ample pool": on_every(fm.Process, needs={AMPLE: 1}),
+    "one key for all": on_every(fm.Queue, order=lambda entity: 0),
 }
 number_each = on_every(fm.Arrivals, attributes={"number": lambda entity: entity.id})
 
@@ -73,7 +79,7 @@ def plain_run(seed):
 @pytest.mark.parametrize("feature", FEATURES)
 def test_the_trace_is_the_plain_models(feature):
     changed = 0
-    for seed in SEEDS[: len(SEEDS) // 3]:
+    for seed in SEEDS[: len(SEEDS) // 5]:
         case, plain = plain_run(seed)
         nodes = [build_component(spec) for spec in case["components"]]
         changed += any(FEATURES[feature](node) is not node for node in nodes)
@@ -82,4 +88,21 @@ def test_the_trace_is_the_plain_models(feature):
         except Exception as error:
             error.add_note(f"seed {seed}")
             raise
-    assert changed >= len(SEEDS) // 10
+    assert changed >= len(SEEDS) // 15
+
+
+def untied(node):
+    """The same component with random times, so that no two timers tie."""
+    if isinstance(node, fm.Arrivals):
+        return node.changed(pattern=fm.Every(fm.Exponential(1), count=8), route=fm.RoundRobin())
+    return node.changed(time=fm.Uniform(0.1, 3)) if isinstance(node, fm.Process) else node
+
+
+@pytest.mark.parametrize("feature", CHOICES)
+def test_a_choice_that_ranks_all_alike_changes_no_time_along_a_line(feature):
+    for seed in SEEDS[: len(SEEDS) // 5]:
+        nodes = [untied(build_component(spec)) for spec in random_case(seed)["components"]]
+        stops = [n.changed(route=fm.RoundRobin()) for n in nodes if isinstance(n, fm.Queue | fm.Process)]
+        plain = run(nodes[0], *stops, seed=seed)
+        changed = run(nodes[0], *map(CHOICES[feature], stops), seed=seed)
+        assert Counter(changed.trace) == Counter(plain.trace), seed

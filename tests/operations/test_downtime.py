@@ -14,9 +14,9 @@ from tests.operations.paper import (
 )
 
 
-def once(at, repair, others=0):
+def once(at, repair, others=0, **options):
     """The first server fails once, and no other does."""
-    return fm.Failures(fm.InOrder([at] + [999] * (others + 1)), repair)
+    return fm.Failures(fm.InOrder([at] + [999] * (others + 1)), repair, **options)
 
 
 def test_a_job_resumes_where_the_failure_stopped_it():
@@ -70,9 +70,9 @@ def test_each_server_fails_on_its_own_and_keeps_its_job():
     assert shares(result, "mill", 14) == {"utilization": 6, "down": 5, "idle": 3}
 
 
-def test_uptime_and_repair_run_on_off_duty_but_only_on_duty_time_counts():
+def test_by_the_clock_uptime_and_repair_run_on_off_duty_but_only_on_duty_time_counts():
     # Down 3-7, of which 5-7 is on duty.
-    mill = fm.Process("mill", 1, servers=fm.Shifts({5: 1}), failures=once(3, 4))
+    mill = fm.Process("mill", 1, servers=fm.Shifts({5: 1}), failures=once(3, 4, by="clock"))
     assert shares(run(arrivals([0]), mill), "mill", 3) == {"down": 2, "utilization": 1}
 
 

@@ -133,7 +133,7 @@ def test_a_finished_entity_does_not_slip_past_a_job_that_its_own_staff_complete(
 def test_staff_are_kept_for_an_entity_while_its_sender_pulls():
     # At 3, 1 leaves the desk for the nurse. The desk pulls 2 from the hall, which lets 3 try for
     # the nurse before 1 has been received. 3 must wait in the hall until 1 is done at 8.
-    hall = fm.Queue("hall", route=fm.By("kind", {"new": "desk", "known": "care"}))
+    hall = fm.Queue("hall", route=fm.By("kind", {"new": "desk", "known": "care"}), overtaking=False)
     desk, care = fm.Process("desk", fm.InOrder([3, 20])), task("care", 5, fm.Pool("nurse", 1))
     source = arrivals([0, 1, 2], kind=["new", "new", "known"])
     result = fm.Model(source >> hall >> [desk, care], desk >> care >> fm.Exit("out")).run(
@@ -237,7 +237,7 @@ def test_a_server_that_opens_competes_for_staff_who_come_at_the_same_instant():
 
 def test_a_run_waits_for_a_server_that_unblocks_the_line_although_its_staff_never_come():
     nurse = fm.Pool("nurse", fm.Shifts({0: 1, 1: 0}))
-    hall = fm.Queue("hall", route=fm.By("kind", {"ill": "bed", "well": "out"}))
+    hall = fm.Queue("hall", route=fm.By("kind", {"ill": "bed", "well": "out"}), overtaking=False)
     bed, out = task("bed", 1, nurse, servers=fm.Shifts({9: 1})), fm.Exit("out")
     model = fm.Model(arrivals([2, 3], kind=["ill", "well"]) >> hall >> [bed, out], bed >> out)
     result = model.run(trace=True)

@@ -39,7 +39,8 @@ def test_the_key_is_asked_once_when_the_transit_ends_and_only_those_through_it_c
         return -entity.id
 
     # The desk is free at 12, when 3 is still in transit until 13.
-    assert served(fm.Queue("line", transit=2, order=newest_first), at=[0, 1, 11]) == [1, 2, 3]
+    queue = fm.Queue("line", transit=2, order=newest_first, reorder=False)
+    assert served(queue, at=[0, 1, 11]) == [1, 2, 3]
     assert asked == [(1, 2), (2, 3), (3, 13)]
 
 
@@ -63,7 +64,7 @@ def test_an_entity_whose_patience_ends_is_lost_and_counted():
     queue = result["line"]
     assert (queue.entered, queue.left, queue.lost, queue.reneged, queue.balked) == (3, 2, 1, 1, 0)
     assert (queue.mean_wait, queue.mean_count) == ((0 + 2) / 2, (3 + 2) / 10)
-    assert list(result.entities()["outcome"]) == ["left", "lost", "left"]
+    assert list(result.entities()["outcome"]) == ["left", "reneged", "left"]
 
 
 def test_patience_runs_from_the_end_of_the_transit():
@@ -89,7 +90,8 @@ def test_the_patience_of_those_served_does_not_keep_the_run_going():
 
 
 def test_giving_up_frees_the_place_for_one_that_was_blocked():
-    result = run(arrivals([0, 0]), fm.Queue("line", capacity=1, patience=3), opens_at(5))
+    source = arrivals([0, 0]).changed(when_full="wait")
+    result = run(source, fm.Queue("line", capacity=1, patience=3), opens_at(5))
     assert (entered(result, "line"), exits(result)) == ({1: 0, 2: 3}, {2: 5})
 
 
@@ -98,7 +100,8 @@ def test_one_that_gave_up_keeps_its_place_and_waits_only_for_its_own_link():
     # at 5 it takes 4, who got in only at 1. 3 holds one of the two places until 11.
     phone, out = fm.Process("phone", 10), fm.Exit("out")
     queue = fm.Queue("line", capacity=2, patience=fm.InOrder([1, 1, 1, 9, 9]), renege_to=phone)
-    model = fm.Model(arrivals([0] * 5) >> queue >> fm.Process("desk", 5) >> out, phone >> out)
+    source = arrivals([0] * 5).changed(when_full="wait")
+    model = fm.Model(source >> queue >> fm.Process("desk", 5) >> out, phone >> out)
     result = model.run(trace=True)
     assert entered(result, "phone") == {2: 1, 3: 11}
     assert entered(result, "line") == {1: 0, 2: 0, 3: 0, 4: 1, 5: 5}
@@ -131,7 +134,8 @@ def test_a_chance_of_balking_draws_only_when_it_is_in_doubt():
     queue = fm.Queue("line", balk=lambda entity, count: count / 2, balk_to=fm.Exit("home"))
     result = run(arrivals([0, 1, 2, 3]), queue, opens_at(9), draws={"line.balk": [0.4, 0.6]})
     assert (entered(result, "home"), exits(result)) == ({2: 1, 4: 3}, {1: 9, 3: 9})
-    assert (result["line"].balked, result.system.lost) == (2, 0)
+    # Nobody served them afterwards, so the system has lost them although they came to an Exit.
+    assert (result["line"].balked, result["line"].lost, result.system.lost) == (2, 0, 2)
 
 
 def test_a_full_queue_blocks_instead_of_being_balked_at():

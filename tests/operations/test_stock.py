@@ -152,3 +152,10 @@ def test_a_load_whose_first_entity_changes_is_one_demand():
         >> fm.Exit("out")
     )
     assert model.run(30)["glaze"].orders == 2
+
+
+@pytest.mark.parametrize("leaves", [{"patience": 1}, {"balk": 1}], ids=str)
+def test_those_who_leave_for_want_of_stock_count_against_the_fill_rate(leaves):
+    sale = fm.Process("sale", 0, needs={fm.Stock("shelf", initial=5): 1}, servers=None)
+    result = run(arrivals(range(0, 20, 2)), fm.Queue("line", **leaves), sale)
+    assert (result.system.left, result["shelf"].fill_rate) == (5, 0.5)

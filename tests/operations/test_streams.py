@@ -18,7 +18,7 @@ def busy_model():
     attributes = {"kind": fm.Pick({"a": 0.5, "b": 0.5}), "weight": some}
     return line(
         fm.Arrivals("in", fm.At(range(30)), group=fm.Pick({1: 0.5, 2: 0.5}), attributes=attributes),
-        fm.Batch("tray", size=3, timeout=fm.Uniform(0, 1)),
+        fm.Batch("tray", size=3, by="kind", timeout=fm.Uniform(0, 1)),
         fm.Queue("line", order=some, patience=fm.Uniform(2, 9), balk=lambda entity, count: 0.3),
         fm.Process("mill", some, setup=fm.Setup("kind", some), failures=fm.Failures(some, some)),
     )

@@ -1,0 +1,280 @@
+"""A choice by rank is made when no more timers are due at the instant, and nobody suffers for it."""
+
+import itertools
+
+import pytest
+
+import flowmodel as fm
+from tests.operations.paper import (
+    arrivals,
+    delay,
+    entered,
+    exits,
+    leaving,
+    opens_at,
+    run,
+    side_by_side,
+    task,
+)
+
+
+def work(entity):
+    return entity["work"]
+
+
+def urgency(entity):
+    return entity["urgency"]
+
+
+def nurse(size=1, **options):
+    return fm.Pool("nurse", size, **options)
+
+
+SHORTEST_FIRST = {
+    "an order": lambda: [fm.Queue("line", order=work), fm.Process("desk", work)],
+    "an order, through a Path": lambda: [
+        fm.Queue("line", order=work),
+        fm.Path("walk", length=0, speed=1),
+        fm.Process("desk", work),
+    ],
+    "a priority for staff": lambda: [fm.Queue("line"), task("desk", work, nurse(), priority=work)],
+    "a priority, with no Queue": lambda: [task("desk", work, nurse(), priority=work)],
+    "a priority, among servers": lambda: [task("desk", work, nurse(), priority=work, servers=3)],
+    "pre-emption": lambda: [fm.Process("desk", work, priority=work, preempt="restart")],
+    "a Seize": lambda: [fm.Seize("take", {nurse(): 1}, priority=work), delay(work)],
+}
+
+
+@pytest.mark.parametrize("how", SHORTEST_FIRST)
+def test_jobs_that_come_together_are_served_shortest_first(how):
+    for jobs in itertools.permutations([10, 2, 1]):
+        result = run(arrivals([0, 0, 0], work=jobs), *SHORTEST_FIRST[how]())
+        assert dict(zip(jobs, leaving(result), strict=True)) == {10: 13, 2: 3, 1: 1}
+
+
+@pytest.mark.parametrize("how", SHORTEST_FIRST)
+def test_a_job_that_comes_just_as_the_machine_frees_is_in_the_choice(how):
+    # The timer of the third arrival is set after that of the first service.
+    result = run(arrivals([0, 1, 4], work=[4, 9, 1]), *SHORTEST_FIRST[how]())
+    assert leaving(result) == [4, 14, 5]
+
+
+@pytest.mark.parametrize(("size", "times"), [((1, 6), [100] * 6), ((1, 4), [100] * 4 + [200] * 2)])
+def test_lots_that_come_together_share_a_load(size, times):
+    oven = fm.Process("oven", 100, batch=size)
+    assert leaving(run(arrivals([0] * 6), fm.Queue("line"), oven)) == times
+
+
+def test_a_lot_that_comes_as_the_oven_frees_is_in_its_load():
+    oven = fm.Process("oven", 10, batch=(1, 6))
+    assert leaving(run(arrivals([0, 5, 10]), fm.Queue("line"), oven)) == [10, 20, 20]
+
+
+def test_a_kit_takes_the_best_of_the_parts_that_come_together():
+    frames, wheels = fm.Queue("frames"), fm.Queue("wheels", order=work)
+    build = fm.Assemble("build", 1, parts={"wheels": 1, "frames": 1})
+    model = fm.Model(
+        arrivals([0], "frames in") >> frames >> build,
+        arrivals([1, 1], "wheels in", work=[5, 2]) >> wheels >> build >> fm.Exit("out"),
+    )
+    assert exits(model.run(trace=True)) == {3: 2}
+
+
+@pytest.mark.parametrize(("order", "times"), [(None, [10, 30, 20]), ("fifo", [10, 20, 30])])
+def test_a_queue_with_no_order_goes_by_the_priority_of_what_it_feeds(order, times):
+    care = task("care", 10, nurse(), priority=urgency)
+    source = arrivals([0, 1, 2], urgency=[1, 1, 0])
+    assert leaving(run(source, fm.Queue("line", order=order), care)) == times
+
+
+def test_it_does_so_too_for_a_server_at_which_the_job_will_wait_for_staff():
+    care = task("care", 10, nurse(), priority=urgency, servers=1)
+    assert leaving(run(arrivals([0, 1, 2], urgency=[1, 1, 0]), fm.Queue("line"), care)) == [10, 30, 20]
+
+
+def test_the_kind_of_the_next_load_goes_by_the_queues_order():
+    source = arrivals([0, 1, 2], kind="abc", urgency=[1, 1, 0])
+    oven = fm.Process("oven", 10, batch=(1, 2), batch_by="kind")
+    assert leaving(run(source, fm.Queue("line", order=urgency), oven)) == [10, 30, 20]
+
+
+def test_a_priority_that_reads_the_time_is_worked_out_afresh():
+    # At 1 and 2 the second is the more urgent, but by 10 the third is.
+    care = task("care", 10, nurse(), priority=lambda entity: abs(entity.now - entity["best at"]))
+    source = arrivals([0, 1, 2], **{"best at": [0, 1, 10]})
+    assert leaving(run(source, fm.Queue("line"), care)) == [10, 30, 20]
+
+
+# Nobody suffers for the delay
+
+
+def test_nobody_is_lost_at_a_door_for_a_choice_that_is_still_to_be_made():
+    source = arrivals([0, 0, 0], work=[3, 2, 1]).changed(when_full="lose")
+    result = run(source, fm.Queue("line", capacity=1, order=work), fm.Process("desk", work))
+    assert (result.system.left, result.system.lost) == (2, 1)
+
+
+def test_one_who_comes_as_the_nurse_frees_is_not_lost():
+    source = arrivals([0, 4, 5]).changed(when_full="lose")
+    assert exits(run(source, task("care", 4, nurse()))) == {1: 4, 2: 8}
+
+
+def test_nobody_balks_at_a_line_that_a_choice_is_about_to_shorten():
+    queue = fm.Queue("line", order=work, balk=1)
+    result = run(arrivals([0, 0, 0], work=[1, 2, 3]), queue, fm.Process("desk", work))
+    assert (exits(result), result["line"].balked) == ({1: 1, 2: 3}, 1)
+
+
+@pytest.mark.parametrize("patience", [0, 4])
+def test_nobody_gives_up_at_the_instant_at_which_it_is_chosen(patience):
+    source = arrivals([0, 4 - patience])
+    result = run(source, fm.Queue("line", patience=patience), task("care", 4, nurse()))
+    assert exits(result) == {1: 4, 2: 8}
+
+
+# Heads that want something else
+
+
+def two_teams(how, **options):
+    sales, repairs = fm.Pool("sales", 1), fm.Pool("repairs", 1)
+    if how == "pools":
+        needs = fm.By("need", {"a": {sales: 1}, "b": {repairs: 1}})
+        return fm.Queue("line", **options), fm.Process("talk", work, needs=needs)
+    routes = {
+        "By": fm.By("need", {"a": "a", "b": "b"}),
+        "Choose": fm.Choose(lambda entity: entity["need"]),
+        "Itinerary": fm.Itinerary("stops"),
+    }
+    teams = [fm.Process("a", work), fm.Process("b", work)]
+    return fm.Queue("line", route=routes[how], **options), teams
+
+
+@pytest.mark.parametrize("how", ["By", "Choose", "Itinerary", "pools"])
+@pytest.mark.parametrize(("overtaking", "third"), [(None, 3), (False, 11)])
+def test_nobody_waits_behind_a_head_that_wants_another_team(how, overtaking, third):
+    source = arrivals([0, 1, 2], need="aab", stops=[["a"], ["a"], ["b"]], work=[10, 10, 1])
+    assert leaving(run(source, *two_teams(how, overtaking=overtaking))) == [10, 20, third]
+
+
+def test_two_teams_behind_one_queue_wait_as_two_queues_would():
+    # Each is an M/M/1 queue with a load of 0.75 and a service of 1.5: 1.5 * 0.75 / 0.25.
+    attributes = {"need": fm.Pick({"a": 0.5, "b": 0.5}), "work": fm.Exponential(1.5)}
+    source = fm.Arrivals("in", fm.Every(fm.Exponential(1)), attributes=attributes)
+    queue, teams = two_teams("By")
+    result = fm.Model(source >> queue >> teams >> fm.Exit("out")).run(30_000, seed=1, record=False)
+    assert result["line"].mean_wait == pytest.approx(4.5, rel=0.15)
+
+
+def test_a_route_that_reads_the_run_is_asked_only_at_the_head():
+    asked = []
+
+    def choose(entity):
+        asked.append((entity.id, entity.now))
+        return "ab"[entity.id == 3]
+
+    teams = [fm.Process("a", 10), fm.Process("b", 1)]
+    result = run(arrivals([0, 1, 2]), fm.Queue("line", route=fm.Choose(choose)), teams)
+    assert (leaving(result), asked) == ([10, 20, 11], [(1, 0), (2, 1), (3, 10)])
+
+
+# A job that needs several
+
+
+def urgent_among_routine(priority, size=2):
+    """Routine jobs of 4 come every 2, so that the staff are never both free of themselves."""
+    staff = nurse(size)
+    routine = range(0, 40, 2), fm.Queue("line"), task("routine", 4, staff, priority=1)
+    urgent = [3], fm.Queue("call"), task("urgent", 1, staff, staff, priority=priority)
+    return side_by_side(routine, urgent)
+
+
+def test_an_urgent_job_that_needs_both_staff_is_not_passed_by_routine_ones():
+    # The jobs of 0 and 2 end at 4 and 6, and the job of 4 is held back until 7.
+    result = urgent_among_routine(priority=0)
+    assert entered(result, "urgent") == {3: 6}
+    assert sorted(entered(result, "routine").values())[:4] == [0, 2, 7, 7]
+
+
+def test_it_is_passed_by_jobs_that_are_as_urgent():
+    assert entered(urgent_among_routine(priority=1), "urgent") == {3: 42}
+
+
+def test_no_staff_are_kept_idle_for_a_job_that_lacks_something_else_too():
+    staff, room = nurse(2), fm.Pool("room", fm.Shifts({50: 1}))
+    routine = [0, 2], task("routine", 4, staff, priority=1)
+    result = side_by_side(routine, ([1], task("urgent", 1, staff, staff, room)))
+    assert leaving(result) == [4, 51, 6]
+
+
+def test_nor_for_one_that_lacks_members_who_are_held_or_off_duty():
+    def third_leaves(staff, *first):
+        urgent, routine = task("urgent", 1, staff, staff), task("routine", 4, staff, priority=1)
+        return leaving(side_by_side(([0], *first), ([1], urgent), ([2], routine)))[2]
+
+    assert third_leaves(nurse(2), fm.Seize("take", {nurse(2): 1}), delay(50)) == 6
+    assert third_leaves(nurse(fm.Shifts({0: 1, 50: 2})), delay(1)) == 6
+
+
+def test_a_job_is_finished_whose_server_is_down_while_its_strict_pool_is_free():
+    staff = nurse(strict=True)
+    failures = fm.Failures(fm.InOrder([1, 99]), 10)
+    mill = task("mill", 2, staff, servers=1, failures=failures)
+    result = side_by_side(([0], task("care", 3, staff)), ([0.5], mill))
+    assert leaving(result) == [3, 13]
+
+
+# Shortest
+
+
+def lanes(first, second):
+    return [
+        fm.Queue("lane 1") >> fm.Process("till 1", 10, **first),
+        fm.Queue("lane 2") >> fm.Process("till 2", 10, **second),
+    ]
+
+
+CLOSED = {
+    "Shifts": {"servers": fm.Shifts({100: 1})},
+    "a Roster": {"servers": fm.Roster([fm.Shift(100, 200)])},
+    "a pool": {"needs": {fm.Pool("cashier", fm.Shifts({100: 1})): 1}},
+}
+
+
+@pytest.mark.parametrize("closed", CLOSED)
+def test_shortest_passes_over_a_lane_whose_server_is_off_duty(closed):
+    source = arrivals([0, 1, 2]).changed(route=fm.Shortest())
+    assert leaving(run(source, lanes(CLOSED[closed], {}))) == [10, 20, 30]
+
+
+def test_shortest_takes_a_closed_lane_if_all_are():
+    source = arrivals([0, 1]).changed(route=fm.Shortest())
+    assert leaving(run(source, lanes(CLOSED["Shifts"], CLOSED["a Roster"]))) == [110, 110]
+
+
+# The server that chooses
+
+
+def test_an_order_sees_the_server_that_is_choosing():
+    def same_colour_first(entity):
+        last = entity.sim["booth"].last
+        return last is None or last["colour"] != entity["colour"]
+
+    # Booth 1 paints red until 10, and booth 2 blue until 6. Red waits longer, yet blue goes first.
+    source = arrivals([0, 1, 2, 3, 7], colour="rbrbb", work=[10, 5, 9, 9, 9])
+    queue = fm.Queue("line", order=same_colour_first, reorder=True)
+    result = run(source, queue, fm.Process("booth", work, servers=2))
+    assert entered(result, "booth") == {1: 0, 2: 1, 4: 6, 3: 10, 5: 15}
+    visits = result.visits().query("component == 'booth'")
+    assert dict(zip(visits["entity"], visits["server"], strict=True)) == {1: 1, 2: 2, 3: 1, 4: 2, 5: 2}
+
+
+def test_an_order_can_read_the_number_of_the_choosing_server():
+    queue = fm.Queue("line", order=lambda entity: entity["likes"] != entity.server, reorder=True)
+    source = arrivals([0, 1, 2, 3], likes=[1, 2, 1, 2], work=[10, 5, 9, 9])
+    result = run(source, queue, fm.Process("booth", work, servers=2))
+    assert entered(result, "booth") == {1: 0, 2: 1, 4: 6, 3: 10}
+
+
+def test_those_who_wait_behind_a_closed_desk_are_taken_in_order_as_it_opens():
+    queue = fm.Queue("line", order=work)
+    assert list(exits(run(arrivals([0, 1, 2], work=[3, 1, 2]), queue, opens_at(5)))) == [2, 3, 1]

@@ -1,0 +1,138 @@
+"""People with their own hours and breaks, and jobs that must fit in a shift."""
+
+import pytest
+
+import flowmodel as fm
+from tests.operations.paper import arrivals, entered, exits, leaving, line, run, spans, task
+
+
+def work(entity):
+    return entity["work"]
+
+
+@pytest.fixture(params=["servers", "a pool"])
+def calls(request):
+    """Runs calls of given lengths past people who are servers, or members of a pool."""
+
+    def run_calls(staffing, times, lengths, **settings):
+        if request.param == "servers":
+            agents = fm.Process("agents", work, servers=staffing)
+        else:
+            agents = task("talk", work, fm.Pool("agents", staffing))
+        return run(arrivals(times, work=lengths), fm.Queue("line"), agents, **settings)
+
+    return run_calls
+
+
+def day(breaks=None, **options):
+    return fm.Roster([fm.Shift(0, 480, breaks=breaks)], **options)
+
+
+def test_overtime_keeps_nobody_of_the_next_shift_from_starting(calls):
+    result = calls(fm.Roster([fm.Shift(0, 480), fm.Shift(480, 960)]), [479, 480], [30, 30])
+    assert leaving(result) == [509, 510]
+    assert (result["line"].mean_wait, result["agents"].overtime) == (0, 29)
+
+
+def test_a_head_count_has_no_such_hand_over(calls):
+    result = calls(fm.Shifts({0: 1, 960: 0}), [479, 480], [30, 30])
+    assert (leaving(result), result["agents"].overtime) == ([509, 539], 0)
+
+
+def test_one_whose_shift_is_over_takes_no_further_job(calls):
+    result = calls(day(cycle=1440), [470, 475], [30, 30])
+    assert (leaving(result), result["agents"].overtime) == ([500, 1470], 20)
+
+
+def test_a_break_begins_when_the_job_in_hand_ends_and_lasts_in_full(calls):
+    result = calls(day({240: 30}), [239, 250], [25, 6], until=480)
+    assert spans(result, "agents", "break") == [(264, 294)]
+    assert leaving(result) == [264, 300]
+    agents = result["agents"]
+    assert (agents.overtime, agents.on_duty, agents.breaks) == (0, 450, 30)
+
+
+def test_a_job_that_comes_as_the_break_falls_due_waits(calls):
+    assert leaving(calls(day({240: 30}), [240], [5])) == [275]
+
+
+def test_a_break_that_begins_late_puts_off_the_next(calls):
+    result = calls(day({100: 30, 140: 10}), [99], [21], until=480)
+    assert spans(result, "agents", "break") == [(120, 160)]
+
+
+def test_one_whose_job_outlasts_the_shift_goes_home_without_the_break(calls):
+    result = calls(day({440: 30}), [430], [60], until=600)
+    assert (spans(result, "agents", "break"), result["agents"].overtime) == ([], 10)
+
+
+def test_each_person_takes_the_break_as_their_own_job_ends(calls):
+    roster = fm.Roster([fm.Shift(0, 480, n=2, breaks={240: 30})])
+    result = calls(roster, [239, 241], [25, 5], until=480)
+    assert spans(result, "agents", "break") == [(240, 270), (264, 294)]
+    assert leaving(result) == [264, 275]
+
+
+def test_with_pause_the_next_shift_takes_the_job_over(calls):
+    roster = fm.Roster([fm.Shift(0, 480), fm.Shift(490, 960)], in_progress="pause")
+    result = calls(roster, [470], [30])
+    assert (leaving(result), result["agents"].overtime) == ([510], 0)
+
+
+def test_a_run_ends_with_those_whom_no_shift_will_serve(calls):
+    result = calls(day(), [470, 475], [30, 30])
+    assert (result.end, result.system.left, result.system.inside) == (500, 1, 1)
+
+
+def test_clock_text_days_and_closed_dates():
+    # 2026-12-24 is a Thursday. Friday is closed, and the next shift is on Monday.
+    roster = fm.Roster([fm.Shift("08:00", "16:00", days="Mon-Fri")], closed=["2026-12-25"])
+    chain = arrivals([0, 17]) >> fm.Process("desk", 1, servers=roster) >> fm.Exit("out")
+    model = fm.Model(chain, time_unit="hours", start_time="2026-12-24")
+    assert exits(model.run(trace=True)) == {1: 9, 2: 4 * 24 + 9}
+
+
+# Jobs that must fit
+
+FITTING = {
+    "Shifts": fm.Shifts({0: 1, 100: 0}, cycle=200, in_progress="fit"),
+    "a Roster": fm.Roster([fm.Shift(0, 100)], cycle=200, in_progress="fit"),
+}
+
+
+@pytest.mark.parametrize("staffing", FITTING)
+@pytest.mark.parametrize(("length", "leaves"), [(50, 250), (20, 100), (100, 300)])
+def test_a_job_that_would_not_fit_waits_in_line_for_the_next_shift(calls, staffing, length, leaves):
+    result = calls(FITTING[staffing], [80], [length])
+    assert (leaving(result), result["agents"].overtime) == ([leaves], 0)
+    assert result["line"].mean_wait == leaves - length - 80
+
+
+@pytest.mark.parametrize("staffing", FITTING)
+def test_a_job_that_no_shift_can_hold_is_an_error(calls, staffing):
+    with pytest.raises(fm.ModelError, match=r'a job of 150 would never fit.*"agents" is 100'):
+        calls(FITTING[staffing], [0], [150])
+
+
+def test_a_job_takes_one_who_stays_long_enough(calls):
+    roster = fm.Roster([fm.Shift(0, 100), fm.Shift(50, 300)], in_progress="fit")
+    result = calls(roster, [80, 81], [50, 10])
+    assert (leaving(result), result["agents"].overtime) == ([130, 91], 0)
+
+
+def test_loading_and_unloading_must_fit_too():
+    mill = fm.Process("mill", 10, load=6, unload=5, servers=FITTING["Shifts"])
+    assert entered(run(arrivals([80]), fm.Queue("line"), mill), "mill") == {1: 200}
+
+
+def test_a_job_keeps_the_time_that_it_drew_while_it_waits_to_fit():
+    mill = fm.Process("mill", fm.InOrder([50, 1]), servers=FITTING["Shifts"])
+    assert leaving(line(arrivals([80, 81]), fm.Queue("line"), mill).run()) == [250, 251]
+
+
+# Durations by the time
+
+
+def test_a_duration_by_time_is_that_of_the_moment_at_which_it_is_drawn():
+    desk = fm.Process("desk", fm.ByTime({0: 8, 10: 1}, cycle=20))
+    assert leaving(run(arrivals([0, 0, 0, 20]), fm.Queue("line"), desk)) == [8, 16, 17, 28]

@@ -1,0 +1,58 @@
+"""A gate that lets so many out at set times."""
+
+import flowmodel as fm
+from tests.operations.paper import arrivals, entered, leaving, opens_at, run, waits
+
+BUS = fm.Slots({10: 2, 20: 2, 30: 2})
+
+
+def stop(slots=BUS, **options):
+    return fm.Queue("stop", gate=slots, **options)
+
+
+def test_a_bus_takes_as_many_as_it_has_seats_and_unused_ones_lapse():
+    result = run(arrivals([1, 2, 3, 25]), stop())
+    assert leaving(result) == [10, 10, 20, 30]
+    assert waits(result, 3) == [("stop", "stop", 3, 17)]
+
+
+def test_one_who_comes_at_that_instant_gets_on_and_one_just_after_does_not():
+    assert leaving(run(arrivals([10, 10.5]), stop())) == [10, 20]
+
+
+def test_the_seats_go_by_the_queues_order():
+    queue = stop(order=lambda entity: entity["rank"])
+    assert leaving(run(arrivals([1, 2, 10], rank=[2, 1, 0]), queue)) == [20, 10, 10]
+
+
+def test_slots_repeat_by_their_cycle():
+    assert leaving(run(arrivals([0] * 4), stop(fm.Slots({1: 1, 3: 2}, cycle=7)))) == [1, 3, 3, 8]
+
+
+def test_nobody_leaves_after_the_last():
+    result = run(arrivals([0] * 7), stop())
+    assert (result.end, result.system.left, result.system.inside) == (30, 6, 1)
+
+
+def test_those_who_are_called_go_as_there_is_room_until_the_next_slot():
+    # At 10 three are called. The third has not gone by 20, when the one slot is its own again.
+    queue = stop(fm.Slots({10: 3, 20: 1, 40: 1}))
+    result = run(arrivals([0] * 4), queue, fm.Process("clinic", 6))
+    assert entered(result, "clinic") == {1: 10, 2: 16, 3: 22, 4: 40}
+    assert waits(result, 2) == [("stop", "stop", 0, 10), ("stop", "clinic", 10, 6)]
+
+
+def test_the_slot_of_one_who_gives_up_after_being_called_lapses():
+    queue = stop(fm.Slots({10: 1, 20: 1}), patience=fm.InOrder([12, 99]))
+    assert leaving(run(arrivals([0, 0]), queue, opens_at(15))) == [12, 20]
+
+
+def test_slots_that_repeat_do_not_keep_a_run_going_whose_line_is_blocked_for_good():
+    desk = fm.Process("desk", 1, servers=fm.Shifts({0: 1, 2: 0}))
+    result = run(arrivals([0] * 4), stop(fm.Slots({1: 1}, cycle=5)), desk)
+    assert (result.system.left, result.system.inside) == (1, 3)
+
+
+def test_a_load_waits_for_the_slot_that_is_large_enough():
+    queue = stop(fm.Slots({1: 1, 2: 1, 3: 1, 4: 2}, cycle=5))
+    assert leaving(run(arrivals([0, 0]), queue, fm.Process("oven", 1, batch=2))) == [5, 5]
