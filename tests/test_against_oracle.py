@@ -4,7 +4,6 @@ For a longer search: `FLOWMODEL_SEEDS=5000 pytest tests/test_against_oracle.py`.
 To see the network behind a failure: `tests.oracle.networks.random_case(seed)`.
 """
 
-import contextlib
 import functools
 import itertools
 import math
@@ -16,21 +15,13 @@ import pytest
 
 import flowmodel as fm
 from tests.cases import build_model, rows
+from tests.operations.seeds import naming
 from tests.oracle.crawl import TICK, crawl
 from tests.oracle.engine import Engine
 from tests.oracle.networks import HORIZON, is_limited, random_case
 from tests.oracle.replay import Replay
 
 SEEDS = range(int(os.environ.get("FLOWMODEL_SEEDS", "300")))
-
-
-@contextlib.contextmanager
-def naming(seed):
-    try:
-        yield
-    except Exception as error:
-        error.add_note(f"The seed was {seed}.")
-        raise
 
 
 @functools.cache

@@ -20,7 +20,9 @@ FUNCTIONS = {
     "lpt": lambda entity: (-entity.step_time, entity.id),
     "mwkr": lambda entity: (-entity.work_left, entity.id),
 }
-ROUTING = fm.Routing("part", {"gear": [("lathe", 3), ("mill", 4), ("lathe", 1)], "plate": [("mill", 5)]})
+ROUTING = fm.Routing(
+    "part", {"gear": [("lathe", 3), ("mill", 4), ("lathe", 1)], "plate": [("mill", 5)]}
+)
 
 
 @pytest.mark.parametrize("rule", MAKESPANS)
@@ -46,7 +48,8 @@ def test_so_has_the_same_shop_made_of_queues_and_processes(rule):
     route = fm.Choose(lambda entity: f"q{to_do(entity)[0][0]}" if to_do(entity) else "out")
     hub = fm.Queue("hub", route=route)
     machines = [
-        fm.Queue(f"q{m}", order=key) >> fm.Process(f"m{m}", lambda e: to_do(e)[0][1], on_leave=count_step)
+        fm.Queue(f"q{m}", order=key)
+        >> fm.Process(f"m{m}", lambda e: to_do(e)[0][1], on_leave=count_step)
         for m in range(6)
     ]
     model = fm.Model(arrivals([0] * 6) >> hub >> machines >> hub, hub >> fm.Exit("out"))
@@ -97,7 +100,11 @@ def test_rules_that_go_by_due_dates(order, first):
 
 def test_the_critical_ratio_is_that_at_the_moment_of_the_choice():
     # At 1 the ratios are 5 and 2, and at 10 they are 0.5 and 1.1.
-    assert list(exits(with_due_dates("critical ratio", [0, 1, 1], [10, 2, 10], [99, 11, 21]))) == [1, 2, 3]
+    assert list(exits(with_due_dates("critical ratio", [0, 1, 1], [10, 2, 10], [99, 11, 21]))) == [
+        1,
+        2,
+        3,
+    ]
 
 
 def test_tardiness_and_the_share_on_time():
@@ -133,7 +140,10 @@ def due_dates(**attributes):
 
 
 REFUSALS = {
-    "an unknown station": (lambda: fm.Shop(ROUTING, stations={"mil": {"servers": 2}}), '"mill".*mil'),
+    "an unknown station": (
+        lambda: fm.Shop(ROUTING, stations={"mil": {"servers": 2}}),
+        '"mill".*mil',
+    ),
     "an unknown argument": (lambda: fm.Shop(ROUTING, stations={"mill": {"server": 2}}), "server"),
     "an unknown rule": (lambda: fm.Shop(ROUTING, order="sjf"), '"spt".*sjf'),
     "no Routing": (lambda: fm.Shop({"gear": []}), "Routing"),
@@ -144,7 +154,10 @@ REFUSALS = {
     "a due date that is none": (lambda: due_dates(due=[float("nan")]), "entity 1.*due date"),
     "an unclear step": (starting, 'which step.*"step"'),
     "a step elsewhere": (lambda: starting(step=[2]), "which step.*got 2"),
-    "a route of its own": (lambda: line(gears().changed(route=fm.Shortest()), fm.Shop(ROUTING)), "Put a Queue"),
+    "a route of its own": (
+        lambda: line(gears().changed(route=fm.Shortest()), fm.Shop(ROUTING)),
+        "Put a Queue",
+    ),
     "a step outside": (lambda: run(gears(), fm.Process("desk", lambda e: e.step_time)), "Shop"),
 }
 

@@ -73,7 +73,9 @@ def test_nor_can_one_in_which_a_loads_members_do(reader):
 def test_the_entities_of_a_mixed_load_each_take_their_own_route():
     route = fm.By("grade", {"good": "out", "bad": "scrap"})
     oven = fm.Process("oven", 1, batch=2, route=route)
-    model = fm.Model(arrivals([0, 0], grade=["bad", "good"]) >> oven >> [fm.Exit("out"), fm.Exit("scrap")])
+    model = fm.Model(
+        arrivals([0, 0], grade=["bad", "good"]) >> oven >> [fm.Exit("out"), fm.Exit("scrap")]
+    )
     assert exits(model.run(trace=True)) == {2: 1}
 
 

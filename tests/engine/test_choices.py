@@ -89,7 +89,11 @@ def test_a_queue_with_no_order_goes_by_the_priority_of_what_it_feeds(order, time
 
 def test_it_does_so_too_for_a_server_at_which_the_job_will_wait_for_staff():
     care = task("care", 10, nurse(), priority=urgency, servers=1)
-    assert leaving(run(arrivals([0, 1, 2], urgency=[1, 1, 0]), fm.Queue("line"), care)) == [10, 30, 20]
+    assert leaving(run(arrivals([0, 1, 2], urgency=[1, 1, 0]), fm.Queue("line"), care)) == [
+        10,
+        30,
+        20,
+    ]
 
 
 def test_the_kind_of_the_next_load_goes_by_the_queues_order():
@@ -211,7 +215,8 @@ def test_nor_for_one_that_lacks_members_who_are_held_or_off_duty():
         urgent, routine = task("urgent", 1, staff, staff), task("routine", 4, staff, priority=1)
         return leaving(side_by_side(([0], *first), ([1], urgent), ([2], routine)))[2]
 
-    assert third_leaves(nurse(2), fm.Seize("take", {nurse(2): 1}), delay(50)) == 6
+    two = nurse(2)
+    assert third_leaves(two, fm.Seize("take", {two: 1}), delay(50)) == 6
     assert third_leaves(nurse(fm.Shifts({0: 1, 50: 2})), delay(1)) == 6
 
 
@@ -265,7 +270,13 @@ def test_an_order_sees_the_server_that_is_choosing():
     result = run(source, queue, fm.Process("booth", work, servers=2))
     assert entered(result, "booth") == {1: 0, 2: 1, 4: 6, 3: 10, 5: 15}
     visits = result.visits().query("component == 'booth'")
-    assert dict(zip(visits["entity"], visits["server"], strict=True)) == {1: 1, 2: 2, 3: 1, 4: 2, 5: 2}
+    assert dict(zip(visits["entity"], visits["server"], strict=True)) == {
+        1: 1,
+        2: 2,
+        3: 1,
+        4: 2,
+        5: 2,
+    }
 
 
 def test_an_order_can_read_the_number_of_the_choosing_server():

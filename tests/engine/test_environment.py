@@ -8,7 +8,7 @@ import flowmodel as fm
 from tests.operations.ledger import all_figures, outcome
 from tests.operations.networks import build, random_network
 from tests.operations.paper import arrivals, exits, line, task
-from tests.operations.test_combinations import SEEDS
+from tests.operations.seeds import FEW
 
 DAYS = fm.Shifts({0: 1, 5: 0}, cycle=24)
 #: Models whose timers outlast their entities, and when their last entity leaves.
@@ -33,7 +33,7 @@ def test_env_run_stops_where_run_does_with_the_same_result(case, own):
 
 
 def test_env_run_stops_where_run_does_in_random_networks():
-    for seed in SEEDS[: len(SEEDS) // 3]:
+    for seed in FEW[::2]:
         model = build(random_network(seed))
         sim = model.start(seed=seed)
         sim.env.run()

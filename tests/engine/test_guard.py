@@ -26,6 +26,7 @@ def test_a_loop_in_no_time_stops_with_its_components(second, record, monkeypatch
         loop(fm.Queue("a"), second, entities=3).run(10, record=record)
 
 
+@pytest.mark.slow
 def test_100000_arrivals_at_one_instant_are_no_loop():
     stops = fm.Queue("a"), fm.Process("b", time=0), fm.Queue("c"), fm.Queue("d"), fm.Queue("e")
     assert through(*stops, at=fm.Every(0, count=100_000)).run().system.left == 100_000
@@ -57,6 +58,7 @@ def test_a_backlog_past_the_limit_names_where_it_is(group, monkeypatch):
         model.run(1e4)
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("gap", [0.001, lambda entity: 0.001])
 def test_a_run_that_is_heading_for_a_limit_warns_early(gap, monkeypatch):

@@ -9,7 +9,7 @@ import flowmodel as fm
 from tests.operations.ledger import outcome
 from tests.operations.networks import build, random_network
 from tests.operations.paper import arrivals, entered, exits, line, opens_at, shares, task
-from tests.operations.test_combinations import each_seed
+from tests.operations.seeds import each_seed
 
 #: One server or member, in each of the ways that a model can have one.
 ONE_OF = {

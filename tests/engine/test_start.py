@@ -24,7 +24,7 @@ def run(*parts, **initial):
 def test_the_time_before_the_start_is_part_of_the_wait():
     result = run(LINE, DESK, line=fm.Present([-30, -20, -10]))
     assert (result["line"].mean_wait, result.system.mean_residence) == (21, 22)
-    assert result.service_level("line", within=25) == pytest.approx(2 / 3)
+    assert result.service_level(25, "line") == pytest.approx(2 / 3)
     assert (result.system.inside_at_start, result.system.entered, result.system.left) == (3, 0, 3)
 
 
@@ -110,9 +110,9 @@ def test_a_closed_loop_needs_no_arrivals_and_no_exit():
     assert (result["desk"].utilization, result.system.mean_count) == (0.5, 2)
 
 
-def test_each_replication_starts_with_them():
-    runs = model(LINE, DESK, line=fm.Present([-30, -20, -10]))
-    assert [runs.run(seed=seed)["line"].mean_wait for seed in (1, 2)] == [21, 21]
+def test_each_run_of_a_model_starts_with_them():
+    waiting = model(LINE, DESK, line=fm.Present([-30, -20, -10]))
+    assert [waiting.run(seed=seed)["line"].mean_wait for seed in (1, 2)] == [21, 21]
 
 
 ADMIT = arrivals([0]), fm.Seize("admit", {BEDS: 1}), delay(10)
@@ -120,15 +120,24 @@ REFUSALS = {
     "an unknown component": (lambda: model(LINE, DESK, dsk=1), "dsk"),
     "more than the servers": (lambda: model(DESK, desk=2), '"desk" has 2.*hold 1'),
     "more than the places": (lambda: model(fm.Queue("line", capacity=2), line=3), '"line" has 3'),
-    "more than the belt": (lambda: model(fm.Conveyor("belt", length=4, speed=1, spacing=2), belt=3), '"belt" has 3'),
+    "more than the belt": (
+        lambda: model(fm.Conveyor("belt", length=4, speed=1, spacing=2), belt=3),
+        '"belt" has 3',
+    ),
     "more than the staff": (lambda: model(task("care", 1, NURSE), care=2), '"care".*"nurse"'),
     "more than the beds": (lambda: run(*ADMIT, stay=3), '"stay".*"beds"'),
     "an Exit": (lambda: model(arrivals([0]), out=1), '"out"'),
     "a time to come": (lambda: model(LINE, line=fm.Present([3])), "since"),
     "a negative count": (lambda: model(LINE, line=-1), "line"),
-    "too few attributes": (lambda: model(LINE, line=fm.Present([0, 0], attributes={"kind": ["a"]})), "kind"),
+    "too few attributes": (
+        lambda: model(LINE, line=fm.Present([0, 0], attributes={"kind": ["a"]})),
+        "kind",
+    ),
     "remaining in a Queue": (lambda: model(LINE, line=fm.Present(1, remaining=2)), "remaining"),
-    "a stay that is too long": (lambda: run(delay(fm.Uniform(0, 10)), stay=fm.Present([-11])), '"stay".*11'),
+    "a stay that is too long": (
+        lambda: run(delay(fm.Uniform(0, 10)), stay=fm.Present([-11])),
+        '"stay".*11',
+    ),
     "a fixed time that is past": (lambda: run(DESK, desk=fm.Present([-11])), '"desk".*11'),
     "unclear holdings": (
         lambda: model(arrivals([0]), [fm.Seize("admit", {BEDS: 1}), LINE], delay(1), stay=1),

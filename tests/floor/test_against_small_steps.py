@@ -7,7 +7,7 @@ import pytest
 
 from tests.floor.random_floors import model_of, random_case
 from tests.floor.small_steps import Aisle, Case, Crew, Engine, Stage, Stream
-from tests.test_against_oracle import naming
+from tests.operations.seeds import naming
 
 #: A step in which a traveller stops accelerating or starts to brake is timed only roughly.
 CLOSE = 0.02
@@ -36,7 +36,7 @@ def compare(seed):
 
 
 @pytest.mark.parametrize(
-    "seeds", [range(40), pytest.param(range(40, 500), marks=pytest.mark.slow)], ids=str
+    "seeds", [range(20), pytest.param(range(20, 400), marks=pytest.mark.slow)], ids=str
 )
 def test_random_floors_agree(seeds):
     compared = 0

@@ -81,7 +81,9 @@ def check_waits(result):
         visits[entity, name].append((entered, left, wait))
     for entity, spans in waits.items():
         for before, after in itertools.pairwise(sorted(spans)):
-            assert before[1] <= after[0] + 1e-9, f"Waits overlap: entity {entity}, {before}, {after}"
+            assert before[1] <= after[0] + 1e-9, (
+                f"Waits overlap: entity {entity}, {before}, {after}"
+            )
     for (entity, name), stays in visits.items():
         if all(left == left for _, left, _ in stays) and entity > result.snapshot.present:
             listed = sum(end - start for start, end, where in waits[entity] if where == name)

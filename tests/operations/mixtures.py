@@ -49,7 +49,9 @@ class Plan:
 
     def __str__(self):
         model = call("Model", *(f"{a} >> {b}" for a, b in self.links), **self.options)
-        return "\n".join(f"{name} = {part}" for name, part in (self.parts | {"model": model}).items())
+        return "\n".join(
+            f"{name} = {part}" for name, part in (self.parts | {"model": model}).items()
+        )
 
     def build(self):
         names = {"fm": fm}
@@ -133,7 +135,10 @@ class _Writer:
             levels = {0: rng.randrange(most), start * unit: most}
             return call("Shifts", levels | {(start + 6) * unit: rng.randrange(most)}, **options)
         shifts = []
-        for begin, length, n in [(start, 6, most), *[(rng.randrange(cycle), 3, 1)] * rng.randrange(2)]:
+        for begin, length, n in [
+            (start, 6, most),
+            *[(rng.randrange(cycle), 3, 1)] * rng.randrange(2),
+        ]:
             breaks = self.maybe(0.5, {(begin + 1) * unit: self.time(1, 2) if length > 3 else unit})
             shifts.append(call("Shift", begin * unit, (begin + length) * unit, n=n, breaks=breaks))
         return call("Roster", shifts, **options)
@@ -168,7 +173,9 @@ class _Writer:
             options["priority"] = options["needs"] and self.maybe(0.4, -2, 1)
             return call("Failures", uptime, self.time(), **options)
 
-        return self.one(lambda: mode(None), lambda: mode(None), lambda: [mode("'jam'"), mode("'tool'")])
+        return self.one(
+            lambda: mode(None), lambda: mode(None), lambda: [mode("'jam'"), mode("'tool'")]
+        )
 
     def crew(self):
         return self.needs(stock=False)
@@ -244,7 +251,7 @@ class _Writer:
 
     def waiting_room(self):
         name = self.maybe(0.7 / self.richness, self.queue)
-        if name:
+        if name and "patience" not in self.plan.parts[name].options:
             self.start_with(name, self.plan.parts[name].options.get("capacity", 3))
         return name
 
@@ -300,7 +307,9 @@ class _Writer:
         return first, last
 
     def fork(self):
-        first = self.queue() if self.chance(0.7) else self.add("Process", self.duration(), servers=2)
+        first = (
+            self.queue() if self.chance(0.7) else self.add("Process", self.duration(), servers=2)
+        )
         last = self.add("Queue")
         heads = self.branches(first, last)
         routes = [call(kind) for kind in ("RoundRobin", "FirstOpen", "Shortest")]
@@ -330,7 +339,9 @@ class _Writer:
         spacing = self.one(self.time(1, 2), self.time(1), self.by_kind(lambda: self.time(1, 2)))
         options = {"length": self.time(2, 3, 4), "speed": 1, "spacing": spacing}
         options["accumulating"] = self.maybe(0.4, False)
-        options["failures"] = self.maybe(0.4, lambda: self.failures(["duty", "clock", "busy"], jobs=False))
+        options["failures"] = self.maybe(
+            0.4, lambda: self.failures(["duty", "clock", "busy"], jobs=False)
+        )
         belt = self.add("Conveyor", **options)
         self.start_with(belt, 1)
         return belt
@@ -347,7 +358,10 @@ class _Writer:
             kind: [(station, self.time()) for station in [first, *rng.choices(stations, k=2)]]
             for kind, first in zip(KINDS, stations, strict=True)
         }
-        machines = {repr(station): mapping({repr(k): v for k, v in self.machine().items()}) for station in rng.sample(stations, 2)}
+        machines = {
+            repr(station): mapping({repr(k): v for k, v in self.machine().items()})
+            for station in rng.sample(stations, 2)
+        }
         order = self.word(0.8, "spt", "lpt", "mwkr")
         first = self.add("Queue")
         routing = call("Routing", "'kind'", steps)
@@ -386,8 +400,10 @@ class _Writer:
             options["failures"] = self.maybe(0.15, lambda: self.failures(crew=0))
             if self.node and (name == "carts" or self.chance(0.4)):
                 options |= {"speed": 2 / self.unit, "home": "'west'"}
-                options["go_home"] = self.maybe(0.4, True)
-            parts[name] = call("Pool", repr(name), self.staffing(cycle, self.sizes[name]), **options)
+                options["go_home"] = self.maybe(0.4 * (name == "carts"), True)
+            parts[name] = call(
+                "Pool", repr(name), self.staffing(cycle, self.sizes[name]), **options
+            )
         orders = {"reorder_at": self.one(0, 1), "lead_time": self.time()}
         orders[self.one("quantity", "up_to")] = 3
         if self.strands():

@@ -253,7 +253,10 @@ def _node(spec, pools, unit):
     if spec.kind == "Queue":
         order = (lambda entity: urgency(entity.id)) if spec.order == "urgency" else spec.order
         sides = {"balk": spec.balk, "balk_to": spec.balk_to, "renege_to": spec.renege_to}
-        common |= {"transit": spec.transit * unit, "overtaking": False if spec.single_file else None}
+        common |= {
+            "transit": spec.transit * unit,
+            "overtaking": False if spec.single_file else None,
+        }
         return fm.Queue(name, order=order, patience=time, **sides, **common)
     if spec.kind == "Batch":
         return fm.Batch(name, size=spec.size, timeout=time, **common)

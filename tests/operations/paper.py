@@ -95,7 +95,9 @@ def waits(result, entity=None):
 def spans(result, name, activity):
     """From when to when each unit was so occupied, with spans that touch joined."""
     joined = []
-    for unit, state, _, start, end in sorted(result.snapshot.spans[name].tolist(), key=operator.itemgetter(0, 3)):
+    for unit, state, _, start, end in sorted(
+        result.snapshot.spans[name].tolist(), key=operator.itemgetter(0, 3)
+    ):
         if ACTIVITIES[state] == activity:
             touches = joined and (joined[-1][0], joined[-1][2]) == (unit, start)
             joined.append((unit, joined.pop()[1] if touches else start, end))

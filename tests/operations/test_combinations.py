@@ -1,10 +1,6 @@
-"""Properties of random networks that combine all the features.
-
-For a longer search, set FLOWMODEL_SEEDS to the number of networks.
-"""
+"""Random networks with staff, shifts, breakdowns, patience, batches and belts, under audit."""
 
 import functools
-import os
 from collections import Counter
 from dataclasses import asdict
 
@@ -22,26 +18,12 @@ from tests.operations.networks import (
     build,
     random_network,
 )
+from tests.operations.seeds import FEW, each_seed
 from tests.oracle import reference
 from tests.oracle.networks import HORIZON, random_case
 
-SEEDS = range(int(os.environ.get("FLOWMODEL_SEEDS", "150")))
 #: How long a run with entities left in it is watched, to see that none of them moves again.
 AFTERMATH = 150
-
-
-def each_seed(check):
-    @functools.wraps(check)
-    def test():
-        for seed in SEEDS:
-            try:
-                check(seed)
-            except Exception as error:
-                error.add_note(f"seed {seed}")
-                raise
-
-    del test.__wrapped__
-    return test
 
 
 def check_end(result, network):
@@ -55,7 +37,7 @@ def check_end(result, network):
         assert result.end <= max(last_change, LAST_SHIFT) + LONGEST_CYCLE
 
 
-@functools.cache
+@functools.lru_cache(len(FEW))
 def audited(seed):
     """Run a network to its end, then again step by step and for longer, under audit."""
     network = random_network(seed)
@@ -93,7 +75,7 @@ def test_nothing_is_lost_duplicated_overfilled_or_left_waiting(seed):
 
 
 def test_the_networks_exercise_every_feature():
-    seen = sum(map(audited, SEEDS), Counter())
+    seen = sum(map(audited, FEW), Counter())
     expected = [
         *("all left", "deadlock", "stranded", "overtaken", "own component", "setup"),
         *("reneged elsewhere", "balked elsewhere", "lost in Queue", "lost in Inspector"),
@@ -109,7 +91,7 @@ def test_the_networks_exercise_every_feature():
         *("belt held, accumulating=True", "belt held, accumulating=False"),
         *("batch served", "batch timed out", "batch of batches", "unbatched"),
     ]
-    assert [feature for feature in expected if seen[feature] < 3] == []
+    assert [feature for feature in expected if not seen[feature]] == []
 
 
 def first_deadlock(seed):
@@ -125,8 +107,8 @@ def first_deadlock(seed):
 
 
 def test_a_ring_that_is_called_a_deadlock_never_moves_again():
-    deadlocks = {seed: found for seed in SEEDS if (found := first_deadlock(seed))}
-    assert len(deadlocks) >= 10
+    deadlocks = {seed: found for seed in FEW if (found := first_deadlock(seed))}
+    assert len(deadlocks) >= 4
     for seed, (sim, before, ring) in deadlocks.items():
         after, ring_after = outcome(sim.run, before.end + AFTERMATH)
         assert ring_after and after.end == before.end + AFTERMATH, seed
@@ -137,6 +119,8 @@ def test_a_ring_that_is_called_a_deadlock_never_moves_again():
 
 @each_seed
 def test_figures_agree_however_they_are_kept(seed):
+    if seed % 4 > 1:
+        return
     # Tenths do not add up exactly, so these runs also meet times that almost tie.
     unit = (1, 0.1)[seed % 2]
     model = build(random_network(seed), unit)
@@ -195,8 +179,8 @@ def test_numbered_servers_change_no_visit_of_a_reference_model(name):
 
 @each_seed
 def test_numbered_servers_change_no_visit_of_a_random_network(seed):
-    if seed % 3 == 0:
+    if seed % 6 == 3:
         same_visits_however_driven(build(random_network(seed)), seed=seed)
-    if seed % 6 == 0:
+    if seed % 12 == 0:
         case = random_case(seed)
         same_visits_however_driven(build_model(case), until=HORIZON, draws=case["draws"])

@@ -36,11 +36,11 @@ def test_an_item_that_has_not_yet_closed_up_is_not_delayed():
     assert exits(run(arrivals([0, 19]), belt(), opens_at(20))) == {1: 20, 2: 24}
 
 
-@pytest.mark.parametrize(("length", "spacing", "holds"), [(2.4, 1.2, 2), (0.3, 0.1, 3), (11, 4, 2), (3, 4, 1)])
+@pytest.mark.parametrize(
+    ("length", "spacing", "holds"), [(2.4, 1.2, 2), (0.3, 0.1, 3), (11, 4, 2), (3, 4, 1)]
+)
 @pytest.mark.parametrize("accumulating", [True, False])
-def test_a_full_belt_holds_the_spacings_that_fit(
-    length, spacing, holds, accumulating
-):
+def test_a_full_belt_holds_the_spacings_that_fit(length, spacing, holds, accumulating):
     conveyor = belt(length, spacing, accumulating=accumulating)
     assert run(arrivals([0] * 9), conveyor, opens_at(99), until=50)["belt"].inside == holds
 

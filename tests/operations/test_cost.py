@@ -11,6 +11,8 @@ import flowmodel as fm
 from benchmarks.speed import growth
 from tests.operations.paper import line
 
+pytestmark = pytest.mark.skipif(fm.compiled, reason="compiled code runs no lines of Python")
+
 NURSE = fm.Pool("nurse", 1)
 DAYS = fm.Shifts({0: 1, 3: 0}, cycle=4, in_progress="pause")
 
@@ -25,6 +27,11 @@ def crowd(size):
 
 def walk():
     return fm.Path("walk", length=1, speed=1)
+
+
+def by_skill(skills):
+    needs = [{fm.Pool(f"skill {n}", 1): 1} for n in range(skills)]
+    return fm.By("kind", {kind: needs[kind % skills] for kind in range(1009)})
 
 
 class Turnstile(fm.Component):
@@ -75,6 +82,19 @@ BACKLOGS = {
         fm.Process("desk", 1),
     ],
     "batches": lambda n: [fm.Batch("tray", size=5), fm.Unbatch("unload"), fm.Process("desk", 1)],
+    "pre-emption in a large pool": lambda n: [
+        fm.Process("walk", lambda entity: entity.id / n, servers=None),
+        fm.Process(
+            "care",
+            2,
+            needs={fm.Pool("nurse", n // 4, preempt="resume"): 1},
+            priority=lambda entity: -entity.id,
+        ),
+    ],
+    "overtaking among many kinds": lambda n: [
+        fm.Queue("line", overtaking=True),
+        fm.Process("care", 1, needs=by_skill(n // 10)),
+    ],
     "an own component": lambda n: [Turnstile("turnstile")],
 }
 

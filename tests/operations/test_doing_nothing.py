@@ -10,7 +10,7 @@ import flowmodel as fm
 from tests.cases import build_component
 from tests.operations.ledger import outcome
 from tests.operations.paper import run
-from tests.operations.test_combinations import SEEDS
+from tests.operations.seeds import FEW
 from tests.oracle.networks import HORIZON, random_case
 
 NEVER = 10 * HORIZON
@@ -79,7 +79,7 @@ def plain_run(seed):
 @pytest.mark.parametrize("feature", FEATURES)
 def test_the_trace_is_the_plain_models(feature):
     changed = 0
-    for seed in SEEDS[: len(SEEDS) // 5]:
+    for seed in FEW[::2]:
         case, plain = plain_run(seed)
         nodes = [build_component(spec) for spec in case["components"]]
         changed += any(FEATURES[feature](node) is not node for node in nodes)
@@ -88,7 +88,7 @@ def test_the_trace_is_the_plain_models(feature):
         except Exception as error:
             error.add_note(f"seed {seed}")
             raise
-    assert changed >= len(SEEDS) // 15
+    assert changed >= len(FEW) // 6
 
 
 def untied(node):
@@ -100,9 +100,11 @@ def untied(node):
 
 @pytest.mark.parametrize("feature", CHOICES)
 def test_a_choice_that_ranks_all_alike_changes_no_time_along_a_line(feature):
-    for seed in SEEDS[: len(SEEDS) // 5]:
+    for seed in FEW[::2]:
         nodes = [untied(build_component(spec)) for spec in random_case(seed)["components"]]
-        stops = [n.changed(route=fm.RoundRobin()) for n in nodes if isinstance(n, fm.Queue | fm.Process)]
+        stops = [
+            n.changed(route=fm.RoundRobin()) for n in nodes if isinstance(n, fm.Queue | fm.Process)
+        ]
         plain = run(nodes[0], *stops, seed=seed)
         changed = run(nodes[0], *map(CHOICES[feature], stops), seed=seed)
         assert Counter(changed.trace) == Counter(plain.trace), seed

@@ -110,7 +110,8 @@ def test_two_modes_by_busy_time_leave_the_share_that_the_formula_gives():
 
 
 @pytest.mark.parametrize(
-    ("job", "left", "lost"), [("resume", [12, 22], 0), ("restart", [16, 26], 0), ("scrap", [4, 16], 1)]
+    ("job", "left", "lost"),
+    [("resume", [12, 22], 0), ("restart", [16, 26], 0), ("scrap", [4, 16], 1)],
 )
 @pytest.mark.parametrize("fails", ["a server", "a member of a pool"])
 def test_what_becomes_of_the_job_in_hand(fails, job, left, lost):
@@ -128,12 +129,16 @@ def test_what_becomes_of_the_job_in_hand(fails, job, left, lost):
 def test_work_on_parts_that_go_straight_to_scrap_is_no_part_of_oee():
     mill = fm.Process("mill", 10, route=fm.By("grade", {"good": "out", "bad": "bin"}))
     exits = [fm.Exit("out"), fm.Exit("bin", lost=True)]
-    result = fm.Model(arrivals([0] * 4, grade=["good", "bad", "good", "good"]) >> mill >> exits).run()
+    result = fm.Model(
+        arrivals([0] * 4, grade=["good", "bad", "good", "good"]) >> mill >> exits
+    ).run()
     assert (result["mill"].utilization, result["mill"].oee) == (1, 0.75)
 
 
 def test_a_job_goes_on_with_another_member_when_its_own_fails():
-    assert leaving(run(arrivals([0]), task("mill", 10, fm.Pool("robot", 2, failures=once(4, 50))))) == [10]
+    assert leaving(
+        run(arrivals([0]), task("mill", 10, fm.Pool("robot", 2, failures=once(4, 50))))
+    ) == [10]
 
 
 def test_a_member_that_is_held_fails_when_it_is_given_back():
@@ -167,7 +172,9 @@ def test_maintenance_waits_for_the_job_in_hand_and_keeps_to_its_multiples():
     assert (downtime(result), result["mill"].failures) == ({"maintenance": (2, 10)}, 0)
 
 
-@pytest.mark.parametrize(("by", "every", "begins"), [("busy", 15, 50), ("jobs", 2, 50), ("duty", 15, 15)])
+@pytest.mark.parametrize(
+    ("by", "every", "begins"), [("busy", 15, 50), ("jobs", 2, 50), ("duty", 15, 15)]
+)
 def test_maintenance_by_other_clocks(by, every, begins):
     mill = fm.Process("mill", 10, maintenance=fm.Maintenance(every, 1, by=by))
     assert spans(run(arrivals([0, 40]), mill, until=60), "mill", "down")[0] == (begins, begins + 1)
@@ -206,7 +213,9 @@ def test_a_load_has_the_size_of_its_recipe():
 
 
 def test_an_oven_for_eight_that_always_runs_with_one_has_a_mean_load_of_one():
-    oven = run(arrivals([0, 10, 20]), fm.Queue("line"), fm.Process("oven", 10, batch=(1, 8)))["oven"]
+    oven = run(arrivals([0, 10, 20]), fm.Queue("line"), fm.Process("oven", 10, batch=(1, 8)))[
+        "oven"
+    ]
     assert (oven.utilization, oven.mean_load) == (1, 1)
 
 

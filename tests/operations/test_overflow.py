@@ -19,7 +19,12 @@ def test_the_first_pool_is_still_preferred_then():
 
 def test_the_wait_counts_from_joining_the_line_and_not_from_reaching_its_head():
     stay = task("stay", 100, fm.AnyOf(WARD, fm.After(8, fm.Pool("other", 5))))
-    assert entered(run(arrivals([0, 1, 2, 3]), fm.Queue("line"), stay), "stay") == {1: 0, 2: 9, 3: 10, 4: 11}
+    assert entered(run(arrivals([0, 1, 2, 3]), fm.Queue("line"), stay), "stay") == {
+        1: 0,
+        2: 9,
+        3: 10,
+        4: 11,
+    }
 
 
 def test_it_keeps_its_place_in_line():

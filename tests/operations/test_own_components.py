@@ -285,6 +285,7 @@ def test_a_cycle_that_never_releases_is_an_error_instead_of_an_endless_run(monke
         run(arrivals([0]), own(forget))
 
 
+@pytest.mark.slow
 def test_a_subclass_may_use_names_that_the_built_in_components_have(tmp_path):
     @dataclass(frozen=True)
     class Kiln(fm.Component):
