@@ -41,8 +41,14 @@ _WORDS = {
 }
 NAMES = {figure: _WORDS.get(figure, figure.replace("_", " ")) for figure in FIGURE_NAMES}
 _SHARES = (*STATES, "fill_rate", "oee", "on_time", "service_level")
-_TIMES = ("mean_residence", "max_residence", "mean_wait", "waiting")
-_TIMES += ("mean_tardiness", "max_tardiness")
+_TIMES = (
+    "mean_residence",
+    "max_residence",
+    "mean_wait",
+    "waiting",
+    "mean_tardiness",
+    "max_tardiness",
+)
 #: Times of several servers together, of which 24 hours are not a day.
 _HOURS = ("on_duty", "overtime", "breaks")
 #: The seconds in each unit, and the fewest of it that read well.

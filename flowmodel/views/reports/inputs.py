@@ -24,10 +24,10 @@ from flowmodel.inputs.floor import Way
 from flowmodel.inputs.needs import After, AnyOf, Same
 from flowmodel.inputs.patterns import At, Counts, Rates
 from flowmodel.inputs.present import Present
-from flowmodel.inputs.quantities import scipy_quantile
 from flowmodel.inputs.roster import Roster, Shift
 from flowmodel.inputs.routing import Routing
 from flowmodel.inputs.schedules import Slots
+from flowmodel.inputs.scipy_support import scipy_quantile
 from flowmodel.inputs.staff import Pool, Staffing
 from flowmodel.inputs.stock import Stock
 from flowmodel.timescale import Timescale
@@ -154,8 +154,8 @@ def _schedule_in_words(given: Staffing | Slots, scale: Timescale) -> str:
         spells = [f"{n} for {words}" for words, n in people(given).items()]
         repeats += f"; closed on {_listed(list(map(str, given.closed)))}" * bool(given.closed)
     else:
-        times, _, levels = zip(*_on_duty("", given).periods, strict=True)
-        starts = zip(levels, moments(scale, times, given.cycle), strict=True)
+        begins, _, levels = zip(*_on_duty("", given).periods, strict=True)
+        starts = zip(levels, moments(scale, begins, given.cycle), strict=True)
         spells = [f"{_words(level)} from {start}" for level, start in starts]
     return _listed(spells, "; " if isinstance(given, Roster) else ", ") + (
         repeats + _IN_PROGRESS[given.in_progress]
@@ -304,7 +304,7 @@ def _arrivals(name: str, pattern: Counts | Rates, unit: str | None) -> Schedule:
     return Schedule(name, holds, rows, edges[-1] - edges[0] if pattern.repeat else None, pattern)
 
 
-def shown_attributes(subject: Results, named: object) -> frozenset[str]:
+def shown_attributes(subject: Results, named: Any) -> frozenset[str]:
     """Those that a file may hold: the ones that the model read, and the ones that were named."""
     samples = subject.scenarios.values()
     asked = [name for each in samples for by in each.plan.by for name in attribute_names(by)]

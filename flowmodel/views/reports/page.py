@@ -173,7 +173,7 @@ class Page:
         decision, first = self.decision, self.decision.first
         if self.is_alone:
             units = ((each, each.unit(decision)) for each in key_figures(decision))
-            tiles = (_tile(u.heading(f.words), u.bare(*f.by_scenario.values())) for f, u in units)
+            tiles = (_tile(u.heading(f.words), u.bare(f.by_scenario[self.lead])) for f, u in units)
             yield element("dl", tiles, "tiles")
         else:
             yield table(page_tables.side_by_side(decision, self.shown))

@@ -172,7 +172,8 @@ def over_time(decision: Decision, subject: Any) -> str:
 
 def gantt(run: Any, which: str) -> str:
     """Of as many servers, and as long a time, as can be made out."""
-    names, rows = [], 0
+    names: list[str] = []
+    rows: Any = 0
     for name in run.staffed:
         if rows + (size := run.network[name].most_servers or math.inf) <= _MOST_SERVERS:
             names.append(name)
