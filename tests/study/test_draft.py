@@ -236,6 +236,18 @@ def test_times_that_no_curve_fits_keep_their_mean():
     assert (len(time.observations), np.mean(time.observations)) == (20, 5)
 
 
+def test_those_inside_at_the_start_have_their_own_mix_of_kinds():
+    came, kind = np.arange(-100, 200) + 0.5, np.tile(["long", "short"], 150)
+    table = pd.DataFrame(
+        {"came": came, "went": came + np.where(kind == "long", 60, 20), "kind": kind}
+    )
+    present = drafted(table).network.initial["service"]
+    assert (present.count, dict(present.attributes["kind"].shares)) == (
+        40,
+        {"long": 0.75, "short": 0.25},
+    )
+
+
 def test_the_model_keeps_the_time_zone():
     start = pd.Timestamp("2026-03-28 08:00", tz="Europe/Berlin")
     model = drafted(staged([["a"]] * 20), **STAGES, start_time=start)

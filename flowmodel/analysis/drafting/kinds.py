@@ -53,17 +53,12 @@ class Kinds:
         unseen = len(cases) < self.count(name)
         return self.by(name, cases, write(_counts(outcomes)) if unseen else None)
 
-    def attributes(self) -> str | None:
+    def attributes(self, steps: pd.DataFrame) -> str | None:
         """How to draw those that were used, each given an earlier one on which it depends."""
-        drawn: dict[str, str] = {}
-        for name in filter(self._used.__contains__, self._columns):
-            earlier = {each: self._columns[each].to_numpy() for each in drawn}
-            drawn[name] = self.choice(self._columns[name].to_numpy(), earlier, _pick)
+        kinds, drawn = self.of(steps), dict[str, str]()
+        for name in filter(self._used.__contains__, kinds):
+            drawn[name] = self.choice(kinds[name], {each: kinds[each] for each in drawn}, _pick)
         return code.mapping(drawn) if drawn else None
-
-    @property
-    def used(self) -> list[str]:
-        return [name for name in self._columns if name in self._used]
 
 
 def groups(kinds: Iterable[Any]) -> dict[Any, Any]:

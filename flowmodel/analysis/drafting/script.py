@@ -14,7 +14,7 @@ import pandas as pd
 from flowmodel.analysis.drafting import arrivals, code, times
 from flowmodel.analysis.drafting.calendar import Calendar
 from flowmodel.analysis.drafting.code import Part
-from flowmodel.analysis.drafting.kinds import Kinds
+from flowmodel.analysis.drafting.kinds import FEWEST, Kinds
 from flowmodel.analysis.drafting.servers import Servers
 from flowmodel.analysis.drafting.waiting import Line
 from flowmodel.analysis.logs import steps as step_tables
@@ -25,6 +25,8 @@ from flowmodel.errors import ModelError
 _FEWEST_CASES = 10
 #: The name of the one station of a log that has no places.
 _STATION = "service"
+#: Ages reach twice their mean, and none may be more than its distribution can draw.
+_OLDEST = 0.45
 _AGES = '''def ages(count, mean):
     """When each of so many came in, spread evenly about a mean time before the start."""
     return [-2 * mean * (i + 0.5) / count for i in range(count)]
@@ -66,7 +68,7 @@ class _Script:
         #: For each place, the component that leads to it from another place, and from outside.
         self._way_in, self._front = {"": self._exit}, dict[str, str]()
         self._links: list[str] = []
-        self._initial: dict[str, tuple[int, float]] = {}
+        self._initial: dict[str, tuple[int, float, pd.DataFrame]] = {}
 
     def _declare(self, name: str) -> str:
         name = _unused(name, {SYSTEM, *self._variables}, " ")
@@ -93,7 +95,7 @@ class _Script:
         exits = self._define("Exit", self._exit)
         if self._lost:
             exits += self._define("Exit", self._lost, lost=Part("True"))
-        kinds = self._kinds.attributes()
+        kinds = self._kinds.attributes(self._cases)
         model = self._model(bool(kinds))
         blocks = [
             self._heading(),
@@ -230,18 +232,24 @@ class _Script:
         ages = -came[(came < 0) & ~(went < 0)]
         count = min(len(ages), servers.at_start if servers else len(ages))
         if count + more:
-            self._initial[name] = count + more, min(ages.sum() / max(len(ages), 1), 0.45 * longest)
+            age = min(ages.sum() / max(len(ages), 1), _OLDEST * longest)
+            self._initial[name] = count + more, age, self._steps.loc[ages.index]
         return len(ages) - count
 
     def _model(self, has_kinds: bool) -> str:
         scale = self._log.timescale
+
+        def mix(steps: pd.DataFrame) -> str | None:
+            """Kinds that stay long are commoner inside than at the door, if enough show it."""
+            return self._kinds.attributes(steps) if len(steps) >= FEWEST else "kinds"
+
         present = {
             name: code.call(
                 "Present",
                 f"ages({count}, mean={code.number(age, 2)})",
-                attributes="kinds" if has_kinds else None,
+                attributes=mix(steps) if has_kinds else None,
             )
-            for name, (count, age) in self._initial.items()
+            for name, (count, age, steps) in self._initial.items()
         }
         start = code.literal(str(scale.start)) if scale.start else None
         if zone := getattr(scale.start and scale.start.tzinfo, "key", None):

@@ -27,7 +27,7 @@ FIGURES = {
     "mean_service": ("mean service", 1),
     "peak_busy": ("at work at peak", 1),
     "mean_residence": ("mean residence", 1 / 6),
-    "p90_residence": ("90th percentile of residence", 1 / 6),
+    "p90_residence": ("90% leave within", 1 / 6),
 }
 COUNTS = ("arrived", "visits", "gave_up", "peak_busy")
 #: A difference in time of less than this share of a visit never counts, as clocks are rounded.

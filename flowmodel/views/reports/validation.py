@@ -34,7 +34,7 @@ def write_validation(
         draw = partial(plot_validation, checks, network.timescale.unit)
         caption = "The log among single runs of the model. Its values are in brackets."
         yield markup.section(
-            "The log and the runs", pictures.plot(draw, caption, height(checks), True)
+            "The log and the runs", pictures.plot(draw, caption, 1.3 * height(checks), True)
         )
         heading, *rows = printout.rows
         # A long table is cut short, so what differs comes first.
