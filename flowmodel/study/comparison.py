@@ -117,6 +117,20 @@ class Comparison(Scenarios[Replications], ExperimentViews):
         """Each scenario's model, by name."""
         return MappingProxyType({name: runs.model for name, runs in self.scenarios.items()})
 
+    def best(self, goal: Any = None, *, within: Length | None = None) -> Any:
+        """The name of the scenario that ``report`` chooses, or None if none meets the limits.
+
+        If the scenarios face different demands, the answer is a dict with the best for each.
+
+        Args:
+            goal: What decides between scenarios, as in ``report``.
+            within: The longest wait that counts as in time, as in ``report``.
+        """
+        from flowmodel.analysis.advice.decision import Decision
+
+        found = {each.demand: each.choice for each in Decision(self, goal, within).verdicts}
+        return found.get("", found)
+
     def plot(
         self,
         component: Subject = SYSTEM,

@@ -24,6 +24,12 @@ if TYPE_CHECKING:
 #: Such as "nurse.servers" or "doctor.time.mean", or several that take one value together.
 Parameter: TypeAlias = str | tuple[str, ...]
 
+#: The words for a setting that is a time, or a parameter of one that is in the same unit.
+_TIME = re.compile(
+    r"(time|timeout|gap|patience|repair|every|transit|after|load|wrap up)"
+    r"(( \S+)? (mean|sd|low|high|mode))?$"
+)
+
 
 class Setting(NamedTuple):
     """An argument of a component or pool, and the way on to a part of that argument."""
@@ -49,10 +55,15 @@ class Grid:
                     f'{method}: "{other[:-1]}" and "{key[:-1]}" set the same thing. Keep one.'
                 )
             seen.append(key)
+        names = [
+            _shared(each) or " & ".join(k) for each, k in zip(self.settings, keys, strict=True)
+        ]
         #: For each parameter, its values by label.
         self.options = {
-            " & ".join(each): _labelled(f"{method}: {listed(each)}", options)
-            for each, options in zip(keys, given.values(), strict=True)
+            name if names.count(name) == 1 else " & ".join(each): _labelled(
+                f"{method}: {listed(each)}", options
+            )
+            for name, each, options in zip(names, keys, given.values(), strict=True)
         }
         self.size = math.prod(map(len, self.options.values()))
         self._by_label = {p: isinstance(options, Mapping) for p, options in given.items()}
@@ -62,8 +73,11 @@ class Grid:
 
     def in_words(self, point: Sequence[Any]) -> str:
         """Such as "2 forklifts and 4 lathes"."""
-        pairs = zip(self.settings, point, strict=True)
-        *most, last = (_in_words(each, label) for settings, label in pairs for each in settings)
+        parts = []
+        for settings, name, label in zip(self.settings, self.options, point, strict=True):
+            groups = [settings] if name == _shared(settings) else [[each] for each in settings]
+            parts += [_in_words(group, label, self.model.time_unit) for group in groups]
+        *most, last = parts
         return f"{', '.join(most)} and {last}" if most else last
 
     def choice(self, point: Sequence[Any]) -> dict[Parameter, Any]:
@@ -141,19 +155,32 @@ def _with(whole: Any, way: Sequence[str], value: Any, where: str) -> Any:
     return whole.with_fields(**{key: part})
 
 
-def _in_words(setting: Setting, label: Any) -> str:
-    name, argument, inner = setting
-    what = " ".join([argument, *inner]).replace("_", " ")
+def _shared(settings: Sequence[Setting]) -> str | None:
+    """Such as "maintenance.every", if several components have that set together."""
+    ways = {".".join([argument, *inner]) for _, argument, inner in settings}
+    return ways.pop() if len(ways) == 1 < len(settings) else None
+
+
+def _in_words(settings: Sequence[Setting], label: Any, unit: str | None) -> str:
+    """One setting, or the same one of several components."""
+    (name, argument, inner), *others = settings
+    what, own = " ".join([argument, *inner]).replace("_", " "), "" if others else f"{name} "
     count = "unlimited" if label == "None" else f"{label:,g}" if values.is_number(label) else None
     if count is None:
-        return f"{name} {what}: {label}"
-    s = "s" * (label != 1)
-    plural = re.search(r"[^siu]s$", name)
+        return f"{own}{what}: {label}"
+    if others:
+        name = f"each of {len(settings)}" if others[1:] else f"each of {name} and {others[0].name}"
+    plural = not others and re.search(r"[^siu]s$", name)
     if what == "size" or (what == "servers" and plural):
         return f"{count} {_singular(name) if plural and label == 1 else name}"
     if what in ("servers", "capacity"):
-        return f"{count} {'server' if what == 'servers' else 'place'}{s} at {name}"
-    return f"no {what} at {name}" if label == "None" else f"{name} {what} of {count}"
+        return f"{count} {'server' if what == 'servers' else 'place'}{'s' * (label != 1)} at {name}"
+    if label == "None":
+        return f"no {own}{what}"
+    count += f" {unit}" if unit and _TIME.search(what) else ""
+    return (
+        f"{own}{what} {count}" if what.endswith(("every", "after")) else f"{own}{what} of {count}"
+    )
 
 
 def _singular(plural: str) -> str:

@@ -37,6 +37,7 @@ class Sweep(Comparison):
     A scenario is named by its label for each parameter, as in ``sweep[3]`` or ``sweep[3, "busy"]``.
 
     Attributes:
-        grid: The labels of each parameter's values. A tuple of keys is joined by " & ".
+        grid: The labels of each parameter's values. A tuple of keys is named by what they
+            share, such as "servers", or else joined by " & ".
         points: Each scenario's labels, by its name.
     """

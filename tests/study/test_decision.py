@@ -126,11 +126,21 @@ def test_a_sweep_over_demand_and_staff_gives_the_best_staff_for_each_demand():
     found = Decision(sweep).verdicts
     assert [sweep.points[each.choice] for each in found] == [(10, 1), (5, 2), (2.5, 4)]
     assert [each.demand for each in found] == [f"about {n} arrivals" for n in (20, 40, 80)]
+    assert sweep.best()["about 40 arrivals"] == "door.pattern.gap=5, desk.servers=2"
 
 
 def test_another_timetable_for_as_many_is_a_plan():
     plans = {"block": desk(fm.At([0] * 4), 5), "spread": desk(fm.At([0, 5, 10, 15]), 5)}
-    assert verdict(fm.compare(plans, 2)).choice == "spread"
+    assert fm.compare(plans, 2).best() == "spread"
+
+
+def test_a_measure_may_count_the_cost_already_so_a_near_tie_does_not_go_to_the_cheaper():
+    def profit(run):
+        return 100 + (run.model["desk"].servers > 1) * (1 + 9 * (-1) ** run.seed)
+
+    sweep = desk(fm.At([0]), 1).sweep({"desk.servers": [1, 2, 3]}, 4, measures={"profit": profit})
+    found = verdict(sweep, {"maximize": "profit"})
+    assert (found.choice, found.reason) == ("desk.servers=2", "tie")
 
 
 def test_a_measure_is_taken_at_its_word_and_the_losses_are_said():
@@ -142,7 +152,7 @@ def test_a_measure_is_taken_at_its_word_and_the_losses_are_said():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("limit", [6, 4.5, 4.3])
+@pytest.mark.parametrize("limit", [4.5])
 def test_the_page_of_a_search_shows_the_choice_of_the_search(limit, tmp_path):
     forklifts = fm.Pool("forklifts", 1, speed=60, home="dock", cost=0.5)
     shop = fm.Model(

@@ -174,15 +174,15 @@ def test_with_no_limits_the_plot_ranks_the_choices():
 def test_the_report_has_the_best_and_the_runner_up(best, tmp_path):
     best.report(tmp_path / "best.html")
     page = (tmp_path / "best.html").read_text(encoding="utf-8")
-    assert "agents.servers=4" in page
-    assert "agents.servers=5" in page
+    assert "4 agents" in page
+    assert "5 agents" in page
 
 
 @pytest.mark.slow
 def test_the_report_can_measure_the_best_against_today(best, tmp_path):
     best.report(tmp_path / "best.html", today=CENTRE.replace("agents", servers=6))
     page = (tmp_path / "best.html").read_text(encoding="utf-8")
-    assert page.index("agents.servers=4") < page.index("today")
+    assert page.index("4 agents") < page.index("today")
 
 
 @pytest.mark.parametrize(

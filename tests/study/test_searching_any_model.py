@@ -34,7 +34,7 @@ def test_a_search_and_a_sensitivity_start_from_the_list():
 
 
 def test_a_shorter_list_is_another_demand():
-    study = fm.compare({"long": backlog(), "short": backlog([-1])}, 2)
+    study = fm.compare({"long": backlog(), "short": backlog(1)}, 2)
     assert [each.choice for each in Decision(study).verdicts] == ["long", "short"]
 
 

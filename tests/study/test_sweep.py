@@ -146,8 +146,10 @@ def test_a_name_may_have_dots():
         ({"lathes.servers": [1], "ferries.size": [1]}, "1 lathe and 1 ferry"),
         (
             {"press.servers": [2], "line.capacity": [1], "press.time.mean": [2.5]},
-            "2 servers at press, 1 place at line and press time mean of 2.5",
+            "2 servers at press, 1 place at line and press time mean of 2.5 min",
         ),
+        ({("lathes.servers", "press.servers"): [2]}, "2 servers at each of lathes and press"),
+        ({("lathes.wrap_up", "press.wrap_up"): [3]}, "wrap up of 3 min"),
         ({"line.order": ["lifo"]}, "line order: lifo"),
         ({"line.capacity": [None]}, "unlimited places at line"),
     ],
@@ -158,7 +160,8 @@ def test_a_point_has_a_name_in_plain_words(grid, words):
         >> fm.Queue("line")
         >> fm.Process("lathes", 1, needs={fm.Pool("ferries", 1): 1})
         >> fm.Process("press", fm.Exponential(1))
-        >> fm.Exit("out")
+        >> fm.Exit("out"),
+        time_unit="min",
     )
     assert list(model.sweep(grid, 1).labels.values()) == [words]
 

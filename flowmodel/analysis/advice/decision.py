@@ -25,6 +25,7 @@ from flowmodel.analysis.optimize.scoreboard import (
     ROOMS,
     ROUNDING,
     SERVED,
+    Choice,
     Reason,
     Scoreboard,
 )
@@ -151,17 +152,17 @@ class Decision:
         for name, sample in self.samples.items():
             alike = (first for first in groups if _same_demand(sample, self.samples[first]))
             groups.setdefault(next(alike, name), []).append(name)
-        found = []
+        whole = {round(_came(self.samples[first]).mean) for first in groups}
+        found, digits = [], 0 if len(whole) == len(groups) else 2
         for first, plans in groups.items():
-            demand = f"about {_came(self.samples[first]).mean:,.0f} arrivals"
+            demand = f"about {_came(self.samples[first]).mean:,.{digits}f} arrivals"
             found.append(self._verdict(demand * (len(groups) > 1), self.scoreboard(plans), plans))
         return found
 
     def _verdict(self, demand: str, board: Scoreboard[str], plans: list[str]) -> Verdict:
         known = self.has_today and (self._search is not None or self.baseline in plans)
         today = self.baseline if known else None
-        confidence = self.first.confidence if self.first.n > 1 else 0.95
-        choice = board.choose(plans, confidence, self.goal.slack, today)
+        choice = self._choose(board, plans, today)
         broken, fewer, incomplete = {}, {}, {}
         for name in plans:
             rooms = zip(self.goal.limits, board.mean(name)[ROOMS:], strict=True)
@@ -171,13 +172,18 @@ class Decision:
                 incomplete[name] = float(board.mean(name)[COMPLETE])
             elif short:
                 shares = board.gaps(short.other, name, SERVED) / board.mean(short.other)[SERVED]
-                fewer[name] = short.other, Interval(shares, confidence)
+                fewer[name] = short.other, Interval(shares, self.first.confidence)
         others = (name for name in [today, *choice.ranked] if name not in (None, choice.best))
         verdict = Verdict(
             *(demand, choice.ranked, choice.best, choice.reason, choice.ties, next(others, None)),
             *(broken, fewer, incomplete, []),
         )
         return replace(verdict, doubts=list(self._doubts(verdict, board)))
+
+    def _choose(self, board: Scoreboard[str], plans: list[str], today: str | None) -> Choice[str]:
+        goal, confidence = self.goal, self.first.confidence if self.first.n > 1 else 0.95
+        priced = not goal.question.is_measure or goal.question.figure == SERVICE_LEVEL
+        return board.choose(plans, confidence, goal.slack, today, priced)
 
     def _doubts(self, verdict: Verdict, board: Scoreboard[str]) -> Iterator[str]:
         best, search = verdict.choice, self._search
@@ -217,7 +223,7 @@ class Decision:
             yield f"The search ended before it could rule out “{self.labels[rivals[0]]}”{more}."
         if self.has_today:
             both, today = [self.baseline, best], self.baseline
-            kept = self.scoreboard(both).choose(both, self.first.confidence, self.goal.slack, today)
+            kept = self._choose(self.scoreboard(both), both, today)
             if kept.best == today:
                 yield "On the fresh runs it is no better than what is done today."
 
@@ -287,7 +293,7 @@ def _came(sample: Sample) -> Interval:
 
 
 def _present(sample: Sample) -> int:
-    return sum(len(present.since) for present in sample.network.initial.values())
+    return sum(present.count for present in sample.network.initial.values())
 
 
 def _demand(sample: Sample) -> list[Any]:

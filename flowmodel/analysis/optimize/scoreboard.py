@@ -161,30 +161,46 @@ class Scoreboard(Generic[Key]):
         return sorted(plans, key=order)
 
     def choose(
-        self, plans: Sequence[Key], confidence: float, slack: float, today: Key | None = None
+        self,
+        plans: Sequence[Key],
+        confidence: float,
+        slack: float,
+        today: Key | None = None,
+        priced: bool = True,
     ) -> Choice[Key]:
-        """Goals within the share ``slack`` are equal. With no winner, ``today`` stays."""
+        """Goals within the share ``slack`` are equal. With no winner, ``today`` stays.
+
+        Unless ``priced``, the goal may count the cost already, so that only decides among equals.
+        """
 
         def more(plan: Key, other: Key, column: int, share: float = ROUNDING) -> bool:
             gap = Estimate.of(self.gaps(plan, other, column))
             sure = gap.chance_above(0) >= (1 + confidence) / 2
             return sure and gap.mean > share * abs(self.mean(other)[column]) + 1e-12
 
+        def equal_to_first(among: list[Key]) -> list[Key]:
+            margin = slack * abs(self.mean(among[0])[GOAL])
+            return [p for p in among if not Estimate.of(self.gaps(p, among[0])).mean > margin]
+
         ranked = self.ranked(plans)
         allowed = [plan for plan in ranked if not (self.miss(plan) or self.shortfall(plan))]
         if not allowed:
             return Choice(None, "only", [], ranked)
         ties = [plan for plan in allowed if not more(plan, allowed[0], GOAL, slack)]
-        cheapest = min(ties, key=lambda plan: self.mean(plan)[EXPENSE])
-        cheap = [plan for plan in ties if not more(plan, cheapest, EXPENSE, ABOUT)]
-        margin = slack * abs(self.mean(cheap[0])[GOAL])
-        equal = [plan for plan in cheap if not Estimate.of(self.gaps(plan, cheap[0])).mean > margin]
+        weighed = ties if priced else equal_to_first(ties)
+        cheapest = min(weighed, key=lambda plan: self.mean(plan)[EXPENSE])
+        cheap = [plan for plan in weighed if not more(plan, cheapest, EXPENSE, ABOUT)]
+        equal = equal_to_first(cheap)
         best = min(equal, key=lambda plan: round(self.mean(plan)[WAITING], 9))
         alike = [
             plan
-            for plan in cheap
-            if not (more(plan, best, EXPENSE) or more(best, plan, EXPENSE))
-            and not (plan in equal and more(plan, best, WAITING, ABOUT))
+            for plan in ties
+            if plan not in weighed
+            or not (
+                more(plan, best, EXPENSE)
+                or more(best, plan, EXPENSE)
+                or (plan in equal and more(plan, best, WAITING, ABOUT))
+            )
         ]
         best = today if today is not None and today in alike else best
         ties.remove(best)
