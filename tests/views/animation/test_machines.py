@@ -57,23 +57,27 @@ def test_a_shop_may_have_more_links_than_a_picture_could_show():
     assert len(draw_scene(model.network).spots) == 204
 
 
-def from_today():
+def from_today(until=40):
     chain = fm.Queue("list") >> fm.Process("theatre", 10) >> fm.Exit("home")
     initial = {"list": fm.Present([-30, -20]), "theatre": fm.Present([-6])}
-    return fm.Model(chain, initial=initial, time_unit="day").run(40, trace=True)
+    return fm.Model(chain, initial=initial, time_unit="day").run(until, trace=True)
 
 
+@pytest.mark.parametrize("until", [2, 7, 40])
 @pytest.mark.parametrize("start", [None, 1])
-def test_those_present_are_there_as_it_opens_and_have_not_entered(start):
-    result = from_today()
+def test_those_present_are_there_as_it_opens_and_have_not_entered(start, until):
+    result = from_today(until)
     replay = show_of(result, start).replays[""]
     opening = [signs[0] for signs in replay.signs]
     assert [replay.wordings[sign.wording].held for sign in opening] == ["2", "1", "0"]
+    assert replay.wordings[opening[1].wording].servers == "1 serving"
     assert sorted(created for created, *_ in replay.entities.values()) == [-30, -20, -6]
-    (frame,) = views(result, [40], start=start)
+    (frame,) = views(result, [until], start=start)
     for name, view in frame.items():
         assert (view.sign.entered, view.sign.left) == (result[name].entered, result[name].left)
-    assert replay.figures["wait"].values[-1] == pytest.approx(result.system.mean_wait, abs=0.05)
+    for name in ("wait", "residence"):
+        expected = getattr(result.system, f"mean_{name}")
+        assert replay.figures[name].values[-1] == pytest.approx(expected, abs=0.05)
 
 
 def test_the_bar_of_one_who_was_present_has_its_wait_before_the_start(watch):

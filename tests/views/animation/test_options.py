@@ -8,6 +8,8 @@ import re
 import pytest
 
 import flowmodel as fm
+from flowmodel.views.animation.scenery.show import Show
+from flowmodel.views.animation.story.options import ReplayOptions
 from tests.views.animation.models import desk, line_of, show_of
 
 
@@ -91,3 +93,10 @@ def test_a_comparison_must_say_which_two_plans(arguments, message):
     comparison = fm.compare(dict.fromkeys("abc", desk()), 2, until=5, seed=1, jobs=1)
     with pytest.raises(fm.ModelError, match=message):
         comparison.animate(**arguments)
+
+
+def test_a_plan_that_ends_before_the_window_keeps_its_last_figures():
+    runs = {str(time): line_of(fm.Process("desk", time), at=[0, 0], until=None) for time in (1, 9)}
+    quick, slow = Show(runs, 5, None, ReplayOptions()).replays.values()
+    assert (quick.figures["left"], quick.figures["wait"]) == (([5], [2]), ([5], [0.5]))
+    assert slow.figures["left"] == ([5, 9, 18], [0, 1, 2])

@@ -126,8 +126,6 @@ class Narrator:
         ):
             event.action = "present"
         self._tell(event)
-        if event.action == "present":
-            self.script.open()
         if (kit := self._kits.pop(event.entity, None)) is not None:
             event.tag = f"+{len(kit.value)}"
             self._tell(event.then(event.time, "kit", kit.value))

@@ -76,10 +76,10 @@ class Readings:
         self._delays = waits[~np.isin(waits["entity"], list(snapshot.slack_pieces))]
 
     def _moments(self, *changes: Any) -> Any:
-        start, end = self._window.start, min(self._window.end, self._snapshot.now)
-        times = np.concatenate(
-            [np.linspace(start, end, _MOMENTS), [self._snapshot.since], *changes]
-        )
+        start = self._window.start
+        end = np.clip(self._snapshot.now, start, self._window.end)
+        evenly = np.linspace(start, end, _MOMENTS)
+        times = np.concatenate([evenly, [self._snapshot.since], *changes])
         return np.unique(times[(times >= start) & (times <= end)])
 
     def of_system(self, stays: Stays) -> dict[str, Reading]:

@@ -105,8 +105,11 @@ class Replay:
         narrator = Narrator(self.elements, [*earlier, *later], facts, points, shown)
         _tell(narrator, rows, ways, carried, earlier)
         self.script = narrator.script
-        self.script.open()
+        self.script.open(len(self.script.events))
         _tell(narrator, rows, ways, np.arange(first, len(rows)), later)
+        if snapshot.present and window.start == snapshot.origin:
+            # It opens with those present in their places.
+            self.script.open(bisect_right(self.script.events, window.start, key=lambda e: e.time))
         return sorted({*inside, *rows["entity"][first:].tolist()})
 
     def _ways(self, rows: Rows, snapshot: Snapshot) -> Any:

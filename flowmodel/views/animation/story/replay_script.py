@@ -7,6 +7,7 @@ so a moment is just the events ``n`` with ``n < cursor <= until``.
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import Any
@@ -69,9 +70,10 @@ class Script:
     #: The event that now holds for each subject.
     latest: dict[Hashable, Event] = field(default_factory=dict)
 
-    def open(self) -> None:
-        """All so far only brings in those who are inside as the window opens."""
-        self.first, self.told, self.stops = len(self.events), [], []
+    def open(self, cursor: int) -> None:
+        """All before this only brings in those who are inside as the window opens."""
+        steps = bisect_right(self.stops, cursor)
+        self.first, self.told, self.stops = cursor, self.told[steps:], self.stops[steps:]
 
     def add(self, subject: Hashable, event: Event, is_step: bool | None) -> None:
         """One that is no step goes with the last at the same time or, given None, with the next."""

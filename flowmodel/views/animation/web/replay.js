@@ -54,7 +54,7 @@ class Replay {
     for (const table of [this.events, ...this.signs])
       for (const name in table) table[name] = expanded(table[name]);
     this.sideActions = new Set(data.sideActions);
-    const { action, place, cause, until } = this.events;
+    const { time, action, place, cause, until } = this.events;
     /** By place, the events in which an entity comes in, and those in which it goes out. */
     this.doors = this.elements.map(() => [[], []]);
     /** The events that bring news of a member or a belt. */
@@ -63,7 +63,7 @@ class Replay {
     this.began = new Int32Array(action.length).map((_, event) => event);
     action.forEach((name, event) => {
       if (action[until[event]] !== "receive") this.began[until[event]] = this.began[event];
-      if (event < this.first) return;
+      if (time[event] < this.start) return;
       if (name === "halt" || (name === "member" && cause[event])) this.news.push(event);
       this.doors[place[event]][{ generate: 0, receive: 0, forward: 1 }[name]]?.push(event);
     });
