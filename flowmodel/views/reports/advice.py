@@ -238,7 +238,7 @@ class _Advice:
 
     def _against(self, name: str, limit: Limit) -> str:
         found = self.decision.interval(name, limit.question)
-        value = unit_for(self.decision, limit.question, limit.bound).amount(found)
+        value = amount(self.decision, limit.question, found)
         verb = "misses" if limit in self.verdict.broken.get(name, ()) else "meets"
         who = "It" if name == self.best else capital(self._plan(name))
         words = named(self.decision, limit.question)[0]

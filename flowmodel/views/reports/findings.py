@@ -121,7 +121,9 @@ def _busiest(found: Bottleneck) -> Iterator[str]:
 
 def _unfinished(found: Bottleneck) -> Iterator[str]:
     system = found.system
-    if max(system.inside, system.inside_at_start) >= (1 if found.behind else 0.1 * found.came):
+    is_many = max(system.inside, system.inside_at_start) >= 0.1 * found.came
+    is_closed_loop = not (system.entered or system.left)
+    if system.inside and (found.behind or is_many) and not is_closed_loop:
         inside, came, peak = map(plain_number, (system.inside, found.came, system.max_count))
         trend = f" On average there were {plain_number(system.mean_count)}."
         if system.inside < system.mean_count and not found.behind:

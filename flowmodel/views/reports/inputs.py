@@ -26,7 +26,7 @@ from flowmodel.inputs.patterns import At, Counts, Rates
 from flowmodel.inputs.present import Present
 from flowmodel.inputs.roster import Roster, Shift
 from flowmodel.inputs.routing import Routing
-from flowmodel.inputs.schedules import Slots
+from flowmodel.inputs.schedules import ByTime, Slots
 from flowmodel.inputs.scipy_support import scipy_quantile
 from flowmodel.inputs.staff import Pool, Staffing
 from flowmodel.inputs.stock import Stock
@@ -122,6 +122,11 @@ def describe(key: str, value: Any, scale: Timescale, attributes: frozenset[str])
     elif isinstance(value, Present):
         longest = duration(-min(value.times, default=0), scale)
         words = f"{value.count:,}" + f", there for up to {longest}" * any(value.times)
+    elif isinstance(value, ByTime):
+        times = sorted(value.durations)
+        starts = zip(times, moments(scale, times, value.cycle), strict=True)
+        words = _listed([f"{_words(value.durations[t])} from {when}" for t, when in starts], "; ")
+        words += f", {repetition(scale, value.cycle)}" if value.cycle else ""
     elif isinstance(value, Staffing | Slots):
         words = _schedule_in_words(value, scale)
     else:

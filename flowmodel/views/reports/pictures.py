@@ -29,7 +29,7 @@ from flowmodel.views.animation.diagram import plot_model
 from flowmodel.views.plots import style
 from flowmodel.views.plots.shifts import plot_shifts
 from flowmodel.views.reports import markup
-from flowmodel.views.reports.advice import leading, named, served, unit_for
+from flowmodel.views.reports.advice import named, served, unit_for
 from flowmodel.views.reports.amounts import Unit, capital, duration, plain_number, time_unit
 
 #: In inches. Two fit side by side on a laptop, and one can still be read on a phone.
@@ -47,13 +47,13 @@ Draw = Callable[..., Axes]
 
 def plans(decision: Decision, names: Sequence[str]) -> str:
     """The goal of each plan, beside what it must be weighed against."""
-    goal, chosen = decision.goal, leading(decision)
+    goal = decision.goal
     price = Question(SYSTEM, "cost", "cost" in decision.first.plan.measures)
     priced = [price] * any(decision.costs[name].n for name in names)
     against = priced + [Question(SYSTEM, WAITING)] * (goal.question == price)
     questions = list(dict.fromkeys([*goal.questions, *against]))[:2]
-    picked = [each.choice for each in decision.verdicts if each.reason != "tie"]
-    marked = [name in chosen and name in picked for name in names]
+    picked = [each.choice for each in decision.verdicts if each.reason != "tie" and each.plans[1:]]
+    marked = [name in picked for name in names]
 
     def draw(ax: Axes) -> Axes:
         for each, question in zip(_panels(ax, 1, len(questions)), questions, strict=True):

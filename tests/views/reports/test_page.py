@@ -121,6 +121,12 @@ def test_a_large_sweep_has_a_finding_for_each_point(report):
     assert "desk.servers" not in text
 
 
+def test_a_sweep_over_demand_alone_advises_nothing(report):
+    text = words(report(desk().sweep({"in.group": [1, 2]}, 2, record=False)))
+    assert text.startswith("Simulation report These scenarios are not a choice")
+    assert "The choice is" not in text
+
+
 def test_schedules_show_clock_times(report):
     text = words(report(border_crossing.model.run(until=60, seed=1, record=False)))
     assert "2026-03-02 08:00 to 09:00 140" in text

@@ -103,6 +103,12 @@ def test_each_period_has_its_arrivals_its_level_and_its_staff(report, sheet):
     assert sum(row["mean"] for row in staff) == 900
 
 
+def test_times_by_the_hour_are_given_by_the_clock(report):
+    desk = fm.Process("desk", fm.ByTime({"08:00": 4, "17:00": 6}))
+    text = words(report(model(desk, start_time="2026-03-02 06:00").run(record=False)))
+    assert "time: 4 from 08:00; 6 from 17:00, every day" in text
+
+
 def lathe():
     """Each cycle of 20 has 4 jobs of 4, of which 1 is loading, and then a tool change of 4."""
     tool = fm.Failures(4, 4, by="jobs", name="tool")
