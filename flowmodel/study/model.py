@@ -338,13 +338,13 @@ class Model:
             progress: Whether to show a bar. By default, long work does where it can be seen.
         """
         from flowmodel.analysis.advice.goals import Goal
-        from flowmodel.study.optimize import Choices, optimize
+        from flowmodel.study.optimize import SearchGrid, optimize
         from flowmodel.study.runner import Runner
 
         plan = self._plan(until, warmup, seed, confidence, record, by, period, measures)
         goal = Goal.checked(minimize, maximize, at_least, at_most, self.network, plan)
         runner = Runner(jobs, progress)
-        return optimize(Choices(self, choices, where), goal, plan, runner, budget, n, tolerance)
+        return optimize(SearchGrid(self, choices, where), goal, plan, runner, budget, n, tolerance)
 
     def find_shifts(
         self,

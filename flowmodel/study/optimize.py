@@ -36,7 +36,7 @@ _LEAST_BUDGET = 20
 
 
 def optimize(
-    choices: Choices,
+    choices: SearchGrid,
     goal: Goal,
     plan: Plan,
     runner: Runner,
@@ -88,7 +88,7 @@ def optimize(
     return found
 
 
-class Choices:
+class SearchGrid:
     """The points of a grid that ``where`` allows, each by the numbers of its options."""
 
     def __init__(self, model: Model, given: object, where: Callable[[Any], object] | None) -> None:

@@ -183,7 +183,9 @@ class Scoreboard(Generic[Key]):
             return [p for p in among if not Estimate.of(self.gaps(p, among[0])).mean > margin]
 
         ranked = self.ranked(plans)
-        allowed = [plan for plan in ranked if not (self.miss(plan) or self.shortfall(plan))]
+        meeting = [plan for plan in ranked if not self.miss(plan)]
+        # All may fall short of a plan that is on the board and not on offer.
+        allowed = [plan for plan in meeting if not self.shortfall(plan)] or meeting[:1]
         if not allowed:
             return Choice(None, "only", [], ranked)
         ties = [plan for plan in allowed if not more(plan, allowed[0], GOAL, slack)]
