@@ -4,6 +4,8 @@ from bisect import bisect_right
 from collections import namedtuple
 from functools import partial
 
+import pytest
+
 import flowmodel as fm
 from flowmodel.examples import vehicle_fleet, ward_nurses
 from flowmodel.views.animation.drawing.geometry import dotted
@@ -267,6 +269,11 @@ FLOORS = {"fleet": lambda: vehicle_fleet.model, "ward": lambda: ward_nurses.mode
 FLOORS |= {
     f"floor {n}": partial(random_floors.model_of, random_floors.random_case(n)) for n in (0, 1, 2)
 }
+
+
+def mostly_slow(cases, *quick):
+    """The cases of a test, of which only a few are in the default suite."""
+    return [pytest.param(case, marks=() if case in quick else pytest.mark.slow) for case in cases]
 
 
 def random_result(seed, until=HORIZON, **settings):

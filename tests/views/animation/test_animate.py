@@ -8,7 +8,17 @@ import pytest
 
 import flowmodel as fm
 from flowmodel.views.animation.story import window
-from tests.views.animation.models import clinic, desk, factory, original, random_result, replay_of
+from tests.views.animation.models import (
+    clinic,
+    desk,
+    factory,
+    mostly_slow,
+    original,
+    random_result,
+    replay_of,
+)
+
+PART = {"start": 20, "end": 45}
 
 
 def content(result, **arguments):
@@ -21,7 +31,7 @@ def watched(calls, time=0.5):
 
 
 @pytest.mark.parametrize("record", [True, False])
-@pytest.mark.parametrize("part", [{}, {"start": 20, "end": 45}, {"start": 50}])
+@pytest.mark.parametrize("part", mostly_slow([{}, PART, {"start": 50}], PART))
 def test_a_rerun_gives_the_page_of_the_traced_run(record, part):
     traced, plain = (
         factory().run(80, seed=4, warmup=30, trace=t, record=record or t) for t in (True, False)
@@ -33,9 +43,7 @@ def test_a_rerun_gives_the_page_of_the_traced_run(record, part):
         assert replay_of(plain, **part).script == replay_of(traced, **part).script
 
 
-@pytest.mark.parametrize(
-    "seed", [0, 1, *(pytest.param(n, marks=pytest.mark.slow) for n in range(2, 16))]
-)
+@pytest.mark.parametrize("seed", mostly_slow(range(16), 0, 1))
 def test_a_rerun_stops_where_the_run_did_among_events_that_tie(seed):
     def story(result, end):
         return replay_of(result, end=end).script
@@ -89,6 +97,7 @@ def test_a_window_too_late_to_trace_is_refused_before_any_rerun(monkeypatch):
         watched([]).run(500).animate(start=490)
 
 
+@pytest.mark.slow
 def test_a_late_window_is_no_larger_than_an_early_one():
     result = watched([]).run(5000, trace=True)
     early, late = (len(content(result, start=start, end=start + 50)) for start in (10, 4900))

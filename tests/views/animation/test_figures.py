@@ -7,10 +7,11 @@ import pytest
 
 from flowmodel.views.animation.scenery.marks import read
 from tests.oracle.networks import HORIZON
-from tests.views.animation.models import MODELS, random_result, replay_of, views
+from tests.views.animation.models import MODELS, mostly_slow, random_result, replay_of, views
 
-SLOW = [*range(6, 60), "clinic", "factory", "workshop"]
-CASES = [*range(6), "emergency", *(pytest.param(case, marks=pytest.mark.slow) for case in SLOW)]
+CASES = mostly_slow(
+    [*range(60), "clinic", "factory", "workshop", "emergency"], 1, 2, 3, "emergency"
+)
 #: No event of a random model falls on it, so a run to here has all that the replay has.
 UNTIL = 0.9 * HORIZON + 0.0137
 

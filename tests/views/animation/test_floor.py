@@ -12,7 +12,7 @@ from flowmodel.views.animation.layout.on_floor import floor_lines
 from flowmodel.views.animation.scenery.marks import whereabouts
 from flowmodel.views.animation.scenery.scene import LAPTOP, PHONE, draw_scene
 from tests.views.animation import viewer
-from tests.views.animation.models import FLOORS, painted, replay_of, show_of, views
+from tests.views.animation.models import FLOORS, mostly_slow, painted, replay_of, show_of, views
 
 RED, GREEN = "#FF0000", "#00FF00"
 
@@ -68,6 +68,7 @@ def test_a_walker_waits_at_the_end_of_a_full_lane():
     assert replay_of(model.run()).troubles[0].causes == [("lane", 1)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "pool"), [("fleet", "vehicles"), ("ward", "nurses")])
 def test_members_are_drawn_to_go_as_far_as_the_figures_say(name, pool):
     result, times = FLOORS[name]().run(60, seed=1), np.linspace(0, 60, 6001)
@@ -78,7 +79,7 @@ def test_members_are_drawn_to_go_as_far_as_the_figures_say(name, pool):
 
 
 @pytest.mark.parametrize("screen", [LAPTOP, PHONE])
-@pytest.mark.parametrize("name", FLOORS)
+@pytest.mark.parametrize("name", mostly_slow(FLOORS, "floor 0"))
 def test_boxes_keep_off_the_ways_and_each_other(name, screen):
     model = FLOORS[name]()
     scene = draw_scene(model.network, room=screen)

@@ -12,6 +12,7 @@ from tests.views.animation.models import (
     emergency,
     factory,
     gate,
+    mostly_slow,
     positions,
     random_result,
     replay_of,
@@ -21,8 +22,8 @@ from tests.views.animation.models import (
 from tests.views.animation.models import line_of as run
 
 # In the last four, servers fail under entities that are paused or finished.
-MORE = [clinic, factory, *FLOORS.values(), *range(2, 16), 207, 257, 351]
-CASES = [emergency, workshop, 0, 1, 147, *(pytest.param(c, marks=pytest.mark.slow) for c in MORE)]
+MODELS = [clinic, factory, emergency, workshop, *FLOORS.values()]
+CASES = mostly_slow([*MODELS, *range(16), 147, 207, 257, 351], workshop, 0, 147)
 SHARES = {"serving": "utilization", "off duty": None, "break": None}
 
 

@@ -39,8 +39,7 @@ def test_a_shop_is_a_grid_of_stations_with_no_lines_between_them(room):
     for name in stations:
         apart = at[name].centre - at[f"{name} queue"].centre
         assert (apart.real > 0, apart.imag) == (True, pytest.approx(0))
-    lines = {tuple(shape.points) for shape in scene.shapes if shape.stroke == "link"}
-    assert len(lines) == 30 + 2
+    assert sum(shape.stroke == "link" for shape in scene.shapes) == 30 + 2
 
 
 def _x(point):
@@ -51,6 +50,7 @@ def _y(point):
     return point.imag
 
 
+@pytest.mark.slow
 def test_a_shop_may_have_more_links_than_a_picture_could_show():
     model = shop(101, 40)
     assert len(model.network.links) > 2000

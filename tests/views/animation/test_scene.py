@@ -8,7 +8,9 @@ from flowmodel.views.animation.drawing.geometry import Rect, dotted
 from flowmodel.views.animation.scenery.scene import PHONE, SLIDE, draw_scene
 from tests.cases import build_model
 from tests.oracle.reference import NAMES, read_case
-from tests.views.animation.models import MODELS, random_result
+from tests.views.animation.models import MODELS, mostly_slow, random_result
+
+QUICK = "loop", "clinic", "original/two_queues"
 
 
 def model_of(case):
@@ -23,7 +25,7 @@ def spots(model, room=SLIDE):
 
 
 @pytest.mark.parametrize("room", [SLIDE, PHONE])
-@pytest.mark.parametrize("case", [*MODELS, *NAMES, *range(12)])
+@pytest.mark.parametrize("case", mostly_slow([*MODELS, *NAMES, *range(12)], *QUICK))
 def test_no_box_lies_on_another(case, room):
     scene = draw_scene(model_of(case).network, room=room)
     rects = [spot.rect.grown(-0.5) for spot in scene.spots if spot.caption]
@@ -31,7 +33,7 @@ def test_no_box_lies_on_another(case, room):
 
 
 @pytest.mark.parametrize("room", [SLIDE, PHONE])
-@pytest.mark.parametrize("case", [*MODELS, *NAMES])
+@pytest.mark.parametrize("case", mostly_slow([*MODELS, *NAMES], *QUICK))
 def test_no_line_or_path_name_crosses_a_box(case, room):
     scene = draw_scene(model_of(case).network, room=room)
     paths = [spot for spot in scene.spots if not spot.caption]
@@ -43,7 +45,7 @@ def test_no_line_or_path_name_crosses_a_box(case, room):
     assert not any(a.rect.meets(b.rect) for a, b in combinations(paths, 2))
 
 
-@pytest.mark.parametrize("case", [*MODELS, *NAMES, *range(12)])
+@pytest.mark.parametrize("case", mostly_slow([*MODELS, *NAMES, *range(12)], *QUICK))
 def test_each_link_runs_from_its_sender_to_its_receiver(case):
     scene = draw_scene(model_of(case).network)
     for (sender, receiver), line in scene.links.items():

@@ -119,6 +119,7 @@ class _Draughtsman:
     ) -> None:
         self._network, self._plan, self.scene = network, plan, Scene()
         self._spots: dict[str, Spot] = {}
+        self._lines: set[tuple[complex, ...]] = set()
         self._is_live = elements[0].crowd is not None
         self._tracks = {p.name: self._track(p.name) for p in elements if p.kind == "path"}
         numbers = {element.name: number for number, element in enumerate(elements)}
@@ -205,7 +206,9 @@ class _Draughtsman:
             )
             return [joint, joint]
         line = self._plan.routes[link]
-        if length(line) > 1 and self._is_drawn(link):
+        # The links into or out of a Shop share one line.
+        if length(line) > 1 and self._is_drawn(link) and tuple(line) not in self._lines:
+            self._lines.add(tuple(line))
             is_side = receiver not in self._network.outputs[sender]
             self.scene.shapes.append(Shape(line, "link", width=1.3, dashed=is_side))
             if receiver not in self._tracks:
