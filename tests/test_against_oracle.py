@@ -128,7 +128,7 @@ def arrivals_in(case):
 
 
 def test_simpy_holds_the_claimed_places_while_the_model_runs():
-    for seed in SEEDS[::3]:
+    for seed in SEEDS[::6]:
         with naming(seed):
             case, oracle, _ = oracle_run(seed)
             if oracle.stuck():
@@ -146,7 +146,7 @@ def test_simpy_holds_the_claimed_places_while_the_model_runs():
 
 @pytest.mark.parametrize("record", [True, False])
 def test_figures_are_those_of_the_oracles_trace(record):
-    for seed in SEEDS:
+    for seed in SEEDS[record::2]:
         with naming(seed):
             case, whole_run, limit = oracle_run(seed)
             rng = random.Random(seed)

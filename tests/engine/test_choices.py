@@ -1,4 +1,4 @@
-"""A choice by rank is made when no more timers are due at the instant, and nobody suffers for it."""
+"""A choice by rank is made when no more timers are due at the instant. Nobody suffers for it."""
 
 import itertools
 

@@ -1,9 +1,11 @@
+import pytest
 import simpy
 
 import flowmodel as fm
 from tests.shorthand import through, times
 
 
+@pytest.mark.slow
 def test_a_line_of_2000_blocked_stations_unblocks_in_one_event():
     stations = [fm.Process(f"s{n}", time=1) for n in range(1999)] + [fm.Process("last", time=10)]
     feeds = [fm.Arrivals(f"feed {s.name}", fm.At([0])) >> s for s in stations]

@@ -2,10 +2,13 @@
 
 import itertools
 from collections import Counter, defaultdict
+from collections.abc import Mapping
+from numbers import Real
 
 import pytest
 
 import flowmodel as fm
+from flowmodel.records.servers import SERVING
 
 SHARES = ("utilization", "blocked", "reserved", "down", "setup", "idle")
 
@@ -118,3 +121,50 @@ def check_nothing_is_kept(result):
     """Long after the last entity has left, no unit is still with one."""
     for name, spans in result.snapshot.spans.items():
         assert not spans["entity"][spans["end"] == result.end].any(), f"Never given back: {name}"
+
+
+def known_work(node):
+    """How long each visit is worked on or travels, if that is the same for all."""
+    if isinstance(node, fm.Conveyor | fm.Path):
+        return node.length / node.speed
+    if isinstance(node, fm.Queue):
+        return node.transit
+    if isinstance(node, fm.Process):
+        pools = [node, *node.pools]
+        is_redone = any(each.preempt in ("restart", "resample") for each in pools)
+        modes = [mode for each in pools for mode in as_tuple(each.failures)]
+        if is_redone or node.setup or any(mode.job == "restart" for mode in modes):
+            return None
+        times = node.time, node.load or 0, node.unload or 0
+        return sum(times) if all(isinstance(time, Real) for time in times) else None
+    is_instant = isinstance(node, fm.Arrivals | fm.Seize | fm.Release | fm.Batch | fm.Unbatch)
+    return 0 if is_instant else None
+
+
+def as_tuple(failures):
+    return (failures,) if isinstance(failures, fm.Failures) else tuple(failures or ())
+
+
+def check_work(result):
+    """What is left of a visit, without its wait, is its work or travel."""
+    works = {name: known_work(node) for name, node in result.model.components.items()}
+    visits = result.visits()[["entity", "component", "entered", "left", "wait", "outcome"]]
+    for entity, name, entered, left, wait, ending in visits.to_numpy():
+        if works[name] is not None and ending == "left" and entity > result.snapshot.present:
+            work = left - entered - wait
+            assert abs(work - works[name]) < 1e-9, f"Work and waits: {work} for {entity} in {name}"
+
+
+def check_staffing(result):
+    """Nobody is served by a server without the staff that the job needs."""
+    spans = result.snapshot.spans
+    for name, node in result.model.components.items():
+        needs = getattr(node, "needs", None)
+        if name not in spans or not isinstance(needs, Mapping) or node.wrap_up:
+            continue
+        for _, state, entity, start, end in spans[name].tolist():
+            for pool in (key for key in needs if isinstance(key, fm.Pool) and state == SERVING):
+                theirs = spans[pool.name][spans[pool.name]["entity"] == entity]
+                overlap = (theirs["end"].clip(start, end) - theirs["start"].clip(start, end)).sum()
+                is_staffed = overlap > needs[pool] * (end - start) - 1e-9
+                assert is_staffed, f"Spans without staff: entity {entity} in {name} at {start}"

@@ -5,6 +5,7 @@ To see one: ``print(random_plan(seed))``. Times are small whole numbers of ``uni
 
 import random
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import flowmodel as fm
 
@@ -101,7 +102,7 @@ class _Writer:
 
     def chain(self, *sections):
         sections = [(each, each) if isinstance(each, str) else each for each in sections if each]
-        self.plan.links += [(a[1], b[0]) for a, b in zip(sections, sections[1:], strict=False)]
+        self.plan.links += [(a[1], b[0]) for a, b in pairwise(sections)]
         return sections[0][0], sections[-1][1]
 
     # Values
@@ -123,7 +124,7 @@ class _Writer:
     def priority(self, chance=0.5):
         return self.maybe(chance, -1, 1, *[self.by_kind(lambda: self.rng.randint(0, 2))] * 3)
 
-    def staffing(self, cycle, most, policies=("finish", "pause", "fit")):
+    def staffing(self, cycle, most, policies=("finish", "pause", "fit"), may_be_endless=False):
         """Shifts and Rosters have all their people there for 6, which holds any job."""
         rng, unit, start = self.rng, self.unit, self.rng.randrange(cycle - 6)
         if not self.chance(0.45):
@@ -132,7 +133,10 @@ class _Writer:
         if self.strands():
             del options["cycle"]
         if rng.random() < 0.5:
-            levels = {0: rng.randrange(most), start * unit: most}
+            levels = {
+                0: rng.randrange(most),
+                start * unit: self.maybe(0.9, most) if may_be_endless else most,
+            }
             return call("Shifts", levels | {(start + 6) * unit: rng.randrange(most)}, **options)
         shifts = []
         for begin, length, n in [
@@ -221,7 +225,7 @@ class _Writer:
         options["transit"] = self.maybe(0.1, self.time)
         options["patience"] = self.maybe(0.2, self.time, self.pick(2, 9))
         options["balk"] = self.maybe(0.1, 3, 4, "lambda e, n: min(n / 4, 1)")
-        if self.chance(0.15):
+        if "gate" not in options and self.chance(0.15):
             slots = {time * self.unit: rng.randint(1, 3) for time in rng.sample(range(13), 2)}
             slots[self.time(13)] = 3
             cycle = None if self.strands() else self.time(19)
@@ -234,6 +238,13 @@ class _Writer:
         times = sorted(self.time(*range(16)) for _ in range(rng.randint(2, 7)))
         group = rng.choice([1, 1, 1, 2])
         self.plan.entities += len(times) * group
+        if group == 1 and self.chance(0.1):
+            return self.add(
+                "Arrivals",
+                call("OnDemand", len(times)),
+                attributes=self.kinds(),
+                when_full="'wait'",
+            )
         options = {"attributes": self.kinds(), "group": group if group > 1 else None}
         options["when_full"] = repr("lose" if self.chance(0.12) else "wait")
         return self.add("Arrivals", call("At", times), **options)
@@ -281,7 +292,7 @@ class _Writer:
         return self.chain(frames, assemble)
 
     def holding(self):
-        free = [pool for pool in ("nurses", "rooms", *["carts"] * bool(self.node))]
+        free = ["nurses", "rooms", *["carts"] * bool(self.node)]
         free = [pool for pool in free if pool not in self.held]
         if not free:
             return self.station()
@@ -323,6 +334,15 @@ class _Writer:
                 options[side] = repr(aside)
                 break
         return first, last
+
+    def limited(self):
+        """A gate that lets the next in while a Process holds few."""
+        process = self.add("Process", self.duration(), **self.machine())
+        gate = f"lambda e: e.sim[{process!r}].count < 1 + e.id % 2"
+        return self.chain(self.queue(gate=gate), self.maybe(0.3, self.passage), process)
+
+    def passage(self):
+        return self.add("Queue", capacity=0)
 
     def loop(self):
         first = self.queue()
@@ -375,11 +395,19 @@ class _Writer:
             options |= {"needs": "{carts: 1}", "priority": self.priority(0.3)}
         else:
             options["speed"] = 1 / self.unit
-        move, self.node = self.add("Move", **options), self.rng.choice(list(NODES))
-        return self.chain(first, move, self.station())
+        move = self.add("Move", route=self.maybe(0.3, call("Shortest")), **options)
+        self.chain(first, move)
+        ends = []
+        for _ in range(self.one(1, 1, 2)):
+            self.node = self.rng.choice(list(NODES))
+            ends.append(self.chain(move, self.one(self.station, self.station, self.belt)))
+        last = self.add("Queue") if ends[1:] else ends.pop()[1]
+        for end in ends:
+            self.chain(end, last)
+        return first, last
 
     def sections(self, most=2, nested=True):
-        kinds = [self.station] * 7 + [self.oven] * 2 + [self.belt, self.walk]
+        kinds = [self.station] * 7 + [self.oven] * 2 + [self.belt, self.walk, self.limited]
         kinds += [self.move] * 5 * bool(self.node)
         if self.depth + len(self.held) < 2:
             kinds += [self.holding, self.holding, self.split, self.fork, self.fork]
@@ -402,7 +430,14 @@ class _Writer:
                 options |= {"speed": 2 / self.unit, "home": "'west'"}
                 options["go_home"] = self.maybe(0.4 * (name == "carts"), True)
             parts[name] = call(
-                "Pool", repr(name), self.staffing(cycle, self.sizes[name]), **options
+                "Pool",
+                repr(name),
+                self.staffing(
+                    cycle,
+                    self.sizes[name],
+                    may_be_endless=not options["failures"] and "speed" not in options,
+                ),
+                **options,
             )
         orders = {"reorder_at": self.one(0, 1), "lead_time": self.time()}
         orders[self.one("quantity", "up_to")] = 3

@@ -60,10 +60,12 @@ def test_nothing_is_lost_doubled_or_stranded_and_simpys_own_step_gives_the_same_
 
 
 @each_seed
-def test_waits_and_the_time_of_each_unit_add_up(seed):
+def test_waits_work_and_the_time_of_each_unit_add_up(seed):
     result = whole_run(seed)[0]
     ledger.check_waits(result)
+    ledger.check_work(result)
     ledger.check_units(result)
+    ledger.check_staffing(result)
 
 
 @each_seed

@@ -23,6 +23,11 @@ class Visit:
     position: float = 0.0  # on a stepped Path
 
 
+def unflattered_mean(finished, so_far):
+    """The unfinished count too, if that raises the mean."""
+    return max((fmean(each) for each in (finished, finished + so_far) if each), default=math.nan)
+
+
 class Replay:
     """Asserts, row by row, that nobody vanishes, no place is overfilled and nobody is stranded."""
 
@@ -171,12 +176,21 @@ class Replay:
                     f"{entity} still waits in {name} after {self.now}, though {target} has room"
                 )
 
+    def wait_so_far(self, name, visit, end):
+        """NaN on a Path, where a trace does not show how long it has stood."""
+        if name == "system":
+            return visit.waited + self.wait_so_far(*self.where[visit.entity], end)
+        return math.nan if self.kind(name) == "Path" else max(end - visit.ready, 0)
+
     def figures(self, name, warmup, end):
         """The figures of a component, or of "system", for the window from `warmup` to `end`."""
         visits = [visit for visit in self.visits[name] if visit.entered < math.inf]
         gone = [visit for visit in visits if warmup <= visit.ended < math.inf]
         left = [visit for visit in gone if not visit.lost]
         stays = [visit.ended - visit.entered for visit in left]
+        unfinished = [visit for visit in visits if visit.ended == math.inf]
+        ages = [end - visit.entered for visit in unfinished]
+        so_far = [self.wait_so_far(name, visit, end) for visit in unfinished]
         moments = {warmup} | {visit.entered for visit in visits if warmup <= visit.entered < end}
 
         def time_average(start, stop):
@@ -193,12 +207,14 @@ class Replay:
             "lost": len(gone) - len(left),
             "inside": sum(visit.ended == math.inf for visit in visits),
             "throughput": len(left) / (end - warmup),
-            "mean_residence": fmean(stays or [math.nan]),
-            "max_residence": max(stays or [math.nan]),
-            "mean_wait": fmean([visit.waited for visit in left] or [math.nan]),
+            "mean_residence": unflattered_mean(stays, ages),
+            "max_residence": max(stays + ages, default=math.nan),
+            "mean_wait": unflattered_mean([visit.waited for visit in left], so_far),
             "mean_count": time_average("entered", "ended"),
             "max_count": max(sum(v.entered <= t < v.ended for v in visits) for t in moments),
         }
+        if any(map(math.isnan, so_far)):
+            del figures["mean_wait"]
         if name != "system" and self.kind(name) == "Process":
             servers = self.specs[name].get("servers", 1) or math.nan
             shares = {
