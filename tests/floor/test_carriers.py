@@ -223,3 +223,10 @@ def test_a_seized_vehicle_comes_to_the_entity_and_carries_it_until_released(says
     )
     assert leaving(model) == [14, 29]
     assert model.run()["forklifts"].distance == 50 + 60 + 60 + 60
+
+
+def test_a_run_can_end_while_an_entity_waits_in_a_move_for_staff():
+    desk = fm.Process("desk", 1, needs={fm.Pool("clerk", fm.Shifts({50: 1})): 1}, at="b")
+    chain = fm.Arrivals("in", fm.At([0]), at="a") >> fm.Move("walk", speed=1) >> desk
+    model = fm.Model(chain >> fm.Exit("out"), floor=fm.Floor({"a": (0, 0), "b": (4, 0)}))
+    assert model.run(10).waits()[["cause", "time"]].to_numpy().tolist() == [["clerk", 6]]

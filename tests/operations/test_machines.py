@@ -231,3 +231,16 @@ def test_setup_times_may_be_a_from_to_table():
     table = pd.DataFrame({"a": [0, 7], "b": [2, 0]}, index=["a", "b"])
     mill = fm.Process("mill", 1, setup=fm.Setup("kind", table))
     assert leaving(run(arrivals([0] * 3, kind="aba"), mill)) == [1, 4, 12]
+
+
+def test_a_job_that_starts_again_for_ever_stops_a_run_that_has_no_end():
+    model = line(arrivals([0]), fm.Process("mill", 5, failures=fm.Failures(3, 1, job="restart")))
+    assert model.run(100).system.inside == 1
+    with pytest.raises(fm.ModelError, match=r'"mill".*never seems to finish'):
+        model.run()
+
+
+def test_an_operator_who_must_be_the_same_may_be_one_whom_the_job_has():
+    crew = fm.Pool("crew", 2)
+    mill = task("mill", 1, crew, servers=1, unload=1, operator={fm.Same(crew): 2})
+    assert leaving(run(arrivals([0]), mill)) == [2]

@@ -76,3 +76,8 @@ def test_a_trip_that_ends_within_rounding_of_a_change_of_shift_arrives():
     source = fm.Arrivals("in", fm.At([0.1]), at="a")
     model = fm.Model(source >> fm.Move("walk", speed=20) >> desk >> fm.Exit("out"), floor=floor)
     assert list(model.run().entities()["left"]) == pytest.approx([1.3])
+
+
+def test_arrivals_that_come_together_within_rounding_of_a_change_of_shift_all_come():
+    desk = fm.Process("desk", 1, servers=fm.Shifts({1.3000000000000003: 2}))
+    assert line(fm.Arrivals("in", fm.At([1.3, 1.3])), desk).run().system.left == 2
