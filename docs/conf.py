@@ -1,6 +1,8 @@
-"""Sphinx's settings for the manual's site. The README has the command that builds it."""
+"""Sphinx's settings for the manual's site. install.md has the command that builds it."""
 
 import re
+from pathlib import Path
+from typing import Any
 
 from sphinx.application import Sphinx
 
@@ -21,6 +23,7 @@ html_theme = "furo"
 html_title = f"flowmodel {release}"
 html_show_copyright = False
 html_copy_source = False
+html_search_scorer = str(Path(__file__).with_name("scorer.js"))
 
 # Sphinx copies linked pictures, scripts and notebooks into the site, but not a folder or a page
 # from outside docs/.
@@ -31,5 +34,12 @@ def name_what_is_not_in_the_site(app: Sphinx, page: str, source: list[str]) -> N
     source[0] = NOT_IN_THE_SITE.sub(r"\1 (`\2` in the repository)", source[0])
 
 
+def show_open_defaults_as_dots(app: Sphinx, *details: Any) -> tuple[str | None, str | None]:
+    """Such a default depends on other arguments, as the docstring explains."""
+    *_, signature, returns = details
+    return signature and re.sub(r"=(Ellipsis|<factory>)", "=...", signature), returns
+
+
 def setup(app: Sphinx) -> None:
+    app.connect("autodoc-process-signature", show_open_defaults_as_dots)
     app.connect("source-read", name_what_is_not_in_the_site)
