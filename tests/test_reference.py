@@ -60,7 +60,7 @@ def test_the_reference_has_every_method_that_the_manual_calls():
     manual = "".join(page.read_text(encoding="utf-8") for page in pages)
     called = set(re.findall(r"[.`](\w+)\(", manual))
     classes = [getattr(fm, name) for name in HANDED - {"Trace"} | {"Model"}]
-    methods = {name for kind in classes for name in called if hasattr(kind, name)}
+    methods = {name for kind in classes for name in called if callable(getattr(kind, name, 0))}
     assert methods and methods - {member for _, member in MEMBERS} == set()
 
 
