@@ -1,10 +1,12 @@
 """Sphinx's settings for the manual's site. install.md has the command that builds it."""
 
+import inspect
 import re
 from pathlib import Path
 from typing import Any
 
 from sphinx.application import Sphinx
+from sphinx.util.inspect import stringify_signature
 
 import flowmodel
 
@@ -23,7 +25,9 @@ html_theme = "furo"
 html_title = f"flowmodel {release}"
 html_show_copyright = False
 html_copy_source = False
-html_search_scorer = str(Path(__file__).with_name("scorer.js"))
+html_search_scorer = str(Path(__file__).parent / "site" / "scorer.js")
+html_static_path = ["site"]
+html_css_files = ["width.css"]
 
 # Sphinx copies linked pictures, scripts and notebooks into the site, but not a folder or a page
 # from outside docs/.
@@ -34,12 +38,16 @@ def name_what_is_not_in_the_site(app: Sphinx, page: str, source: list[str]) -> N
     source[0] = NOT_IN_THE_SITE.sub(r"\1 (`\2` in the repository)", source[0])
 
 
-def show_open_defaults_as_dots(app: Sphinx, *details: Any) -> tuple[str | None, str | None]:
-    """Such a default depends on other arguments, as the docstring explains."""
-    *_, signature, returns = details
-    return signature and re.sub(r"=(Ellipsis|<factory>)", "=...", signature), returns
+def show_own_arguments(
+    app: Sphinx, what: str, name: str, thing: Any, options: Any, shown: str | None, returns: Any
+) -> tuple[str | None, Any]:
+    """Sphinx would show a component's ``__new__``, and a default of ``...`` as Ellipsis."""
+    if what == "class" and shown != "()":
+        shown = stringify_signature(inspect.signature(thing), show_annotation=False)
+        return re.sub(r"=(Ellipsis|<factory>)", "=...", shown), None
+    return shown, returns
 
 
 def setup(app: Sphinx) -> None:
-    app.connect("autodoc-process-signature", show_open_defaults_as_dots)
+    app.connect("autodoc-process-signature", show_own_arguments)
     app.connect("source-read", name_what_is_not_in_the_site)
