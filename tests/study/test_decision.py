@@ -176,3 +176,11 @@ def test_the_page_of_a_search_shows_the_choice_of_the_search(limit, tmp_path):
     )
     assert page.index(first) < page.index(second)
     assert "The search tried every choice, 6 in all" in page
+
+
+@pytest.mark.parametrize(
+    ("wait", "unit", "within"), [(1500, "min", 2880), (0.15, "min", 1 / 6), (1500, None, 2000)]
+)
+def test_the_usual_time_of_a_service_level_is_round_on_the_clock(wait, unit, within):
+    run = desk(fm.At([0, 0]), 2 * wait, time_unit=unit).run()
+    assert Decision(run).within == pytest.approx(within)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -40,6 +41,12 @@ __all__ = ["SERVICE_LEVEL", "WAITING", "Decision", "Searched", "Verdict", "is_cl
 _MORE_IS_BETTER = (
     *(SERVICE_LEVEL, "entered", "left", "throughput", "utilization", "fill_rate"),
     *("oee", "on_time"),
+)
+_ROUND_SECONDS = (
+    *(1, 2, 5, 10, 20, 30),
+    *(60 * minutes for minutes in (1, 2, 5, 10, 15, 30)),
+    *(3600 * hours for hours in (1, 2, 4, 8, 12, 24, 48)),
+    *(86_400 * days for days in (3, 7, 14, 28, 56, 91, 182, 364)),
 )
 _AIMS = ("minimize", "maximize", "at_least", "at_most")
 
@@ -233,6 +240,10 @@ class Decision:
         if not waits:
             return 0
         wait = waits[(len(waits) - 1) // 2]
+        with suppress(ModelError):
+            unit = self.first.timescale.seconds
+            if 1 <= wait * unit <= _ROUND_SECONDS[-1]:
+                return next(time for time in _ROUND_SECONDS if time >= wait * unit) / unit
         power = 10.0 ** math.floor(math.log10(wait))
         return next(step * power for step in (1, 2, 5, 10) if step * power >= wait)
 
