@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from flowmodel.analysis.advice import goals
-from flowmodel.analysis.advice.goals import SERVICE_LEVEL, WAITING, Goal, Limit
+from flowmodel.analysis.advice.goals import SERVICE_LEVEL, Goal, Limit
 from flowmodel.analysis.experiments.plan import Plan
 from flowmodel.analysis.experiments.questions import Question, check_recorded
 from flowmodel.analysis.experiments.sample import Sample
@@ -35,8 +35,6 @@ from flowmodel.engine.network import SYSTEM, Network
 from flowmodel.errors import ModelError
 from flowmodel.inputs import values
 from flowmodel.inputs.on_demand import OnDemand
-
-__all__ = ["SERVICE_LEVEL", "WAITING", "Decision", "Searched", "Verdict", "is_clear", "on_duty"]
 
 _MORE_IS_BETTER = (
     *(SERVICE_LEVEL, "entered", "left", "throughput", "utilization", "fill_rate"),

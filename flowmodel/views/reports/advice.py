@@ -4,15 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from flowmodel.analysis.advice.decision import (
-    SERVICE_LEVEL,
-    WAITING,
-    Decision,
-    Verdict,
-    is_clear,
-    on_duty,
-)
-from flowmodel.analysis.advice.goals import Limit
+from flowmodel.analysis.advice.decision import Decision, Verdict, is_clear, on_duty
+from flowmodel.analysis.advice.goals import SERVICE_LEVEL, WAITING, Limit
 from flowmodel.analysis.experiments.questions import Question
 from flowmodel.analysis.experiments.sample import Sample
 from flowmodel.analysis.interval import Interval, percent

@@ -52,7 +52,7 @@ _TIMES = (
 #: Times of several servers together, of which 24 hours are not a day.
 _HOURS = ("on_duty", "overtime", "breaks")
 #: The seconds in each unit, and the fewest of it that read well.
-_UNITS = {"days": (DAY, 3), "h": (3600, 2), "min": (60, 1), "s": (1, 0.1), "ms": (0.001, 0)}
+_UNITS = {"days": (DAY, 7), "h": (3600, 2), "min": (60, 1), "s": (1, 0.1), "ms": (0.001, 0)}
 _SINGULAR = {"time units": "time unit", "days": "day", "weeks": "week"}
 _WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 
@@ -159,6 +159,18 @@ def span(scale: Timescale, start: float, end: float | None, cycle: float | None 
     if end is None:
         return f"{moments(scale, [start], cycle)[0]}{unit} onwards"
     return " to ".join(moments(scale, dict.fromkeys([start, end]), cycle)) + unit
+
+
+def spans(
+    scale: Timescale, periods: Iterable[tuple[float, float | None]], cycle: float | None = None
+) -> list[str]:
+    """For a table's rows, with a date only on the first of each day."""
+    shown, last_day = [], ""
+    for start, end in periods:
+        day = scale.text(start).rpartition(" ")[0]
+        shown.append(span(scale, start, end, cycle).removeprefix(f"{day} " * (day == last_day)))
+        last_day = day
+    return shown
 
 
 def repetition(scale: Timescale, cycle: float) -> str:

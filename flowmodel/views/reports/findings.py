@@ -67,10 +67,11 @@ def _harm(found: Bottleneck, name: str, least: float = 0) -> Iterator[str]:
     if waiting > least * (whole := sum(found.waiting.values())):
         places = dict.fromkeys(h.place for h in holdups if h.waiting >= 0.1 * holdups[0].waiting)
         each = duration(found.wait_for(name).mean, found.sample.timescale)
+        since = " since the start" * bool(found.sample.network.initial)
         where = f", in {quoted(list(places))}" * (list(places) != [name])
         yield (
             f"{waiting / whole:.0%} of all waiting is for {_awaited(found, name)}{where}. "
-            f"That is {each} per arrival, served or not."
+            f"That is {each} per arrival{since}, served or not."
         )
     if lost > least * found.came:
         places = dict.fromkeys(h.place for h in holdups if h.lost)
@@ -100,7 +101,7 @@ def _load(found: Bottleneck, name: str) -> Iterator[str]:
         whole = "capacity" if name in network.ways or not network[name].shifts else "time on duty"
         detail = f": {', '.join(shown)}" * (len(shown) > 1)
         yield f"{who} has {sum(parts.values()):.0%} of its {whole} taken up{detail}."
-        if load.closed >= 0.01:
+        if load.closed >= 0.05:
             yield f"“{name}” is open for {1 - load.closed:.0%} of the time."
 
 

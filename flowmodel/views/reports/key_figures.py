@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from flowmodel.analysis.advice.bottleneck import has_demand
-from flowmodel.analysis.advice.decision import SERVICE_LEVEL, Decision
+from flowmodel.analysis.advice.decision import Decision
+from flowmodel.analysis.advice.goals import SERVICE_LEVEL
 from flowmodel.analysis.advice.loads import only_waits
 from flowmodel.analysis.experiments.questions import Question
 from flowmodel.analysis.experiments.sample import Sample

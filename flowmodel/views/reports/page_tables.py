@@ -23,7 +23,7 @@ from flowmodel.views.reports.amounts import (
     capital,
     plain_number,
     repetition,
-    span,
+    spans,
     time_unit,
     unit_of,
 )
@@ -180,7 +180,7 @@ def by_period(decision: Decision, name: str) -> Iterator[Table]:
     """The system, and then those whose number on duty changes."""
     sample = decision.samples[name]
     edges, scale = sample.edges(sample.period(None)), sample.timescale
-    names = [span(scale, start, end) for start, end in pairwise(edges)]
+    names = spans(scale, pairwise(edges))
 
     def column(words: str, figure: str, runs: Floats) -> Column:
         return words, figure, [Interval(each, sample.confidence) for each in runs.T[:MOST_ROWS]]
@@ -310,10 +310,9 @@ def settings(model: Network, caption: str, attributes: frozenset[str]) -> Table:
 
 def schedule(of: inputs.Schedule, scale: Timescale, caption: str, most: int) -> list[Table]:
     """A long one is in parts, which stand side by side."""
-    rows = [
-        [span(scale, start, end, of.cycle), "unlimited" if n == np.inf else plain_number(n)]
-        for start, end, n in of.periods[:most]
-    ]
+    shown = of.periods[:most]
+    levels = ("unlimited" if n == np.inf else plain_number(n) for *_, n in shown)
+    rows = list(zip(spans(scale, (each[:2] for each in shown), of.cycle), levels, strict=True))
     size = min(-(-len(rows) // 3), 36) if len(rows) > 8 else 8
     parts = [rows[first : first + size] for first in range(0, len(rows), size)]
     note = f"Repeats {repetition(scale, of.cycle)}." if of.cycle else ""

@@ -19,7 +19,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import StrMethodFormatter
 
 from flowmodel.analysis.advice.bottleneck import Bottleneck
-from flowmodel.analysis.advice.decision import SERVICE_LEVEL, WAITING, Decision
+from flowmodel.analysis.advice.decision import Decision
+from flowmodel.analysis.advice.goals import SERVICE_LEVEL, WAITING
 from flowmodel.analysis.experiments.questions import Question
 from flowmodel.analysis.interval import Interval
 from flowmodel.engine.network import SYSTEM, Network

@@ -122,7 +122,7 @@ def test_found_shifts_are_in_view_drawn_whole_and_merged(drawn):
     page = in_view(drawn(centre.replace("agents", servers=found).run(until=1440)))
     text = words(page).partition("Key figures")[0]
     assert "They take 28 h of paid time in all, to serve 90% within 30 s in every period" in text
-    assert "2026-03-02 00:00 to 20:00 1 2026-03-02 20:00 onwards 2" in text
+    assert "2026-03-02 00:00 to 20:00 1 20:00 onwards 2" in text
     assert "Service level" in pictures(page)[0]
 
 

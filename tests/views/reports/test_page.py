@@ -129,8 +129,9 @@ def test_a_sweep_over_demand_alone_advises_nothing(report):
 
 def test_schedules_show_clock_times(report):
     text = words(report(border_crossing.model.run(until=60, seed=1, record=False)))
-    assert "2026-03-02 08:00 to 09:00 140" in text
-    assert "2026-03-02 17:00 onwards 2" in text
+    assert "2026-03-02 06:00 to 07:00" in text
+    assert " 08:00 to 09:00 140" in text
+    assert " 17:00 onwards 2" in text
 
 
 def test_without_records_the_page_says_what_is_missing(report):
