@@ -131,7 +131,7 @@ def test_schedules_show_clock_times(report):
     text = words(report(border_crossing.model.run(until=60, seed=1, record=False)))
     assert "2026-03-02 06:00 to 07:00" in text
     assert " 08:00 to 09:00 140" in text
-    assert " 17:00 onwards 2" in text
+    assert "17:00 to 06:00 2 Repeats every day" in text
 
 
 def test_without_records_the_page_says_what_is_missing(report):
@@ -174,6 +174,7 @@ def test_a_schedule_keeps_the_capitals_of_the_unit(report):
     assert "Mean arrivals per 2 Takt" in words(report(model.run(seed=1, record=False)))
 
 
+@pytest.mark.slow
 def test_the_same_run_gives_the_same_page_whatever_the_style(drawn):
     plain = drawn(desk().run(seed=1, record=False))
     with matplotlib.rc_context({"axes.facecolor": "black"}):

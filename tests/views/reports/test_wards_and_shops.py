@@ -91,6 +91,7 @@ def test_a_roster_is_given_by_shift_and_not_by_person(report):
     assert "agents 15 60 960" in text
 
 
+@pytest.mark.slow
 def test_each_period_has_its_arrivals_its_level_and_its_staff(report, sheet):
     runs = centre().replicate(2, until=1440, period=60)
     text = words(report(runs, within=1))

@@ -62,6 +62,7 @@ def test_a_run_has_the_numbers_worked_out_on_paper(written):
     assert spent == [("work", "desk", None, 2), ("wait", "line", "desk", 1)]
 
 
+@pytest.mark.slow
 def test_a_comparison_opens_with_the_decision(tmp_path):
     plans = {"one": desk(), "two": desk().replace("desk", servers=2)}
     fm.compare(plans, 2).to_excel(tmp_path / "book.xlsx", goal="service_level", within=0)
@@ -158,6 +159,7 @@ def test_a_long_seed_keeps_every_digit(written):
     assert column(book["Runs"], "seed") == ["123456789012000000", "123456789012000001"]
 
 
+@pytest.mark.slow
 def test_a_comparison_names_the_scenario_in_every_table(written):
     model = desk(attributes={"kind": "a"})
     plans = {"one": model, "three": model.replace("desk", servers=3)}
