@@ -29,10 +29,11 @@ def shop(rule: str) -> fm.Model:
 def main(folder: Path) -> None:
     rules = ["fifo", "spt", "edd", "slack", "critical ratio"]
     plans = fm.compare({rule: shop(rule) for rule in rules}, 30, seed=1)
-    best = plans.table("system", "on_time")["mean"].idxmax()
-    print(plans, f'"{best}" ships the most on time.', sep="\n\n")
+    best = plans.best("on_time")
+    print(plans.table("system", "on_time")[["mean", "low", "high"]].round(3))
+    print(f'\n"{best}" ships the most on time.')
     folder.mkdir(parents=True, exist_ok=True)
-    run = plans[str(best)].rerun(0)
+    run = plans[best].rerun(0)
     run.plot_gantt(by="part", end="Mon 16:00")
     plt.savefig(folder / "job_shop_gantt.png")
     plans.report(folder / "job_shop_report.html", title="Dispatching rules", goal="on_time")

@@ -39,14 +39,16 @@ def main(folder: Path) -> None:
     every = tuple(f"{name}.maintenance.every" for name in MINUTES)  # All take the same value.
     grid = {"operators.size": [1, 2, 3], every: [250, 750, 2400]}
     plans = model.sweep(grid, 8, until=5200, warmup=400, seed=1, measures=profit)
-    best = plans[plans.table("profit")["mean"].idxmax()]
-    print(plans, best, best.downtime()["mean"].unstack().round(1), sep="\n\n")
+    goal = {"maximize": "profit"}
+    best = plans[plans.best(goal)]
+    print("Profit", plans.table("profit")["mean"].unstack().round(), sep="\n")
+    print("\nThe best plan:", best, best.downtime()["mean"].unstack().round(1), sep="\n\n")
     folder.mkdir(parents=True, exist_ok=True)
     plans.plot("profit")
     plt.savefig(folder / "tended_line_profit.png")
     best.plot_utilization()
     plt.savefig(folder / "tended_line_hours.png")
-    plans.report(folder / "tended_line_report.html", title="The line", goal={"maximize": "profit"})
+    plans.report(folder / "tended_line_report.html", title="The line", goal=goal)
     best.rerun(0).animate(folder / "tended_line.html", end=880)
     print(f"\nThe plots, tended_line_report.html and tended_line.html are in {folder}")
 
