@@ -58,13 +58,13 @@ def _draw_shares(ax: Axes, rows: list[Figures]) -> None:
     spent = np.nan_to_num(parts[0][0] - [row.oee for row in rows]).clip(0)
     if (spent > 1e-9).any():
         running = parts[0][0] - spent, "serving (OEE)", style.BLUE, ""
-        parts[:1] = [running, (spent, "loading or scrap", style.GREEN, "||")]
+        parts[:1] = [running, (spent, "loading or scrap", style.GREEN, "--")]
     for shares, name, color, hatch in parts:
         if not (shares > 1e-9).any():
             continue
         look = {"color": color, "hatch": hatch, "edgecolor": "white", "linewidth": 0}
         ax.barh(range(len(rows)), shares, 0.7, filled, label=name, **look)  # type: ignore[arg-type]
-        ink = "white" if color in (style.BLUE, style.VERMILION, style.BLACK) else "black"
+        ink = "black" if color in (style.SKY, style.ORANGE, style.PALE) else "white"
         for row in np.flatnonzero(shares >= 0.08):
             ax.text(
                 filled[row] + shares[row] / 2,
