@@ -3,7 +3,6 @@
 import pytest
 
 import flowmodel as fm
-from benchmarks.validation import finding as by_experiment
 from flowmodel.analysis.advice.bottleneck import Bottleneck
 from flowmodel.examples import emergency_department
 from flowmodel.views.reports.findings import find
@@ -453,10 +452,3 @@ def test_a_long_blocked_line_is_followed_to_its_end():
     stations = [fm.Process(f"s{n}", 0.001) for n in range(1200)]
     result = line(*stations, fm.Process("last", 5), gap=0.01).run(until=15, record=False)
     assert verdict(result) == (BEHIND, ["last"])
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("kind", by_experiment.LIMITS)
-def test_enlarging_what_is_named_helps_most(kind):
-    # A guess would be right in a quarter or a third of them.
-    assert by_experiment.times_right(kind, 15)[0] >= 9

@@ -163,8 +163,19 @@ class _Advice:
             )
         if verdict.rival is not None and verdict.rival not in verdict.ties and not is_cost:
             claim += f" {self._margin(verdict.rival)}"
-        yield claim
+        yield claim + self._runner_up()
+
         yield from self._serving_fewer([verdict.rival] if verdict.rival else [])
+
+    def _runner_up(self) -> str:
+        """The next best, where the choice was measured against today's plan instead."""
+        verdict, found = self.verdict, self.decision.found
+        out = {self.best, *verdict.broken, *verdict.serves_fewer, *verdict.incomplete}
+        second = next((name for name in verdict.plans if name not in out), verdict.rival)
+        if second is None or second == verdict.rival or verdict.reason != "goal":
+            return ""
+        value = amount(self.decision, self.goal.question, found[second])
+        return f" Next best is {self._plan(second)}, with {value}."
 
     def _margin(self, rival: str) -> str:
         """By how much, and how sure."""

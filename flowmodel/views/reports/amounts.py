@@ -109,14 +109,15 @@ def unit_of(figure: str, scale: Timescale, shown: Iterable[float] = ()) -> Unit:
 
 def time_unit(scale: Timescale, shown: Iterable[float] = (), in_days: bool = True) -> Unit:
     """The model's own, unless the middle one of these times reads better in another."""
-    usual = median_high([abs(time) for time in shown if abs(time) > 1e-9] or [1])
+    times = [abs(time) for time in shown if abs(time) > 1e-9] or [1]
+    usual = median_high(times)
     try:
         seconds = scale.seconds
     except ModelError:  # It has no name, or one of the user's own.
         return Unit(scale.unit or "time units")
     if seconds >= DAY and usual >= 1:
         return Unit("days" if seconds == DAY else "weeks")
-    if 1 <= usual < 180:
+    if 1 <= usual < 180 or (0.5 <= usual < 1 and max(times) >= 3):
         return Unit(str(scale.unit))
     units = list(_UNITS.items())[not in_days :]
     return next(Unit(u, seconds / s) for u, (s, least) in units if usual * seconds >= least * s)

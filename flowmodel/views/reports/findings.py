@@ -9,6 +9,7 @@ from flowmodel.analysis.advice.bottleneck import Bottleneck, kit_inputs
 from flowmodel.analysis.advice.loads import CARRYING, FULL_LOADS, SERVING, most_in_load
 from flowmodel.analysis.experiments.sample import Sample
 from flowmodel.engine.node import kind_name
+from flowmodel.inputs.schedules import Slots
 from flowmodel.views.reports.amounts import duration, plain_number, quoted
 
 
@@ -56,8 +57,8 @@ def _awaited(found: Bottleneck, name: str) -> str:
     if node and name not in found.loads:
         if node.makes_batches:
             return f"a batch to fill in “{name}”"
-        if getattr(node, "gate", None):
-            return f"a turn to leave “{name}”"
+        if gate := getattr(node, "gate", None):
+            return f"a slot in “{name}”" if isinstance(gate, Slots) else f"a turn to leave “{name}”"
     return f"“{name}”"
 
 

@@ -33,8 +33,8 @@ PAID = {f"{n} desks": desks(n, cost=2) for n in (1, 2, 3)}
 def test_the_advice_has_the_plan_the_margin_the_cost_and_the_time_that_it_is_for():
     assert said(compared(PAID)) == (
         "Choose “3 desks”. It has the lowest waiting per arrival: 0 min. That is 10 min less "
-        "(100%) than with “1 desks”, with 95% confidence. It costs 240 over 40 min, which is 160 "
-        "more than “1 desks”."
+        "(100%) than with “1 desks”, with 95% confidence. Next best is “2 desks”, with 3.33 min. "
+        "It costs 240 over 40 min, which is 160 more than “1 desks”."
     )
 
 

@@ -29,7 +29,11 @@ def long_names(tmp_path_factory):
         LONG, fm.Exponential(mean=1.8), servers=2, cost=3, failures=fm.Failures(50, 3)
     )
     model = fm.Model(
-        fm.Arrivals("Patients referred by their own doctor", fm.Every(fm.Exponential(mean=1)))
+        fm.Arrivals(
+            "Patients referred by their own doctor",
+            fm.Every(fm.Exponential(mean=1)),
+            when_full="lose",
+        )
         >> fm.Queue("Waiting area beside the main entrance", patience=9, capacity=8)
         >> desk
         >> fm.Exit("home"),

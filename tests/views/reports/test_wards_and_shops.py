@@ -36,7 +36,7 @@ def test_a_starting_state_and_slots_are_among_the_inputs(report):
     assert "There at the start 4 Finished 3" in text
     assert "gate: 1 at 5, every 10 days" in text
     assert "at the start: 4, there for up to 30 days" in text
-    assert "Most of the waiting is for a turn to leave “list”" in text
+    assert "Most of the waiting is for a slot in “list”" in text
 
 
 def test_a_waiting_list_has_the_share_of_those_still_on_it(report, sheet):
