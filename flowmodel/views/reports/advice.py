@@ -175,7 +175,7 @@ class _Advice:
         if second is None or second == verdict.rival or verdict.reason != "goal":
             return ""
         value = amount(self.decision, self.goal.question, found[second])
-        return f" Next best is {self._plan(second)}, with {value}."
+        return f" Next best is {self._plan(second)}: its {self.words} is {value}."
 
     def _margin(self, rival: str) -> str:
         """By how much, and how sure."""

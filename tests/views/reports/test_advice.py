@@ -33,8 +33,8 @@ PAID = {f"{n} desks": desks(n, cost=2) for n in (1, 2, 3)}
 def test_the_advice_has_the_plan_the_margin_the_cost_and_the_time_that_it_is_for():
     assert said(compared(PAID)) == (
         "Choose “3 desks”. It has the lowest waiting per arrival: 0 min. That is 10 min less "
-        "(100%) than with “1 desks”, with 95% confidence. Next best is “2 desks”, with 3.33 min. "
-        "It costs 240 over 40 min, which is 160 more than “1 desks”."
+        "(100%) than with “1 desks”, with 95% confidence. Next best is “2 desks”: its waiting "
+        "per arrival is 3.33 min. It costs 240 over 40 min, which is 160 more than “1 desks”."
     )
 
 
@@ -64,8 +64,9 @@ def test_a_point_of_a_sweep_is_in_plain_words():
         ("slowest", "Choose “3 desks”. It has the lowest slowest: 10."),
         (
             {"minimize": "cost", "at_most": {"mean_wait": 4}},
-            "Choose “2 desks”. It is the cheapest of the plans that meet the limits. It "
-            "meets the limit of at most 4 min: its mean wait is 3.33 min.",
+            "Choose “2 desks”. It is the cheapest of the plans that meet the limits. Next best is "
+            "“3 desks”: its cost is 240. "
+            "It meets the limit of at most 4 min: its mean wait is 3.33 min.",
         ),
     ],
     ids=lambda each: str(each)[:20],
