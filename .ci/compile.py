@@ -32,7 +32,10 @@ FOLDER = BUILT / EXTENSION_SUFFIXES[0].split(".")[1]
 LISTING = FOLDER / "contents.json"
 
 #: Types come from the .pxd files alone, and a mistake raises as it does in plain Python.
-DIRECTIVES = "language_level=3,annotation_typing=False,nonecheck=True,boundscheck=True"
+DIRECTIVES = (
+    "language_level=3,annotation_typing=False,nonecheck=True,boundscheck=True,"
+    "auto_pickle=False,emit_code_comments=False"
+)
 
 Sources = dict[PurePosixPath, bytes]
 

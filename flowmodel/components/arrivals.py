@@ -9,7 +9,7 @@ from itertools import chain, takewhile
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from flowmodel import limits
-from flowmodel.components.entry import WayIn, WayInStation
+from flowmodel.components.entry import WayIn
 from flowmodel.engine.adapter import BACKGROUND, Behaviour
 from flowmodel.engine.guard import overloaded
 from flowmodel.engine.station import Station
@@ -115,7 +115,7 @@ class Arrivals(WayIn):
         )
 
 
-class ArrivalsStation(WayInStation):
+class ArrivalsStation(Station):
     until: float
     _context: Context
     _latest: Entity

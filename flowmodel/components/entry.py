@@ -8,7 +8,6 @@ from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from flowmodel.engine.adapter import Behaviour, Done
-from flowmodel.engine.flow.router import Router
 from flowmodel.engine.node import Sender
 from flowmodel.engine.station import Station
 from flowmodel.entity import Entity
@@ -50,17 +49,6 @@ class WayIn(Sender):
         return 0 if self.when_full == "lose" else math.inf
 
 
-class WayInStation(Station):
-    def needs_router(self) -> bool:
-        return self.node.when_full == "lose" or Station.needs_router(self)
-
-    def make_router(self) -> Router:
-        overflow = self.way_out() if self.node.when_full == "lose" else None
-        router = Station.make_router(self)
-        router.overflow = overflow
-        return router
-
-
 @dataclass(frozen=True, eq=False, repr=False)
 class Entry(WayIn):
     """A way in, from Arrivals or from your own process with ``sim[name].put()``.
@@ -86,7 +74,7 @@ class _PutEntity(Entity, Done):
     __slots__ = ()
 
 
-class EntryStation(WayInStation):
+class EntryStation(Station):
     def __init__(self, node: Entry, run: Run) -> None:
         super().__init__(node, run)
         self.actions, self.port.instant = (RECEIVE, None, None), True

@@ -539,7 +539,7 @@ class ProcessStation(Station):
 
     def end_work(self, job: Job) -> None:
         server = job.server
-        if server is not None and server.wears is not None:
+        if server is not None and server.resource.wears_by_use:
             server.count_job()
         if server is not None or job.units:
             job.entity.gave_up = 0

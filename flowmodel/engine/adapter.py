@@ -13,6 +13,7 @@ import math
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Sequence
 from heapq import heapify, heappop, heappush
 from itertools import islice
+from operator import methodcaller
 from typing import Any, NoReturn
 
 import simpy
@@ -56,7 +57,7 @@ class Timer:
     @property
     def callbacks(self) -> list[Callable[[Timer], None]]:
         """What SimPy's own ``step`` calls."""
-        return [Timer.fire]
+        return [methodcaller("fire")]
 
     @callbacks.setter
     def callbacks(self, processed: object) -> None:

@@ -142,9 +142,12 @@ class Station(Owner):
     def needs_router(self) -> bool:
         """False if all that wait here wait for one link, and leave by it one after another."""
         link: Link = self.routed[0]
-        if len(self.routed) > 1 or link.target.accepts is not None:
+        if len(self.routed) > 1 or link.target.accepts is not None or self._turns_away():
             return True
         return link.inlet is not None and (self.feeds_loads() or self.sorts() or self._widens())
+
+    def _turns_away(self) -> bool:
+        return getattr(self.node, "when_full", None) == "lose"
 
     def sorts(self) -> bool:
         """Whether entities may differ in what they need, and pass each other for that."""
@@ -156,8 +159,9 @@ class Station(Owner):
     def make_router(self) -> Router:
         network = self.run.network
         fork = network.fork(network.lead_in(self.node.name)[-1])
+        overflow = self.way_out() if self._turns_away() else None
         router = Router(self.run.allocator, self.port, fork, self.stream("route"), self.run)
-        router.order_for = self.order_for
+        router.order_for, router.overflow = self.order_for, overflow
         if self.feeds_loads() or self.sorts():
             router.sort = self.sort
         self.port.line = router

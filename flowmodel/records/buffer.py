@@ -63,7 +63,8 @@ class RowBuffer:
         if server > 255:
             self._widest = server
         if _COMPILED:  # Each build has a quickest way to store eight floats.
-            cells = self._cells.data.as_doubles + at  # type: ignore[attr-defined]
+            cells = self._cells.data.as_doubles  # type: ignore[attr-defined]
+            cells += at
             cells[0], cells[1], cells[2], cells[3] = entity, code, cause, entered
             cells[4], cells[5], cells[6], cells[7] = ready, left, wait, server
         else:

@@ -79,6 +79,7 @@ class Downtime:
         self.resource, self.owner, self.nobody = resource, owner, resource.run.nobody()
         self.modes = [Mode(name, spec, resource.run, stream) for name, spec in specs.items()]
         self.on_down = self.on_up = None
+        resource.wears_by_use = any(mode.by in (_BUSY, _JOBS) for mode in self.modes)
 
     def equip(self, unit: Unit) -> None:
         unit.wears = [Wear(self, mode, unit) for mode in self.modes]
@@ -227,7 +228,7 @@ class Repair(Activity):
                 other.renew()
         waiting = [other for other in self.following if other.is_spent]
         if waiting:  # It is not up in between, so no job can start.
-            unit.change(unit.on_duty, unit.on_break, self)
+            unit.count_time(self.allocator.clock.now)
             unit.repair = None
             for other in waiting:
                 other.go_down()

@@ -22,6 +22,7 @@ def make_offers(line: Line) -> None:
     """Bring a line's requests up to date."""
     link: Link
     offer: Request
+    inlet: Inlet | None
     router: Router | None = line.router
     line.rerank()
     head = line.first() if router is None else router.head(line)
@@ -37,8 +38,9 @@ def make_offers(line: Line) -> None:
         del offers[:]
     if head is not None or line.counted:
         for link in line.links:
-            if link.inlet is not None:
-                link.inlet.offer(line, head, link)
+            inlet = link.inlet
+            if inlet is not None:
+                inlet.offer(line, head, link)
     if line.volatile and line.size:
         for link in line.links if router is None else router.outputs:
             if link.inlet is not None:

@@ -93,7 +93,7 @@ class Unit:
             resource.stays.add(
                 holder.entity.id, resource.code, 0, self.taken, now, now, self.waited, self.number
             )
-        if finished and self.wears is not None:
+        if finished and resource.wears_by_use:
             self.count_job()
         self.holder = None
         self.set(IDLE)
@@ -125,11 +125,13 @@ class Unit:
         self.doing = doing
         if (self.pending is not None or resource.sheds) and self.is_between_jobs():
             self._end_job()
-        now = resource.clock.now
-        if now > self.since:
-            self.count_time(now)
-        self.state = self.away or doing
-        self.whom = holder.entity.id if holder is not None and holder.arrived else 0
+        state = self.away or doing
+        whom = holder.entity.id if holder is not None and holder.arrived else 0
+        if state != self.state or whom != self.whom:
+            if resource.clock.now > self.since:
+                self.count_time(resource.clock.now)
+            self.state = state
+            self.whom = whom
 
         is_free = holder is None and not self.away
         if is_free != self.is_free:
@@ -150,11 +152,14 @@ class Unit:
         if has_place != self._has_place:
             self._has_place = has_place
             resource.resize(1 if has_place else -1)
-        if self.wears is not None:
-            for wear in self.wears:
-                wear.follow()
+        if resource.wears_by_use:
+            self._wear()
         if resource.is_watched:
             resource.report(self)
+
+    def _wear(self) -> None:
+        for wear in self.wears or ():
+            wear.follow()
 
     def _end_job(self) -> None:
         resource, pending = self.resource, self.pending
@@ -169,7 +174,7 @@ class Unit:
         time = now - (self.since if self.since > resource.since else resource.since)
         if time > 0:
             self.times[state] += time
-        if state != IDLE:
+        if state != IDLE and now > self.since:
             if state == DOWN and time > 0:
                 self.repair.tally[1] += time
             if resource.spans is not None:
@@ -179,11 +184,12 @@ class Unit:
 
     def change(self, on_duty: bool, on_break: bool, repair: Any) -> None:
         """Say whether it is there from now on."""
-        if self.resource.clock.now > self.since:
+        if repair is not self.repair and self.resource.clock.now > self.since:
             self.count_time(self.resource.clock.now)
         self.on_duty, self.on_break, self.repair = on_duty, on_break, repair
         self.away = BREAK if on_break else OFF_DUTY if not on_duty else DOWN if repair else 0
         self.set(self.doing)
+        self._wear()
 
 
 class Resource(Source):
@@ -207,6 +213,8 @@ class Resource(Source):
     staffing: Any
     schedule: Any
     downtime: Any
+    #: Whether any mode of failure counts busy time or jobs.
+    wears_by_use: bool
     #: How many are to leave as they finish, and whether any do: unlimited units all do.
     excess: int
     sheds: bool
@@ -240,7 +248,7 @@ class Resource(Source):
         self.users = self.holder.places if port is None else {}
         self.port, self.places, self.units, self.free = port, 0, [], OrderedDict()
         self.by_setup = self.kind_of = self.schedule = self.downtime = self.on_change = None
-        self.sheds = self.unlimited = self.remembers = False
+        self.wears_by_use = self.sheds = self.unlimited = self.remembers = False
         self.rests_if_blocked, self.is_watched = True, run.tracer is not None
         self.code, self.stays, self.busy = -1, run.log.stays, Count(run.since)
         self.spans, self.span_code = run.log.spans if run.log.keep else None, number << FLAG_BITS

@@ -1,0 +1,21 @@
+from flowmodel.engine.station cimport Station
+from flowmodel.entity cimport Context, Entity
+
+cdef class ArrivalsStation(Station):
+    cdef public double until
+    cdef Context _context
+    cdef Entity _latest
+    cdef object _all_series, _group
+    cdef list _samplers
+    cdef long long _most_inside
+    cdef _begin(self, series)
+    cdef _send_group(self, series)
+    cdef _send_in(self, dict given)
+    cpdef Entity new_entity(self, dict given)
+    cpdef admit(self, Entity entity)
+    cpdef check_load(self)
+
+cdef class OnDemandStation(ArrivalsStation):
+    cdef double _to_come
+    cdef _line_up(self)
+    cpdef create(self, Entity entity)

@@ -1,0 +1,48 @@
+cimport cython
+from flowmodel.engine.adapter cimport Choices
+from flowmodel.entity cimport Context, Entity
+
+cdef class Line:
+    cdef public long long size
+    cdef public Choices choices
+    cdef public list links, offers
+    cdef public object lane, router, key
+    cdef public bint deferred, stale, counted, volatile
+    cdef object _entities
+    cdef dict _gone
+    cpdef add(self, Entity entity)
+    cpdef Entity first(self)
+    cpdef remove(self, Entity entity)
+    cpdef rank(self, Entity entity)
+    cpdef rerank(self)
+    cpdef touch(self)
+    cpdef Entity offer(self, long long link)
+    cpdef take(self, Entity entity, long long link)
+    cpdef Entity next_out(self)
+    cpdef retry(self, long long link=*)
+
+cdef class Key:
+    cdef public object stream
+    cdef public bint looked
+    cdef object _function, _previous
+    cdef bint _is_users, _numbers_only
+    @cython.locals(context=Context)
+    cpdef of(self, Entity entity)
+
+cdef class Order:
+    cdef public Key key
+    cdef public object reorder, on_key, on_rerank
+    cdef public bint must_say, newest_first
+    cdef public long long turns
+    cpdef of(self, Entity entity)
+
+cdef class RankedLine(Line):
+    cdef public Order order
+    cdef list _heap
+    cdef dict _entries
+    cpdef add(self, Entity entity)
+    cpdef insert(self, Entity entity, key)
+    cpdef Entity first(self)
+    cpdef remove(self, Entity entity)
+    cpdef rank(self, Entity entity)
+    cpdef rerank(self)

@@ -1,0 +1,109 @@
+cimport cython
+from flowmodel.engine.adapter cimport Choices, Timer
+from flowmodel.engine.flow.line cimport Line
+from flowmodel.engine.flow.port cimport Link, Port
+from flowmodel.entity cimport Entity
+
+cdef long long _NOBODY
+
+cdef class Source:
+    cdef public Allocator allocator
+    cdef public long long number
+    cdef public object label, preempt
+    cdef public double available
+    cdef public dict wanted_by, watchers
+    cdef public bint strict, guarded
+    @cython.locals(need=Need)
+    cpdef wake(self)
+    cpdef give(self, Request request, Share share)
+    cpdef bint suits(self, Share share)
+    cpdef bint victims(self, Request request, Share share, dict found)
+    cpdef bint may_be_taken_for(self, double priority)
+
+cdef class Share:
+    cdef public Source source
+    cdef public double count, length
+    cdef public object unit
+    cdef public bint picky
+    cpdef bint is_there(self)
+
+cdef class Need:
+    cdef public Allocator allocator
+    cdef public list options, waiting, option
+    cdef public tuple sources
+    cdef public long long lacked, size
+    cdef public Need rest, later
+    cdef public double after
+    cdef public bint woken
+    cdef public dict victims
+    cdef bint _may_preempt
+    cdef object __weakref__
+    cpdef wake(self)
+    @cython.locals(source=Source)
+    cpdef add(self, Request request)
+    @cython.locals(source=Source)
+    cpdef remove(self, Request request)
+    @cython.locals(share=Share, option=list)
+    cpdef bint fits(self, Request request)
+    @cython.locals(rival=Need, ahead=Request)
+    cpdef Request ahead_at(self, Source source, Request request)
+    @cython.locals(first=Request)
+    cpdef Request first_but(self, Entity entity)
+    @cython.locals(source=Source, share=Share, found=dict)
+    cdef bint _finds_victims(self, Request request)
+
+cdef class PlaceNeed(Need):
+    cdef public Port port
+    cdef public dict watchers
+    cpdef wake(self)
+    cpdef add(self, Request request)
+    cpdef remove(self, Request request)
+    cpdef bint fits(self, Request request)
+
+cdef class Request:
+    cdef public Allocator allocator
+    cdef public Entity entity
+    cdef public object station
+    cdef public Need need
+    cdef public double priority, since, asked
+    cdef public long long order, turn, coming
+    cdef public tuple rank
+    cdef public Link link
+    cdef public Line line
+    cdef public list units
+    cdef public bint in_place, arrived
+    cdef public Timer widening
+    cpdef ask(self, Need need)
+    cpdef bint ask_at_once(self, Need need)
+    cpdef enlist(self)
+    cpdef withdraw(self)
+    cpdef stop_watching(self)
+    cpdef take_turn(self)
+    @cython.locals(victim=Request)
+    cpdef bint makes_way(self)
+    @cython.locals(share=Share)
+    cpdef take(self)
+    cpdef release(self, bint finished=*)
+    cpdef start(self)
+    cpdef enter(self, Link link, flow)
+    cpdef held_up(self)
+    cpdef double length(self)
+    cpdef site(self)
+    cpdef interrupt(self, how, Request by)
+    cpdef bint can_stop(self)
+    cpdef bint gives_way(self, unit, bint pausing)
+    cpdef let_go(self, unit)
+    cpdef holdings(self)
+    cpdef bint is_at_work(self)
+    cpdef bint ends_now(self)
+
+cdef class Allocator(Choices):
+    cdef public list woken, candidates, newcomers
+    cdef public dict held_back
+    cdef public long long turns
+    cdef object _make_offers
+    @cython.locals(line=Line, need=Need, request=Request)
+    cpdef bint choose(self)
+
+@cython.locals(line=Line)
+cpdef touch_all(dict lines)

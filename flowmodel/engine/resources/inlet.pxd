@@ -1,0 +1,50 @@
+cimport cython
+from flowmodel.engine.flow.handover cimport Flow
+from flowmodel.engine.flow.line cimport Key, Line, RankedLine
+from flowmodel.engine.flow.port cimport Link, Port
+from flowmodel.engine.flow.router cimport Router
+from flowmodel.engine.resources.allocator cimport Allocator, Need, Request
+from flowmodel.entity cimport Entity
+
+cdef class Inlet:
+    cdef public object station
+    cdef public Port port
+    cdef public Allocator allocator
+    cdef public Flow flow
+    cdef public Need fixed
+    cdef public Key priority
+    cdef public double usual_priority
+    cdef public bint takes_loads
+    cpdef double priority_of(self, Entity entity)
+    cpdef Request new_offer(self, Entity entity, Link link)
+    @cython.locals(ranked=RankedLine)
+    cpdef offer(self, Line line, Entity head, Link link)
+    @cython.locals(line=Line, link=Link)
+    cpdef admit(self, Request offer)
+    @cython.locals(link=Link)
+    cpdef let_in(self, Request offer)
+    cpdef grant(self, Request offer, Link link)
+    @cython.locals(rival=Request, link=Link, line=Line, router=Router, other=Line)
+    cdef Request _preferred(self, Request offer)
+    @cython.locals(offer=Request, rival=Request)
+    cpdef bint would_admit(self, Entity entity, Link link, Request chosen)
+    cpdef sort(self, Entity entity, bint exactly)
+
+cdef class StaffInlet(Inlet):
+    cdef public object needs
+    cdef public dict requests
+    cdef object _make
+    @cython.locals(request=Request)
+    cpdef Request request(self, Entity entity, double since)
+    cpdef Request claim(self, Entity entity)
+    cpdef forget(self, Entity entity, Link link)
+    cpdef Request new_offer(self, Entity entity, Link link)
+    cpdef grant(self, Request offer, Link link)
+    cpdef sort(self, Entity entity, bint exactly)
+
+@cython.locals(link=Link, offer=Request, inlet=Inlet, router=Router)
+cpdef make_offers(Line line)
+@cython.locals(router=Router)
+cdef list _offers_of(Line line)
+cdef bint _fits(Request offer)
+cdef bint _share(Need one, Need other)

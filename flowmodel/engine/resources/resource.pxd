@@ -1,0 +1,72 @@
+cimport cython
+from flowmodel.engine.adapter cimport Actor, Clock
+from flowmodel.engine.flow.port cimport Count, Port
+from flowmodel.engine.resources.allocator cimport Request, Share, Source
+from flowmodel.entity cimport Entity
+from flowmodel.records.buffer cimport RowBuffer
+
+cdef long long BLOCKED
+cdef long long RESERVED
+cdef long long DOWN
+cdef long long IDLE
+cdef long long OFF_DUTY
+cdef long long BREAK
+cdef long long HANDLING
+
+cdef class Unit:
+    cdef public Resource resource
+    cdef public long long number, doing, state, away, whom
+    cdef public Request holder
+    cdef public double taken, waited, ends, since
+    cdef public bint on_duty, on_break, late, is_free
+    cdef public object repair, set_up_for, detail
+    cdef public list pending, wears, times
+    cdef public Entity last
+    cdef bint _has_place
+    cpdef assign(self, Request request, long long doing)
+    cpdef release(self, bint finished)
+    cpdef wait_for_the_rest(self)
+    cpdef count_job(self)
+    cpdef bint is_between_jobs(self)
+    cpdef after_job(self, action)
+    cpdef set(self, long long doing)
+    cdef _wear(self)
+    cdef _end_job(self)
+    cpdef count_time(self, double now)
+    cpdef change(self, bint on_duty, bint on_break, repair)
+
+cdef class Resource(Source):
+    cdef public object run, holder, free, kind_of, staffing, schedule, downtime, on_change
+    cdef public Clock clock
+    cdef public Actor actor
+    cdef public double since, places, wasted
+    cdef public list units
+    cdef public Port port
+    cdef public dict users, by_setup
+    cdef public bint wears_by_use, sheds, unlimited, rests_if_blocked, remembers, is_watched
+    cdef public long long excess, code, span_code, loads, items
+    cdef public RowBuffer stays, spans
+    cdef public Count busy
+    cdef list _running
+    cdef dict _noted
+    cpdef send_home(self, Unit unit)
+    cpdef resize(self, long long change)
+    cpdef fill(self)
+    @cython.locals(unit=Unit)
+    cpdef Unit pick(self, Request request)
+    @cython.locals(unit=Unit)
+    cpdef give(self, Request request, Share share)
+    cpdef may_lose(self, Request request)
+    cdef list _lasting(self, double length)
+    cdef bint _lasts(self, Unit unit, double length)
+    @cython.locals(unit=Unit)
+    cpdef bint suits(self, Share share)
+    @cython.locals(unit=Unit, holder=Request)
+    cdef bint _is_held_by(self, tuple entry)
+    cpdef bint may_be_taken_for(self, double priority)
+    @cython.locals(holder=Request, named=Unit)
+    cpdef bint victims(self, Request request, Share share, dict found)
+    cdef double _lack(self, Share share, dict found)
+    @cython.locals(unit=Unit)
+    cdef long long _gain(self, Request holder, Share share)
+    cdef bint _would_stay(self, Unit unit, Share share)

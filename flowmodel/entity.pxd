@@ -1,0 +1,24 @@
+cimport cython
+
+cdef class Context:
+    cdef public object clock
+    cdef public set attributes_read
+    cdef public bint looked, looked_at_time
+
+cdef class Entity:
+    cdef public long long id, gave_up, unit, turn
+    cdef public Context context
+    cdef public double created, entered, ready, waited, paused
+    cdef public dict attributes
+    cdef public object parts, line, job, booked, stop
+    cdef public Entity parent
+    cdef _in_shop(self)
+    cpdef get(self, name, default=*)
+    @cython.locals(part=Entity)
+    cdef _value(self, name, default)
+    @cython.locals(first=Entity)
+    cpdef dict all_attributes(self)
+
+cdef bint _same(one, other)
+@cython.locals(first=Entity)
+cpdef Entity batch_of(parts)
