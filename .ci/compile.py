@@ -61,6 +61,9 @@ def build(optimize: bool = True) -> list[Path]:
             (copy / path).write_bytes(text)
             for package in path.parents[:-1]:
                 (copy / package / "__init__.py").touch()
+        # Cython takes seconds to start, so each core has it translate a whole share.
+        shares = [missing[n :: os.cpu_count() or 1] for n in range(os.cpu_count() or 1)]
+        list(pool.map(lambda share: translate(copy, share), filter(None, shares)))
         list(pool.map(lambda path: compile_module(copy, path, flags, files[path]), missing))
     for old in set(FOLDER.iterdir()) - set(files.values()):
         old.unlink()
@@ -98,10 +101,13 @@ def file_for(path: PurePosixPath, sources: Sources, flags: list[str]) -> Path:
     return FOLDER / f"{path.stem}-{key.hexdigest()[:16]}{Path(EXTENSION_SUFFIXES[0]).suffix}"
 
 
+def translate(copy: Path, paths: list[PurePosixPath]) -> None:
+    cython = [sys.executable, "-m", "cython", "--directive", DIRECTIVES, *map(str, paths)]
+    subprocess.run(cython, cwd=copy, check=True)
+
+
 def compile_module(copy: Path, path: PurePosixPath, flags: list[str], target: Path) -> None:
     print(f"Compiling {path}", flush=True)
-    cython = [sys.executable, "-m", "cython", "--directive", DIRECTIVES, str(path)]
-    subprocess.run(cython, cwd=copy, check=True)
     name = module_name(path)
     extension = Extension(name, [str(copy / path.with_suffix(".c"))], extra_compile_args=flags)
     command = Distribution({"ext_modules": [extension]}).get_command_obj("build_ext")

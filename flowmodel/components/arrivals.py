@@ -147,6 +147,7 @@ class ArrivalsStation(Station):
     def behaviour(self) -> Behaviour:
         """A timer brings a series whose next arrival is due, or None at a block's start."""
         timers, has_blocks = self.actor.timers, self.port.only is None and self.node.blocks
+        never: Any = math.inf
         upcoming = self._begin(next(self._all_series, None))
         while True:
             series = yield timers
@@ -160,7 +161,7 @@ class ArrivalsStation(Station):
                 self._send_in(None)
             else:
                 self._send_group(series)
-            time = next(series.times, math.inf)
+            time = next(series.times, never)
             if time < self.until:
                 self.actor.jump(time, series)
             else:

@@ -1,5 +1,6 @@
 cimport cython
 from flowmodel.engine.floor.fleet cimport Mover
+from flowmodel.engine.floor.traffic cimport Traffic
 from flowmodel.engine.floor.trip cimport Trip
 from flowmodel.engine.flow.port cimport Link
 from flowmodel.engine.flow.router cimport Router
@@ -47,9 +48,10 @@ cdef class MoveStation(Station):
     cdef public Allocator allocator
     cdef public Need nothing
     cdef public dict called
-    cdef object _traffic, _load, _unload, _speed
+    cdef Traffic _traffic
     cdef dict _stands
     cdef Destinations _destinations
+    cdef object _load, _unload, _speed
     cdef double _acceleration
     cdef bint _escorted
     cpdef Request new_request(self, Entity entity, double since)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from flowmodel.engine.adapter import Behaviour
 from flowmodel.engine.floor.fleet import Mover
 from flowmodel.engine.floor.placement import escorts
+from flowmodel.engine.floor.traffic import Traffic
 from flowmodel.engine.floor.trip import Trip
 from flowmodel.engine.flow.port import Link, Port
 from flowmodel.engine.flow.router import Router
@@ -137,7 +138,7 @@ class Carry(Request):
     step: int
 
     def __init__(self, move: MoveStation, entity: Entity, since: float) -> None:
-        Request.__init__(self, move.allocator, entity, move, since)
+        self.init_request(move.allocator, entity, move, since)
         self.move, self.movers, self.step = move, [], _PICK_UP
         self.need = move.nothing
 
@@ -150,7 +151,7 @@ class Carry(Request):
         if self.coming:
             self.move.called[self.entity] = link
             link.cause = self.need.lacked
-            link.sender.owner.on_called(self.entity)  # type: ignore[attr-defined]
+            link.sender.owner.on_called(self.entity)
             flow.hand_over(link.sender, None, None)
         else:
             flow.hand_over(link.sender, self.entity, link)
@@ -177,7 +178,9 @@ class Carry(Request):
 
     def set_all(self, doing: int) -> None:
         unit: Unit
-        for unit in [*(self.units or ()), *self.movers]:
+        for unit in self.units or ():
+            unit.set(doing)
+        for unit in self.movers:
             unit.set(doing)
 
 
@@ -250,7 +253,7 @@ class MoveStation(Station):
     allocator: Allocator
     nothing: Need
     called: dict[Entity, Link]
-    _traffic: Any
+    _traffic: Traffic
     _stands: dict[int, int]
     _destinations: Destinations
     _load: Callable[[Entity], float]

@@ -282,7 +282,7 @@ class QueueStation(Station):
             entity = yield timers
             if entity.job is None:
                 self.flow.hand_over(self.port, entity, None)
-            elif self._allocator.pending:  # It may be about to be chosen.
+            elif self._allocator.pending or self.routed[0].inlet:  # It may be about to be chosen.
                 entity.job.payload = None  # There is nothing left to cancel.
                 self._allocator.afterwards(partial(self.give_up, entity, entity.job))
             else:
@@ -298,7 +298,7 @@ class QueueStation(Station):
     def show_chooser(self, showing: bool) -> None:
         """Let the order see the server that is next to take an entity."""
         targets = [self.run.station_of(link.target).servers for link in self.routed]
-        units = [next(iter(each.free)) for each in targets if each is not None and each.free]
+        units = [each.first_free for each in targets if each is not None and each.first_free]
         units += [each.units[0] for each in targets if each is not None and each.units]
         self.run.view.chooser = units[0] if showing and units else None
 
@@ -352,7 +352,13 @@ class QueueStation(Station):
         if patience is not None:
             if self._aged is None:
                 self._aged = remaining_sampler(node.patience, self.stream("initial.patience"))
-            self._wait_at_most(entity, self._aged(entity, age - node.transit))
+            try:
+                self._wait_at_most(entity, self._aged(entity, age - node.transit))
+            except ModelError:
+                raise ModelError(
+                    f"Model: initial for {node.label}: entity {entity.id} has waited {age:g}, "
+                    "which is longer than its patience allows. Check its since, or the patience."
+                ) from None
 
     # Balking
 
@@ -432,12 +438,10 @@ class QueueStation(Station):
     def may_free_itself(self) -> bool:
         # Behind a blocked head, only one that may get past it or give up can help.
         node = self.node
-        in_file = self.port.only is not None or node.overtaking is False
-        may_pass = self.order is not None or self.all_may_pass or not in_file
+        may_pass = self.order is not None or not self.lets_only_the_head_go()
         may_pass = may_pass or node.patience is not None or node.balk is not None
         return self.may_change_its_mind() or (may_pass and Station.may_free_itself(self))
 
     def lets_only_the_head_go(self) -> bool:
-        return not self.all_may_pass and (
-            self.port.only is not None or self.node.overtaking is False
-        )
+        line = self.port.line
+        return not isinstance(line, Router) or line.overtaking is False

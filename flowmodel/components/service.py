@@ -81,7 +81,7 @@ class Task(Activity):
     _is_waiting: bool
 
     def __init__(self, job: Job, time: float, doing: int, name: str, crew: Any) -> None:
-        Activity.__init__(self, job.allocator, job.entity, job.station, job.since, job.actor)
+        self.init_activity(job.allocator, job.entity, job.station, job.since, job.actor)
         self.job, self.left, self.doing, self.name, self.crew = job, time, doing, name, crew
         self.need, self._is_waiting = None, False  # type: ignore[assignment]
 
@@ -148,7 +148,7 @@ class Job(Activity):
     _is_waiting: bool
 
     def __init__(self, process: ProcessStation, entity: Entity, since: float) -> None:
-        Activity.__init__(self, process.allocator, entity, process, since, process.actor)
+        self.init_activity(process.allocator, entity, process, since, process.actor)
         self.process = process
         self.server = self.staff = self.setup = self.loading = self.unloading = None
         self.is_staffed = self.has_begun = self._is_waiting = False
@@ -183,7 +183,7 @@ class Job(Activity):
     def start(self) -> None:
         """It has been granted a server, its staff or both, or its staff have all come."""
         process, units = self.process, self.units
-        if self.server is None and units and process.servers is not None:
+        if self.server is None and units and process.port.numbered:
             self.sit(units.pop(0))
         if self.need is not process.seat:
             self.staff, self.is_staffed = self.need, True
@@ -293,7 +293,8 @@ class Job(Activity):
                 task.stop()
                 if is_over:
                     self.task_done(task)
-        self.process.run.work_done += self.allocator.clock.now > self.began and self.has_begun
+        if self.has_begun and self.allocator.clock.now > self.began:
+            self.process.flow.stretches += 1
 
     def spoil(self, how: str) -> bool:
         """Apply what an interruption does to its work, and say if that is the end of it."""

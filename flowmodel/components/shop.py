@@ -122,6 +122,17 @@ class ShopQueue(Queue):
                 f'Shop: order="{self.order}" needs due dates. Give the Model due="<attribute>".'
             )
 
+    def check_kinds(self, node: Any) -> None:
+        """Refuse a kind with no routing before the run, if a timetable shows it."""
+        attribute = self.shop.attribute
+        column = (getattr(getattr(node, "pattern", None), "attributes", None) or {}).get(attribute)
+        for kind in column if isinstance(column, tuple) and not node.on_enter else ():
+            if kind not in self.shop.steps and attribute not in (node.attributes or ()):
+                raise ModelError(
+                    f'{node.label}: the attribute "{attribute}" is {brief(kind)} for one of them, '
+                    f"and the Routing has steps only for {listed(self.shop.steps)}. Add its steps."
+                )
+
     def adopts(self, network: Network) -> dict[str, Node]:
         """What leads into the shop sends each entity to its first station."""
         adopted: dict[str, Node] = {}
@@ -140,6 +151,7 @@ class ShopQueue(Queue):
                     f"{node.label} leads into a Shop, which has to choose its link. Put a Queue "
                     "between them."
                 )
+            self.check_kinds(node)
             adopted[name] = values.Described.with_fields(node, route=route)
         return adopted
 

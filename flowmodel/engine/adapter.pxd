@@ -35,6 +35,8 @@ cdef class Clock:
     cpdef do(self, send, value, process, bint may_choose)
     @cython.locals(choices=Choices)
     cdef _end_event(self, bint may_choose)
+    @cython.locals(time=cython.double)
+    cdef bint _is_due(self, tuple entry)
     @cython.locals(kind=cython.longlong, time=cython.double)
     cpdef run(self, double until, over)
     cdef bint _is_plain(self)

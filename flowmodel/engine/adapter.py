@@ -221,7 +221,7 @@ class Clock:
                 action()
             if not self.undecided:
                 return
-            if not may_choose or (heap and self.now >= heap[0][0] and heap[0][1] < CHOOSE):
+            if not may_choose or (heap and self._is_due(heap[0])):
                 if not self._choice_is_booked:
                     self._choice_is_booked = True
                     self.actor.jump(self.now, self.take_up_choices, CHOOSE)
@@ -229,7 +229,11 @@ class Clock:
             choices = self.undecided[0]
             if not choices.choose():
                 choices.pending = False
-                del self.undecided[0]
+                self.undecided.pop(0)
+
+    def _is_due(self, entry: tuple[Any, ...]) -> bool:
+        time: float = entry[0]
+        return time <= self.now and entry[1] < CHOOSE
 
     def take_up_choices(self) -> None:
         self._choice_is_booked = False
@@ -422,7 +426,10 @@ class Actor:
         """
         clock = self.clock
         if not time >= clock.now:
-            self._refuse("time", time, clock.now)
+            # The timer before this one may have been moved to a change of shift.
+            if not time >= clock.now - abs(clock.now) * 4 * ROUNDING:
+                self._refuse("time", time, clock.now)
+            time = clock.now
         timer: Timer
         if clock.is_private:
             timer = Timer(self, value, time, ORDINARY)

@@ -56,7 +56,7 @@ class Guard:
                 break
         else:
             return False
-        if self._moved != (moved := (len(run.log.visits), run.work_done)):
+        if self._moved != (moved := (len(run.log.visits), run.flow.stretches)):
             self._moved, self._cycles, self._fruitless = moved, {}, 0
         self._fruitless += 1
         if not self._fruitless % 1000 and find_deadlock(run):

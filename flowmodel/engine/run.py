@@ -69,8 +69,6 @@ class Run:
         self.view = View(self)
         #: How many series of arrivals have yet to end.
         self.open_series = 0
-        #: How often work has stopped short of its end, which is progress all the same.
-        self.work_done = 0
         self.progress: Progress = {}
         self.holdings = Holdings()
         self.needs: WeakValueDictionary[Any, Need] = WeakValueDictionary()

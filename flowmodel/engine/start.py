@@ -114,7 +114,7 @@ def _agreed(network: Network, name: str, ways: set[Held]) -> Any:
         raise ModelError(
             f"Model: initial for {network.components[name].label}: it is not clear what they hold "
             f"of {listed(sorted(pools))}, since entities come there with different things. Say so "
-            "with Present(..., holding={pool: 1}), or holding={} for nothing."
+            "with holding= of Present or read_census: {pool: 1}, or {} for nothing."
         )
     return wholes[0] if wholes else dict(sorted(held.items(), key=lambda pair: pair[0].name))
 

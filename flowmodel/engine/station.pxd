@@ -1,8 +1,8 @@
 cimport cython
 from flowmodel.engine.adapter cimport Actor, Clock
 from flowmodel.engine.flow.handover cimport Flow
-from flowmodel.engine.flow.line cimport Line, Order
-from flowmodel.engine.flow.port cimport Link, Owner, Port
+from flowmodel.engine.flow.line cimport Order
+from flowmodel.engine.flow.port cimport Owner, Port
 from flowmodel.engine.flow.waits cimport Waits
 from flowmodel.entity cimport Entity
 
@@ -28,7 +28,6 @@ cdef class Station(Owner):
     cpdef note(self, kind, Entity entity=*, value=*)
     cdef bint _widens(self)
     cdef bint _turns_away(self)
-    cpdef on_called(self, Entity entity)
     @cython.locals(member=Entity)
     cpdef log_visit(self, long long code, Entity entity, bint in_no_time=*)
     cpdef end_visit(self, Entity entity, long long action=*)
@@ -37,8 +36,6 @@ cdef class Station(Owner):
     cdef _count(self, Entity entity, long long sign, long long action)
     @cython.locals(part=Entity)
     cpdef retire(self, Entity entity, long long code)
-    @cython.locals(line=Line, link=Link)
-    cpdef long long cause(self, Entity entity=*)
 
 cdef class WayOut(Owner):
     cdef public Station station

@@ -175,9 +175,6 @@ class Station(Owner):
         link.cause = self.port.outputs[0].cause
         return link
 
-    def on_called(self, entity: Entity) -> None:
-        """A ready entity has left the line, and keeps its place until its carrier is there."""
-
     def is_closed(self) -> bool:
         if self.servers is not None and not self.servers.schedule.anyone_there():
             return True
@@ -268,7 +265,7 @@ class Station(Owner):
         """Those that are free to go and first in line."""
         router: Router
         line = self.port.line
-        if type(line) is Router:
+        if isinstance(line, Router):
             router = line
             return router.heads()
         head = line.first()

@@ -269,15 +269,22 @@ class _StopLane(Lane):
         self._progress, self._attribute = junction.progress, attribute
 
     def used(self, index: int, entity: Entity) -> None:
-        stops = entity[self._attribute]
-        made = stops[: _stops_made(self._progress, entity, self._attribute, stops) + 1]
-        for member in entity.members:
-            self._progress.setdefault(member, {})[self._attribute] = stops, tuple(made)
+        attribute, progress = self._attribute, self._progress
+        stops = entity[attribute]
+        made = stops, tuple(stops[: _stops_made(progress, entity, attribute, stops) + 1])
+        for member in (entity,) if entity.parts is None else entity.members:
+            if member in progress:
+                progress[member][attribute] = made
+            else:
+                progress[member] = {attribute: made}
 
 
 def _stops_made(progress: Progress, entity: Entity, attribute: str, stops: Sequence[str]) -> int:
     """A new list goes on from the same position only if it begins with the stops already made."""
-    followed, made = progress.get(entity.members[0], {}).get(attribute, ((), ()))
+    known = progress.get(entity if entity.parts is None else entity.members[0])
+    if known is None or attribute not in known:
+        return 0
+    followed, made = known[attribute]
     return len(made) if stops is followed or tuple(stops[: len(made)]) == made else 0
 
 
@@ -334,7 +341,7 @@ class Itinerary(Route):
 
         def settle(entity: Entity) -> Lane:
             stops = entity.get(self.attribute)
-            if not isinstance(stops, tuple | list):
+            if not isinstance(stops, (tuple, list)):
                 where = f'{stream.context(entity)}: the attribute "{self.attribute}"'
                 raise values.refusal(where, "a list of link names", stops)
             done = _stops_made(junction.progress, entity, self.attribute, stops)

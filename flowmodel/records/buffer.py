@@ -58,15 +58,14 @@ class RowBuffer:
     ) -> None:
         if self._used == self._room:
             self._make_room()
-        at = self._used
+        at: int = self._used
         self._used = at + 8
         if server > 255:
             self._widest = server
         if _COMPILED:  # Each build has a quickest way to store eight floats.
             cells = self._cells.data.as_doubles  # type: ignore[attr-defined]
-            cells += at
-            cells[0], cells[1], cells[2], cells[3] = entity, code, cause, entered
-            cells[4], cells[5], cells[6], cells[7] = ready, left, wait, server
+            cells[at], cells[at + 1], cells[at + 2], cells[at + 3] = entity, code, cause, entered
+            cells[at + 4], cells[at + 5], cells[at + 6], cells[at + 7] = ready, left, wait, server
         else:
             _pack_into(self._cells, 8 * at, entity, code, cause, entered, ready, left, wait, server)
 

@@ -1,4 +1,5 @@
 cimport cython
+from flowmodel.engine.floor.traffic cimport Traffic
 from flowmodel.engine.floor.trip cimport Trip
 from flowmodel.engine.resources.allocator cimport Request
 from flowmodel.engine.resources.resource cimport Resource, Unit
@@ -18,10 +19,11 @@ cdef class Mover(Unit):
     cpdef stopped(self, Trip trip)
 
 cdef class Fleet(Resource):
-    cdef public object traffic, speed
+    cdef public Traffic traffic
     cdef public long long home
     cdef public bint goes_home
+    cdef public object speed
     cdef public double acceleration
     cpdef node_for(self, Request request)
-    @cython.locals(mover=Mover, nearest=Mover, distance=cython.double)
+    @cython.locals(mover=Mover, nearest=Mover, distance=cython.double, least=cython.double)
     cpdef Unit pick(self, Request request)

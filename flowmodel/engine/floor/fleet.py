@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from flowmodel.engine.adapter import LAST
+from flowmodel.engine.floor.traffic import Traffic
 from flowmodel.engine.floor.trip import Trip
 from flowmodel.engine.resources.allocator import Request
 from flowmodel.engine.resources.resource import Resource, Unit
@@ -95,7 +96,7 @@ class Mover(Unit):
 class Fleet(Resource):
     """A request counts the units that are ``coming``, and starts when the last is there."""
 
-    traffic: Any
+    traffic: Traffic
     home: int
     goes_home: bool
     speed: Callable[[Entity], float]
@@ -125,12 +126,13 @@ class Fleet(Resource):
         mover: Mover
         nearest: Mover
         distance: float
+        least: float
         node = self.node_for(request)
-        if node is None or len(self.free) < 2:
+        if node is None or self.first_free is self.last_free:
             return Resource.pick(self, request)
-        distances = self.traffic.courses.distances_to(node)
-        nearest, least = next(iter(self.free)), math.inf
-        for mover in self.free:
+        distances = self.traffic.distances_to(node)
+        nearest, least = self.first_free, math.inf  # type: ignore[assignment]
+        for mover in self.free():  # type: ignore[assignment]
             if mover.trip is None:
                 distance = distances[mover.node]
             else:

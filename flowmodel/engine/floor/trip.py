@@ -7,8 +7,9 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from flowmodel.engine.adapter import Timer
+from flowmodel.engine.adapter import ROUNDING, Timer
 from flowmodel.engine.floor.motion import at_mark, mark_at, plan
+from flowmodel.engine.floor.traffic import Odometer, Traffic
 from flowmodel.engine.resources.allocator import Request
 from flowmodel.entity import Entity
 from flowmodel.inputs.courses import Course
@@ -23,12 +24,13 @@ class Trip(Request):
     the two ends of the *leg* under way.
     """
 
-    traffic: Any
+    traffic: Traffic
     movers: Sequence[Any]
     #: The number of the Move that takes the entity along, if one does.
     move: int | None
     then: Callable[[Any], None]
     course: Course
+    marks: list[float]
     speed: float
     acceleration: float
     first: int
@@ -43,7 +45,7 @@ class Trip(Request):
 
     def __init__(
         self,
-        traffic: Any,
+        traffic: Traffic,
         entity: Entity,
         movers: Sequence[Any],
         move: int | None,
@@ -52,11 +54,12 @@ class Trip(Request):
         acceleration: float,
         then: Callable[[Trip], None],
     ) -> None:
-        Request.__init__(self, traffic.allocator, entity, None, 0)
+        self.init_request(traffic.allocator, entity, None, 0)
         # Ways are given out last, so that one who is called at that instant does not enter.
         self.priority = math.inf
         self.traffic, self.movers, self.move, self.then = traffic, movers, move, then
         self.course, self.speed, self.acceleration = course, speed, acceleration
+        self.marks = course.marks
         self.here = self.there = 0
         self.called_off = False
         self._start_from_rest()
@@ -64,17 +67,18 @@ class Trip(Request):
 
     def _start_from_rest(self) -> None:
         self.first, self.began = self.here, self.traffic.clock.now
-        steady = self.acceleration == math.inf and self.speed <= self.course.least_limit
+        steady = self.acceleration > 1e300 and self.speed <= self.course.least_limit
         self.knots = None if steady else self._plan()
 
     def _plan(self) -> list[Knot]:
         return plan(self.course, self.first, self.speed, self.acceleration)
 
     def time_at(self, index: int) -> float:
-        marks = self.course.marks
+        mark: float = self.marks[index]
         if self.knots is None:
-            return self.began + (marks[index] - marks[self.first]) / self.speed
-        return self.began + at_mark(self.knots, marks[index])[0]
+            start: float = self.marks[self.first]
+            return self.began + (mark - start) / self.speed
+        return self.began + at_mark(self.knots, mark)[0]
 
     def mark_by(self, time: float) -> float:
         """How far along the course it is at a time, within this leg."""
@@ -123,10 +127,10 @@ class Trip(Request):
     def is_at_work(self) -> bool:
         return True
 
-    def _go(self, index: int | None = None) -> None:
+    def _go(self, index: int = -1) -> None:
         """Head for a node: by default the next at which it has to ask for a way or leave one."""
         traffic, course = self.traffic, self.course
-        if index is None:
+        if index < 0:
             index = course.narrows[bisect_right(course.narrows, self.here)]
         due, now = self.time_at(index), traffic.clock.now
         self.there, self.due = index, due if due > now else now
@@ -140,9 +144,16 @@ class Trip(Request):
         if traffic.tracer is not None:
             self._note()
 
-    def reach_node(self) -> None:
+    def arrive(self) -> None:
+        """Its timer has come, which may be one that it no longer heeds."""
+        now = self.traffic.clock.now
+        if self not in self.traffic.moving or (
+            self.due > now and self.due > now * (1 + 4 * ROUNDING)
+        ):
+            return
+        self.due = min(self.due, now)
         self._end_leg()
-        if self.called_off or self.here == len(self.course.arcs):
+        if self.called_off or self.here == len(self.marks) - 1:
             self._stand()
             self.then(self)
         else:
@@ -151,9 +162,26 @@ class Trip(Request):
     def _end_leg(self) -> None:
         traffic = self.traffic
         del traffic.moving[self]
-        traffic.odometer.add(self, self.due)
+        self.count_leg(traffic.odometer, self.due)
         self.here = self.there
         self.release()
+
+    def count_leg(self, odometer: Odometer, until: float) -> None:
+        """Count what it has made of this leg by a time."""
+        distance: float
+        here, there, since = self.here, self.there, self.traffic.since
+        if self.began >= since and until >= self.due:
+            distance = self.marks[there] - self.marks[here]
+        elif until <= since:
+            return
+        else:
+            distance = self.mark_by(until) - self.mark_by(since)
+            here, there = self.index_by(since), self.index_by(until)
+        for mover in self.movers:
+            odometer.add_distance(mover, distance)
+        if self.move is not None:
+            odometer.add_distance(self.move, distance)
+        odometer.add_leg((self.course, here, there, self.move is not None))
 
     def _stand(self) -> None:
         node = self.course.node(self.here)

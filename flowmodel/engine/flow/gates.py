@@ -82,6 +82,8 @@ class _Calls(Gate):
         super().__init__(station)
         self._slots: Iterator[tuple[float, int]] = self.given.times()
         self._called: set[Entity] = set()
+        #: How many calls in a row have found that nobody had come or gone.
+        self._fruitless = self._size = 0
         self.router.gate, self.router.passes_gate = False, True
         station.port.watch("on_leave", self._left)
         self._expect_next()
@@ -97,6 +99,10 @@ class _Calls(Gate):
     def _call(self, count: int) -> None:
         router = self.router
         router.rerank()
+        self._fruitless, self._size = (
+            (self._fruitless + 1) * (router.size == self._size),
+            router.size,
+        )
         waiting = (entity for entity in router if not router.is_diverted(entity.line))
         self._called = set(islice(waiting, count))
         for entity in self._called:
@@ -111,12 +117,14 @@ class _Calls(Gate):
 
     def _left(self, entity: Entity, link: object) -> None:
         self._called.discard(entity)
+        self._size = -1
         self.opened.pop(entity, None)
         if not self._called:
             self.router.gate = False
 
     def awaits(self) -> list[Any] | None:
-        return super().awaits() if len(self._called) < self.router.size else None
+        is_stuck = self.router.size == self._size and self._fruitless >= len(self.given.counts)
+        return super().awaits() if len(self._called) < self.router.size and not is_stuck else None
 
 
 class _Test(Gate):

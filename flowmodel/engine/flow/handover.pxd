@@ -8,7 +8,7 @@ cdef class Flow:
     cdef public Clock clock
     cdef public RowBuffer visits, stays
     cdef public Count system
-    cdef public long long created, pieces
+    cdef public long long created, pieces, stretches
     cdef Entity _pulled
     cpdef admit(self, Port port, Entity entity)
     cpdef fill(self, Port port)

@@ -20,12 +20,14 @@ class Flow:
     #: How many entities have been numbered, and how many pieces are in the system.
     created: int
     pieces: int
+    #: How often work has stopped short of its end, which is progress all the same.
+    stretches: int
     #: The entity that ``_pull`` has taken.
     _pulled: Entity | None
 
     def __init__(self, clock: Clock, visits: RowBuffer, stays: RowBuffer, since: float) -> None:
         self.clock, self.visits, self.stays, self.system = clock, visits, stays, Count(since)
-        self.created = self.pieces = 0
+        self.created = self.pieces = self.stretches = 0
         self._pulled = None
 
     def admit(self, port: Port, entity: Entity) -> None:

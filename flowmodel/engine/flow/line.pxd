@@ -8,7 +8,8 @@ cdef class Line:
     cdef public list links, offers
     cdef public object lane, router, key
     cdef public bint deferred, stale, counted, volatile
-    cdef object _entities
+    cdef list _entities
+    cdef long long _start
     cdef dict _gone
     cpdef add(self, Entity entity)
     cpdef Entity first(self)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import deque
 from collections.abc import Callable, Iterator
 from heapq import heapify, heappop, heappush
 from typing import Any
@@ -34,7 +33,9 @@ class Line:
     #: Whether they depend on more than its head, and whether on more than who is in it.
     counted: bool
     volatile: bool
-    _entities: deque[Entity]
+    #: Its head is at ``_start``. Compiled, a list is quicker than a deque.
+    _entities: list[Any]
+    _start: int
     #: Those that dropped out from behind the head, with how often they did.
     _gone: dict[Entity, int]
 
@@ -42,11 +43,12 @@ class Line:
         self.size, self.choices, self.links, self.offers = 0, choices, links, []
         self.lane = self.router = self.key = None
         self.deferred = self.stale = self.counted = self.volatile = False
-        self._entities, self._gone = deque(), {}
+        self._entities, self._start, self._gone = [], 0, {}
 
     def __iter__(self) -> Iterator[Entity]:
         gone = self._gone.copy()
-        for entity in self._entities:
+        for place in range(self._start, len(self._entities)):
+            entity = self._entities[place]
             if gone.get(entity):
                 gone[entity] -= 1
             else:
@@ -62,22 +64,24 @@ class Line:
             self.touch()
 
     def first(self) -> Entity | None:
-        return self._entities[0] if self.size else None
+        return self._entities[self._start] if self.size else None
 
     def remove(self, entity: Entity) -> None:
         entities, gone = self._entities, self._gone
         self.size -= 1
-        if entities[0] is entity:
-            entities.popleft()
-            while gone and entities[0] in gone:
-                skipped = entities.popleft()
+        if entities[self._start] is entity:
+            self._start += 1
+            while gone and entities[self._start] in gone:
+                skipped = entities[self._start]
+                self._start += 1
                 gone[skipped] -= 1
                 if not gone[skipped]:
                     del gone[skipped]
         else:
             gone[entity] = gone.get(entity, 0) + 1
-            if len(entities) > 2 * self.size + 16:
-                self._entities, self._gone = deque(iter(self)), {}
+        if len(entities) > 2 * self.size + 32:
+            self._entities = list(iter(self)) if gone else entities[self._start :]
+            self._start, self._gone = 0, {}
         if self.deferred and (self.size or self.offers or self.counted):
             self.touch()
 

@@ -13,6 +13,7 @@ cdef class Owner:
     cpdef lined_up(self, Entity entity)
     cpdef left(self, Entity entity, Link link)
     cpdef create(self, Entity entity)
+    cpdef on_called(self, Entity entity)
 
 cdef class Port(Count):
     cdef public Owner owner

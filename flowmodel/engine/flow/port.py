@@ -58,6 +58,9 @@ class Owner:
     def create(self, entity: Entity) -> None:
         """An entity that stood in line before it existed is about to be sent."""
 
+    def on_called(self, entity: Entity) -> None:
+        """A ready entity has left the line, and keeps its place until its carrier is there."""
+
     def is_closed(self) -> bool:
         """Whether nobody is on duty for those who come here."""
         return False

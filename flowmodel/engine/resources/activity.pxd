@@ -1,11 +1,13 @@
 from flowmodel.engine.adapter cimport Actor, Timer
-from flowmodel.engine.resources.allocator cimport Request
+from flowmodel.engine.resources.allocator cimport Allocator, Request
+from flowmodel.entity cimport Entity
 
 cdef class Activity(Request):
     cdef public Actor actor
     cdef public double left, began
     cdef public Timer timer
     cdef public bint in_background
+    cpdef init_activity(self, Allocator allocator, Entity entity, station, double since, Actor actor)
     cpdef start(self)
     cpdef run(self)
     cpdef pause(self)

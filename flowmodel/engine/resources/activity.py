@@ -23,7 +23,12 @@ class Activity(Request):
     def __init__(
         self, allocator: Allocator, entity: Entity, station: Any, since: float, actor: Actor
     ) -> None:
-        Request.__init__(self, allocator, entity, station, since)
+        self.init_activity(allocator, entity, station, since, actor)
+
+    def init_activity(
+        self, allocator: Allocator, entity: Entity, station: Any, since: float, actor: Actor
+    ) -> None:
+        self.init_request(allocator, entity, station, since)
         self.actor = actor
         self.left = self.began = 0.0
         self.timer = None

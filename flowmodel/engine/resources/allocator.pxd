@@ -34,6 +34,7 @@ cdef class Need:
     cdef public long long lacked, size
     cdef public Need rest, later
     cdef public double after
+    cdef public Request first
     cdef public bint woken
     cdef public dict victims
     cdef bint _may_preempt
@@ -41,13 +42,12 @@ cdef class Need:
     cpdef wake(self)
     @cython.locals(source=Source)
     cpdef add(self, Request request)
-    @cython.locals(source=Source)
+    @cython.locals(source=Source, top=tuple, first=Request)
     cpdef remove(self, Request request)
     @cython.locals(share=Share, option=list)
     cpdef bint fits(self, Request request)
     @cython.locals(rival=Need, ahead=Request)
     cpdef Request ahead_at(self, Source source, Request request)
-    @cython.locals(first=Request)
     cpdef Request first_but(self, Entity entity)
     @cython.locals(source=Source, share=Share, found=dict)
     cdef bint _finds_victims(self, Request request)
@@ -73,6 +73,7 @@ cdef class Request:
     cdef public list units
     cdef public bint in_place, arrived
     cdef public Timer widening
+    cpdef init_request(self, Allocator allocator, Entity entity, station, double since)
     cpdef ask(self, Need need)
     cpdef bint ask_at_once(self, Need need)
     cpdef enlist(self)
@@ -102,7 +103,7 @@ cdef class Allocator(Choices):
     cdef public dict held_back
     cdef public long long turns
     cdef object _make_offers
-    @cython.locals(line=Line, need=Need, request=Request)
+    @cython.locals(line=Line, need=Need, rank=tuple, request=Request, newcomer=Request)
     cpdef bint choose(self)
 
 @cython.locals(line=Line)

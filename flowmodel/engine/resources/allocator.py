@@ -116,6 +116,7 @@ class Need:
     after: float
     #: A heap. Those that dropped out stay in it until they come to the top or crowd it.
     waiting: list[Rank]
+    first: Request | None
     size: int
     woken: bool
     #: What ``fits`` last found: the option to take, and the jobs to interrupt first.
@@ -127,7 +128,7 @@ class Need:
         self.allocator, self.options, self.option = allocator, options, options[0]
         self.sources = tuple(dict.fromkeys([s.source for option in options for s in option]))
         self.lacked = self.sources[0].number if self.sources else 0
-        self.rest = self.later = self.victims = None
+        self.rest = self.later = self.victims = self.first = None
         self.waiting, self.size, self.after, self.woken = [], 0, 0, False
         self._may_preempt = any([source.preempt for source in self.sources])  # noqa: C419
 
@@ -140,27 +141,41 @@ class Need:
 
     def add(self, request: Request) -> None:
         source: Source
-        if not self.size:
+        self.size += 1
+        if self.size == 1:
             for source in self.sources:
                 source.wanted_by[self] = None
-        self.size += 1
-        heappush(self.waiting, request.rank)  # type: ignore[misc]
+            self.waiting.append(request.rank)  # type: ignore[arg-type]
+            self.first = request
+        else:
+            heappush(self.waiting, request.rank)  # type: ignore[misc]
+            if self.waiting[0] is request.rank:
+                self.first = request
         self.wake()
 
     def remove(self, request: Request) -> None:
         source: Source
+        top: Rank
+        first: Request
         request.rank, waiting = None, self.waiting
         self.size -= 1
         if not self.size:
-            del waiting[:]
+            while waiting:
+                waiting.pop()
+            self.first = None
             for source in self.sources:
                 del source.wanted_by[self]
             return
-        while waiting[0][4].rank is not waiting[0]:
-            heappop(waiting)
         if len(waiting) > 2 * self.size + 16:
             waiting[:] = [rank for rank in waiting if rank[4].rank is rank]
             heapify(waiting)
+        while True:
+            top = waiting[0]
+            first = top[4]
+            if first.rank is top:
+                break
+            heappop(waiting)
+        self.first = first
         self.wake()
 
     def requests(self) -> list[Request]:
@@ -205,8 +220,8 @@ class Need:
         return None
 
     def first_but(self, entity: Entity) -> Request | None:
-        first: Request = self.waiting[0][4]
-        if first.entity is not entity:
+        first = self.first
+        if first is None or first.entity is not entity:
             return first
         others = [each.rank for each in self.requests() if each.entity is not entity]
         return min(others)[4] if others else None  # type: ignore[type-var,index]
@@ -231,6 +246,11 @@ class Need:
                 break
         else:
             return False
+        if len(self.options) == 1 and len(self.option) == 1 and not source.guarded:
+            found: dict[Request, str] = {}
+            if source.victims(request, self.option[0], found):
+                self.victims = found
+            return self.victims is not None
         shortages = []
         for option in self.options:
             for share in option:
@@ -242,7 +262,7 @@ class Need:
         for short, sources in zip(shortages, lacking):  # noqa: B905
             if len(lacking) > 1 and [other for other in lacking if other < sources]:
                 continue  # Another of its pools has enough free.
-            found: dict[Request, str] = {}
+            found = {}
             # What cannot be taken may yet come free with what can.
             for share in [s for s in short if s.source.preempt] + short:
                 if not share.source.victims(request, share, found):
@@ -321,6 +341,12 @@ class Request:
     widening: Timer | None
 
     def __init__(self, allocator: Allocator, entity: Entity, station: Any, since: float) -> None:
+        self.init_request(allocator, entity, station, since)
+
+    def init_request(
+        self, allocator: Allocator, entity: Entity, station: Any, since: float
+    ) -> None:
+        """For subclasses: compiled, this is a direct call, which ``__init__`` is not."""
         self.allocator = allocator
         self.entity = entity
         self.station = station
@@ -356,7 +382,8 @@ class Request:
         allocator.turns += 1
         self.rank = self.priority, self.since, self.order, allocator.turns, self
         self.need.add(self)
-        allocator.newcomers.append(self)
+        if self.link is None:
+            allocator.newcomers.append(self)
 
     def withdraw(self) -> None:
         if self.rank is not None:
@@ -522,9 +549,15 @@ class Allocator(Choices):
     def choose(self) -> bool:
         line: Line
         need: Need
-        request: Request
+        rank: Rank
+        request: Request | None
+        newcomer: Request
         stale, woken, candidates = self.stale, self.woken, self.candidates
-        if stale:
+        if len(stale) == 1:
+            line = stale.pop()
+            line.stale = False
+            self._make_offers(line)
+        elif stale:
             self.stale = []
             for line in stale:
                 line.stale = False
@@ -536,26 +569,25 @@ class Allocator(Choices):
         while woken:
             need = woken.pop()
             need.woken = False
-            if need.size:
-                request = need.waiting[0][4]
-                if need.fits(request):
-                    if not woken and not candidates:
-                        request.take_turn()
-                        return True
-                    heappush(candidates, need.waiting[0])
+            request = need.first
+            if request is not None and need.fits(request):
+                if not woken and not candidates:
+                    request.take_turn()
+                    return True
+                heappush(candidates, request.rank)  # type: ignore[misc]
         while candidates:
             rank = heappop(candidates)
             request = rank[4]
             need = request.need
-            if request.rank is rank and need.waiting[0] is rank and need.fits(request):
+            if request.rank is rank and need.first is request and need.fits(request):
                 need.wake()  # It is looked at again if another goes in its stead.
                 request.take_turn()
                 return True
         if self.stale:
             return True
         if self.newcomers:
-            for request in self.newcomers:
-                if request.rank is not None and request.link is None:
-                    request.held_up()
+            for newcomer in self.newcomers:
+                if newcomer.rank is not None and newcomer.link is None:
+                    newcomer.held_up()
             del self.newcomers[:]
-        return Choices.choose(self) or bool(self.woken)
+        return Choices.choose(self) or len(self.woken) > 0

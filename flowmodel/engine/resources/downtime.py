@@ -6,13 +6,14 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from flowmodel.engine.adapter import BACKGROUND, CHANGE, Clock, Timer
+from flowmodel.engine.adapter import BACKGROUND, CHANGE, ROUNDING, Clock, Timer
 from flowmodel.engine.flow.line import Key
 from flowmodel.engine.resources.activity import Activity
 from flowmodel.engine.resources.allocator import Need
 from flowmodel.engine.resources.needs import NeedFinder
 from flowmodel.engine.resources.resource import Resource, Unit
 from flowmodel.entity import Entity
+from flowmodel.inputs import values
 from flowmodel.inputs.downtime import Failures, Maintenance
 from flowmodel.inputs.quantities import duration_sampler
 from flowmodel.inputs.streams import Stream
@@ -34,6 +35,8 @@ class Mode:
     by: int
     is_planned: bool
     renews: bool
+    #: Whether its uptime is a number, so that it may tie with other timers.
+    is_fixed: bool
     #: What becomes of the job in hand.
     job: str
     uptime: Callable[[Entity], float]
@@ -52,6 +55,7 @@ class Mode:
             uptime, time, self.job, self.renews = spec.every, spec.time, "", spec.renews
         else:
             uptime, time, self.job, self.renews = spec.uptime, spec.repair, spec.job, False
+        self.is_fixed = values.is_number(uptime)
         prefix = "" if name == "failure" else f"{name}."
         self.uptime = duration_sampler(uptime, stream(f"{prefix}uptime"))
         self.time = duration_sampler(time, stream(f"{prefix}repair"))
@@ -142,13 +146,16 @@ class Wear:
     def _set_timer(self) -> None:
         # It goes before ordinary timers, so no job starts on a unit that fails at that instant.
         due = max(self._due, self._clock.now)
+        if self.mode.is_fixed:
+            self._clock.expect_change(due)
         self._timer = self.unit.resource.actor.alarm(due, self, BACKGROUND, CHANGE)
 
     def __call__(self) -> None:
         self._timer = None
-        if self._is_running and self._due > self._clock.now:
+        slack = 4 * ROUNDING * abs(self._clock.now)
+        if self._is_running and self._due > self._clock.now + slack:
             self._set_timer()
-        elif self._is_running or (self.left <= 0 and not self.is_spent):
+        elif self._is_running or (self.left <= slack and not self.is_spent):
             self._fall_due()
 
     def count_job(self) -> None:
@@ -210,7 +217,7 @@ class Repair(Activity):
     def __init__(self, wear: Wear, nobody: Entity) -> None:
         resource = wear.unit.resource
         now, station = resource.clock.now, wear.downtime.owner
-        Activity.__init__(self, resource.allocator, nobody, station, now, resource.actor)
+        self.init_activity(resource.allocator, nobody, station, now, resource.actor)
         self.wear, self.name, self.tally, self.following = wear, wear.mode.name, wear.mode.tally, []
         self.in_background = True
 

@@ -35,7 +35,8 @@ def make_offers(line: Line) -> None:
         for offer in offers:
             if offer.line is line:
                 offer.withdraw()
-        del offers[:]
+        while offers:
+            offers.pop()
     if head is not None or line.counted:
         for link in line.links:
             inlet = link.inlet
@@ -263,7 +264,7 @@ class StaffInlet(Inlet):
 
 def _offers_of(line: Line) -> list[Request]:
     router: Router
-    if type(line) is not Router:
+    if not isinstance(line, Router):
         return [offer for offer in line.offers if offer.rank is not None]
     router = line
     return [o for each in router.lines.values() for o in each.offers if o.rank is not None]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from heapq import merge
 from itertools import islice
@@ -117,6 +118,8 @@ class BatchInlet(StaffInlet):
         first, kind = offer.entity, self._kinds[offer.entity.line]
         load = [each for p in self._portions[kind] for each in self._first(kind, p, p.most)]
         del self._offers[kind]
+        if len(self._portions[kind]) > 1:
+            self._blame_last_part(load, self._portions[kind], offer)
         if self.requests:
             del self.requests[first]
         offer.withdraw()
@@ -130,6 +133,17 @@ class BatchInlet(StaffInlet):
             entity.booked = offer
         for entity, link in load:
             self.flow.hand_over(link.sender, entity, link)
+
+    def _blame_last_part(self, kit: list[Waiting], portions: list[Portion], offer: Request) -> None:
+        """Until its kit was whole, each part waited for the input that was last."""
+        now = self.allocator.clock.now
+        last, way = max(kit, key=lambda part: part[0].ready if part[0].ready <= now else -math.inf)
+        cause, whole = next(p.cause for p in portions if way in p.links), min(last.ready, now)
+        for entity, link in kit:
+            if entity.ready < whole:
+                self.station.waits.add(entity, link.sender.number, cause, entity.ready, whole)
+                entity.ready = whole
+            link.cause = offer.need.lacked
 
     def missing(self, line: Line) -> list[list[Link]]:
         """The links of each portion that those in a line are short of."""

@@ -118,7 +118,7 @@ class NeedFinder:
             if isinstance(key, described.Same):
                 unit = self._run.holdings.last_with(entity, choice[0][0])
             if amount:
-                parts.append((choice, amount, unit))
+                parts.append((choice, amount, None if unit in have else unit))
         for choice, *_ in parts if length else ():
             self._check_length(entity, [source for source, _ in choice], length)
         return need_for(self._run, parts, length)

@@ -18,10 +18,11 @@ cdef class Unit:
     cdef public long long number, doing, state, away, whom
     cdef public Request holder
     cdef public double taken, waited, ends, since
-    cdef public bint on_duty, on_break, late, is_free
+    cdef public bint on_duty, on_break, late, shown_late, is_free
     cdef public object repair, set_up_for, detail
     cdef public list pending, wears, times
     cdef public Entity last
+    cdef public Unit before, after
     cdef bint _has_place
     cpdef assign(self, Request request, long long doing)
     cpdef release(self, bint finished)
@@ -30,19 +31,23 @@ cdef class Unit:
     cpdef bint is_between_jobs(self)
     cpdef after_job(self, action)
     cpdef set(self, long long doing)
+    cdef _join_the_free(self)
+    cdef _leave_the_free(self)
     cdef _wear(self)
     cdef _end_job(self)
+    @cython.locals(code=cython.longlong)
     cpdef count_time(self, double now)
     cpdef change(self, bint on_duty, bint on_break, repair)
 
 cdef class Resource(Source):
-    cdef public object run, holder, free, kind_of, staffing, schedule, downtime, on_change
+    cdef public object run, holder, kind_of, staffing, schedule, downtime, on_change
     cdef public Clock clock
     cdef public Actor actor
     cdef public double since, places, wasted
     cdef public list units
     cdef public Port port
     cdef public dict users, by_setup
+    cdef public Unit first_free, last_free
     cdef public bint wears_by_use, sheds, unlimited, rests_if_blocked, remembers, is_watched
     cdef public long long excess, code, span_code, loads, items
     cdef public RowBuffer stays, spans
@@ -52,21 +57,23 @@ cdef class Resource(Source):
     cpdef send_home(self, Unit unit)
     cpdef resize(self, long long change)
     cpdef fill(self)
-    @cython.locals(unit=Unit)
     cpdef Unit pick(self, Request request)
-    @cython.locals(unit=Unit)
+    cpdef list free(self)
+    @cython.locals(unit=Unit, units=list, position=cython.longlong)
     cpdef give(self, Request request, Share share)
     cpdef may_lose(self, Request request)
     cdef list _lasting(self, double length)
     cdef bint _lasts(self, Unit unit, double length)
     @cython.locals(unit=Unit)
     cpdef bint suits(self, Share share)
-    @cython.locals(unit=Unit, holder=Request)
+    @cython.locals(unit=Unit, holder=Request, turn=cython.longlong)
     cdef bint _is_held_by(self, tuple entry)
+    @cython.locals(entry=tuple, urgency=cython.double)
     cpdef bint may_be_taken_for(self, double priority)
     @cython.locals(holder=Request, named=Unit)
     cpdef bint victims(self, Request request, Share share, dict found)
+    @cython.locals(lack=cython.double)
     cdef double _lack(self, Share share, dict found)
-    @cython.locals(unit=Unit)
+    @cython.locals(unit=Unit, gain=cython.longlong)
     cdef long long _gain(self, Request holder, Share share)
     cdef bint _would_stay(self, Unit unit, Share share)

@@ -50,6 +50,7 @@ class Unit:
     #: When its time on duty ends, if that is known, and whether it is working past that.
     ends: float
     late: bool
+    shown_late: bool
     #: What is to happen to it when the job in hand ends.
     pending: list[Callable[[], object]] | None
     #: Its clocks of failure and maintenance.
@@ -61,14 +62,20 @@ class Unit:
     since: float
     whom: int
     detail: str
+    #: Whether it is free, and the free units that have been so for longer and less long.
     is_free: bool
+    before: Unit | None
+    after: Unit | None
     _has_place: bool
 
     def __init__(self, resource: Resource, number: int) -> None:
         self.resource, self.number, self.taken, self.waited = resource, number, 0, 0
         self.doing, self.state, self.away, self.whom = IDLE, OFF_DUTY, OFF_DUTY, 0
-        self.on_duty = self.on_break = self.late = self.is_free = self._has_place = False
+        self.on_duty = self.on_break = self.late = self.shown_late = self.is_free = (
+            self._has_place
+        ) = False
         self.holder = self.repair = self.pending = self.wears = self.last = None
+        self.before = self.after = None
         self.ends, self.set_up_for, self.detail = math.inf, UNUSED, ""
         self.times = [0.0] * (HANDLING + 1)
         self.since = resource.run.origin
@@ -137,13 +144,11 @@ class Unit:
         if is_free != self.is_free:
             self.is_free = is_free
             if is_free:
-                resource.free[self] = None
-                resource.available += 1
+                self._join_the_free()
                 if resource.wanted_by or resource.watchers:
                     resource.wake()
             else:
-                del resource.free[self]
-                resource.available -= 1
+                self._leave_the_free()
                 if resource.preempt is not None:
                     resource.wake()  # Who now lacks this too may pre-empt, and so get the rest.
             if resource.by_setup is not None:
@@ -156,6 +161,29 @@ class Unit:
             self._wear()
         if resource.is_watched:
             resource.report(self)
+
+    def _join_the_free(self) -> None:
+        resource = self.resource
+        resource.available += 1
+        self.before = last = resource.last_free
+        resource.last_free = self
+        if last is None:
+            resource.first_free = self
+        else:
+            last.after = self
+
+    def _leave_the_free(self) -> None:
+        resource, before, after = self.resource, self.before, self.after
+        resource.available -= 1
+        self.before = self.after = None
+        if before is None:
+            resource.first_free = after
+        else:
+            before.after = after
+        if after is None:
+            resource.last_free = before
+        else:
+            after.before = before
 
     def _wear(self) -> None:
         for wear in self.wears or ():
@@ -178,7 +206,7 @@ class Unit:
             if state == DOWN and time > 0:
                 self.repair.tally[1] += time
             if resource.spans is not None:
-                code = resource.span_code | (SERVING if state == HANDLING else state)
+                code: int = resource.span_code | (SERVING if state == HANDLING else state)
                 resource.spans.add(self.whom, code, 0, self.since, now, now, 0.0, self.number)
         self.since = now
 
@@ -204,9 +232,10 @@ class Resource(Source):
     holder: Any
     port: Port | None
     places: float
-    #: The units that are taken, and those that can be, longest idle first.
+    #: The units that are taken, and the ends of the chain of free ones, longest idle first.
     users: dict[Unit, None]
-    free: Any
+    first_free: Unit | None
+    last_free: Unit | None
     #: The free ones by what they are set up for, and how to tell what a request needs.
     by_setup: dict[Hashable, dict[Unit, None]] | None
     kind_of: Callable[[Entity], Hashable] | None
@@ -246,7 +275,13 @@ class Resource(Source):
         self.actor = Actor(run.clock, label)
         self.holder = SimPyResource(run.clock.env, 0) if port is None else port.holder
         self.users = self.holder.places if port is None else {}
-        self.port, self.places, self.units, self.free = port, 0, [], OrderedDict()
+        self.port, self.places, self.units, self.first_free, self.last_free = (
+            port,
+            0,
+            [],
+            None,
+            None,
+        )
         self.by_setup = self.kind_of = self.schedule = self.downtime = self.on_change = None
         self.wears_by_use = self.sheds = self.unlimited = self.remembers = False
         self.rests_if_blocked, self.is_watched = True, run.tracer is not None
@@ -298,20 +333,28 @@ class Resource(Source):
             suitable = self.by_setup.get(self.kind_of(request.entity))
             if suitable:
                 return next(iter(suitable))
-        if self.unlimited and not self.free:
+        if self.first_free is None:  # Its units are unlimited.
             self.schedule.call_in()
-        unit: Unit = next(iter(self.free))
-        return unit
+        return self.first_free  # type: ignore[return-value]
+
+    def free(self) -> list[Unit]:
+        units, unit = [], self.first_free
+        while unit is not None:
+            units.append(unit)
+            unit = unit.after
+        return units
 
     def give(self, request: Request, share: Share) -> None:
         unit: Unit
-        units: Any = request.units
-        for position in range(int(share.count)):
+        units: list[Unit] = request.units  # type: ignore[assignment]
+        position: int = -1
+        while position + 1 < share.count:
+            position += 1
             if not share.picky:
                 unit = self.pick(request)
             elif position == 0 and share.unit is not None and share.unit.is_free:
                 unit = share.unit
-            elif share.length and self.free:
+            elif share.length and self.first_free is not None:
                 unit = min(self._lasting(share.length), key=_end_of_duty)
             else:
                 unit = self.pick(request)
@@ -330,7 +373,7 @@ class Resource(Source):
         heappush(running, (-request.priority, -request.turn, request))
 
     def _lasting(self, length: float) -> list[Unit]:
-        return [unit for unit in self.free if self._lasts(unit, length)]
+        return [unit for unit in self.free() if self._lasts(unit, length)]
 
     def _lasts(self, unit: Unit, length: float) -> bool:
         return (self.clock.now + length) * (1 - 1e-12) <= unit.ends
@@ -356,16 +399,23 @@ class Resource(Source):
     def _is_held_by(self, entry: tuple[float, int, Request]) -> bool:
         unit: Unit
         holder: Request = entry[2]
-        if holder.turn == -entry[1]:
+        turn: int = entry[1]
+        if holder.turn == -turn:
             for unit in holder.holdings():
                 if unit.resource is self:
                     return True
         return False
 
     def may_be_taken_for(self, priority: float) -> bool:
+        entry: tuple[float, int, Request]
+        urgency: float
         running = self._running
-        while running and -running[0][0] > priority:
-            if self._is_held_by(running[0]):
+        while running:
+            entry = running[0]
+            urgency = entry[0]
+            if -urgency <= priority:
+                break
+            if self._is_held_by(entry):
                 return True
             heappop(running)
         return False
@@ -395,7 +445,7 @@ class Resource(Source):
         return lack <= 0 and bool(found)
 
     def _lack(self, share: Share, found: dict[Request, str]) -> float:
-        lack = share.count + self.excess
+        lack: float = share.count + self.excess
         lack -= len(self._lasting(share.length)) if share.length else self.available
         for holder in found:
             lack -= self._gain(holder, share)
@@ -403,7 +453,7 @@ class Resource(Source):
 
     def _gain(self, holder: Request, share: Share) -> int:
         unit: Unit
-        gain = 0
+        gain: int = 0
         for unit in holder.holdings():
             gain += unit.resource is self and self._would_stay(unit, share)
         return gain
@@ -430,11 +480,16 @@ class Resource(Source):
     def watch(self, on_change: Callable[[], None]) -> None:
         self.on_change, self.is_watched = on_change, True
 
-    def report(self, unit: Unit, late: bool = False) -> None:
+    def report(self, unit: Unit) -> None:
         tracer, state = self.run.tracer, SERVING if unit.state == HANDLING else unit.state
         if tracer is not None:
             detail = unit.repair.name if state == DOWN else unit.detail * (unit.state == HANDLING)
-            value = unit.number - 1, activities.ACTIVITIES[state], late or unit.late, detail
+            value = (
+                unit.number - 1,
+                activities.ACTIVITIES[state],
+                unit.late or unit.shown_late,
+                detail,
+            )
             if self._noted.get(unit) != (unit.whom, value):
                 self._noted[unit] = unit.whom, value
                 tracer.note(self.number, "member", unit.whom, value)

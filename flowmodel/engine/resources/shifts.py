@@ -102,7 +102,7 @@ class _HeadCount(Schedule):
         if resource.unlimited != (level == math.inf):
             # Unlimited units come on duty as they are taken, and leave when they are given back.
             resource.unlimited = level == math.inf
-            resource.available = math.inf if resource.unlimited else len(resource.free)
+            resource.available = math.inf if resource.unlimited else len(resource.free())
             resource.resize(0)
             resource.wake()
         if self.staffing.in_progress == "fit":
@@ -123,7 +123,7 @@ class _HeadCount(Schedule):
             return
         idle_but_down = [u for u in resource.units if u.repair and u.on_duty and not u.holder]
         finished = [unit for unit in resource.users if unit.on_duty and unit.is_between_jobs()]
-        for unit in (*idle_but_down, *reversed(resource.free), *finished):
+        for unit in (*idle_but_down, *reversed(resource.free()), *finished):
             unit.set(unit.doing)
         # Then go those whose jobs have not begun, and then the latest, until the rest will do.
         working = [(u, u.holder) for u in resource.users if u.on_duty and u.holder is not None]
@@ -141,8 +141,11 @@ class _HeadCount(Schedule):
         if resource.run.tracer is not None:
             # Whoever finishes first goes home, so the replay shows the highest numbers as late.
             working = [u for u in resource.units[::-1] if u.on_duty and not u.is_between_jobs()]
-            for position, unit in enumerate(working):
-                resource.report(unit, position < excess)
+            late = set(working[:excess])
+            for unit in resource.units:
+                unit.shown_late = unit in late
+            for unit in working:
+                resource.report(unit)
 
     def _keep_to_own_hours(self, level: float) -> None:
         """So that a job can tell if it fits, unit n is on duty while the level is n or more."""
