@@ -162,7 +162,7 @@ def test_a_tended_machines_oee_is_its_good_parts_times_their_running_time():
         ("job_shop", r'"(edd|slack|critical ratio)" ships the most on time'),
         ("tended_line", r"maintenance +\d"),
         ("vehicle_fleet", r"\d vehicles are enough"),
-        ("ward_nurses", r"back to the desk: the nurses walk"),
+        ("ward_nurses", r"back to the desk:\n  metres walked"),
     ],
 )
 def test_study_gives_its_answer_and_saves_what_it_names(

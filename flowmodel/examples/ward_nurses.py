@@ -41,7 +41,7 @@ def main(folder: Path) -> None:
     comparison = fm.compare(policies, 30, until=SHIFT, seed=1)
     for policy, runs in comparison.scenarios.items():
         walked, wait = runs.interval("nurses", "distance"), runs.interval("system", "mean_wait")
-        print(f"\n{policy}: the nurses walk {walked} m in a shift, and a call waits {wait} min")
+        print(f"\n{policy}:\n  metres walked in a shift: {walked}\n  minutes a call waits: {wait}")
 
     folder.mkdir(parents=True, exist_ok=True)
     result.plot_traffic()
