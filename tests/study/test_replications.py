@@ -31,10 +31,13 @@ def test_summary_is_the_mean_and_sd_of_whole_runs_for_components_pools_and_group
 
 
 @pytest.mark.parametrize("of", ["residence", "wait"])
-def test_percentiles_are_those_of_whole_runs(of):
-    runs = clinic().replicate(4, until=480, warmup=60, seed=1)
+@pytest.mark.parametrize(("until", "percent"), [(480, 87.5), (9000, 90)], ids=["few", "many"])
+def test_percentiles_are_those_of_whole_runs(of, until, percent):
+    runs = clinic().replicate(4, until=until, warmup=60, seed=1)
     alone = runs_alone(clinic(), runs)
-    assert same(runs.percentile(87.5, of=of).values, (r.percentile(87.5, of=of) for r in alone))
+    assert same(
+        runs.percentile(percent, of=of).values, (r.percentile(percent, of=of) for r in alone)
+    )
 
 
 def test_a_kind_missing_from_a_run_counts_as_zero_but_has_no_wait():

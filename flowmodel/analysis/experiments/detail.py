@@ -69,10 +69,14 @@ class Detail:
         return max((each.percentile(percent) for each in self._sketches(of)), default=NAN)
 
     def _sketches(self, of: Measure) -> list[QuantileSketch]:
-        start, end = self._window[:2]
-        return self._part(
-            f"{of} sketches", lambda: [*map(QuantileSketch.of, self._stays.samples(start, end, of))]
-        )
+        def make() -> list[QuantileSketch]:
+            each = [*map(QuantileSketch.of, self._stays.samples(*self._window[:2], of))]
+            if not each or each[0].whole:
+                return each
+            # They hold the same percentiles, and only the higher of each is ever asked for.
+            return [QuantileSketch(np.max([one.times for one in each], axis=0), whole=False)]
+
+        return self._part(f"{of} sketches", make)
 
     def service(self, of: Measure) -> ServiceTimes:
         """What the service level is worked out from."""

@@ -16,6 +16,8 @@ from flowmodel.records.snapshot import Snapshot
 from flowmodel.records.totals import BALKED, CONSUMED, FLAG_BITS, FOLLOWER, LOST, RENEGED, Totals
 
 _FLAGS = (1 << FLAG_BITS) - 1
+#: Servers with no overtime, failure or break.
+_UNDISTURBED = ServerTimes([])
 _ROW_FIELDS = ("code", "entered", "left", "wait")
 
 
@@ -83,7 +85,7 @@ class _ByStation:
         self._since, codes = totals.since, totals.rows.nonzero()[0]
         self._ended: dict[int, list[Any]] = {}
         self._unended: dict[int, list[Any]] = {}
-        for sums in zip(codes.tolist(), totals.sums.T.take(codes, 0).tolist(), strict=True):
+        for sums in zip(codes.tolist(), totals.sums.take(codes, 1).T.tolist(), strict=True):
             self._ended.setdefault(sums[0] >> FLAG_BITS, []).append(sums)
         for row in zip(*[unended[field].tolist() for field in _ROW_FIELDS], strict=True):
             self._unended.setdefault(row[0] >> FLAG_BITS, []).append(row)
@@ -185,23 +187,25 @@ class RunningFigures:
         item, servers = self._network[name], self._snapshot.servers.get(name)
         if servers is None:
             assert visits is not None
-            worked = visits.leaders_present - visits.leaders_waiting
-            if item.most_servers is None:
+            worked, size = visits.leaders_present - visits.leaders_waiting, item.most_servers
+            if size is None:
                 # Unlimited servers are on duty only while they work.
                 return {} if item.cost_rate is None else {"cost": item.cost_rate * worked}
             walked = sum(self._visits(path).leaders_present for path in self._paths_to[name])
             walked += self._snapshot.travel.kept.get(name, 0) if self._snapshot.travel else 0
-            idle = item.most_servers * self._window - visits.leaders_present - walked
+            idle = size * self._window - visits.leaders_present - walked
             spent = worked, visits.leaders_waiting, walked, 0, 0, idle
-            servers = ServerTimes([[max(time, 0.0) for time in spent]], productive=max(worked, 0))
-        found = shares_of_duty(servers.times)
-        paid = found["on_duty"] + servers.breaks
+            times = [time if time > 0 else 0.0 for time in spent]
+            servers, productive = _UNDISTURBED, times[0]
+        else:
+            times, productive = servers.times, servers.productive
+        found, rate = shares_of_duty(times), item.cost_rate
         return found | {
             "overtime": servers.overtime,
             "failures": servers.failures,
             "breaks": servers.breaks,
-            "oee": NAN if visits is None else ratio(servers.productive, found["on_duty"]),
-            "cost": NAN if item.cost_rate is None else item.cost_rate * paid,
+            "oee": NAN if visits is None else ratio(productive, found["on_duty"]),
+            "cost": NAN if rate is None else rate * (found["on_duty"] + servers.breaks),
         }
 
     @cached_property
