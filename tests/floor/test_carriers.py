@@ -230,3 +230,11 @@ def test_a_run_can_end_while_an_entity_waits_in_a_move_for_staff():
     chain = fm.Arrivals("in", fm.At([0]), at="a") >> fm.Move("walk", speed=1) >> desk
     model = fm.Model(chain >> fm.Exit("out"), floor=fm.Floor({"a": (0, 0), "b": (4, 0)}))
     assert model.run(10).waits()[["cause", "time"]].to_numpy().tolist() == [["clerk", 6]]
+
+
+def test_a_run_waits_for_the_repair_of_a_belt_that_an_entity_has_been_taken_to():
+    failures = fm.Failures(fm.InOrder([1, 99]), 9)
+    belt = fm.Conveyor("belt", length=2, speed=1, spacing=1, failures=failures, at="b")
+    chain = fm.Arrivals("in", fm.At([0]), at="a") >> fm.Move("walk", speed=1) >> belt
+    model = fm.Model(chain >> fm.Exit("out"), floor=fm.Floor({"a": (0, 0), "b": (4, 0)}))
+    assert leaving(model) == [12]

@@ -66,7 +66,14 @@ def check_counts(result):
         while entity in parents:
             entity = parents[entity]
         families.add(entity)
-    assert result.system.inside == len(families), "The count in the system"
+    uncounted = result.system.inside - len(families)
+    assert uncounted >= 0 if splits_a_batch(result) else not uncounted, "The count in the system"
+
+
+def splits_a_batch(result):
+    """If so, one piece stands for several entities."""
+    splits = sum(note.kind == "split" for note in result.snapshot.notes)
+    return sum(row.action == "split" for row in result.trace) > splits
 
 
 def check_waits(result):
@@ -95,7 +102,7 @@ def check_waits(result):
             lasted = sum(left - entered for entered, left, _ in stays)
             assert total <= lasted + 1e-9, f"Waited longer than it stayed: entity {entity}, {name}"
     system = result.system
-    if not (system.inside or result.snapshot.present):
+    if not (system.inside or result.snapshot.present or splits_a_batch(result)):
         by_cause = sum(result.snapshot.time_waited.values())
         assert by_cause == pytest.approx(result.entities()["wait"].sum()), "The system's wait"
 

@@ -4,7 +4,17 @@ import pandas as pd
 import pytest
 
 import flowmodel as fm
-from tests.operations.paper import arrivals, entered, leaving, line, run, spans, task, times
+from tests.operations.paper import (
+    arrivals,
+    entered,
+    leaving,
+    line,
+    run,
+    side_by_side,
+    spans,
+    task,
+    times,
+)
 
 OPERATOR = fm.Pool("operator", 1)
 NEVER = 10_000
@@ -244,3 +254,25 @@ def test_an_operator_who_must_be_the_same_may_be_one_whom_the_job_has():
     crew = fm.Pool("crew", 2)
     mill = task("mill", 1, crew, servers=1, unload=1, operator={fm.Same(crew): 2})
     assert leaving(run(arrivals([0]), mill)) == [2]
+
+
+def test_a_job_whose_machine_fails_before_unloading_gives_its_staff_to_the_repair():
+    crew = fm.Pool("crew", 1)
+    mill = task("mill", 2, crew, servers=1, unload=1, failures=once(2, 5, needs={crew: 1}))
+    assert leaving(run(arrivals([0]), mill)) == [8]
+
+
+def test_a_run_waits_for_a_repair_that_ranks_ahead_at_a_strict_pool():
+    # From 9 the repair of 3 does not fit, and the job of 9.5 may not pass it.
+    crew = fm.Pool("crew", fm.Shifts({0: 1, 10: 0}, cycle=20, in_progress="fit"), strict=True)
+    mill = fm.Process("mill", 1, failures=once(9, 3, needs={crew: 1}))
+    assert leaving(side_by_side(([0], mill), ([9.5], task("check", 0.25, crew)))) == [1, 23.25]
+
+
+def test_a_setup_asks_for_what_the_jobs_new_staff_lack():
+    # The job has the nurse until 1 and then the aide, who counts towards the crew.
+    nurse = fm.Pool("nurse", fm.Shifts({0: 1, 1: 0, 5: 1}, in_progress="pause"))
+    aide = fm.Pool("aide", 1)
+    setup = fm.Setup("kind", 2, first=True, needs={nurse: 1, aide: 1})
+    mill = task("mill", 1, fm.AnyOf(nurse, aide), servers=1, setup=setup)
+    assert leaving(run(arrivals([0], kind="a"), mill)) == [7]

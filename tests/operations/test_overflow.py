@@ -66,3 +66,9 @@ def test_one_whose_staff_are_taken_is_lost_and_gives_back_all_it_had():
     routine = [0, 0], fm.Seize("admit", {room: 1}), task("routine", 5, nurse, priority=1)
     result = side_by_side(routine, ([2], task("urgent", 1, nurse)))
     assert (leaving(result), result.system.lost) == ([2, 8, 3], 1)
+
+
+def test_a_wait_may_pass_before_a_path_to_a_job_that_also_needs_stock():
+    gate, walk = fm.Queue("line", gate=fm.Slots({10: 1})), fm.Path("walk", length=1, speed=1)
+    stay = task("stay", 1, BED, fm.Stock("linen", initial=1))
+    assert leaving(run(arrivals([0]), gate, walk, stay)) == [12]

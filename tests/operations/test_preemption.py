@@ -262,3 +262,9 @@ def test_nobody_is_interrupted_for_a_pool_if_the_other_choice_is_free():
     oven = fm.Process("oven", work, servers=1, batch=1, priority=level, needs=needs)
     model = fm.Model(jobs((0, 5, 2), (1, 2, 0)) >> fm.Queue("line") >> oven >> fm.Exit("out"))
     assert list(model.run().entities()["left"]) == [5, 7]
+
+
+def test_a_job_on_overtime_is_preempted_as_soon_as_its_member_is_on_duty_again():
+    nurse = fm.Pool("nurse", fm.Shifts({0: 1, 2: 0, 5: 1}), preempt="resume")
+    routine, urgent = task("routine", 10, nurse, priority=1), task("urgent", 1, nurse)
+    assert leaving(side_by_side(([0], routine), ([3], urgent))) == [11, 6]

@@ -136,3 +136,8 @@ def test_a_job_keeps_the_time_that_it_drew_while_it_waits_to_fit():
 def test_a_duration_by_time_is_that_of_the_moment_at_which_it_is_drawn():
     desk = fm.Process("desk", fm.ByTime({0: 8, 10: 1}, cycle=20))
     assert leaving(run(arrivals([0, 0, 0, 20]), fm.Queue("line"), desk)) == [8, 16, 17, 28]
+
+
+def test_a_roster_that_repeats_does_not_keep_a_run_going_whose_jobs_lack_stock():
+    desk = task("desk", 1, fm.Stock("forms"), servers=day(cycle=1440))
+    assert run(arrivals([0, 1]), desk).system.inside == 2
