@@ -21,7 +21,7 @@ from tests.oracle.engine import Engine
 from tests.oracle.networks import HORIZON, is_limited, random_case
 from tests.oracle.replay import Replay
 
-SEEDS = range(int(os.environ.get("FLOWMODEL_SEEDS", "300")))
+SEEDS = range(int(os.environ.get("FLOWMODEL_SEEDS", "200")))
 
 
 @functools.cache

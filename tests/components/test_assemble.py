@@ -84,7 +84,12 @@ def test_parts_stay_in_their_queues_until_the_staff_are_there_too():
     fitter = fm.Pool("fitter", fm.Shifts({4: 1}))
     result = run(racks([0], [1]), fit(needs={fitter: 1}))
     assert entered(result, "fit") == {1: 4, 2: 4}
-    assert [row[2] for row in waits(result)] == ["fitter", "fitter"]
+    # The frame waits for its motor until 1, and then both wait for the fitter.
+    assert [row[2:] for row in waits(result)] == [
+        ("motors", 0, 1),
+        ("fitter", 1, 3),
+        ("fitter", 1, 3),
+    ]
 
 
 def test_an_assemble_has_setups_and_breakdowns():

@@ -101,7 +101,7 @@ def untied(node):
 @pytest.mark.parametrize("feature", CHOICES)
 def test_a_choice_that_ranks_all_alike_changes_no_time_along_a_line(feature):
     for seed in FEW[::2]:
-        nodes = [untied(build_component(spec)) for spec in random_case(seed)["components"]]
+        nodes = [untied(build_component(spec)) for spec in plain_run(seed)[0]["components"]]
         stops = [
             n.changed(route=fm.RoundRobin()) for n in nodes if isinstance(n, fm.Queue | fm.Process)
         ]
