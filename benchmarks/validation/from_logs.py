@@ -234,7 +234,7 @@ def large_log(_: int) -> Rows:
     """A large log
 
     A CSV file of 100,000 rows from the first of those models is read and drafted. The draft is
-    replicated 30 times and validated, in one process.
+    replicated 30 times and validated, which for so large a log takes 10 of the runs.
     """
     model = Clinic.random(SEEDS[0]).model
     until = LENGTH * 101_000 / len(as_table(model.run(LENGTH, seed=0))) * 1.05

@@ -27,6 +27,8 @@ if TYPE_CHECKING:
     from flowmodel.study.replications import Replications
 
 _FEWEST_RUNS = 10
+#: Runs as long as a large log differ little, so no more are made again than have this many visits.
+_MOST_VISITS = 1_000_000
 #: A log ends at its last event, so runs to the round time after it are near enough.
 _NEAR = 0.05
 
@@ -63,15 +65,16 @@ def validate(runs: Replications, log: ObservedFlow, jobs: int | None) -> Validat
     # A run's summary has no steps, so each is made again from its seed.
     measure = _Measure(places, (start + shift, stop + shift), end + shift, waits)
     plan = replace(runs.plan, record=True)
-    with Runner(jobs, None).working(runs.n, "Validating") as perform:
-        simulated = list(perform(Task(None, runs.model, plan, i, measure) for i in range(runs.n)))
+    n = min(runs.n, max(_FEWEST_RUNS, _MOST_VISITS // max(len(log.rows), 1)))
+    with Runner(jobs, None).working(n, "Validating") as perform:
+        simulated = list(perform(Task(None, runs.model, plan, i, measure) for i in range(n)))
     cautions = ["The log does not say when services began, so no wait was checked."] * (not waits)
     if runs.timescale.start and log.timescale.start:
         ours, theirs = runs.timescale.text(start + shift), log.timescale.text(start)
         cautions += [f"The runs from {ours} are held against the log from {theirs}."] * (
             ours != theirs
         )
-    return Validation(agreement.checks(observed, simulated, runs.confidence), runs, cautions)
+    return Validation(agreement.checks(observed, simulated, runs.confidence), runs, n, cautions)
 
 
 def _checked_places(runs: Replications, log: object) -> list[str]:
@@ -103,16 +106,19 @@ class Validation:
     """What ``Replications.validate`` found. Print it for the verdict and the figures.
 
     Runs and log are measured alike, on those who arrived while the log recorded arrivals. A wait
-    is all the time from leaving one of the log's places to being served at the next.
+    is all the time from leaving one of the log's places to being served at the next. Against a
+    log of many rows, only as many runs are used as have a million visits in all, and at least 10.
 
     Attributes:
         agrees: Whether every figure agrees. For a true model that is so with the ``confidence``
             of the runs, however many figures there are.
     """
 
-    def __init__(self, checks: Sequence[Check], runs: Replications, cautions: list[str]) -> None:
+    def __init__(
+        self, checks: Sequence[Check], runs: Replications, n: int, cautions: list[str]
+    ) -> None:
         self._checks, self._network, self._cautions = checks, runs.network, cautions
-        self._n, self._confidence = runs.n, runs.confidence
+        self._n, self._confidence = n, runs.confidence
         self.agrees = all(check.agrees for check in checks)
 
     def __bool__(self) -> bool:

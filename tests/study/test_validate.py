@@ -70,6 +70,11 @@ def test_those_still_in_a_queue_have_arrived_and_have_not_finished():
     assert list(found["observed"]) == pytest.approx(list(found["mean"]))
 
 
+def test_a_large_log_is_held_against_fewer_runs_and_says_so(log, monkeypatch):
+    monkeypatch.setattr("flowmodel.study.validation._MOST_VISITS", 11 * 300)
+    assert "from 11 runs" in repr(station().replicate(12, until=log.end, seed=1).validate(log))
+
+
 def test_the_runs_may_have_a_warm_up_that_the_log_has_not(log):
     found = checked(station(), log, warmup=2000, until=2000 + log.end).table()
     assert found.loc[("system", "arrived"), "mean"] == pytest.approx(300, rel=0.1)
