@@ -102,10 +102,10 @@ def test_a_break_begins_after_the_job_in_hand_and_is_not_time_on_duty():
     assert show.replays[""].utilizations[1].values[-1] == round(100 * 25 / 370)
 
 
-def test_slots_are_told_of_and_those_left_behind_wait_for_the_gate():
+def test_slots_are_told_of_and_those_left_behind_wait_for_one():
     stop = fm.Queue("stop", gate=fm.Slots({10: 2, 20: 2, 30: 2}))
     result = line_of(stop, at=[1, 2, 3, 25], until=40)
-    assert said(result, "stop", 5, 15) == [[f"{n} in line", "waiting for the gate"] for n in (3, 1)]
+    assert said(result, "stop", 5, 15) == [[f"{n} in line", "waiting for a slot"] for n in (3, 1)]
     events = show_of(result).replays[""].script.events
     assert [(e.time, e.value) for e in events if e.action == "slots"] == [(10, 2), (20, 2), (30, 2)]
 

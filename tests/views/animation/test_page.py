@@ -376,7 +376,7 @@ def test_the_log_tells_of_impatience_shifts_and_staff(watch):
         "crew no. 1 comes on duty.",
         "Entity 1 goes on at desk.",
         "Server 1 of desk goes off duty.",
-        "Entity 1 is waiting for a server at desk.",
+        "Entity 1 is waiting for work to resume at desk.",
         "Entity 1 exits at out after 12.",
     }
 

@@ -52,6 +52,7 @@ def test_on_a_phone_no_text_is_under_11_pixels_and_the_picture_pans(watch, tab, 
     assert tab.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
     page.press("Zoom in", 2)
     tab.locator(".viewport").evaluate("(part) => (part.scrollTo(0, 0), scrollTo(0, 0))")
+    tab.wait_for_function("() => page.picture.part('window').dataset.more === '→ ↓'")
     tab.mouse.move(200, 350)
     tab.mouse.down()
     tab.mouse.move(200, 250)

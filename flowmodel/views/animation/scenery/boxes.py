@@ -133,7 +133,7 @@ class Box:
             shapes += _belt(track)
         elif element.kind == "stock":
             shapes += [Shape(Rect(at, 4 + 4j).outline(2), None, "road") for at in line.points]
-        elif line.points:
+        elif line.points and not element.servers:
             lane = [line.points[0] + 0.1 * forward, *line.points]
             shapes.append(Shape(lane, "road", width=18 * line.scale))
         top += 1j * (self._line.size.imag + _BELT * bool(self._belt) + 2 + SMALL_LINE / 2)

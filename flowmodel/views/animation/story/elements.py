@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 
 from flowmodel.engine.network import Network
 from flowmodel.inputs.looks import Look, Motion
+from flowmodel.inputs.schedules import Slots
 from flowmodel.views.animation.layout.on_floor import floor_points
 
 _LACKS = {
-    "process": "a server",
+    "process": "work to resume",
     "batch": "a full batch",
     "join": "other pieces",
     "queue": "the gate",
@@ -39,6 +40,8 @@ class Element:
     carrier: str | None = None
     #: Where on the floor it stands or, for a pool that moves, starts.
     point: tuple[float, float] | None = None
+    #: Whether it is a Queue whose gate is Slots.
+    has_slots: bool = False
     #: Whether it is an Exit at which all are lost.
     loses: bool = False
     #: What its entities are called and, for an Exit, what the user says that they did.
@@ -51,7 +54,8 @@ class Element:
 
     def lack(self, cause: str) -> str:
         """The words that follow "waiting for", wherever a wait here is told of."""
-        return _LACKS.get(self.kind, "its turn") if cause == self.name else cause
+        own = "a slot" if self.has_slots else _LACKS.get(self.kind, "its turn")
+        return own if cause == self.name else cause
 
 
 def describe(network: Network) -> list[Element]:
@@ -63,6 +67,7 @@ def describe(network: Network) -> list[Element]:
             _element(name, node.look, node.most_servers),
             places=node.places,
             motion=node.motion,
+            has_slots=isinstance(getattr(node, "gate", None), Slots),
             loses=getattr(node, "lost", False),
             point=points.get(network.stands.get(name, "")),
             attended=bool(node.pools) or (holding and node.role == "stop"),
