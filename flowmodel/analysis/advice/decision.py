@@ -94,7 +94,7 @@ class Decision:
         self,
         subject: Results,
         goal: Any = None,
-        within: float | None = None,
+        within: values.Length | None = None,
         search: Searched | None = None,
     ) -> None:
         self.subject, self.samples, self._search = subject, subject.scenarios, search
@@ -103,8 +103,8 @@ class Decision:
         self.has_goal, self.has_within = goal is not None, within is not None
         networks = [sample.network for sample in self.samples.values()]
         self.goal = checked_goal(goal, within, networks, self.first.plan)
-        within = self.first.timescale.duration("within", within)
-        self.within = self._usual_wait() if within is None else float(within)
+        time = self.first.timescale.duration("within", within)
+        self.within = self._usual_wait() if time is None else float(time)
         for question in self.goal.questions if not isinstance(goal, Goal) else ():
             if not any(self.interval(name, question).n for name in self.samples):
                 fix = "Give a Process or Pool its cost=." * (question.figure == "cost")
