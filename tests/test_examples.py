@@ -121,7 +121,7 @@ def test_the_ward_starts_full_discharges_by_day_and_sends_away_only_after_8_hour
     assert result["other wards"].mean_wait >= 8 - 1e-9
     visits = result.visits()
     left = visits.loc[visits["component"] == "home", "entered_time"]
-    weekend = left[left.dt.weekday >= 5]
+    weekend = left[left.dt.day_of_week >= 5]
     assert (set(left.dt.hour), set(weekend.dt.hour)) == ({11, 16}, {11})
     assert weekend.dt.date.value_counts().max() == 2
 
