@@ -22,7 +22,7 @@ class Facts:
     """The waits and losses that a replay tells of. They are the result's, so the two agree."""
 
     def __init__(self, snapshot: Snapshot, visits: Rows, window: Window, inside: Any) -> None:
-        def needed(rows: Rows) -> Rows:
+        def needed(rows: Rows) -> Any:
             matters = ~(rows["left"] < window.start) | np.isin(rows["entity"], inside)
             return rows[(rows["ready"] <= window.end) & ~(rows["left"] == rows["ready"]) & matters]
 

@@ -114,7 +114,7 @@ class Replay:
 
     def _ways(self, rows: Rows, snapshot: Snapshot) -> Any:
         """For each row, the ``way`` of its event."""
-        ways = np.where(rows["action"] == MOVE, rows["position"], None)
+        ways = np.where(rows["action"] == MOVE, rows["position"], np.array(None))
         for place, element in enumerate(self.elements):
             if motion := element.motion:
                 here = rows["component"] == place

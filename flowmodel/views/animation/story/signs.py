@@ -145,7 +145,7 @@ class _Board:
         active = causes.pop("", 0)
         waiting = [(f"waiting for {cause}", n) for cause, n in causes.items()]
         states, servers, stops, late = Counter[str](), Counter[str](), [notes.get("halt")], 0
-        members = [(*key[1:], n) for key, n in items if key[0] == "member"]
+        members: list[Any] = [(*key[1:], n) for key, n in items if key[0] == "member"]
         for state, tag, detail, n in sorted(members, key=_turn):
             states[detail if detail and state == "serving" else state] += n
             servers[state + f" ({detail})" * bool(detail) + " on overtime" * bool(tag)] += n

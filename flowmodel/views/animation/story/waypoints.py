@@ -71,8 +71,8 @@ def rides(motion: Motion, rows: Rows, notes: Sequence[Note], run: Any, present: 
     """
     boards = rows[rows["action"] == RECEIVE]
     own = {(note.time, note.entity): note.value for note in notes if note.kind == "length"}
-    rooms = [own.get(key, motion.spacing) for key in boards[["time", "entity"]].tolist()]
-    rooms, boarded = np.minimum(rooms, motion.length), np.interp(boards["time"], *run)
+    given = [own.get(key, motion.spacing) for key in boards[["time", "entity"]].tolist()]
+    rooms, boarded = np.minimum(given, motion.length), np.interp(boards["time"], *run)
     boarded[:present] -= motion.length
     # The one ahead goes on with the belt once it has left the end.
     left = np.interp(rows["time"][rows["action"] == FORWARD], *run)
