@@ -14,7 +14,7 @@ from tests.operations.seeds import FEW
 from tests.oracle.networks import HORIZON, random_case
 
 NEVER = 10 * HORIZON
-AMPLE = fm.Pool("staff", 10_000)
+AMPLE = fm.Pool("staff", 100)
 
 
 def on_servers(**changes):
