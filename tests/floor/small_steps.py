@@ -85,7 +85,8 @@ class Outcome:
     passages: dict[Aisle, int] = field(default_factory=dict)
     #: How many members were called in mid-trip.
     turned: int = 0
-    #: Whether two came to a narrow aisle too close together for small steps to tell who was first.
+    #: Whether two came to a narrow aisle too close together for small steps to tell who was first,
+    #: or asked for one pool at once, and one only after a Move of no time. That takes a turn too.
     tied: bool = False
 
 
@@ -116,7 +117,7 @@ class Engine:
         }
         self.on_aisle = {aisle: [] for aisle in case.aisles}
         self.at_aisle = {aisle: [] for aisle in case.aisles}
-        self.last_asked = {}
+        self.last_asked, self.last_move_in_no_time = {}, None
         self.at_server = {}
         self.outcome = Outcome()
         comings = [(t, speed, n) for n, s in enumerate(case.streams) for t, speed in s.arrivals]
@@ -158,6 +159,9 @@ class Engine:
         for request in sorted(self.requests, key=lambda request: request[:3]):
             *_, pool, node, granted = request
             if free := [member for member in self.members[pool] if not member.busy]:
+                alike = [each for each in self.requests if each[:2] == (request[0], self.now)]
+                if self.last_move_in_no_time == self.now:
+                    self.outcome.tied |= sum(each[3] == pool for each in alike) > 1
                 member = min(free, key=lambda member: self.distance(member, node))
                 member.busy, member.new_goal = True, node
                 self.outcome.turned += member.goal is not None
@@ -263,6 +267,8 @@ class Engine:
                 speed, acceleration = crew.speed, crew.acceleration
             if stage.load:
                 yield stage.load
+            if node == stage.node and not (stage.load or stage.unload):
+                self.last_move_in_no_time = self.now
             yield from self.travel(who, stage.node, speed, acceleration)
             node, line = stage.node, self.at_server.setdefault((stream_number, position), [])
             line.append(number)

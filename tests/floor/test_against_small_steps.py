@@ -1,7 +1,4 @@
-"""Random floors give what an independent engine gives by moving in small steps.
-
-Beyond the seeds here, about one floor in 800 differs; the first is 1423. The cause is not settled.
-"""
+"""Random floors give what an independent engine gives by moving in small steps."""
 
 import pytest
 

@@ -273,7 +273,11 @@ class Audit:
             working = sum(self.has_work_left(*job) for job in self.units(name).items())
             assert working <= spec.servers.at(self.now), "a job started with nobody on duty"
         for pool in spec.needs:
-            assert self.staff_in(pool, WORKING) <= self.network.pools[pool].at(self.now)
+            assert len(self.with_units_of(pool)) <= self.network.pools[pool].at(self.now)
+
+    def with_units_of(self, name):
+        """These notes are up to date within an instant, and a job's state only at its end."""
+        return [entity for (owner, _), entity in self.whom.items() if owner == name and entity]
 
     def has_work_left(self, entity, visit):
         served = visit.spent["serving"] + self.now - visit.job_changed
@@ -427,7 +431,10 @@ class Audit:
     def requests(self):
         """The jobs that wait for staff, inside a Process or first in line before one."""
         for entity, visit in self.visits.items():
-            if visit.job == "reserved":
+            is_seated = not self.specs[visit.place].servers or entity in self.with_units_of(
+                visit.place
+            )
+            if visit.job == "reserved" and is_seated:
                 yield self.request(entity, visit, self.specs[visit.place])
         for name in self.specs:
             for entity, visit in self.on_offer(name).items():
