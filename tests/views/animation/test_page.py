@@ -379,6 +379,8 @@ def test_the_log_tells_of_impatience_shifts_and_staff(watch):
         "Entity 1 is waiting for work to resume at desk.",
         "Entity 1 exits at out after 12.",
     }
+    page.follow(2)
+    assert [row[0] for row in page.journey] == ["in", "line (gave up)", "away"]
 
 
 def test_the_log_tells_of_batches_breakdowns_setups_and_signs(watch):

@@ -2,7 +2,7 @@
 "use strict";
 
 const VISITS_SHOWN = 100;
-const REMARKS = { reneged: "gave up", balked: "balked", interrupted: "interrupted", lost: "lost" };
+const MISHAPS = { reneged: "gave up", balked: "balked", interrupted: "interrupted", lost: "lost" };
 
 class Journey {
   constructor(replay, words, choices) {
@@ -115,7 +115,7 @@ class Journey {
       const [visit, length] = [visits.at(-1), (story[n + 1]?.time ?? now) - time];
       if (visit.parts.at(-1)?.[0] === cause) visit.parts.at(-1)[1] += length;
       else if (length) visit.parts.push([cause, length]);
-      visit.remark ??= REMARKS[action];
+      visit.mishap ??= MISHAPS[action];
     });
     return visits;
   }
@@ -157,9 +157,9 @@ class Journey {
     const total = (parts) => rough(sum(parts.map(([, length]) => length)));
     const rows = visits
       .slice(-VISITS_SHOWN)
-      .map(({ name, kind, entered, parts, remark }) =>
+      .map(({ name, kind, entered, parts, mishap }) =>
         row("td", [
-          remark ? `${name} (${remark})` : name,
+          mishap ? `${name} (${mishap})` : name,
           this.words.time(entered),
           kind === "exit" ? "" : total(parts),
           kind === "exit" || !kind ? "" : total(parts.filter(([cause]) => cause)),

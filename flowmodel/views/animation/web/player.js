@@ -23,7 +23,8 @@ class Player {
       : timesOf({ stops, events });
     this.cursors = replays.map(({ first }) => first);
     const span = end - start || 1;
-    const seconds = Math.max(USUAL_SECONDS, entities.ids.length / MOST_ARRIVALS_A_SECOND);
+    const arrivals = entities.created.filter((time) => time >= start).length;
+    const seconds = Math.max(USUAL_SECONDS, arrivals / MOST_ARRIVALS_A_SECOND);
     /** Model time per second. */
     this.speed = roundUp(Math.min(span / seconds, usualTrip(events)) / 1.5);
     this.speeds = [roundUp(this.speed / 20)];
