@@ -41,7 +41,7 @@ def test_the_page_opens_seeks_and_plays_in_firefox(firefox, tmp_path):
     part("clock").click()
     part("clock").clear()
     part("clock").send_keys("10:00\ue007")
-    left = (result.entities().left <= 120).sum()
+    left = len(result.entities().query("left <= 120 and outcome == 'left'"))
     assert part("throughput-figure").text.startswith(f"{left} left")
     canvases = [firefox.find_element("class name", name) for name in ("backdrop", "marks")]
     assert all(firefox.execute_script(PAINTED, [canvas]) > 1000 for canvas in canvases)

@@ -103,7 +103,7 @@ def test_a_process_says_what_each_server_is_doing(watch):
     page = watch(result)
     page.seek(10)
     states = page.panels["mill"]["Servers"]
-    assert states == "1 serving, 2 blocked, 1 down"
+    assert states == "1 serving, 2 blocked, 1 down (failure)"
     assert {"1 busy, 2 blocked", "1 down"} <= set(page.words)
     assert not any("of 4" in word for word in page.words)
 
@@ -156,11 +156,14 @@ def test_every_bar_adds_up_to_the_residence_and_wait_in_the_result(watch, case):
         result = models.random_result(case)
     else:
         result = (models.MODELS | models.FLOORS)[case]().run(150, seed=2)
-    page, ended = watch(result), result.entities().dropna(subset="left")
+    page, table = watch(result), result.entities()
     page.tab.keyboard.press("End")
-    whole, waited = zip(*page.tab.evaluate(BARS, ended.entity.tolist()), strict=True)
-    assert whole == pytest.approx(ended.residence.tolist())
-    assert waited == pytest.approx(ended.wait.tolist())
+    table["bar"], table["amber"] = zip(*page.tab.evaluate(BARS, table.entity.tolist()), strict=True)
+    ended = table.dropna(subset="left")
+    assert table.bar.tolist() == pytest.approx(
+        (table.left.fillna(result.end) - table.created).tolist()
+    )
+    assert ended.amber.tolist() == pytest.approx(ended.wait.tolist())
 
 
 def test_a_station_that_is_out_of_one_part_blames_what_the_table_of_waits_does(watch):
