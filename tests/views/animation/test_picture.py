@@ -43,12 +43,12 @@ def test_a_busy_machine_that_breaks_is_plainly_down(watch):
 
 @pytest.mark.parametrize("items", [6, 61])
 def test_items_in_a_jam_stand_to_scale_and_are_waiting(watch, items):
-    belt = fm.Conveyor("belt", length=items - 1, speed=10, spacing=1)
+    belt = fm.Conveyor("belt", length=items, speed=10, spacing=1)
     page = watch(line_of(belt, gate(50), at=[0] * items))
     page.seek(40)
     start, end = (complex(*point) for point in page.spot("belt")["track"])
     places = [page.places[entity] for entity in range(1, items + 1)]
-    assert places == pytest.approx(np.linspace(end, start, items), abs=0.02)
+    assert places == pytest.approx(np.linspace(end, start, items + 1)[:-1], abs=0.02)
     assert 2 * 9 * page.figures[1]["scale"] < abs(places[1] - places[0])
     assert page.panels["belt"]["Activity"] == f"{items} waiting for gate"
     assert sprites(page.marks["tiles"]).count("waiting") == items
