@@ -103,7 +103,7 @@ def test_a_process_says_what_each_server_is_doing(watch):
     page = watch(result)
     page.seek(10)
     states = page.panels["mill"]["Servers"]
-    assert states == "1 serving, 2 blocked, 1 down (failure)"
+    assert states == "1 serving, 2 blocked, 1 down"
     assert {"1 busy, 2 blocked", "1 down"} <= set(page.words)
     assert not any("of 4" in word for word in page.words)
 

@@ -212,10 +212,11 @@ class Narrator:
     def _member(self, note: Note, place: int) -> None:
         if self._elements[place].motion:
             return  # A belt that can fail counts as one server, and its "halt" tells all.
-        seat, state, is_late, *detail = note.value
+        seat, state, is_late, detail = note.value
         home = self._elements[place].point if self._elements[place].kind == "pool" else None
         event = Event(note.time, place, "member", note.entity, state, turn=seat, seat=seat)
-        event.tag, event.value = "overtime" * is_late, "".join(detail)
+        # A mode that the user did not name adds nothing to "down".
+        event.tag, event.value = "overtime" * is_late, "" if detail == "failure" else detail
         event.way = home and self._trips.get((place, seat), [(0, *home)])
         last = self._latest.get((place, "member", seat))
         event.cause = _news(last, event) if last else ""
