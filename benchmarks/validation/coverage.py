@@ -41,20 +41,20 @@ def pooled_level(seed: int) -> Rows:
 def precision(seed: int) -> Rows:
     """Coverage of a run to a precision
 
-    Each of 400 experiments asks for 25% on a strongly skewed mean wait, which a Markov chain gives.
-    The first interval that is tight enough is right less often than it claims, so the runs go on
-    beyond it.
+    Each of 800 experiments asks for ± 0.5 on a strongly skewed mean wait of 0.92, which a Markov
+    chain gives. The first interval that is tight enough is right less often than it claims, so the
+    runs go on beyond it.
     """
-    count, asked = 10, {("system", "mean_wait"): "25%"}
+    count, asked = 10, {("system", "mean_wait"): 0.5}
     door = fm.Arrivals("door", fm.Every(fm.Exponential(mean=1), count=count))
     desk = fm.Process("desk", fm.Exponential(mean=SERVICE))
     model, exact = fm.Model(door >> fm.Queue("line") >> desk >> fm.Exit("out")), _mean_wait(count)
     covered, at_first, runs = [], [], []
-    for each in range(seed * EXPERIMENTS, (seed + 1) * EXPERIMENTS):
+    for each in range(2 * seed * EXPERIMENTS, 2 * (seed + 1) * EXPERIMENTS):
         found = model.replicate(10, seed=each, precision=asked, record=False)
         waits = found.interval("system", "mean_wait")
         earlier = (Interval(waits.values[:n], 0.95) for n in range(10, found.n + 1))
-        at_first.append(exact in next(i for i in earlier if i.half_width <= i.mean / 4))
+        at_first.append(exact in next(i for i in earlier if i.half_width <= 0.5))
         covered.append(exact in waits)
         runs.append(found.n)
     measured = (
