@@ -15,7 +15,7 @@ cdef class Entity:
     cdef _in_shop(self)
     cpdef get(self, name, default=*)
     @cython.locals(part=Entity)
-    cpdef _value(self, name, default)
+    cpdef lookup(self, name, default)
     @cython.locals(first=Entity)
     cpdef dict all_attributes(self)
 

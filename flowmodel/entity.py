@@ -151,7 +151,7 @@ class Entity:
     def __setitem__(self, name: str, value: Any) -> None:
         member: Entity
         for member in self.members:
-            old = member._value(name, ...)
+            old = member.lookup(name, ...)
             if member.attributes is None:
                 member.attributes = {}
             member.attributes[name] = value
@@ -168,20 +168,21 @@ class Entity:
             default: What to give if it has none of that name.
         """
         self.context.attributes_read.add(name)
-        return self._value(name, default)
+        return self.lookup(name, default)
 
-    def _value(self, name: str, default: Any) -> Any:
+    def lookup(self, name: str, default: Any) -> Any:
+        """As ``get``, for the run itself."""
         part: Entity
         if self.attributes is not None and name in self.attributes:
             return self.attributes[name]
         if self.parent is not None:
-            return self.parent._value(name, default)
+            return self.parent.lookup(name, default)
         if self.parts is None:
             return default
         part = self.parts[0]
-        value = part._value(name, default)
+        value = part.lookup(name, default)
         for part in self.parts:
-            other = part._value(name, default)
+            other = part.lookup(name, default)
             if other is not value and not _same(other, value):
                 both = " and ".join(["none" if v is _UNSET else brief(v) for v in (value, other)])
                 raise ModelError(

@@ -12,8 +12,6 @@ cdef class ArrivalsStation(Station):
     cdef _send_group(self, series)
     cdef _send_in(self, dict given)
     cpdef Entity new_entity(self, dict given)
-    cpdef admit(self, Entity entity)
-    cpdef check_load(self)
 
 cdef class OnDemandStation(ArrivalsStation):
     cdef double _to_come

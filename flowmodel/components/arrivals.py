@@ -48,7 +48,7 @@ class Arrivals(WayIn):
 
     pattern: Pattern
     _: KW_ONLY
-    until: values.Moment | None = None
+    until: Any = None
     attributes: Mapping[str, Any] | None = None
     group: Any = 1
     icon: str | None = None
@@ -189,10 +189,13 @@ class ArrivalsStation(Station):
             self._send_in(given)
 
     def _send_in(self, given: dict[str, Any] | None) -> None:
-        entity = self.new_entity(given)
-        self.admit(entity)
-        self.flow.hand_over(self.port, entity, None)
-        self.check_load()
+        entity, flow = self.new_entity(given), self.flow
+        if self.tracer is not None:
+            self.note_attributes(entity)
+        flow.admit(self.port, entity)
+        flow.hand_over(self.port, entity, None)
+        if flow.system.count > self._most_inside:
+            raise overloaded(self.run)
 
     def new_entity(self, given: dict[str, Any] | None) -> Entity:
         self.flow.created += 1
@@ -202,15 +205,6 @@ class ArrivalsStation(Station):
             for name, sample in self._samplers:
                 attributes[name] = sample(entity)
         return entity
-
-    def admit(self, entity: Entity) -> None:
-        if self.tracer is not None:
-            self.note_attributes(entity)
-        self.flow.admit(self.port, entity)
-
-    def check_load(self) -> None:
-        if self.flow.system.count > self._most_inside:
-            raise overloaded(self.run)
 
 
 class OnDemandStation(ArrivalsStation):
@@ -248,8 +242,10 @@ class OnDemandStation(ArrivalsStation):
 
     def create(self, entity: Entity) -> None:
         entity.created = entity.entered = entity.ready = self.clock.now
-        self.admit(entity)
-        self.check_load()
+        self.note_attributes(entity)
+        self.flow.admit(self.port, entity)
+        if self.flow.system.count > self._most_inside:
+            raise overloaded(self.run)
         self._line_up()
 
 

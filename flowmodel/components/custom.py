@@ -135,7 +135,8 @@ class Here:
     @property
     def env(self) -> simpy.Environment:
         """The SimPy environment."""
-        return self._station.clock.env
+        env: simpy.Environment = self._station.clock.env
+        return env
 
     @property
     def now(self) -> float:
@@ -322,7 +323,7 @@ class _CustomStation(Station):
         ) from error
 
     def set_timer(self, time: float, callback: Callable[[], object] | None) -> simpy.Event:
-        event = self.clock.env.event()
+        event = simpy.Event(self.clock.env)
 
         def fire() -> None:
             self._come += 1
@@ -339,7 +340,7 @@ class _CustomStation(Station):
         return event
 
     def take(self) -> simpy.Event:
-        event = self.clock.env.event()
+        event = simpy.Event(self.clock.env)
         if self._untaken:
             self.clock.sync()
             self.waits.end(entity := self._untaken.popitem(last=False)[0])

@@ -50,7 +50,7 @@ class Path(Node):
     start: tuple[float, float] | None = None
     end: tuple[float, float] | None = None
     spacing: float = 0
-    step: values.Length | None = None
+    step: Any = None
 
     role: ClassVar = "path"
 

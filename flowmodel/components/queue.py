@@ -409,7 +409,7 @@ class QueueStation(Station):
             raise values.refusal(stream.context(entity), expected, chance)
         if chance != 0 and chance != 1 and not draws:
             draws.append(next(self._balk_draws))
-        return bool(chance == 1 or (chance != 0 and draws[0] < chance))
+        return bool(chance == 1 or (chance != 0 and draws[0] < float(chance)))
 
     # What others ask
 

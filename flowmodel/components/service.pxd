@@ -17,6 +17,7 @@ cdef long long _RUNNING
 cdef long long _UNLOADING
 cdef long long _WRAPPING_UP
 cdef long long _DONE
+cdef long long _MOST_RESTARTS
 
 cdef class PlainStation(Station):
     cdef object _aged
@@ -38,7 +39,7 @@ cdef class Job(Activity):
     cdef public Unit server
     cdef public Need staff
     cdef public bint is_staffed, has_begun
-    cdef public long long stage, count
+    cdef public long long stage, restarts, count
     cdef public double whole, ran
     cdef public Task setup, loading, unloading
     cdef bint _is_waiting
@@ -79,6 +80,7 @@ cdef class ProcessStation(Station):
     cdef object _operator, _wrap_up, _aged
     cdef list _makes, _scrap_links
     cdef Link _lost
+    cdef bint _runs_at_once, _leaves_at_once
     cdef _sampler(self, argument)
     cdef _add_servers(self, shifts, bint has_seats)
     cpdef Request new_request(self, Entity entity, double since)
@@ -91,6 +93,7 @@ cdef class ProcessStation(Station):
     cpdef bint receive(self, Entity entity)
     cdef _begin(self, Job job)
     cpdef Task task(self, Job job, time, name)
+    @cython.locals(wrap_up=cython.double)
     cpdef end_work(self, Job job)
     cpdef make(self, Job job, long long done)
     @cython.locals(part=Entity)

@@ -27,6 +27,7 @@ from flowmodel.engine.resources.setups import Setups
 from flowmodel.engine.start import take_at_start
 from flowmodel.engine.station import Station
 from flowmodel.entity import Entity, batch_of
+from flowmodel.errors import ModelError
 from flowmodel.inputs.by import By
 from flowmodel.inputs.durations import remaining_sampler
 from flowmodel.inputs.quantities import duration_sampler, kind_reader
@@ -45,6 +46,7 @@ _RUNNING: int = 1
 _UNLOADING: int = 2
 _WRAPPING_UP: int = 3
 _DONE: int = 4
+_MOST_RESTARTS: int = 10_000
 
 
 class PlainStation(Station):
@@ -140,6 +142,7 @@ class Job(Activity):
     #: The whole of its running time, or -1 until that is drawn, and how much has been recorded.
     whole: float
     ran: float
+    restarts: int
     setup: Task | None
     loading: Task | None
     unloading: Task | None
@@ -155,6 +158,7 @@ class Job(Activity):
         self.stage = _BOOKED
         self.whole = -1.0
         self.ran = 0.0
+        self.restarts = 0
         self.count = 1
 
     def length(self) -> float:
@@ -262,7 +266,10 @@ class Job(Activity):
             else:
                 self.leave_server()
             return
-        self._count_run()
+        if self.began >= process.since:
+            self.ran += self.allocator.clock.now - self.began
+        else:
+            self._count_run()
         if self.unloading is None:
             process.end_work(self)
         else:
@@ -303,6 +310,12 @@ class Job(Activity):
         if is_lost or (how != "resume" and self.stage == _RUNNING and self.left < self.whole):
             process.waste(self)
             self.left = self.whole = process.time(self.entity) if how == "resample" else self.whole
+            self.restarts += 1
+            if self.restarts == _MOST_RESTARTS and process.run.guard.until == math.inf:
+                raise ModelError(
+                    f"{process.node.label}: entity {self.entity.id} has started again "
+                    f"{_MOST_RESTARTS:,} times and never seems to finish. Let it resume, or pass until=."
+                )
         if is_lost:
             self.stage = _DONE
             self.release()
@@ -394,6 +407,9 @@ class ProcessStation(Station):
     _aged: Callable[[Entity, float], float] | None
     _lost: Link | None
     _scrap_links: list[Link]
+    #: Whether a job has no step before it runs, and whether none is ever seen to be blocked.
+    _runs_at_once: bool
+    _leaves_at_once: bool
 
     def __init__(self, node: Any, run: Any) -> None:
         shifts, self.takes_loads = node.shifts, isinstance(self, LoadStation)
@@ -451,6 +467,11 @@ class ProcessStation(Station):
     def wire(self) -> None:
         Station.wire(self)
         _warn_of_a_pile(self)
+        only = self.port.only
+        self._runs_at_once = self.setups is None and not self.is_tended
+        self._leaves_at_once = not (
+            only is None or only.target.limited or self._makes or self.takes_loads or self.tracer
+        )
         exits = [(link, self.run.station_of(link.target).node) for link in self.routed]
         self._scrap_links = [link for link, node in exits if getattr(node, "lost", False)]
 
@@ -480,8 +501,11 @@ class ProcessStation(Station):
         job.arrived = link.claims and link.next is self.port
         self.allocator.turns += 1
         job.turn = self.allocator.turns
-        job.sit(servers.pick(job))
-        job.server.assign(job, SERVING if job.arrived and job.staff is None else RESERVED)  # type: ignore[union-attr]
+        server = servers.first_free
+        if server is None or self.setups is not None:
+            server = servers.pick(job)
+        job.sit(server)
+        server.assign(job, SERVING if job.arrived and job.staff is None else RESERVED)
 
     def receive(self, entity: Entity) -> bool:
         job: Job | None = entity.booked
@@ -496,12 +520,22 @@ class ProcessStation(Station):
     def _begin(self, job: Job) -> None:
         entity = job.entity
         job.count, job.stage = len(entity.parts or ()) or 1 if self.takes_loads else 1, _RUNNING
-        if job.whole < 0:
+        if job.whole < 0 and self.is_tended:
             job.length()
+        elif job.whole < 0:
+            job.whole = job.left = self.time(entity)
         if not job.arrived:
             job.arrived, job.since = True, self.clock.now
             if job.server is not None:
                 job.server.set(job.server.doing)
+        elif self._runs_at_once and not job.coming:
+            # This is what ``start`` and ``go_on`` would come to.
+            if job.server is None and job.units is not None and not self.port.numbered:
+                job.staff, job.is_staffed = job.need, True
+            if job.is_staffed or (job.server is not None and job.staff is None):
+                job.has_begun, job.began = True, self.clock.now
+                job.timer = self.actor.advance(job.left, job)
+                return
         if job.units is not None and job.server is None:
             job.start()
         else:
@@ -544,7 +578,7 @@ class ProcessStation(Station):
             server.count_job()
         if server is not None or job.units:
             job.entity.gave_up = 0
-        wrap_up = 0 if self._wrap_up is None else self._wrap_up(job.entity)
+        wrap_up: float = 0.0 if self._wrap_up is None else self._wrap_up(job.entity)
         if wrap_up:
             job.stage, job.left, job.in_background = _WRAPPING_UP, wrap_up, True
             if server is not None:
@@ -555,9 +589,12 @@ class ProcessStation(Station):
             job.stage = _DONE
             if job.units is not None:
                 job.release(True)
-            job.show(BLOCKED)
+            if server is not None and not (self._leaves_at_once and self.port.only.inlet is None):  # type: ignore[union-attr]
+                server.set(BLOCKED)
         if self._makes:
             self.make(job, 0)
+        elif not self.takes_loads:
+            self.flow.hand_over(self.port, job.entity, None)
         else:
             self.send_on(job, None)
 
@@ -601,7 +638,8 @@ class ProcessStation(Station):
             job.in_place = self.seat is None
             job.server.set(job.server.doing)
         else:
-            job.leave_server()
+            server, job.server = job.server, None
+            server.release(False)
 
     def waste(self, job: Job) -> None:
         if self._resource is not None:

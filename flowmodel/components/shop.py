@@ -275,7 +275,7 @@ class _Dispatch:
             stop = self._stops.of(entity)[0]
         else:
             stop = entity.stop
-            stop = stop.following  # type: ignore[union-attr]
+            stop = stop.following
         entity.stop = stop
         return self._way_out if stop is None else self._lanes[stop.station]
 

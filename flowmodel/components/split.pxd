@@ -22,7 +22,7 @@ cdef class SplitStation(Station):
     cdef dict _parents, _progress
     cdef list _pieces
     cdef long long _most_inside
-    @cython.locals(link=Link, piece=Entity, count=cython.longlong)
+    @cython.locals(link=Link, piece=Entity, count=cython.longlong, links=list)
     cpdef bint receive(self, Entity entity)
 
 cdef class JoinStation(Station):

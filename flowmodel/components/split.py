@@ -170,7 +170,8 @@ class SplitStation(Station):
         link: Link
         piece: Entity
         count: int
-        flow, links, made = self.flow, [], []
+        links: list[Link] = []
+        flow, made = self.flow, []
         for link, pieces in self._pieces:
             count = pieces(entity)
             if flow.system.count + flow.pieces + len(links) + count > self._most_inside:

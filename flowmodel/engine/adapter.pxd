@@ -13,8 +13,7 @@ cdef class Timer:
 cdef class Choices:
     cdef public Clock clock
     cdef public bint pending
-    cdef public list stale
-    cdef list _last
+    cdef public list stale, later
     cpdef schedule(self)
     cpdef afterwards(self, action)
     cpdef bint choose(self)
@@ -33,10 +32,8 @@ cdef class Clock:
     cpdef double sync(self)
     cpdef soon(self, action, bint may_choose=*)
     cpdef do(self, send, value, process, bint may_choose)
-    @cython.locals(choices=Choices)
+    @cython.locals(choices=Choices, entry=tuple, time=cython.double)
     cdef _end_event(self, bint may_choose)
-    @cython.locals(time=cython.double)
-    cdef bint _is_due(self, tuple entry)
     @cython.locals(kind=cython.longlong, time=cython.double)
     cpdef run(self, double until, over)
     cdef bint _is_plain(self)
@@ -48,6 +45,7 @@ cdef class Actor:
     cdef public object label, timers, process, send
     cpdef start(self, behaviour)
     cpdef resume(self, value)
+    @cython.locals(timer=Timer)
     cpdef Timer advance(self, double delay, value)
     @cython.locals(timer=Timer)
     cpdef Timer jump(self, double time, value, priority=*, ticket=*)

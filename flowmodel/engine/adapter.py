@@ -48,12 +48,6 @@ class Timer:
     kind: int
     _ok = True
 
-    def __init__(self, actor: Actor, value: Any, time: float, kind: int) -> None:
-        self.actor = actor
-        self.payload = value
-        self.time = time
-        self.kind = kind
-
     @property
     def callbacks(self) -> list[Callable[[Timer], None]]:
         """What SimPy's own ``step`` calls."""
@@ -83,7 +77,7 @@ class Timer:
             clock.do(self.actor.send, self.payload, self.actor.process, True)
 
 
-class _EventTimer(Timer, simpy.Event):  # type: ignore[misc]
+class _EventTimer(Timer, simpy.Event):
     """A timer where a user may look at the heap. It costs more to make."""
 
     @property
@@ -91,7 +85,7 @@ class _EventTimer(Timer, simpy.Event):  # type: ignore[misc]
         return self.actor.clock.env
 
     @property
-    def _value(self) -> Any:  # type: ignore[override]
+    def _value(self) -> Any:
         return self.payload
 
 
@@ -102,10 +96,11 @@ class Choices:
     pending: bool
     #: The lines whose heads have changed.
     stale: list[Any]
-    _last: list[Callable[[], object]]
+    #: What is to be done when this instant has no choice left to make.
+    later: list[Callable[[], object]]
 
     def __init__(self, clock: Clock) -> None:
-        self.clock, self.pending, self.stale, self._last = clock, False, [], []
+        self.clock, self.pending, self.stale, self.later = clock, False, [], []
 
     def schedule(self) -> None:
         if not self.pending:
@@ -113,16 +108,12 @@ class Choices:
             self.clock.undecided.append(self)
 
     def afterwards(self, action: Callable[[], object]) -> None:
-        """Act when this instant has no choice left to make."""
-        self._last.append(action)
+        self.later.append(action)
         self.schedule()
 
     def choose(self) -> bool:
-        """Make one choice, and say whether there was one."""
-        if not self._last:
-            return False
-        self._last.pop(0)()
-        return True
+        """Make one choice, and say whether there may be more."""
+        raise NotImplementedError
 
 
 class Clock:
@@ -180,7 +171,7 @@ class Clock:
 
     def sync(self) -> float:
         """Catch up with the environment, which a user's own events may have moved on."""
-        self.now = self.env.now + 0.0
+        self.now = float(self.env.now)
         return self.now
 
     def stop(self) -> None:
@@ -213,6 +204,8 @@ class Clock:
     def _end_event(self, may_choose: bool) -> None:
         """Choices wait if a user's process, which is under way, may bring more entities."""
         choices: Choices
+        entry: tuple[Any, ...]
+        time: float
         due, heap = self.due, self.heap
         while True:
             while due:
@@ -221,7 +214,11 @@ class Clock:
                 action()
             if not self.undecided:
                 return
-            if not may_choose or (heap and self._is_due(heap[0])):
+            time = self.now + 1
+            if heap:
+                entry = heap[0]
+                time = entry[0]
+            if not may_choose or (time <= self.now and heap and entry[1] < CHOOSE):
                 if not self._choice_is_booked:
                     self._choice_is_booked = True
                     self.actor.jump(self.now, self.take_up_choices, CHOOSE)
@@ -230,10 +227,6 @@ class Clock:
             if not choices.choose():
                 choices.pending = False
                 self.undecided.pop(0)
-
-    def _is_due(self, entry: tuple[Any, ...]) -> bool:
-        time: float = entry[0]
-        return time <= self.now and entry[1] < CHOOSE
 
     def take_up_choices(self) -> None:
         self._choice_is_booked = False
@@ -416,7 +409,15 @@ class Actor:
         """Resume the process with ``value`` after ``delay``."""
         if not delay >= 0.0:
             self._refuse("delay", delay, 0)
-        return self.jump(self.clock.now + delay, value)
+        timer: Timer
+        clock = self.clock
+        timer = Timer.__new__(Timer) if clock.is_private else _EventTimer.__new__(_EventTimer)
+        timer.actor = self
+        timer.payload = value
+        timer.time = time = clock.now + delay
+        timer.kind = ORDINARY
+        heappush(clock.heap, (time, NORMAL, next(clock.tickets), timer))
+        return timer
 
     def jump(self, time: float, value: Any, priority: Any = NORMAL, ticket: Any = None) -> Timer:
         """Resume the process with ``value`` at exactly ``time``.
@@ -431,10 +432,11 @@ class Actor:
                 self._refuse("time", time, clock.now)
             time = clock.now
         timer: Timer
-        if clock.is_private:
-            timer = Timer(self, value, time, ORDINARY)
-        else:
-            timer = _EventTimer(self, value, time, ORDINARY)
+        timer = Timer.__new__(Timer) if clock.is_private else _EventTimer.__new__(_EventTimer)
+        timer.actor = self
+        timer.payload = value
+        timer.time = time
+        timer.kind = ORDINARY
         turn = next(clock.tickets) if ticket is None else ticket
         heappush(clock.heap, (time, priority, turn, timer))
         return timer

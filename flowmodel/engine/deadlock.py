@@ -170,7 +170,7 @@ class _Search:
         waiter = holder and holder.stuck_at(self._locate)
         if waiter is None and repair is not None and repair.rank is not None and repair.station:
             waiter = repair
-        return _Obstacle(waiter, unit.resource.number, what, holder and holder.entity)
+        return _Obstacle(waiter, unit.resource.number, what, holder.entity if holder else None)
 
     def _for_parts(self, links: list[Link]) -> list[_Obstacle]:
         senders = [self._run.station_of(link.sender) for link in links]

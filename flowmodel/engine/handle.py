@@ -209,7 +209,8 @@ class Handle:
         """The SimPy process that does this component's work."""
         owner = self._station or self._units or self._stock
         assert owner is not None
-        return owner.actor.process
+        process: simpy.Process = owner.actor.process
+        return process
 
     @cached_property
     def container(self) -> simpy.Container:

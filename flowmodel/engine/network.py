@@ -49,7 +49,7 @@ class Network:
         self.floor, self.state, self.due = floor, dict(state or {}), due
         #: Everything that has a name, as the user wrote it.
         self.given: dict[str, Any] = {}
-        for item in (*nodes, *(floor.ways if floor else ())):
+        for item in list[Node | Way]([*nodes, *(floor.ways if floor else ())]):
             self._add(item)
         self._initial = _checked_initial(initial)
         for present in self._initial.values():

@@ -122,9 +122,9 @@ def _agreed(network: Network, name: str, ways: set[Held]) -> Any:
 def bring_in_those_present(run: Run) -> None:
     """They are numbered as given, and take their places in the order in which they came."""
     made = [
-        (entity, run.stations[name], *rest)
+        (entity, run.stations[name], remaining, holding)
         for name, present in run.network.initial.items()
-        for entity, *rest in _create(run, run.stations[name], present)
+        for entity, remaining, holding in _create(run, run.stations[name], present)
     ]
     for entity, station, remaining, holding in sorted(made, key=lambda each: each[0].created):
         station.note_attributes(entity)

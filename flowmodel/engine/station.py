@@ -252,7 +252,11 @@ class Station(Owner):
                 entity.parent.job.lose(entity, code)
             return
         now = self.clock.now
-        self.flow.system.add(-1, now)
+        system = self.flow.system
+        if system.count > system.peak:
+            system.add(-1, now)
+        else:
+            system.count -= 1
         self.flow.stays.add(entity.id, code, 0, entity.created, now, now, entity.waited, 0)
 
     # What a snapshot asks
@@ -282,8 +286,8 @@ class Station(Owner):
         link = line.links[0]
         for offer in line.offers:
             if offer.link is link and offer.rank is not None and offer.need.sources:
-                return offer.need.lacked  # type: ignore[no-any-return]
-        return link.cause
+                return int(offer.need.lacked)
+        return int(link.cause)
 
     def standing(self) -> Iterable[tuple[Entity, int, float]]:
         """Those whose wait is recorded only as it ends, each with its cause and start."""

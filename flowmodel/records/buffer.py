@@ -33,13 +33,12 @@ class RowBuffer:
     _room: int
     _most: int
     _on_full: Callable[[], None] | None
-    _widest: int
     #: How many rows have been cleared.
     _cleared: int
 
     def __init__(self, most: int = 0, on_full: Callable[[], None] | None = None) -> None:
         self._cells, self._most, self._on_full = array("d"), 8 * most, on_full
-        self._used = self._room = self._widest = self._cleared = 0
+        self._used = self._room = self._cleared = 0
 
     def __len__(self) -> int:
         """How many rows have ever been added."""
@@ -56,12 +55,11 @@ class RowBuffer:
         wait: float,
         server: int,
     ) -> None:
-        if self._used == self._room:
-            self._make_room()
         at: int = self._used
+        if at == self._room:
+            self._make_room()
+            at = self._used
         self._used = at + 8
-        if server > 255:
-            self._widest = server
         if _COMPILED:  # Each build has a quickest way to store eight floats.
             cells = self._cells.data.as_doubles  # type: ignore[attr-defined]
             cells[at], cells[at + 1], cells[at + 2], cells[at + 3] = entity, code, cause, entered
@@ -81,7 +79,7 @@ class RowBuffer:
         if not self._used:
             return _NO_ROWS
         written = np.frombuffer(self._cells, _AS_WRITTEN, self._used // 8)
-        return written.astype(_WIDE_ROW if self._widest else ROW)
+        return written.astype(_WIDE_ROW if written["server"].max() > 255 else ROW)
 
     def clear(self) -> Rows:
         """Give up the rows that it holds."""

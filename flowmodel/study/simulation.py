@@ -103,7 +103,8 @@ class Simulation:
     @property
     def env(self) -> simpy.Environment:
         """The SimPy environment."""
-        return self._clock.env
+        env: simpy.Environment = self._clock.env
+        return env
 
     @property
     def now(self) -> float:

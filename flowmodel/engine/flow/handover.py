@@ -33,8 +33,15 @@ class Flow:
     def admit(self, port: Port, entity: Entity) -> None:
         """Bring a new entity into the system, at ``port``. It is not yet ready."""
         now = self.clock.now
-        self.system.add(1, now)
-        port.add(1, now)
+        system = self.system
+        if system.count >= system.peak:
+            system.add(1, now)
+        else:
+            system.count += 1
+        if port.count >= port.peak:
+            port.add(1, now)
+        else:
+            port.count += 1
         port.places[entity] = None
         port.last = entity
         if port.on_enter is not None:
@@ -65,6 +72,9 @@ class Flow:
             if link.sender.pulling:
                 line.retry(link.index)
                 continue
+            if link is link.sender.only and len(port.inputs) == 1:
+                self._pulled = line.pop()
+                return link
             entity = line.offer(link.index)
             if entity is not None and (best is None or entity.ready < best.ready):
                 best, way = entity, link
@@ -112,8 +122,7 @@ class Flow:
                         line.add(entity)
                 if link is None and line.size:
                     if is_open:
-                        entity, link = line.first(), only
-                        line.remove(entity)  # type: ignore[arg-type]
+                        entity, link = line.pop(), only
                     elif only is None and not port.pulling:
                         entity = line.next_out()
                         if entity is not None:
@@ -185,9 +194,10 @@ class Flow:
                         break
                     port.pulling = False
                 # The next in line tries, unless it would want the same full target.
+                only = port.only
                 if port.line.size and (
-                    link is not port.only
-                    or (link.inlet is None and len(link.target.places) < link.target.capacity)
+                    link is not only
+                    or (only.inlet is None and len(only.target.places) < only.target.capacity)  # type: ignore[union-attr]
                 ):
                     stack = port, None, None, stack
 

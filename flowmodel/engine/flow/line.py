@@ -85,6 +85,17 @@ class Line:
         if self.deferred and (self.size or self.offers or self.counted):
             self.touch()
 
+    def pop(self) -> Entity:
+        """Take the head out."""
+        entities, start = self._entities, self._start
+        entity: Entity = entities[start]
+        if self._gone or self.deferred or start > self.size + 30:
+            self.remove(entity)
+        else:
+            self._start += 1
+            self.size -= 1
+        return entity
+
     def rank(self, entity: Entity) -> Any:
         """Lowest first, among the lines of one component."""
         return entity.turn
@@ -96,8 +107,10 @@ class Line:
         """Have the allocator look at its head again."""
         if not self.stale:
             self.stale = True
-            self.choices.stale.append(self)
-            self.choices.schedule()
+            choices = self.choices
+            choices.stale.append(self)
+            if not choices.pending:
+                choices.schedule()
 
     # What the hand-over asks. A Router has several lines, and so other answers.
 
@@ -246,6 +259,11 @@ class RankedLine(Line):
     def first(self) -> Entity | None:
         return self._heap[0][2] if self._heap else None
 
+    def pop(self) -> Entity:
+        entity: Entity = self._heap[0][2]
+        self.remove(entity)
+        return entity
+
     def remove(self, entity: Entity) -> None:
         heap, entries = self._heap, self._entries
         del entries[entity]
@@ -253,13 +271,19 @@ class RankedLine(Line):
         if len(heap) > 2 * self.size + 16:
             heap[:] = [entry for entry in heap if entries.get(entry[2]) is entry]
             heapify(heap)
-        while heap and entries.get(heap[0][2]) is not heap[0]:
+        while heap:
+            top: tuple[Any, int, Entity] = heap[0]
+            if entries.get(top[2]) is top:
+                break
             heappop(heap)
         if self.deferred and (self.size or self.offers or self.counted):
             self.touch()
 
     def rank(self, entity: Entity) -> Any:
         return self._entries[entity][:2]
+
+    def head_key(self) -> Any:
+        return self._heap[0][0]
 
     def rerank(self) -> None:
         order = self.order

@@ -197,7 +197,7 @@ class Router(Line):
             lane.used(link, entity)
         if self.on_take is not None:
             self.on_take(entity)
-        if len(self._by_link[link]) > 1:
+        if len(self._by_link[link]) > 1 and self.outputs[link].inlet is None:
             self.retry(link)
 
     # Who is next
@@ -245,7 +245,7 @@ class Router(Line):
     def _try(self, line: Line) -> None:
         if line.deferred and line.size and (self.passes_gate or line.key is _UNSETTLED):
             line.touch()
-        if line not in self._untried:
+        if (not line.deferred or line.key is _UNSETTLED) and line not in self._untried:
             self._untried.append(line)
 
     def retry(self, link: int = -1) -> None:

@@ -39,9 +39,9 @@ cdef class Need:
     cdef public dict victims
     cdef bint _may_preempt
     cdef object __weakref__
-    cpdef wake(self)
+    cpdef look_again(self)
     @cython.locals(source=Source)
-    cpdef add(self, Request request)
+    cpdef add(self, Request request, bint may_fit)
     @cython.locals(source=Source, top=tuple, first=Request)
     cpdef remove(self, Request request)
     @cython.locals(share=Share, option=list)
@@ -56,8 +56,6 @@ cdef class PlaceNeed(Need):
     cdef public Port port
     cdef public dict watchers
     cpdef wake(self)
-    cpdef add(self, Request request)
-    cpdef remove(self, Request request)
     cpdef bint fits(self, Request request)
 
 cdef class Request:
@@ -76,7 +74,7 @@ cdef class Request:
     cpdef init_request(self, Allocator allocator, Entity entity, station, double since)
     cpdef ask(self, Need need)
     cpdef bint ask_at_once(self, Need need)
-    cpdef enlist(self)
+    cpdef enlist(self, bint may_fit=*)
     cpdef withdraw(self)
     cpdef stop_watching(self)
     cpdef take_turn(self)
@@ -103,8 +101,10 @@ cdef class Allocator(Choices):
     cdef public dict held_back
     cdef public long long turns
     cdef object _make_offers
-    @cython.locals(line=Line, need=Need, rank=tuple, request=Request, newcomer=Request)
+    @cython.locals(newcomer=Request)
     cpdef bint choose(self)
+    @cython.locals(line=Line, need=Need, rank=tuple, request=Request)
+    cdef bint _grants_one(self)
 
 @cython.locals(line=Line)
 cpdef touch_all(dict lines)

@@ -44,7 +44,7 @@ class Source:
         """Look again at those who want it."""
         need: Need
         for need in self.wanted_by:
-            need.wake()
+            need.look_again()
         if self.watchers:
             touch_all(self.watchers)
 
@@ -132,14 +132,14 @@ class Need:
         self.waiting, self.size, self.after, self.woken = [], 0, 0, False
         self._may_preempt = any([source.preempt for source in self.sources])  # noqa: C419
 
-    def wake(self) -> None:
+    def look_again(self) -> None:
         if self.size and not self.woken:
             self.woken = True
             self.allocator.woken.append(self)
             if not self.allocator.pending:
                 self.allocator.schedule()
 
-    def add(self, request: Request) -> None:
+    def add(self, request: Request, may_fit: bool) -> None:
         source: Source
         self.size += 1
         if self.size == 1:
@@ -151,7 +151,8 @@ class Need:
             heappush(self.waiting, request.rank)  # type: ignore[misc]
             if self.waiting[0] is request.rank:
                 self.first = request
-        self.wake()
+        if may_fit:
+            self.look_again()
 
     def remove(self, request: Request) -> None:
         source: Source
@@ -176,7 +177,7 @@ class Need:
                 break
             heappop(waiting)
         self.first = first
-        self.wake()
+        self.look_again()
 
     def requests(self) -> list[Request]:
         return [rank[4] for rank in self.waiting if rank[4].rank is rank]
@@ -294,19 +295,10 @@ class PlaceNeed(Need):
         self.port, self.lacked, self.watchers = port, port.number, {}
 
     def wake(self) -> None:
-        Need.wake(self)
+        """A place may have come free."""
+        self.look_again()
         if self.watchers and len(self.port.places) < self.port.capacity:
             touch_all(self.watchers)
-
-    def add(self, request: Request) -> None:
-        watchers, self.watchers = self.watchers, {}
-        Need.add(self, request)
-        self.watchers = watchers
-
-    def remove(self, request: Request) -> None:
-        watchers, self.watchers = self.watchers, {}
-        Need.remove(self, request)
-        self.watchers = watchers
 
     def fits(self, request: Request) -> bool:
         return self.port.has_room(request.entity)
@@ -377,11 +369,11 @@ class Request:
         self.ask(need)
         return False
 
-    def enlist(self) -> None:
+    def enlist(self, may_fit: bool = True) -> None:
         allocator = self.allocator
         allocator.turns += 1
         self.rank = self.priority, self.since, self.order, allocator.turns, self
-        self.need.add(self)
+        self.need.add(self, may_fit)
         if self.link is None:
             allocator.newcomers.append(self)
 
@@ -433,7 +425,7 @@ class Request:
             return False
         for victim in victims:
             victim.interrupt(victims[victim], self)
-        self.need.wake()
+        self.need.look_again()
         return True
 
     def take(self) -> None:
@@ -539,33 +531,50 @@ class Allocator(Choices):
     #: The requests that have begun to wait at this instant.
     newcomers: list[Request]
     turns: int
-    _make_offers: Callable[[Line], None]
+    #: Brings a line's requests up to date. If told that no other fits, it may let its head in.
+    _make_offers: Callable[[Line, bool], bool]
 
-    def __init__(self, clock: Clock, make_offers: Callable[[Line], None]) -> None:
+    def __init__(self, clock: Clock, make_offers: Callable[[Line, bool], bool]) -> None:
         Choices.__init__(self, clock)
         self.woken, self.held_back, self.candidates, self.newcomers = [], {}, [], []
         self.turns, self._make_offers = 0, make_offers
 
     def choose(self) -> bool:
+        newcomer: Request
+        if self._grants_one():
+            if self.held_back or self.candidates or self.newcomers:
+                return True
+        elif not self.stale:
+            if self.newcomers:
+                for newcomer in self.newcomers:
+                    if newcomer.rank is not None and newcomer.link is None:
+                        newcomer.held_up()
+                del self.newcomers[:]
+            if self.later:
+                self.later.pop(0)()
+                return True
+        return len(self.stale) > 0 or len(self.woken) > 0 or len(self.later) > 0
+
+    def _grants_one(self) -> bool:
         line: Line
         need: Need
         rank: Rank
         request: Request | None
-        newcomer: Request
         stale, woken, candidates = self.stale, self.woken, self.candidates
+        if self.held_back:
+            for need in self.held_back:
+                need.look_again()
+            self.held_back = {}
         if len(stale) == 1:
             line = stale.pop()
             line.stale = False
-            self._make_offers(line)
+            if self._make_offers(line, not woken and not candidates):
+                return True
         elif stale:
             self.stale = []
             for line in stale:
                 line.stale = False
-                self._make_offers(line)
-        if self.held_back:
-            for need in self.held_back:
-                need.wake()
-            self.held_back = {}
+                self._make_offers(line, False)
         while woken:
             need = woken.pop()
             need.woken = False
@@ -580,14 +589,7 @@ class Allocator(Choices):
             request = rank[4]
             need = request.need
             if request.rank is rank and need.first is request and need.fits(request):
-                need.wake()  # It is looked at again if another goes in its stead.
+                need.look_again()  # It is looked at again if another goes in its stead.
                 request.take_turn()
                 return True
-        if self.stale:
-            return True
-        if self.newcomers:
-            for newcomer in self.newcomers:
-                if newcomer.rank is not None and newcomer.link is None:
-                    newcomer.held_up()
-            del self.newcomers[:]
-        return Choices.choose(self) or len(self.woken) > 0
+        return False

@@ -50,6 +50,7 @@ class Mode:
         self, name: str, spec: Failures | Maintenance, run: Any, stream: Callable[[str], Stream]
     ) -> None:
         self.name, self.by, self.tally = name, _BY.index(spec.by), [0, 0.0]
+        uptime: Any
         self.is_planned = isinstance(spec, Maintenance)
         if isinstance(spec, Maintenance):
             uptime, time, self.job, self.renews = spec.every, spec.time, "", spec.renews

@@ -18,34 +18,37 @@ from flowmodel.entity import Entity
 from flowmodel.inputs import values
 
 
-def make_offers(line: Line) -> None:
-    """Bring a line's requests up to date."""
+def make_offers(line: Line, is_unrivalled: bool) -> bool:
+    """Bring a line's requests up to date. Say if its head, having no rival, has gone in at once."""
     link: Link
     offer: Request
     inlet: Inlet | None
     router: Router | None = line.router
-    line.rerank()
+    if line.volatile or type(line) is not Line:
+        line.rerank()
     head = line.first() if router is None else router.head(line)
     offers = line.offers
     if offers:
         offer = offers[0]
         is_current = offer.entity is head and offer.rank is not None and offer.line is line
         if is_current and not (line.counted or line.volatile):
-            return
-        for offer in offers:
+            return False
+        while offers:
+            offer = offers.pop()
             if offer.line is line:
                 offer.withdraw()
-        while offers:
-            offers.pop()
+        is_unrivalled = is_unrivalled and not offer.allocator.woken
     if head is not None or line.counted:
+        is_unrivalled = is_unrivalled and len(line.links) == 1
         for link in line.links:
             inlet = link.inlet
-            if inlet is not None:
-                inlet.offer(line, head, link)
+            if inlet is not None and inlet.offer(line, head, link, is_unrivalled):
+                return True
     if line.volatile and line.size:
         for link in line.links if router is None else router.outputs:
             if link.inlet is not None:
                 link.inlet.watch(line)
+    return False
 
 
 class Inlet:
@@ -79,24 +82,31 @@ class Inlet:
         offer.need, offer.order = self.fixed, link.rank  # type: ignore[assignment]
         return offer
 
-    def offer(self, line: Line, head: Entity | None, link: Link) -> None:
+    def offer(self, line: Line, head: Entity | None, link: Link, is_unrivalled: bool) -> bool:
         ranked: RankedLine
         if head is None:
-            return
+            return False
         offer = self.new_offer(head, link)
-        offer.link, offer.line, key = link, line, self.priority
+        key = self.priority
         if key is None:
             offer.priority = self.usual_priority
         else:
-            if type(line) is RankedLine:
+            is_known = False
+            if type(line) is RankedLine and line.router is None:
                 ranked = line
                 is_known = ranked.order.key is key
-            else:
-                is_known = False
-            offer.priority = line.rank(head)[0] if is_known else key.of(head)
+            offer.priority = ranked.head_key() if is_known else key.of(head)
             line.volatile = line.volatile or key.looked
-        offer.enlist()
+        may_fit = True
+        if is_unrivalled and not (offer.allocator.woken or offer.allocator.stale):
+            may_fit = offer.need.fits(offer)
+            if may_fit and offer.need.victims is None:
+                self.grant(offer, link)
+                return True
+        offer.link, offer.line = link, line
+        offer.enlist(may_fit)
         line.offers.append(offer)
+        return False
 
     def watch(self, line: Line) -> None:
         need: PlaceNeed = self.fixed  # type: ignore[assignment]
@@ -108,7 +118,7 @@ class Inlet:
         if line.router is not None or not self.port.pulls_oldest:
             preferred = self._preferred(offer)
             if preferred is not offer:
-                offer.need.wake()
+                offer.need.look_again()
                 link: Link = preferred.link  # type: ignore[assignment]
                 link.inlet.let_in(preferred)
                 return
@@ -116,14 +126,17 @@ class Inlet:
 
     def let_in(self, offer: Request) -> None:
         link: Link = offer.link  # type: ignore[assignment]
-        if offer.makes_way():
+        line: Line = offer.line  # type: ignore[assignment]
+        if offer.need.victims is not None and offer.makes_way():
             return
         offer.withdraw()
-        link.cause = offer.need.lacked
+        if len(line.offers) == 1:
+            line.offers.pop()
         offer.link = offer.line = None
         self.grant(offer, link)
 
     def grant(self, offer: Request, link: Link) -> None:
+        link.cause = offer.need.lacked
         link.sender.line.take(offer.entity, link.index)
         self.flow.hand_over(link.sender, offer.entity, link)
 
@@ -233,8 +246,12 @@ class StaffInlet(Inlet):
                     stock.forget(entity, True)
 
     def new_offer(self, entity: Entity, link: Link) -> Request:
-        offer = self.request(entity, entity.ready)
-        if self.requests is not None:
+        offer: Request
+        if self.requests is None:
+            offer = self._make(entity, entity.ready)
+            offer.need = self.fixed  # type: ignore[assignment]
+        else:
+            offer = self.request(entity, entity.ready)
             offer.withdraw()
             offer.since = offer.asked = entity.ready
         return offer
@@ -247,6 +264,7 @@ class StaffInlet(Inlet):
     def grant(self, offer: Request, link: Link) -> None:
         if self.requests is not None:
             del self.requests[offer.entity]
+        link.cause = offer.need.lacked
         link.sender.line.take(offer.entity, link.index)
         if offer.since > self.allocator.clock.now:  # It is created on demand.
             offer.since = self.allocator.clock.now

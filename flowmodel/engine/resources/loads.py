@@ -51,7 +51,7 @@ class BatchInlet(StaffInlet):
     def sort(self, entity: Entity, exactly: bool) -> Hashable:
         return self._kind_of(entity)
 
-    def offer(self, line: Line, head: Entity | None, link: Link) -> None:
+    def offer(self, line: Line, head: Entity | None, link: Link, is_unrivalled: bool) -> bool:
         if line.size and line not in self._kinds:
             first = next(iter(line))
             self._kinds[line] = kind = self._kind_of(first)
@@ -59,13 +59,14 @@ class BatchInlet(StaffInlet):
             if kind not in self._portions:
                 self._portions[kind] = self.station.portions(kind, first)
         if line not in self._kinds:
-            return
+            return False
         kind = self._kinds[line]
         if not line.size:
             del self._kinds[line], self._lines[kind][line, link]
         self._reconsider(kind)
         if not self._lines[kind]:
             del self._lines[kind], self._portions[kind]
+        return False
 
     def _first(self, kind: Hashable, portion: Portion, most: int) -> Sequence[Waiting]:
         """Up to ``most`` of those that wait for a portion, or none if they are too few."""

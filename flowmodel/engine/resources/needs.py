@@ -41,6 +41,9 @@ def need_for(run: Run, parts: Sequence[Part], length: float = 0, waited: float =
         named = {unit.resource: unit for *_, unit in parts if unit is not None}
         options.append([_share(s, n, named.get(s), length) for s, n in counts.items()])  # type: ignore[call-overload]
     need = run.needs[key] = Need(run.allocator, options or [[_never(parts)]])
+    for source in need.sources if len(need.sources) > 1 else ():
+        if isinstance(source, Resource):
+            source.is_shared = True
     later = [wait for sources, *_ in parts for _, wait in sources if wait > waited]
     if later:
         need.after, need.later = min(later), need_for(run, parts, length, min(later))

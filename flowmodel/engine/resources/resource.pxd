@@ -48,7 +48,8 @@ cdef class Resource(Source):
     cdef public Port port
     cdef public dict users, by_setup
     cdef public Unit first_free, last_free
-    cdef public bint wears_by_use, sheds, unlimited, rests_if_blocked, remembers, is_watched
+    cdef public bint wears_by_use, sheds, unlimited, rests_if_blocked, remembers, is_shared
+    cdef public bint is_watched
     cdef public long long excess, code, span_code, loads, items
     cdef public RowBuffer stays, spans
     cdef public Count busy

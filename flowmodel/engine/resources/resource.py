@@ -8,7 +8,7 @@ from collections.abc import Callable, Hashable
 from heapq import heapify, heappop, heappush
 from typing import Any
 
-from flowmodel.engine.adapter import PULL, Actor, Clock, SimPyResource
+from flowmodel.engine.adapter import PULL, ROUNDING, Actor, Clock, SimPyResource
 from flowmodel.engine.flow.port import Count, Port
 from flowmodel.engine.resources.allocator import Request, Share, Source
 from flowmodel.entity import Entity
@@ -88,7 +88,11 @@ class Unit:
         self.waited = now - request.asked if now > request.asked else 0.0
         resource.users[self] = None
         if resource.code >= 0:
-            resource.busy.add(1, now)
+            busy = resource.busy
+            if busy.count >= busy.peak:
+                busy.add(1, now)
+            else:
+                busy.count += 1
         self.set(doing)
 
     def release(self, finished: bool) -> None:
@@ -96,7 +100,11 @@ class Unit:
         del resource.users[self]
         if resource.code >= 0 and holder is not None:
             now = resource.clock.now
-            resource.busy.add(-1, now)
+            busy = resource.busy
+            if busy.count > busy.peak:
+                busy.add(-1, now)
+            else:
+                busy.count -= 1
             resource.stays.add(
                 holder.entity.id, resource.code, 0, self.taken, now, now, self.waited, self.number
             )
@@ -135,8 +143,12 @@ class Unit:
         state = self.away or doing
         whom = holder.entity.id if holder is not None and holder.arrived else 0
         if state != self.state or whom != self.whom:
-            if resource.clock.now > self.since:
-                self.count_time(resource.clock.now)
+            now = resource.clock.now
+            if self.state == IDLE and self.since >= resource.since:
+                self.times[IDLE] += now - self.since
+                self.since = now
+            elif now > self.since:
+                self.count_time(now)
             self.state = state
             self.whom = whom
 
@@ -149,7 +161,7 @@ class Unit:
                     resource.wake()
             else:
                 self._leave_the_free()
-                if resource.preempt is not None:
+                if resource.preempt is not None and (resource.is_shared or self.away):
                     resource.wake()  # Who now lacks this too may pre-empt, and so get the rest.
             if resource.by_setup is not None:
                 resource.file_by_setup(self)
@@ -262,6 +274,8 @@ class Resource(Source):
     items: int
     #: Whether somebody asks for the same unit again.
     remembers: bool
+    #: Whether it is ever needed together with something else.
+    is_shared: bool
     #: Called after any change, for a gate that has read it.
     on_change: Callable[[], None] | None
     is_watched: bool
@@ -283,7 +297,7 @@ class Resource(Source):
             None,
         )
         self.by_setup = self.kind_of = self.schedule = self.downtime = self.on_change = None
-        self.wears_by_use = self.sheds = self.unlimited = self.remembers = False
+        self.is_shared = self.wears_by_use = self.sheds = self.unlimited = self.remembers = False
         self.rests_if_blocked, self.is_watched = True, run.tracer is not None
         self.code, self.stays, self.busy = -1, run.log.stays, Count(run.since)
         self.spans, self.span_code = run.log.spans if run.log.keep else None, number << FLAG_BITS
@@ -376,7 +390,7 @@ class Resource(Source):
         return [unit for unit in self.free() if self._lasts(unit, length)]
 
     def _lasts(self, unit: Unit, length: float) -> bool:
-        return (self.clock.now + length) * (1 - 1e-12) <= unit.ends
+        return (self.clock.now + length) * (1 - ROUNDING) <= unit.ends
 
     def suits(self, share: Share) -> bool:
         unit: Unit | None = share.unit
@@ -384,7 +398,7 @@ class Resource(Source):
             if not (unit.is_free and self._lasts(unit, share.length)):
                 return False
         if self.unlimited:
-            return self.clock.now + share.length <= self.schedule.unlimited_until
+            return bool(self.clock.now + share.length <= self.schedule.unlimited_until)
         return not share.length or len(self._lasting(share.length)) >= share.count
 
     def at_work(self) -> float:
@@ -459,7 +473,8 @@ class Resource(Source):
         return gain
 
     def _would_stay(self, unit: Unit, share: Share) -> bool:
-        return not unit.away and unit.pending is None and self._lasts(unit, share.length)
+        is_there = not unit.away and unit.pending is None
+        return is_there and (not share.length or self._lasts(unit, share.length))
 
     # What is to come
 

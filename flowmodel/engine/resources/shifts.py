@@ -57,7 +57,7 @@ class Schedule:
         """A unit's own time is up. It leaves as soon as its job allows."""
         unit.late = True
         self.add_late(1)
-        unit.after_job(lambda: unit.late and self.send_home(unit))
+        unit.after_job(lambda: self.send_home(unit) if unit.late else None)
         if unit.late and unit.holder is not None and unit.holder.gives_way(unit, self.pauses):
             unit.holder.let_go(unit)
 
