@@ -95,6 +95,14 @@ def urgent_backlog(count: int) -> Callable[[], object]:
     return running(in_a_row(door, 1, fm.Exponential(1), **options))
 
 
+def large_pool(size: int) -> Callable[[], object]:
+    """The same jobs, of which a quarter are urgent, keep a pool of any size full."""
+    levels = {"level": fm.Pick({0: 0.25, 1: 0.75})}
+    door = fm.Arrivals("in", fm.Every(fm.Exponential(1 / size), count=20_000), attributes=levels)
+    needs = {fm.Pool("staff", size, preempt="resume"): 1}
+    return running(in_a_row(door, 1, fm.Exponential(1.2), needs=needs, priority=lambda e: e["level"]))
+
+
 def pieces(count: int) -> Callable[[], object]:
     work = fm.Queue("line") >> fm.Process("work", fm.Exponential(1), servers=4)
     split, join = fm.Split("split", pieces=count), fm.Join("join")
@@ -146,6 +154,7 @@ TABLE = Table(
         "Nodes and vehicles, for 20,000 trips": cost_of_a_trip,
         "Kinds that wait in a Queue with overtaking": partial(growth, overtaking, 10, 1),
         "Jobs that wait to pre-empt": partial(growth, urgent_backlog, 2_000),
+        "Members of a pool that pre-empts": partial(growth, large_pool, 100, 1),
         "Pieces of each order": partial(growth, pieces, 100),
         "Parts that wait for a matching kit": partial(growth, kits, 1_000),
         "Entities behind a gate": partial(growth, gated, 2_000),

@@ -216,6 +216,7 @@ class ConveyorStation(Station):
     def awaits(self, for_event: bool) -> list[Any] | None:
         repair = self.servers and self.servers.units[0].repair
         is_wanted = self.port.places or any(link.sender.line.size for link in self.port.inputs)
+        is_wanted = is_wanted or (self.port.ranked is not None and self.port.ranked.size > 0)
         is_blocked = self._head_waits and len(self.port.places) >= self.port.holder.capacity
         return [] if repair and is_wanted and not is_blocked and repair.will_end() else None
 

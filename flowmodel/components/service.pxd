@@ -59,6 +59,7 @@ cdef class Job(Activity):
     cpdef stop(self)
     cpdef bint spoil(self, how)
     cpdef interrupt(self, how, Request by)
+    @cython.locals(task=Task)
     cpdef drop_staff(self)
     cpdef let_go(self, unit)
     cdef bint _is_unfinished(self)

@@ -210,6 +210,10 @@ class Job(Activity):
             self.ask(process.seat)
         elif server is not None and server.repair is not None:
             self._is_waiting = False
+            if server.repair.rank is not None:  # It must not keep its staff from the repair.
+                needed = server.repair.need.sources
+                if [unit for unit in self.units or () if unit.resource in needed]:
+                    self.drop_staff()
             process.waits.begin(self.entity, process.number, process.number)
         elif not self.is_staffed and self.staff is not None:
             if server is not None and process.seat is None:
@@ -334,6 +338,12 @@ class Job(Activity):
             self.go_on()
 
     def drop_staff(self) -> None:
+        task: Task | None
+        if self.staff is not None and len(self.staff.options) > 1:
+            # It may get others next time, and a crew is what it lacks beyond those.
+            for task in (self.setup, self.loading, self.unloading):
+                if task is not None and task.crew is not None and not task.crew.stocks:
+                    task.need = None  # type: ignore[assignment]
         self.release()
         self.is_staffed = False
 

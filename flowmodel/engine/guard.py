@@ -11,7 +11,7 @@ import numpy as np
 
 from flowmodel import limits
 from flowmodel.engine.deadlock import find_deadlock
-from flowmodel.engine.resources.allocator import Source
+from flowmodel.engine.resources.allocator import Need, Request, Source
 from flowmodel.engine.station import Station
 from flowmodel.errors import ModelError, listed
 from flowmodel.records.log import Rows
@@ -127,13 +127,20 @@ def _awaited(waiter: Station | Source, for_event: bool) -> tuple[str, list[Any]]
     if isinstance(waiter, Station):
         schedules = waiter.awaits(for_event)
         return None if schedules is None else (waiter.node.label, schedules)
-    for need in waiter.wanted_by:
-        asking = (rank[4] for rank in need.waiting if rank[4].rank is rank)
-        request = next((each for each in asking if each.is_for_entity()), None)
+    requests = {need: _first_for_an_entity(need) for need in waiter.wanted_by}
+    # At a strict pool, an entity also waits for a repair that ranks ahead of it.
+    behind = next(filter(None, requests.values()), None) if waiter.strict else None
+    for need in requests:
+        request = requests[need] or behind
         if request is not None and need.may_fit_later():
             label = request.station.node.label if request.station else waiter.label
             return label, list(need.sources)
     return None
+
+
+def _first_for_an_entity(need: Need) -> Request | None:
+    asking = (rank[4] for rank in need.waiting if rank[4].rank is rank)
+    return next((each for each in asking if each.is_for_entity()), None)
 
 
 def _overload(run: Run, how_many: str, relation: str) -> str:

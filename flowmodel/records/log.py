@@ -1,4 +1,4 @@
-"""Finished visits, stays and waits, kept in 43 bytes each and summed a chunk at a time."""
+"""Finished visits, stays and waits, kept in 42 bytes each and summed a chunk at a time."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from flowmodel.records.totals import FLAG_BITS, Totals, WaitTotals, add_waits, w
 
 __all__ = ["ROW", "Log", "Rows", "Table"]
 
-_CHUNK_ROWS = 16_384
+_CHUNK_ROWS = 4096
 
 
 class Table:

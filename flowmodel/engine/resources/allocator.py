@@ -7,7 +7,7 @@ from heapq import heapify, heappop, heappush
 from typing import Any
 
 from flowmodel.engine.adapter import CHANGE, Choices, Clock, Timer
-from flowmodel.engine.flow.line import Line
+from flowmodel.engine.flow.line import Line, RankedLine
 from flowmodel.engine.flow.port import Link, Port
 from flowmodel.entity import Entity
 
@@ -399,7 +399,7 @@ class Request:
         if was_waiting:
             self.enlist()
         line = self.entity.line
-        if line is not None:
+        if line is not None and line.router is not None and isinstance(line, RankedLine):
             line.router.refile(self.entity)
 
     def stop_watching(self) -> None:

@@ -12,7 +12,6 @@ from flowmodel.engine.adapter import END
 from flowmodel.engine.resources.resource import Resource, Unit
 from flowmodel.inputs.roster import Duty, Roster
 from flowmodel.inputs.staff import Staffing
-from flowmodel.records.servers import BLOCKED
 
 
 def start_schedule(resource: Resource) -> None:
@@ -109,6 +108,8 @@ class _HeadCount(Schedule):
             self._keep_to_own_hours(level)
         else:
             self._match(level)
+        if resource.preempt is not None:
+            resource.wake()  # One who was on overtime may now stay, and so be taken.
         for when, following in self._changes:
             change = partial(self._set_level, following, when)
             resource.actor.change_at(self.origin + when, change)
@@ -262,5 +263,6 @@ class _People(Schedule):
 
     def most(self) -> float:
         """The next shift's people do not wait for those who are kept on overtime."""
-        kept = sum(unit.doing != BLOCKED for unit in self.resource.users)
+        working = [(u, u.holder) for u in self.resource.users if not u.is_between_jobs()]
+        kept = sum(not (job and job.gives_way(unit, self.pauses)) for unit, job in working)
         return max(super().most(), self.highest_to_come and self.highest_to_come + kept)
