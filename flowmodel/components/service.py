@@ -218,6 +218,7 @@ class Job(Activity):
         elif not self.is_staffed and self.staff is not None:
             if server is not None and process.seat is None:
                 self.leave_server()  # It asks for all that it needs at once.
+            self._is_waiting = False
             self.show(RESERVED)
             self.ask(self.staff)
         elif self.coming:
@@ -318,7 +319,8 @@ class Job(Activity):
             if self.restarts == _MOST_RESTARTS and process.run.guard.until == math.inf:
                 raise ModelError(
                     f"{process.node.label}: entity {self.entity.id} has started again "
-                    f"{_MOST_RESTARTS:,} times and never seems to finish. Let it resume, or pass until=."
+                    f"{_MOST_RESTARTS:,} times and never seems to finish. Let it resume, or pass "
+                    "until=."
                 )
         if is_lost:
             self.stage = _DONE

@@ -15,12 +15,13 @@ Rows = NDArray[Any]
 _FIELDS = ("entity", "code", "cause", "entered", "ready", "left", "wait", "server")
 _AS_WRITTEN = np.dtype([(name, "=f8") for name in _FIELDS])
 #: ``code`` is the station's number and the flags in ``totals``. From ``ready`` until it ``left``
-#: the entity waited for ``cause``, and ``wait`` is all its waiting since it ``entered``.
-ROW, _WIDE_ROW = (
-    np.dtype(list(zip(_FIELDS, ("=u4", "=u4", "=u2", *["=f8"] * 4, server), strict=True)))
-    for server in ("u1", "=u4")
+#: the entity waited for ``cause``, and ``wait`` is all its waiting since it ``entered``. Most
+#: chunks need only a byte for ``cause`` and for ``server``.
+ROW, _NARROW_ROW = (
+    np.dtype(list(zip(_FIELDS, ("=u4", "=u4", cause, *["=f8"] * 4, server), strict=True)))
+    for cause, server in (("=u2", "=u4"), ("u1", "u1"))
 )
-_NO_ROWS = np.empty(0, ROW)
+_NO_ROWS = np.empty(0, _NARROW_ROW)
 _pack_into = struct.Struct("8d").pack_into
 _COMPILED: bool = not __file__.endswith(".py")
 
@@ -79,7 +80,8 @@ class RowBuffer:
         if not self._used:
             return _NO_ROWS
         written = np.frombuffer(self._cells, _AS_WRITTEN, self._used // 8)
-        return written.astype(_WIDE_ROW if written["server"].max() > 255 else ROW)
+        is_wide = written["server"].max() > 255 or written["cause"].max() > 255
+        return written.astype(ROW if is_wide else _NARROW_ROW)
 
     def clear(self) -> Rows:
         """Give up the rows that it holds."""
