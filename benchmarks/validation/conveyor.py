@@ -43,7 +43,10 @@ def stepped(belt: Belt, accumulating: bool) -> list[float]:
             positions.pop(0)
             off.append(now * STEP)
             machine_free = now + services.popleft()
-        if waiting and waiting[0] <= now and (not positions or positions[-1] >= belt.spacing):
+        # Each item takes up a whole spacing of the belt, but one always fits.
+        fits = (len(positions) + 1) * belt.spacing <= belt.length
+        room = not positions or (fits and positions[-1] >= belt.spacing)
+        if waiting and waiting[0] <= now and room:
             waiting.popleft()
             on.append(now * STEP)
             positions.append(0)

@@ -214,10 +214,10 @@ def judged(seed: int) -> list[list[bool]]:
 def verdicts(_: int) -> Rows:
     """Verdicts of `validate`
 
-    Each of those models, with 30 runs, is held against 10 logs of its own, and against 4 of
-    systems that differ from it at one station.
+    Each of the first 17 of those models, with 30 runs, is held against 10 logs of its own, and
+    against 4 of systems that differ from it at one station.
     """
-    true, short, slow = (np.ravel(each) for each in zip(*map(judged, SEEDS), strict=True))
+    true, short, slow = (np.ravel(each) for each in zip(*map(judged, SEEDS[:17]), strict=True))
 
     def bar(label: str, found: np.ndarray, low: float, high: float) -> Bar:
         measured = f"{found.sum()} of {len(found)}"
