@@ -100,7 +100,9 @@ def large_pool(size: int) -> Callable[[], object]:
     levels = {"level": fm.Pick({0: 0.25, 1: 0.75})}
     door = fm.Arrivals("in", fm.Every(fm.Exponential(1 / size), count=20_000), attributes=levels)
     needs = {fm.Pool("staff", size, preempt="resume"): 1}
-    return running(in_a_row(door, 1, fm.Exponential(1.2), needs=needs, priority=lambda e: e["level"]))
+    return running(
+        in_a_row(door, 1, fm.Exponential(1.2), needs=needs, priority=lambda e: e["level"])
+    )
 
 
 def pieces(count: int) -> Callable[[], object]:

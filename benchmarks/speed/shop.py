@@ -29,7 +29,9 @@ def cells(order: str) -> list[str]:
     in_shop = partial(per_step, shop_model(order), ORDERS * STEPS)
     in_line = partial(per_step, line_model(BLOCKING), BLOCKING.stations * BLOCKING.customers)
     shop, line = in_turn([in_shop, in_line], ROUNDS)
-    return [f"{1 / sorted(times)[ROUNDS // 2]:,.0f}" for times in (shop, line)] + [ratio(line, shop)]
+    return [f"{1 / sorted(times)[ROUNDS // 2]:,.0f}" for times in (shop, line)] + [
+        ratio(line, shop)
+    ]
 
 
 TABLE = Table(
