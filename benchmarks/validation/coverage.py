@@ -21,7 +21,7 @@ def burst(sizes: dict[int, float]) -> fm.Model:
 
 
 def pooled_level(seed: int) -> Rows:
-    """Coverage of a pooled service level: Erlang waits
+    """Coverage of a pooled service level
 
     A day has 2, 6 or 20 customers, with chances of 0.4, 0.4 and 0.2, who all come at once to one
     server. The wait of each is a sum of exponential times, so the share of all customers who wait

@@ -215,7 +215,8 @@ def verdicts(_: int) -> Rows:
     """Verdicts of `validate`
 
     Each of the first 17 of those models, with 30 runs, is held against 10 logs of its own, and
-    against 4 of systems that differ from it at one station.
+    against 4 of systems that differ from it at one station. The allowance for many figures treats
+    them as independent, so a true model passes more often than the nominal 95%.
     """
     true, short, slow = (np.ravel(each) for each in zip(*map(judged, SEEDS[:17]), strict=True))
 
