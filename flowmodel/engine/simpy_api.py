@@ -26,10 +26,10 @@ if TYPE_CHECKING:
     from flowmodel.engine.run import Run
 
 
-class _Call(Request):
+class _UserCall(Request):
     """A user's request, put or get. It ranks with priority 0, after entities that tie with it."""
 
-    def __init__(self, run: Run, call: Any, on_grant: Callable[[_Call], object]) -> None:
+    def __init__(self, run: Run, call: Any, on_grant: Callable[[_UserCall], object]) -> None:
         now = run.clock.sync()
         super().__init__(run.allocator, run.nobody(), None, now)
         self.call, self._on_grant, self.is_cancelled = call, on_grant, False
@@ -60,7 +60,7 @@ class _Call(Request):
 
 
 def _as_the_user_knows_them(entities: Iterable[Entity]) -> Iterator[Any]:
-    return (e.job.call if isinstance(e.job, _Call) else e for e in entities)
+    return (e.job.call if isinstance(e.job, _UserCall) else e for e in entities)
 
 
 def _waiting_for(run: Run, links: Iterable[Link]) -> Iterator[Entity]:
@@ -73,16 +73,16 @@ def _waiting_for(run: Run, links: Iterable[Link]) -> Iterator[Entity]:
             yield entity
 
 
-def _answer(request: _Call) -> None:
+def _answer(request: _UserCall) -> None:
     request.call.usage_since = request.allocator.clock.now
     request.call.resource.put_queue.answer(request.call)
 
 
 def open_pool(run: Run, pool: Resource) -> SimPyResource:
-    calls: dict[Any, _Call] = {}
+    calls: dict[Any, _UserCall] = {}
 
     def request(call: Any) -> None:
-        calls[call] = loan = _Call(run, call, _answer)
+        calls[call] = loan = _UserCall(run, call, _answer)
         run.clock.soon(partial(loan.submit, need_for(run, [(((pool, 0),), 1, None)])))
 
     def give_back(call: Any) -> None:
@@ -108,13 +108,13 @@ def open_pool(run: Run, pool: Resource) -> SimPyResource:
 
 def open_servers(station: Station, resource: SimPyResource) -> SimPyResource:
     """A request takes a place like an entity, and with it a server."""
-    run, port, servers, calls = station.run, station.port, station.servers, dict[Any, _Call]()
+    run, port, servers, calls = station.run, station.port, station.servers, dict[Any, _UserCall]()
 
     def request(call: Any) -> None:
-        calls[call] = loan = _Call(run, call, take)
+        calls[call] = loan = _UserCall(run, call, take)
         run.clock.soon(partial(loan.submit_for_place, run, station))
 
-    def take(loan: _Call) -> None:
+    def take(loan: _UserCall) -> None:
         port.places[loan.entity] = None
         if servers is not None:
             station.has_lent = True  # type: ignore[attr-defined]
@@ -178,7 +178,7 @@ def open_stock(run: Run, stock: StockLevel) -> SimPyContainer:
             loan.cancel()
             run.clock.soon(partial(stock.forget, loan.entity, True))
 
-        loan = _Call(run, call, lambda _: container.get_queue.answer(call))
+        loan = _UserCall(run, call, lambda _: container.get_queue.answer(call))
         container.get_queue[call] = cancel
         run.clock.soon(ask)
 
@@ -205,11 +205,11 @@ def open_store(station: Station, store: SimPyStore) -> SimPyStore:
             raise values.refusal(f"{label}: what is put in its store", expected, call.item)
         for name in call.item or ():
             values.text(f"{label}: the name of an attribute that is put", name)
-        request = _Call(run, call, create)
+        request = _UserCall(run, call, create)
         store.put_queue[call] = request.cancel
         run.clock.soon(partial(request.submit_for_place, run, station), False)
 
-    def create(request: _Call) -> None:
+    def create(request: _UserCall) -> None:
         run.flow.created += 1
         entity = Entity(run.flow.created, run.view, run.clock.now)
         entity.attributes = dict(request.call.item or {}) or None

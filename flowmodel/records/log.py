@@ -10,12 +10,12 @@ import numpy as np
 from flowmodel.records.buffer import ROW, RowBuffer, Rows
 from flowmodel.records.totals import FLAG_BITS, Totals, WaitTotals, add_waits, without
 
-__all__ = ["ROW", "Log", "Rows", "Table"]
+__all__ = ["ROW", "Log", "RowTable", "Rows"]
 
 _CHUNK_ROWS = 4096
 
 
-class Table:
+class RowTable:
     """Rows of one kind, in the order in which they ended."""
 
     def __init__(self, totals: Totals, keep: bool) -> None:
@@ -32,9 +32,9 @@ class Table:
         if self._keep:
             self.chunks.append(rows)
 
-    def extended(self, rows: Rows) -> Table:
+    def extended(self, rows: Rows) -> RowTable:
         """A copy with more rows, leaving this one as it is."""
-        table = Table(self.totals.copy(), self._keep)
+        table = RowTable(self.totals.copy(), self._keep)
         table.chunks, table._length = self.chunks.copy(), self._length
         table.add(rows)
         return table
@@ -56,8 +56,8 @@ class Log:
         self.waits = RowBuffer(size, self._flush_waits)
         #: What each unit did from ``entered`` to ``left``: the code's flags are the activity.
         self.spans = RowBuffer(size, lambda: self._spans.append(self.spans.clear()))
-        self._visits = Table(Totals(stations, since), keep)
-        self._stays = Table(Totals(stations, since), keep)
+        self._visits = RowTable(Totals(stations, since), keep)
+        self._stays = RowTable(Totals(stations, since), keep)
         self._waits: list[Rows] = []
         self._spans: list[Rows] = []
         #: The time waited in the rows that have been let go, if they are not kept.

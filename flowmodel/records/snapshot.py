@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from flowmodel.records.log import Rows, Table
+from flowmodel.records.log import Rows, RowTable
 from flowmodel.records.servers import SPAN, ServerTimes, StockTotals
 from flowmodel.records.totals import FLAG_BITS, WaitTotals, add_waits, without
 from flowmodel.records.trace import Note, Trace
@@ -27,8 +27,8 @@ class Snapshot:
     since: float
     now: float
     recorded: bool
-    visits: Table
-    stays: Table
+    visits: RowTable
+    stays: RowTable
     #: The waits that came before an entity was ready, each from ``ready`` to ``left``.
     waits: Rows
     #: Those not yet ended, with ``left`` as ``now``. ``ready`` is NaN in a visit that is not.

@@ -24,7 +24,7 @@ from flowmodel.inputs import values
 from flowmodel.study.grid import Grid
 from flowmodel.study.optimum import Optimum
 from flowmodel.study.replications import Replications
-from flowmodel.study.runner import STOPS, Runner, Task, keep
+from flowmodel.study.runner import STOPS, Runner, RunTask, keep
 from flowmodel.study.simulation import check_length
 
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ def optimize(
 
         def simulate(runs: Sequence[tuple[Point, int]]) -> Iterator[Any]:
             return perform(
-                Task(choices.name(p), model_at(p), plan, unseen(i), read) for p, i in runs
+                RunTask(choices.name(p), model_at(p), plan, unseen(i), read) for p, i in runs
             )
 
         trials = Trials(simulate, budget - 2 * n)
@@ -72,7 +72,7 @@ def optimize(
             _check_answered(goal, board)
             for name in list(points)[:2]:
                 model = grid.model_at(points[name])
-                runs = list(perform(Task(name, model, plan, number) for number in range(n)))
+                runs = list(perform(RunTask(name, model, plan, number) for number in range(n)))
                 finalists[name] = Replications(model, plan, runs)
                 board.fresh[name] = np.array([_score(goal, plan, run) for run in runs])
         except STOPS as stop:

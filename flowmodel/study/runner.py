@@ -34,7 +34,7 @@ STOPS = (KeyboardInterrupt, BrokenExecutor)
 
 
 @dataclass(frozen=True)
-class Task:
+class RunTask:
     """One replication."""
 
     #: None where there is only one model.
@@ -51,7 +51,7 @@ class Task:
 
 
 #: Does the tasks, and gives what each brings back, in order.
-Perform = Callable[[Iterable[Task]], Iterator[Any]]
+Perform = Callable[[Iterable[RunTask]], Iterator[Any]]
 #: What each task brings back, with the warnings that it gave in a worker.
 _Outcomes = Generator[tuple[Any, list[SentWarning]], None, None]
 
@@ -81,7 +81,7 @@ def _check_fits(scenario: str | None, model: Model, plan: Plan) -> None:
         raise ModelError(f"{named}{error}") from None
 
 
-def _attempt(task: Task) -> Any:
+def _attempt(task: RunTask) -> Any:
     plan, seed = task.plan, task.plan.seed_of(task.number)
     try:
         result = task.model.run(plan.until, warmup=plan.warmup, seed=seed, record=plan.record)
@@ -94,7 +94,7 @@ def _attempt(task: Task) -> Any:
         return _Failure(_named(error, task), traceback.format_exc())
 
 
-def _named(error: Exception, task: Task) -> Exception:
+def _named(error: Exception, task: RunTask) -> Exception:
     plan = task.plan
     reason = error if isinstance(error, ModelError | DeadlockError) else repr(error)
     until = "" if plan.until is None else f"until={plan.until:.15g}, "
@@ -137,7 +137,7 @@ class Runner:
         for name, model in models.items():
             _check_fits(name, model, plan)
         done: list[RunSummary] = []
-        tasks = (Task(name, m, plan, i) for i in range(n) for name, m in models.items())
+        tasks = (RunTask(name, m, plan, i) for i in range(n) for name, m in models.items())
         finished = threading.Event()
         kinds = KindsSeen()
 
@@ -167,10 +167,10 @@ class Runner:
         under_way: list[_Outcomes] = []
         is_finished = (finished or threading.Event()).is_set
 
-        def perform(tasks: Iterable[Task]) -> Iterator[Any]:
-            sent: deque[Task] = deque()
+        def perform(tasks: Iterable[RunTask]) -> Iterator[Any]:
+            sent: deque[RunTask] = deque()
 
-            def wanted() -> Iterator[Task]:
+            def wanted() -> Iterator[RunTask]:
                 for task in takewhile(lambda _: not is_finished(), tasks):
                     sent.append(task)
                     yield task
@@ -204,7 +204,7 @@ class Runner:
                     under_way[0].throw(error)
                 raise
 
-    def _outcomes(self, tasks: Iterator[Task]) -> _Outcomes:
+    def _outcomes(self, tasks: Iterator[RunTask]) -> _Outcomes:
         # Making a Parallel, even of one job, settles the start method of multiprocessing.
         if effective_n_jobs(self.jobs) == 1:
             return ((_attempt(task), []) for task in tasks)

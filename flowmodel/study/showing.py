@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from flowmodel.analysis.experiments.experiment import Experiment
 from flowmodel.analysis.experiments.sample import Sample
-from flowmodel.analysis.flows.flow import Flow
+from flowmodel.analysis.flows.flow import RunOrLog
 from flowmodel.analysis.flows.kinds import AsOf, Names
 from flowmodel.analysis.flows.stays import Measure
 from flowmodel.analysis.results import Results
@@ -119,7 +119,7 @@ def plot_utilization(self: Results, *, ax: Axes | None = None) -> Axes:
 
 
 def plot_service_heatmap(
-    self: Flow | Sample,
+    self: RunOrLog | Sample,
     within: float,
     component: str = SYSTEM,
     *,
@@ -139,7 +139,7 @@ def plot_service_heatmap(
     return plot_service_heatmap(self, (within, of), component, ax)
 
 
-class FlowViews(Flow):
+class FlowViews(RunOrLog):
     """The plots of a run or a log. Each returns its Axes.
 
     Plots of one kind on the same ``ax`` share their clock, unit and periods or bins, and each has

@@ -24,7 +24,7 @@ from flowmodel.analysis.optimize.trials import Point, Trials
 from flowmodel.errors import ModelError
 from flowmodel.inputs import values
 from flowmodel.inputs.staff import InProgress, Staffing
-from flowmodel.study.runner import Perform, Task
+from flowmodel.study.runner import Perform, RunTask
 from flowmodel.study.simulation import check_length
 
 if TYPE_CHECKING:
@@ -198,8 +198,8 @@ class Staffed:
     def _with(self, staff: int | Staffing) -> Model:
         return self.model.replace(self.name, **{self._argument: staff})
 
-    def _task(self, staff: int | Staffing, read: Callable[..., Any]) -> Task:
-        return Task(
+    def _task(self, staff: int | Staffing, read: Callable[..., Any]) -> RunTask:
+        return RunTask(
             f"{self.name}.{self._argument}={staff!r}", self._with(staff), self.plan, 0, read
         )
 

@@ -18,7 +18,7 @@ from flowmodel.analysis.results import Printout
 from flowmodel.engine.network import SYSTEM
 from flowmodel.errors import ModelError, listed
 from flowmodel.inputs import values
-from flowmodel.study.runner import Runner, Task
+from flowmodel.study.runner import Runner, RunTask
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -67,7 +67,7 @@ def validate(runs: Replications, log: ObservedFlow, jobs: int | None) -> Validat
     plan = replace(runs.plan, record=True)
     n = min(runs.n, max(_FEWEST_RUNS, _MOST_VISITS // max(len(log.rows), 1)))
     with Runner(jobs, None).working(n, "Validating") as perform:
-        simulated = list(perform(Task(None, runs.model, plan, i, measure) for i in range(n)))
+        simulated = list(perform(RunTask(None, runs.model, plan, i, measure) for i in range(n)))
     cautions = ["The log does not say when services began, so no wait was checked."] * (not waits)
     if runs.timescale.start and log.timescale.start:
         ours, theirs = runs.timescale.text(start + shift), log.timescale.text(start)

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from flowmodel.analysis.figures import NAN
 from flowmodel.analysis.flows.census import Census, moments
-from flowmodel.analysis.flows.duty import Duty, duty_columns
+from flowmodel.analysis.flows.duty import DutyTimes, duty_columns
 from flowmodel.analysis.flows.service import ServiceTimes
 from flowmodel.analysis.flows.stays import Floats, Measure, Stays, period_columns
 
@@ -40,7 +40,7 @@ class KeptWindow(NamedTuple):
 class Detail:
     """Each part is worked out when first asked for, until ``condense`` lets the stays go."""
 
-    def __init__(self, stays: Stays, duty: Duty | None, window: KeptWindow) -> None:
+    def __init__(self, stays: Stays, duty: DutyTimes | None, window: KeptWindow) -> None:
         self._stays, self._duty, self._window = stays, duty, window
         self._parts: dict[str, Any] = {}
         #: Those that are stranded stay for good, however long other replications go on.

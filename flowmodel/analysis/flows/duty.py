@@ -22,7 +22,7 @@ from flowmodel.records.servers import (
 from flowmodel.records.totals import FOLLOWER
 
 
-class Duty(NamedTuple):
+class DutyTimes(NamedTuple):
     """The spans of some servers or members. At other times from ``origin`` on they are idle."""
 
     spans: Rows
@@ -31,7 +31,9 @@ class Duty(NamedTuple):
     end: float
 
     @classmethod
-    def of_visits(cls, visits: Rows, claimed: Floats, size: int, origin: float, end: float) -> Duty:
+    def of_visits(
+        cls, visits: Rows, claimed: Floats, size: int, origin: float, end: float
+    ) -> DutyTimes:
         """For servers that are ``claimed``, serve, and then hold the entity until it leaves."""
         left = np.fmin(visits["left"], end)
         times = np.array([claimed, visits["entered"], np.fmin(visits["ready"], left), left])

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from flowmodel.analysis import periods
 from flowmodel.analysis.figures import FIGURE_NAMES, Figures
 from flowmodel.analysis.flows.census import Census, moments
-from flowmodel.analysis.flows.duty import Duty
+from flowmodel.analysis.flows.duty import DutyTimes
 from flowmodel.analysis.flows.kinds import (
     NOT_SET,
     AsOf,
@@ -45,7 +45,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-class Flow(Results):
+class RunOrLog(Results):
     """Stays in named places, over the window from ``start`` to ``end``: a run or a log."""
 
     start: float
@@ -67,7 +67,7 @@ class Flow(Results):
         """The rows of a summary that is split."""
         return self.places_to_stay
 
-    def duty(self, name: str) -> Duty | None:
+    def duty(self, name: str) -> DutyTimes | None:
         """What the servers or members of a place did, if it has any and that is known."""
         return None
 

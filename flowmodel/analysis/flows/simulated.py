@@ -12,8 +12,8 @@ import numpy as np
 
 from flowmodel.analysis import text
 from flowmodel.analysis.figures import DUE_FIGURES, Figures, ratio
-from flowmodel.analysis.flows.duty import Duty, downtimes
-from flowmodel.analysis.flows.flow import Flow
+from flowmodel.analysis.flows.duty import DutyTimes, downtimes
+from flowmodel.analysis.flows.flow import RunOrLog
 from flowmodel.analysis.flows.kinds import (
     SERVER,
     AsOf,
@@ -57,7 +57,7 @@ Advance = Callable[[float], Snapshot]
 
 
 @dataclass(eq=False, repr=False)
-class SimulatedFlow(Flow):
+class SimulatedFlow(RunOrLog):
     """The figures and tables of one run."""
 
     network: Network
@@ -173,18 +173,18 @@ class SimulatedFlow(Flow):
         items = self.network.components | self.network.pools
         return [name for name, item in items.items() if item.shifts]
 
-    def duty(self, name: str) -> Duty | None:
+    def duty(self, name: str) -> DutyTimes | None:
         if name not in self.network or not getattr(self.network[name], "shifts", None):
             return None
         origin = self.snapshot.origin
         recorded, servers = self.recorded, self.snapshot.servers.get(name)
         if servers is not None:
-            return Duty(self.snapshot.spans[name], len(servers.members), origin, self.end)
+            return DutyTimes(self.snapshot.spans[name], len(servers.members), origin, self.end)
         size = self.network[name].most_servers
         if not size:
             return None
         visits, claimed = recorded.visits_to(name), recorded.claims(name)
-        return Duty.of_visits(visits, claimed, size, origin, self.end)
+        return DutyTimes.of_visits(visits, claimed, size, origin, self.end)
 
     def spans(self, name: str) -> Rows:
         """What each unit of one of ``staffed`` did, as rows of ``records.servers.SPAN``."""

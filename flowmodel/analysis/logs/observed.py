@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from flowmodel.analysis import text
 from flowmodel.analysis.figures import Figures
-from flowmodel.analysis.flows.flow import Flow
+from flowmodel.analysis.flows.flow import RunOrLog
 from flowmodel.analysis.flows.kinds import AsOf, Attributes, Change, names_in
 from flowmodel.analysis.flows.stays import WAIT_OVER, Stays, outcomes
 from flowmodel.analysis.logs.arrival_rates import ArrivalTimes
@@ -30,7 +30,7 @@ from flowmodel.timescale import Timescale
 
 
 @dataclass(eq=False, repr=False)
-class ObservedFlow(Flow):
+class ObservedFlow(RunOrLog):
     """The figures and tables of a log."""
 
     source: str

@@ -197,7 +197,7 @@ class Flow:
                 only = port.only
                 if port.line.size and (
                     link is not only
-                    or (only.inlet is None and len(only.target.places) < only.target.capacity)  # type: ignore[union-attr]
+                    or (only.inlet is None and len(only.target.places) < only.target.capacity)
                 ):
                     stack = port, None, None, stack
 

@@ -2,14 +2,14 @@
 
 from typing import NamedTuple
 
-from flowmodel.analysis.flows.flow import Flow
+from flowmodel.analysis.flows.flow import RunOrLog
 from flowmodel.analysis.flows.kinds import AsOf, Names
 
 
 class Asked(NamedTuple):
     """The arguments that all plots of a flow take."""
 
-    flow: Flow
+    flow: RunOrLog
     component: str
     by: Names | None
     as_of: AsOf

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 
-from flowmodel.analysis.flows.duty import Duty
+from flowmodel.analysis.flows.duty import DutyTimes
 from flowmodel.analysis.flows.kinds import Names, described, words
 from flowmodel.analysis.flows.simulated import SimulatedFlow
 from flowmodel.errors import ModelError, brief, listed
@@ -81,7 +81,7 @@ def plot_gantt(
     return ax
 
 
-def _duties(run: SimulatedFlow, components: Any) -> dict[str, Duty]:
+def _duties(run: SimulatedFlow, components: Any) -> dict[str, DutyTimes]:
     having = {name: duty for name in run.staffed if (duty := run.duty(name))}
     if not having:
         raise ModelError("plot_gantt needs a Process with servers or a pool, and there is none.")
@@ -108,7 +108,7 @@ def _window(run: SimulatedFlow, start: Any, end: Any) -> tuple[float, float]:
     return first, last
 
 
-def _in_rows(duties: dict[str, Duty], start: float, end: float) -> Rows:
+def _in_rows(duties: dict[str, DutyTimes], start: float, end: float) -> Rows:
     """All the spans in the window, with each one's row of the chart as its unit."""
     parts, row = [], 0
     for duty in duties.values():

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from flowmodel.analysis.flows.stays import Floats
 from flowmodel.analysis.periods import snapped
 from flowmodel.views.plots import Asked, style
-from flowmodel.views.plots.overlay import Overlay, Series
+from flowmodel.views.plots.overlay import Curve, Overlay
 from flowmodel.views.plots.periods import Periods, timed_overlay
 
 #: Steps that climb and fall more than this many times the plot's height run together.
@@ -46,12 +46,12 @@ def _readable(counts: list[Any]) -> bool:
     return bool(travel <= _MOST_SWEEPS * height and sum(map(len, counts)) <= _MOST_STEPS)
 
 
-def _steps(ax: Axes, edges: Floats, heights: Any, series: Series, label: str) -> None:
+def _steps(ax: Axes, edges: Floats, heights: Any, series: Curve, label: str) -> None:
     ax.step(edges, [*heights, heights[-1]], where="post", label=label, lw=1.3, **series.line)
 
 
 def _draw_by_period(
-    ax: Axes, overlay: Overlay, series: Series, periods: Periods, times: Floats, counts: Any
+    ax: Axes, overlay: Overlay, series: Curve, periods: Periods, times: Floats, counts: Any
 ) -> None:
     edges = periods.edges(series)
     times = snapped(times, edges)

@@ -15,7 +15,7 @@ from typing import Any
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
-from flowmodel.analysis.flows.flow import Flow
+from flowmodel.analysis.flows.flow import RunOrLog
 from flowmodel.analysis.flows.kinds import Names, attribute_names, described, words
 from flowmodel.analysis.flows.stays import Floats, Measure, Stays
 from flowmodel.errors import ModelError
@@ -49,7 +49,7 @@ class _Call:
 
 
 @dataclass(frozen=True)
-class Series:
+class Curve:
     """Stays that get a colour of their own. The only series on its axes may have no label."""
 
     stays: Stays
@@ -110,7 +110,7 @@ class Overlay:
     anchor: float | None = None
 
     @classmethod
-    def on(cls, ax: Axes | None, subject: str, flow: Flow) -> Overlay:
+    def on(cls, ax: Axes | None, subject: str, flow: RunOrLog) -> Overlay:
         """What the axes show so far."""
         if ax is None:
             return cls(subject, flow.timescale)
@@ -157,7 +157,7 @@ class Overlay:
         choice = self.choice if choice is None else choice
         return replace(self, origin=origin, calls=(*self.calls, call), choice=choice)
 
-    def factor(self, flow: Flow) -> float:
+    def factor(self, flow: RunOrLog) -> float:
         """How many of the axes' units of time make one of the flow's."""
         ours, theirs = self.scale, flow.timescale
         if ours.unit is None or theirs.unit in (None, ours.unit):
@@ -179,15 +179,15 @@ class Overlay:
         return max(call.end for call in self.calls)
 
     @property
-    def series(self) -> list[Series]:
-        found: list[Series] = []
+    def series(self) -> list[Curve]:
+        found: list[Curve] = []
         for call in self.calls:
             for kind, stays in call.split.items():
                 parts = [*self._names(call), *([] if call.by is None else [words(kind, call.by)])]
                 label = style.plain(", ".join(map(str, parts)), 36)
                 number = self.taken + len(found)
                 found.append(
-                    Series(
+                    Curve(
                         stays,
                         call.start,
                         call.end,

@@ -14,7 +14,7 @@ from flowmodel.errors import ModelError
 from flowmodel.inputs.sheet_time import check_one_time_axis
 from flowmodel.timescale import Timescale
 from flowmodel.views.plots import Asked, style
-from flowmodel.views.plots.overlay import Goal, Overlay, Series
+from flowmodel.views.plots.overlay import Curve, Goal, Overlay
 
 #: Ten times as many as a screen can show.
 MOST_PERIODS = 20_000
@@ -58,7 +58,7 @@ class Periods:
         anchor = overlay.calls[0].start if overlay.anchor is None else overlay.anchor
         return cls(length, anchor, overlay.scale)
 
-    def edges(self, series: Series) -> Floats:
+    def edges(self, series: Curve) -> Floats:
         """The edges in a series' window. Less than half a period at an end joins its neighbour."""
         # A sliver holds too few entities for its rate or mean to say anything.
         first = math.ceil((series.start - self.anchor) / self.length + 0.5 - 1e-9)
@@ -66,7 +66,7 @@ class Periods:
         inner = self.anchor + self.length * np.arange(first, last + 1)
         return np.concatenate([[series.start], inner, [series.end]])
 
-    def whole(self, series: Series) -> Series:
+    def whole(self, series: Curve) -> Curve:
         """The series with its last period made whole, if we know that the rest of it is empty."""
         if not series.ran_out:
             return series

@@ -15,7 +15,7 @@ from flowmodel.analysis.flows.stays import Floats, Measure, highest
 from flowmodel.analysis.text import number
 from flowmodel.inputs import values
 from flowmodel.views.plots import Asked, style
-from flowmodel.views.plots.overlay import Overlay, Series
+from flowmodel.views.plots.overlay import Curve, Overlay
 from flowmodel.views.plots.periods import round_number
 
 _MOST_BINS = 10_000
@@ -115,7 +115,7 @@ def _edges(samples: list[Floats], bins: int | Floats | None) -> Floats:
     return width * np.arange(math.floor(low / width + 1e-9), math.floor(high / width + 1e-9) + 2.0)
 
 
-def _draw(ax: Axes, series: Series, of: Measure, sample: Floats, edges: Floats, among: int) -> None:
+def _draw(ax: Axes, series: Curve, of: Measure, sample: Floats, edges: Floats, among: int) -> None:
     if not len(sample):
         ax.plot([], [], label=series.named("none left"), **series.line)
         return

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from flowmodel.analysis.flows.stays import Floats, Measure
 from flowmodel.analysis.periods import snapped
 from flowmodel.views.plots import Asked, style
-from flowmodel.views.plots.overlay import Overlay, Series
+from flowmodel.views.plots.overlay import Curve, Overlay
 from flowmodel.views.plots.periods import Periods, middles, timed_overlay
 from flowmodel.views.plots.residence import unfinished_remarks
 
@@ -49,7 +49,7 @@ def _draw_key(ax: Axes, color: str, periods: Periods, count: int) -> None:
 def _draw(
     ax: Axes,
     overlay: Overlay,
-    series: Series,
+    series: Curve,
     edges: Floats,
     left: Floats,
     times: Floats,

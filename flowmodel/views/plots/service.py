@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from flowmodel.analysis.experiments.sample import Sample
-from flowmodel.analysis.flows.flow import Flow
+from flowmodel.analysis.flows.flow import RunOrLog
 from flowmodel.analysis.flows.service import ServiceTimes
 from flowmodel.inputs import values
 from flowmodel.timescale import Timescale
@@ -75,7 +75,7 @@ def _words(goal: Goal, scale: Timescale) -> str:
 
 
 def plot_service_heatmap(
-    source: Flow | Sample, goal: Goal, component: str, ax: Axes | None
+    source: RunOrLog | Sample, goal: Goal, component: str, ax: Axes | None
 ) -> Axes:
     scale, goal = source.timescale, (source.length("within", goal[0]), goal[1])
     levels = source.service_by_hour(goal[0], component, goal[1]).level.reshape(7, 24)

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from flowmodel.analysis.flows.stays import Floats
 from flowmodel.analysis.periods import totals
 from flowmodel.views.plots import Asked, style
-from flowmodel.views.plots.overlay import Overlay, Series
+from flowmodel.views.plots.overlay import Curve, Overlay
 from flowmodel.views.plots.periods import Periods, middles, timed_overlay
 
 #: With more periods than this, bars and markers run together.
@@ -50,7 +50,7 @@ def _explain_ends(ax: Axes, overlay: Overlay, periods: Periods) -> None:
         style.remark(ax, "the flow ends in mid-period")
 
 
-def _rates(series: Series, edges: Floats, period: float) -> dict[str, Floats]:
+def _rates(series: Curve, edges: Floats, period: float) -> dict[str, Floats]:
     """Counts per whole period, so that a short one does not look like a slump."""
     stays = series.stays
     counts = stays.per_period(edges)
@@ -63,7 +63,7 @@ def _rates(series: Series, edges: Floats, period: float) -> dict[str, Floats]:
     }
 
 
-def _draw_alone(ax: Axes, overlay: Overlay, series: Series, periods: Periods) -> None:
+def _draw_alone(ax: Axes, overlay: Overlay, series: Curve, periods: Periods) -> None:
     edges = periods.edges(series)
     rates, x = _rates(series, edges, periods.length), overlay.x(edges)
     width = 0.84 * np.diff(x) / len(rates)
@@ -76,7 +76,7 @@ def _draw_alone(ax: Axes, overlay: Overlay, series: Series, periods: Periods) ->
             ax.bar(centres, rate, width, color=color, label=label)
 
 
-def _draw_together(ax: Axes, overlay: Overlay, series: list[Series], periods: Periods) -> None:
+def _draw_together(ax: Axes, overlay: Overlay, series: list[Curve], periods: Periods) -> None:
     """Colour tells the series apart, and dashes the counts."""
     shown: dict[str, None] = {}
     for each in series:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from flowmodel.analysis.experiments.experiment import Experiment
-from flowmodel.analysis.flows.flow import Flow
+from flowmodel.analysis.flows.flow import RunOrLog
 from flowmodel.analysis.flows.simulated import SimulatedFlow
 from flowmodel.analysis.interval import percent
 from flowmodel.analysis.results import Results
@@ -40,9 +40,9 @@ def facts(subject: Results) -> dict[str, str]:
         if subject.n > 1:
             found["Intervals"] = f"{percent(subject.confidence)}, Student's t over replications"
         found["Measured"] = f"from {when(subject.warmup)} to {when(subject.until)}"
-    elif isinstance(subject, Flow) and subject.end >= subject.start:
+    elif isinstance(subject, RunOrLog) and subject.end >= subject.start:
         found["Measured"] = f"from {when(subject.start)} to {when(subject.end)}"
-    elif isinstance(subject, Flow):
+    elif isinstance(subject, RunOrLog):
         found["Measured"] = f"nothing, since it stopped at {when(subject.end)}"
     if isinstance(subject, SimulatedFlow | Experiment):
         found["Warm-up"] = f"{subject.warmup:,.10g}{unit}" if subject.warmup else "none"
@@ -58,5 +58,5 @@ def facts(subject: Results) -> dict[str, str]:
 
 
 def how_it_was_run(subject: Results) -> str:
-    rows = markup.Table((), list(facts(subject).items()), numeric=False)
+    rows = markup.PageTable((), list(facts(subject).items()), numeric=False)
     return markup.folded("How this was run", markup.table(rows))

@@ -14,7 +14,7 @@ from flowmodel.views.reports.amounts import (
     MOST_NAMED,
     NAMES,
     PERCENT,
-    Unit,
+    ShownUnit,
     capital,
     duration,
     joined,
@@ -43,7 +43,7 @@ def named(decision: Decision, question: Question) -> tuple[str, str]:
     return NAMES[figure] + f" at “{question.component}”" * (question.component != SYSTEM), figure
 
 
-def unit_for(decision: Decision, question: Question, *shown: float) -> Unit:
+def unit_for(decision: Decision, question: Question, *shown: float) -> ShownUnit:
     return unit_of(named(decision, question)[1], decision.first.timescale, shown)
 
 
@@ -51,10 +51,10 @@ def amount(decision: Decision, question: Question, found: Interval) -> str:
     return unit_for(decision, question, found.mean).amount(found)
 
 
-def size(difference: Interval, unit: Unit) -> str:
+def size(difference: Interval, unit: ShownUnit) -> str:
     """Such as "3.0 ± 0.5 min less"."""
     sign, way = (-1, "less") if difference.mean < 0 else (1, "more")
-    return f"{unit.of_difference.amount(Unit('', sign).scaled(difference))} {way}"
+    return f"{unit.of_difference.amount(ShownUnit('', sign).scaled(difference))} {way}"
 
 
 def period(sample: Sample) -> str:
@@ -84,7 +84,7 @@ def cost(decision: Decision, name: str, who: str = "It") -> str:
     """What a plan costs and over what time, with no full stop."""
     found, time = decision.costs[name], period(decision.samples[name])
     return (
-        f"{who} costs {Unit().amount(found)} over {time}"
+        f"{who} costs {ShownUnit().amount(found)} over {time}"
         if found.n
         else f"The figures are for {time}"
     )
@@ -197,7 +197,7 @@ class _Advice:
         if rival is None or self.verdict.choice is None or self.verdict.reason == "tie":
             return f"{own}."
         if (more := decision.costs[self.best] - decision.costs[rival]).n:
-            gap = f"{size(more, Unit())} than" if abs(more.mean) > 1e-9 else "the same as"
+            gap = f"{size(more, ShownUnit())} than" if abs(more.mean) > 1e-9 else "the same as"
             return f"{own}, which is {gap} {self._plan(rival)}."
         ours, theirs = on_duty(sample), on_duty(decision.samples[rival])
         gaps = {

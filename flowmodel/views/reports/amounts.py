@@ -57,7 +57,7 @@ _SINGULAR = {"time units": "time unit", "days": "day", "weeks": "week"}
 _WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 
 
-class Unit(NamedTuple):
+class ShownUnit(NamedTuple):
     """What a figure is shown in, and what it is multiplied by for that."""
 
     name: str = ""
@@ -91,36 +91,38 @@ class Unit(NamedTuple):
         return Interval(self.factor * found.values, found.confidence)
 
     @property
-    def of_difference(self) -> Unit:
-        return Unit("points", 100) if self == PERCENT else self
+    def of_difference(self) -> ShownUnit:
+        return ShownUnit("points", 100) if self == PERCENT else self
 
 
-PERCENT = Unit("%", 100)
+PERCENT = ShownUnit("%", 100)
 
 
-def unit_of(figure: str, scale: Timescale, shown: Iterable[float] = ()) -> Unit:
+def unit_of(figure: str, scale: Timescale, shown: Iterable[float] = ()) -> ShownUnit:
     """That of a built-in figure, to suit the values that are ``shown``. Counts have none."""
     if figure == "throughput":
-        return Unit(f"per {scale.unit or 'time unit'}")
+        return ShownUnit(f"per {scale.unit or 'time unit'}")
     if figure in _TIMES or figure in _HOURS:
         return time_unit(scale, shown, in_days=figure in _TIMES)
-    return PERCENT if figure in _SHARES else Unit()
+    return PERCENT if figure in _SHARES else ShownUnit()
 
 
-def time_unit(scale: Timescale, shown: Iterable[float] = (), in_days: bool = True) -> Unit:
+def time_unit(scale: Timescale, shown: Iterable[float] = (), in_days: bool = True) -> ShownUnit:
     """The model's own, unless the middle one of these times reads better in another."""
     times = [abs(time) for time in shown if abs(time) > 1e-9] or [1]
     usual = median_high(times)
     try:
         seconds = scale.seconds
     except ModelError:  # It has no name, or one of the user's own.
-        return Unit(scale.unit or "time units")
+        return ShownUnit(scale.unit or "time units")
     if seconds >= DAY and usual >= 1:
-        return Unit("days" if seconds == DAY else "weeks")
+        return ShownUnit("days" if seconds == DAY else "weeks")
     if 1 <= usual < 180 or (0.5 <= usual < 1 and max(times) >= 3):
-        return Unit(str(scale.unit))
+        return ShownUnit(str(scale.unit))
     units = list(_UNITS.items())[not in_days :]
-    return next(Unit(u, seconds / s) for u, (s, least) in units if usual * seconds >= least * s)
+    return next(
+        ShownUnit(u, seconds / s) for u, (s, least) in units if usual * seconds >= least * s
+    )
 
 
 def duration(time: float, scale: Timescale) -> str:

@@ -11,7 +11,7 @@ from itertools import accumulate, groupby, pairwise
 from numbers import Number
 from typing import Any
 
-from flowmodel.analysis.flows.flow import Flow
+from flowmodel.analysis.flows.flow import RunOrLog
 from flowmodel.analysis.flows.kinds import Names, attribute_names, names_in, parts_of, spelled_as
 from flowmodel.analysis.results import Results
 from flowmodel.components.shop import NextStep, StepTime
@@ -43,7 +43,7 @@ _IN_PROGRESS = {
 
 
 @dataclass(frozen=True)
-class Schedule:
+class ShownSchedule:
     """Arrivals, staff or slots over time. The last period of shifts may have no end."""
 
     owner: str
@@ -278,42 +278,44 @@ def _content(value: Any) -> Any:
     return id(value) if hasattr(value, "shape") and value.shape else value
 
 
-def schedules(model: Network) -> Iterator[Schedule]:
+def schedules(model: Network) -> Iterator[ShownSchedule]:
     for name, item in {**model.components, **model.pools}.items():
         for key, value in item.settings().items():
             if isinstance(value, Staffing):
                 yield _on_duty(name, value, "open" if key == "gate" else "on duty")
             elif isinstance(value, Slots):
                 rows = tuple((at, at, float(n)) for at, n in sorted(value.counts.items()))
-                yield Schedule(name, "may leave", rows, value.cycle, value)
+                yield ShownSchedule(name, "may leave", rows, value.cycle, value)
             elif isinstance(value, Counts | Rates):
                 yield _arrivals(name, value, model.timescale.unit)
 
 
-def _on_duty(name: str, staff: Staffing, holds: str = "on duty") -> Schedule:
+def _on_duty(name: str, staff: Staffing, holds: str = "on duty") -> ShownSchedule:
     """With neighbouring periods that are equal as one."""
     steps = sorted({0: staff.opening, **staff.levels}.items())
     levels = dict(next(equal) for _, equal in groupby(steps, lambda step: step[1]))
     numbers = (float("inf" if n is None else n) for n in levels.values())
     rows = tuple(zip(levels, [*list(levels)[1:], staff.cycle], numbers, strict=True))
-    return Schedule(name, holds, rows, staff.cycle, staff)
+    return ShownSchedule(name, holds, rows, staff.cycle, staff)
 
 
-def _arrivals(name: str, pattern: Counts | Rates, unit: str | None) -> Schedule:
+def _arrivals(name: str, pattern: Counts | Rates, unit: str | None) -> ShownSchedule:
     edges = list(accumulate(pattern.block_lengths, initial=-pattern.phase))
     holds = "arrivals"
     if isinstance(pattern, Rates):
         holds = f"mean arrivals per {pattern.per:g} {unit or 'time units'}"
     blocks = zip(pairwise(edges), pattern.levels, strict=True)
     rows = tuple((start, end, level) for (start, end), level in blocks)
-    return Schedule(name, holds, rows, edges[-1] - edges[0] if pattern.repeat else None, pattern)
+    return ShownSchedule(
+        name, holds, rows, edges[-1] - edges[0] if pattern.repeat else None, pattern
+    )
 
 
 def shown_attributes(subject: Results, named: Any) -> frozenset[str]:
     """Those that a file may hold: the ones that the model read, and the ones that were named."""
     samples = subject.scenarios.values()
     asked = [name for each in samples for by in each.plan.by for name in attribute_names(by)]
-    known = set(names_in(subject.attributes)) if isinstance(subject, Flow) else set()
+    known = set(names_in(subject.attributes)) if isinstance(subject, RunOrLog) else set()
     for network in (each.network for each in samples):
         patterns = [getattr(node, "pattern", None) for node in network.components.values()]
         for source in (*network.components.values(), *patterns, *network.initial.values()):

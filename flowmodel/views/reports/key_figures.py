@@ -21,7 +21,7 @@ from flowmodel.analysis.flows.stays import Floats
 from flowmodel.analysis.interval import Interval
 from flowmodel.engine.network import SYSTEM
 from flowmodel.views.reports.advice import named
-from flowmodel.views.reports.amounts import MOST_NAMED, Unit, capital, unit_of
+from flowmodel.views.reports.amounts import MOST_NAMED, ShownUnit, capital, unit_of
 
 #: What is done, where, and for a wait its cause.
 Use = tuple[str, str, str]
@@ -33,7 +33,7 @@ class KeyFigure(NamedTuple):
     figure: str
     by_scenario: dict[str, Interval]
 
-    def unit(self, decision: Decision) -> Unit:
+    def unit(self, decision: Decision) -> ShownUnit:
         shown = (each.mean for each in self.by_scenario.values())
         return unit_of(self.figure, decision.first.timescale, shown)
 

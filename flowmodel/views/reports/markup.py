@@ -22,7 +22,7 @@ _LONG_WORD = re.compile(r"(\S{16})(?=\S{8})")
 
 
 @dataclass(frozen=True)
-class Table:
+class PageTable:
     """Each row starts with its name. ``left_out`` counts rows that there was no room for."""
 
     heading: Sequence[str]
@@ -110,7 +110,7 @@ def _cell(tag: str, words: str, bar: float | None = None) -> str:
     return f"<{tag}{style}>{body}</{tag}>"
 
 
-def table(content: Table) -> str:
+def table(content: PageTable) -> str:
     if not content.rows:
         return ""
     heading = element("tr", (_cell("th", name) for name in content.heading))

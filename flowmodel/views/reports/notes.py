@@ -35,13 +35,13 @@ def shown(notes: Any) -> str:
     raise values.refusal("report: notes", expected, notes)
 
 
-def _table(given: pd.DataFrame | pd.Series[Any]) -> markup.Table:
+def _table(given: pd.DataFrame | pd.Series[Any]) -> markup.PageTable:
     head = pd.DataFrame(given).head(markup.MOST_ROWS)
     is_counter = pd.api.types.is_integer_dtype(head.index) and not head.index.name
     flat = head.reset_index(drop=is_counter, allow_duplicates=True)
     rows = [list(map(_words, row)) for row in flat.itertuples(index=False, name=None)]
     note = f"The first {len(head):,} rows of {len(given):,}." * (len(given) > len(head))
-    return markup.Table(list(map(_words, flat.columns)), rows, note=note)
+    return markup.PageTable(list(map(_words, flat.columns)), rows, note=note)
 
 
 def _words(value: Any) -> str:

@@ -30,7 +30,7 @@ from flowmodel.views.reports.amounts import (
 )
 from flowmodel.views.reports.findings import find, small_loads
 from flowmodel.views.reports.key_figures import has_level, is_list, key_figures, still_within
-from flowmodel.views.reports.markup import Table, element, folded, section, table, text
+from flowmodel.views.reports.markup import PageTable, element, folded, section, table, text
 from flowmodel.views.reports.page_tables import MOST_IN_FULL
 
 _MOST_SCHEDULES, _MOST_PERIODS = 24, 108
@@ -163,7 +163,7 @@ class Page:
                 yield pictures.shifts(each.given.coverage)
                 if isinstance(each.given, Roster):
                     rows = [[shift, f"{n:,}"] for shift, n in inputs.people(each.given).items()]
-                    yield table(Table(["Shift", "People"], rows))
+                    yield table(PageTable(["Shift", "People"], rows))
                 tables = page_tables.schedule(each, network.timescale, "", len(each.periods))
                 yield element("div", map(table, tables), "grid schedules")
             if found:
@@ -238,7 +238,7 @@ class Page:
         rest = [name for name in self.samples if name not in self.shown]
         rows = [[labels[name], find(self._bottlenecks[name]).headline] for name in rest]
         note = "For one plan in full, use comparison[name].report(path)."
-        yield table(Table(["Other plans", "Finding"], rows, note=note, numeric=False))
+        yield table(PageTable(["Other plans", "Finding"], rows, note=note, numeric=False))
 
     def _plots(self) -> Iterator[str]:
         decision, lead = self.decision, self.samples[self.lead]
@@ -262,7 +262,7 @@ def _tile(name: str, value: str) -> str:
     return element("div", [text("dt", name), shown])
 
 
-def _cover(found: inputs.Schedule, scale: Timescale) -> str:
+def _cover(found: inputs.ShownSchedule, scale: Timescale) -> str:
     """What found shifts take, and what they give."""
     coverage, cycle = found.given.coverage, found.cycle
     paid = found.given.paid_time(0, cycle or coverage.periods.edges[-1])
@@ -313,7 +313,7 @@ def _inputs(models: Mapping[str, Network], attributes: frozenset[str]) -> Iterat
         yield table(page_tables.changes(models, attributes)) or markup.note("No input differs.")
     yield table(page_tables.settings(baseline, f"In “{first}”" * several, attributes))
     # Each different schedule, under the first scenario that has it.
-    captions: dict[inputs.Schedule, str] = {}
+    captions: dict[inputs.ShownSchedule, str] = {}
     for name, model in models.items():
         for each in inputs.schedules(model):
             captions.setdefault(each, each.owner + f", in “{name}”" * several)

@@ -37,7 +37,7 @@ from flowmodel.views.reports.key_figures import (
     time_full,
     time_spent,
 )
-from flowmodel.views.reports.markup import MOST_ROWS, Table
+from flowmodel.views.reports.markup import MOST_ROWS, PageTable
 
 #: A heading, the built-in figure whose unit it has, and a value for each row.
 Column = tuple[str, str, Sequence[Interval]]
@@ -101,7 +101,7 @@ MOST_IN_FULL = 6
 
 def _table(
     corner: str, names: Sequence[str], columns: Sequence[Column], scale: Timescale, caption: str
-) -> Table:
+) -> PageTable:
     """Each column is in a unit that suits it. One of zeros is left out, unless that is news."""
     kept = [c for c in columns if c[1] in _ALWAYS or any(abs(each.mean) > 1e-9 for each in c[2])]
     units = [unit_of(figure, scale, (each.mean for each in found)) for _, figure, found in kept]
@@ -109,10 +109,12 @@ def _table(
     heading = [unit.heading(words) for unit, (words, *_) in zip(units, kept, strict=True)]
     note = " ".join(dict.fromkeys(_NOTES[figure] for _, figure, _ in kept if figure in _NOTES))
     rows = list(zip(names, *cells, strict=False)) if kept else []
-    return Table([corner, *heading], rows, caption, note, left_out=len(names[MOST_ROWS:]))
+    return PageTable([corner, *heading], rows, caption, note, left_out=len(names[MOST_ROWS:]))
 
 
-def _figures(sample: Sample, caption: str, words: Mapping[str, str], names: Sequence[str]) -> Table:
+def _figures(
+    sample: Sample, caption: str, words: Mapping[str, str], names: Sequence[str]
+) -> PageTable:
     runs = [[run.figures(name) for run in sample.summaries] for name in names[:MOST_ROWS]]
     columns = [
         (
@@ -133,7 +135,7 @@ def _having(sample: Sample, figure: str) -> list[str]:
     return [name for name, place in sample.means.items() if getattr(place, figure) >= 0]
 
 
-def details(sample: Sample) -> Iterator[Table]:
+def details(sample: Sample) -> Iterator[PageTable]:
     places = sample.longest.places_to_stay
     yield _figures(sample, "Flow", _FLOW, places)
     yield _figures(sample, "Times and numbers", _TIMES, places)
@@ -147,7 +149,7 @@ def details(sample: Sample) -> Iterator[Table]:
         yield _table(name, kinds, columns, sample.timescale, f"The whole system, by {name}")
 
 
-def _fullness(sample: Sample) -> Table:
+def _fullness(sample: Sample) -> PageTable:
     places = sample.longest.places_to_stay if sample.plan.record else ()
     sizes = {name: size for name in places if (size := size_of(sample, name) or 0) > 1}
     full = [time_full(sample, name) for name in list(sizes)[:MOST_ROWS]]
@@ -156,7 +158,7 @@ def _fullness(sample: Sample) -> Table:
     return _table("", names, [column], sample.timescale, "How often each is full")
 
 
-def hours(sample: Sample) -> Iterator[Table]:
+def hours(sample: Sample) -> Iterator[PageTable]:
     """From time on duty down to useful work, then downtime by mode, and what is paid."""
     means, words = sample.means, dict(_HOURS)
     runs = [downtimes(run.servers) for run in sample.summaries]
@@ -176,7 +178,7 @@ def hours(sample: Sample) -> Iterator[Table]:
     yield _figures(sample, "Hours and costs", _PAY, paid)
 
 
-def by_period(decision: Decision, name: str) -> Iterator[Table]:
+def by_period(decision: Decision, name: str) -> Iterator[PageTable]:
     """The system, and then those whose number on duty changes."""
     sample = decision.samples[name]
     edges, scale = sample.edges(sample.period(None)), sample.timescale
@@ -210,7 +212,7 @@ def in_shifts(model: Network) -> list[str]:
     return [each.owner for each in inputs.schedules(model) if each.holds == "on duty"]
 
 
-def where_time_goes(samples: Mapping[str, Sample]) -> Table:
+def where_time_goes(samples: Mapping[str, Sample]) -> PageTable:
     """With a column of bars for each scenario, all to one scale."""
     spent = [time_spent(sample) for sample in samples.values()]
     longest = sorted((-t.mean, use) for each in spent for use, t in each.items())
@@ -232,7 +234,7 @@ def where_time_goes(samples: Mapping[str, Sample]) -> Table:
     means = [[each.mean for each in row] for row in sums.values()]
     most = max(map(max, means), default=0)
     unit = time_unit(next(iter(samples.values())).timescale, map(max, means))
-    return Table(
+    return PageTable(
         ["", *(unit.heading(name or "Time") for name in samples)],
         [[words, *map(unit.bare, row)] for words, row in sums.items()],
         note=note,
@@ -257,16 +259,16 @@ def _use_in_words(use: Use, samples: Iterable[Sample]) -> str:
     )
 
 
-def side_by_side(decision: Decision, names: Sequence[str]) -> Table:
+def side_by_side(decision: Decision, names: Sequence[str]) -> PageTable:
     """The key figures of a few scenarios."""
     rows = []
     for each in key_figures(decision):
         unit = each.unit(decision)
         rows.append([unit.heading(each.words), *(unit.bare(each.by_scenario[n]) for n in names)])
-    return Table(["", *map(decision.labels.__getitem__, names)], rows)
+    return PageTable(["", *map(decision.labels.__getitem__, names)], rows)
 
 
-def differences(decision: Decision) -> Table:
+def differences(decision: Decision) -> PageTable:
     """Of a few scenarios from the first."""
     (first, *names), rows = decision.samples, []
     for each in key_figures(decision):
@@ -277,10 +279,10 @@ def differences(decision: Decision) -> Table:
     note = "A * marks an interval that excludes 0. Any other difference may be chance."
     caption = f"Difference from “{decision.labels[first]}”, paired run by run"
     heading = ["", *map(decision.labels.__getitem__, names)]
-    return Table(heading, rows, caption, note * (decision.first.n > 1))
+    return PageTable(heading, rows, caption, note * (decision.first.n > 1))
 
 
-def every_scenario(decision: Decision) -> Iterator[Table]:
+def every_scenario(decision: Decision) -> Iterator[PageTable]:
     """A row for each of many, with no more key figures across than fit on paper."""
     labels = [decision.labels[name] for name in decision.samples]
     columns = [(f.words, f.figure, [*f.by_scenario.values()]) for f in key_figures(decision)]
@@ -288,7 +290,7 @@ def every_scenario(decision: Decision) -> Iterator[Table]:
         yield _table("", labels, columns[first : first + 5], decision.first.timescale, "")
 
 
-def changes(models: Mapping[str, Network], attributes: frozenset[str]) -> Table:
+def changes(models: Mapping[str, Network], attributes: frozenset[str]) -> PageTable:
     (first, baseline), *others = models.items()
     rows = [
         [name, *change]
@@ -296,19 +298,21 @@ def changes(models: Mapping[str, Network], attributes: frozenset[str]) -> Table:
         for change in inputs.changes(baseline, model, attributes)
     ]
     heading = ["Scenario", "Component", "Input", f"In “{first}”", "In the scenario"]
-    return Table(heading, rows, "What differs", numeric=False)
+    return PageTable(heading, rows, "What differs", numeric=False)
 
 
-def settings(model: Network, caption: str, attributes: frozenset[str]) -> Table:
+def settings(model: Network, caption: str, attributes: frozenset[str]) -> PageTable:
     rows, scale = [], model.timescale
     for name, given in inputs.settings(model).items():
         lines = [f"{key}: {inputs.describe(key, v, scale, attributes)}" for key, v in given.items()]
         rows.append([f"{name} ({inputs.kind(model, name)})", "\n".join(lines)])
     note = f"Times are in {time_unit(scale).name}."
-    return Table(["Component", "Inputs"], rows, caption, note, numeric=False)
+    return PageTable(["Component", "Inputs"], rows, caption, note, numeric=False)
 
 
-def schedule(of: inputs.Schedule, scale: Timescale, caption: str, most: int) -> list[Table]:
+def schedule(
+    of: inputs.ShownSchedule, scale: Timescale, caption: str, most: int
+) -> list[PageTable]:
     """A long one is in parts, which stand side by side."""
     shown = of.periods[:most]
     levels = ("unlimited" if n == np.inf else plain_number(n) for *_, n in shown)
@@ -318,7 +322,7 @@ def schedule(of: inputs.Schedule, scale: Timescale, caption: str, most: int) -> 
     note = f"Repeats {repetition(scale, of.cycle)}." if of.cycle else ""
     heading, left_out = ["When", capital(of.holds)], len(of.periods) - len(rows)
     tables = [
-        Table(heading, part, caption and caption + ", continued" * (part is not parts[0]))
+        PageTable(heading, part, caption and caption + ", continued" * (part is not parts[0]))
         for part in parts
     ]
     return [*tables[:-1], replace(tables[-1], note=note, left_out=left_out)]

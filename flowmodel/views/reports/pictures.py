@@ -31,7 +31,7 @@ from flowmodel.views.plots import style
 from flowmodel.views.plots.shifts import plot_shifts
 from flowmodel.views.reports import markup
 from flowmodel.views.reports.advice import named, served, unit_for
-from flowmodel.views.reports.amounts import Unit, capital, duration, plain_number, time_unit
+from flowmodel.views.reports.amounts import ShownUnit, capital, duration, plain_number, time_unit
 
 #: In inches. Two fit side by side on a laptop, and one can still be read on a phone.
 _WIDTH, _HEIGHT = 5.0, 3.1
@@ -87,7 +87,9 @@ def causes(found: Bottleneck) -> str:
     return plot(draw, "What the waiting is for.", tall(len(times)), wide=True)
 
 
-def _bars(ax: Axes, found: Sequence[Interval], unit: Unit, words: str, marked: list[bool]) -> None:
+def _bars(
+    ax: Axes, found: Sequence[Interval], unit: ShownUnit, words: str, marked: list[bool]
+) -> None:
     shown = list(map(unit.scaled, found))
     means, halves = np.nan_to_num([[each.mean, each.half_width] for each in shown]).T
     colors = [style.BLUE if is_marked else "#B8C0C8" for is_marked in marked]

@@ -16,7 +16,7 @@ from flowmodel.views.plots import style
 from flowmodel.views.plots.tornado import plot_tornado
 from flowmodel.views.reports import about, advice, markup, pictures
 from flowmodel.views.reports import notes as own
-from flowmodel.views.reports.amounts import PERCENT, Unit, capital
+from flowmodel.views.reports.amounts import PERCENT, ShownUnit, capital
 from flowmodel.views.reports.findings import Finding, find
 
 
@@ -65,11 +65,11 @@ def _answer(effects: Effects) -> Finding:
     gain = advice.size(best.difference, advice.unit_for(decision, question, best.difference.mean))
     lines = [f"The {words} is {today} today, and would be {gain}.", f"The figures are for {time}."]
     if abs(best.cost.mean) > 1e-9:
-        lines[1] = f"It costs {advice.size(best.cost, Unit())} over {time}."
+        lines[1] = f"It costs {advice.size(best.cost, ShownUnit())} over {time}."
     return Finding("advice", f"{best.label} helps most", [*lines, *effects.remarks])
 
 
-def _table(effects: Effects) -> markup.Table:
+def _table(effects: Effects) -> markup.PageTable:
     decision, rows = effects.decision, effects.rows
     question = decision.goal.question
     unit = advice.unit_for(decision, question, *(r.difference.mean for r in rows)).of_difference
@@ -79,10 +79,10 @@ def _table(effects: Effects) -> markup.Table:
             r.label,
             unit.bare(r.difference, True),
             PERCENT.bare(r.served, True),
-            Unit().bare(r.cost, True),
+            ShownUnit().bare(r.cost, True),
         ]
         for r in rows
     ]
     width = 3 + any(row.cost.n for row in rows)
     note = "Each is the difference from the model as it is, paired run by run."
-    return markup.Table(heading[:width], [row[:width] for row in cells], note=note)
+    return markup.PageTable(heading[:width], [row[:width] for row in cells], note=note)

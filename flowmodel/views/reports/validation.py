@@ -39,7 +39,7 @@ def write_validation(
         heading, *rows = printout.rows
         # A long table is cut short, so what differs comes first.
         rows.sort(key=lambda row: row[-1] == "yes")
-        table = markup.Table([cell.replace("\n", " ") for cell in heading], rows)
+        table = markup.PageTable([cell.replace("\n", " ") for cell in heading], rows)
         yield markup.section(
             "Every figure", markup.table(table), *map(markup.note, printout.remarks)
         )

@@ -10,7 +10,7 @@ from openpyxl.styles import Alignment, Font
 from openpyxl.utils import get_column_letter
 
 from flowmodel.analysis.advice.decision import Decision
-from flowmodel.analysis.flows.flow import Flow
+from flowmodel.analysis.flows.flow import RunOrLog
 from flowmodel.analysis.flows.simulated import SimulatedFlow
 from flowmodel.analysis.results import Results
 from flowmodel.engine.network import SYSTEM
@@ -62,7 +62,7 @@ def _check_records(subject: Results) -> None:
         if subject.snapshot.recorded:
             also = " For the summary alone, run again with the same seed and record=False."
             _check_size("Visits", len(subject.recorded.visit_rows), 1, also)
-    elif isinstance(subject, Flow):
+    elif isinstance(subject, RunOrLog):
         _check_size("Entities", len(subject.stays(SYSTEM)), 1)
 
 
