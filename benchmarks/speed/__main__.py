@@ -4,8 +4,6 @@ import argparse
 import os
 import platform
 import re
-import subprocess
-import sys
 from collections.abc import Callable, Sequence
 from importlib import import_module
 from importlib.metadata import version
@@ -27,7 +25,6 @@ def table_of(module: str) -> Callable[[], Table]:
 
 TABLES: dict[str, Callable[[], Table]] = {
     "simpy": lambda: race.table("SimPy", RACES),
-    "plain": lambda: race.table("SimPy", RACES),
     "shop": lambda: shop.TABLE,
     "engines": lambda: race.table("The other", lines.OTHER_ENGINES),
     **{name: table_of(name) for name in ("growth", "overheads", "reading", "plotting", "replay")},
@@ -74,15 +71,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_argument("row", nargs="?", help="print the rows with this word, and write nothing")
     wanted = parser.parse_args(arguments)
     for name in [wanted.table] if wanted.table else TABLES:
-        if name == "plain" and fm.compiled:
-            command = [sys.executable, "-m", "benchmarks.speed", name, *filter(None, [wanted.row])]
-            subprocess.run(command, check=True, env=os.environ | {"FLOWMODEL_COMPILED": "0"})
-            continue
-        if wanted.row is None and name != "plain" and not fm.compiled:
-            parser.error('the page is of the compiled build. Run pip install ".[benchmark,test]".')
         text = measured(TABLES[name](), wanted.row or "")
         if wanted.row is None:
-            rewrite(name, text)
+            rewrite("plain" if name == "simpy" and not fm.compiled else name, text)
     if wanted.table is None:
         rewrite("machine", machine())
 
