@@ -20,7 +20,7 @@ OTHER = "other"
 _MOST_KINDS = 12
 
 
-class Kinds:
+class KindSplit:
     """Each entity's kind by each attribute, and which attributes the draft has come to use."""
 
     def __init__(self, log: ObservedFlow) -> None:

@@ -14,9 +14,9 @@ import pandas as pd
 from flowmodel.analysis.drafting import arrivals, code, times
 from flowmodel.analysis.drafting.calendar import Calendar
 from flowmodel.analysis.drafting.code import Part
-from flowmodel.analysis.drafting.kinds import FEWEST, Kinds
+from flowmodel.analysis.drafting.kinds import FEWEST, KindSplit
 from flowmodel.analysis.drafting.servers import Servers
-from flowmodel.analysis.drafting.waiting import Line
+from flowmodel.analysis.drafting.waiting import WaitingLine
 from flowmodel.analysis.logs import steps as step_tables
 from flowmodel.analysis.logs.observed import ObservedFlow
 from flowmodel.engine.network import SYSTEM
@@ -45,7 +45,7 @@ def _unused(name: str, taken: Collection[str], joint: str) -> str:
 
 class _Script:
     def __init__(self, log: ObservedFlow) -> None:
-        self._log, self._kinds, self._calendar = log, Kinds(log), Calendar(log)
+        self._log, self._kinds, self._calendar = log, KindSplit(log), Calendar(log)
         steps = step_tables.of_log(log)
         if log.places is None:
             steps["place"] = _STATION
@@ -181,7 +181,7 @@ class _Script:
         if servers:
             queue = self._front[place]
             self._present(queue, joined, steps["started"].fillna(steps["left"]), more=over)
-            line = Line(steps, joined, end).arguments(self._kinds)
+            line = WaitingLine(steps, joined, end).arguments(self._kinds)
             onward, junction = self._after_giving_up(place, gave_up)
             for cause, argument in (("patience", "renege_to"), ("balk", "balk_to")):
                 if onward and cause in line:

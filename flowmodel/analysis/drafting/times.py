@@ -10,7 +10,7 @@ from scipy import stats
 
 from flowmodel.analysis.drafting import code
 from flowmodel.analysis.drafting.code import Part
-from flowmodel.analysis.drafting.kinds import FEWEST, Kinds, groups, most_telling
+from flowmodel.analysis.drafting.kinds import FEWEST, KindSplit, groups, most_telling
 from flowmodel.analysis.fitting import observations
 from flowmodel.analysis.fitting.families import candidates
 from flowmodel.analysis.flows.stays import Floats
@@ -25,7 +25,7 @@ _SLICES = 20
 _ALIKE = 0.05
 
 
-def by_kind(times: Floats, cut: Any, sortings: Mapping[str, Any], kinds: Kinds) -> Part:
+def by_kind(times: Floats, cut: Any, sortings: Mapping[str, Any], kinds: KindSplit) -> Part:
     """As ``fitted``, for each kind if an attribute explains the times."""
     name = most_telling({n: _sameness(times[~cut], each[~cut]) for n, each in sortings.items()})
     if name is None:

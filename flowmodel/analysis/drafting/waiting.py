@@ -9,7 +9,7 @@ import pandas as pd
 
 from flowmodel.analysis.drafting import code
 from flowmodel.analysis.drafting.code import Part
-from flowmodel.analysis.drafting.kinds import FEWEST, Kinds, groups
+from flowmodel.analysis.drafting.kinds import FEWEST, KindSplit, groups
 from flowmodel.analysis.drafting.times import fitted
 from flowmodel.analysis.flows.stays import Floats
 from flowmodel.analysis.logs.steps import count_at, tidy
@@ -18,7 +18,7 @@ from flowmodel.analysis.logs.steps import count_at, tidy
 _OUT_OF_TURN = 0.03
 
 
-class Line:
+class WaitingLine:
     """The waits at one place, which began at ``joined``."""
 
     def __init__(self, steps: pd.DataFrame, joined: Any, end: float) -> None:
@@ -29,7 +29,7 @@ class Line:
         self._waited = self._until > self._joined
         self._served = steps["started"].notna().to_numpy() & self._waited
 
-    def arguments(self, kinds: Kinds) -> dict[str, Part]:
+    def arguments(self, kinds: KindSplit) -> dict[str, Part]:
         """Those of its Queue."""
         balk = self._balk()
         found = {"order": self._order(kinds), "patience": self._patience(bool(balk)), "balk": balk}
@@ -63,7 +63,7 @@ class Line:
             part.notes.append("Patience is a guess for waits longer than those in the log.")
         return part
 
-    def _order(self, kinds: Kinds) -> Part | None:
+    def _order(self, kinds: KindSplit) -> Part | None:
         if self._served.sum() < FEWEST:
             return None
         everyone = np.ones(len(self._joined), bool)
