@@ -15,14 +15,22 @@ from benchmarks.validation import (
     conveyor,
     from_logs,
     holding,
+    lines,
     machines,
+    operations,
     page,
     queues,
+    sampling,
     theory,
 )
 from benchmarks.validation.rows import Estimate, Match
 
-LONG = (*cases.SLOW, holding.preemption, holding.fork_join, machines.renewal, machines.census_start)
+LONG = (
+    *cases.SLOW,
+    *(holding.preemption, holding.fork_join, machines.renewal, machines.census_start),
+    *(sampling.coverage, lines.stool_factory, lines.blocking_lines, queues.jackson),
+    *(operations.priorities, against_ciw.against_ciw),
+)
 
 
 @pytest.mark.parametrize(
