@@ -67,7 +67,13 @@ def in_ciw(network: Network) -> tuple[list[float], int]:
     def route(customer: Any, simulation: Any) -> list[int]:
         return [station + 1 for station, _ in network.visits[customer.id_number - 1][1:]]
 
-    arrivals = ciw.dists.Sequential([*network.gaps, math.inf])
+    class Gaps(ciw.dists.Distribution):
+        """Ciw's own Sequential cannot be copied on Python 3.14 and later."""
+
+        def sample(self, t: object = None, ind: object = None) -> float:
+            return next(gaps, math.inf)
+
+    gaps, arrivals = iter(network.gaps), Gaps()
     simulation = ciw.Simulation(
         ciw.create_network(
             arrival_distributions=[arrivals, *[None] * (size - 1)],
