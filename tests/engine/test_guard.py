@@ -65,7 +65,7 @@ def test_a_run_that_is_heading_for_a_limit_warns_early(gap, monkeypatch):
     monkeypatch.setattr(limits, "ENTITIES_INSIDE", 100_000)
     monkeypatch.setattr(limits, "TRACE_ROWS", 300_000)
     model = through(fm.Queue("line"), fm.Process("desk", 1), at=fm.Every(gap))
-    with pytest.raises(UserWarning, match=r'At time 16\.\d+, 16,\d+ entities .* "line" holds'):
+    with pytest.raises(UserWarning, match=r'At time 12\.\d+, 12,\d+ entities .* "line" holds'):
         model.run(150)
     with pytest.raises(UserWarning, match=r"At time [\d.]+ the trace is heading for its limit"):
         model.replace("desk", time=0.0005).run(60, trace=True)
