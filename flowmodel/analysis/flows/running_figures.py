@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from operator import itemgetter
 from typing import Any
 
 from flowmodel.analysis.figures import NAN, Figures, ratio, unflattered
@@ -18,25 +20,24 @@ from flowmodel.records.totals import BALKED, CONSUMED, FLAG_BITS, FOLLOWER, LOST
 _FLAGS = (1 << FLAG_BITS) - 1
 #: Servers with no overtime, failure or break.
 _UNDISTURBED = ServerTimes([])
-_ROW_FIELDS = ("code", "entered", "left", "wait")
+_CODE = itemgetter(1)
 
 
 class _Sums:
-    """Over one table's rows at some stations. Leaders are those that take a place.
+    """Over some of a table's rows. Leaders are those that take a place.
 
     It is plain Python, since a short run has few codes and a call of NumPy costs more than they do.
     """
 
     def __init__(self, since: float, ended: Iterable[Any], unended: Iterable[Any]) -> None:
-        counts = dict.fromkeys((LOST, CONSUMED, RENEGED, BALKED, FOLLOWER), 0)
-        rows = left = early = inside = 0
-        residence = wait = longest = present = leaders_present = leaders_waiting = 0.0
-        for code, (count, time, most, waited, early_count, early_time, early_wait) in ended:
-            rows, early, present = (
-                rows + int(count),
-                early + int(early_count),
-                present + time - early_time,
-            )
+        counts = {LOST: 0, CONSUMED: 0, RENEGED: 0, BALKED: 0, FOLLOWER: 0}
+        rows = left = early = inside = unfinished = 0
+        residence = wait = longest = ages = waits = 0.0
+        present = leaders_present = leaders_waiting = 0.0
+        for code, count, time, most, waited, early_count, early_time, early_wait in ended:
+            rows += int(count)
+            early += int(early_count)
+            present += time - early_time
             for flag in counts if code & _FLAGS else ():
                 counts[flag] += int(count) * (code & flag > 0)
             if not code & (LOST | CONSUMED):
@@ -45,9 +46,7 @@ class _Sums:
             if not code & FOLLOWER:
                 leaders_present += time - early_time
                 leaders_waiting += waited - early_wait
-        ages = waits = 0.0
-        unfinished = 0
-        for code, entered, now, waited in unended:
+        for _, code, _, entered, _, now, waited, _ in unended:
             # Before the warm-up is over, all that are inside will count as there at its end.
             inside, early = inside + 1, early + (entered < since)
             if now <= since:
@@ -61,7 +60,7 @@ class _Sums:
                 leaders_present += time
                 leaders_waiting += min(waited, time)
         self.present, self.leaders_present = present, leaders_present
-        self.leaders_waiting, self.ended = leaders_waiting, rows
+        self.leaders_waiting, self.ended, self.unfinished = leaders_waiting, rows, unfinished
         self.lot = ratio(rows + inside, rows + inside - counts[FOLLOWER])
         self.figures: dict[str, Any] = {
             "inside_at_start": early,
@@ -82,21 +81,19 @@ class _ByStation:
     """A table's totals for each code that occurs, and its open rows."""
 
     def __init__(self, totals: Totals, unended: Rows) -> None:
-        self._since, codes = totals.since, totals.rows.nonzero()[0]
-        self._ended: dict[int, list[Any]] = {}
-        self._unended: dict[int, list[Any]] = {}
-        for sums in zip(codes.tolist(), totals.sums.take(codes, 1).T.tolist(), strict=True):
-            self._ended.setdefault(sums[0] >> FLAG_BITS, []).append(sums)
-        for row in zip(*[unended[field].tolist() for field in _ROW_FIELDS], strict=True):
-            self._unended.setdefault(row[0] >> FLAG_BITS, []).append(row)
+        self._since, codes = totals.since, totals.sums[0].nonzero()[0]
+        self._ended = list(zip(codes.tolist(), *totals.sums.take(codes, 1).tolist(), strict=True))
+        self._unended = sorted(unended.tolist(), key=_CODE)
 
-    def at(self, station: int) -> _Sums:
-        return _Sums(self._since, self._ended.get(station, ()), self._unended.get(station, ()))
-
-    def below(self, count: int) -> _Sums:
-        ended = [row for at, rows in self._ended.items() if at < count for row in rows]
-        unended = [row for at, rows in self._unended.items() if at < count for row in rows]
-        return _Sums(self._since, ended, unended)
+    def at(self, first: int, count: int = 1) -> _Sums:
+        """The sums over so many stations, from this number on."""
+        low, high = first << FLAG_BITS, (first + count) << FLAG_BITS
+        ended, unended = self._ended, self._unended
+        return _Sums(
+            self._since,
+            ended[bisect_left(ended, (low,)) : bisect_left(ended, (high,))],
+            unended[bisect_left(unended, low, key=_CODE) : bisect_left(unended, high, key=_CODE)],
+        )
 
 
 def shares_of_duty(times: Sequence[float]) -> dict[str, Any]:
@@ -111,8 +108,7 @@ class RunningFigures:
 
     def __init__(self, network: Network, snapshot: Snapshot) -> None:
         self._network, self._snapshot = network, snapshot
-        self._numbers = {name: number for number, name in enumerate(snapshot.names)}
-        self._window = snapshot.now - snapshot.since
+        self._numbers, self._window = network.numbers, snapshot.now - snapshot.since
         self._visit_sums = _ByStation(snapshot.visits.totals, snapshot.open_visits)
         self._stay_sums = _ByStation(snapshot.stays.totals, snapshot.open_stays)
 
@@ -121,10 +117,8 @@ class RunningFigures:
         if name == SYSTEM:
             return self._system()
         item = self._network[name]
-        if name in self._network.pools:
-            return self._figures(name, "Pool", self._stays(name), self._shares(name, None))
-        if name in self._network.ways:
-            return self._figures(name, "Way", self._stays(name), self._shares(name, None))
+        if name in self._network.pools or name in self._network.ways:
+            return self._figures(name, kind_name(item), self._stays(name), self._shares(name, None))
         if name in self._network.stocks:
             return self._stock(name)
         if item.role == "exit":
@@ -144,9 +138,9 @@ class RunningFigures:
         return self._stay_sums.at(self._numbers[name])
 
     def _system(self) -> Figures:
-        stays = self._stay_sums.below(len(self._network.components))
-        items = self._network.components | self._network.pools
-        priced = [name for name, item in items.items() if item.cost_rate is not None]
+        stays = self._stay_sums.at(0, len(self._network.components))
+        items = *self._network.components.values(), *self._network.pools.values()
+        priced = [item.name for item in items if item.cost_rate is not None]
         costs = {"cost": sum(self.figures(name).cost for name in priced)} if priced else {}
         return self._figures(SYSTEM, "System", stays, costs)
 
