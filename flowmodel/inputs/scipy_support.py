@@ -35,17 +35,9 @@ def keep_normals_in_pickles() -> None:
 
     Pickle calls ``Normal.__new__`` with no arguments, to which SciPy answers with the standard
     normal. One may sit inside another distribution or a user's function, where only pickle's own
-    table reaches it.
+    table reaches it. What we put there names nothing of ours, so a user's own pickle of a Normal
+    loads without flowmodel.
     """
     normal = getattr(sys.modules.get("scipy.stats"), "Normal", None)
     if normal is not None:
-        copyreg.pickle(normal, _reduce_normal)
-
-
-def _reduce_normal(normal: Any) -> tuple[Any, ...]:
-    return _blank_normal, (type(normal),), vars(normal)
-
-
-def _blank_normal(kind: type) -> Any:
-    keep_normals_in_pickles()  # A worker may send it back.
-    return object.__new__(kind)
+        copyreg.pickle(normal, lambda each: (object.__new__, (normal,), vars(each)))

@@ -52,6 +52,10 @@ class Described:
                 raise refusal(where, "a value that is not missing", value)
             object.__setattr__(self, field.name, _copied(where, value))
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        keep_normals_in_pickles()  # This process may pickle it again.
+        vars(self).update(state)
+
     def _fields(self) -> list[Field[Any]]:
         return sorted(fields(self), key=lambda field: bool(field.kw_only))  # type: ignore[arg-type]
 

@@ -20,6 +20,8 @@ from flowmodel.analysis.experiments.plan import Plan
 from flowmodel.analysis.experiments.run_summary import KindsSeen, RunSummary
 from flowmodel.errors import DeadlockError, ModelError
 from flowmodel.inputs import values
+from flowmodel.inputs.scipy_support import keep_normals_in_pickles
+from flowmodel.study.backends import backend
 from flowmodel.study.progress import progress_bar
 from flowmodel.study.simulation import check_length
 from flowmodel.study.worker import Caller, SentWarning
@@ -208,7 +210,8 @@ class Runner:
         # Making a Parallel, even of one job, settles the start method of multiprocessing.
         if effective_n_jobs(self.jobs) == 1:
             return ((_attempt(task), []) for task in tasks)
-        call, parallel = delayed(Caller().call), Parallel(self.jobs, return_as="generator")
+        keep_normals_in_pickles()
+        call, parallel = delayed(Caller().call), Parallel(self.jobs, backend(), "generator")
         outcomes: _Outcomes = parallel(call(_attempt, task) for task in tasks)
         return outcomes
 

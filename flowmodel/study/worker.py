@@ -66,10 +66,7 @@ class Caller:
 
 @cache
 def _end_with(parent: int) -> None:
-    """Have this worker end when its parent does, which has no time to stop it if killed.
-
-    As joblib's ``initializer``, this would replace the pool that the user's own loops share.
-    """
+    """Have this worker end when its parent does, which has no time to stop it if killed."""
 
     def watch() -> None:
         while os.getppid() == parent:

@@ -2,6 +2,8 @@
 
 import math
 import pickle
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -37,6 +39,23 @@ def test_scipys_normal_keeps_its_parameters_in_a_pickle():
         before = model.run(seed=1).system.mean_residence
         assert before == pytest.approx(mean, rel=0.07)
         assert copy.run(seed=1).system.mean_residence == before
+
+
+@has_normal
+def test_a_users_own_pickle_of_a_normal_does_not_need_flowmodel():
+    stays(log_normal())
+    saved = pickle.dumps(stats.Normal(mu=50, sigma=2))
+    assert b"flowmodel" not in saved
+    assert pickle.loads(saved).mean() == 50
+
+
+@has_normal
+@pytest.mark.slow
+def test_scipys_normal_survives_being_pickled_again_by_another_process():
+    again = "import pickle, sys; pickle.dump(pickle.load(sys.stdin.buffer), sys.stdout.buffer)"
+    saved = pickle.dumps(fm.Process("p", stats.Normal(mu=50, sigma=2)))
+    back = subprocess.check_output([sys.executable, "-c", again], input=saved)
+    assert pickle.loads(back).time.mean() == 50
 
 
 @has_normal

@@ -14,6 +14,7 @@ import psutil
 import pytest
 
 import flowmodel as fm
+from flowmodel.study.backends import _OwnPool
 from tests.study.models import clinic, desk
 
 WAIT = ("system", "mean_wait")
@@ -56,17 +57,33 @@ def test_the_users_back_end_is_used():
 
 
 INSIDE_A_LOOP = """
-import time, joblib, flowmodel as fm
+import sys, time, joblib, flowmodel as fm
 model = fm.Model(fm.Arrivals("door", fm.Every(1)) >> fm.Exit("out"))
 naps = (joblib.delayed(time.sleep)(0.05) for _ in range(12))
-loop = joblib.Parallel(2, return_as="generator", batch_size=1)(naps)
-print(sum(model.replicate(2, until=5, jobs=2).n for _ in loop))
+loop = joblib.Parallel(int(sys.argv[1]), return_as="generator", batch_size=1)(naps)
+try:
+    model.replicate(2, until=5, jobs=2, measures={"fails": lambda result: 1 / 0})
+except fm.ModelError:
+    print(sum(model.replicate(2, until=5, jobs=2).n for _ in loop))
 """
 
 
 @pytest.mark.slow
-def test_a_study_inside_the_users_own_parallel_loop_lets_both_finish():
-    assert subprocess.check_output([sys.executable, "-c", INSIDE_A_LOOP], timeout=300) == b"24\n"
+@pytest.mark.parametrize("theirs", ["2", "3"])
+def test_a_study_inside_the_users_own_parallel_loop_lets_both_finish(theirs):
+    command = [sys.executable, "-c", INSIDE_A_LOOP, theirs]
+    assert subprocess.check_output(command, timeout=300) == b"24\n"
+
+
+@pytest.mark.slow
+def test_workers_are_reused_and_replaced_if_one_is_killed_between_studies():
+    processes(jobs=2)
+    ours = {child.pid for child in psutil.Process().children()}
+    workers = {int(pid) for pid in processes(jobs=2)}
+    assert workers <= ours
+    psutil.Process(min(workers)).kill()
+    wait_for(lambda: _OwnPool._latest[1]._flags.broken)
+    assert processes(jobs=2).isdisjoint(workers)
 
 
 class OddWarning(UserWarning):
@@ -102,11 +119,13 @@ def test_a_warning_that_the_user_made_an_error_fails_its_replication(jobs):
 
 
 @pytest.mark.slow
-def test_a_dask_cluster_gives_the_same_numbers_and_errors(tmp_path):
+def test_a_dask_cluster_gives_the_same_numbers_and_errors(tmp_path, monkeypatch):
+    import dask
     from distributed import Client, LocalCluster
 
     expected = everything()
     with (
+        dask.config.set({"distributed.scheduler.allowed-failures": 0}),
         LocalCluster(
             n_workers=2,
             threads_per_worker=1,
@@ -123,6 +142,8 @@ def test_a_dask_cluster_gives_the_same_numbers_and_errors(tmp_path):
         assert processes() <= set(client.run(os.getpid).values())
         with pytest.raises(fm.ModelError, match=r"Replication 2 \(seed 1000002\)"):
             clinic().replicate(5, until=50, seed=1, measures=failing_from(2))
+        kept = kept_after_a_death(tmp_path, monkeypatch)
+    assert kept.equals(clinic().replicate(3, until=50, seed=1).runs())
 
 
 def failing_from(number):
@@ -152,8 +173,7 @@ def test_a_worker_that_dies_is_reported_with_the_first_missing_replication():
     assert caught.value.result is None
 
 
-@pytest.mark.slow
-def test_a_worker_that_dies_loses_no_run_that_had_come_back(tmp_path, monkeypatch):
+def kept_after_a_death(tmp_path, monkeypatch):
     back = tmp_path / "runs that are back"
     back.write_text("")
 
@@ -170,7 +190,12 @@ def test_a_worker_that_dies_loses_no_run_that_had_come_back(tmp_path, monkeypatc
     monkeypatch.setattr("flowmodel.study.runner.progress_bar", tally)
     with pytest.raises(BrokenExecutor) as caught:
         clinic().replicate(4, until=50, seed=1, jobs=2, measures={"x": die_in_the_fourth})
-    kept = caught.value.result.runs().drop(columns="x")
+    return caught.value.result.runs().drop(columns="x")
+
+
+@pytest.mark.slow
+def test_a_worker_that_dies_loses_no_run_that_had_come_back(tmp_path, monkeypatch):
+    kept = kept_after_a_death(tmp_path, monkeypatch)
     assert kept.equals(clinic().replicate(3, until=50, seed=1).runs())
 
 
