@@ -184,10 +184,21 @@ def test_an_impossible_date_that_is_written_out_matters_no_more(tmp_path):
         assert pattern == fm.At([5], attributes={"born": ["#IMPOSSIBLE_DATE!"]})
 
 
-def test_strict_open_xml_is_refused_with_the_way_to_save_it(tmp_path):
-    write_strict(tmp_path / "a.xlsx", [["minute"], [5]])
-    with pytest.raises(fm.ModelError, match=r"Strict Open XML.*save it again"):
-        fm.read_arrivals(tmp_path / "a.xlsx", **MINUTES)
+@pytest.mark.parametrize(
+    ("saved", "minute"),
+    [
+        ("2026-03-02T09:29:59.99999999999680225", 570),
+        ("2026-03-02T09:30:00Z", 570),
+        ("2026-03-03", 1440),
+        ("09:29:59.99999999999680225", 570),
+        ("09:30", 570),
+        ("PT25H29M59.99999999999680225S", 1530),
+    ],
+)
+def test_strict_open_xml_saves_times_as_text(tmp_path, saved, minute):
+    write_strict(tmp_path / "a.xlsx", [["time"], [77]])
+    rewrite(tmp_path / "a.xlsx", lambda xml: xml.replace('"n"><v>77', f'"d"><v>{saved}'))
+    assert fm.read_arrivals(tmp_path / "a.xlsx", time="time", **CLOCK).times == (minute,)
 
 
 @pytest.mark.slow

@@ -131,6 +131,7 @@ def write_ods(path, rows, merges=(), more=""):
 WRITERS = {
     "book.xlsx": write_xlsx,
     "1904.xlsx": write_1904,
+    "strict.xlsx": write_strict,
     "book.xls": write_xls,
     "book.ods": write_ods,
 }

@@ -2,26 +2,21 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from datetime import datetime
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import Element, iterparse
 from zipfile import ZipFile
 
-from openpyxl.utils.datetime import WINDOWS_EPOCH
-
 from flowmodel.errors import ModelError
 from flowmodel.inputs.tables import limits
 from flowmodel.inputs.tables.table import Unsaved
 from flowmodel.sheets.workbooks.worksheet import (
-    NO_DATE,
     Merge,
     Sheet,
     SheetChoice,
-    date_value,
+    iso_value,
     number_value,
     size_fault,
 )
@@ -29,7 +24,6 @@ from flowmodel.sheets.workbooks.worksheet import (
 _OFFICE, _TABLE, _TEXT = (
     f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}" for name in ("office", "table", "text")
 )
-_DURATION = re.compile(r"(-?)P(?:(\d+)D)?T?(?:(\d+)H)?(?:(\d+)M)?(?:([\d.]+)S)?")
 
 
 def sheets(path: Path, source: str, choice: SheetChoice) -> Iterator[Sheet]:
@@ -103,26 +97,12 @@ def _value(cell: Element, row: int, column: int) -> Any:
         return number_value(float(cell.attrib[f"{_OFFICE}value"]))
     if kind == "boolean":
         return cell.get(f"{_OFFICE}boolean-value") == "true"
-    if kind == "date":
-        try:
-            return datetime.fromisoformat(cell.attrib[f"{_OFFICE}date-value"])
-        except ValueError:
-            return NO_DATE
-    if kind == "time":
-        return _time(cell.attrib[f"{_OFFICE}time-value"])
+    if kind in ("date", "time"):
+        return iso_value(cell.attrib[f"{_OFFICE}{kind}-value"])
     paragraphs = cell.findall(f"{_TEXT}p")
     if kind is None and not paragraphs and f"{_TABLE}formula" in cell.attrib:
         return Unsaved(row, column)
     return "\n".join(map(_text, paragraphs)) or cell.get(f"{_OFFICE}string-value", "")
-
-
-def _time(text: str) -> Any:
-    match = _DURATION.fullmatch(text)
-    if match is None:
-        return text
-    days, hours, minutes, seconds = (float(part or 0) for part in match.groups()[1:])
-    days += ((hours * 60 + minutes) * 60 + seconds) / 86_400
-    return date_value(-days if match[1] else days, True, WINDOWS_EPOCH)
 
 
 def _text(element: Element) -> str:

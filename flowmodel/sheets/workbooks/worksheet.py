@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import datetime, time, timedelta
 from typing import Any, NamedTuple
 
-from openpyxl.utils.datetime import from_excel
+from openpyxl.utils.datetime import WINDOWS_EPOCH, from_excel
 
 from flowmodel.errors import ModelError, brief, listed
 from flowmodel.inputs.tables import limits
@@ -18,6 +18,9 @@ from flowmodel.inputs.tables.header import Row, Wanted, is_blank, key
 _MOST_DAYS = 1000
 #: An impossible date reads like a spreadsheet's error, and so matters only where a time is needed.
 NO_DATE = "#IMPOSSIBLE_DATE!"
+_SPAN = re.compile(
+    r"(-?)(?:P(?:(\d+)D)?|(?=T?\d\d:))T?(?:(\d+)[H:])?(?:(\d+)(?:[M:]|$))?([\d.]*)S?"
+)
 _NO_PART_OF_A_TIME = re.compile(r'"[^"]*"|[\\_*].|\[(?![hms]+\])[^\]]*\]')
 
 
@@ -111,6 +114,19 @@ def date_value(days: float, only_time: bool, epoch: datetime) -> Any:
         return span
     minutes, seconds = divmod(span.seconds, 60)
     return time(*divmod(minutes, 60), seconds, span.microseconds)
+
+
+def iso_value(text: str) -> Any:
+    """What a cell holds that is saved in ISO 8601, to the millisecond as any other."""
+    try:
+        if span := _SPAN.fullmatch(text):
+            days, hours, minutes, seconds = (float(part or 0) for part in span.groups()[1:])
+            days += ((hours * 60 + minutes) * 60 + seconds) / 86_400
+            return date_value(-days if span[1] else days, True, WINDOWS_EPOCH)
+        when = datetime.fromisoformat(text)
+        return when + timedelta(microseconds=round(when.microsecond, -3) - when.microsecond)
+    except (OverflowError, ValueError):
+        return NO_DATE
 
 
 def number_value(number: float) -> float:

@@ -6,16 +6,17 @@ worksheet parser, which is private, gives all of them in one pass.
 
 from __future__ import annotations
 
+import io
 import re
 import warnings
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 from zipfile import ZipFile
 
-from openpyxl import load_workbook
 from openpyxl.cell.read_only import ReadOnlyCell
+from openpyxl.reader.excel import ExcelReader
 from openpyxl.styles.numbers import is_date_format
 from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
 
@@ -23,11 +24,11 @@ from flowmodel.errors import ModelError
 from flowmodel.inputs.tables import limits
 from flowmodel.inputs.tables.table import Unsaved
 from flowmodel.sheets.workbooks.worksheet import (
-    NO_DATE,
     Merge,
     Sheet,
     SheetChoice,
     date_value,
+    iso_value,
     number_value,
     shows_only_a_time,
     size_fault,
@@ -36,20 +37,37 @@ from flowmodel.sheets.workbooks.worksheet import (
 #: The parts that are streamed or never opened.
 _DATA_PART = re.compile(r"/(worksheets|media|pivotCache|model)/|calcChain")
 _EXCEL_COLUMNS = 16_384
+_STRICT = re.compile(rb'="http://purl\.oclc\.org/ooxml/(\w+)/')
 
 
 def sheets(path: Path, source: str, choice: SheetChoice) -> list[Sheet]:
     # openpyxl warns of each feature that it would drop if it saved the file.
     with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
-        _check_parts(source, ZipFile(file))
-        book = load_workbook(file, read_only=True, data_only=True, keep_links=False)
-        if not book.worksheets:
-            raise ModelError(
-                f'{source} has no sheet that can be read. If it was saved as "Strict Open XML", '
-                'save it again as an "Excel Workbook" or as CSV.'
-            )
+        _check_parts(source, archive := _Archive(file))
+        reader = ExcelReader(file, read_only=True, data_only=True, keep_links=False)
+        reader.archive = archive
+        reader.read()
+        book = reader.wb
         names = choice.among([sheet.title for sheet in book.worksheets])
         return [_sheet(source, book[name], choice) for name in names]
+
+
+class _Archive(ZipFile):
+    """Reads "Strict Open XML" too, which has other names for the same namespaces."""
+
+    @cached_property
+    def _is_strict(self) -> bool:
+        lists = (name for name in self.namelist() if name.endswith("/workbook.xml.rels"))
+        return any(_STRICT.search(ZipFile.open(self, name).read()) for name in lists)
+
+    def open(self, *args: Any, **options: Any) -> IO[bytes]:
+        part = super().open(*args, **options)
+        if not self._is_strict:
+            return part
+        with part:
+            return io.BytesIO(
+                _STRICT.sub(rb'="http://schemas.openxmlformats.org/\1/2006/', part.read())
+            )
 
 
 def _check_parts(source: str, archive: ZipFile) -> None:
@@ -141,12 +159,12 @@ class _CellParser(WorkSheetParser):
                     yield cell["row"], cell["column"], cell["value"]
 
     def parse_cell(self, element: Any) -> dict[str, Any]:
-        try:
-            cell: dict[str, Any] = super().parse_cell(element)
-        except ValueError:
-            if element.get("t") != "d":
-                raise
-            return {"row": self.row_counter, "column": self.col_counter, "value": NO_DATE}
+        # openpyxl misreads the long fractions with which Excel writes a time as text.
+        if is_iso := element.get("t") == "d":
+            element.set("t", "str")
+        cell: dict[str, Any] = super().parse_cell(element)
+        if is_iso and cell["value"]:
+            cell["value"] = iso_value(cell["value"].removesuffix("Z"))
         value, is_number = cell["value"], cell["data_type"] == "n"
         if element.find(FORMULA_TAG) is not None:
             unsaved = Unsaved(cell["row"] - 1, cell["column"] - 1)
