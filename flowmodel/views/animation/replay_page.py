@@ -6,7 +6,6 @@ import base64
 import gzip
 import io
 import json
-from collections.abc import Sequence
 from dataclasses import fields, is_dataclass
 from importlib.resources import files
 from operator import attrgetter
@@ -14,6 +13,7 @@ from string import Template
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from PIL.Image import Image
 
 from flowmodel.views.animation.drawing import palette, shapes
@@ -21,7 +21,7 @@ from flowmodel.views.animation.drawing.sprites import SPRITES, TILES
 from flowmodel.views.animation.scenery import glide, marks
 from flowmodel.views.animation.scenery.scene import HALF_SCREEN, LAPTOP, PHONE, Scene
 from flowmodel.views.animation.scenery.show import Show
-from flowmodel.views.animation.story.replay_script import FOREVER, SIDE_ACTIONS, Event
+from flowmodel.views.animation.story.replay_script import FOREVER, SIDE_ACTIONS, Event, Script
 from flowmodel.views.animation.story.signs import Sign, doing
 from flowmodel.views.animation.wall_clock import WallClock
 
@@ -100,13 +100,10 @@ def _plan(show: Show, name: str, scenes: list[Scene]) -> dict[str, Any]:
             "parents": parents,
         },
         "departures": replay.departures,
-        "events": {f.name: _column(script.events, f.name) for f in fields(Event)},
+        "events": {f.name: _column(script, f.name) for f in fields(Event)},
         "told": _steps(script.told),
         "stops": _steps(script.stops),
-        "signs": [
-            dict(zip(Sign._fields, map(_steps, zip(*own, strict=True)), strict=True))
-            for own in replay.signs
-        ],
+        "signs": [dict(zip(Sign._fields, map(_steps, own.T), strict=True)) for own in replay.signs],
         "wordings": replay.wordings,
         "costumes": show.costumes[name],
         "scenes": list(map(_scene, scenes)),
@@ -114,17 +111,14 @@ def _plan(show: Show, name: str, scenes: list[Scene]) -> dict[str, Any]:
     }
 
 
-def _column(events: list[Event], name: str) -> Any:
+def _column(script: Script, name: str) -> Any:
     """Long values that repeat are listed once, which makes the page smaller and quicker to open."""
-    values = list(map(attrgetter(name), events))
+    if name == "until":
+        until = script.columns[name]
+        return {"ahead": np.where(until == FOREVER, -1, until - np.arange(len(until))).tolist()}
+    values = list(map(attrgetter(name), script.events))
     if name in ("value", "way"):
         return values
-    if name == "until":
-        return {
-            "ahead": np.where(
-                np.equal(values, FOREVER), -1, values - np.arange(len(values))
-            ).tolist()
-        }
     if name in ("entity", "turn"):
         return _steps(values)
     codes = {value: code for code, value in enumerate(dict.fromkeys(values))}
@@ -133,8 +127,8 @@ def _column(events: list[Event], name: str) -> Any:
     return _steps(list(map(codes.__getitem__, values))) | {"distinct": list(codes)}
 
 
-def _steps(numbers: Sequence[int]) -> dict[str, Any]:
-    return {"steps": np.diff([0, *numbers]).tolist()}
+def _steps(numbers: ArrayLike) -> dict[str, Any]:
+    return {"steps": np.diff(np.asarray(numbers, int), prepend=0).tolist()}
 
 
 def _scene(scene: Scene) -> Any:

@@ -1,6 +1,5 @@
 """Models that between them use everything that a picture can show."""
 
-from bisect import bisect_right
 from collections import namedtuple
 from functools import partial
 
@@ -321,8 +320,8 @@ def views(result, times, **window):
     replay, found = replay_of(result, **window), []
     for _, cursor, holding in moments(replay, times):
         frame = []
-        for signs in replay.signs:
-            sign = signs[bisect_right(signs, cursor, key=lambda sign: sign.cursor) - 1]
+        for place in range(len(replay.elements)):
+            sign = replay.sign(place, cursor)
             frame.append(Holding(sign, replay.wordings[sign.wording], [], []))
         for event in sorted(holding, key=lambda event: event.turn):
             if event.action == "member":

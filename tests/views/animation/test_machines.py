@@ -68,7 +68,7 @@ def from_today(until=40):
 def test_those_present_are_there_as_it_opens_and_have_not_entered(start, until):
     result = from_today(until)
     replay = show_of(result, start).replays[""]
-    opening = [signs[0] for signs in replay.signs]
+    opening = [replay.sign(place, replay.script.first) for place in range(3)]
     assert [replay.wordings[sign.wording].held for sign in opening] == ["2", "1", "0"]
     assert replay.wordings[opening[1].wording].servers == "1 serving"
     assert sorted(created for created, *_ in replay.entities.values()) == [-30, -20, -6]

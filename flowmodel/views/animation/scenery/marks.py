@@ -188,7 +188,7 @@ class Marker:
 
     def _sign(self, place: int, cursor: int) -> None:
         replay, marks, spot = self._replay, self._marks, self._scene.spots[place]
-        sign = replay.signs[place][bisect_right(replay.signs[place], cursor, key=itemgetter(0)) - 1]
+        sign = replay.sign(place, cursor)
         wording = replay.wordings[sign.wording]
         for n, (text, color, counter) in enumerate(wording.lines):
             if spot.caption:

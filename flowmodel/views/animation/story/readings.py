@@ -1,4 +1,4 @@
-"""The figures that a replay shows, from the rows that the result's own figures are made of.
+"""The figures that a replay shows, from the rows and the formulas of the result's own.
 
 Each is what the result would give if the run were stopped at that moment.
 """
@@ -6,17 +6,18 @@ Each is what the result would give if the run were stopped at that moment.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from flowmodel.analysis.flows.stays import Stays
+from flowmodel.analysis.flows.duty import DutyTimes, duty_columns
+from flowmodel.analysis.flows.stays import Stays, period_columns
+from flowmodel.analysis.periods import time_in
 from flowmodel.records.log import Rows
 from flowmodel.records.snapshot import Snapshot
 from flowmodel.records.totals import FLAG_BITS, WaitTotals, add_waits
-from flowmodel.records.trace import Note
 from flowmodel.views.animation.story.elements import Element
 from flowmodel.views.animation.story.window import Window
 
@@ -65,8 +66,8 @@ def _so_far(times: Any, moments: Any, weights: Any = None) -> Any:
 
 def _time_within(starts: Any, ends: Any, moments: Any) -> Any:
     """By each moment, the total time spent in stretches."""
-    under_way = _so_far(starts, moments) - _so_far(ends, moments)
-    return under_way * moments - _so_far(starts, moments, starts) + _so_far(ends, moments, ends)
+    first = starts.min(initial=moments[0])
+    return time_in(starts, ends, np.append(first, moments)).cumsum()
 
 
 class Readings:
@@ -94,25 +95,21 @@ class Readings:
         waited = _time_within(delays["ready"], delays["left"], moments)
         waited -= _so_far(stays.left, moments, stays.wait)
 
-        def mean(finished: Any, unfinished: Any) -> Reading:
-            """The unfinished count, with their time so far, whenever that raises it."""
-            total = _so_far(done.left, moments, finished)
-            with np.errstate(invalid="ignore", divide="ignore"):
-                means = np.fmax(total / left, (total + unfinished) / (left + inside))
-                means[(moments < since) | (left + inside == 0)] = np.nan
-                grain = 10 ** np.clip(np.floor(np.log10(means)) - 2, -9, 0)
-            return _reading(moments, np.round(np.round(np.maximum(means, 0) / grain) * grain, 9))
-
-        times, counts = counted(delays["ready"], self._ends(delays))
-        changes = self._moments(times)
+        totals: dict[str, Any] = defaultdict(float)
+        for of, unfinished in (("residence", ages), ("wait", waited)):
+            totals[of] = _so_far(done.left, moments, getattr(done, of))
+            totals[f"{of} count"] = left
+            totals[f"{of} unfinished"] = np.where(inside > 0, unfinished, 0)
+            totals[f"{of} unfinished count"] = inside
+        means = period_columns(totals, np.ones(len(moments)))
+        ends = self._ends(delays)
+        turns = self._moments(delays["ready"], ends)
         return {
             "left": _reading(moments, left),
             "lost": _reading(moments, _so_far(lost, moments)),
-            "residence": mean(done.residence, ages),
-            "wait": mean(done.wait, waited),
-            "waiting": _reading(
-                changes, np.append(0, counts)[times.searchsorted(changes, "right")]
-            ),
+            "residence": _reading(moments, _rounded(means["mean_residence"], moments >= since)),
+            "wait": _reading(moments, _rounded(means["mean_wait"], moments >= since)),
+            "waiting": _reading(turns, _so_far(delays["ready"], turns) - _so_far(ends, turns)),
         }
 
     def _ends(self, waits: Rows) -> Any:
@@ -121,31 +118,14 @@ class Readings:
         is_open = (waits["left"] == self._snapshot.now) & np.isin(waits["entity"], still["entity"])
         return np.where(is_open, np.inf, waits["left"])
 
-    def utilizations(self, notes: Iterable[Note]) -> dict[str, Reading]:
-        """In per cent, for each Process and pool. It starts again when the warm-up ends."""
-        states: dict[tuple[str, int], str] = {}
-        changes = defaultdict(list)
-        for note in notes:
-            if note.kind == "member":
-                member, new = (note.component, note.value[0]), note.value[1]
-                old, states[member] = states.get(member, "off duty"), new
-                duty = (old in ("off duty", "break")) - (new in ("off duty", "break"))
-                busy = (new == "serving") - (old == "serving")
-                changes[note.component].append((note.time, busy, duty))
-        found, since = {}, self._snapshot.since
-        for name, each in changes.items():
-            times, *steps = np.array(each).T
-            moments = np.append(self._moments(times), since)
-            spent = np.array(
-                [
-                    _so_far(times, moments, n) * moments - _so_far(times, moments, n * times)
-                    for n in steps
-                ]
-            )
-            busy, duty = (spent - spent[:, -1:] * (moments >= since))[:, :-1]
-            shares = np.clip(busy / np.maximum(duty, 1e-300), 0, 1) * (duty > 1e-12 * moments[:-1])
-            found[name] = _reading(moments[:-1], np.floor(100 * shares + 0.5 + 1e-9))
-        return found
+    def utilization(self, duty: DutyTimes) -> Reading:
+        """In per cent. It starts again when the warm-up ends."""
+        since, moments = self._snapshot.since, self._moments(duty.spans["start"], duty.spans["end"])
+        edges = np.unique([duty.origin, since, *moments.tolist()])
+        spent = np.pad(np.cumsum(duty.totals(edges), axis=1), ((0, 0), (1, 0)))
+        spent -= spent[:, edges == since] * (edges >= since)
+        shares = duty_columns(*spent[:, edges.searchsorted(moments)])["utilization"]
+        return _reading(moments, np.floor(100 * np.nan_to_num(shares).clip(0, 1) + 0.5 + 1e-9))
 
     def troubles(self, elements: Sequence[Element]) -> list[Trouble]:
         """The worst first."""
@@ -180,12 +160,20 @@ class Readings:
         times, counts = counted(*np.clip([rows["ready"], rows["left"]], since, end))
         peak = np.argmax(np.diff(times) * (counts[:-1] == counts.max()))
         edges = np.linspace(start, end, _POINTS + 1)
-        lengths = np.diff(_time_within(rows["ready"], rows["left"], edges)) / np.diff(edges)
+        lengths = time_in(rows["ready"], rows["left"], edges) / np.diff(edges)
         return (
             int(counts.max()),
             float(times[peak : peak + 2].mean()),
             np.round(lengths, 2).tolist(),
         )
+
+
+def _rounded(means: Any, is_measured: Any) -> Any:
+    """To three digits, so that they change less often."""
+    with np.errstate(invalid="ignore", divide="ignore"):
+        means = np.where(is_measured, np.maximum(means, 0), np.nan)
+        grain = 10 ** np.clip(np.floor(np.log10(means)) - 2, -9, 0)
+    return np.round(np.round(means / grain) * grain, 9)
 
 
 def _reading(moments: Any, values: Any) -> Reading:

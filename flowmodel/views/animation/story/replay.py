@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
+import math
 from bisect import bisect_left, bisect_right
 from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import zip_longest
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from flowmodel.analysis.flows.recorded_stays import RecordedStays
-from flowmodel.analysis.flows.stays import Stays
+from flowmodel.analysis.flows.simulated import SimulatedFlow
+from flowmodel.analysis.flows.stays import Stays, places_by_number
 from flowmodel.errors import ModelError
 from flowmodel.records.log import Rows
 from flowmodel.records.snapshot import Snapshot
@@ -27,12 +28,9 @@ from flowmodel.views.animation.story.options import ReplayOptions
 from flowmodel.views.animation.story.readings import Readings, counted
 from flowmodel.views.animation.story.replay_script import SIDE_ACTIONS
 from flowmodel.views.animation.story.rerun import traced
-from flowmodel.views.animation.story.signs import signs
+from flowmodel.views.animation.story.signs import Sign, signs
 from flowmodel.views.animation.story.waypoints import Waypoints, odometer, rides
 from flowmodel.views.animation.story.window import MOST_ROWS, Window
-
-if TYPE_CHECKING:
-    from flowmodel.analysis.flows.simulated import SimulatedFlow
 
 
 class Replay:
@@ -46,8 +44,8 @@ class Replay:
         assert snapshot.trace is not None
         rows = snapshot.trace.packed[: bisect_right(snapshot.trace.packed["time"], window.end)]
         # A rerun stops with the window, and so cannot know what its last waits turn out to be for.
-        record = result.snapshot if result.snapshot.recorded else snapshot
-        recorded = RecordedStays(network, record)
+        run = result if result.snapshot.recorded else SimulatedFlow(network, snapshot, 0, 0)
+        record, recorded = run.snapshot, run.recorded
         stays, visits = recorded.system(), recorded.visit_rows
         known = {name for each in record.attributes.values() for name in each}
         shown = options.shown(known, result.snapshot.attributes_read)
@@ -62,8 +60,8 @@ class Replay:
 
         readings = Readings(record, recorded.wait_rows, window)
         self.troubles, self.figures = readings.troubles(self.elements), readings.of_system(stays)
-        used = readings.utilizations(snapshot.notes)
-        self.utilizations = [used.get(element.name) for element in self.elements]
+        duties = (run.duty(element.name) for element in self.elements)
+        self.utilizations = [duty and readings.utilization(duty) for duty in duties]
         done = stays.finished(window.start)
         done = done.where(np.argsort(done.left, kind="stable")[: (done.left <= window.end).sum()])
         #: When each who counts as throughput left, who it was, and after how long.
@@ -74,6 +72,10 @@ class Replay:
             for number, node in enumerate(network.components.values())
             if (times := node.look.timetable)
         }
+
+    def sign(self, place: int, cursor: int) -> Sign:
+        own = self.signs[place]
+        return Sign(*own[bisect_right(own[:, 0], cursor) - 1].tolist())
 
     def _narrate(
         self, snapshot: Snapshot, rows: Rows, record: Snapshot, visits: Rows, shown: set[str]
@@ -178,27 +180,24 @@ class Replay:
 
         Where a level of Shifts is unlimited, only the run tells how many members there are.
         """
-        events, elements = self.script.events, self.elements
-        stays: list[list[tuple[float, float]]] = [[] for _ in elements]
-        crowds, servers = [0] * len(elements), [element.servers for element in elements]
-        for event in events:
-            if event.action == "level":
-                crowds[event.place] = max(crowds[event.place], int(np.ceil(event.value)))
-            elif event.seat >= 0:
-                servers[event.place] = max(servers[event.place], event.seat + 1)
-            elif event.size and event.action not in SIDE_ACTIONS:
-                end = events[event.until].time if event.until < len(events) else np.inf
-                if end > event.time and end >= self.window.start and event.state != "apart":
-                    stays[event.place].append((event.time, end))
-        sized = []
-        for element, each, crowd, n, own in zip(
-            elements, stays, crowds, servers, self.signs, strict=True
-        ):
-            crowd = int(counted(*np.array(each).T)[1].max()) if each else crowd
-            most = f"{max(max(sign[1:4]) for sign in own):,} "
+        events, columns = self.script.events, self.script.columns
+        ends = np.append(columns["time"], np.inf)[columns["until"].clip(max=len(events))]
+        stands = np.array(
+            [e.action not in SIDE_ACTIONS and e.state != "apart" for e in events], bool
+        )
+        stands &= (columns["seat"] < 0) & (columns["size"] > 0)
+        stands &= (ends > columns["time"]) & (ends >= self.window.start)
+        places, sized = places_by_number(columns["place"], len(self.elements)), []
+        for element, here, own in zip(self.elements, places, self.signs, strict=True):
+            wordings = [self.wordings[number] for number in dict.fromkeys(own[:, -1].tolist())]
+            line = here[stands[here]]
+            crowd = counted(columns["time"][line], ends[line])[1].max(initial=0)
+            crowd = math.ceil(max(crowd, *(wording.level for wording in wordings)))
+            n = max(element.servers, int(columns["seat"][here].max(initial=-1)) + 1)
+            most = f"{own[:, 1:4].max():,} "
             texts = (
-                [most * bool(line.counter) + line.text for line in self.wordings[wording].lines]
-                for wording in dict.fromkeys(sign.wording for sign in own)
+                [most * bool(line.counter) + line.text for line in wording.lines]
+                for wording in wordings
             )
             sized.append(replace(element, servers=n, crowd=crowd, longest=longest(texts)))
         return sized

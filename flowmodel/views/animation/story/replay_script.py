@@ -10,7 +10,12 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections.abc import Hashable
 from dataclasses import dataclass, field
+from functools import cached_property
+from operator import attrgetter
 from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 #: The ``until`` of an event that nothing replaces.
 FOREVER = 2**31 - 1
@@ -55,8 +60,11 @@ class Event:
 
     def then(self, time: float, action: str, value: Any = 0) -> Event:
         """The same state, later."""
-        kept = self.entity, self.state, self.size, self.leader, self.turn, self.seat, self.cause
-        return Event(time, self.place, action, *kept, self.tag, self.way, value)
+        e = self
+        return Event(
+            time, e.place, action, e.entity, e.state, e.size, e.leader, e.turn, e.seat, e.cause,
+            e.tag, e.way, value,
+        )  # fmt: skip
 
 
 @dataclass
@@ -70,6 +78,12 @@ class Script:
     #: The event that now holds for each subject.
     latest: dict[Hashable, Event] = field(default_factory=dict)
 
+    @cached_property
+    def columns(self) -> dict[str, NDArray[Any]]:
+        """The numbers of a finished script's events, as arrays."""
+        kinds = {"time": float} | dict.fromkeys(("place", "entity", "size", "seat", "until"), int)
+        return {n: np.fromiter(map(attrgetter(n), self.events), kind) for n, kind in kinds.items()}
+
     def open(self, cursor: int) -> None:
         """All before this only brings in those who are inside as the window opens."""
         steps = bisect_right(self.stops, cursor)
@@ -78,8 +92,8 @@ class Script:
     def add(self, subject: Hashable, event: Event, is_step: bool | None) -> None:
         """One that is no step goes with the last at the same time or, given None, with the next."""
         number = len(self.events)
-        if subject in self.latest:
-            self.latest[subject].until = number
+        if (last := self.latest.get(subject)) is not None:
+            last.until = number
         self.latest[subject] = event
         self.events.append(event)
         if is_step:

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
+from flowmodel.analysis.flows.stays import places_by_number
 from flowmodel.views.animation.drawing.shapes import wrapped
 from flowmodel.views.animation.story.elements import Element
-from flowmodel.views.animation.story.replay_script import SIDE_ACTIONS, Event, Script
+from flowmodel.views.animation.story.replay_script import FOREVER, PLACE_ACTIONS, Event, Script
 
 _LETTERS = 21
 _HOLDING = {"queue": "in line", "conveyor": "on the belt", "move": "on the way"}
@@ -51,160 +55,179 @@ def doing(element: Element) -> str:
 
 def signs(
     script: Script, start: float, elements: Sequence[Element], opening: Sequence[Sequence[int]]
-) -> tuple[list[list[Sign]], list[Wording]]:
-    """The signs of each element, and their wordings. ``opening`` has its counts at ``start``."""
-    boards, events, stops = (
-        list(map(_Board, elements, opening)),
-        script.events,
-        {script.first, *script.stops},
-    )
-    found: list[list[Sign]] = [[] for _ in elements]
+) -> tuple[list[NDArray[Any]], list[Wording]]:
+    """Each element's signs, as rows, and their wordings. ``opening`` has counts at ``start``."""
+    times, end = script.columns["time"], len(script.events)
+    later = np.flatnonzero(np.diff(times) > 0) + 1
+    # The player never shows the middle of a step.
+    shown = np.unique([script.first, *script.stops, *later[later > script.first].tolist(), end])
+    warm = next((n + 1 for n, e in enumerate(script.events) if e.action == "warm-up"), FOREVER)
+    found: list[NDArray[Any]] = []
     wordings: dict[Wording, int] = {}
-    numbers: dict[Hashable, int] = {}
-    ending: dict[int, list[Event]] = defaultdict(list)
-    changed = set(range(len(elements)))
-
-    def post(cursor: int) -> None:
-        for place in changed:
-            board = boards[place]
-            if (state := (place, board.state)) not in numbers:
-                numbers[state] = wordings.setdefault(board.wording(), len(wordings))
-            sign = Sign(cursor, board.entered, board.left, board.lost, numbers[state])
-            if not found[place] or found[place][-1][1:] != sign[1:]:
-                found[place].append(sign)
-        changed.clear()
-
-    for cursor, event in enumerate(events):
-        if cursor in stops or (cursor > script.first and event.time > events[cursor - 1].time):
-            post(cursor)
-        if event.time >= start:
-            boards[event.place].count(event)
-            if event.action == "warm-up":
-                for board in boards:
-                    board.entered = board.left = board.lost = 0
-                changed.update(range(len(boards)))
-        if event.action != "attribute":
-            boards[event.place].change(event, 1)
-            ending[event.until].append(event)
-        for old in ending.pop(cursor, ()):
-            boards[old.place].change(old, -1)
-            changed.add(old.place)
-        changed.add(event.place)
-    post(len(events))
+    places = places_by_number(script.columns["place"], len(elements))
+    for element, counts, numbers in zip(elements, opening, places, strict=True):
+        board = _Board(script, numbers, shown, warm)
+        counters = board.counters(start, counts)
+        contents, which = board.contents(counters[2] > 0)
+        codes = [wordings.setdefault(_wording(element, *each), len(wordings)) for each in contents]
+        rows = np.column_stack([board.cursors, *counters, np.array(codes)[which]])
+        found.append(rows[np.diff(rows[:, 1:], axis=0, prepend=-1).any(axis=1)])
     return found, list(wordings)
 
 
-def _add(counts: dict[Hashable, int], key: Hashable, amount: int) -> None:
-    counts[key] = counts.get(key, 0) + amount
-    if not counts[key]:
-        del counts[key]
+def _content(event: Event) -> tuple[Any, ...]:
+    """What an event puts on a sign, for as long as it holds."""
+    if event.action == "member":
+        return "member", event.state, event.tag, event.value
+    if event.action in PLACE_ACTIONS:
+        return event.action, event.value
+    is_here = event.size and event.state not in ("passing", "apart", "gone")
+    return ("entity", event.cause) if is_here and event.action != "attribute" else ("",)
+
+
+class _Board:
+    """What is in one component, pool or stock, at each cursor at which that may have changed."""
+
+    def __init__(self, script: Script, numbers: Any, shown: Any, warm: int) -> None:
+        self._events = list(map(script.events.__getitem__, numbers.tolist()))
+        self._columns = {name: column[numbers] for name, column in script.columns.items()}
+        self._numbers, self._warm = numbers, warm
+        changes = np.concatenate([[0, warm], numbers + 1, self._columns["until"] + 1])
+        steps = shown.searchsorted(changes)
+        self.cursors = shown[np.unique(steps[steps < len(shown)])]
+        #: Where among the cursors each event begins to hold, and where it ends.
+        self._begins, self._ends = self.cursors.searchsorted(changes[2:]).reshape(2, -1)
+
+    def _so_far(self, at: Any, amounts: Any) -> Any:
+        return np.bincount(at, amounts, len(self.cursors) + 1)[:-1].cumsum().astype(int)
+
+    def _holding(self, amounts: Any) -> Any:
+        return self._so_far(self._begins, amounts) - self._so_far(self._ends, amounts)
+
+    def counters(self, start: float, opening: Sequence[int]) -> list[Any]:
+        """How many have entered, left and been lost."""
+        actions = np.array([event.action for event in self._events], object)
+        came = (actions == "generate") | (actions == "receive")
+        ended = came & np.array([event.state == "gone" for event in self._events], bool)
+        lost = ended & np.array([event.value == 1 for event in self._events], bool)
+        kinds = came, (actions == "forward") | (ended & ~lost), (actions == "lost") | lost
+        return [
+            np.where(
+                self.cursors >= self._warm,
+                self._so_far(self._begins, each & (self._numbers >= self._warm)),
+                self._so_far(self._begins, each & (self._columns["time"] >= start)) + count,
+            )
+            for each, count in zip(kinds, opening, strict=True)
+        ]
+
+    def contents(self, has_lost: Any) -> tuple[list[tuple[dict[Any, int], int, bool]], Any]:
+        """The distinct arguments of ``_wording``, and which of them holds at each cursor."""
+        known: dict[Any, int] = {}
+        codes = np.array([known.setdefault(_content(e), len(known)) for e in self._events], int)
+        keys, topics = list(known), np.array([key[0] for key in known], str)[codes]
+        sizes = np.where(topics == "entity", self._columns["size"], 1)
+        counted = [key for key in keys if key[0] in ("entity", "member")]
+        # Only one note of a kind holds at a time, so one column has its code.
+        noted = {key[0] for key in keys}.intersection(PLACE_ACTIONS)
+        columns = [has_lost, self._units(topics == "entity")]
+        columns += [self._holding(sizes * (codes == known[key])) for key in counted]
+        columns += [self._holding((codes + 1) * (topics == kind)) for kind in noted]
+        rows = np.column_stack(columns)
+        whole = rows.view(f"V{rows.shape[1] * rows.itemsize}")[:, 0]
+        _, firsts, which = np.unique(whole, return_index=True, return_inverse=True)
+        found = []
+        for lost, units, *numbers in rows[firsts].tolist():
+            notes = {keys[code - 1]: 1 for code in numbers[len(counted) :] if code}
+            counts = {key: n for key, n in zip(counted, numbers, strict=False) if n}
+            found.append((counts | notes, units, bool(lost)))
+        return found, which
+
+    def _units(self, is_entity: Any) -> Any:
+        """Those who share a server, or travel as a batch, are one unit."""
+        seats = self._columns["seat"]
+        seated = is_entity & (seats >= 0)
+        at = np.concatenate([self._begins[seated], self._ends[seated]])
+        order = np.lexsort((at, np.tile(seats[seated], 2)))
+        is_taken = np.repeat([1, -1], seated.sum())[order].cumsum() > 0
+        return self._holding(is_entity & ~seated) + self._so_far(
+            at[order], np.diff(is_taken, prepend=0)
+        )
 
 
 def _listed(counts: Iterable[tuple[str, int]]) -> str:
     return ", ".join(f"{count:,} {what}" for what, count in counts if count)
 
 
-class _Board:
-    """What is in one component, pool or stock just now."""
+def _wording(element: Element, counts: dict[Any, int], units: int, has_lost: bool) -> Wording:
+    """``counts`` has how many there are of each ``_content``."""
+    items = sorted(counts.items(), key=lambda item: (-item[1], str(item[0])))
+    notes = {key[0]: key[1] for key, _ in items}
+    causes = {key[1]: n for key, n in items if key[0] == "entity"}
+    count = sum(causes.values())
+    held = f"{count:,}" + f" in {units:,} batch{'es' * (units > 1)}" * (count > units)
+    active = causes.pop("", 0)
+    waiting = [(f"waiting for {cause}", n) for cause, n in causes.items()]
+    states, servers, stops, late = Counter[str](), Counter[str](), [notes.get("halt")], 0
+    members: list[Any] = [(*key[1:], n) for key, n in items if key[0] == "member"]
+    for state, tag, detail, n in sorted(members, key=_turn):
+        states[detail if detail and state == "serving" else state] += n
+        servers[state + f" ({detail})" * bool(detail) + " on overtime" * bool(tag)] += n
+        stops.append(detail * (state == "down"))
+        late += n * bool(tag)
+    del states["off duty"]
 
-    def __init__(self, element: Element, counts: Sequence[int]) -> None:
-        self._element, (self.entered, self.left, self.lost) = element, counts
-        #: How many entities wait for each thing, how many members are in each state, and the notes.
-        self._counts: dict[Any, int] = {}
-        #: Those who share a server, or travel as a batch, are one unit.
-        self._units: dict[Hashable, int] = {}
+    lines = _captions(element, count, units, states, notes.get("level", 0))
+    lines += [TextLine(held)] * (count > units)
+    # The one thing that a reader most needs to know. It does not repeat the line above.
+    is_told = (
+        len(waiting) == 1 and lines[-1].text.startswith(f"{count:,} ") and not (states or active)
+    )
+    news = {
+        "alarm": ", ".join(dict.fromkeys(filter(None, stops))),
+        "ink": notes.get("show"),
+        "waiting ink": waiting[0][0] if is_told else _listed(waiting[:1]),
+        "late": _listed([("on overtime", late)]),
+    }
+    for color, text in [(color, text) for color, text in news.items() if text][:1]:
+        lines += [TextLine(line, color) for line in wrapped(text, _LETTERS, 3)]
+    lines += [TextLine("lost", counter="lost")] * (has_lost and not element.loses)
+    activity = _listed([(doing(element), active), *waiting])
+    activity = ", ".join(filter(None, [notes.get("halt"), notes.get("show"), activity]))
+    on_duty = states.total() - states["break"]
+    panel = held, _listed(servers.items()), on_duty, activity or "empty"
+    return Wording(tuple(lines), *panel, notes.get("level", 0))
 
-    def count(self, event: Event) -> None:
-        if event.action in ("generate", "receive"):
-            self.entered += 1
-            if event.state == "gone":
-                self.left, self.lost = self.left + 1 - event.value, self.lost + event.value
-        self.left += event.action == "forward"
-        self.lost += event.action == "lost"
 
-    def change(self, event: Event, sign: int) -> None:
-        if event.action == "member":
-            _add(self._counts, ("member", event.state, event.tag, event.value), sign)
-        elif event.action in SIDE_ACTIONS:
-            _add(self._counts, (event.action, event.value), sign)
-        elif event.size and event.state not in ("passing", "apart", "gone"):
-            _add(self._counts, ("entity", event.cause), sign * event.size)
-            _add(self._units, event.seat if event.seat >= 0 else -event.entity, sign)
-
-    @property
-    def state(self) -> Hashable:
-        """All that its wording depends on."""
-        return frozenset(self._counts.items()), len(self._units), self.lost > 0
-
-    def wording(self) -> Wording:
-        items = sorted(self._counts.items(), key=lambda item: (-item[1], str(item[0])))
-        notes = {key[0]: key[1] for key, _ in items}
-        causes = {key[1]: n for key, n in items if key[0] == "entity"}
-        count, units = sum(causes.values()), len(self._units)
-        held = f"{count:,}" + f" in {units:,} batch{'es' * (units > 1)}" * (count > units)
-        active = causes.pop("", 0)
-        waiting = [(f"waiting for {cause}", n) for cause, n in causes.items()]
-        states, servers, stops, late = Counter[str](), Counter[str](), [notes.get("halt")], 0
-        members: list[Any] = [(*key[1:], n) for key, n in items if key[0] == "member"]
-        for state, tag, detail, n in sorted(members, key=_turn):
-            states[detail if detail and state == "serving" else state] += n
-            servers[state + f" ({detail})" * bool(detail) + " on overtime" * bool(tag)] += n
-            stops.append(detail * (state == "down"))
-            late += n * bool(tag)
-        del states["off duty"]
-
-        lines = self._captions(count, states, notes.get("level", 0))
-        lines += [TextLine(held)] * (count > units)
-        # The one thing that a reader most needs to know. It does not repeat the line above.
-        is_told = (
-            len(waiting) == 1
-            and lines[-1].text.startswith(f"{count:,} ")
-            and not (states or active)
-        )
-        news = {
-            "alarm": ", ".join(dict.fromkeys(filter(None, stops))),
-            "ink": notes.get("show"),
-            "waiting ink": waiting[0][0] if is_told else _listed(waiting[:1]),
-            "late": _listed([("on overtime", late)]),
-        }
-        for color, text in [(color, text) for color, text in news.items() if text][:1]:
-            lines += [TextLine(line, color) for line in wrapped(text, _LETTERS, 3)]
-        lines += [TextLine("lost", counter="lost")] * (self.lost > 0 and not self._element.loses)
-        activity = _listed([(doing(self._element), active), *waiting])
-        activity = ", ".join(filter(None, [notes.get("halt"), notes.get("show"), activity]))
-        on_duty = states.total() - states["break"]
-        panel = held, _listed(servers.items()), on_duty, activity or "empty"
-        return Wording(tuple(lines), *panel, notes.get("level", 0))
-
-    def _captions(self, count: int, states: Counter[str], level: float) -> list[TextLine]:
-        element, kind, color = self._element, self._element.kind, "muted"
-        if kind in ("source", "door"):
-            return [TextLine("created" if kind == "source" else "came in", counter="entered")]
-        if kind == "exit":
-            if element.ending:
-                first, *rest = wrapped(element.ending, _LETTERS - 4, 2)
-                return [TextLine(first, counter="entered"), *map(TextLine, rest)]
-            word = "lost" if element.loses else "left"
-            return [TextLine(word, counter=word)]
-        if kind == "stock":
-            text = f"{level:,.10g} in stock"
-        elif states.keys() - {"serving", "idle"}:
-            parts = [
-                f"{n:,} {_STATES.get(state, state)}"
-                for state, n in sorted(states.items(), key=_turn)
-            ]
-            color = "alarm" if states["down"] else color
-            return [TextLine(", ".join(parts[n : n + 2]), color) for n in range(0, len(parts), 2)]
-        elif states:
-            text = f"{states['serving']:,} of {states.total():,} busy"
-        elif element.servers:
-            text = "off duty"
-        elif element.places:
-            # A batch takes one place, except where it is made or taken apart.
-            text = f"{count if kind == 'batch' else len(self._units):,} of {element.places:,}"
-        else:
-            text = f"{count:,} {_HOLDING.get(kind, 'here')}"
-        return [TextLine(text)]
+def _captions(
+    element: Element, count: int, units: int, states: Counter[str], level: float
+) -> list[TextLine]:
+    kind, color = element.kind, "muted"
+    if kind in ("source", "door"):
+        return [TextLine("created" if kind == "source" else "came in", counter="entered")]
+    if kind == "exit":
+        if element.ending:
+            first, *rest = wrapped(element.ending, _LETTERS - 4, 2)
+            return [TextLine(first, counter="entered"), *map(TextLine, rest)]
+        word = "lost" if element.loses else "left"
+        return [TextLine(word, counter=word)]
+    if kind == "stock":
+        text = f"{level:,.10g} in stock"
+    elif states.keys() - {"serving", "idle"}:
+        parts = [
+            f"{n:,} {_STATES.get(state, state)}" for state, n in sorted(states.items(), key=_turn)
+        ]
+        color = "alarm" if states["down"] else color
+        return [TextLine(", ".join(parts[n : n + 2]), color) for n in range(0, len(parts), 2)]
+    elif states:
+        text = f"{states['serving']:,} of {states.total():,} busy"
+    elif element.servers:
+        text = "off duty"
+    elif element.places:
+        # A batch takes one place, except where it is made or taken apart.
+        text = f"{count if kind == 'batch' else units:,} of {element.places:,}"
+    else:
+        text = f"{count:,} {_HOLDING.get(kind, 'here')}"
+    return [TextLine(text)]
 
 
 def _turn(item: tuple[Any, ...]) -> tuple[bool, bool, str]:
