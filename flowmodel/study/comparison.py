@@ -151,7 +151,7 @@ class Comparison(Scenarios[Replications], ExperimentViews):
             difference: Whether to show each scenario's difference from the baseline.
             ax: The matplotlib Axes to draw on; by default those of a new figure.
         """
-        from flowmodel.views.plots.scenarios import plot_scenarios
+        from flowmodel.views.plots.studies.side_by_side import plot_scenarios
 
         values.one_of("difference", difference, True, False)
         if figure is None and component == SYSTEM:

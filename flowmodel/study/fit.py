@@ -82,7 +82,7 @@ class Fit:
         Args:
             axes: Two axes to draw on, or None for a new figure.
         """
-        from flowmodel.views.plots.fit import plot_fit
+        from flowmodel.views.plots.fitted import plot_fit
 
         return plot_fit(self._ranking, self._time_unit, axes)
 

@@ -125,7 +125,7 @@ class Optimum(Pickled):
         Args:
             ax: The axes to draw on, or None for a new figure.
         """
-        from flowmodel.views.plots.choices import ChoicesPlot
+        from flowmodel.views.plots.studies.choices import ChoicesPlot
 
         plot = ChoicesPlot(self._search.board, self._points, self._goal, self.model.time_unit)
         return plot.draw(list(self._grid.options), self._plan.confidence, ax)

@@ -118,6 +118,6 @@ class Replications(Sample, showing.ExperimentViews):
             figure: "mean_count", "mean_residence", "mean_wait" or "throughput".
             ax: The matplotlib Axes to draw on; by default those of a new figure.
         """
-        from flowmodel.views.plots.bands import plot_warmup
+        from flowmodel.views.plots.studies.bands import plot_warmup
 
         return plot_warmup(self, component, figure, ax)

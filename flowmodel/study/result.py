@@ -93,7 +93,7 @@ class Result(SimulatedFlow, showing.FlowViews):
         Args:
             ax: The matplotlib Axes to draw on; by default those of a new figure.
         """
-        from flowmodel.views.plots.traffic import plot_traffic
+        from flowmodel.views.plots.traffic_map import plot_traffic
 
         return plot_traffic(self, ax=ax)
 

@@ -58,7 +58,7 @@ class Sensitivity(Effects, Pickled):
         Args:
             ax: The matplotlib Axes to draw on; by default those of a new figure.
         """
-        from flowmodel.views.plots.tornado import plot_tornado
+        from flowmodel.views.plots.studies.tornado import plot_tornado
 
         return plot_tornado(self, ax)
 

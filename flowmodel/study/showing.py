@@ -134,7 +134,7 @@ def plot_service_heatmap(
         of: What must be within that time: the "wait", or the whole "residence".
         ax: The matplotlib Axes to draw on; by default those of a new figure.
     """
-    from flowmodel.views.plots.service import plot_service_heatmap
+    from flowmodel.views.plots.flows.service_level import plot_service_heatmap
 
     return plot_service_heatmap(self, (within, of), component, ax)
 
@@ -177,7 +177,7 @@ class FlowViews(RunOrLog):
             label: The name of this series in the legend.
             ax: The matplotlib Axes to draw on; by default those of a new figure.
         """
-        from flowmodel.views.plots.service import plot_service_level
+        from flowmodel.views.plots.flows.service_level import plot_service_level
 
         return plot_service_level(
             Asked(self, component, by, as_of, label), (within, of), period, target, ax
@@ -203,7 +203,7 @@ class FlowViews(RunOrLog):
             label: The name of this series in the legend.
             ax: The matplotlib Axes to draw on; by default those of a new figure.
         """
-        from flowmodel.views.plots.throughput import plot_throughput
+        from flowmodel.views.plots.flows.throughput import plot_throughput
 
         return plot_throughput(Asked(self, component, by, as_of, label), period, ax)
 
@@ -229,7 +229,7 @@ class FlowViews(RunOrLog):
             label: The name of this series in the legend.
             ax: The matplotlib Axes to draw on; by default those of a new figure.
         """
-        from flowmodel.views.plots.residence import plot_residence
+        from flowmodel.views.plots.flows.residence import plot_residence
 
         return plot_residence(Asked(self, component, by, as_of, label), of, bins, ax)
 
@@ -255,7 +255,7 @@ class FlowViews(RunOrLog):
             label: The name of this series in the legend.
             ax: The matplotlib Axes to draw on; by default those of a new figure.
         """
-        from flowmodel.views.plots.residence_over_time import plot_residence_over_time
+        from flowmodel.views.plots.flows.residence_over_time import plot_residence_over_time
 
         return plot_residence_over_time(Asked(self, component, by, as_of, label), of, period, ax)
 
@@ -279,7 +279,7 @@ class FlowViews(RunOrLog):
             label: The name of this series in the legend.
             ax: The matplotlib Axes to draw on; by default those of a new figure.
         """
-        from flowmodel.views.plots.occupancy import plot_occupancy
+        from flowmodel.views.plots.flows.occupancy import plot_occupancy
 
         return plot_occupancy(Asked(self, component, by, as_of, label), period, ax)
 
@@ -307,7 +307,7 @@ class FlowViews(RunOrLog):
             label: The name of this series in the legend.
             ax: The matplotlib Axes to draw on; by default those of a new figure.
         """
-        from flowmodel.views.plots.census import plot_census
+        from flowmodel.views.plots.flows.occupancy import plot_census
 
         return plot_census(Asked(self, component, by, as_of, label), every, within, target, ax)
 
@@ -343,7 +343,7 @@ class ExperimentViews(Experiment):
             target: A share, such as 0.8, at which to draw a line.
             ax: The matplotlib Axes to draw on; by default those of a new figure.
         """
-        from flowmodel.views.plots.bands import plot_service_level
+        from flowmodel.views.plots.studies.bands import plot_service_level
 
         return plot_service_level(self, (within, of), component, period, by, target, ax)
 
@@ -364,7 +364,7 @@ class ExperimentViews(Experiment):
             by: An attribute to split by, or a list of them, as given to ``replicate``.
             ax: The matplotlib Axes to draw on; by default those of a new figure.
         """
-        from flowmodel.views.plots.bands import plot_over_time
+        from flowmodel.views.plots.studies.bands import plot_over_time
 
         return plot_over_time(self, "throughput", component, period, by, ax)
 
@@ -384,7 +384,7 @@ class ExperimentViews(Experiment):
             by: An attribute to split by, or a list of them, as given to ``replicate``.
             ax: The matplotlib Axes to draw on; by default those of a new figure.
         """
-        from flowmodel.views.plots.bands import plot_shares
+        from flowmodel.views.plots.studies.bands import plot_shares
 
         return plot_shares(self, component, of, by, ax)
 
@@ -408,7 +408,7 @@ class ExperimentViews(Experiment):
             ax: The matplotlib Axes to draw on; by default those of a new figure.
         """
         values.one_of("of", of, "residence", "wait")
-        from flowmodel.views.plots.bands import plot_over_time
+        from flowmodel.views.plots.studies.bands import plot_over_time
 
         return plot_over_time(self, f"mean_{of}", component, period, by, ax)
 
@@ -429,7 +429,7 @@ class ExperimentViews(Experiment):
             by: An attribute to split by, or a list of them, as given to ``replicate``.
             ax: The matplotlib Axes to draw on; by default those of a new figure.
         """
-        from flowmodel.views.plots.bands import plot_over_time
+        from flowmodel.views.plots.studies.bands import plot_over_time
 
         return plot_over_time(self, "mean_count", component, period, by, ax)
 
@@ -454,6 +454,6 @@ class ExperimentViews(Experiment):
             target: With ``within``, a share such as 0.92 at which to draw a line.
             ax: The matplotlib Axes to draw on; by default those of a new figure.
         """
-        from flowmodel.views.plots.bands import plot_census
+        from flowmodel.views.plots.studies.bands import plot_census
 
         return plot_census(self, component, every, within, by, target, ax)

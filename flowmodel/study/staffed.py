@@ -59,7 +59,7 @@ class Found(Staffing):
         Args:
             axes: Two axes to draw on, or None for a new figure.
         """
-        from flowmodel.views.plots.shifts import plot_shifts
+        from flowmodel.views.plots.studies.on_duty import plot_shifts
 
         return plot_shifts(self.coverage, axes)
 

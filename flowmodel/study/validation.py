@@ -142,7 +142,7 @@ class Validation:
         Args:
             ax: The matplotlib Axes to draw on; by default those of a new figure.
         """
-        from flowmodel.views.plots.validation import plot_validation
+        from flowmodel.views.plots.studies.log_among_runs import plot_validation
 
         return plot_validation(self._checks, self._network.timescale.unit, ax=ax)
 

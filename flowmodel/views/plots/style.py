@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import textwrap
+from collections.abc import Sequence
 from datetime import tzinfo
 from typing import Any
 
@@ -53,6 +54,22 @@ def axes(ax: Axes | None = None, size: tuple[float, float] = SIZE) -> Axes:
     if not isinstance(ax, Axes):
         raise values.refusal("ax", "one matplotlib Axes, or None for a new figure", ax)
     return ax
+
+
+def two_axes(
+    given: Sequence[Axes] | None, size: tuple[float, float], stacked: bool = False
+) -> tuple[Axes, Axes]:
+    """The user's, or new ones: side by side, or one above the other on the same x."""
+    if given is None:
+        import matplotlib.pyplot as plt
+
+        figure = plt.figure(figsize=size, layout="constrained")
+        given = list(figure.subplots(2, 1, sharex=True) if stacked else figure.subplots(1, 2))
+        for ax in given:
+            ax.spines[["top", "right"]].set_visible(False)
+    elif np.shape(np.array(given, dtype=object)) != (2,):
+        raise values.refusal("axes", "two matplotlib Axes, or None for a new figure", given)
+    return axes(given[0]), axes(given[1])
 
 
 def detached_axes(size: tuple[float, float] = SIZE) -> Axes:

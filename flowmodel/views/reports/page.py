@@ -18,7 +18,7 @@ from flowmodel.files import FilePath
 from flowmodel.inputs.roster import Roster
 from flowmodel.timescale import Timescale
 from flowmodel.views.plots import style
-from flowmodel.views.plots.traffic import plot_traffic
+from flowmodel.views.plots.traffic_map import plot_traffic
 from flowmodel.views.reports import about, advice, inputs, markup, page_tables, pictures
 from flowmodel.views.reports import notes as own
 from flowmodel.views.reports.amounts import (

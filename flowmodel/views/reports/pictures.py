@@ -28,7 +28,7 @@ from flowmodel.errors import ModelError
 from flowmodel.records.servers import SERVING
 from flowmodel.views.animation.diagram import plot_model
 from flowmodel.views.plots import style
-from flowmodel.views.plots.shifts import plot_shifts
+from flowmodel.views.plots.studies.on_duty import plot_shifts
 from flowmodel.views.reports import markup
 from flowmodel.views.reports.advice import named, served, unit_for
 from flowmodel.views.reports.amounts import ShownUnit, capital, duration, plain_number, time_unit

@@ -13,7 +13,7 @@ from flowmodel.analysis.advice.bottleneck import Bottleneck
 from flowmodel.analysis.advice.sensitivity import ONE_MORE, Effects
 from flowmodel.files import FilePath
 from flowmodel.views.plots import style
-from flowmodel.views.plots.tornado import plot_tornado
+from flowmodel.views.plots.studies.tornado import plot_tornado
 from flowmodel.views.reports import about, advice, markup, pictures
 from flowmodel.views.reports import notes as own
 from flowmodel.views.reports.amounts import PERCENT, ShownUnit, capital

@@ -11,7 +11,7 @@ from flowmodel.analysis.results import Printout
 from flowmodel.analysis.text import number
 from flowmodel.engine.network import Network
 from flowmodel.files import FilePath
-from flowmodel.views.plots.validation import height, plot_validation
+from flowmodel.views.plots.studies.log_among_runs import height, plot_validation
 from flowmodel.views.reports import amounts, markup, pictures
 from flowmodel.views.reports import notes as own
 

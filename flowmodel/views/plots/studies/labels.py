@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from flowmodel.analysis.advice.goals import LEAST_WAITING
 from flowmodel.analysis.experiments.experiment import Experiment
+from flowmodel.analysis.experiments.questions import Question
 from flowmodel.analysis.interval import percent
 from flowmodel.engine.network import SYSTEM
 from flowmodel.views.plots import style
@@ -22,6 +24,15 @@ def figure_label(figure: str, unit: str | None) -> str:
     if figure in style.STATES:
         return f"{words} (share of on-duty time)"
     return style.with_unit(words, unit if figure in _TIMES else None)
+
+
+def question_label(question: Question, unit: str | None) -> str:
+    if question.is_measure:
+        return style.plain(question.figure)
+    if question == LEAST_WAITING:
+        return style.with_unit("Waiting for each who came", unit)
+    place = "" if question.component == SYSTEM else f"{style.plain(question.component, 30)}: "
+    return place + figure_label(question.figure, unit)
 
 
 def title(experiment: Experiment, component: str | None, marks: str) -> str:

@@ -14,8 +14,8 @@ from flowmodel.analysis.flows.service import ServiceTimes
 from flowmodel.inputs import values
 from flowmodel.timescale import Timescale
 from flowmodel.views.plots import Asked, style
-from flowmodel.views.plots.overlay import Goal
-from flowmodel.views.plots.periods import Periods, timed_overlay
+from flowmodel.views.plots.flows.overlay import Goal
+from flowmodel.views.plots.flows.period_grid import Periods, timed_overlay
 
 SUBJECT = "Service level"
 _WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")

@@ -12,7 +12,6 @@ from flowmodel.analysis.fitting.observations import Observations
 from flowmodel.analysis.fitting.ranking import FitRanking
 from flowmodel.analysis.flows.stays import Floats
 from flowmodel.views.plots import style
-from flowmodel.views.plots.pairs import two_axes
 
 _LINES = ("-", "--", ":")
 _MOST_DOTS = 500
@@ -21,7 +20,7 @@ _MOST_DOTS = 500
 def plot_fit(
     ranking: FitRanking, unit: str | None, axes: Sequence[Axes] | None
 ) -> tuple[Axes, Axes]:
-    left, right = two_axes(axes, (9, 3.8))
+    left, right = style.two_axes(axes, (9, 3.8))
     _histogram(left, ranking, unit)
     _quantiles(right, ranking, unit)
     return left, right

@@ -8,13 +8,11 @@ from typing import Any
 
 from matplotlib.axes import Axes
 
-from flowmodel.analysis.advice.goals import LEAST_WAITING, Goal
-from flowmodel.analysis.experiments.questions import Question
+from flowmodel.analysis.advice.goals import Goal
 from flowmodel.analysis.interval import Interval
 from flowmodel.analysis.optimize.scoreboard import ROOMS, Scoreboard
-from flowmodel.engine.network import SYSTEM
 from flowmodel.views.plots import style
-from flowmodel.views.plots.labels import figure_label
+from flowmodel.views.plots.studies.labels import question_label
 
 _MOST_RANKED = 12
 #: Far-off choices would squeeze the close ones into a corner.
@@ -89,12 +87,3 @@ class ChoicesPlot:
 
     def _name(self, name: str) -> str:
         return style.plain(", ".join(map(str, self.points[name])), 36)
-
-
-def question_label(question: Question, unit: str | None) -> str:
-    if question.is_measure:
-        return style.plain(question.figure)
-    if question == LEAST_WAITING:
-        return style.with_unit("Waiting for each who came", unit)
-    place = "" if question.component == SYSTEM else f"{style.plain(question.component, 30)}: "
-    return place + figure_label(question.figure, unit)

@@ -17,11 +17,13 @@ from flowmodel.analysis.flows.stays import Floats, Measure
 from flowmodel.analysis.interval import estimate
 from flowmodel.errors import ModelError
 from flowmodel.inputs import values
-from flowmodel.views.plots import census, service, style
-from flowmodel.views.plots.labels import figure_label, title
-from flowmodel.views.plots.overlay import DASHES, Goal, Overlay
-from flowmodel.views.plots.periods import Periods
-from flowmodel.views.plots.residence import shares_subject
+from flowmodel.views.plots import style
+from flowmodel.views.plots.flows import service_level
+from flowmodel.views.plots.flows.occupancy import census_subject, label_census
+from flowmodel.views.plots.flows.overlay import DASHES, Goal, Overlay
+from flowmodel.views.plots.flows.period_grid import Periods
+from flowmodel.views.plots.flows.residence import shares_subject
+from flowmodel.views.plots.studies.labels import figure_label, title
 
 #: What the plots of a single run call each figure.
 _SUBJECTS = {
@@ -64,17 +66,17 @@ def plot_service_level(
     ax: Axes | None,
 ) -> Axes:
     within, of = goal = experiment.length("within", goal[0]), goal[1]
-    service.check_target(target)
+    service_level.check_target(target)
     edges, periods = _periods(experiment, component, period)
     series = _series(
         experiment, component, by, lambda r: r.tallies(within, component, of, by, edges)
     )
-    ax = _claimed(ax, service.SUBJECT, periods, len(series))
+    ax = _claimed(ax, service_level.SUBJECT, periods, len(series))
     for label, tallies in series:
         _draw_steps(ax, experiment, edges, pooled_levels(tallies), label, 1)
     _frame(ax, experiment, component, edges)
-    service.label_axes(ax, {goal}, periods)
-    service.draw_target(ax, target)
+    service_level.label_axes(ax, {goal}, periods)
+    service_level.draw_target(ax, target)
     _legend(ax, experiment, len(series) + (target is not None), by)
     return ax
 
@@ -88,7 +90,7 @@ def plot_census(
     target: float | None,
     ax: Axes | None,
 ) -> Axes:
-    subject, figure = census.checked_subject(within, target)
+    subject, figure = census_subject(within, target)
     longest = _longest(experiment, component)
     length, scale = longest.period(every, "every"), experiment.timescale
     times = moments(length, longest.longest.start, longest.longest.end)
@@ -100,8 +102,8 @@ def plot_census(
         found = estimate(figures[figure], experiment.confidence)
         _draw(ax, style.time_positions(scale, times), found, label, np.inf if within is None else 1)
     _frame(ax, experiment, component, np.array([experiment.warmup, longest.longest.end]))
-    census.label_axes(ax, experiment.age(within), scale)
-    service.draw_target(ax, target)
+    label_census(ax, experiment.age(within), scale)
+    service_level.draw_target(ax, target)
     _legend(ax, experiment, len(series) + (target is not None), by)
     return ax
 

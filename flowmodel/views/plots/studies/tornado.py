@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from flowmodel.analysis.advice.sensitivity import ONE_MORE, Effect, Effects
 from flowmodel.analysis.interval import percent
 from flowmodel.views.plots import style
-from flowmodel.views.plots.choices import question_label
+from flowmodel.views.plots.studies.labels import question_label
 
 _MOST_LINES = 15
 

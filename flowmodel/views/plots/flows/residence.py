@@ -15,8 +15,7 @@ from flowmodel.analysis.flows.stays import Floats, Measure, highest
 from flowmodel.analysis.text import number
 from flowmodel.inputs import values
 from flowmodel.views.plots import Asked, style
-from flowmodel.views.plots.overlay import Curve, Overlay
-from flowmodel.views.plots.periods import round_number
+from flowmodel.views.plots.flows.overlay import Curve, Overlay
 
 _MOST_BINS = 10_000
 #: With more series than this, fills and marks of the mean hide the outlines.
@@ -111,8 +110,15 @@ def _edges(samples: list[Floats], bins: int | Floats | None) -> Floats:
     if 0 < bulk - low < (high - low) / 2:
         high = bulk
     wanted = min(max(1.5 * math.sqrt(sum(map(len, samples)) / len(samples)), 8), 40)
-    width = round_number((high - low) / wanted)
+    width = _round_number((high - low) / wanted)
     return width * np.arange(math.floor(low / width + 1e-9), math.floor(high / width + 1e-9) + 2.0)
+
+
+def _round_number(about: float) -> float:
+    """The nearest of 1, 2 and 5 times a power of ten."""
+    power = math.floor(math.log10(about))
+    options = [float(f"{digit}e{power}") for digit in (1, 2, 5, 10)]
+    return min(options, key=lambda option: abs(math.log(option / about)))
 
 
 def _draw(ax: Axes, series: Curve, of: Measure, sample: Floats, edges: Floats, among: int) -> None:

@@ -185,19 +185,8 @@ class Overlay:
             for kind, stays in call.split.items():
                 parts = [*self._names(call), *([] if call.by is None else [words(kind, call.by)])]
                 label = style.plain(", ".join(map(str, parts)), 36)
-                number = self.taken + len(found)
-                found.append(
-                    Curve(
-                        stays,
-                        call.start,
-                        call.end,
-                        call.ran_out,
-                        call.ends_unseen,
-                        label,
-                        number,
-                        call.goal,
-                    )
-                )
+                window = call.start, call.end, call.ran_out, call.ends_unseen
+                found.append(Curve(stays, *window, label, self.taken + len(found), call.goal))
         return found
 
     def _names(self, call: _Call) -> list[str]:

@@ -8,9 +8,9 @@ from matplotlib.axes import Axes
 from flowmodel.analysis.flows.stays import Floats, Measure
 from flowmodel.analysis.periods import snapped
 from flowmodel.views.plots import Asked, style
-from flowmodel.views.plots.overlay import Curve, Overlay
-from flowmodel.views.plots.periods import Periods, middles, timed_overlay
-from flowmodel.views.plots.residence import unfinished_remarks
+from flowmodel.views.plots.flows.overlay import Curve, Overlay
+from flowmodel.views.plots.flows.period_grid import Periods, middles, timed_overlay
+from flowmodel.views.plots.flows.residence import unfinished_remarks
 
 #: With more entities than this in all, a band stands in for their dots.
 _MOST_DOTS = 3_000

@@ -11,11 +11,10 @@ from matplotlib.ticker import PercentFormatter
 from flowmodel.analysis.interval import percent
 from flowmodel.analysis.optimize.coverage import Coverage
 from flowmodel.views.plots import style
-from flowmodel.views.plots.pairs import two_axes
 
 
 def plot_shifts(coverage: Coverage, axes: Sequence[Axes] | None) -> tuple[Axes, Axes]:
-    above, below = two_axes(axes, (style.SIZE[0], 5), stacked=True)
+    above, below = style.two_axes(axes, (style.SIZE[0], 5), stacked=True)
     edges = style.time_positions(coverage.timescale, coverage.periods.edges)
     above.stairs(coverage.levels, edges, color=style.BLUE, linewidth=2, label="on duty", zorder=3)
     above.stairs(coverage.load, edges, fill=True, color=style.PALE, label="mean load")

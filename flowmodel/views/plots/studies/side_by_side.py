@@ -14,7 +14,7 @@ from flowmodel.analysis.figures import FIGURE_NAMES
 from flowmodel.analysis.interval import Interval
 from flowmodel.inputs import values
 from flowmodel.views.plots import style
-from flowmodel.views.plots.labels import figure_label, title
+from flowmodel.views.plots.studies.labels import figure_label, title
 
 _MARKERS = "osD^v"
 

@@ -14,7 +14,7 @@ from flowmodel.errors import ModelError
 from flowmodel.inputs.sheet_time import check_one_time_axis
 from flowmodel.timescale import Timescale
 from flowmodel.views.plots import Asked, style
-from flowmodel.views.plots.overlay import Curve, Goal, Overlay
+from flowmodel.views.plots.flows.overlay import Curve, Goal, Overlay
 
 #: Ten times as many as a screen can show.
 MOST_PERIODS = 20_000
@@ -92,10 +92,3 @@ class Periods:
 
 def middles(edges: Floats) -> Floats:
     return (edges[:-1] + edges[1:]) / 2
-
-
-def round_number(about: float) -> float:
-    """The nearest of 1, 2 and 5 times a power of ten."""
-    power = math.floor(math.log10(about))
-    options = [float(f"{digit}e{power}") for digit in (1, 2, 5, 10)]
-    return min(options, key=lambda option: abs(math.log(option / about)))

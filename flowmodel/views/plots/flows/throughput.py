@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from flowmodel.analysis.flows.stays import Floats
 from flowmodel.analysis.periods import totals
 from flowmodel.views.plots import Asked, style
-from flowmodel.views.plots.overlay import Curve, Overlay
-from flowmodel.views.plots.periods import Periods, middles, timed_overlay
+from flowmodel.views.plots.flows.overlay import Curve, Overlay
+from flowmodel.views.plots.flows.period_grid import Periods, middles, timed_overlay
 
 #: With more periods than this, bars and markers run together.
 _MOST_MARKS = 48

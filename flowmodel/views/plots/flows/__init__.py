@@ -1,0 +1,1 @@
+"""Plots of runs and logs, of which several can share one pair of axes."""

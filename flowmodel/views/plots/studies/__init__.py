@@ -1,0 +1,1 @@
+"""Plots of many runs: replications, comparisons and searches."""
