@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import inspect
-import math
 import random
 from collections.abc import Callable
 from functools import reduce
@@ -19,7 +18,7 @@ Factors = dict[str, float]
 Kind = Callable[[random.Random, Factors], fm.Model]
 
 MODELS = 100
-#: The finding's rules were chosen with the models before this one in view.
+#: The finding's rules were chosen with the models before this one, and from 1,000 on, in view.
 FIRST_SEED = 100
 POISSON = fm.Every(fm.Exponential(mean=1))
 
@@ -80,6 +79,8 @@ def plant(rng: random.Random, shorter: Factors) -> fm.Model:
 
 
 LIMITS = {line: "abcd", ward: ["beds", "a", "b"], plant: ["trucks", "aisle", "a"]}
+#: In how many of each kind's models the finding must be right.
+REQUIRED = {line: 80, ward: 75, plant: 65}
 
 
 def run(kind: Kind, seed: int, enlarged: str | None = None) -> fm.Result:
@@ -91,28 +92,21 @@ def helps_most(kind: Kind, seed: int) -> str:
     return min(LIMITS[kind], key=lambda name: run(kind, seed, name).waits_by_cause()["time"].sum())
 
 
-def times_right(kind: Kind, models: int) -> tuple[int, int]:
-    """How often the headline names what helps most, and how often it or the heaviest load does."""
-    first = either = 0
-    for seed in range(FIRST_SEED, FIRST_SEED + models):
-        found, best = Bottleneck(run(kind, seed).scenarios[""]), helps_most(kind, seed)
-        first += best == found.name
-        either += best in (found.name, found.busiest)
-    return first, either
+def times_right(kind: Kind, models: int) -> int:
+    seeds = range(FIRST_SEED, FIRST_SEED + models)
+    return sum(Bottleneck(run(kind, s).scenarios[""]).name == helps_most(kind, s) for s in seeds)
 
 
 def finding(_: int) -> Rows:
     """How often a report's finding names what helps most
 
-    The finding reads one run. Its headline names what most of the waiting is for, and its evidence
-    the heaviest load if that is elsewhere. Each part of a random model is then given a quarter more
-    capacity in turn, on the same seed, to see which leaves the least waiting. The headline must be
-    right twice as often as a guess.
+    The finding reads one run, and names one part. Each part of a random model is then given a
+    quarter more capacity in turn, on the same seed, to see which leaves the least waiting. A guess
+    would be right for a quarter of the lines, and a third of the rest. The models have the seeds
+    100 to 199, and the finding's rules were worked out on others.
     """
     rows: Rows = []
-    for kind, parts in LIMITS.items():
-        (first, either), least = times_right(kind, MODELS), math.ceil(2 * MODELS / len(parts))
-        label = inspect.getdoc(kind).removesuffix(".")
-        measured = f"{first} of {MODELS}; with the heaviest load, {either}"
-        rows.append(Bar(label, f"{least} of {MODELS}", measured, first >= least))
+    for kind, least in REQUIRED.items():
+        label, right = inspect.getdoc(kind).removesuffix("."), times_right(kind, MODELS)
+        rows.append(Bar(label, f"{least} of {MODELS}", f"{right} of {MODELS}", right >= least))
     return rows

@@ -147,6 +147,11 @@ CASES = {
         BEHIND,
         "c",
     ),
+    "a machine that is down for longer than it is blocked passes the blame on": (
+        line(fm.Process("a", 0.1, failures=fm.Failures(6, 4)), station("b", 1.5, capacity=10)),
+        BEHIND,
+        "b",
+    ),
     "a victim can hold the whole backlog": (
         line(fm.Process("a", 0.1, servers=None), fm.Process("b", 2)),
         BEHIND,

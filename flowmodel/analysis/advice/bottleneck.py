@@ -131,6 +131,8 @@ class Bottleneck:
                 own[way] += max(blocked - sum(own.values()), 0)
         found = {}
         for name, causes in shares.items():
+            if name in self.loads:
+                causes.pop(name, None)  # Its own breakdowns and time off are part of its load.
             cause = max(causes, key=causes.__getitem__, default=name)
             if cause != name and sum(causes.values()) >= _HELD_UP:
                 found[name] = cause, causes[cause]

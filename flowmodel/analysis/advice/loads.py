@@ -20,7 +20,7 @@ from flowmodel.inputs.staff import Staffing
 #: Shares of capacity, by what takes them up.
 Parts = dict[str, float]
 SERVING, CARRYING, AWAITED = "serving", "carrying", "held for those on their way"
-FULL_LOADS = "serving, counted in full loads"
+FULL_LOADS, DOWN = "serving, counted in full loads", "broken down"
 
 
 @dataclass(frozen=True)
@@ -37,8 +37,13 @@ class Load:
 
     @property
     def pressure(self) -> float:
-        """The share of all time in which it is not to be had."""
-        return 1 - (1 - self.closed) * (1 - (0 if self.never_open else self.total))
+        """The share of the time that it is not broken down, in which it is not to be had.
+
+        A repair takes its share of idle and blocked time too, and that share holds nobody up.
+        """
+        up = 1 - self.parts.get(DOWN, 0)
+        spare = 1 if self.never_open else (1 - self.total) / up if up > 1e-9 else 0
+        return 1 - (1 - self.closed) * spare
 
     @property
     def never_open(self) -> bool:
@@ -116,7 +121,7 @@ def _used(network: Network, run: RunSummary, holders: dict[str, list[str]]) -> d
                 # An oven that is always on has room to spare if its loads are small.
                 fill = own.mean_load / most if own.mean_load > 0 else 1
                 found[name] = {FULL_LOADS: own.utilization * fill}
-            found[name] |= {"broken down": own.down, "changing over": own.setup, AWAITED: awaited}
+            found[name] |= {DOWN: own.down, "changing over": own.setup, AWAITED: awaited}
         elif node.motion and node.motion.spacing:
             headway = min(node.motion.spacing, node.motion.length) / node.motion.speed
             found[name] = {CARRYING: min(own.throughput * headway / run.lots.get(name, 1), 1)}
@@ -137,7 +142,7 @@ def _used(network: Network, run: RunSummary, holders: dict[str, list[str]]) -> d
             own.utilization * waiting / sum(present[n] for n in places),
         )
         found[name] = {SERVING: own.utilization - kept, "too few to start another job": left_over}
-        found[name]["broken down"] = own.down
+        found[name][DOWN] = own.down
         if pool.speed is not None:
             found[name]["on the way to a job"] = own.reserved
     return found | {name: {SERVING: run.figures(name).utilization} for name in network.ways}
