@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy import stats
 
@@ -11,6 +13,7 @@ from flowmodel.analysis.interval import Interval
 
 EXPERIMENTS = 400
 SERVICE = 0.8
+WAIT = "system", "mean_wait"
 
 
 def burst(sizes: dict[int, float]) -> fm.Model:
@@ -41,28 +44,32 @@ def pooled_level(seed: int) -> Rows:
 def precision(seed: int) -> Rows:
     """Coverage of a run to a precision
 
-    Each of 800 experiments asks for ± 0.5 on a strongly skewed mean wait of 0.92, which a Markov
-    chain gives. The first interval that is tight enough is right less often than it claims, so the
-    runs go on beyond it.
+    The figure is a strongly skewed mean wait of 0.92, which a Markov chain gives. Each goal has 800
+    experiments, which measure a coverage to ±1.6 points. The first interval that is tight enough is
+    right less often than it claims, so the runs go on beyond it.
     """
-    count, asked = 10, {("system", "mean_wait"): 0.5}
+    count, seeds = 10, range(2 * seed * EXPERIMENTS, 2 * (seed + 1) * EXPERIMENTS)
     door = fm.Arrivals("door", fm.Every(fm.Exponential(mean=1), count=count))
     desk = fm.Process("desk", fm.Exponential(mean=SERVICE))
     model, exact = fm.Model(door >> fm.Queue("line") >> desk >> fm.Exit("out")), _mean_wait(count)
-    covered, at_first, runs = [], [], []
-    for each in range(2 * seed * EXPERIMENTS, 2 * (seed + 1) * EXPERIMENTS):
-        found = model.replicate(10, seed=each, precision=asked, record=False)
-        waits = found.interval("system", "mean_wait")
-        earlier = (Interval(waits.values[:n], 0.95) for n in range(10, found.n + 1))
-        at_first.append(exact in next(i for i in earlier if i.half_width <= 0.5))
-        covered.append(exact in waits)
-        runs.append(found.n)
-    measured = (
-        f"{np.mean(covered):.1%}, with {np.mean(runs):.0f} replications on average; "
-        f"{np.mean(at_first):.1%} for the first interval that is tight enough"
-    )
-    passed = bool(np.mean(covered) >= 0.92)
-    return [Bar("Share of 95% intervals that hold the mean wait", "at least 92%", measured, passed)]
+
+    def bar(goal: float | str, allowed: Callable[[float], float]) -> Bar:
+        covered, at_first, runs = [], [], []
+        for each in seeds:
+            found = model.replicate(10, seed=each, precision={WAIT: goal}, record=False)
+            waits = found.interval(*WAIT)
+            earlier = (Interval(waits.values[:n], 0.95) for n in range(10, found.n + 1))
+            at_first.append(exact in next(i for i in earlier if i.half_width <= allowed(i.mean)))
+            covered.append(exact in waits)
+            runs.append(found.n)
+        measured = (
+            f"{np.mean(covered):.1%}, with {np.mean(runs):.0f} replications on average; "
+            f"{np.mean(at_first):.1%} for the first interval that is tight enough"
+        )
+        label = f"Share of 95% intervals that hold the mean wait, for a goal of ± {goal}"
+        return Bar(label, "at least 92%", measured, bool(np.mean(covered) >= 0.92))
+
+    return [bar("25%", lambda mean: mean / 4), bar(0.5, lambda _: 0.5)]
 
 
 def _mean_wait(count: int) -> float:

@@ -14,14 +14,21 @@ def half_width(values):
 
 
 @pytest.mark.parametrize(
-    ("asked", "allowed"), [(3, lambda values: 3), ("50%", lambda values: np.mean(values) / 2)]
+    ("figure", "asked", "allowed", "skewed"),
+    [
+        (("system", "entered"), 3, lambda values: 3, False),
+        (WAIT, "50%", lambda values: np.mean(values) / 2, True),
+    ],
 )
-def test_runs_go_on_to_twice_the_first_count_that_is_tight_enough_and_30_more(asked, allowed):
-    values = clinic().replicate(80, until=200, seed=1, record=False).interval(*WAIT).values
-    first = next(n for n in range(6, 81) if half_width(values[:n]) <= allowed(values[:n]))
-    runs = clinic().replicate(5, until=200, seed=1, precision={WAIT: asked})
-    assert (runs.n, runs.precise) == (2 * first + 30, True)
-    assert runs.interval(*WAIT).half_width <= allowed(runs.interval(*WAIT).values)
+def test_runs_go_on_to_twice_the_first_tight_count_and_30_more_and_further_if_skewed(
+    figure, asked, allowed, skewed
+):
+    runs = clinic().replicate(8, until=200, seed=1, precision={figure: asked}, record=False)
+    values = runs.interval(*figure).values
+    first = next(n for n in range(8, runs.n) if half_width(values[:n]) <= allowed(values[:n]))
+    assert (abs(stats.skew(values[: 2 * first + 30])) > 0.5) == skewed
+    assert (runs.n, runs.precise) == (2 * first + 30 + 120 * skewed, True)
+    assert half_width(values) <= allowed(values)
 
 
 def test_every_goal_must_be_met_and_n_is_the_least():

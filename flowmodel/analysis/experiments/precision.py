@@ -20,7 +20,9 @@ _EXAMPLE = '{("system", "mean_wait"): 0.5, ("nurse", "utilization"): "2%"}'
 #: The first interval that is tight enough tends to lack the rare long waits, and so to be too low.
 #: The runs go on to twice as many and this number more, which are not picked for being alike.
 _MORE_RUNS = 30
-#: They need not if the interval is this many times tighter than was asked.
+#: If the values are then more skewed than this, Student's t needs so many more again to hold.
+_SKEWED, _MORE_IF_SKEWED = 0.5, 120
+#: No more are needed if the interval is this many times tighter than was asked.
 _AMPLE = 10
 #: A rare event must have come up in so many runs before their spread says much.
 _FEWEST_UNUSUAL = 5
@@ -33,8 +35,9 @@ class _Goal:
     #: Whether ``half_width`` is a share of the mean.
     relative: bool
     seen: array[float] = field(default_factory=lambda: array("d"))
-    #: After how many runs it was first met.
-    first_met: int | None = None
+    #: How many values it must have, once it has first been met, and whether that allows for skew.
+    needed: int | None = None
+    is_final: bool = False
 
     def allowed(self, found: Interval) -> float:
         return self.half_width * (abs(found.mean) if self.relative else 1)
@@ -71,9 +74,14 @@ class Precision:
             return True
         known = found.values[~np.isnan(found.values)]
         unusual = found.n - np.unique(known, return_counts=True)[1].max()
-        if goal.first_met is None and unusual >= _FEWEST_UNUSUAL:
-            goal.first_met = found.n
-        return goal.first_met is not None and found.n >= 2 * goal.first_met + _MORE_RUNS
+        if goal.needed is None:
+            goal.needed = 2 * found.n + _MORE_RUNS if unusual >= _FEWEST_UNUSUAL else None
+            return False
+        # Only once: to stop when the skew looks small would again pick runs that lack the tail.
+        if found.n >= goal.needed and not goal.is_final:
+            skew = np.mean((known - found.mean) ** 3) / known.std() ** 3
+            goal.needed, goal.is_final = found.n + _MORE_IF_SKEWED * int(abs(skew) > _SKEWED), True
+        return found.n >= goal.needed
 
     def _shortfall(self, goal: _Goal, found: Interval) -> str | None:
         if found.n < self._least:
