@@ -47,5 +47,12 @@ def test_a_line_that_has_not_settled_gets_no_cut(load, until, seed):
         assert runs.suggest_warmup(figure=figure) is None
 
 
-def test_a_line_that_has_settled_gets_one():
-    assert 0 <= single_server(0.6).replicate(5, until=1000, seed=1).suggest_warmup() < 500
+@pytest.mark.parametrize(("load", "until"), [(1.05, 300), (0.95, 60)], ids=["overload", "short"])
+def test_nor_does_a_single_run_that_happens_to_look_level(load, until):
+    runs = (single_server(load).replicate(1, until=until, seed=seed) for seed in range(30))
+    assert {each.suggest_warmup() for each in runs} == {None}
+
+
+@pytest.mark.parametrize(("n", "until"), [(5, 1000), (1, 10_000)])
+def test_a_line_that_has_settled_gets_one(n, until):
+    assert 0 <= single_server(0.6).replicate(n, until=until, seed=1).suggest_warmup() < until / 2

@@ -8,10 +8,10 @@ from flowmodel.analysis.flows.stays import Floats
 
 BATCH = 5
 FEWEST_BATCHES = 4
-_STRETCHES = 8
-#: The correlation of one stretch of a run with the next, above which the run has not settled. In
-#: few runs it comes out lower than it is, so the bar is up to half as high.
-_MOST_MEMORY = 0.6
+#: The fewest stretches in a run, and in all runs together. Fewer could look unrelated by chance.
+_STRETCHES, _STRETCHES_IN_ALL = 8, 64
+#: The correlation of one stretch of a run with the next, above which the run has not settled.
+_MOST_MEMORY = 0.5
 
 
 def mser5(series: Floats) -> int | None:
@@ -36,7 +36,7 @@ def has_settled(samples: Floats) -> bool:
 
     A trend does not, and nor does a line that moves slowly beside the length of the run.
     """
-    stretches = np.array_split(samples, _STRETCHES, axis=1)
+    stretches = np.array_split(samples, max(_STRETCHES, _STRETCHES_IN_ALL // len(samples)), axis=1)
     with np.errstate(invalid="ignore"):
         means = np.array([np.nansum(s, axis=1) / (~np.isnan(s)).sum(axis=1) for s in stretches])
     steps, known = np.diff(means, axis=0), means[~np.isnan(means)]
@@ -45,4 +45,4 @@ def has_settled(samples: Floats) -> bool:
         return bool(len(steps))
     # Von Neumann's ratio: independent values differ from the next by twice their variance.
     memory = 1 - np.mean(steps**2) / (2 * known.var())
-    return bool(memory <= _MOST_MEMORY * (1 - 0.5 / np.sqrt(len(samples))))
+    return bool(memory <= _MOST_MEMORY)
