@@ -83,3 +83,13 @@ def test_one_who_gives_up_for_a_bed_on_another_ward_is_served_but_a_miss_at_the_
     assert result.entities()[["wait", "outcome"]].values.tolist() == [[0, "left"], [8, "left"]]
     levels = [result.service_level(12, name) for name in ("system", "hospital", "trolley", "own")]
     assert levels == [1, 1, 0.5, 0.5] and result["trolley"].reneged == 1
+
+
+@pytest.mark.parametrize(("elsewhere", "left", "lost"), [([], 2, 2), ([fm.Process("b", 1)], 4, 0)])
+def test_a_group_has_lost_those_who_balk_and_are_served_nowhere(elsewhere, left, lost):
+    away = [*elsewhere, fm.Exit("gone")]
+    line = fm.Queue("q", balk=1, balk_to=away[0].name)
+    main = fm.Arrivals("in", fm.At([0, 1, 2, 4])) >> line >> fm.Process("p", 10) >> fm.Exit("out")
+    side = line >> away[0] >> away[1] if elsewhere else line >> away[0]
+    group = fm.Model(main, side, groups={"g": ["q", "p"]}).run()["g"]
+    assert (group.left, group.lost, group.balked, group.mean_wait) == (left, lost, 2, 9 / left)

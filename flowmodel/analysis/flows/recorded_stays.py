@@ -172,11 +172,14 @@ class RecordedStays:
         first, last = np.flatnonzero(np.append(True, ends)), np.append(ends, True)
         # A parent is consumed by a Split, and yet goes on from its Join.
         flags = rows["code"] & np.where(last, _FLAGS, _FLAGS - CONSUMED).astype(rows["code"].dtype)
-        # As in the system, giving up is made good by being served afterwards.
+        # As in the system, giving up is a loss, unless it is made good by being served afterwards.
         nodes = network.components
         serving = self._of([name for name in names if nodes[name].shifts or nodes[name].pools])
         served = np.isin(rows["code"] >> FLAG_BITS, serving).cumsum()
         flags[served < served[last].repeat(np.diff(first, append=len(rows)))] &= _FLAGS - _GAVE_UP
+        if (flags & _GAVE_UP).any():
+            unserved = self.system_rows["entity"][self.system_rows["code"] & _GAVE_UP > 0]
+            flags[(flags & _GAVE_UP > 0) & np.isin(rows["entity"], unserved)] |= LOST
         stays = Stays(
             entity=rows["entity"][first],
             entered=rows["entered"][first],
