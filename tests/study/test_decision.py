@@ -90,6 +90,20 @@ def test_newest_first_is_no_winner_on_a_long_list(time):
     assert (found.choice, found.reason, found.ties) == ("oldest", "tie", ["newest"])
 
 
+@pytest.mark.parametrize("goal", ["mean_wait", "mean_residence", ("line", "mean_wait")])
+def test_nor_does_newest_first_win_a_goal_of_a_mean_time(goal):
+    oldest = desk(fm.At([0] * 50 + list(range(100))), fm.Exponential(1))
+    plans = {"oldest": oldest, "newest": oldest.replace("line", order="lifo")}
+    study = fm.compare(plans, 4, until=100, seed=1)
+    assert study.difference("newest", *WAIT).high < 0
+    found = verdict(study, goal)
+    assert (found.choice, found.reason) == ("oldest", "tie")
+    assert "“newest” looks better than “oldest” only through who" in found.doubts[0]
+    orders = {"line.order": ["fifo", "lifo"]}
+    search = oldest.optimize(orders, minimize=goal, until=100, seed=1, budget=30)
+    assert not search.clear and "ties for" in repr(search)
+
+
 @pytest.mark.parametrize("aim", ["minimize", "at_most"])
 def test_a_plan_that_seldom_has_a_value_loses_to_one_that_always_does(aim):
     def cleared(run):

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import permutations
 from typing import Any
 
 import numpy as np
@@ -207,6 +208,13 @@ class Decision:
                 yield (
                     f"It is close to a limit: its {goals.in_words(limit.question)} is "
                     f"{plus_minus(found)}{unit}{runs * bool(search)}, and must be {limit.words}."
+                )
+        for one, other in permutations([best, *verdict.ties[:1]], 2):
+            gap = Interval(board.gaps(other, one), self.first.confidence)
+            if board.only_reorders(one, other) and not gap.low <= 0:
+                yield (
+                    f"“{self.labels[one]}” looks better than “{self.labels[other]}” only through "
+                    "who is left unfinished. The time spent by all, finished or not, is the same."
                 )
         if (share := board.mean(best)[COMPLETE]) < 1:
             yield f"Its figures are from the {share:.0%} of its runs that have a value."

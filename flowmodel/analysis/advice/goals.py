@@ -10,7 +10,7 @@ from typing import Any
 from flowmodel.analysis.experiments.plan import Plan
 from flowmodel.analysis.experiments.questions import Question
 from flowmodel.analysis.experiments.run_summary import RunSummary
-from flowmodel.analysis.figures import FIGURE_NAMES
+from flowmodel.analysis.figures import FIGURE_NAMES, ratio
 from flowmodel.analysis.flows.stays import Floats
 from flowmodel.analysis.optimize.scoreboard import ABOUT, GOAL, ROOMS, ROUNDING, score
 from flowmodel.engine.network import SYSTEM, Network
@@ -22,7 +22,8 @@ SERVICE_LEVEL, WAITING = "service_level", "waiting"
 LEAST_WAITING = Question(SYSTEM, WAITING)
 #: Figures that themselves say how many must be served.
 _COUNT_THE_SERVED = (SERVICE_LEVEL, "left", "throughput", "lost", "reneged", "balked")
-_TIMES = (WAITING, "mean_wait", "mean_residence", "max_residence")
+_MEAN_TIMES = ("mean_wait", "mean_residence")
+_TIMES = (WAITING, *_MEAN_TIMES, "max_residence")
 #: The share fewer that a plan may serve to save money, unless a limit says otherwise.
 _LEEWAY_FOR_COST = 0.05
 _SAME_COST = 0.002
@@ -36,6 +37,18 @@ def answer(question: Question, run: RunSummary) -> float:
     # A backlog from the warm-up is the plan's own doing, and must not water its waiting down.
     came = system.entered + system.inside_at_start * (run.start <= 0 or not system.entered)
     return sum(run.time_waited.values()) / came if came else 0.0
+
+
+def _accrued(question: Question, run: RunSummary) -> float:
+    """For a mean time in the system or a Queue: all such time in the window, for each who came."""
+    if question.figure not in _MEAN_TIMES or question.component not in run.names:
+        return math.nan
+    place = run.figures(question.component)
+    time = place.mean_count * (run.end - run.start)
+    if question.figure == "mean_wait":
+        time = sum(t for (at, _), t in run.time_waited.items() if place.name in (at, SYSTEM))
+    came = place.entered + place.inside_at_start
+    return ratio(time, came) if place.kind in ("System", "Queue") else math.nan
 
 
 def cost_question(plan: Plan) -> Question:
@@ -148,11 +161,11 @@ class Goal:
             # The limits say how long a queue the saving is worth, so only the lost count.
             served += system.inside
         if math.isnan(cost):
-            times = (run.figures(name).on_duty for name in run.names)
-            cost = sum(time / window for time in times if time > 0)
+            on_duty = (run.figures(name).on_duty for name in run.names)
+            cost = sum(time / window for time in on_duty if time > 0)
         rooms = (limit.room(value) for limit, value in zip(self.limits, answers[1:], strict=True))
-        waiting = answer(LEAST_WAITING, run)
-        return score(self.sign * answers[0], *rooms, served=served, expense=cost, waiting=waiting)
+        times = {"waiting": answer(LEAST_WAITING, run), "accrued": _accrued(self.question, run)}
+        return score(self.sign * answers[0], *rooms, served=served, expense=cost, **times)
 
     def answers(self, row: Floats) -> list[float]:
         """The answers to ``questions`` that give this row."""

@@ -21,21 +21,31 @@ Key = TypeVar("Key", bound=Hashable)
 Reason: TypeAlias = Literal["goal", "cost", "waiting", "only", "tie"]
 
 #: The columns of a run's row. The room under each limit follows from ``ROOMS`` on.
-GOAL, COMPLETE, SERVED, EXPENSE, WAITING, ROOMS = range(6)
+GOAL, COMPLETE, SERVED, EXPENSE, WAITING, ACCRUED, ROOMS = range(7)
 #: Amounts that differ by this share or less are about the same.
 ABOUT = 0.01
 #: Amounts that differ by this share or less differ only by rounding.
 ROUNDING = 1e-9
 #: How sure it must be that a plan falls short of another, before that rules it out.
 _SURE_OF_SHORTFALL = 0.9
+#: A gain in a mean time is real if this share of it shows in all the time spent, finished or not.
+_REAL_GAIN = 0.1
 
 
 def score(
-    goal: float, *rooms: float, served: float = 0, expense: float = 0, waiting: float = 0
+    goal: float,
+    *rooms: float,
+    served: float = 0,
+    expense: float = 0,
+    waiting: float = 0,
+    accrued: float = math.nan,
 ) -> list[float]:
-    """A run's row. Less of ``goal`` is better, and a negative room breaks its limit."""
+    """A run's row. Less of ``goal`` is better, and a negative room breaks its limit.
+
+    If the goal is a mean time, ``accrued`` is all of that time in the window, for each who came.
+    """
     complete = not any(map(math.isnan, (goal, *rooms)))
-    return [goal, complete, served, expense, waiting, *rooms]
+    return [goal, complete, served, expense, waiting, accrued, *rooms]
 
 
 class Estimate(NamedTuple):
@@ -188,7 +198,8 @@ class Scoreboard(Generic[Key]):
         allowed = [plan for plan in meeting if not self.shortfall(plan)] or meeting[:1]
         if not allowed:
             return Choice(None, "only", [], ranked)
-        ties = [plan for plan in allowed if not more(plan, allowed[0], GOAL, slack)]
+        top = allowed[0]
+        ties = [p for p in allowed if not more(p, top, GOAL, slack) or self.only_reorders(top, p)]
         weighed = ties if priced else equal_to_first(ties)
         cheapest = min(weighed, key=lambda plan: self.mean(plan)[EXPENSE])
         cheap = [plan for plan in weighed if not more(plan, cheapest, EXPENSE, ABOUT)]
@@ -211,6 +222,11 @@ class Scoreboard(Generic[Key]):
             cheaper = all(more(plan, best, EXPENSE) for plan in ties)
             reason = "tie" if alike[1:] else "cost" if cheaper else "waiting"
         return Choice(best, reason, ties, list(dict.fromkeys([best, *ties, *ranked])))
+
+    def only_reorders(self, plan: Key, other: Key) -> bool:
+        """Whether a plan's lower mean time comes from who has finished, and saves next to none."""
+        gain, saved = (Estimate.of(self.gaps(other, plan, c)).mean for c in (GOAL, ACCRUED))
+        return abs(saved) < _REAL_GAIN * gain
 
     def chance_allowed(self, plan: Key) -> float:
         """That a plan truly meets the limits, and does not fall short of another."""
