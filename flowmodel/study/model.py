@@ -470,8 +470,9 @@ class Model:
     ) -> Sensitivity:
         """Find out what helps most, by making one small change at a time on the same seeds.
 
-        It tries one more of each server, pool and limited place, and each time, speed and demand
-        both lower and higher. With shifts, one more is on duty whenever anybody is.
+        It tries one more of each server, pool, slot and limited place, and each time, speed and
+        demand both lower and higher. With shifts, one more is on duty whenever anybody is. A change
+        with which the model cannot run is left out, and the printout names it.
 
         Args:
             goal: The figure to improve, as in ``report``: ``("line", "mean_wait")``, a figure of

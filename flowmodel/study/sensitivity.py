@@ -7,13 +7,14 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from flowmodel.analysis.advice.decision import checked_goal
-from flowmodel.analysis.advice.sensitivity import ONE_MORE, Effects, Variation
+from flowmodel.analysis.advice.sensitivity import ONE_MORE, ONE_SLOT, Effects, Variation
 from flowmodel.analysis.experiments.plan import Plan
-from flowmodel.errors import ModelError
+from flowmodel.errors import DeadlockError, ModelError
 from flowmodel.files import FilePath
 from flowmodel.inputs import values
 from flowmodel.inputs.durations import scaled
 from flowmodel.inputs.roster import Roster
+from flowmodel.inputs.schedules import Slots
 from flowmodel.inputs.staff import Shifts
 from flowmodel.study.comparison import Comparison, replicate_each
 from flowmodel.study.roster import one_more
@@ -24,7 +25,9 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
     from flowmodel.study.model import Model
+    from flowmodel.study.replications import Replications
 
+_TODAY = "as it is"
 #: The arguments that are scaled, each with its name in the table.
 _SCALED = {
     "pattern": "demand",
@@ -85,24 +88,27 @@ def sensitivity(
         raise ModelError(
             "sensitivity: the goal is one figure, with no limits. Use optimize for those."
         )
-    models, variations = {"as it is": model}, {}
+    models, variations = {_TODAY: model}, {}
     for variation, argument, value in _variations(model, change, plan.until):
-        name = f"{variation.component}: {variation.change}"
+        variations[name := f"{variation.component}: {variation.change}"] = variation
         # Some changes make no model, as when a load would no longer fit.
         with suppress(ModelError):
             models[name] = model.replace(variation.component, **{argument: value})
-            variations[name] = variation
-    if not variations:
-        raise ModelError(
-            "sensitivity: the model has no servers, places, times or demand to change."
-        )
-    return replicate_each(
-        models,
-        n,
-        plan,
-        runner,
-        lambda runs: Sensitivity(Comparison(runs), variations, goal, within),
-    )
+
+    def gather(runs: dict[str, Replications]) -> Sensitivity:
+        left_out = [name for name in variations if name not in models]
+        return Sensitivity(Comparison(runs), variations, left_out, goal, within)
+
+    while len(models) > 1:
+        try:
+            return replicate_each(models, n, plan, runner, gather)
+        except (ModelError, DeadlockError) as error:
+            # Others fail only in a run, as when a job would no longer fit in its shift.
+            failed = next((name for name in models if f' of "{name}" (' in str(error)), _TODAY)
+            if failed == _TODAY:
+                raise
+            del models[failed]
+    raise ModelError("sensitivity: the model has no servers, places, times or demand to change.")
 
 
 def _variations(
@@ -116,6 +122,9 @@ def _variations(
         )
         if (more := _one_more(getattr(item, limit, None), model, until)) is not None:
             yield Variation(name, ONE_MORE), limit, more
+        if isinstance(gate := getattr(item, "gate", None), Slots):
+            counts = {time: count and count + 1 for time, count in gate.counts.items()}
+            yield Variation(name, ONE_SLOT), "gate", gate.with_fields(counts=counts)
         for argument, what in _SCALED.items():
             # A user's own component may mean anything by these names.
             if argument in item.arguments() and getattr(item, argument) not in (None, 0, ()):

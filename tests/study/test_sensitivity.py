@@ -153,3 +153,31 @@ def test_the_tornado_has_the_greatest_help_at_the_top():
 def test_bad_arguments_are_refused_before_any_run(given, message):
     with pytest.raises(fm.ModelError, match=message):
         THREE.sensitivity(measures={"ran": pytest.fail}, **given)
+
+
+def test_a_list_behind_slots_is_helped_most_by_one_more_slot():
+    # All 12 are there at 0. With 2 slots a week they wait 2.5 weeks on average, and with 3, 1.5.
+    stops = fm.Queue("list", gate=fm.Slots({0: 2}, cycle=1)) >> fm.Process("clinic", 0.01)
+    found = fm.Model(stops >> fm.Exit("out"), initial={"list": 12}).sensitivity(n=2, until=9)
+    assert (found.best, found.table()["change"][0]) == ("list", "one more slot")
+    assert found.table()["difference"][0] == pytest.approx(-1, abs=0.02)
+
+
+@pytest.mark.parametrize(
+    ("process", "initial", "change"),
+    [
+        ({"time": fm.Uniform(0, 10)}, {"p": fm.Present([-9.5])}, "time -10%"),
+        (
+            {"time": 60, "servers": fm.Shifts({0: 1, 60: 0}, cycle=100, in_progress="fit")},
+            None,
+            "time +10%",
+        ),
+    ],
+)
+def test_a_change_with_which_the_model_cannot_run_is_left_out_and_named(process, initial, change):
+    stops = fm.Queue("q") >> fm.Process("p", **process) >> fm.Exit("out")
+    model = fm.Model(fm.Arrivals("in", fm.At([0, 1])) >> stops, initial=initial)
+    found = model.sensitivity(n=2, until=300, seed=1)
+    assert "one more" in found.table()["change"].tolist()
+    assert change not in found.table()["change"].tolist()
+    assert f'Left out, since the model cannot run with them: "p: {change}".' in found.remarks

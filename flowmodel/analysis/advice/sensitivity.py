@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -15,18 +15,19 @@ from flowmodel.analysis.interval import Interval, percent, plus_minus
 from flowmodel.analysis.optimize.scoreboard import GOAL, ROUNDING, SERVED
 from flowmodel.analysis.results import Printout
 from flowmodel.engine.network import SYSTEM
+from flowmodel.errors import listed
 from flowmodel.inputs.on_demand import OnDemand
 
 if TYPE_CHECKING:
     import pandas as pd
 
-ONE_MORE = "one more"
+ONE_MORE, ONE_SLOT = "one more", "one more slot"
 _MOST_PRINTED = 12
 
 
 class Variation(NamedTuple):
     component: str
-    #: Such as "time" or "demand", or ``ONE_MORE``.
+    #: Such as "time" or "demand", or ``ONE_MORE`` or ``ONE_SLOT``.
     what: str
     #: The share by which that changes, or 0 for one more.
     by: float = 0
@@ -64,22 +65,29 @@ class Effects:
     """``study`` has the model as it is, and then the scenarios that ``variations`` describes."""
 
     def __init__(
-        self, study: Scenarios[Any], variations: Mapping[str, Variation], goal: Any, within: Any
+        self,
+        study: Scenarios[Any],
+        variations: Mapping[str, Variation],
+        left_out: Sequence[str],
+        goal: Any,
+        within: Any,
     ) -> None:
         today, *others = study
-        more = [name for name in others if variations[name].what == ONE_MORE]
+        more = [name for name in others if not variations[name].by]
         each = Decision(study, goal, within)
         if goal is None and _limits_output(each, [today, *more]):
             each = Decision(study, Goal(Question(SYSTEM, "throughput"), -1), within)
         #: That of the model as it is.
         self.decision = Decision(study[today], each.goal, within)
-        self._title, self._sign = study.title, each.goal.sign
+        self._title, self._sign, self._left_out = study.title, each.goal.sign, left_out
         rows = [_effect(each, name, variations[name]) for name in others]
         #: The greatest help first.
         self.rows = sorted(rows, key=lambda row: (row.sheds, not row.difference.n, self._harm(row)))
-        self._more = [row for row in self.rows if row.change == ONE_MORE and not row.sheds]
+        self._more = [row for row in self.rows if not (row.variation.by or row.sheds)]
         helps = any(self._harm(row) < 0 and _is_real(row.difference) for row in self._more)
-        self.best = self._more[0].component if helps else None
+        #: The effect of the one more that helps most, if any clearly does.
+        self.top = self._more[0] if helps else None
+        self.best = self.top.component if self.top else None
 
     def _harm(self, row: Effect) -> float:
         return self._sign * row.difference.mean if row.difference.n else 0
@@ -113,6 +121,8 @@ class Effects:
                 yield f"These runs cannot tell it from the next best. That is: {row.label}."
         for row in (row for row in self.rows if row.sheds):
             yield f"{row.label} gains only by serving {-row.served.mean:.0%} fewer."
+        if self._left_out:
+            yield f"Left out, since the model cannot run with them: {listed(self._left_out)}."
 
     def table(self) -> pd.DataFrame:
         """A row for each change, the greatest help first.
@@ -169,9 +179,8 @@ def _effect(decision: Decision, name: str, variation: Variation) -> Effect:
     if not by:
         item = decision.first.network[component]
         unit = "server at" if hasattr(item, "servers") else "place at"
-        label = (
-            f"One more {'of' if component in decision.first.network.pools else unit} “{component}”"
-        )
+        unit = "of" if component in decision.first.network.pools else unit
+        label = f"One more {'slot each time at' if what == ONE_SLOT else unit} “{component}”"
     return Effect(
         variation,
         label,

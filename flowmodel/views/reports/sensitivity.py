@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from flowmodel.analysis.advice.bottleneck import Bottleneck
-from flowmodel.analysis.advice.sensitivity import ONE_MORE, Effects
+from flowmodel.analysis.advice.sensitivity import Effects
 from flowmodel.files import FilePath
 from flowmodel.views.plots import style
 from flowmodel.views.plots.studies.tornado import plot_tornado
@@ -54,10 +54,7 @@ def _answer(effects: Effects) -> Finding:
     decision, question = effects.decision, effects.decision.goal.question
     words, time = advice.named(decision, question)[0], advice.period(decision.first)
     today = advice.amount(decision, question, decision.found[decision.baseline])
-    best = next(
-        (r for r in effects.rows if (r.component, r.change) == (effects.best, ONE_MORE)), None
-    )
-    if best is None:
+    if (best := effects.top) is None:
         headline = f"One more of any server or place does not clearly improve the {words}"
         return Finding(
             "plain", headline, [f"Today that is {today}, over {time}.", *effects.remarks]
