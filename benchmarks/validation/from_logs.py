@@ -16,6 +16,8 @@ import flowmodel as fm
 from benchmarks.validation.rows import Bar, Rows
 from flowmodel.analysis.logs import agreement, steps
 
+Figures = dict[agreement.Key, float]
+
 CLOCK = {"time_unit": "min", "start_time": "2026-03-02"}
 COLUMNS = {"entity": "case", "component": "step", "entered": "queued", "started": "called"}
 DAY, LENGTH = 1440, 14 * 1440
@@ -189,36 +191,39 @@ def drafts(_: int) -> Rows:
 
 
 def judged(seed: int) -> list[list[bool]]:
-    """Whether a model agrees with its own logs, and with those of two systems that differ."""
+    """Whether a model agrees with its own logs and runs, and with logs of systems that differ."""
     clinic, seeds = Clinic.random(seed), count(seed * 100)
     names = np.random.default_rng(seed).permutation(list(clinic.servers))[:2].tolist()
 
-    def figures(table: pd.DataFrame) -> dict[agreement.Key, float]:
+    def figures(table: pd.DataFrame) -> Figures:
         return agreement.measured(table, (0, LENGTH), LENGTH, waits=True)
 
     # As `validate` does, but the runs are measured once for all the logs.
     results = (clinic.model.run(LENGTH, seed=next(seeds)) for _ in range(CHECK_RUNS))
     runs = [figures(steps.of_run(result, list(clinic.servers))) for result in results]
 
-    def agrees(system: fm.Model) -> bool:
-        log = figures(steps.of_log(logged(system, next(seeds))))
-        return all(check.agrees for check in agreement.checks(log, runs, 0.95))
+    def log(system: fm.Model) -> Figures:
+        return figures(steps.of_log(logged(system, next(seeds))))
+
+    def agrees(log: Figures, others: list[Figures] = runs) -> bool:
+        return all(check.agrees for check in agreement.checks(log, others, 0.95))
 
     return [
-        [agrees(clinic.model) for _ in range(LOGS)],
-        [agrees(clinic.with_one_more_server(name)) for name in names],
-        [agrees(clinic.with_shorter_services(name)) for name in names],
+        [agrees(log(clinic.model)) for _ in range(LOGS)],
+        [agrees(run, runs[:i] + runs[i + 1 :]) for i, run in enumerate(runs)],
+        [agrees(log(clinic.with_one_more_server(name))) for name in names],
+        [agrees(log(clinic.with_shorter_services(name))) for name in names],
     ]
 
 
 def verdicts(_: int) -> Rows:
     """Verdicts of `validate`
 
-    Each of the first 17 of those models, with 30 runs, is held against 10 logs of its own, and
-    against 4 of systems that differ from it at one station. The allowance for many figures treats
-    them as independent, so a true model passes more often than the nominal 95%.
+    Each of those models, with 30 runs, is held against 10 logs of its own, and against 4 of systems
+    that differ from it at one station. Each of the runs also stands in for a log, against the other
+    29, which measures the share that pass more closely.
     """
-    true, short, slow = (np.ravel(each) for each in zip(*map(judged, SEEDS[:17]), strict=True))
+    true, own, short, slow = map(np.ravel, zip(*map(judged, SEEDS), strict=True))
 
     def bar(label: str, found: np.ndarray, low: float, high: float) -> Bar:
         measured = f"{found.sum()} of {len(found)}"
@@ -226,6 +231,7 @@ def verdicts(_: int) -> Rows:
 
     return [
         bar("A true model passes", true, 0.92, 0.98),
+        bar("A true model passes one of its own runs", own, 0.92, 0.98),
         bar("One with a server too few fails", ~short, 0.95, 1),
         bar("One with services a fifth longer fails", ~slow, 0.95, 1),
     ]
