@@ -107,7 +107,7 @@ class Figures:
 
 #: The numeric fields, in the order of a summary's columns.
 FIGURE_NAMES = tuple(field.name for field in fields(Figures))[2:]
-#: Those that need each entity's due time, and so a run that is recorded.
+#: Those that need each entity's due time.
 DUE_FIGURES = ("on_time", "mean_tardiness", "max_tardiness")
 
 

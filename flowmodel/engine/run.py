@@ -137,7 +137,7 @@ class Run:
         self.view.forget(entity)
         holdings.served_by.pop(entity, None)
         if due is not None and entity.parts is None and entity.parent is None:
-            self.check_due(entity, station.node.label)
+            self.log.dues[entity.id] = self.check_due(entity, station.node.label)
 
     def check_due(self, entity: Entity, where: str) -> float:
         due = self.network.due

@@ -24,10 +24,12 @@ def take_snapshot(run: Run, now: float) -> Snapshot:
         slack += family.slack_if(last)
         for member in family.parent.members:
             inside[member] = family.station.code, member.waited + inside[last][1]
-    attributes = log.attributes.copy()
+    attributes, dues, due = log.attributes.copy(), log.dues.copy(), run.network.due
     for member, (code, waited) in inside.items():
         if member.parent is None:
             stays.add(member.id, code, 0, member.created, now, now, waited, 0)
+            if due and (time := member.lookup(due, None)) is not None:
+                dues[member.id] = run.network.timescale.time_of(due, time)
         if log.keep and (own := member.all_attributes()):
             attributes[member.id] = own
     for pool in pools.values():
@@ -64,7 +66,7 @@ def take_snapshot(run: Run, now: float) -> Snapshot:
         trace=run.tracer.trace() if run.tracer else None,
         notes=tuple(run.tracer.notes) if run.tracer else (),
         attributes_read=frozenset(run.view.attributes_read),
-        due=run.network.due,
+        dues=dues,
         present=sum(present.count for present in run.network.initial.values()),
         random=run.streams.random,
         slack_pieces=frozenset(slack),

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from flowmodel.records.buffer import ROW, RowBuffer, Rows
-from flowmodel.records.totals import FLAG_BITS, Totals, WaitTotals, add_waits, without
+from flowmodel.records.totals import FLAG_BITS, Totals, WaitTotals, add_waits, past_due, without
 
 __all__ = ["ROW", "Log", "RowTable", "Rows"]
 
@@ -64,6 +64,9 @@ class Log:
         self._waited: WaitTotals = {}
         #: The attributes with which entities left, by id.
         self.attributes: dict[int, dict[str, Any]] = {}
+        #: The due time of each that has left, by id: unless rows are kept, until it is summed.
+        self.dues: dict[int, float] = {}
+        self._tardiness: Totals | None = None
         #: The id of each piece's parent.
         self.parents: dict[int, int] = {}
         #: The pieces that delayed nobody, and a way to ask which others may yet turn out so.
@@ -85,18 +88,30 @@ class Log:
         self._inspect(rows)
 
     def _flush_stays(self) -> None:
-        self._stays.add(self.stays.clear())
+        rows = self.stays.clear()
+        self._stays.add(rows)
+        self._tardiness = self._tardiness_with(rows)
+        for entity in rows["entity"][rows["server"] == 0] if self.dues and not self.keep else ():
+            self.dues.pop(entity, None)
+
+    def _tardiness_with(self, stays: Rows) -> Totals | None:
+        if not self.dues:
+            return self._tardiness
+        totals = self._tardiness.copy() if self._tardiness else Totals(2, self._since)
+        totals.add(past_due(stays, self.dues))
+        return totals
 
     def _flush_waits(self) -> None:
         self._waits.append(self.waits.clear())
 
     def so_far(self) -> dict[str, Any]:
         """The fields of a Snapshot that are made of finished rows."""
-        visits, waits = self.visits.rows(), self.waits.rows()
+        visits, stays, waits = self.visits.rows(), self.stays.rows(), self.waits.rows()
         loose = [*self._waits, waits] if self.keep else [*self._waits, waits, visits]
         return {
             "visits": self._visits.extended(visits),
-            "stays": self._stays.extended(self.stays.rows()),
+            "stays": self._stays.extended(stays),
+            "tardiness": self._tardiness_with(stays),
             "waits": np.concatenate(loose) if len(loose) > 1 else waits,
             "other_waits": self._waited.copy(),
         }

@@ -10,7 +10,7 @@ import numpy as np
 
 from flowmodel.records.log import Rows, RowTable
 from flowmodel.records.servers import SPAN, ServerTimes, StockTotals
-from flowmodel.records.totals import FLAG_BITS, WaitTotals, add_waits, without
+from flowmodel.records.totals import FLAG_BITS, Totals, WaitTotals, add_waits, without
 from flowmodel.records.trace import Note, Trace
 from flowmodel.records.travel import Travel
 
@@ -55,9 +55,11 @@ class Snapshot:
     deadlock_cause: str
     trace: Trace | None
     notes: tuple[Note, ...]
-    #: The names of the attributes that the model read, and that of the due time.
+    #: The names of the attributes that the model read.
     attributes_read: frozenset[str]
-    due: str | None
+    #: As in ``Log``, with those of the unfinished; and the sums over ``past_due`` of the others.
+    dues: dict[int, float]
+    tardiness: Totals | None
     #: How many were there at the start. They have the first ids.
     present: int
     #: Whether any random number was drawn.

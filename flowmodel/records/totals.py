@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -71,6 +71,16 @@ def add_waits(totals: WaitTotals, tables: Iterable[NDArray[Any]], since: float) 
         for pair, time in zip(found.tolist(), np.bincount(which, times[waited]), strict=True):
             key = divmod(pair, 1 << 16)
             totals[key] = totals.get(key, 0.0) + float(time)
+
+
+def past_due(stays: NDArray[Any], dues: Mapping[int, float]) -> NDArray[Any]:
+    """The part of each stay in the system after its due time. Its station is 1 if late, else 0."""
+    rows = stays[stays["server"] == 0]
+    due = np.array([dues.get(entity, np.nan) for entity in rows["entity"].tolist()], float)
+    late = rows["left"] - due > 4 * np.spacing(rows["left"])
+    rows["entered"] = np.where(late, due, rows["left"])
+    rows["code"] = rows["code"] % (1 << FLAG_BITS) + late * (1 << FLAG_BITS)
+    return rows
 
 
 def without(rows: NDArray[Any], entities: Collection[int]) -> NDArray[Any]:

@@ -141,8 +141,7 @@ def test_one_who_is_unfinished_and_overdue_is_late():
     assert due(orders().replicate(2, until=24).means["system"]) == (1 / 3, 5, 12)
     assert orders().run().summary("kind").loc["system", "mean_tardiness"].tolist() == [1.5, 9]
     assert "on time 50.0%" in str(orders().run())
-    with pytest.raises(fm.ModelError, match="record=True"):
-        orders().replicate(2, record=False).interval("system", "on_time")
+    assert due(orders().run(24, record=False).system) == (1 / 3, 5, 12)
 
 
 def test_a_lost_order_is_not_on_time():

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from flowmodel.analysis.experiments.plan import Plan
 from flowmodel.analysis.experiments.run_summary import RunSummary
-from flowmodel.analysis.figures import DUE_FIGURES, FIGURE_NAMES
+from flowmodel.analysis.figures import FIGURE_NAMES
 from flowmodel.engine.network import SYSTEM, Network
 from flowmodel.errors import ModelError, UnknownName, brief, listed
 
@@ -54,10 +54,7 @@ class Question:
         known = [*FIGURE_NAMES, *(measures if component == SYSTEM else ())]
         if figure not in known:
             raise UnknownName(figure, known)
-        is_measure = component == SYSTEM and figure in measures
-        if figure in DUE_FIGURES and network.due and not is_measure:
-            check_recorded(plan)
-        return cls(component, figure, is_measure)
+        return cls(component, figure, component == SYSTEM and figure in measures)
 
     def answer(self, run: RunSummary) -> float:
         """The figure in one run."""

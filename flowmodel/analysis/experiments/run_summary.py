@@ -73,7 +73,9 @@ class RunSummary:
         rows = sum(map(len, tables)) + len(snapshot.open_visits)
         rows += _ROWS_PER_NAME * len(self.names)
         if rows <= max(_MOST_ROWS_KEPT, _ROWS_PER_PLACE * len(self.names) * snapshot.recorded):
-            self._records = _without_users_data(snapshot)
+            self._records = snapshot
+            if snapshot.attributes or snapshot.state:  # They may be of any size.
+                self._records = replace(snapshot, attributes={}, attribute_changes=[], state={})
         else:
             _ = self.time_waited, self.lots, *map(self.figures, self.names)
             _ = [self.detail(name) for name in self.places_to_stay if snapshot.recorded]
@@ -154,15 +156,6 @@ class KindsSeen:
         for by, places in run.kinds.items():
             self._seen[by].update(*places.values())
             check_kind_count(by, self._seen[by], " in the replications so far")
-
-
-def _without_users_data(snapshot: Snapshot) -> Snapshot:
-    """Attributes and state may be of any size. Of them, only due times are needed later."""
-    if not (snapshot.attributes or snapshot.state):
-        return snapshot
-    due, everyone = snapshot.due, snapshot.attributes.items()
-    dues = {id_: {due: has[due]} for id_, has in everyone if due in has} if due else {}
-    return replace(snapshot, attributes=dues, attribute_changes=[], state={})
 
 
 def _measure(name: str, function: Callable[[Any], Any], result: SimulatedFlow) -> float:

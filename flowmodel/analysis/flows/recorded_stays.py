@@ -112,10 +112,9 @@ class RecordedStays:
     def system(self) -> Stays:
         """Each entity's whole stay."""
         stays = self._decided(self._as_stays(self.system_rows), self._network.components)
-        if (due := self._snapshot.due) is None:
+        if self._network.due is None:
             return stays
-        attributes = self._snapshot.attributes
-        dues = [attributes.get(entity, {}).get(due, np.nan) for entity in stays.entity.tolist()]
+        dues = [self._snapshot.dues.get(entity, np.nan) for entity in stays.entity.tolist()]
         return replace(stays, due=np.array(dues, dtype=float))
 
     def pool(self, name: str) -> Stays:

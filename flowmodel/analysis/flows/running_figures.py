@@ -15,7 +15,16 @@ from flowmodel.engine.node import kind_name
 from flowmodel.records.log import Rows
 from flowmodel.records.servers import STATES, ServerTimes
 from flowmodel.records.snapshot import Snapshot
-from flowmodel.records.totals import BALKED, CONSUMED, FLAG_BITS, FOLLOWER, LOST, RENEGED, Totals
+from flowmodel.records.totals import (
+    BALKED,
+    CONSUMED,
+    FLAG_BITS,
+    FOLLOWER,
+    LOST,
+    RENEGED,
+    Totals,
+    past_due,
+)
 
 _FLAGS = (1 << FLAG_BITS) - 1
 #: Servers with no overtime, failure or break.
@@ -142,7 +151,22 @@ class RunningFigures:
         items = *self._network.components.values(), *self._network.pools.values()
         priced = [item.name for item in items if item.cost_rate is not None]
         costs = {"cost": sum(self.figures(name).cost for name in priced)} if priced else {}
-        return self._figures(SYSTEM, "System", stays, costs)
+        return self._figures(SYSTEM, "System", stays, costs | self._punctuality())
+
+    def _punctuality(self) -> dict[str, Any]:
+        if self._network.due is None:
+            return {}
+        snapshot = self._snapshot
+        unended = past_due(snapshot.open_stays, snapshot.dues)
+        overdue = unended[unended["code"] >> FLAG_BITS > 0]
+        table = _ByStation(snapshot.tardiness or Totals(2, snapshot.since), overdue)
+        punctual, everyone = table.at(0), table.at(0, 2)
+        decided = everyone.figures["left"] + everyone.figures["lost"] + everyone.unfinished
+        return {
+            "on_time": ratio(punctual.figures["left"], decided),
+            "mean_tardiness": everyone.figures["mean_residence"],
+            "max_tardiness": everyone.figures["max_residence"],
+        }
 
     def _exit(self, name: str, kind: str, count: int, loses: bool) -> Figures:
         """An Exit's visits take no time, so their number tells all."""

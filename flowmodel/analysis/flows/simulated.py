@@ -113,9 +113,6 @@ class SimulatedFlow(RunOrLog):
                 self._figures[name] = self.stays(name).figures(name, "Group", self.start, self.end)
             else:
                 self._figures[name] = self._running.figures(name)
-            if name == SYSTEM and self.snapshot.due and self.snapshot.recorded:
-                dues = self.stays(name).punctuality(self.start, self.end)
-                self._figures[name] = replace(self._figures[name], **dues)
         return self._figures[name]
 
     def _known(self, name: str) -> str:

@@ -179,15 +179,15 @@ class Stays:
             mean_wait=highest(np.mean, wait),
             mean_count=ratio(float(np.diff(times, append=end) @ counts), window),
             max_count=int(counts.max()) if window > 0 else 0,
-            **self.punctuality(start, end),
+            **self._punctuality(start, end),
         )
 
-    def punctuality(self, start: float, end: float) -> dict[str, Any]:
+    def _punctuality(self, start: float, end: float) -> dict[str, Any]:
         """The figures of due times, if there are any."""
         if self.due is None:
             return {}
         tardiness = np.fmin(self.left, end) - self.due
-        tardiness[tardiness <= 4 * math.ulp(end)] = 0
+        tardiness[tardiness <= 4 * np.spacing(np.fmin(self.left, end))] = 0
         done, overdue = self._finished(start), self._unfinished(start, end) & (tardiness > 0)
         decided = (done | overdue | (self.lost & (self.left >= start))) & ~np.isnan(self.due)
         samples = _samples(tardiness, done, overdue)

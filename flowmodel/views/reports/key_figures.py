@@ -75,7 +75,7 @@ def key_figures(decision: Decision) -> list[KeyFigure]:
         found[words, figure] = KeyFigure(capital(words), figure, each)
 
     asked = decision.goal.questions if decision.has_goal or len(samples) > 1 else []
-    is_due = plan.record and any(each.network.due for each in samples.values())
+    is_due = any(each.network.due for each in samples.values())
     usual = [
         *DUE_FIGURES * is_due,
         *[SERVICE_LEVEL] * has_level(decision),
