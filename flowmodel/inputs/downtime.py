@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping
+from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from typing import Any, Literal, get_args
@@ -173,11 +174,16 @@ def _pairs(table: Any) -> dict[tuple[Hashable, Hashable], Any]:
     """The cells of a from-to table that are not blank."""
     import pandas as pd
 
+    # A CSV file's header is text, though its first column is read as numbers.
+    if pd.api.types.is_numeric_dtype(table.index):
+        with suppress(TypeError, ValueError):
+            table = table.set_axis(pd.to_numeric(table.columns), axis=1)
     for labels in (table.index, table.columns):
         if labels.has_duplicates:
             repeated = brief(labels[labels.duplicated()][0])
             raise ModelError(f"Setup: the table of times has {repeated} twice. Keep one.")
-    if isinstance(table.index, pd.RangeIndex) and not set(table.index) & set(table.columns):
+    is_counted = isinstance(table.index, pd.RangeIndex) and table.index.name is None
+    if is_counted and not set(table.index) <= set(table.columns):
         raise ModelError(
             "Setup: the rows of the table of times have no labels. Make the kinds that it changes "
             "from its index, with set_index(...), index_col=0 or pivot(...)."

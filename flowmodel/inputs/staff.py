@@ -163,7 +163,7 @@ def _constant(level: int) -> Shifts:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Pool(values.Described):
+class Pool(values.Named):
     """Staff, rooms or equipment that components share through ``needs={pool: 1}``.
 
     Args:

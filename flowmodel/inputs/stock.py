@@ -12,7 +12,7 @@ from flowmodel.inputs.quantities import Duration, check_quantity
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Stock(values.Described):
+class Stock(values.Named):
     """An amount that jobs use up through ``needs={stock: 2}``, and add to through ``makes=``.
 
     Args:

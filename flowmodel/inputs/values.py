@@ -99,6 +99,20 @@ class Described:
         return f"{type(self).__name__}({given})"
 
 
+class Named(Described):
+    """A component, pool or stock, of which only some kinds can break down or be maintained."""
+
+    def __new__(cls, *arguments: Any, **keywords: Any) -> Self:
+        takers = {"failures": "a Process, a Conveyor or a Pool", "maintenance": "a Process"}
+        for name in takers.keys() & keywords if cls.__module__.startswith("flowmodel.") else ():
+            if name not in cls.__dataclass_fields__:  # type: ignore[attr-defined]
+                named = keywords.get("name", *arguments[:1] or ["..."])
+                raise ModelError(
+                    f'{cls.__name__} "{named}" takes no {name}=. Give that to {takers[name]}.'
+                )
+        return super().__new__(cls)
+
+
 def mapped(value: Any, change: Callable[[Any], Any]) -> Any:
     """``change`` applied to all that nested tuples and dicts hold, and to descriptions as keys.
 

@@ -1,5 +1,6 @@
 """Clock text, dates and timedeltas become numbers, and the checks of what carries them."""
 
+import io
 from datetime import date, datetime, timedelta
 
 import numpy as np
@@ -120,8 +121,17 @@ POOL = fm.Pool("beds", 1)
         (lambda: fm.Failures(4, 1, "jobs", job="scrap").check("f"), "fails between jobs"),
         (lambda: fm.Maintenance(5, 25).check("m"), "never work again"),
         (lambda: fm.Setup("k", pd.DataFrame({"from": ["a"], "a": [1]})), "have no labels"),
+        (lambda: fm.Setup("k", pd.DataFrame({"1": [0, 7], "2": [2, 0]})), "have no labels"),
+        (lambda: fm.Stock("s", failures=fm.Failures(1, 1)), 'Stock "s" takes no failures='),
+        (lambda: fm.Pool("p", 1, maintenance=fm.Maintenance(9, 1)), "Give that to a Process"),
     ],
 )
 def test_bad_descriptions_are_refused_with_the_fix(make, message):
     with pytest.raises(fm.ModelError, match=message):
         make()
+
+
+@pytest.mark.parametrize("corner", ["from", ""])
+def test_a_setup_table_from_a_csv_file_may_have_numbers_as_kinds(corner):
+    table = pd.read_csv(io.StringIO(f"{corner},1,2\n1,0,2\n2,7,0"), index_col=0)
+    assert fm.Setup("k", table).time == {(1, 1): 0, (1, 2): 2, (2, 1): 7, (2, 2): 0}
