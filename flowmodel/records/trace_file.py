@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from flowmodel.errors import listed
 from flowmodel.files import FilePath, replacing
-from flowmodel.inputs.tables import limits
+from flowmodel.inputs.tables import sizes
 from flowmodel.inputs.tables.csv_file import read_csv
 from flowmodel.inputs.tables.header import Wanted
 from flowmodel.inputs.tables.paths import checked_csv_path
@@ -45,8 +45,8 @@ def _name_cell(name: str) -> str:
 
 
 def read_trace(path: FilePath, encoding: str) -> Trace:
-    reader, file = _Reader(), checked_csv_path(path, limits.TRACE)
-    pieces = read_csv(file, Wanted(TraceRow._fields), encoding, limits.TRACE)
+    reader, file = _Reader(), checked_csv_path(path, sizes.TRACE)
+    pieces = read_csv(file, Wanted(TraceRow._fields), encoding, sizes.TRACE)
     return Trace(np.concatenate([reader.packed(piece) for piece in pieces]), list(reader.names))
 
 

@@ -9,10 +9,10 @@ from flowmodel.errors import ModelError
 from flowmodel.inputs import values
 from flowmodel.inputs.needs import Needs
 from flowmodel.inputs.present import Present
-from flowmodel.inputs.tables.header import Wanted, column_names
+from flowmodel.inputs.tables.header import column_names
 from flowmodel.sheets.cells.dates import day_column
 from flowmodel.sheets.cells.lengths import read_durations
-from flowmodel.sheets.cells.numerals import says_nothing
+from flowmodel.sheets.cells.numerals import blanked
 from flowmodel.sheets.cells.other_columns import (
     chosen_attributes,
     read_attributes,
@@ -21,9 +21,8 @@ from flowmodel.sheets.cells.other_columns import (
 )
 from flowmodel.sheets.cells.row_times import event_times
 from flowmodel.sheets.cells.sheet_clock import Meaning, SheetClock, StartTime
-from flowmodel.sheets.rows.data_rows import body
-from flowmodel.sheets.rows.sources import Source, read_table
-from flowmodel.sheets.rows.where import Where, chosen_rows, columns_tested
+from flowmodel.sheets.rows.sources import Source, read_rows
+from flowmodel.sheets.rows.where import Where
 
 _HOLDING = '{"stay": {beds: 1}}'
 
@@ -87,32 +86,21 @@ def read_census(
         if not isinstance(name, str):
             raise values.refusal("holding: each key", f"a component's name, as in {_HOLDING}", name)
     used = column_names({"since": since}, component=component, remaining=remaining, date=date)
-    wanted = Wanted([*used, *chosen_attributes(attributes), *columns_tested("where", where)])
-    table = read_table(source, wanted, sheet, encoding)
-    table = chosen_rows(body(table, [table[since]], [], decimal), where, decimal)
-    sheet_clock = SheetClock(
-        [table[since]],
-        day_column(table, date),
-        time_unit=time_unit,
-        start_time=start_time,
-        numbers=numbers,
-        day_first=day_first,
-        decimal=decimal,
-    )
+    names = [*used, *chosen_attributes(attributes)]
+    table = read_rows(source, sheet, encoding, names, [since], [], where, decimal)
+    came, days = table[since], day_column(table, date)
+    sheet_clock = SheetClock([came], days, time_unit, start_time, numbers, day_first, decimal)
     unnamed = unnamed_columns(table, attributes, used)
-    [times] = event_times(sheet_clock, [table[since]], unnamed, past=True)
+    [times] = event_times(sheet_clock, [came], unnamed, past=True)
     if times.max() > 0:
         fix = "Write a time before it as a negative number." * sheet_clock.elapsed or (
             "Use a later start_time or, for one who is yet to come, read_arrivals."
         )
-        raise table[since].refusal(int((times > 0).argmax()), f"is after time 0. {fix}")
+        raise came.refusal(int((times > 0).argmax()), f"is after time 0. {fix}")
     columns = read_attributes(table, attributes, used, decimal, sheet_clock)
     left = [math.nan] * len(table)
     if remaining is not None:
-        cells = ["" if says_nothing(cell) else cell for cell in table[remaining].cells]
-        left = read_durations(
-            table[remaining].holding(cells), unit, sheet_clock.unit_seconds, decimal
-        )
+        left = read_durations(blanked(table[remaining]), unit, sheet_clock.unit_seconds, decimal)
     places: dict[str, list[int]] = {}
     if component is None:
         values.text("into", into)

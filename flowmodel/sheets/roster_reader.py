@@ -15,17 +15,16 @@ from flowmodel.errors import ModelError
 from flowmodel.inputs import values
 from flowmodel.inputs.roster import Roster, Shift
 from flowmodel.inputs.staff import InProgress
-from flowmodel.inputs.tables.header import Wanted, column_names, is_blank
+from flowmodel.inputs.tables.header import column_names, is_blank
 from flowmodel.inputs.tables.table import Column, Table
 from flowmodel.sheets.cells.dates import day_column, has_several_days
 from flowmodel.sheets.cells.lengths import read_durations
-from flowmodel.sheets.cells.numerals import Numbers, says_nothing
+from flowmodel.sheets.cells.numerals import Numbers, blanked, says_nothing
 from flowmodel.sheets.cells.other_columns import loosely
-from flowmodel.sheets.cells.sheet_clock import Meaning, SheetClock, StartTime
+from flowmodel.sheets.cells.sheet_clock import Meaning, SheetClock, StartTime, checked_unit
 from flowmodel.sheets.cells.times_of_day import DAY, SECOND, WallTime, has_a_date
-from flowmodel.sheets.rows.data_rows import body
-from flowmodel.sheets.rows.sources import Source, read_table
-from flowmodel.sheets.rows.where import Where, chosen_rows, columns_tested
+from flowmodel.sheets.rows.sources import Source, read_rows
+from flowmodel.sheets.rows.where import Where, columns_tested
 from flowmodel.sheets.schedules.period_times import period_end, split_labels
 from flowmodel.timescale import Timescale, clock_time, weekdays
 
@@ -94,19 +93,17 @@ def read_roster(
     times, pauses = column_names({"start": start}, end=end), columns_tested("breaks", breaks)
     used = [*times, *column_names({}, day=day, n=n), *pauses, *columns_tested("where", where)]
     used += [length for length in (breaks or {}).values() if isinstance(length, str)]
-    table = read_table(source, Wanted(used), sheet, encoding)
-    table = body(table, [table[name] for name in times], [table[n]] if n else [], decimal)
-    table = _at_work(chosen_rows(table, where, decimal), times)
+    table = read_rows(source, sheet, encoding, used, times, [n] if n else [], where, decimal)
+    table = _at_work(table, times)
     starts, ends = (table[start], table[end]) if end else split_labels(table[start])
     if ends is None:
         raise starts.refusal(0, "has no end. Name the column of ends with end=.")
     days = day_column(table, day)
-    clock = partial(
-        SheetClock, start_time=start_time, numbers=numbers, day_first=day_first, decimal=decimal
+    sheet_clock = SheetClock(
+        [starts, ends], days, time_unit or "s", start_time, numbers, day_first, decimal
     )
-    sheet_clock = clock([starts, ends], days, time_unit=time_unit or "s")
     if sheet_clock.elapsed:
-        sheet_clock = clock([starts, ends], days, time_unit=time_unit)
+        checked_unit(table.source, time_unit)
         edges = zip(*map(sheet_clock.elapsed_times, (starts, ends)), strict=True)
         spans: list[_Span] = [(first, last, None) for first, last in edges]
     else:
@@ -217,7 +214,7 @@ def _breaks(
     sheet_clock: SheetClock, column: Column, length: Any, unit: str | None, decimal: str | None
 ) -> list[tuple[Any, Any] | None]:
     """The time and length of each row's break, if it has one."""
-    column = column.holding(["" if says_nothing(cell) else cell for cell in column.cells])
+    column = blanked(column)
     times: list[Any]
     if sheet_clock.elapsed:
         times = sheet_clock.elapsed_times(column, blank=math.nan)

@@ -8,15 +8,14 @@ from typing import Any
 
 from flowmodel.inputs.routing import Routing
 from flowmodel.inputs.sheet_time import SheetTime
-from flowmodel.inputs.tables.header import Wanted, column_names, is_blank, tidy
+from flowmodel.inputs.tables.header import column_names, is_blank, tidy
 from flowmodel.inputs.tables.table import BadCell, Column
 from flowmodel.sheets.cells.lengths import read_durations
 from flowmodel.sheets.cells.numerals import Numbers
 from flowmodel.sheets.cells.other_columns import attribute_values, holds_codes, loosely, read_names
 from flowmodel.sheets.cells.sheet_clock import StartTime, checked_unit
-from flowmodel.sheets.rows.data_rows import body
-from flowmodel.sheets.rows.sources import Source, read_table
-from flowmodel.sheets.rows.where import Where, chosen_rows, columns_tested
+from flowmodel.sheets.rows.sources import Source, read_rows
+from flowmodel.sheets.rows.where import Where
 
 
 def read_routing(
@@ -54,9 +53,7 @@ def read_routing(
         encoding: That of a CSV file.
     """
     used = column_names({"attribute": attribute, "station": station, "time": time}, step=step)
-    table = read_table(source, Wanted([*used, *columns_tested("where", where)]), sheet, encoding)
-    numbered = [] if step is None else [table[step]]
-    table = chosen_rows(body(table, numbered, [table[time]], decimal), where, decimal)
+    table = read_rows(source, sheet, encoding, used, [step] if step else [], [time], where, decimal)
     seconds = checked_unit(table.source, time_unit)
     column = table[attribute]
     for row in (row for row, cell in enumerate(column.cells) if is_blank(cell)):

@@ -10,16 +10,15 @@ from flowmodel import limits
 from flowmodel.errors import ModelError
 from flowmodel.inputs import values
 from flowmodel.inputs.patterns import At
-from flowmodel.inputs.tables.header import Wanted, column_names, key
+from flowmodel.inputs.tables.header import column_names, key
 from flowmodel.inputs.tables.table import Column
 from flowmodel.sheets.cells.dates import day_column
 from flowmodel.sheets.cells.numerals import Numbers, read_or_zero
 from flowmodel.sheets.cells.other_columns import chosen_attributes, read_attributes, unnamed_columns
 from flowmodel.sheets.cells.row_times import event_times
 from flowmodel.sheets.cells.sheet_clock import Meaning, SheetClock, StartTime
-from flowmodel.sheets.rows.data_rows import body
-from flowmodel.sheets.rows.sources import Source, read_table
-from flowmodel.sheets.rows.where import Where, chosen_rows, columns_tested
+from flowmodel.sheets.rows.sources import Source, read_rows
+from flowmodel.sheets.rows.where import Where
 
 
 def read_arrivals(
@@ -68,22 +67,13 @@ def read_arrivals(
     """
     kind, counted = _group_columns(group)
     used = [*column_names({"time": time}, date=date), *counted]
-    wanted = Wanted([*used, *chosen_attributes(attributes), *columns_tested("where", where)])
-    table = read_table(source, wanted, sheet, encoding)
-    table = body(table, [table[time]], [table[name] for name in counted], decimal)
-    table = chosen_rows(table, where, decimal)
-    sheet_clock = SheetClock(
-        [table[time]],
-        day_column(table, date),
-        time_unit=time_unit,
-        start_time=start_time,
-        numbers=numbers,
-        day_first=day_first,
-        decimal=decimal,
-    )
-    [found] = event_times(sheet_clock, [table[time]], unnamed_columns(table, attributes, used))
+    names = [*used, *chosen_attributes(attributes)]
+    table = read_rows(source, sheet, encoding, names, [time], counted, where, decimal)
+    came, days = table[time], day_column(table, date)
+    sheet_clock = SheetClock([came], days, time_unit, start_time, numbers, day_first, decimal)
+    [found] = event_times(sheet_clock, [came], unnamed_columns(table, attributes, used))
     if found.min() < 0:
-        raise sheet_clock.before_zero(table[time], int((found < 0).argmax()))
+        raise sheet_clock.before_zero(came, int((found < 0).argmax()))
     times = found.tolist()
     sizes = _sizes([table[name] for name in counted], decimal, blanks=kind is not None)
     columns = read_attributes(table, attributes, used, decimal, sheet_clock)

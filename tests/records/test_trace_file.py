@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 import flowmodel as fm
-from flowmodel.inputs.tables import csv_file, limits
+from flowmodel.inputs.tables import csv_file, sizes
 
 HEADER = "time,component,action,entity,position"
 ROWS = [(0.1 + 0.2, "NA", "generate", 1, None), (1234.5, "a b", "move", 20, 1e-07)]
@@ -105,4 +105,4 @@ def test_a_file_that_is_no_trace_is_refused(tmp_path):
 
 def test_a_trace_past_the_limit_is_refused(tmp_path):
     with pytest.raises(fm.ModelError, match="rows, which is the limit"):
-        read(tmp_path, HEADER + "\n" * (limits.TRACE.rows + 1))
+        read(tmp_path, HEADER + "\n" * (sizes.TRACE.rows + 1))

@@ -6,7 +6,7 @@ import pytest
 from openpyxl import load_workbook
 
 import flowmodel as fm
-from flowmodel.inputs.tables import csv_file, limits
+from flowmodel.inputs.tables import csv_file, sizes
 
 EXPECTED = fm.Rates([1.5, 1200, 0], block=60, per=60)
 ROWS = [["hour", "cars"], [time(6), 1.5], [time(7), 1200], [time(8), 0]]
@@ -220,6 +220,6 @@ def test_a_csv_file_past_a_limit_is_refused(csv, lines, limit):
 
 def test_a_file_past_the_limit_is_refused_unread(tmp_path):
     with (tmp_path / "big.csv").open("wb") as file:
-        file.truncate(limits.SHEET.bytes + 1)
+        file.truncate(sizes.SHEET.bytes + 1)
     with pytest.raises(fm.ModelError, match="200,000,000 bytes"):
         read(tmp_path / "big.csv")

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from flowmodel.errors import ModelError, brief
 from flowmodel.inputs import values
-from flowmodel.inputs.tables import limits
+from flowmodel.inputs.tables import sizes
 from flowmodel.inputs.tables.header import Row, Wanted, begins_a_note, is_blank
 from flowmodel.inputs.tables.table import Table
 
@@ -34,7 +34,7 @@ class _Layout:
         return self.head[self.header_index]
 
 
-def read_csv(path: Path, wanted: Wanted, encoding: str, size: limits.Size) -> Iterator[Table]:
+def read_csv(path: Path, wanted: Wanted, encoding: str, size: sizes.Size) -> Iterator[Table]:
     """The table in pieces, so that a long file need not be held as text. There is at least one."""
     source = f'"{path.name}"'
     try:
@@ -77,23 +77,23 @@ def _head(text: str, separator: str, spaced: bool) -> list[list[str]]:
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=spaced)
     head: list[list[str]] = []
     try:
-        for row in islice(reader, limits.HEADER_ROWS):
+        for row in islice(reader, sizes.HEADER_ROWS):
             head.append(row)
     except csv.Error:
         pass  # With the wrong separator that is no fault; with the right one, _rows reports it.
     return head
 
 
-def _check_size(source: str, file: io.TextIOBase, layout: _Layout, size: limits.Size) -> None:
+def _check_size(source: str, file: io.TextIOBase, layout: _Layout, size: sizes.Size) -> None:
     width = max(map(len, layout.head))
-    limits.check(source, width, limits.COLUMNS, "columns")
+    sizes.check(source, width, sizes.COLUMNS, "columns")
     newlines = returns = separators = 0
     while text := file.read(1 << 22):
         newlines, returns = newlines + text.count("\n"), returns + text.count("\r")
         separators += text.count(layout.separator)
         rows = max(newlines, returns)
-        limits.check(source, rows, size.rows, "rows")
-        limits.check(source, max(rows * width, separators), size.cells, "cells")
+        sizes.check(source, rows, size.rows, "rows")
+        sizes.check(source, max(rows * width, separators), size.cells, "cells")
 
 
 def _pieces(source: str, file: io.TextIOBase, layout: _Layout) -> Iterator[Table]:

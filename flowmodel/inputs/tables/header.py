@@ -11,7 +11,7 @@ from typing import Any
 
 from flowmodel.errors import ModelError, listed
 from flowmodel.inputs import values
-from flowmodel.inputs.tables import limits
+from flowmodel.inputs.tables import sizes
 
 Row = Sequence[Any]
 
@@ -83,13 +83,13 @@ class Wanted:
         found = [str(name).strip()[:40] for name in _names(closest)]
         if not found:
             return ModelError(
-                f"{source} is empty in its first {limits.HEADER_ROWS} rows. "
+                f"{source} is empty in its first {sizes.HEADER_ROWS} rows. "
                 f"It needs a header that names {listed(self.names) or 'its columns'}."
             )
         if self.across and not self.missing(closest):
             return ModelError(
                 f"{source} has no header with two or more {self.across[0]} side by side. The "
-                f"closest thing to one in its first {limits.HEADER_ROWS} rows has "
+                f"closest thing to one in its first {sizes.HEADER_ROWS} rows has "
                 f"{listed(found, 30)}. Correct the header, or leave out across=."
             )
         if not self.missing(closest):
@@ -99,7 +99,7 @@ class Wanted:
             )
         return ModelError(
             f"{source} has no column {listed(self.missing(closest))}. The closest thing to a "
-            f"header in its first {limits.HEADER_ROWS} rows has {listed(found, 30)}. "
+            f"header in its first {sizes.HEADER_ROWS} rows has {listed(found, 30)}. "
             "Use the names in the header, or correct the header."
         )
 

@@ -7,17 +7,17 @@ from pathlib import Path
 
 from flowmodel.errors import ModelError
 from flowmodel.inputs import values
-from flowmodel.inputs.tables import limits
+from flowmodel.inputs.tables import sizes
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _OTHER_SPREADSHEETS = (".xlsb", ".numbers")
 
 
-def checked_path(source: object, size: limits.Size) -> Path:
+def checked_path(source: object, size: sizes.Size) -> Path:
     if not isinstance(source, str | os.PathLike):
         raise values.refusal("The source", "the path of a file, or a pandas DataFrame", source)
     path = Path(source).expanduser()
-    limits.check(f'"{path.name}"', path.stat().st_size, size.bytes, "bytes")
+    sizes.check(f'"{path.name}"', path.stat().st_size, size.bytes, "bytes")
     if not path.is_file():
         raise ModelError(f'"{path}" is not a file. Give the path of one.')
     if path.suffix.lower() in _OTHER_SPREADSHEETS:
@@ -25,7 +25,7 @@ def checked_path(source: object, size: limits.Size) -> Path:
     return path
 
 
-def checked_csv_path(source: object, size: limits.Size) -> Path:
+def checked_csv_path(source: object, size: sizes.Size) -> Path:
     path = checked_path(source, size)
     if path.suffix.lower() in WORKBOOKS:
         raise ModelError(f'"{path.name}" is a workbook, and only CSV will do here. Save it as CSV.')

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from decimal import Decimal
 from functools import cached_property
 from typing import Any
@@ -123,6 +123,12 @@ class Numbers:
 
 def says_nothing(cell: Any) -> bool:
     return isinstance(cell, str) and len(cell) < 9 and cell.strip().lower() in _NOTHING
+
+
+def blanked(column: Column, rows: Container[int] = ()) -> Column:
+    """With a blank in these rows, and wherever it says NA or the like."""
+    cells = enumerate(column.cells)
+    return column.holding(["" if n in rows or says_nothing(cell) else cell for n, cell in cells])
 
 
 def read_or_zero(column: Column, parse: Callable[[Any], float]) -> list[float]:

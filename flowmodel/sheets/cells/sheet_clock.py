@@ -69,7 +69,6 @@ class SheetClock:
         self,
         columns: Sequence[Column],
         date_column: Column | None,
-        *,
         time_unit: str | None,
         start_time: StartTime,
         numbers: Meaning,

@@ -19,12 +19,12 @@ from flowmodel.engine.network import SYSTEM
 from flowmodel.errors import ModelError
 from flowmodel.inputs import values
 from flowmodel.inputs.sheet_time import SheetTime
-from flowmodel.inputs.tables.header import Wanted, column_names
-from flowmodel.inputs.tables.table import BadCell, Column, Table
+from flowmodel.inputs.tables.header import column_names
+from flowmodel.inputs.tables.table import BadCell, Column
 from flowmodel.records.totals import LOST, RENEGED
 from flowmodel.sheets.cells.dates import day_column
 from flowmodel.sheets.cells.lengths import read_durations
-from flowmodel.sheets.cells.numerals import plain
+from flowmodel.sheets.cells.numerals import blanked, plain
 from flowmodel.sheets.cells.other_columns import (
     chosen_attributes,
     name_in,
@@ -39,15 +39,13 @@ from flowmodel.sheets.logs.visit_rows import (
     DURATIONS,
     TIMES,
     Visits,
-    blanked,
     check_columns,
     stay_numbers,
     visits_by_row,
     who_gave_up,
 )
-from flowmodel.sheets.rows.data_rows import body
-from flowmodel.sheets.rows.sources import Source, read_table
-from flowmodel.sheets.rows.where import Where, chosen_rows, columns_tested
+from flowmodel.sheets.rows.sources import Source, read_rows
+from flowmodel.sheets.rows.where import Where, columns_tested
 
 
 def read_observed(
@@ -144,36 +142,26 @@ def read_observed(
         )
         marks = [] if isinstance(gave_up, str) else marks
     used = [*columns.values(), *column_names({}, event=event, date=date, component=component)]
-    others = [*column_names({}, entity=entity), *marks, *columns_tested("where", where)]
-    table = read_table(
-        source, Wanted([*used, *others, *chosen_attributes(attributes)]), sheet, encoding
-    )
-    table = body(table, *_times_and_lengths(table, columns), decimal)
-    table = chosen_rows(table, where, decimal)
+    needed = [*used, *column_names({}, entity=entity), *marks, *chosen_attributes(attributes)]
+    timed, lengths = ([columns[r] for r in roles if r in columns] for roles in (TIMES, DURATIONS))
+    table = read_rows(source, sheet, encoding, needed, timed, lengths, where, decimal)
     marked = who_gave_up(table, gave_up if marks else None, decimal)
 
+    # Logs write 0 for the service of those who never had any.
+    unserved = set(np.flatnonzero(marked).tolist())
     cells = {
-        role: blanked(table[name], marked & (role in ("started", "service")))
+        role: blanked(table[name], unserved if role in ("started", "service") else ())
         for role, name in columns.items()
     }
     clocks = {role: cells[role] for role in TIMES if role in cells}
-    sheet_clock = SheetClock(
-        list(clocks.values()),
-        day_column(table, date),
-        time_unit=time_unit,
-        start_time=start_time,
-        numbers=numbers,
-        day_first=day_first,
-        decimal=decimal,
-    )
+    stamps, days = list(clocks.values()), day_column(table, date)
+    sheet_clock = SheetClock(stamps, days, time_unit, start_time, numbers, day_first, decimal)
     scale = sheet_clock.sheet_time.timescale
     start = values.not_negative("warmup", scale.time_of("warmup", warmup))
     end = (
         None if until is None else values.positive("until", scale.time_of("until", until, "after"))
     )
-    times = event_times(
-        sheet_clock, list(clocks.values()), unnamed_columns(table, attributes, used)
-    )
+    times = event_times(sheet_clock, stamps, unnamed_columns(table, attributes, used))
     found = dict(zip(clocks, times, strict=True))
     for role in (role for role in DURATIONS if role in cells):
         found[role] = np.array(read_durations(cells[role], unit, sheet_clock.unit_seconds, decimal))
@@ -203,10 +191,7 @@ def read_observed(
 
 
 def _check_arguments(
-    entity: object,
-    component: object,
-    event: object,
-    allow_blanks: object,
+    entity: object, component: object, event: object, allow_blanks: object
 ) -> None:
     if event is None and (entity is None) != (component is None):
         raise ModelError(
@@ -214,13 +199,6 @@ def _check_arguments(
             "Give both, or neither."
         )
     values.one_of("allow_blanks", allow_blanks, False, True)
-
-
-def _times_and_lengths(
-    table: Table, columns: Mapping[str, str]
-) -> tuple[list[Column], list[Column]]:
-    lengths = [table[columns[role]] for role in DURATIONS if role in columns]
-    return [table[columns[role]] for role in TIMES if role in columns], lengths
 
 
 def _flow(

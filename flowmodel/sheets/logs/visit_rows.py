@@ -17,7 +17,6 @@ from flowmodel.errors import ModelError
 from flowmodel.inputs import values
 from flowmodel.inputs.tables.header import key
 from flowmodel.inputs.tables.table import BadCell, Column, Table
-from flowmodel.sheets.cells.numerals import says_nothing
 from flowmodel.sheets.rows.where import fitting
 
 TIMES = ("entered", "started", "left")
@@ -135,12 +134,6 @@ def _truth(cell: Any) -> bool:
             'gave_up={"outcome": "abandoned"}.'
         )
     return word in _YES
-
-
-def blanked(column: Column, unserved: NDArray[np.bool_]) -> Column:
-    """Logs write NA for what is missing, and 0 for the service of those who never had any."""
-    pairs = zip(column.cells, unserved.tolist(), strict=True)
-    return column.holding(["" if blank or says_nothing(cell) else cell for cell, blank in pairs])
 
 
 def visits_by_row(

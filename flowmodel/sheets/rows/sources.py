@@ -12,22 +12,41 @@ import pandas as pd
 
 from flowmodel.errors import ModelError, brief
 from flowmodel.files import FilePath
-from flowmodel.inputs.tables import limits
+from flowmodel.inputs.tables import sizes
 from flowmodel.inputs.tables.csv_file import read_csv
 from flowmodel.inputs.tables.header import Wanted
 from flowmodel.inputs.tables.paths import WORKBOOKS, checked_path
 from flowmodel.inputs.tables.table import Table
+from flowmodel.sheets.rows.data_rows import body
+from flowmodel.sheets.rows.where import Where, chosen_rows, columns_tested
 
 Source: TypeAlias = "FilePath | pd.DataFrame | pd.Series[Any]"
 
 _DAY_ZERO = datetime(1899, 12, 31)
 
 
+def read_rows(
+    source: Source,
+    sheet: str | None,
+    encoding: str,
+    names: Sequence[str],
+    times: Sequence[str],
+    amounts: Sequence[str],
+    where: Where,
+    decimal: str | None,
+) -> Table:
+    """The rows of data that fit ``where``. ``times`` and ``amounts`` are among the ``names``."""
+    wanted = Wanted(list(dict.fromkeys([*names, *columns_tested("where", where)])))
+    table = read_table(source, wanted, sheet, encoding)
+    table = body(table, [table[n] for n in times], [table[n] for n in amounts], decimal)
+    return chosen_rows(table, where, decimal)
+
+
 def read_table(source: Source, wanted: Wanted, sheet: str | None, encoding: str) -> Table:
     """A table with the wanted columns and at least one row."""
     if isinstance(source, pd.Series):
         source = source.to_frame()
-    path = None if isinstance(source, pd.DataFrame) else checked_path(source, limits.SHEET)
+    path = None if isinstance(source, pd.DataFrame) else checked_path(source, sizes.SHEET)
     if path is not None and path.suffix.lower() in WORKBOOKS:
         from flowmodel.sheets.workbooks.workbook_table import read_workbook
 
@@ -35,7 +54,7 @@ def read_table(source: Source, wanted: Wanted, sheet: str | None, encoding: str)
     elif sheet is not None:
         raise ModelError("sheet= is for a workbook. Leave it out.")
     elif path is not None:
-        table = _joined(list(read_csv(path, wanted, encoding, limits.SHEET)))
+        table = _joined(list(read_csv(path, wanted, encoding, sizes.SHEET)))
     else:
         assert isinstance(source, pd.DataFrame)
         table = _from_pandas(source, wanted)
@@ -55,9 +74,9 @@ def _joined(pieces: list[Table]) -> Table:
 
 def _from_pandas(frame: pd.DataFrame, wanted: Wanted) -> Table:
     source = "The table"
-    limits.check(source, len(frame), limits.SHEET.rows, "rows")
-    limits.check(source, frame.shape[1], limits.COLUMNS, "columns")
-    limits.check(source, frame.size, limits.SHEET.cells, "cells")
+    sizes.check(source, len(frame), sizes.SHEET.rows, "rows")
+    sizes.check(source, frame.shape[1], sizes.COLUMNS, "columns")
+    sizes.check(source, frame.size, sizes.SHEET.cells, "cells")
     labels = frame.index.tolist()
     # After a groupby, resample or set_index, the times are in the index.
     if isinstance(frame.index, pd.DatetimeIndex | pd.PeriodIndex) and frame.index.name is None:

@@ -97,15 +97,9 @@ def read_schedule(  # type: ignore[misc]
     table = read_table(source, layout.wanted, sheet, encoding)
     listing = layout.listing(table)
     starts, ends = listing.starts, listing.ends
-    sheet_clock = SheetClock(
-        [starts] if ends is None else [starts, ends],
-        listing.dates,
-        time_unit=time_unit,
-        start_time=start_time,
-        numbers=time_unit if listing.untimed else _meaning(listing) if numbers is None else numbers,
-        day_first=day_first,
-        decimal=decimal,
-    )
+    meaning = time_unit if listing.untimed else _meaning(listing) if numbers is None else numbers
+    times, days = [starts] if ends is None else [starts, ends], listing.dates
+    sheet_clock = SheetClock(times, days, time_unit, start_time, meaning, day_first, decimal)
     periods = read_periods(sheet_clock, starts, ends, listing.per_day)
     scale = sheet_clock.sheet_time.timescale
     schedule = ScheduleRows(sheet_clock, starts, listing.numbers, holds)

@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element, iterparse
 from zipfile import ZipFile
 
 from flowmodel.errors import ModelError
-from flowmodel.inputs.tables import limits
+from flowmodel.inputs.tables import sizes
 from flowmodel.inputs.tables.table import Unsaved
 from flowmodel.sheets.workbooks.worksheet import (
     Merge,
@@ -30,7 +30,7 @@ def sheets(path: Path, source: str, choice: SheetChoice) -> Iterator[Sheet]:
     found: dict[str, _Runs] = {}
     with ZipFile(path) as archive:
         size = archive.getinfo("content.xml").file_size
-        limits.check(source, size, limits.UNPACKED_BYTES, "bytes when unpacked")
+        sizes.check(source, size, sizes.UNPACKED_BYTES, "bytes when unpacked")
         with archive.open("content.xml") as xml:
             for event, element in iterparse(xml, ("start", "end")):
                 if event == "start":
@@ -59,7 +59,7 @@ class _Runs:
     def add(self, row: Element) -> None:
         rows, columns, cells = _span(row, self.count, "rows-repeated"), range(0), []
         self.count = rows.stop
-        if self.too_large and rows.start >= limits.HEADER_ROWS:
+        if self.too_large and rows.start >= sizes.HEADER_ROWS:
             return
         for cell in row:
             columns = _span(cell, columns.stop, "columns-repeated")
@@ -76,8 +76,8 @@ class _Runs:
 
     def sheet(self) -> Sheet:
         height = self.runs[-1][0].stop if self.runs else 0
-        height = limits.HEADER_ROWS if self.too_large else height
-        width = min(self.width, limits.COLUMNS)
+        height = sizes.HEADER_ROWS if self.too_large else height
+        width = min(self.width, sizes.COLUMNS)
         table: list[list[Any]] = [[""] * width for _ in range(height)]
         for rows, cells in self.runs:
             for row in table[rows.start : rows.stop]:

@@ -13,7 +13,7 @@ from xlrd import XLRDError
 from xlrd.compdoc import CompDocError
 
 from flowmodel.errors import ModelError, listed
-from flowmodel.inputs.tables import limits
+from flowmodel.inputs.tables import sizes
 from flowmodel.inputs.tables.header import Row, Wanted, key
 from flowmodel.inputs.tables.table import ROWS_PER_SHEET, Table
 from flowmodel.sheets.workbooks import ods, xls, xlsx
@@ -38,7 +38,7 @@ def read_workbook(path: Path, wanted: Wanted, name: str | None) -> Table:
     found: list[tuple[Sheet, int]] = []
     for sheet in _sheets(path, SheetChoice(source, name, wanted)):
         sheet.fill_merges(across=False)
-        head = sheet.rows[: limits.HEADER_ROWS]
+        head = sheet.rows[: sizes.HEADER_ROWS]
         heads += head
         if (index := wanted.position(head)) is not None:
             found.append((sheet, index))
@@ -73,8 +73,8 @@ def _stacked(source: str, names: Sequence[str], tables: Sequence[Table]) -> Tabl
     """One table below another, with their columns matched by name."""
     header = {key(name): name for table in tables for name in table.header if key(name)}
     count = sum(map(len, tables))
-    limits.check(source, count, limits.SHEET.rows, "rows")
-    limits.check(source, count * len(header), limits.SHEET.cells, "cells")
+    sizes.check(source, count, sizes.SHEET.rows, "rows")
+    sizes.check(source, count * len(header), sizes.SHEET.cells, "cells")
     numbers: list[int] = []
     cells: dict[str, list[Any]] = {name: [] for name in header}
     merged = set()

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from openpyxl.utils.datetime import WINDOWS_EPOCH, from_excel
 
 from flowmodel.errors import ModelError, brief, listed
-from flowmodel.inputs.tables import limits
+from flowmodel.inputs.tables import sizes
 from flowmodel.inputs.tables.header import Row, Wanted, is_blank, key
 
 #: A cell that shows only a time may also hold a date. Past so many days, we take it that it does.
@@ -89,9 +89,9 @@ def size_fault(source: str, name: str, rows: int, columns: int) -> ModelError | 
         "the table, and keep only what the study needs."
     )
     try:
-        limits.check(source, rows, limits.SHEET.rows, "rows", fix)
-        limits.check(source, columns, limits.COLUMNS, "columns", fix)
-        limits.check(source, rows * columns, limits.SHEET.cells, "cells", fix)
+        sizes.check(source, rows, sizes.SHEET.rows, "rows", fix)
+        sizes.check(source, columns, sizes.COLUMNS, "columns", fix)
+        sizes.check(source, rows * columns, sizes.SHEET.cells, "cells", fix)
     except ModelError as fault:
         return fault
     return None

@@ -11,7 +11,7 @@ from typing import Any
 import xlrd
 from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH
 
-from flowmodel.inputs.tables import limits
+from flowmodel.inputs.tables import sizes
 from flowmodel.sheets.workbooks.worksheet import (
     Merge,
     Sheet,
@@ -47,7 +47,7 @@ def sheets(path: Path, source: str, choice: SheetChoice) -> Iterator[Sheet]:
     for name in choice.among(book.sheet_names()):
         sheet = book.sheet_by_name(name)
         too_large = size_fault(source, name, sheet.nrows, sheet.ncols)
-        ragged = islice(sheet.get_rows(), limits.HEADER_ROWS if too_large else None)
+        ragged = islice(sheet.get_rows(), sizes.HEADER_ROWS if too_large else None)
         rows = [[*map(value, row), *[""] * (sheet.ncols - len(row))] for row in ragged]
         merges = [Merge(range(*each[:2]), range(*each[2:])) for each in sheet.merged_cells]
         yield Sheet(name, rows, merges, too_large)

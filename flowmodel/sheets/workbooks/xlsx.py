@@ -21,7 +21,7 @@ from openpyxl.styles.numbers import is_date_format
 from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
 
 from flowmodel.errors import ModelError
-from flowmodel.inputs.tables import limits
+from flowmodel.inputs.tables import sizes
 from flowmodel.inputs.tables.table import Unsaved
 from flowmodel.sheets.workbooks.worksheet import (
     Merge,
@@ -74,13 +74,13 @@ def _check_parts(source: str, archive: ZipFile) -> None:
     """zipfile never gives more of a part than its stated size, so that can be trusted."""
     parts = archive.infolist()
     unpacked = sum(part.file_size for part in parts)
-    limits.check(source, unpacked, limits.UNPACKED_BYTES, "bytes when unpacked", limits.COPY_IT)
+    sizes.check(source, unpacked, sizes.UNPACKED_BYTES, "bytes when unpacked", sizes.COPY_IT)
     for part in parts:
         if not _DATA_PART.search(part.filename):
             is_text = "sharedStrings" in part.filename
-            most = limits.TEXT_PART_BYTES if is_text else limits.OTHER_PART_BYTES
+            most = sizes.TEXT_PART_BYTES if is_text else sizes.OTHER_PART_BYTES
             what = f"bytes in its {part.filename}"
-            limits.check(source, part.file_size, most, what, limits.COPY_IT)
+            sizes.check(source, part.file_size, most, what, sizes.COPY_IT)
 
 
 def _size_fault(source: str, sheet: Any) -> ModelError | None:
@@ -89,10 +89,10 @@ def _size_fault(source: str, sheet: Any) -> ModelError | None:
     with sheet._get_source() as xml:
         while block := xml.read(1 << 20):
             per_row = block.count(b"<c") // (block.count(b"<row") + 1)
-            limits.check(source, per_row, _EXCEL_COLUMNS, "cells in a row", limits.COPY_IT)
+            sizes.check(source, per_row, _EXCEL_COLUMNS, "cells in a row", sizes.COPY_IT)
             rows += block.count(b"</row>")
             filled += block.count(b"</v>") + block.count(b"</is>")
-    if filled <= limits.SHEET.cells:
+    if filled <= sizes.SHEET.cells:
         return None
     return size_fault(source, sheet.title, rows, -(-filled // max(rows, 1)))
 
@@ -106,21 +106,21 @@ def _sheet(source: str, sheet: Any, choice: SheetChoice) -> Sheet:
             if row > len(rows) or column > width:
                 width = max(width, column)
                 too_large = too_large or size_fault(source, sheet.title, row, width)
-                if row > limits.HEADER_ROWS:
+                if row > sizes.HEADER_ROWS:
                     if too_large or not (head_seen or choice.may_hold(rows)):
                         break
                     head_seen = True
                 rows += [[] for _ in range(row - len(rows))]
-            if column <= limits.COLUMNS:
+            if column <= sizes.COLUMNS:
                 cells = rows[row - 1]
                 cells += [""] * (column - len(cells))
                 cells[column - 1] = value
     for cells in rows:
-        cells += [""] * (min(width, limits.COLUMNS) - len(cells))
+        cells += [""] * (min(width, sizes.COLUMNS) - len(cells))
     # A program that cannot work formulas out saves 0 for them all, and asks Excel to.
     if parser.zeros and not parser.calculated and _asks_to_calculate(sheet.parent):
         for unsaved in parser.zeros:
-            if unsaved.row < len(rows) and unsaved.column < limits.COLUMNS:
+            if unsaved.row < len(rows) and unsaved.column < sizes.COLUMNS:
                 rows[unsaved.row][unsaved.column] = unsaved
     merged = parser.merged_cells.mergeCell if parser.merged_cells else ()
     merges = [
