@@ -116,10 +116,15 @@ def _column(script: Script, name: str) -> Any:
     if name == "until":
         until = script.columns[name]
         return {"ahead": np.where(until == FOREVER, -1, until - np.arange(len(until))).tolist()}
+    if name == "time":
+        distinct, which = np.unique(script.columns[name], return_inverse=True)
+        return _steps(which) | {"distinct": distinct.tolist()}
+    if name in script.columns:
+        return _steps(script.columns[name])
     values = list(map(attrgetter(name), script.events))
     if name in ("value", "way"):
         return values
-    if name in ("entity", "turn"):
+    if name == "turn":
         return _steps(values)
     codes = {value: code for code, value in enumerate(dict.fromkeys(values))}
     if len(codes) == 1:

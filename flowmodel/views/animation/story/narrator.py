@@ -62,8 +62,9 @@ class Narrator:
 
     def _tell(self, event: Event, is_step: bool = True) -> None:
         entity = event.entity
-        event.leader = self._leaders.get(entity, 0)
-        event.size = 0 if event.leader else len(self._batches.get(entity, (entity,)))
+        if self._batches:
+            event.leader = self._leaders.get(entity, 0)
+            event.size = 0 if event.leader else len(self._batches.get(entity, (entity,)))
         self.script.add(entity, event, is_step and not event.leader)
         if event.state == "gone":
             self.script.end(entity)
@@ -134,7 +135,8 @@ class Narrator:
         """What the run's record says that the entity begins to wait for, if anything."""
         key = event.entity, event.place, event.time
         cause = self._facts.ready_waits.get(key) if event.state == "ready" else None
-        return self._elements[event.place].lack(cause or self._facts.early_waits.get(key, ""))
+        cause = cause or self._facts.early_waits.get(key, "")
+        return cause and self._elements[event.place].lack(cause)
 
     def _make_ready(self, event: Event) -> None:
         event.state = "ready"

@@ -8,6 +8,7 @@ from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import zip_longest
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -209,7 +210,7 @@ def longest(signs: Iterable[Sequence[str]]) -> tuple[str, ...]:
 
 
 def _tell(narrator: Narrator, rows: Rows, ways: Any, numbers: Any, notes: Sequence[Note]) -> None:
-    pending = deque(sorted(notes, key=lambda note: note[:2]))
+    pending = deque(sorted(notes, key=itemgetter(0, 1)))
     chosen = zip(numbers.tolist(), rows[numbers].tolist(), ways[numbers].tolist(), strict=True)
     for number, (time, place, action, entity, _), way in chosen:
         while pending and pending[0].row <= number:

@@ -18,6 +18,8 @@ _LETTERS = 21
 _HOLDING = {"queue": "in line", "conveyor": "on the belt", "move": "on the way"}
 _DOING = {"queue": "in transit", "process": "in service", "move": "travelling"}
 _STATES = {"serving": "busy", "setup": "in setup", "break": "on a break", "idle": "free"}
+_ENTERS, _LEAVES, _IS_LOST = 1, 2, 3
+_MOVES = {"generate": _ENTERS, "receive": _ENTERS, "forward": _LEAVES, "lost": _IS_LOST}
 
 
 class TextLine(NamedTuple):
@@ -67,7 +69,7 @@ def signs(
     places = places_by_number(script.columns["place"], len(elements))
     for element, counts, numbers in zip(elements, opening, places, strict=True):
         board = _Board(script, numbers, shown, warm)
-        counters = board.counters(start, counts)
+        counters = board.counters(start, counts, element.kind == "exit")
         contents, which = board.contents(counters[2] > 0)
         codes = [wordings.setdefault(_wording(element, *each), len(wordings)) for each in contents]
         rows = np.column_stack([board.cursors, *counters, np.array(codes)[which]])
@@ -104,13 +106,13 @@ class _Board:
     def _holding(self, amounts: Any) -> Any:
         return self._so_far(self._begins, amounts) - self._so_far(self._ends, amounts)
 
-    def counters(self, start: float, opening: Sequence[int]) -> list[Any]:
+    def counters(self, start: float, opening: Sequence[int], is_exit: bool) -> list[Any]:
         """How many have entered, left and been lost."""
-        actions = np.array([event.action for event in self._events], object)
-        came = (actions == "generate") | (actions == "receive")
-        ended = came & np.array([event.state == "gone" for event in self._events], bool)
-        lost = ended & np.array([event.value == 1 for event in self._events], bool)
-        kinds = came, (actions == "forward") | (ended & ~lost), (actions == "lost") | lost
+        moves = np.array([_MOVES.get(event.action, 0) for event in self._events], int)
+        kinds = [moves == move for move in (_ENTERS, _LEAVES, _IS_LOST)]
+        if is_exit:
+            lost = np.array([event.value == 1 for event in self._events], bool)
+            kinds[1:] = kinds[0] & ~lost, kinds[0] & lost
         return [
             np.where(
                 self.cursors >= self._warm,
