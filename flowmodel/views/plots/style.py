@@ -169,9 +169,9 @@ class _ClockFormatter(mdates.ConciseDateFormatter):
         super().__init__(  # type: ignore[no-untyped-call]
             locator,
             zone,
-            ["%Y", "<%m>", "%d", "%H:%M", "%H:%M", "%S.%f"],
-            ["", "%Y", "<%m> %Y", "%d <%m> %Y", "%d <%m> %Y", "%d <%m> %Y %H:%M"],
-            ["", "%Y", "<%m>", "%d <%m>", "%H:%M", "%H:%M"],
+            ["%Y", "<%m>", "%d <%m>", "%H:%M", "%H:%M", "%S.%f"],
+            ["", "%Y", "%Y", "%d <%m> %Y", "%d <%m> %Y", "%d <%m> %Y %H:%M"],
+            ["", "%Y", "%d <%m>", "%d <%m>", "%H:%M", "%H:%M"],
         )
 
     def format_ticks(self, values: Any) -> list[str]:
