@@ -55,9 +55,9 @@ def write_strict(path, rows, merges=()):
             text,
         )
 
-    book = openpyxl.load_workbook(path)
-    book.iso_dates = any(isinstance(cell, datetime) for row in rows for cell in row)
-    if book.iso_dates:
+    if any(isinstance(cell, datetime) for row in rows for cell in row):
+        book = openpyxl.load_workbook(path)
+        book.iso_dates = True
         book.save(path)
     rewrite(path, strict)
 

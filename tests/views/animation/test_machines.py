@@ -167,3 +167,14 @@ def test_items_are_drawn_as_long_as_they_are():
 def test_those_on_a_belt_at_the_start_stand_at_its_end():
     chain = fm.Conveyor("belt", length=10, speed=1, spacing=2) >> gate(20) >> fm.Exit("out")
     assert positions(fm.Model(chain, initial={"belt": 3}).run(30), "belt", 5) == [10, 8, 6]
+
+
+@pytest.mark.parametrize(
+    ("in_progress", "news"),
+    [("pause", [(5, "goes off duty")]), ("finish", [(5, "begins overtime"), (8, "goes off duty")])],
+)
+def test_a_job_that_pauses_at_the_end_of_a_shift_is_no_overtime(in_progress, news):
+    desk = fm.Process("desk", 8, servers=fm.Shifts({0: 1, 5: 0, 20: 1}, in_progress=in_progress))
+    model = fm.Model(fm.Arrivals("door", fm.At([0])) >> desk >> fm.Exit("out"))
+    events = show_of(model.run(10, trace=True)).replays[""].script.events
+    assert [(e.time, e.cause) for e in events if e.action == "member" and e.cause] == news

@@ -46,6 +46,10 @@ class Narrator:
         self._attributes: dict[int, dict[str, str]] = defaultdict(dict)
         #: The latest trip of each member, by place and number.
         self._trips: dict[tuple[int, int], object] = {}
+        #: Whether a member is on overtime once an instant is over. One whose job pauses is not.
+        self._stays_late = {
+            (n.component, n.value[0], n.time): n.value[2] for n in notes if n.kind == "member"
+        }
         self._readers: dict[str, Callable[[Note, int], None]] = {
             "member": self._member,
             "attribute": self._attribute,
@@ -215,6 +219,7 @@ class Narrator:
         if self._elements[place].motion:
             return  # A belt that can fail counts as one server, and its "halt" tells all.
         seat, state, is_late, detail = note.value
+        is_late = is_late and self._stays_late[note.component, seat, note.time]
         home = self._elements[place].point if self._elements[place].kind == "pool" else None
         event = Event(note.time, place, "member", note.entity, state, turn=seat, seat=seat)
         # A mode that the user did not name adds nothing to "down".
