@@ -185,6 +185,16 @@ CASES = {
         WAITS,
         "b",
     ),
+    "repairs that wait for a fitter": (
+        line(station("a", 0.5, failures=fm.Failures(50, 2, needs={fm.Pool("crew", MORNINGS): 1}))),
+        BEHIND,
+        "crew",
+    ),
+    "long repairs by a fitter who is at hand": (
+        line(station("a", 0.5, failures=fm.Failures(30, 60, needs={fm.Pool("crew", 1): 1}))),
+        BEHIND,
+        "a",
+    ),
     "setups": (
         line(station("a", 0.7), station("b", 0.2, setup=fm.Setup("kind", 0.7)), attributes=KINDS),
         CLEAR,

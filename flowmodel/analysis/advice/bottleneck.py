@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from flowmodel.analysis.advice.loads import measure_loads, places_held_in
+from flowmodel.analysis.advice.loads import crew_waits, measure_loads, places_held_in
 from flowmodel.analysis.experiments.sample import Sample
 from flowmodel.analysis.figures import mean, ratio
 from flowmodel.analysis.interval import Interval
@@ -117,6 +117,10 @@ class Bottleneck:
             place: {cause: count / means[place].mean_count for cause, count in causes.items()}
             for place, causes in waiting.items()
         }
+        for name, node in network.components.items():
+            for run in self._runs:
+                for crew, share in crew_waits(node, run).items():
+                    shares[name][crew] = shares[name].get(crew, 0) + share / len(self._runs)
         holders = places_held_in(network)
         for name, pool in network.pools.items():
             places = holders.get(name, [])

@@ -10,11 +10,13 @@ from itertools import pairwise
 from flowmodel.analysis.experiments.run_summary import RunSummary
 from flowmodel.analysis.experiments.sample import Sample
 from flowmodel.analysis.figures import mean, ratio
+from flowmodel.components.process import Process
 from flowmodel.components.queue import Queue
 from flowmodel.components.seize import Seize
 from flowmodel.engine.network import Network
 from flowmodel.engine.node import Node
 from flowmodel.inputs.by import By
+from flowmodel.inputs.needs import keys, sources
 from flowmodel.inputs.staff import Staffing
 
 #: Shares of capacity, by what takes them up.
@@ -95,6 +97,20 @@ def only_waits(node: Node) -> bool:
     return node.joins_pieces or (isinstance(node, Queue | Seize) and node.activity == "work")
 
 
+def crew_waits(node: Node, run: RunSummary) -> dict[str, float]:
+    """By pool, the share of a Process's time on duty in which it is down and waits for its crew."""
+    found: dict[str, float] = defaultdict(float)
+    if not (isinstance(node, Process) and node.name in run.servers):
+        return found
+    for mode, (count, time) in run.servers[node.name].downtime.items():
+        crews = (each.name for key in keys(node.modes[mode].needs) for each in sources(key))
+        waits = [(run.figures(name).mean_wait, name) for name in crews]
+        wait, slowest = max((each for each in waits if each[0] > 0), default=(0, ""))
+        if wait and time:
+            found[slowest] += min(count * wait, time) / run.figures(node.name).on_duty
+    return found
+
+
 def _used(network: Network, run: RunSummary, holders: dict[str, list[str]]) -> dict[str, Parts]:
     window, nodes, found = run.end - run.start, network.components, {}
     # In places, of which a batch takes one.
@@ -121,7 +137,8 @@ def _used(network: Network, run: RunSummary, holders: dict[str, list[str]]) -> d
                 # An oven that is always on has room to spare if its loads are small.
                 fill = own.mean_load / most if own.mean_load > 0 else 1
                 found[name] = {FULL_LOADS: own.utilization * fill}
-            found[name] |= {DOWN: own.down, "changing over": own.setup, AWAITED: awaited}
+            down = own.down - sum(crew_waits(node, run).values())
+            found[name] |= {DOWN: down, "changing over": own.setup, AWAITED: awaited}
         elif node.motion and node.motion.spacing:
             headway = min(node.motion.spacing, node.motion.length) / node.motion.speed
             found[name] = {CARRYING: min(own.throughput * headway / run.lots.get(name, 1), 1)}
