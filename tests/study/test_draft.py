@@ -257,3 +257,29 @@ def test_the_model_keeps_the_time_zone():
 def test_a_log_that_is_too_short_is_refused():
     with pytest.raises(fm.ModelError, match=r"at least 10 arrivals.*has 3"):
         read(served([1, 2, 3], [1, 1, 1], 1)).draft()
+
+
+def clinic_hours(weeks):
+    """Every quarter hour from 09:00 to 11:45 on weekdays."""
+    days = [day for day in range(7 * weeks) if day % 7 < 5]
+    return np.array([day * DAY + time for day in days for time in range(540, 720, 15)], float)
+
+
+def test_appointments_that_recur_are_drafted_as_a_timetable():
+    came = clinic_hours(3)
+    model = drafted(served(came, [14] * len(came), 1))
+    assert list(model.run(seed=1).entities()["created"]) == list(came)
+
+
+def test_bookings_that_were_not_kept_are_drawn_as_no_shows():
+    booked = clinic_hours(8)
+    came = booked[np.random.default_rng(1).random(len(booked)) < 0.85]
+    created = drafted(served(came, [14] * len(came), 1)).run(seed=1).entities()["created"]
+    assert set(created) < set(booked)
+    assert len(created) == pytest.approx(len(came), rel=0.07)
+
+
+def test_walk_ins_on_a_coarse_clock_are_no_timetable():
+    slots = clinic_hours(3)
+    came = slots.repeat(np.random.default_rng(1).poisson(3, len(slots)))
+    assert "fm.At(" not in read(served(came, [4] * len(came), 2)).draft()

@@ -19,6 +19,8 @@ from flowmodel.analysis.flows.stays import Floats
 
 #: What a pattern must gain in deviance over a steady rate, beyond Akaike's 2 for each number.
 _PRICE_OF_A_PATTERN = 6
+#: The share of arrivals that must keep to a timetable.
+_BOOKED = 0.9
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ class _Shape:
 
 def pattern(times: Floats, window: tuple[float, float], calendar: Calendar) -> tuple[Part, str]:
     """The pattern of these sorted times, and how many come at once, or "" for one."""
-    booked = _appointments(times, calendar)
+    everyone, booked = times, _appointments(times, calendar)
     times, group = _groups(times, calendar)
     span = window[1] - window[0]
     steady = Part(code.call("Every", code.call("Exponential", mean=code.number(span / len(times)))))
@@ -51,6 +53,9 @@ def pattern(times: Floats, window: tuple[float, float], calendar: Calendar) -> t
         steady.notes.insert(0, "The log shows no pattern by hour or weekday.")
         steady.notes += [*_trend(times, window, np.array([1.0]), span), *booked]
         return steady, group
+    for cycle, name in ((calendar.week, "week"), (calendar.day, "day")):
+        if timetable := _timetable(everyone, window, cycle, name, calendar):
+            return timetable
     notes = [shape.words, *_trend(times, window, shape.rates, shape.block), *booked]
     if not _tally(times, window, shape.block, len(shape.rates))[1].all():
         notes.append("Guess: nobody comes at the times that the log does not reach.")
@@ -82,6 +87,35 @@ def _appointments(times: Floats, calendar: Calendar) -> list[str]:
     if share < 0.1 + 3 * 4 * calendar.grain / calendar.hour:
         return []
     return [f"{share:.0%} came exactly on a quarter hour. If they were booked, use fm.At for them."]
+
+
+def _timetable(
+    times: Floats, window: tuple[float, float], cycle: float, name: str, calendar: Calendar
+) -> tuple[Part, str] | None:
+    """Bookings: nearly all come at times that recur, in numbers too steady for chance."""
+    start, end = window
+    slots, counts = np.unique(np.round(times % cycle, 6), return_counts=True)
+    chances = np.ceil((end - slots) / cycle) - np.ceil((start - slots) / cycle)
+    regular = (counts >= 2) & (counts >= chances / 2)
+    if end - start < 1.5 * cycle or counts[regular].sum() < _BOOKED * len(times):
+        return None
+    moments, came = np.unique(times, return_counts=True)
+    slot_of, most = slots.searchsorted(np.round(moments % cycle, 6)), np.zeros(len(slots), int)
+    np.maximum.at(most, slot_of, came)
+    # Where a coarse clock puts Poisson arrivals in slots, the variance in each equals its mean.
+    squares = (np.bincount(slot_of, came**2) - counts**2 / np.maximum(chances, 1))[regular]
+    if squares.sum() > 0.5 * (counts * (1 - 1 / np.maximum(chances, 1)))[regular].sum():
+        return None
+    listed = code.numbers(slots[regular].repeat(most[regular]), 10)
+    loops = f"for {name} in range({math.ceil(end / cycle)})\nfor time in {listed}"
+    each = f"[\n{name} * {code.number(cycle, 12)} + time\n{loops}".replace("\n", "\n    ")
+    notes = [f"Bookings in each {name} from {calendar.origin(cycle)}. Add {name}s to run longer."]
+    booked = int((most * chances)[regular].sum())
+    if len(times) >= booked:
+        return Part(code.call("At", f"{each}\n]"), notes), ""
+    notes.append("A group of 0 is a booking that nobody came for.")
+    kept = code.call("Pick", code.shares({1: len(times), 0: booked - len(times)}))
+    return Part(code.call("At", f"{each}\n]"), notes), kept
 
 
 def _watched(until: float, block: float, slots: int) -> Floats:

@@ -51,8 +51,8 @@ def mapping(items: Mapping[Any, str]) -> str:
     return enclosed("{", (f"{literal(key)}: {value}" for key, value in items.items()), "}")
 
 
-def numbers(values: Iterable[float]) -> str:
-    lines = textwrap.wrap(", ".join(map(number, values)), _WIDTH)
+def numbers(values: Iterable[float], digits: int = 3) -> str:
+    lines = textwrap.wrap(", ".join(number(each, digits) for each in values), _WIDTH)
     return enclosed("[", ["\n".join(lines)], "]")
 
 
