@@ -6,8 +6,9 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import permutations
+from operator import add
 from typing import Any
 
 import numpy as np
@@ -138,6 +139,16 @@ class Decision:
             return Interval([self.subject.service_level(self.within)], NAN)
         level: Interval = self.samples[scenario].service_level(self.within)
         return level
+
+    @cached_property
+    def is_level_known(self) -> bool:
+        """Whether enough are decided. Against a time longer than the run, nobody could miss."""
+        for sample in self.samples.values():
+            window = sample.edges(sample.period(None))[[0, -1]]
+            runs = sample.tallies(self.within, SYSTEM, "wait", None, window)[None]
+            if (whole := reduce(add, runs)).came[0] and np.isnan(whole.level[0]):
+                return False
+        return True
 
     def scoreboard(self, plans: Sequence[str]) -> Scoreboard[str]:
         """Of these plans' runs. Money is their expense only if all of them have a cost."""

@@ -19,8 +19,8 @@ MANY_RUNS = (
     "in the inputs."
 )
 SERVICE_LEVEL = (
-    "The share served is of all who came: anyone who was lost, gave up unserved or is already "
-    "overdue is a miss."
+    "The share served is of all who came, by all their waiting on the way: anyone who was lost, "
+    "gave up unserved or is already overdue is a miss."
 )
 
 

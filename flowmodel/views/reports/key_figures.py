@@ -39,10 +39,11 @@ class KeyFigure(NamedTuple):
 
 
 def has_level(decision: Decision) -> bool:
-    """Unless it is asked for, a service level is not for a plant with due dates or no customers."""
+    """Unless it is asked for, a service level needs customers who mostly have an outcome."""
     first = decision.first
     return first.plan.record and (
-        decision.has_within or (has_demand(first) and not first.network.due)
+        decision.has_within
+        or (has_demand(first) and not first.network.due and decision.is_level_known)
     )
 
 

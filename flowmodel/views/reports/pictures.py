@@ -169,7 +169,10 @@ def over_time(decision: Decision, subject: Any) -> str:
         "How long each was in the system.": subject.plot_residence,
         "Time in the system, by when it ended.": subject.plot_residence_over_time,
     }
-    plots = [service_level(decision, subject), *map(plot, draws.values(), draws)]
+    level = (
+        [service_level(decision, subject)] if decision.has_within or decision.is_level_known else []
+    )
+    plots = [*level, *map(plot, draws.values(), draws)]
     return markup.element("div", plots, "grid")
 
 

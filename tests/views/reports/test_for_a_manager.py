@@ -136,3 +136,10 @@ def test_a_sensitivity_study_opens_with_what_helps_most(drawn):
     )
     assert "lathes: one more" in pictures(page)[0]
     assert "Mine." in words(in_view(page))
+
+
+def test_no_share_is_given_against_a_time_of_our_choosing_that_nobody_could_yet_miss(report):
+    orders = model(fm.Queue("orders"), fm.Process("lathe", 1), at=[0] * 200)
+    assert "served within" not in words(report(orders.run(100)))
+    assert "Share served within" in words(report(orders.run(300)))
+    assert "Share served within 30 min" in words(report(orders.run(100), within=30))
