@@ -64,14 +64,14 @@ _LAZY = {
     "Comparison": "study.comparison",
     "Figures": "analysis.figures",
     "Fit": "study.fit",
-    "FoundRoster": "study.roster",
-    "Sensitivity": "study.sensitivity",
-    "FoundShifts": "study.shifts",
-    "Optimum": "study.optimum",
+    "FoundRoster": "study.searches.roster",
+    "Sensitivity": "study.searches.sensitivity",
+    "FoundShifts": "study.searches.shifts",
+    "Optimum": "study.searches.optimum",
     "Interval": "analysis.interval",
     "Observed": "study.observed",
     "Replications": "study.replications",
-    "Sweep": "study.sweep",
+    "Sweep": "study.searches.sweep",
     "Result": "study.result",
     "Simulation": "study.simulation",
     "Validation": "study.validation",
@@ -96,14 +96,14 @@ if TYPE_CHECKING:
     from flowmodel.study.comparison import Comparison, compare
     from flowmodel.study.fit import Fit, fit
     from flowmodel.study.observed import Observed, read_observed
-    from flowmodel.study.optimum import Optimum
     from flowmodel.study.replications import Replications
     from flowmodel.study.result import Result
-    from flowmodel.study.roster import FoundRoster
-    from flowmodel.study.sensitivity import Sensitivity
-    from flowmodel.study.shifts import FoundShifts
+    from flowmodel.study.searches.optimum import Optimum
+    from flowmodel.study.searches.roster import FoundRoster
+    from flowmodel.study.searches.sensitivity import Sensitivity
+    from flowmodel.study.searches.shifts import FoundShifts
+    from flowmodel.study.searches.sweep import Sweep
     from flowmodel.study.simulation import Simulation
-    from flowmodel.study.sweep import Sweep
     from flowmodel.study.validation import Validation
 else:
 

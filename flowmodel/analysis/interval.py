@@ -122,6 +122,11 @@ def plus_minus(interval: Interval, signed: bool = False) -> str:
     return f"{mean} ± {_rounded(interval.half_width, interval)}"
 
 
+def briefly(interval: Interval, signed: bool = False) -> str:
+    """What never varies, such as a wage bill, needs no interval."""
+    return plus_minus(interval, signed).removesuffix(" ± 0")
+
+
 def _rounded(value: float, interval: Interval) -> str:
     # Two digits of the half-width, unless that is only rounding error or is not known.
     if interval.half_width > 1e-9 * max(abs(interval.mean), 1e-3):

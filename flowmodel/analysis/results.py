@@ -28,7 +28,21 @@ class Printout(NamedTuple):
     remarks: list[str]
 
 
-class Results(ABC):
+class Printed(ABC):
+    """What shows as a table, in a terminal and in a notebook."""
+
+    @abstractmethod
+    def printout(self) -> Printout:
+        """The title, table and remarks that ``print`` shows."""
+
+    def __repr__(self) -> str:
+        return text.as_text(*self.printout())
+
+    def _repr_html_(self) -> str:
+        return text.as_html(*self.printout())
+
+
+class Results(Printed):
     """What every result has, and what reports and workbooks are made from."""
 
     timescale: Timescale
@@ -58,13 +72,3 @@ class Results(ABC):
     @abstractmethod
     def summary(self, by: Names | None = None) -> pd.DataFrame:
         """A table of all the figures."""
-
-    @abstractmethod
-    def printout(self) -> Printout:
-        """The title, table and remarks that ``print`` shows."""
-
-    def __repr__(self) -> str:
-        return text.as_text(*self.printout())
-
-    def _repr_html_(self) -> str:
-        return text.as_html(*self.printout())

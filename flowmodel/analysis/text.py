@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 WIDTH = 80
 UNFINISHED = "unfinished at the end, whose time so far counts where it raises a figure"
 
-_COLUMNS = {
+HEADINGS = {
     "entered": "entered",
     "left": "left",
     "lost": "lost",
@@ -37,7 +37,7 @@ _COLUMNS = {
 }
 _SHARES = ("utilization", "oee", "blocked", "reserved", "down", "setup")
 #: Columns that are shown only if some row has a value other than 0.
-_IF_ANY = ("lost", "consumed", "mean_load", "cost", "distance", *_SHARES)
+IF_ANY = ("lost", "consumed", "mean_load", "cost", "distance", *_SHARES)
 #: The figures that are shown as percentages.
 PERCENTAGES = (*_SHARES, "idle", "fill_rate", "on_time")
 STOCK_FIGURES = ("mean_level", "mean_backlog", "fill_rate", "orders")
@@ -58,7 +58,7 @@ def cell(row: Figures, name: str) -> str:
     """One figure, as a table shows it."""
     value = getattr(row, name)
     if math.isnan(value):
-        return "" if name in _IF_ANY else "-"
+        return "" if name in IF_ANY else "-"
     return f"{value:.1%}" if name in PERCENTAGES else number(value)
 
 
@@ -75,8 +75,8 @@ def gave_up_remark(reneged: str | None, balked: str | None) -> str:
 
 
 def is_worth_a_column(name: str, figures: Iterable[Figures]) -> bool:
-    """Whether some row has a value other than 0 or, for ``oee``, other than its utilization."""
-    return any(
+    """Some are only if a row has a value other than 0 or, for ``oee``, than its utilization."""
+    return name not in IF_ANY or any(
         (row.utilization - row.oee if name == "oee" else getattr(row, name)) > 1e-10
         for row in figures
     )
@@ -84,8 +84,8 @@ def is_worth_a_column(name: str, figures: Iterable[Figures]) -> bool:
 
 def figure_rows(figures: Sequence[Figures]) -> list[list[str]]:
     """A heading and a row of text for each set of figures."""
-    shown = [name for name in _COLUMNS if name not in _IF_ANY or is_worth_a_column(name, figures)]
-    heading = ["", *(_COLUMNS[name] for name in shown)]
+    shown = [name for name in HEADINGS if is_worth_a_column(name, figures)]
+    heading = ["", *(HEADINGS[name] for name in shown)]
     return [heading, *([row.name, *(cell(row, name) for name in shown)] for row in figures)]
 
 

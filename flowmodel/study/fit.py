@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
-from flowmodel.analysis import text
 from flowmodel.analysis.fitting.observations import Observations, Rounded
 from flowmodel.analysis.fitting.ranking import FitRanking
+from flowmodel.analysis.results import Printed, Printout
 from flowmodel.inputs import values
 from flowmodel.inputs.distributions import Distribution
 
@@ -41,7 +41,7 @@ def fit(
     return Fit(Observations.checked(observations, censored, rounded, time_unit), time_unit)
 
 
-class Fit:
+class Fit(Printed):
     """What ``fm.fit`` found. Print it for the ranking and for anything to beware of.
 
     Attributes:
@@ -86,7 +86,7 @@ class Fit:
 
         return plot_fit(self._ranking, self._time_unit, axes)
 
-    def _display(self) -> tuple[str, list[list[str]], list[str]]:
+    def printout(self) -> Printout:
         ranked = self._ranking.ranked
         rows = [
             [
@@ -98,10 +98,4 @@ class Fit:
             for each in ranked
         ]
         heading = ["", "AIC above\nthe lowest", "distance", "fits"]
-        return self._ranking.headline, [heading, *rows], self._ranking.remarks
-
-    def __repr__(self) -> str:
-        return text.as_text(*self._display())
-
-    def _repr_html_(self) -> str:
-        return text.as_html(*self._display())
+        return Printout(self._ranking.headline, [heading, *rows], self._ranking.remarks)

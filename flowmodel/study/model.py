@@ -27,14 +27,14 @@ if TYPE_CHECKING:
     from flowmodel.analysis.experiments.plan import Measures, Plan
     from flowmodel.analysis.flows.kinds import AsOf
     from flowmodel.inputs.roster import Roster, Shift
-    from flowmodel.study.optimum import Optimum
     from flowmodel.study.replications import Replications
     from flowmodel.study.result import Result
-    from flowmodel.study.roster import FoundRoster
-    from flowmodel.study.sensitivity import Sensitivity
-    from flowmodel.study.shifts import FoundShifts
+    from flowmodel.study.searches.optimum import Optimum
+    from flowmodel.study.searches.roster import FoundRoster
+    from flowmodel.study.searches.sensitivity import Sensitivity
+    from flowmodel.study.searches.shifts import FoundShifts
+    from flowmodel.study.searches.sweep import Sweep
     from flowmodel.study.simulation import Simulation
-    from flowmodel.study.sweep import Sweep
 
 
 class Model:
@@ -281,7 +281,7 @@ class Model:
             progress: Whether to show a bar. By default, long work does in a terminal or notebook.
         """
         from flowmodel.study.runner import Runner
-        from flowmodel.study.sweep import sweep
+        from flowmodel.study.searches.sweep import sweep
 
         plan = self._plan(until, warmup, seed, confidence, record, by, period, measures, as_of)
         return sweep(self, grid, n, plan, Runner(jobs, progress))
@@ -338,8 +338,8 @@ class Model:
             progress: Whether to show a bar. By default, long work does where it can be seen.
         """
         from flowmodel.analysis.advice.goals import Goal
-        from flowmodel.study.optimize import SearchGrid, optimize
         from flowmodel.study.runner import Runner
+        from flowmodel.study.searches.optimize import SearchGrid, optimize
 
         plan = self._plan(until, warmup, seed, confidence, record, by, period, measures)
         goal = Goal.checked(minimize, maximize, at_least, at_most, self.network, plan)
@@ -387,16 +387,12 @@ class Model:
             confidence: That of the intervals in the answer's table and plot.
             progress: Whether to show a bar. By default, long work does where it can be seen.
         """
-        from flowmodel.analysis.optimize.demand import ServiceTarget
         from flowmodel.study.runner import Runner
-        from flowmodel.study.shifts import find_shifts
-        from flowmodel.study.staffed import Staffed
+        from flowmodel.study.searches.shifts import find_shifts
+        from flowmodel.study.searches.staffed import Staffed
 
-        plan, target = (
-            self._plan(until, warmup, seed, confidence),
-            ServiceTarget(component, of, within, share),
-        )
-        staffed = Staffed("find_shifts", self, name, plan, target, n)
+        plan = self._plan(until, warmup, seed, confidence)
+        staffed = Staffed("find_shifts", self, name, plan, (component, of, within, share), n)
         return find_shifts(staffed, period, cycle, least, most, Runner(jobs, progress))
 
     def find_roster(
@@ -440,16 +436,12 @@ class Model:
             confidence: That of the intervals in the answer's table and plot.
             progress: Whether to show a bar. By default, long work does where it can be seen.
         """
-        from flowmodel.analysis.optimize.demand import ServiceTarget
-        from flowmodel.study.roster import find_roster
         from flowmodel.study.runner import Runner
-        from flowmodel.study.staffed import Staffed
+        from flowmodel.study.searches.roster import find_roster
+        from flowmodel.study.searches.staffed import Staffed
 
-        plan, target = (
-            self._plan(until, warmup, seed, confidence),
-            ServiceTarget(component, of, within, share),
-        )
-        staffed = Staffed("find_roster", self, name, plan, target, n)
+        plan = self._plan(until, warmup, seed, confidence)
+        staffed = Staffed("find_roster", self, name, plan, (component, of, within, share), n)
         return find_roster(staffed, shifts, period, cycle, Runner(jobs, progress))
 
     def sensitivity(
@@ -491,7 +483,7 @@ class Model:
             progress: Whether to show a bar. By default, long work does in a terminal or notebook.
         """
         from flowmodel.study.runner import Runner
-        from flowmodel.study.sensitivity import sensitivity
+        from flowmodel.study.searches.sensitivity import sensitivity
 
         plan = self._plan(until, warmup, seed, confidence, record, None, None, measures)
         return sensitivity(self, goal, within, change, n, plan, Runner(jobs, progress))

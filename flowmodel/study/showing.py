@@ -10,7 +10,7 @@ import sys
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from flowmodel.analysis.experiments.experiment import Experiment
+from flowmodel.analysis.experiments.plan import Experiment
 from flowmodel.analysis.experiments.sample import Sample
 from flowmodel.analysis.flows.flow import RunOrLog
 from flowmodel.analysis.flows.kinds import AsOf, Names

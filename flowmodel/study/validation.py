@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -14,7 +14,7 @@ from flowmodel.analysis.flows.simulated import SimulatedFlow
 from flowmodel.analysis.logs import agreement, steps
 from flowmodel.analysis.logs.agreement import Check, Key
 from flowmodel.analysis.logs.observed import ObservedFlow
-from flowmodel.analysis.results import Printout
+from flowmodel.analysis.results import Printed, Printout
 from flowmodel.engine.network import SYSTEM
 from flowmodel.errors import ModelError, listed
 from flowmodel.inputs import values
@@ -33,19 +33,6 @@ _MOST_VISITS = 1_000_000
 _NEAR = 0.05
 
 
-@dataclass(frozen=True)
-class _Measure:
-    """Takes a log's figures from a run."""
-
-    places: Sequence[str]
-    window: tuple[float, float]
-    end: float
-    waits: bool
-
-    def __call__(self, run: SimulatedFlow) -> dict[Key, float]:
-        return agreement.measured(steps.of_run(run, self.places), self.window, self.end, self.waits)
-
-
 def validate(runs: Replications, log: ObservedFlow, jobs: int | None) -> Validation:
     """See ``Replications.validate``."""
     places = _checked_places(runs, log)
@@ -62,8 +49,12 @@ def validate(runs: Replications, log: ObservedFlow, jobs: int | None) -> Validat
         )
     end, waits = min(log.end, until - shift), steps.knows_waits(log)
     observed = agreement.measured(steps.of_log(log), (start, stop), end, waits)
+
+    def measure(run: SimulatedFlow) -> dict[Key, float]:
+        window = start + shift, stop + shift
+        return agreement.measured(steps.of_run(run, places), window, end + shift, waits)
+
     # A run's summary has no steps, so each is made again from its seed.
-    measure = _Measure(places, (start + shift, stop + shift), end + shift, waits)
     plan = replace(runs.plan, record=True)
     n = min(runs.n, max(_FEWEST_RUNS, _MOST_VISITS // max(len(log.rows), 1)))
     with Runner(jobs, None).working(n, "Validating") as perform:
@@ -102,7 +93,7 @@ def _checked_places(runs: Replications, log: object) -> list[str]:
     return places
 
 
-class Validation:
+class Validation(Printed):
     """What ``Replications.validate`` found. Print it for the verdict and the figures.
 
     Runs and log are measured alike, on those who arrived while the log recorded arrivals. A wait
@@ -156,9 +147,9 @@ class Validation:
         """
         from flowmodel.views.reports.validation import write_validation
 
-        write_validation(path, title, notes, self._printout(), self._checks, self._network)
+        write_validation(path, title, notes, self.printout(), self._checks, self._network)
 
-    def _printout(self) -> Printout:
+    def printout(self) -> Printout:
         total, differing = len(self._checks), sum(not check.agrees for check in self._checks)
         title = f"The model agrees with the log on all {total} figures"
         if differing:
@@ -177,9 +168,3 @@ class Validation:
             "services agree by design, and the waits are the real test.",
         ]
         return Printout(title, rows, [*self._cautions, *remarks])
-
-    def __repr__(self) -> str:
-        return text.as_text(*self._printout())
-
-    def _repr_html_(self) -> str:
-        return text.as_html(*self._printout())

@@ -181,3 +181,12 @@ def test_a_change_with_which_the_model_cannot_run_is_left_out_and_named(process,
     assert "one more" in found.table()["change"].tolist()
     assert change not in found.table()["change"].tolist()
     assert f'Left out, since the model cannot run with them: "p: {change}".' in found.remarks
+
+
+def test_a_closed_loop_is_judged_by_how_fast_it_goes_round():
+    # One truck loads for 2 and is away for 8, so a tenth less away makes a round of 9.2.
+    bay, away = fm.Queue("bay"), fm.Process("away", 8, servers=None)
+    model = fm.Model(bay >> fm.Process("load", 2) >> away, away >> bay, initial={"bay": 1})
+    first = model.sensitivity(n=2, until=2300).table().iloc[0]
+    assert (first["component"], first["change"]) == ("away", "time -10%")
+    assert first["difference"] == pytest.approx(1 / 9.2 - 1 / 10, abs=5e-4)

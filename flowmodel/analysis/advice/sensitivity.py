@@ -11,9 +11,9 @@ from flowmodel.analysis.advice.decision import Decision, is_clear
 from flowmodel.analysis.advice.goals import LEAST_WAITING, Goal, in_words, is_time
 from flowmodel.analysis.experiments.questions import Question
 from flowmodel.analysis.experiments.scenarios import Scenarios
-from flowmodel.analysis.interval import Interval, percent, plus_minus
+from flowmodel.analysis.interval import Interval, briefly, percent
 from flowmodel.analysis.optimize.scoreboard import GOAL, ROUNDING, SERVED
-from flowmodel.analysis.results import Printout
+from flowmodel.analysis.results import Printed, Printout
 from flowmodel.engine.network import SYSTEM
 from flowmodel.errors import listed
 from flowmodel.inputs.on_demand import OnDemand
@@ -61,7 +61,7 @@ class Effect:
         return self.variation.change
 
 
-class Effects:
+class Effects(Printed):
     """``study`` has the model as it is, and then the scenarios that ``variations`` describes."""
 
     def __init__(
@@ -75,7 +75,11 @@ class Effects:
         today, *others = study
         more = [name for name in others if not variations[name].by]
         each = Decision(study, goal, within)
-        if goal is None and _limits_output(each, [today, *more]):
+        loop = each.first.network.circling
+        if goal is None and loop and not each.first.means[SYSTEM].left:
+            # Nobody leaves, and a slower loop would have less waiting.
+            each = Decision(study, Goal(Question(loop[0].name, "throughput"), -1), within)
+        elif goal is None and _limits_output(each, [today, *more]):
             each = Decision(study, Goal(Question(SYSTEM, "throughput"), -1), within)
         #: That of the model as it is.
         self.decision = Decision(study[today], each.goal, within)
@@ -100,20 +104,15 @@ class Effects:
 
     @property
     def headline(self) -> str:
-        if self.best is None:
+        if (row := self.top) is None:
             return f"One more of any server or place does not clearly improve the {self.figure}."
-        row, today = self._more[0], self.decision.found[self.decision.baseline]
+        today = self.decision.found[self.decision.baseline]
         unit = self.decision.first.time_unit if is_time(self.decision.goal.question) else None
-        return (
-            f"{row.label} helps most: it changes the {self.figure} by "
-            f"{_shown(row.difference)}{f' {unit}' if unit else ''}, from {text.number(today.mean)}."
-        )
+        by, start = f"{briefly(row.difference, True)} {unit or ''}".strip(), text.number(today.mean)
+        return f"{row.label} helps most: it changes the {self.figure} by {by}, from {start}."
 
     @property
-    def remarks(self) -> list[str]:
-        return list(self._remarks())
-
-    def _remarks(self) -> Iterator[str]:
+    def remarks(self) -> Iterator[str]:
         if self.decision.first.n == 1:
             yield "Each change was run only once, so any difference may be chance."
         for row in self._more[1:2] if self.best else ():
@@ -146,16 +145,11 @@ class Effects:
         shown = self.rows[:_MOST_PRINTED]
         rows = [["", "change", "difference", "served"]]
         rows += [
-            [r.component, r.change, _shown(r.difference), f"{r.served.mean:+z.1%}"] for r in shown
+            [r.component, r.change, briefly(r.difference, True), f"{r.served.mean:+z.1%}"]
+            for r in shown
         ]
         more = [f"table() has all {len(self.rows):,} changes."] * (shown != self.rows)
         return Printout(self.headline, rows, [*self.remarks, *more, f"{self._title}."])
-
-    def __repr__(self) -> str:
-        return text.as_text(*self.printout())
-
-    def _repr_html_(self) -> str:
-        return text.as_html(*self.printout())
 
 
 def _limits_output(decision: Decision, plans: list[str]) -> bool:
@@ -195,7 +189,3 @@ def _effect(decision: Decision, name: str, variation: Variation) -> Effect:
 
 def _is_real(difference: Interval) -> bool:
     return is_clear(difference) if difference.n > 1 else abs(difference.mean) > ROUNDING
-
-
-def _shown(difference: Interval) -> str:
-    return plus_minus(difference, signed=True).removesuffix(" ± 0")

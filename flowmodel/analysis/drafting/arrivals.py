@@ -16,6 +16,7 @@ from flowmodel.analysis.drafting.code import Part
 from flowmodel.analysis.drafting.kinds import CHANCE, FEWEST
 from flowmodel.analysis.drafting.times import fitted
 from flowmodel.analysis.flows.stays import Floats
+from flowmodel.analysis.logs.arrival_rates import rates_of
 
 #: What a pattern must gain in deviance over a steady rate, beyond Akaike's 2 for each number.
 _PRICE_OF_A_PATTERN = 6
@@ -133,37 +134,33 @@ def _tally(
     return np.bincount(at, minlength=slots).astype(float), watched * (watched > 1e-9 * block)
 
 
-def _ratio(counts: Floats, base: Floats) -> Floats:
-    return np.asarray(np.divide(counts, base, out=np.zeros(counts.shape), where=base > 0))
-
-
 def _shapes(times: Floats, window: tuple[float, float], calendar: Calendar) -> Iterator[_Shape]:
     hour, day, week = calendar.hour, calendar.day, calendar.week
     weekly, first = window[1] - window[0] > 2 * day, calendar.origin(week)
     if weekly and calendar.can_see(day):
-        rates = _ratio(*_tally(times, window, day, 7))
+        rates = rates_of(*_tally(times, window, day, 7))
         words = f"Arrivals a day, for each day of the week from {first}."
         yield _Shape(rates, day, np.count_nonzero(rates), code.numbers(rates * day), words)
     for slots, name in ((24, "hour"), (48, "half hour")):
         if not calendar.can_see(block := day / slots):
             continue
-        rates = _ratio(*_tally(times, window, block, slots))
+        rates = rates_of(*_tally(times, window, block, slots))
         words = f"Arrivals an hour, for each {name} of the day from {calendar.origin(day)}."
         yield _Shape(rates, block, np.count_nonzero(rates), code.numbers(rates * hour), words)
         if not weekly:
             continue
         counts, watched = (each.reshape(7, -1) for each in _tally(times, window, block, 7 * slots))
         for _ in range(20):  # Each is the likeliest given the other.
-            days = _ratio(counts.sum(axis=1), watched @ rates)
+            days = rates_of(counts.sum(axis=1), watched @ rates)
             days /= days[days > 0].mean()
-            rates = _ratio(counts.sum(axis=0), days @ watched)
+            rates = rates_of(counts.sum(axis=0), days @ watched)
         loops = f"day * rate\nfor day in {code.numbers(days)}\nfor rate in "
         product = f"[\n{loops}{code.numbers(rates * hour)}".replace("\n", "\n    ") + "\n]"
         both = f"{words[:-1]}, times a factor for each day of the week from {first}."
         numbers = np.count_nonzero(rates) + np.count_nonzero(days) - 1
         yield _Shape(np.outer(days, rates).ravel(), block, numbers, product, both)
         if slots == 24:
-            rates = _ratio(counts, watched).ravel()
+            rates = rates_of(counts, watched).ravel()
             words = f"Arrivals an hour, for each hour of the week from {first}."
             yield _Shape(rates, block, np.count_nonzero(rates), code.numbers(rates * hour), words)
 

@@ -8,32 +8,26 @@ from typing import TYPE_CHECKING
 from flowmodel.analysis import text
 from flowmodel.analysis.figures import DUE_FIGURES
 from flowmodel.analysis.interval import Interval, plus_minus
-from flowmodel.analysis.text import PERCENTAGES, STOCK_FIGURES, UNFINISHED, figures_remark, number
+from flowmodel.analysis.text import (
+    IF_ANY,
+    PERCENTAGES,
+    STOCK_FIGURES,
+    UNFINISHED,
+    figures_remark,
+    number,
+)
 from flowmodel.engine.network import SYSTEM
 from flowmodel.errors import listed
 
 if TYPE_CHECKING:
     from flowmodel.analysis.experiments.sample import Sample
 
+#: A run's columns, less those for which intervals leave no room, with shares as bare numbers.
 _HEADINGS = {
-    "left": "left",
-    "lost": "lost",
-    "consumed": "consumed",
-    "mean_residence": "mean\nresidence",
-    "mean_wait": "mean\nwait",
-    "mean_count": "mean\ncount",
-    "utilization": "utilization\n(%)",
-    "oee": "oee\n(%)",
-    "blocked": "blocked\n(%)",
-    "reserved": "reserved\n(%)",
-    "down": "down\n(%)",
-    "setup": "setup\n(%)",
-    "mean_load": "mean\nload",
-    "cost": "cost",
+    figure: f"{figure}\n(%)" if figure in PERCENTAGES else heading
+    for figure, heading in text.HEADINGS.items()
+    if figure not in ("entered", "inside", "max_count", "distance")
 }
-_SHARES = ("utilization", "oee", "blocked", "reserved", "down", "setup")
-#: Columns that are shown only if some row has a value other than 0.
-_IF_ANY = ("lost", "consumed", "mean_load", "cost", *_SHARES)
 _OF_EACH_PLACE = {
     "utilization": "utilization (%)",
     "mean_level": "mean level",
@@ -65,12 +59,12 @@ def _table(corner: str, columns: Mapping[str, Mapping[str, str]]) -> list[list[s
 def component_rows(runs: Sample) -> list[list[str]]:
     columns = {}
     for figure, heading in _HEADINGS.items():
-        if figure not in _IF_ANY or text.is_worth_a_column(figure, runs.means.values()):
+        if text.is_worth_a_column(figure, runs.means.values()):
             found = {name: _shown(runs, name, figure) for name in runs.longest.places_to_stay}
             columns[heading] = {
                 name: plus_minus(each)
                 for name, each in found.items()
-                if each.n or figure not in _IF_ANY
+                if each.n or figure not in IF_ANY
             }
     return _table("", columns)
 
@@ -92,7 +86,7 @@ def _headlines(scenarios: Mapping[str, Sample]) -> Iterator[tuple[str, dict[str,
     """The system's main figures, the measures, and those of each Process, pool and stock."""
     for figure in ("left", "lost", "consumed", "inside", "mean_residence", "mean_wait", "cost"):
         found = {name: _shown(runs, SYSTEM, figure) for name, runs in scenarios.items()}
-        if figure not in (*_IF_ANY, "inside") or any(each.mean > 0 for each in found.values()):
+        if figure not in (*IF_ANY, "inside") or any(each.mean > 0 for each in found.values()):
             yield _HEADINGS.get(figure, "unfinished"), found
     for figure, heading in (("on_time", "on time\n(%)"), ("mean_tardiness", "mean\ntardiness")):
         found = {name: _shown(runs, SYSTEM, figure) for name, runs in scenarios.items()}

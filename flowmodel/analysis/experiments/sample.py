@@ -13,8 +13,7 @@ import numpy as np
 from flowmodel.analysis import periods
 from flowmodel.analysis.experiments import display
 from flowmodel.analysis.experiments.detail import Detail
-from flowmodel.analysis.experiments.experiment import Experiment
-from flowmodel.analysis.experiments.plan import Plan
+from flowmodel.analysis.experiments.plan import Experiment, Plan
 from flowmodel.analysis.experiments.questions import Question, check_place, check_recorded
 from flowmodel.analysis.experiments.run_summary import RunSummary
 from flowmodel.analysis.experiments.warmup import BATCH, FEWEST_BATCHES, has_settled, mser5
@@ -251,16 +250,23 @@ class Sample(Experiment):
         """``Result.downtime`` with intervals: a row for each mode's ``count`` and ``time``."""
         import pandas as pd
 
-        runs = [downtimes(run.servers) for run in self.summaries]
         rows = {
-            (*key, figure): row(
-                Interval([run.get(key, (0, 0))[i] for run in runs], self.confidence)
-            )
-            for key in dict.fromkeys(key for run in runs for key in run)
-            for i, figure in enumerate(("count", "time"))
+            (*key, figure): row(each)
+            for key, found in self.stops().items()
+            for figure, each in zip(("count", "time"), found, strict=True)
         }
         index = table_index(list(rows), ["component", "mode", "figure"])
         return pd.DataFrame(list(rows.values()), index, list(COLUMNS))
+
+    def stops(self) -> dict[tuple[str, str], list[Interval]]:
+        """By name and mode, the count and the time of stops."""
+        runs = [downtimes(run.servers) for run in self.summaries]
+        keys = dict.fromkeys(key for run in runs for key in run)
+        found = {key: [run.get(key, (0, 0)) for run in runs] for key in keys}
+        return {
+            key: [Interval(each, self.confidence) for each in np.array(stops).T]
+            for key, stops in found.items()
+        }
 
     def summary(self, by: Names | None = None) -> pd.DataFrame:
         """A row for each component and figure. One that is NaN in every run has no row.
@@ -322,9 +328,7 @@ class Sample(Experiment):
         for figure in FIGURE_NAMES:
             table[figure] = [getattr(figures, figure) for figures in each]
         for name in self.plan.measures if component == SYSTEM else ():
-            table[f"{name} (measure)" if name in ("seed", "end") else name] = self.interval(
-                name
-            ).values
+            table[name + " (measure)" * (name in ("seed", "end"))] = self.interval(name).values
         return table
 
     def by_period(
@@ -440,7 +444,6 @@ class Sample(Experiment):
         return reduce(add, (times.by_hour_of_week(within, start, scale) for times in each))
 
     def _checked_service(self, within: float, component: str, of: Measure) -> float:
-        check_holds_entities(component, self.network)
         check_seen_by_all(component, self.network)
         values.one_of("of", of, "residence", "wait")
         return self.length("within", within)

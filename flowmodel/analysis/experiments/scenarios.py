@@ -7,7 +7,7 @@ from itertools import product
 from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar
 
 from flowmodel.analysis.experiments import display
-from flowmodel.analysis.experiments.experiment import Experiment
+from flowmodel.analysis.experiments.plan import Experiment
 from flowmodel.analysis.experiments.sample import Sample
 from flowmodel.analysis.figures import NAN
 from flowmodel.analysis.flows.kinds import Names, attribute_names

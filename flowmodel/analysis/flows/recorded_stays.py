@@ -31,17 +31,11 @@ def _joined(chunks: list[Rows], unended: Rows) -> Rows:
     return rows
 
 
-def _by_station(rows: Rows, stations: int) -> list[Any]:
-    """For each station, the places of its rows."""
-    return places_by_number(rows["code"] >> FLAG_BITS, stations)
-
-
 class RecordedStays:
     """A run's visits and waits, and its stays in each component, pool and group."""
 
     def __init__(self, network: Network, snapshot: Snapshot) -> None:
-        self._network, self._snapshot = network, snapshot
-        self._numbers = {name: number for number, name in enumerate(snapshot.names)}
+        self._network, self._snapshot, self._numbers = network, snapshot, network.numbers
 
     @cached_property
     def _stays(self) -> Rows:
@@ -92,11 +86,11 @@ class RecordedStays:
 
     @cached_property
     def _visits_at(self) -> list[Any]:
-        return _by_station(self.visit_rows, len(self._numbers))
+        return places_by_number(self.visit_rows["code"] >> FLAG_BITS, len(self._numbers))
 
     @cached_property
     def _stays_at(self) -> list[Any]:
-        return _by_station(self._stays, len(self._numbers))
+        return places_by_number(self._stays["code"] >> FLAG_BITS, len(self._numbers))
 
     @cached_property
     def _visits_ended(self) -> Any:

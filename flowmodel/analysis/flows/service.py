@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from flowmodel.analysis.flows.stays import WAIT_OVER, Floats, Measure, Stays
+from flowmodel.analysis.flows.stays import WAIT_OVER, Floats, Measure, Stays, check_holds_entities
 from flowmodel.analysis.periods import period_of
 from flowmodel.engine.network import Network
 from flowmodel.engine.node import Node, kind_name
@@ -173,6 +173,7 @@ def _may_hold_up(node: Node, network: Network) -> bool:
 
 
 def check_seen_by_all(name: object, network: Network) -> None:
+    check_holds_entities(name, network)
     if isinstance(name, str) and name in network and name not in network.components:
         raise ModelError(
             f"{network[name].label} knows only those that it served, so it has no service level. "

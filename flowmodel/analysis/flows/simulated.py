@@ -157,7 +157,6 @@ class SimulatedFlow(RunOrLog):
         return self.recorded.component(component)
 
     def checked_service(self, within: float, component: str, of: Measure) -> float:
-        check_holds_entities(component, self.network)
         check_seen_by_all(component, self.network)
         return super().checked_service(within, component, of)
 

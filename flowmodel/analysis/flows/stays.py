@@ -205,9 +205,8 @@ class Stays:
         ended[unfinished] = (size - 1) * (end > edges[0])
 
         def total(chosen: Any, weights: Floats | None = None) -> NDArray[Any]:
-            return np.bincount(ended[chosen], None if weights is None else weights[chosen], size)[
-                1:
-            ]
+            weights = None if weights is None else weights[chosen]
+            return np.bincount(ended[chosen], weights, size)[1:]
 
         found = {"entered": np.bincount(came, minlength=size)[1:], "left": total(done)}
         for flag in (LOST, RENEGED, BALKED):

@@ -45,7 +45,7 @@ class ArrivalTimes:
             blocks = _index(self.times[self.times >= 0], block)
             size = blocks.max(initial=0) + 1
             end = self.end if self.ends_exactly else math.inf
-            found = _ratio(np.bincount(blocks, minlength=size), _watched(0, end, block, size))
+            found = rates_of(np.bincount(blocks, minlength=size), _watched(0, end, block, size))
             return Rates(found.tolist(), block=block)
         slots = round(cycle / block)
         if not math.isclose(slots * block, cycle):
@@ -154,9 +154,10 @@ def _watched(start: float, end: float, block: float, size: int) -> Floats:
 def _folded(counts: NDArray[Any], watched: Floats, slots: int) -> Floats:
     """The rate in each of a cycle's blocks."""
     slot = np.arange(len(counts)) % slots
-    return _ratio(np.bincount(slot, counts, slots), np.bincount(slot, watched, slots))
+    return rates_of(np.bincount(slot, counts, slots), np.bincount(slot, watched, slots))
 
 
-def _ratio(counts: NDArray[Any], spans: NDArray[Any]) -> Floats:
-    rates: Floats = np.divide(counts, spans, out=np.zeros(len(counts)), where=spans > 0)
+def rates_of(counts: NDArray[Any], spans: NDArray[Any]) -> Floats:
+    """Rates, which are 0 where no time was watched."""
+    rates: Floats = np.divide(counts, spans, out=np.zeros(counts.shape), where=spans > 0)
     return rates

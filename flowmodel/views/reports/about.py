@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from flowmodel.analysis.experiments.experiment import Experiment
+from flowmodel.analysis.experiments.plan import Experiment
 from flowmodel.analysis.flows.flow import RunOrLog
 from flowmodel.analysis.flows.simulated import SimulatedFlow
 from flowmodel.analysis.interval import percent

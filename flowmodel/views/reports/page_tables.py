@@ -11,7 +11,6 @@ import numpy as np
 from flowmodel.analysis.advice.decision import Decision, is_clear
 from flowmodel.analysis.experiments.sample import Sample, pooled_levels
 from flowmodel.analysis.figures import Figures, ratio
-from flowmodel.analysis.flows.duty import downtimes
 from flowmodel.analysis.flows.kinds import attribute_names
 from flowmodel.analysis.flows.stays import Floats
 from flowmodel.analysis.interval import Interval
@@ -160,17 +159,12 @@ def _fullness(sample: Sample) -> PageTable:
 
 def hours(sample: Sample) -> Iterator[PageTable]:
     """From time on duty down to useful work, then downtime by mode, and what is paid."""
-    means, words = sample.means, dict(_HOURS)
-    runs = [downtimes(run.servers) for run in sample.summaries]
-    modes = list(dict.fromkeys(key for run in runs for key in run))
+    means, words, modes = sample.means, dict(_HOURS), sample.stops()
     if not modes and not any(f.utilization - f.oee > 1e-9 for f in means.values()):
         del words["wasted"], words["oee"]
     caption = "Time on duty, and the shares of it"
     yield _figures(sample, caption, words, _having(sample, "utilization"))
-    count, time = (
-        [Interval([run.get(key, (0, 0))[i] for run in runs], sample.confidence) for key in modes]
-        for i in (0, 1)
-    )
+    count, time = ([each[i] for each in modes.values()] for i in (0, 1))
     columns = [("Stops", "left", count), ("Time lost", "on_duty", time)]
     names = [f"{name}: {mode}" for name, mode in modes]
     yield _table("", names, columns, sample.timescale, "Downtime by cause")

@@ -10,7 +10,7 @@ import pandas as pd
 
 from flowmodel.analysis.advice.bottleneck import Bottleneck
 from flowmodel.analysis.advice.decision import Decision
-from flowmodel.analysis.experiments.experiment import Experiment
+from flowmodel.analysis.experiments.plan import Experiment
 from flowmodel.analysis.experiments.sample import Sample
 from flowmodel.analysis.flows.kinds import names_in
 from flowmodel.analysis.flows.simulated import SimulatedFlow

@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from flowmodel.analysis.experiments.experiment import Experiment
+from flowmodel.analysis.experiments.plan import Experiment
 from flowmodel.analysis.experiments.sample import Sample, pooled_levels
 from flowmodel.analysis.flows.census import moments
 from flowmodel.analysis.flows.kinds import Names, attribute_names, words

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from flowmodel.analysis.advice.goals import LEAST_WAITING
-from flowmodel.analysis.experiments.experiment import Experiment
+from flowmodel.analysis.experiments.plan import Experiment
 from flowmodel.analysis.experiments.questions import Question
 from flowmodel.analysis.interval import percent
 from flowmodel.engine.network import SYSTEM

@@ -17,8 +17,8 @@ from flowmodel.inputs.roster import Roster
 from flowmodel.inputs.schedules import Slots
 from flowmodel.inputs.staff import Shifts
 from flowmodel.study.comparison import Comparison, replicate_each
-from flowmodel.study.roster import one_more
 from flowmodel.study.runner import Runner
+from flowmodel.study.searches.roster import one_more
 from flowmodel.study.showing import Pickled
 
 if TYPE_CHECKING:

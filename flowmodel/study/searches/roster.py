@@ -22,7 +22,7 @@ from flowmodel.inputs.patterns import Counts, Every, Rates
 from flowmodel.inputs.resolving import resolved
 from flowmodel.inputs.roster import Roster, Shift
 from flowmodel.study.runner import Runner
-from flowmodel.study.staffed import Found, Staffed
+from flowmodel.study.searches.staffed import Found, Staffed
 from flowmodel.timescale import Timescale, dated
 
 MOST_SHIFTS = 500

@@ -9,16 +9,16 @@ from flowmodel.analysis import text
 from flowmodel.analysis.advice.decision import Decision, Searched
 from flowmodel.analysis.advice.goals import Goal, heading
 from flowmodel.analysis.experiments.plan import Plan
-from flowmodel.analysis.interval import Interval, percent, plus_minus
-from flowmodel.analysis.results import Printout
+from flowmodel.analysis.interval import Interval, briefly, percent
+from flowmodel.analysis.results import Printed, Printout
 from flowmodel.analysis.tables import table_index
 from flowmodel.errors import ModelError
 from flowmodel.files import FilePath
 from flowmodel.inputs import values
 from flowmodel.study.comparison import Comparison, replicate_each
-from flowmodel.study.grid import Grid
 from flowmodel.study.replications import Replications
 from flowmodel.study.runner import Runner
+from flowmodel.study.searches.grid import Grid
 from flowmodel.study.showing import Pickled
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 _TIE_BREAKS = {"cost": " It is cheaper.", "waiting": " It has less waiting.", "tie": ""}
 
 
-class Optimum(Pickled):
+class Optimum(Printed, Pickled):
     """The best choice that ``Model.optimize`` found. Print it for how sure that is.
 
     The choice rests on all the runs. The figures shown are from the fresh runs alone, since a
@@ -172,7 +172,7 @@ class Optimum(Pickled):
             return Printout(title, rows, [self._search.tried])
         for name in self._finalists:
             found = (self._decided.interval(name, each) for each in dict.fromkeys(goal.questions))
-            rows.append([name, *map(_shown, found)])
+            rows.append([name, *map(briefly, found)])
         unit = f"times in {self.model.time_unit}; " if self.model.time_unit else ""
         source = (
             f"The table is from {self.runs.n:,} fresh runs of each; {unit}seed {self.seed}; "
@@ -195,7 +195,7 @@ class Optimum(Pickled):
         return f"Nothing was shown to meet the limits, {limits}. {self._best} seemed to."
 
     def _about_runner_up(self) -> Iterator[str]:
-        verdict, margin = self._decision.verdicts[0], _shown(self.margin)
+        verdict, margin = self._decision.verdicts[0], briefly(self.margin)
         if verdict.choice is None or (rival := verdict.rival) is None:
             return
         if rival in verdict.broken:
@@ -211,14 +211,3 @@ class Optimum(Pickled):
             yield f"It beats the runner-up by {margin}."
         else:
             yield f"It beats the runner-up over all runs. On the fresh ones its margin is {margin}."
-
-    def __repr__(self) -> str:
-        return text.as_text(*self.printout())
-
-    def _repr_html_(self) -> str:
-        return text.as_html(*self.printout())
-
-
-def _shown(interval: Interval) -> str:
-    """What never varies, such as a wage bill, needs no interval."""
-    return plus_minus(interval).removesuffix(" ± 0")

@@ -86,7 +86,7 @@ class Staffed:
     """A model in which one Process or Pool is to be staffed. ``method`` begins its messages."""
 
     def __init__(
-        self, method: str, model: Model, name: str, plan: Plan, target: ServiceTarget, n: Any
+        self, method: str, model: Model, name: str, plan: Plan, aim: tuple[Any, ...], n: Any
     ) -> None:
         self.method, self.model, self.name, self.plan = method, model, name, plan
         self._argument = "size" if name in model.pools else "servers"
@@ -94,6 +94,7 @@ class Staffed:
         if not hasattr(model[name], self._argument):
             raise ModelError(f"{method}: {self.label} has no servers. Name a Process or Pool.")
         check_length(model, plan.until, plan.warmup)
+        target = ServiceTarget(*aim)
         check_place(target.component, model.network, plan)
         values.one_of("of", target.of, "wait", "residence")
         within = values.not_negative("within", self.duration("within", target.within))

@@ -21,10 +21,10 @@ from flowmodel.analysis.optimize.space import Space
 from flowmodel.analysis.optimize.trials import Point, Trials
 from flowmodel.errors import ModelError, brief
 from flowmodel.inputs import values
-from flowmodel.study.grid import Grid
-from flowmodel.study.optimum import Optimum
 from flowmodel.study.replications import Replications
 from flowmodel.study.runner import STOPS, Runner, RunTask, keep
+from flowmodel.study.searches.grid import Grid
+from flowmodel.study.searches.optimum import Optimum
 from flowmodel.study.simulation import check_length
 
 if TYPE_CHECKING:

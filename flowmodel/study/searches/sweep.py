@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from flowmodel.analysis.experiments.plan import Plan
 from flowmodel.errors import ModelError
 from flowmodel.study.comparison import Comparison, replicate_each
-from flowmodel.study.grid import Grid
 from flowmodel.study.runner import Runner
+from flowmodel.study.searches.grid import Grid
 
 if TYPE_CHECKING:
     from flowmodel.study.model import Model

@@ -17,7 +17,7 @@ from flowmodel.inputs import values
 from flowmodel.inputs.resolving import resolved
 from flowmodel.inputs.staff import Shifts, Staffing
 from flowmodel.study.runner import Runner
-from flowmodel.study.staffed import Found, Staffed
+from flowmodel.study.searches.staffed import Found, Staffed
 
 
 class FoundShifts(Found, Shifts):
