@@ -247,11 +247,18 @@ def awkward_names():
     )
 
 
+def closed_loop():
+    waiting = fm.Queue("waiting")
+    ring = waiting >> fm.Process("repair", 1) >> fm.Process("running", 2, servers=None) >> waiting
+    return fm.Model(ring, initial={"waiting": 5})
+
+
 MODELS = {
     make.__name__: make
     for make in (
         desk,
         loop,
+        closed_loop,
         thirty,
         clinic,
         factory,

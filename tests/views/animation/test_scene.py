@@ -10,7 +10,7 @@ from tests.cases import build_model
 from tests.oracle.reference import NAMES, read_case
 from tests.views.animation.models import MODELS, mostly_slow, random_result
 
-QUICK = "loop", "clinic", "original/two_queues"
+QUICK = "loop", "closed_loop", "clinic", "original/two_queues"
 
 
 def model_of(case):
@@ -52,6 +52,12 @@ def test_each_link_runs_from_its_sender_to_its_receiver(case):
         for spot, end in ((scene.spots[sender], -1), (scene.spots[receiver], 0)):
             reach = spot.rect if spot.caption else Rect(spot.track[end], 0)
             assert reach.grown(2).holds(line[-1 - end])
+
+
+def test_a_lone_component_that_feeds_itself_is_drawn():
+    running = fm.Process("running", 1, servers=None)
+    scene = draw_scene(fm.Model(running >> running, initial={"running": 2}).network)
+    assert not scene.spots[0].rect.holds(dotted(scene.links[0, 0])).all()
 
 
 def test_at_keeps_the_proportions_that_were_given():

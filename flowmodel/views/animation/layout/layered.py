@@ -216,6 +216,8 @@ def _least_slack(
     for size, (terms, _) in enumerate(costs, unknowns):
         rows += [({size: 1} | {n: sign * c for n, c in terms.items()}, 0) for sign in (1, -1)]
     cells = [(-c, row, n) for row, (terms, _) in enumerate(rows) for n, c in terms.items()]
+    if not cells:
+        return np.zeros(unknowns)
     entries, *where = zip(*cells, strict=True)
     matrix: Any = coo_array((entries, tuple(where)), shape=(len(rows), unknowns + len(costs)))
     weights = [0.0] * unknowns + [weight for _, weight in costs]

@@ -19,6 +19,9 @@ def ways_back(graph: Graph) -> list[set[Link]]:
             ways[sender].append([sender, *_up_to_a_box(graph, receiver)])
     roots = [name for name in ways if not graph.inputs[name]]
     roots += [name for name in ways if graph.roles[name] == "door"]
+    # Nothing leads to a closed loop, which is opened at its first component.
+    while unreached := ways.keys() - _reached(ways, roots):
+        roots.append(next(name for name in ways if name in unreached))
     deep, broad = (sorted(find(ways, roots)) for find in (_closing_a_trail, _returning_nearer))
     choices = [deep, broad][: 1 + (deep != broad)]
     return [{link for way in back for link in _turned(way)} for back in choices]
