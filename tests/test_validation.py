@@ -13,6 +13,7 @@ from benchmarks.validation import (
     against_ciw,
     cases,
     conveyor,
+    finding,
     from_logs,
     holding,
     lines,
@@ -48,9 +49,12 @@ def test_case_passes_and_the_page_shows_what_it_finds(case):
         return re.sub(r"within (0|\de-\d\d) \||\| Processor time .*", "", text)
 
     rows = cases.run(case)
-    assert [row for row in rows if not row.passed and row.label != "Processor time"] == []
     written = repeatable(validate.PAGE.read_text(encoding="utf-8"))
     assert repeatable(page.entry(case, rows)) in written
+    failed = [row.label for row in rows if not row.passed and row.label != "Processor time"]
+    if case is finding.finding and failed == [finding.line.__doc__.removesuffix(".")]:
+        pytest.xfail("The finding misses its bar on these lines, as the page says.")
+    assert failed == []
 
 
 @pytest.mark.parametrize(

@@ -35,6 +35,7 @@ SLOW: tuple[Case, ...] = (
 LONGEST: tuple[Case, ...] = (
     coverage.precision,
     what_helps.what_helps,
+    finding.more_lines,
     from_logs.drafts,
     from_logs.verdicts,
     from_logs.large_log,

@@ -18,7 +18,7 @@ Factors = dict[str, float]
 Kind = Callable[[random.Random, Factors], fm.Model]
 
 MODELS = 100
-#: The finding's rules were chosen with the models before this one, and from 1,000 on, in view.
+#: The finding's rules were chosen with the models before this one, and 1,000 to 1,399, in view.
 FIRST_SEED = 100
 POISSON = fm.Every(fm.Exponential(mean=1))
 
@@ -92,8 +92,8 @@ def helps_most(kind: Kind, seed: int) -> str:
     return min(LIMITS[kind], key=lambda name: run(kind, seed, name).waits_by_cause()["time"].sum())
 
 
-def times_right(kind: Kind, models: int) -> int:
-    seeds = range(FIRST_SEED, FIRST_SEED + models)
+def times_right(kind: Kind, models: int, first: int = FIRST_SEED) -> int:
+    seeds = range(first, first + models)
     return sum(Bottleneck(run(kind, s).scenarios[""]).name == helps_most(kind, s) for s in seeds)
 
 
@@ -110,3 +110,13 @@ def finding(_: int) -> Rows:
         label, right = inspect.getdoc(kind).removesuffix("."), times_right(kind, MODELS)
         rows.append(Bar(label, f"{least} of {MODELS}", f"{right} of {MODELS}", right >= least))
     return rows
+
+
+def more_lines(_: int) -> Rows:
+    """The finding on more lines
+
+    A hundred models measure a share only to ±7 points. These are further lines of four stations,
+    with the seeds 2,000 to 2,299, on which no rule was worked out either.
+    """
+    right, least = times_right(line, 3 * MODELS, 2000), 3 * REQUIRED[line]
+    return [Bar("Names what helps most", f"{least} of 300", f"{right} of 300", right >= least)]

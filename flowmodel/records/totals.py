@@ -75,7 +75,7 @@ def add_waits(totals: WaitTotals, tables: Iterable[NDArray[Any]], since: float) 
 
 def past_due(stays: NDArray[Any], dues: Mapping[int, float]) -> NDArray[Any]:
     """The part of each stay in the system after its due time. Its station is 1 if late, else 0."""
-    rows = stays[stays["server"] == 0]
+    rows: NDArray[Any] = stays[stays["server"] == 0]
     due = np.array([dues.get(entity, np.nan) for entity in rows["entity"].tolist()], float)
     late = rows["left"] - due > 4 * np.spacing(rows["left"])
     rows["entered"] = np.where(late, due, rows["left"])

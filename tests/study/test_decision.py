@@ -101,7 +101,8 @@ def test_nor_does_newest_first_win_a_goal_of_a_mean_time(goal):
     assert "“newest” looks better than “oldest” only through who" in found.doubts[0]
     orders = {"line.order": ["fifo", "lifo"]}
     search = oldest.optimize(orders, minimize=goal, until=100, seed=1, budget=30)
-    assert not search.clear and "ties for" in repr(search)
+    assert (search.choice, search.clear) == ({"line.order": "fifo"}, False)
+    assert "ties for" in repr(search) and "margin" not in repr(search)
 
 
 @pytest.mark.parametrize("aim", ["minimize", "at_most"])

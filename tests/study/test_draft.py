@@ -283,3 +283,14 @@ def test_walk_ins_on_a_coarse_clock_are_no_timetable():
     slots = clinic_hours(3)
     came = slots.repeat(np.random.default_rng(1).poisson(3, len(slots)))
     assert "fm.At(" not in read(served(came, [4] * len(came), 2)).draft()
+
+
+@pytest.mark.parametrize("later", [[365 * DAY], np.arange(84 * DAY, 98 * DAY, 240)])
+def test_a_hole_in_the_log_is_not_averaged_over(later):
+    came = np.append(np.arange(0, 14 * DAY, 240), later)
+    log = read(served(came, [5] * len(came), 1))
+    for ask in (log.draft, lambda: log.arrival_rates(DAY, repeat="week")):
+        with pytest.raises(fm.ModelError, match="no arrivals from 2026-03-15 20:00 to 202"):
+            ask()
+    [rate] = log.arrival_rates(DAY, repeat="open day").levels
+    assert rate * DAY == pytest.approx(6, rel=0.06)

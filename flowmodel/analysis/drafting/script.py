@@ -132,6 +132,7 @@ class _Script:
         )
 
     def _arrivals(self, route: Part | None, has_kinds: bool) -> str:
+        self._log.arrivals.check_unbroken()
         window = self._log.arrival_window
         came = np.sort(self._cases["entered"].to_numpy())
         pattern, group = arrivals.pattern(came, window, self._calendar)

@@ -148,8 +148,8 @@ class RunningFigures:
 
     def _system(self) -> Figures:
         stays = self._stay_sums.at(0, len(self._network.components))
-        items = *self._network.components.values(), *self._network.pools.values()
-        priced = [item.name for item in items if item.cost_rate is not None]
+        items = self._network.components | self._network.pools
+        priced = [name for name, item in items.items() if item.cost_rate is not None]
         costs = {"cost": sum(self.figures(name).cost for name in priced)} if priced else {}
         return self._figures(SYSTEM, "System", stays, costs | self._punctuality())
 

@@ -21,6 +21,9 @@ from flowmodel.inputs.sheet_time import SheetTime
 _ROUNDING = 1e-9
 #: A silence in which so many were to be expected is no accident: its chance is under 1%.
 _MISSING = 5
+#: A silence of over a week in which so many were to be expected is a hole in the log. More such
+#: silences than this are its pattern, and those that take less than this share of it do no harm.
+_SURELY_MISSING, _MOST_SILENCES, _MOST_SILENT = 50, 3, 0.1
 _DAYS_IN = {"day": 1, "open day": 1, "week": 7}
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 
@@ -53,6 +56,8 @@ class ArrivalTimes:
                 f"block is {block:g}, which does not divide the {cycle:g} after which the rates "
                 "repeat. Use one that does."
             )
+        if repeat != "open day":
+            self.check_unbroken(cycle)
         counts, watched = self._by_block(block, *self._recorded(block, slots))
         days = self._day_of(np.arange(len(counts), dtype=float) * block)
         if repeat == "open day":
@@ -61,6 +66,22 @@ class ArrivalTimes:
         if math.isclose(cycle, self._day):
             self._check_open_daily(days, counts, watched * np.resize(found, len(counts)))
         return Rates(found.tolist(), block=block, repeat=True)
+
+    def check_unbroken(self, cycle: float = 0) -> None:
+        """Refuse to average over a few long silences, which may be closures or missing rows."""
+        times = np.unique(self.times[self.times >= self.start])
+        gaps = np.diff(times)
+        long = gaps > max(cycle, 7 * self._day)
+        if long.all() or not 0 < long.sum() <= _MOST_SILENCES:
+            return
+        silent = gaps[long & (gaps > _SURELY_MISSING * gaps[~long].mean())]
+        if silent.sum() > _MOST_SILENT * gaps.sum():
+            since, to = map(self.clock.timescale.text, times[gaps.argmax() :][:2])
+            raise ModelError(
+                f"{self.clock.source} has no arrivals from {since} to {to}, so a mean over all of "
+                "it would be too low. Check those dates, or read the part on one side, with "
+                'until= or start_time=. arrival_rates(repeat="open day") leaves out empty days.'
+            )
 
     def window(self) -> tuple[float, float]:
         """When arrivals were recorded: by the hour, unless the log is very short or very long."""

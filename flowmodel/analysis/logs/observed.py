@@ -137,12 +137,12 @@ class ObservedFlow(RunOrLog):
                 By default the pattern follows the log once.
         """
         length, cycle = (self.timescale.duration("arrival_rates", each) for each in (block, repeat))
-        return self.sheet_time.attach(self._arrivals.rates(length, cycle))
+        return self.sheet_time.attach(self.arrivals.rates(length, cycle))
 
     @property
     def arrival_window(self) -> tuple[float, float]:
         """From when to when arrivals were recorded. Departures often go on for longer."""
-        return self._arrivals.window()
+        return self.arrivals.window()
 
     def census_at(self, time: values.Moment) -> dict[str, Present]:
         """Who was there at a moment, as the ``initial`` of a model whose time 0 is that moment.
@@ -200,7 +200,8 @@ class ObservedFlow(RunOrLog):
         return f"{place} queue", min(max(ended, default=entered), entered), row
 
     @property
-    def _arrivals(self) -> ArrivalTimes:
+    def arrivals(self) -> ArrivalTimes:
+        """When entities came."""
         times, exact = self._whole_stays.entered, self.until is not None
         return ArrivalTimes(times, self.start, self.end, exact, self.sheet_time)
 

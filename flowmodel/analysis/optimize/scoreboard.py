@@ -215,6 +215,9 @@ class Scoreboard(Generic[Key]):
                 or (plan in equal and more(plan, best, WAITING, ABOUT))
             )
         ]
+        # A plan that only looks better yields to the one that it reorders.
+        fair = (p for p in alike if more(p, best, GOAL, slack) and self.only_reorders(best, p))
+        best = next(fair, best)
         best = today if today is not None and today in alike else best
         ties.remove(best)
         reason: Reason = "goal" if allowed[1:] else "only"

@@ -204,6 +204,8 @@ class Optimum(Printed, Pickled):
             yield f"The runner-up serves {verdict.serves_fewer[rival][1].mean:.1%} fewer."
         elif rival in verdict.incomplete:
             yield f"The runner-up has a value in only {verdict.incomplete[rival]:.0%} of its runs."
+        elif self.margin.high < 0 and self._search.board.only_reorders(rival, self._best):
+            return  # A doubt explains it.
         elif verdict.reason in _TIE_BREAKS:
             why = _TIE_BREAKS[verdict.reason]
             yield f"The goal cannot tell it from the runner-up: its margin is {margin}.{why}"
