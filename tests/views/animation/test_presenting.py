@@ -265,3 +265,15 @@ def test_two_plans_play_side_by_side_on_one_seed_and_one_clock(watch, tab):
     page.press("Step")
     created = "page.pictures.map(({ marks }) => marks.labels[0].text)"
     assert tab.evaluate(created) == ["1 created", "1 created"]
+
+
+def test_a_picture_that_still_fits_a_smaller_window_offers_no_more(watch, tab):
+    watch(models.desk().run(20, seed=1))
+    tab.set_viewport_size({"width": 1100, "height": 650})
+    tab.wait_for_function("() => page.picture.brush.canvas.offsetWidth < 900")
+    assert tab.evaluate("() => page.picture.part('window').dataset.more") == ""
+
+
+def test_a_whole_day_ends_at_24_00(watch, tab):
+    watch(emergency_department.model.run(1440, seed=1))
+    assert tab.inner_text("#about").startswith("From 2026-03-02 00:00 to 24:00")

@@ -38,7 +38,8 @@ class Page {
     const span = clock
       ? [start, end].map((time) => words.stamp(time).slice(0, 16).replace("T", " "))
       : [start, end].map((time) => words.roundTime(time));
-    if (clock && words.isOneDay) span[1] = span[1].slice(11);
+    if (clock && words.isOneDay)
+      span[1] = words.date(end) === words.date(start) ? span[1].slice(11) : "24:00";
     const facts = [`From ${span.join(" to ")}${clock ? "" : words.unit}`, `seed ${seed}`];
     if (this.replays.length > 1) facts.push("one run of each plan, with the same random numbers");
     if (warmupEnd > start)

@@ -73,12 +73,13 @@ class Picture {
       (middle, n) =>
         middle - Math.max(scene.bounds.size[n], room[n] / scale) / 2 + scrolled[n] / scale,
     );
+    // The canvases must shrink first, or they count as more to scroll to.
+    for (const brush of [backdrop, this.brush]) brush.prepare(room, this.corner, scale);
     const beyond = [viewport.scrollWidth, viewport.scrollHeight].map(
       (all, n) => all - room[n] - scrolled[n],
     );
     const arrows = [..."←↑→↓"].filter((_, n) => [...scrolled, ...beyond][n] > 12);
     this.part("window").dataset.more = arrows.join(" ");
-    for (const brush of [backdrop, this.brush]) brush.prepare(room, this.corner, scale);
     if (scene.picture) backdrop.image(replay.picture, scene.picture);
     for (const shape of scene.shapes) backdrop.shape(shape);
     if (choices.isPresenting && replay.troubles.length)
