@@ -55,3 +55,11 @@ if _files:
 
 #: Whether the engine runs as compiled code. If not, it gives the same results, more slowly.
 compiled: bool = "flowmodel.engine.adapter" in _files
+
+
+def declared() -> tuple[str, ...]:
+    """For ``__slots__``: the attributes that the calling class has annotated.
+
+    Uncompiled, they are then a tenth quicker. Compiled, the .pxd file makes them C fields.
+    """
+    return () if compiled else tuple(sys._getframe(1).f_locals["__annotations__"])

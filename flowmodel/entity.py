@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from flowmodel._extensions import declared
 from flowmodel.errors import ModelError, brief, listed
 
 _UNSET = object()
@@ -53,10 +54,6 @@ class Entity:
         parent: The entity that it is a piece of, whose attributes it reads, or None.
     """
 
-    __slots__ = (
-        *("attributes", "booked", "context", "created", "entered", "gave_up", "id", "job", "line"),
-        *("parent", "parts", "paused", "ready", "stop", "turn", "unit", "waited"),
-    )
     id: int
     context: Context
     created: float
@@ -81,6 +78,7 @@ class Entity:
     booked: Any
     #: Its step in a Shop.
     stop: Any
+    __slots__ = declared()
 
     def __init__(self, number: int, context: Context, now: float) -> None:
         self.id = number

@@ -23,6 +23,8 @@ _SPELLINGS = {
     86400.0: "d day days",
     604800.0: "wk week weeks",
 }
+#: Times that differ by less than this share differ through rounding alone.
+ROUNDING = 1e-12
 DAY, WEEK = 86400, 604800
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _DAY_GROUPS = {"weekday": "mon-fri", "weekend": "sat-sun", "daily": "mon-sun"}

@@ -21,6 +21,7 @@ from flowmodel.inputs.on_demand import OnDemand
 from flowmodel.inputs.patterns import Pattern, Series, check_group_size
 from flowmodel.inputs.quantities import anything, check_quantity, checked_sampler, sampler
 from flowmodel.records.trace import GENERATE
+from flowmodel.timescale import ROUNDING
 
 if TYPE_CHECKING:
     from flowmodel.engine.network import Network
@@ -127,7 +128,7 @@ class ArrivalsStation(Station):
     def __init__(self, node: Any, run: Any) -> None:
         Station.__init__(self, node, run)
         self.actions, self._context, self._latest = (GENERATE, None, None), run.view, run.nobody()
-        self.until = math.inf if node.until is None else float(node.until)
+        self.until = math.inf if node.until is None else node.until * (1 - ROUNDING)
         self._most_inside = limits.ENTITIES_INSIDE
         self._all_series = node.pattern.series(self.stream("time"), self.latest)
         if node.until is not None and node.pattern.block_lengths:

@@ -80,7 +80,7 @@ class Assemble(Process):
                 f"else; got {listed(self.parts)}."
             )
         for name, number in self.parts.items():
-            check_inputs(network, self, [name], number)
+            check_inputs(network, self, [name], number, number)
 
     @property
     def waits_while_holding(self) -> bool:

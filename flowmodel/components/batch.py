@@ -109,6 +109,7 @@ class BatchStation(Station):
             self.flow.hand_over(self.port, None, None)
 
     def receive(self, entity: Entity) -> bool:
+        age = self.clock.now - entity.entered if entity.entered < self.run.origin else 0.0
         kind = self._kind_of(entity) if self._kind_of else None
         if kind not in self._forming:
             self._forming[kind] = _Forming(kind, self._size(entity) if self._size else math.inf, [])
@@ -121,7 +122,7 @@ class BatchStation(Station):
             return True
         self.waits.begin(entity, self.number, self.number)
         if len(forming.parts) == 1 and (timeout := self._timeout(entity)) < math.inf:
-            forming.timer = self.actor.advance(timeout, forming)
+            forming.timer = self.actor.advance(max(timeout - age, 0.0), forming)
         return False
 
     def _close(self, forming: _Forming) -> None:

@@ -2,6 +2,7 @@ cimport cython
 from flowmodel.engine.floor.fleet cimport Mover
 from flowmodel.engine.floor.traffic cimport Traffic
 from flowmodel.engine.floor.trip cimport Trip
+from flowmodel.engine.flow.handover cimport Flow
 from flowmodel.engine.flow.port cimport Link
 from flowmodel.engine.flow.router cimport Router
 from flowmodel.engine.resources.allocator cimport Allocator, Need, Request
@@ -21,7 +22,7 @@ cdef class Carry(Request):
     cdef public list movers
     cdef public long long step
     cpdef site(self)
-    cpdef enter(self, Link link, flow)
+    cpdef enter(self, Link link, Flow flow)
     cpdef start(self)
     cpdef bint can_stop(self)
     cpdef bint is_at_work(self)

@@ -7,11 +7,13 @@ from collections.abc import Callable, Sequence, Sized
 from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
+from flowmodel._extensions import declared
 from flowmodel.engine.adapter import Behaviour
 from flowmodel.engine.floor.fleet import Mover
 from flowmodel.engine.floor.placement import escorts
 from flowmodel.engine.floor.traffic import Traffic
 from flowmodel.engine.floor.trip import Trip
+from flowmodel.engine.flow.handover import Flow
 from flowmodel.engine.flow.port import Link, Port
 from flowmodel.engine.flow.router import Router
 from flowmodel.engine.flow.wiring import rank_places
@@ -125,6 +127,7 @@ _LOAD: int = 1
 _SET_OUT: int = 2
 _ARRIVE: int = 3
 _SET_DOWN: int = 4
+_NO_LIMIT = math.inf
 
 
 class Carry(Request):
@@ -136,16 +139,17 @@ class Carry(Request):
     #: Those that go along: its own units that move, and any that the entity already held.
     movers: list[Mover]
     step: int
+    __slots__ = declared()
 
     def __init__(self, move: MoveStation, entity: Entity, since: float) -> None:
-        self.init_request(move.allocator, entity, move, since)
         self.move, self.movers, self.step = move, [], _PICK_UP
-        self.need = move.nothing
+        self.init_request(self.move.allocator, entity, move, since)
+        self.need = self.move.nothing
 
     def site(self) -> int | None:
         return (self.way_in if self.link is None else self.link).sender.number
 
-    def enter(self, link: Link, flow: Any) -> None:
+    def enter(self, link: Link, flow: Flow) -> None:
         """Its entity has left its line, and keeps its place while the carrier comes."""
         self.move.plan(self, link)
         if self.coming:
@@ -364,7 +368,7 @@ class MoveStation(Station):
         if start == end:  # This may be in the middle of a hand-over, which has to end first.
             self.clock.soon(carry.start)
             return
-        speed = math.inf if self._speed is None else self._speed(entity)
+        speed = _NO_LIMIT if self._speed is None else self._speed(entity)
         acceleration, fleet = self._acceleration, None
         for mover in movers:
             mover.duty = SERVING
@@ -372,7 +376,7 @@ class MoveStation(Station):
                 fleet = mover.fleet
                 speed = min(speed, mover.fleet.speed(entity))
                 acceleration = min(acceleration, mover.fleet.acceleration)
-        if speed == math.inf:
+        if speed == _NO_LIMIT:
             raise self.node.standstill(f" for entity {entity.id}")
         course = traffic.course(self.actor.label, start, end, speed)
         Trip(traffic, entity, movers, self.number, course, speed, acceleration, self.trip_ended)

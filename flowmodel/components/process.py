@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
+from enum import Enum
 from functools import cached_property
-from types import EllipsisType
 from typing import TYPE_CHECKING, Any
 
 from flowmodel import limits
@@ -27,6 +27,13 @@ from flowmodel.inputs.stock import Stock
 if TYPE_CHECKING:
     from flowmodel.engine.network import Network
     from flowmodel.engine.run import Run
+
+
+class _Unset(Enum):
+    SERVERS = 0
+
+    def __repr__(self) -> str:
+        return "..."
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -66,7 +73,7 @@ class Process(Puller):
 
     time: Duration
     _: KW_ONLY
-    servers: int | Staffing | EllipsisType | None = ...
+    servers: int | Staffing | _Unset | None = _Unset.SERVERS
     needs: described.Needs | None = None
     priority: described.Priority = 0
     preempt: Preempt = None
@@ -115,7 +122,7 @@ class Process(Puller):
         self._check_batch()
 
     def _check_servers(self) -> None:
-        if self.servers is ...:
+        if self.servers is _Unset.SERVERS:
             staffed = any(not isinstance(key, Stock) for key in described.keys(self.needs))
             object.__setattr__(self, "servers", None if staffed and not self.operator else 1)
         if isinstance(self.servers, Staffing):
@@ -166,9 +173,9 @@ class Process(Puller):
                 raise ModelError(f"{self.label}: batch_by has no effect without batch=.")
 
     def check_in(self, network: Network) -> None:
-        if self.batch is not None:
+        if self.batch is not None and network.inputs[self.name]:
             least = max(load_range(size)[0] for size in self._sizes)
-            check_inputs(network, self, network.inputs[self.name], least)
+            check_inputs(network, self, network.inputs[self.name], least, self.load_sizes[1])
 
     @property
     def _sizes(self) -> list[Any]:
@@ -198,12 +205,16 @@ class Process(Puller):
         return any(self.all_needs) or self.batch is not None
 
     @property
+    def may_take_no_time(self) -> bool:
+        return self.time == 0 or isinstance(self.time, By) or callable(self.time)
+
+    @property
     def most_at_start(self) -> float:
         return (self.most_servers or math.inf) * self.load_sizes[1]
 
     @property
     def shifts(self) -> Staffing | None:
-        return None if self.servers is None or self.servers is ... else as_shifts(self.servers)
+        return None if isinstance(self.servers, _Unset | None) else as_shifts(self.servers)
 
     @property
     def cost_rate(self) -> float | None:

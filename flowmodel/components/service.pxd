@@ -110,5 +110,6 @@ cdef class ProcessStation(Station):
 cdef class LoadStation(ProcessStation):
     cdef dict _starting
     cdef object _kind_of
+    cdef list _loads_at_start(self, key)
 
 cdef _warn_of_a_pile(Station station)

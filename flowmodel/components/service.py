@@ -11,9 +11,11 @@ import warnings
 from collections import deque
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
+from itertools import groupby
 from typing import Any
 
 from flowmodel import limits
+from flowmodel._extensions import declared
 from flowmodel.engine.adapter import Behaviour, SimPyResource
 from flowmodel.engine.flow.port import Link
 from flowmodel.engine.resources.activity import Activity
@@ -81,6 +83,7 @@ class Task(Activity):
     name: str
     crew: Any
     _is_waiting: bool
+    __slots__ = declared()
 
     def __init__(self, job: Job, time: float, doing: int, name: str, crew: Any) -> None:
         self.init_activity(job.allocator, job.entity, job.station, job.since, job.actor)
@@ -149,10 +152,11 @@ class Job(Activity):
     #: How many entities are still to come in, and then to leave.
     count: int
     _is_waiting: bool
+    __slots__ = declared()
 
     def __init__(self, process: ProcessStation, entity: Entity, since: float) -> None:
-        self.init_activity(process.allocator, entity, process, since, process.actor)
         self.process = process
+        self.init_activity(self.process.allocator, entity, process, since, self.process.actor)
         self.server = self.staff = self.setup = self.loading = self.unloading = None
         self.is_staffed = self.has_begun = self._is_waiting = False
         self.stage = _BOOKED
@@ -188,7 +192,8 @@ class Job(Activity):
         """It has been granted a server, its staff or both, or its staff have all come."""
         process, units = self.process, self.units
         if self.server is None and units and process.port.numbered:
-            self.sit(units.pop(0))
+            self.sit(units[0])
+            del units[0]
         if self.need is not process.seat:
             self.staff, self.is_staffed = self.need, True
         if self.stage != _BOOKED:
@@ -693,6 +698,9 @@ class ProcessStation(Station):
 
     # What others ask
 
+    def is_closed(self) -> bool:
+        return Station.is_closed(self) or bool(self._operator and self._operator.nobody_on_duty())
+
     def has_server_times(self) -> bool:
         told_by_visits = self.node.is_plain and not (self.has_lent or self._scrap_links)
         return self.servers is not None and (self.takes_loads or not told_by_visits)
@@ -737,6 +745,8 @@ class LoadStation(ProcessStation):
         argument, attribute = self.gathers_by()
         stream, self._starting = self.stream(argument), {}
         self._kind_of = _one_kind if attribute is None else kind_reader(attribute, stream)
+        if hasattr(self.node.time, "recipe"):
+            self._kind_of = partial(self.node.time.recipe, self._kind_of)
         return BatchInlet(self, needs, self.node.priority, self._kind_of)
 
     def portions(self, kind: Hashable, first: Entity) -> list[Portion]:
@@ -762,7 +772,9 @@ class LoadStation(ProcessStation):
     def combine(self, load: list[Entity]) -> Entity:
         """The entity that the job is for."""
         self.note("load", load[0], tuple([member.id for part in load for member in part.members]))
-        return batch_of(load)
+        batch = batch_of(load)
+        self.inlet.needs.check_alike(batch)
+        return batch
 
     def start_with(self, entity: Entity, remaining: float | None) -> None:
         if self.node.batch is None:
@@ -772,15 +784,26 @@ class LoadStation(ProcessStation):
         self.clock.soon(self.load_those_present)
 
     def load_those_present(self) -> None:
+        """Those who came in together are a load, unless that takes more servers than there are."""
+        loads = self._loads_at_start(_since)
+        if len(loads) > (self.node.most_servers or math.inf):
+            loads = self._loads_at_start(_one_kind)
+        for present in loads:
+            load = [entity for entity, _ in present]
+            job = Job(self, load[0], load[0].ready)
+            self.loaded(job, load)
+            for entity in load:
+                entity.job = job
+            self.resume_at_start(job, present[0][1])
+
+    def _loads_at_start(self, key: Any) -> list[list[tuple[Entity, Any]]]:
+        loads = []
         for kind, present in self._starting.items():
             most = self.portions(kind, present[0][0])[0].most
-            for start in range(0, len(present), most):
-                load = [entity for entity, _ in present[start : start + most]]
-                job = Job(self, load[0], load[0].ready)
-                self.loaded(job, load)
-                for entity in load:
-                    entity.job = job
-                self.resume_at_start(job, present[start][1])
+            for _, group in groupby(present, key):
+                alike = list(group)
+                loads += [alike[start : start + most] for start in range(0, len(alike), most)]
+        return loads
 
 
 def load_range(size: Any) -> tuple[int, int]:
@@ -788,8 +811,12 @@ def load_range(size: Any) -> tuple[int, int]:
     return int(least), int(most)
 
 
-def _one_kind(entity: Entity) -> Hashable:
+def _one_kind(entity: Any) -> Hashable:
     return 0
+
+
+def _since(present: tuple[Entity, Any]) -> Any:
+    return present[0].ready, present[1]
 
 
 def _given(value: Any, entity: Entity) -> Any:

@@ -2,6 +2,7 @@ cimport cython
 
 cdef long long ORDINARY
 cdef long long CANCELLED
+cdef bint _COMPILED
 
 cdef class Timer:
     cdef public Actor actor
@@ -13,18 +14,21 @@ cdef class Timer:
 cdef class Choices:
     cdef public Clock clock
     cdef public bint pending
-    cdef public list stale, later
+    cdef public Choices following
+    cdef public object stale, last_stale
+    cdef public list later
     cpdef schedule(self)
     cpdef afterwards(self, action)
     cpdef bint choose(self)
 
 cdef class Clock:
     cdef public object env, tickets, failure
-    cdef public list heap, awaiting, undecided
+    cdef public list heap, awaiting
     cdef public double now
     cdef public long long background, cancelled
     cdef public bint busy, is_private
     cdef public dict due
+    cdef public Choices undecided
     cdef public Actor actor
     cdef bint _choice_is_booked
     cdef set _changes
@@ -32,7 +36,7 @@ cdef class Clock:
     cpdef double sync(self)
     cpdef soon(self, action, bint may_choose=*)
     cpdef do(self, send, value, process, bint may_choose)
-    @cython.locals(choices=Choices, entry=tuple, time=cython.double)
+    @cython.locals(entry=tuple, time=cython.double)
     cdef _end_event(self, bint may_choose)
     @cython.locals(kind=cython.longlong, time=cython.double)
     cpdef run(self, double until, over)
@@ -53,5 +57,11 @@ cdef class Actor:
     cpdef change_at(self, double time, value, priority=*)
     cdef _refuse(self, what, double value, least)
 
+@cython.locals(time=cython.double, others=cython.double)
+cdef bint _is_before(tuple entry, tuple other)
+@cython.locals(place=cython.longlong)
+cdef _push(list heap, tuple entry)
+@cython.locals(last=tuple, place=cython.longlong, child=cython.longlong)
+cdef _pop(list heap)
 cdef _schedule(event, value, double time, double priority)
 cdef _unscheduled(kind, env, generator)

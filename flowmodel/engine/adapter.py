@@ -20,7 +20,9 @@ import simpy
 from simpy.core import StopSimulation
 
 from flowmodel import limits
+from flowmodel._extensions import compiled, declared
 from flowmodel.errors import ModelError, brief
+from flowmodel.timescale import ROUNDING
 
 #: The generator of a component's process. Each of its timers resumes it with the timer's value.
 Behaviour = Generator[Any, Any, None]
@@ -34,9 +36,7 @@ ORDINARY: int = 0
 ALARM: int = 1
 BACKGROUND: int = 2
 CANCELLED: int = 3
-
-#: Times that differ by less than this share differ through rounding alone.
-ROUNDING = 1e-12
+_COMPILED: bool = compiled
 
 
 class Timer:
@@ -47,6 +47,7 @@ class Timer:
     time: float
     kind: int
     _ok = True
+    __slots__ = declared()
 
     @property
     def callbacks(self) -> list[Callable[[Timer], None]]:
@@ -94,18 +95,24 @@ class Choices:
 
     clock: Clock
     pending: bool
-    #: The lines whose heads have changed.
-    stale: list[Any]
+    #: The next of its clock's that is pending. Chains cost less than lists that keep emptying.
+    following: Choices | None
+    #: The ends of the chain of lines whose heads have changed.
+    stale: Any
+    last_stale: Any
     #: What is to be done when this instant has no choice left to make.
     later: list[Callable[[], object]]
+    __slots__ = declared()
 
     def __init__(self, clock: Clock) -> None:
-        self.clock, self.pending, self.stale, self.later = clock, False, [], []
+        self.clock, self.pending, self.later = clock, False, []
+        self.following = self.stale = self.last_stale = None
 
     def schedule(self) -> None:
         if not self.pending:
             self.pending = True
-            self.clock.undecided.append(self)
+            self.following = self.clock.undecided
+            self.clock.undecided = self
 
     def afterwards(self, action: Callable[[], object]) -> None:
         self.later.append(action)
@@ -132,7 +139,7 @@ class Clock:
     #: Whether one of our events is under way, and what is to be done as it ends.
     busy: bool
     due: dict[Callable[[], object], None]
-    undecided: list[Choices]
+    undecided: Choices | None
     #: What broke off an event halfway. The run cannot go on after that.
     failure: BaseException | None
     #: For the timers that belong to no component. Each brings a function to call.
@@ -142,13 +149,14 @@ class Clock:
     _choice_is_booked: bool
     _changes: set[float]
     _simpy_run: Callable[[Any], Any]
+    __slots__ = declared()
 
     def __init__(self, env: simpy.Environment) -> None:
         self.env, self.heap, self.tickets, self.now = env, env._queue, env._eid, float(env.now)
         self.background = self.cancelled = 0
-        self.awaiting, self.due, self.undecided, self._changes = [], {}, [], set()
+        self.awaiting, self.due, self._changes = [], {}, set()
         self.busy = self.is_private = self._choice_is_booked = False
-        self.failure = None
+        self.failure = self.undecided = None
         # SimPy would run until its heap is empty, which cyclic shifts never let it be.
         self._simpy_run, self.env.run = env.run, self.run_env
         self.actor = Actor(self, "Simulation")
@@ -203,7 +211,6 @@ class Clock:
 
     def _end_event(self, may_choose: bool) -> None:
         """Choices wait if a user's process, which is under way, may bring more entities."""
-        choices: Choices
         entry: tuple[Any, ...]
         time: float
         due, heap = self.due, self.heap
@@ -212,7 +219,8 @@ class Clock:
                 action = next(iter(due))
                 del due[action]
                 action()
-            if not self.undecided:
+            choices = self.undecided
+            if choices is None:
                 return
             time = self.now + 1
             if heap:
@@ -223,10 +231,12 @@ class Clock:
                     self._choice_is_booked = True
                     self.actor.jump(self.now, self.take_up_choices, CHOOSE)
                 return
-            choices = self.undecided[0]
-            if not choices.choose():
+            self.undecided = choices.following
+            if choices.choose():
+                choices.following = self.undecided
+                self.undecided = choices
+            else:
                 choices.pending = False
-                self.undecided.pop(0)
 
     def take_up_choices(self) -> None:
         self._choice_is_booked = False
@@ -329,12 +339,12 @@ class Clock:
                 timer = entry[3]
                 if timer.kind or timer.time >= until:
                     return
-                heappop(heap)
+                _pop(heap) if _COMPILED else heappop(heap)
                 self.now = timer.time
                 env._now = entry[0]
                 env._active_proc = timer.actor.process
                 timer.actor.send(timer.payload)
-                if self.undecided or self.due:
+                if self.undecided is not None or self.due:
                     self._end_event(True)
         except BaseException as error:
             self.failure = error
@@ -382,6 +392,7 @@ class Actor:
     timers: simpy.Event
     process: Any
     send: Callable[[Any], Any]
+    __slots__ = declared()
 
     def __init__(self, clock: Clock, label: str) -> None:
         self.clock, self.label, self.timers = clock, label, simpy.Event(clock.env)
@@ -416,7 +427,8 @@ class Actor:
         timer.payload = value
         timer.time = time = clock.now + delay
         timer.kind = ORDINARY
-        heappush(clock.heap, (time, NORMAL, next(clock.tickets), timer))
+        entry = time, NORMAL, next(clock.tickets), timer
+        _push(clock.heap, entry) if _COMPILED else heappush(clock.heap, entry)
         return timer
 
     def jump(self, time: float, value: Any, priority: Any = NORMAL, ticket: Any = None) -> Timer:
@@ -437,8 +449,8 @@ class Actor:
         timer.payload = value
         timer.time = time
         timer.kind = ORDINARY
-        turn = next(clock.tickets) if ticket is None else ticket
-        heappush(clock.heap, (time, priority, turn, timer))
+        entry = time, priority, next(clock.tickets) if ticket is None else ticket, timer
+        _push(clock.heap, entry) if _COMPILED else heappush(clock.heap, entry)
         return timer
 
     def alarm(self, time: float, value: Any, kind: int = ALARM, priority: Any = NORMAL) -> Timer:
@@ -460,6 +472,39 @@ class Actor:
             f"{self.label}: a timer's {what} must be a finite number of at least {least!r}, "
             f"since the clock is at {self.clock.now!r} and cannot go back; got {brief(value)}."
         )
+
+
+def _is_before(entry: tuple[Any, ...], other: tuple[Any, ...]) -> bool:
+    """Compiled, this is quicker than ``heapq``, which compares the times as objects."""
+    time: float = entry[0]
+    others: float = other[0]
+    if time != others:
+        return time < others
+    return entry < other
+
+
+def _push(heap: list[Any], entry: tuple[Any, ...]) -> None:
+    place: int = len(heap)
+    heap.append(entry)
+    while place and _is_before(entry, heap[(place - 1) >> 1]):
+        heap[place] = heap[(place - 1) >> 1]
+        place = (place - 1) >> 1
+        heap[place] = entry
+
+
+def _pop(heap: list[Any]) -> None:
+    last: tuple[Any, ...] = heap.pop()
+    place: int = 0
+    child: int = 1
+    while child < len(heap):
+        if child + 1 < len(heap) and _is_before(heap[child + 1], heap[child]):
+            child += 1
+        if _is_before(last, heap[child]):
+            break
+        heap[place] = heap[child]
+        place, child = child, 2 * child + 1
+    if heap:
+        heap[place] = last
 
 
 def _schedule(event: Any, value: Any, time: float, priority: float) -> None:

@@ -213,6 +213,19 @@ class Network:
         return found
 
     @cached_property
+    def depths(self) -> dict[str, int]:
+        """Numbers the components that may take no time: loops aside, each after those before it."""
+        order, seen, stack = [], set(), [("", iter(self.components))]
+        while stack:
+            if name := next((each for each in stack[-1][1] if each not in seen), None):
+                seen.add(name)
+                stack.append((name, iter(self.inputs[name])))
+            else:
+                order.append(stack.pop()[0])
+        nodes = map(self.components.__getitem__, order[:-1])
+        return {node.name: n for n, node in enumerate(nodes, 1) if node.may_take_no_time}
+
+    @cached_property
     def may_deadlock(self) -> bool:
         """False if nothing goes round a loop, and nothing is kept while more is awaited."""
         try:

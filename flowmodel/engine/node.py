@@ -128,6 +128,10 @@ class Node(values.Described, _Links):
         return bool(self.kept_pools or self.joins_pieces or self.travels)
 
     @property
+    def may_take_no_time(self) -> bool:
+        return self.activity == "work"
+
+    @property
     def most_at_start(self) -> float:
         """How many can be in it when a run starts."""
         takes_time = self.role == "stop" and not (self.travels or self.makes_pieces)

@@ -4,6 +4,7 @@ from flowmodel.engine.flow.handover cimport Flow
 from flowmodel.engine.flow.line cimport Order
 from flowmodel.engine.flow.port cimport Owner, Port
 from flowmodel.engine.flow.waits cimport Waits
+from flowmodel.engine.resources.allocator cimport Request
 from flowmodel.entity cimport Entity
 
 cdef long long _LOST
@@ -16,7 +17,7 @@ cdef class Station(Owner):
     cdef public Clock clock
     cdef public Flow flow
     cdef public Waits waits
-    cdef public long long number, code
+    cdef public long long number, code, depth
     cdef public Actor actor
     cdef public Port port
     cdef public tuple actions
@@ -25,6 +26,7 @@ cdef class Station(Owner):
     cdef public Order priority_order
     cdef dict _attributes
     cdef public bint keeps_nothing
+    cpdef Request new_request(self, Entity entity, double since)
     cpdef note(self, kind, Entity entity=*, value=*)
     cdef bint _widens(self)
     cdef bint _turns_away(self)
@@ -43,5 +45,3 @@ cdef class WayOut(Owner):
     cdef public long long code
     cdef public object on_gone
     cpdef bint receive(self, Entity entity)
-
-cdef bint _lacks_staff(list option)

@@ -13,6 +13,7 @@ from flowmodel.engine.flow.line import Line, Order, RankedLine
 from flowmodel.engine.flow.port import Link, Owner, Port
 from flowmodel.engine.flow.router import Router
 from flowmodel.engine.flow.waits import Waits
+from flowmodel.engine.resources.allocator import Request
 from flowmodel.entity import Entity
 from flowmodel.errors import ModelError
 from flowmodel.inputs.streams import Stream
@@ -39,6 +40,8 @@ class Station(Owner):
     tracer: Any
     number: int
     code: int
+    #: How far downstream it is if entities may pass it in no time, or else 0.
+    depth: int
     actor: Actor
     port: Port
     #: The trace's actions for entering, becoming ready and leaving. None writes no row.
@@ -64,6 +67,7 @@ class Station(Owner):
         self.node, self.run, self.clock, self.flow = node, run, run.clock, run.flow
         self.waits, self.tracer, self.number = run.waits, run.tracer, run.numbers[node.name]
         self.code, self.actor = self.number << totals.FLAG_BITS, Actor(run.clock, node.label)
+        self.depth = run.network.depths.get(node.name, 0)
         if holder is None:
             holder = SimPyStore(run.clock.env, node.places or math.inf)
         self.port = port = Port(self.number, holder, run.allocator, run.since)
@@ -85,6 +89,10 @@ class Station(Owner):
         while True:
             entity = yield timers
             self.flow.hand_over(self.port, entity, None)
+
+    def new_request(self, entity: Entity, since: float) -> Request:
+        """An entity's request for what it needs here."""
+        raise NotImplementedError
 
     def note(self, kind: str, entity: Entity | None = None, value: object = None) -> None:
         if self.tracer is not None:
@@ -119,7 +127,7 @@ class Station(Owner):
 
     def needs_ahead(self) -> list[Any]:
         """What the entities need for which they wait here."""
-        inlets = [link.inlet for link in self.routed]
+        inlets = [link.inlet for link in self.routed if link.inlet is not None]
         return [inlet.needs for inlet in inlets if hasattr(inlet, "needs")]
 
     def feeds_loads(self) -> bool:
@@ -178,8 +186,7 @@ class Station(Owner):
     def is_closed(self) -> bool:
         if self.servers is not None and not self.servers.schedule.anyone_there():
             return True
-        need = None if self.inlet is None else self.inlet.needs.fixed
-        return need is not None and False not in [_lacks_staff(each) for each in need.options]
+        return self.inlet is not None and bool(self.inlet.needs.nobody_on_duty())
 
     def stocks(self) -> list[Any]:
         return [] if self.inlet is None else self.inlet.needs.stocks
@@ -324,11 +331,6 @@ class Station(Owner):
 
     def next_exit(self) -> Any:
         raise ModelError(f"{self.node.label} has no next_exit(). Only an Exit has.")
-
-
-def _lacks_staff(option: list[Any]) -> bool:
-    schedules = [share.source.schedule for share in option if hasattr(share.source, "schedule")]
-    return False in [schedule.anyone_there() for schedule in schedules]
 
 
 class WayOut(Owner):

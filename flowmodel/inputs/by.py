@@ -19,7 +19,7 @@ from flowmodel.inputs.quantities import (
     duration_sampler,
     sampler,
 )
-from flowmodel.inputs.routes import Fork, Junction, RotatingLane, Route, Settle, always
+from flowmodel.inputs.routes import Fork, Junction, Route, Settle, always, in_turn
 from flowmodel.inputs.streams import Stream
 
 _OTHERWISE = ...
@@ -118,7 +118,7 @@ class By(Quantity, Route):
                 junction.stream = stream.branch(key)
                 cases[key] = case.settler(junction)
             else:
-                cases[key] = always(RotatingLane(junction, _indices(junction.fork, case)))
+                cases[key] = always(in_turn(junction, _indices(junction.fork, case)))
         junction.stream = stream
         return self.chooser(stream, cases)
 

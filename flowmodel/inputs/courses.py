@@ -34,20 +34,20 @@ class Arc(NamedTuple):
 class Course:
     """Arcs end to end. Its n-th node is ``marks[n]`` along, at the tail of its n-th arc."""
 
-    __slots__ = ("arcs", "least_limit", "marks", "narrows")
+    __slots__ = ("arcs", "least_limit", "marks", "narrow_ways", "nodes", "stops")
 
     def __init__(self, arcs: Sequence[Arc], plain: bool = True) -> None:
-        self.arcs = arcs
-        self.marks = [0.0, *accumulate([arc[3] for arc in arcs])]
-        self.least_limit = math.inf if plain else min([arc[4] for arc in arcs])
-        #: The nodes at which a way with a capacity begins or ends, and then the last node.
-        self.narrows = [len(arcs)]
-        if not plain:
-            ends = {end for n, arc in enumerate(arcs) if arc[5] for end in (n, n + 1)}
-            self.narrows = sorted({*ends, len(arcs)})
-
-    def node(self, index: int) -> int:
-        return self.arcs[index - 1].head if index else self.arcs[0].tail
+        tails, heads, ways, lengths, limits, narrow = zip(*arcs, strict=True)
+        self.arcs, self.nodes = arcs, (tails[0], *heads)
+        self.marks, self.least_limit = [0.0, *accumulate(lengths)], min(limits)
+        #: For each arc: its way if that has a capacity, and the next node at which such a way
+        #: begins or ends, or else the last node.
+        self.narrow_ways: list[int | None] = [None] * len(arcs)
+        self.stops = [len(arcs)] * len(arcs)
+        for n in () if plain else reversed(range(len(arcs))):
+            self.narrow_ways[n] = ways[n] if narrow[n] else None
+            if n + 1 < len(arcs):
+                self.stops[n] = n + 1 if narrow[n] or narrow[n + 1] else self.stops[n + 1]
 
 
 class Courses(ABC):

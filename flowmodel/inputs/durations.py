@@ -23,6 +23,7 @@ from flowmodel.inputs.quantities import (
     check_quantity,
     duration_sampler,
     maybe_endless,
+    until_long_enough,
 )
 from flowmodel.inputs.scipy_support import scipy_quantile
 from flowmodel.inputs.streams import Stream
@@ -50,8 +51,7 @@ def aged_sampler(spec: Any, stream: Stream) -> AgedSampler:
     if isinstance(spec, Quantity):
         return spec.aged_sampler(stream)
     if not scipy_quantile(spec):
-        sample = duration_sampler(spec, stream, maybe_endless)
-        return lambda entity, age: sample(entity)
+        return until_long_enough(duration_sampler(spec, stream, maybe_endless))
     share_above, inverse = (spec.sf, spec.isf) if hasattr(spec, "sf") else (spec.ccdf, spec.iccdf)
     uniforms = stream.transformed()
 

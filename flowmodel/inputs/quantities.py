@@ -20,6 +20,7 @@ from flowmodel.errors import ModelError
 from flowmodel.inputs import values
 from flowmodel.inputs.scipy_support import has_valid_parameters, scipy_quantile
 from flowmodel.inputs.streams import Floats, Stream
+from flowmodel.timescale import ROUNDING
 
 Sampler = Callable[[Entity], Any]
 ValueCheck = Callable[[str, Any], object]
@@ -65,15 +66,7 @@ class Quantity(values.Described, ABC):
 
     def aged_sampler(self, stream: Stream) -> AgedSampler:
         """Draws durations given their age. Where none lasts that long, it gives a shorter one."""
-        sample = duration_sampler(self, stream)
-
-        def first_long_enough(entity: Entity, age: float) -> float:
-            for _ in range(_TRIES):
-                if (whole := sample(entity)) >= age:
-                    break
-            return whole
-
-        return first_long_enough
+        return until_long_enough(duration_sampler(self, stream))
 
     def scaled(self, factor: float) -> Quantity:
         from flowmodel.inputs.durations import Scaled
@@ -89,6 +82,17 @@ class Quantity(values.Described, ABC):
 
 
 Duration: TypeAlias = float | timedelta | Quantity | Callable[[Entity], float] | SciPyDistribution
+
+
+def until_long_enough(sample: Sampler) -> AgedSampler:
+    def first_long_enough(entity: Entity, age: float) -> float:
+        for _ in range(_TRIES):
+            whole: float = sample(entity)
+            if whole >= age * (1 - ROUNDING):
+                break
+        return whole
+
+    return first_long_enough
 
 
 def anything(where: str, value: Any) -> None:

@@ -12,6 +12,7 @@ from flowmodel.inputs import values
 from flowmodel.inputs.distributions import Distribution
 from flowmodel.inputs.quantities import Pick
 from flowmodel.inputs.roster import Shift
+from flowmodel.inputs.routing import Routing
 from flowmodel.inputs.sheet_time import lined_up
 from flowmodel.timescale import Timescale
 
@@ -35,7 +36,7 @@ def resolved(
 class _Resolver:
     def __init__(self, timescale: Timescale, due: str | None) -> None:
         self._timescale, self._due = timescale, due
-        self._named: dict[int, Any] = {}
+        self._shared: dict[int, Any] = {}
 
     def walk(self, where: str, value: Any, convert: Convert) -> Any:
         return values.mapped(value, partial(self._item, where, convert))
@@ -50,11 +51,12 @@ class _Resolver:
             return item.converted(partial(convert, where))
         if isinstance(item, Distribution):
             convert = self._timescale.duration
-        if not hasattr(item, "label"):
+        if not (hasattr(item, "label") or isinstance(item, Routing)):
             return self._description(where, item, convert)
-        if id(item) not in self._named:
-            self._named[id(item)] = self._description(item.label, item, self._timescale.duration)
-        return self._named[id(item)]
+        if id(item) not in self._shared:
+            where = getattr(item, "label", "Shop: routing")
+            self._shared[id(item)] = self._description(where, item, self._timescale.duration)
+        return self._shared[id(item)]
 
     def _description(self, where: str, item: values.Described, convert: Convert) -> Any:
         item = lined_up(item, self._timescale).on_calendar(where, self._timescale)

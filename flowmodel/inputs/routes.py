@@ -83,7 +83,7 @@ class Lane:
         """Called when an entity takes a link, whether it was sent or pulled."""
 
 
-class RotatingLane(Lane):
+class _RotatingLane(Lane):
     def used(self, index: int, entity: Entity) -> None:
         after = self.indices.index(index) + 1
         self.indices = [*self.indices[after:], *self.indices[:after]]
@@ -139,6 +139,10 @@ def check_route(where: str, route: object) -> None:
     route.check_route(where)
 
 
+def in_turn(junction: Junction, indices: Sequence[int]) -> Lane:
+    return junction.lanes[indices[0]] if len(indices) == 1 else _RotatingLane(junction, indices)
+
+
 def always(lane: Lane) -> Settle:
     return lambda entity: lane
 
@@ -148,7 +152,7 @@ class RoundRobin(Route):
     """The next open link after the one last used."""
 
     def settler(self, junction: Junction) -> Settle:
-        return always(RotatingLane(junction, range(len(junction.fork.links))))
+        return always(in_turn(junction, range(len(junction.fork.links))))
 
 
 @dataclass(frozen=True, repr=False)

@@ -25,7 +25,7 @@ from flowmodel.inputs.quantities import (
     sampler,
 )
 from flowmodel.inputs.streams import Stream
-from flowmodel.timescale import DAY, WEEK, ClockTime, Timescale, clock_time
+from flowmodel.timescale import DAY, ROUNDING, WEEK, ClockTime, Timescale, clock_time
 
 Value = TypeVar("Value")
 
@@ -189,10 +189,13 @@ class ByTime(Quantity, TimeKeyed):
     ) -> Callable[[float], Value]:
         starts, cycle, wall = sorted(self.durations), self.cycle, self._timescale.wall
         made = [make(self.durations[t], stream.branch(f"{float(t):.12g}")) for t in starts]
-        # Before the first start of a cycle the index is -1, which is the cycle before's last.
-        return lambda time: made[
-            bisect_right(starts, wall(time) % cycle if cycle else max(time, 0)) - 1
-        ]
+
+        def at(time: float) -> Value:
+            time += abs(time) * ROUNDING
+            # Before the first start of a cycle the index is -1, which is the cycle before's last.
+            return made[bisect_right(starts, wall(time) % cycle if cycle else max(time, 0)) - 1]
+
+        return at
 
     def sampler(self, stream: Stream) -> Sampler:
         at, clock = self._by_time(sampler, stream), stream.clock

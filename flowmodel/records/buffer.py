@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from flowmodel._extensions import compiled
+
 Rows = NDArray[Any]
 
 _FIELDS = ("entity", "code", "cause", "entered", "ready", "left", "wait", "server")
@@ -23,7 +25,7 @@ ROW, _NARROW_ROW = (
 )
 _NO_ROWS = np.empty(0, _NARROW_ROW)
 _pack_into = struct.Struct("8d").pack_into
-_COMPILED: bool = not __file__.endswith(".py")
+_COMPILED: bool = compiled
 
 
 class RowBuffer:

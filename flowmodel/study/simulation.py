@@ -173,6 +173,8 @@ class Simulation:
             if until is None:
                 self._clock.drain(self._run.is_over)
             else:
+                if self._model.network.timescale.unit:  # Converted times are rarely exact.
+                    self._clock.expect_change(until)
                 self._clock.run(until, self._run.is_over)
                 self._clock.pace_to(float(until))
         return self._unless_deadlocked(self.result())

@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable
 from typing import Any
 
+from flowmodel._extensions import declared
 from flowmodel.engine.adapter import LAST
 from flowmodel.engine.floor.traffic import Traffic
 from flowmodel.engine.floor.trip import Trip
@@ -29,6 +30,7 @@ class Mover(Unit):
     errand: Request | None
     #: What it is doing on a trip, unless it is held up.
     duty: int
+    __slots__ = declared()
 
     def __init__(self, fleet: Fleet, number: int) -> None:
         Unit.__init__(self, fleet, number)
@@ -66,7 +68,7 @@ class Mover(Unit):
     def _head_for(self, goal: int | None) -> None:
         """Head for a node, or with None stop, as soon as the trip under way allows."""
         self.goal, trip, fleet = goal, self.trip, self.fleet
-        if trip is not None and goal == trip.course.arcs[-1].head:
+        if trip is not None and goal == trip.course.nodes[-1]:
             trip.called_off = False
         elif trip is not None:
             trip.call_off()
@@ -101,6 +103,7 @@ class Fleet(Resource):
     goes_home: bool
     speed: Callable[[Entity], float]
     acceleration: float
+    __slots__ = declared()
 
     def __init__(self, run: Any, pool: Any, traffic: Any) -> None:
         Resource.__init__(self, run, run.numbers[pool.name], pool.label, pool.shifts, None)

@@ -1,9 +1,10 @@
 cimport cython
 from flowmodel.engine.adapter cimport Actor, Clock
 from flowmodel.engine.flow.waits cimport Waits
+from flowmodel.engine.resources.activity cimport Activity
 from flowmodel.engine.resources.allocator cimport Allocator
 
-cdef long long _MOST_LEGS
+cdef long long _MOST_COURSES
 
 cdef class Traffic:
     cdef public object floor, tracer, kept
@@ -21,8 +22,11 @@ cdef class Traffic:
     cpdef course(self, who, long long start, long long end, double speed)
 
 cdef class Odometer:
-    cdef public dict distances, legs
+    cdef public dict distances, changes
     cdef public list passages
     @cython.locals(so_far=cython.double)
     cpdef add_distance(self, whose, double distance)
-    cpdef add_leg(self, tuple leg)
+    @cython.locals(changes=list)
+    cpdef add_leg(self, course, long long here, long long there, bint loaded)
+
+cdef _finish(Activity trip)

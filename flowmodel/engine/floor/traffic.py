@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import Any
 
 from flowmodel.engine.adapter import Actor, Behaviour, Clock
 from flowmodel.engine.flow.waits import Waits
+from flowmodel.engine.resources.activity import Activity
 from flowmodel.engine.resources.allocator import Allocator, Need, Share
 from flowmodel.engine.resources.resource import Resource
 from flowmodel.inputs.courses import Arc, Course
@@ -15,8 +17,8 @@ from flowmodel.inputs.floor import Floor
 from flowmodel.records.totals import FLAG_BITS
 from flowmodel.records.travel import Travel
 
-#: How many different legs are counted whole, before they are counted arc by arc.
-_MOST_LEGS: int = 20_000
+#: How many different courses are kept at hand.
+_MOST_COURSES: int = 20_000
 
 
 class Traffic:
@@ -40,7 +42,7 @@ class Traffic:
     keeping: dict[object, tuple[int, float]]
     _run: Any
     _between: Any
-    _latest: dict[tuple[int, int], tuple[float, Course]]
+    _latest: dict[int, tuple[float, Course]]
 
     def __init__(self, run: Any, floor: Floor) -> None:
         self._run, self.floor, self._between, self._latest = run, floor, floor.courses.between, {}
@@ -65,21 +67,21 @@ class Traffic:
         """A timer brings a trip that has come to the end of a leg."""
         timers = self.actor.timers
         while True:
-            trip = yield timers
-            trip.arrive()
+            _finish((yield timers))
 
     def distances_to(self, node: int) -> Sequence[float]:
         return self.floor.courses.distances_to(node)
 
     def course(self, who: str, start: int, end: int, speed: float) -> Course:
-        latest: tuple[float, Course] | None = self._latest.get((start, end))
+        ends = start << 32 | end
+        latest: tuple[float, Course] | None = self._latest.get(ends)
         if latest is not None and latest[0] == speed:
             return latest[1]
         course: Course | None = self._between(start, end, speed)
         if course is None:
             raise self.floor.no_route(who, self.floor.names[start], self.floor.names[end])
-        if len(self._latest) < _MOST_LEGS:
-            self._latest[start, end] = speed, course
+        if len(self._latest) < _MOST_COURSES:
+            self._latest[ends] = speed, course
         return course
 
     def travel(self, now: float) -> Travel:
@@ -101,6 +103,10 @@ class Traffic:
         return Travel(distances, loaded, empty, {run.names[n]: time for n, time in kept.items()})
 
 
+def _finish(trip: Activity) -> None:
+    trip.finish()
+
+
 class Odometer:
     """Sums over the time after the warm-up."""
 
@@ -108,14 +114,16 @@ class Odometer:
     distances: dict[object, float]
     #: How many set out along each arc: first empty, then loaded.
     passages: list[dict[Arc, int]]
-    legs: dict[tuple[Course, int, int, bool], int]
+    #: Those not yet in ``passages``: at each node of a course, how many more went on than came.
+    changes: dict[Course, list[int]]
 
     def __init__(self) -> None:
-        self.distances, self.passages, self.legs = {}, [{}, {}], {}
+        self.distances, self.passages, self.changes = {}, [{}, {}], {}
 
     def copy(self) -> Odometer:
         other = Odometer()
-        other.distances, other.legs = self.distances.copy(), self.legs.copy()
+        self.count_arcs()
+        other.distances = self.distances.copy()
         other.passages = [counts.copy() for counts in self.passages]
         return other
 
@@ -123,14 +131,19 @@ class Odometer:
         so_far: float = self.distances.get(whose, 0.0)
         self.distances[whose] = so_far + distance
 
-    def add_leg(self, leg: tuple[Course, int, int, bool]) -> None:
-        self.legs[leg] = self.legs.get(leg, 0) + 1
-        if len(self.legs) > _MOST_LEGS:
-            self.count_arcs()
+    def add_leg(self, course: Course, here: int, there: int, loaded: bool) -> None:
+        changes: list[int] | None = self.changes.get(course)
+        if changes is None:
+            if len(self.changes) >= _MOST_COURSES:
+                self.count_arcs()
+            changes = self.changes[course] = [0, 0] * len(course.marks)
+        changes[2 * here + loaded] += 1
+        changes[2 * there + loaded] -= 1
 
     def count_arcs(self) -> None:
-        for (course, here, there, loaded), times in self.legs.items():
-            counts = self.passages[loaded]
-            for arc in course.arcs[here:there]:
-                counts[arc] = counts.get(arc, 0) + times
-        self.legs.clear()
+        for course, changes in self.changes.items():
+            for loaded, counts in enumerate(self.passages):
+                for arc, times in zip(course.arcs, accumulate(changes[loaded::2])):  # noqa: B905
+                    if times:
+                        counts[arc] = counts.get(arc, 0) + times
+        self.changes.clear()

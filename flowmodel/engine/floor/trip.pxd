@@ -1,16 +1,14 @@
 cimport cython
-from flowmodel.engine.adapter cimport Timer
 from flowmodel.engine.floor.traffic cimport Odometer, Traffic
-from flowmodel.engine.resources.allocator cimport Request
+from flowmodel.engine.resources.activity cimport Activity
 
-cdef class Trip(Request):
+cdef class Trip(Activity):
     cdef public Traffic traffic
     cdef public object movers, move, then, course
     cdef public list marks, knots
-    cdef public double speed, acceleration, began, due
+    cdef public double speed, acceleration, due
     cdef public long long first, here, there
     cdef public bint called_off
-    cdef public Timer timer
     cdef _start_from_rest(self)
     cdef list _plan(self)
     @cython.locals(mark=cython.double, start=cython.double)
@@ -20,8 +18,9 @@ cdef class Trip(Request):
     cdef _hold_up(self, bint held)
     cpdef start(self)
     cpdef bint is_at_work(self)
+    cpdef bint can_stop(self)
     cdef _go(self, long long index=*)
-    cpdef arrive(self)
+    cpdef finish(self)
     cdef _end_leg(self)
     @cython.locals(distance=cython.double)
     cpdef count_leg(self, Odometer odometer, double until)

@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 import math
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from flowmodel.engine.adapter import ROUNDING, Timer
+from flowmodel._extensions import declared
 from flowmodel.engine.floor.motion import at_mark, mark_at, plan
 from flowmodel.engine.floor.traffic import Odometer, Traffic
-from flowmodel.engine.resources.allocator import Request
+from flowmodel.engine.resources.activity import Activity
 from flowmodel.entity import Entity
 from flowmodel.inputs.courses import Course
 from flowmodel.records.servers import BLOCKED
 from flowmodel.records.travel import Knot, Leg
+from flowmodel.timescale import ROUNDING
+
+_NEVER = math.inf
 
 
-class Trip(Request):
+class Trip(Activity):
     """It is also the request for each way with a capacity, one after another.
 
     ``first``, ``here`` and ``there`` count nodes along the course: where it last was at rest, and
@@ -38,10 +41,9 @@ class Trip(Request):
     there: int
     #: Whether it is to end at the next node.
     called_off: bool
-    began: float
     due: float
-    timer: Timer | None
     knots: list[Knot] | None
+    __slots__ = declared()
 
     def __init__(
         self,
@@ -54,10 +56,11 @@ class Trip(Request):
         acceleration: float,
         then: Callable[[Trip], None],
     ) -> None:
-        self.init_request(traffic.allocator, entity, None, 0)
+        self.traffic = traffic
+        self.init_activity(self.traffic.allocator, entity, None, 0, self.traffic.actor)
         # Ways are given out last, so that one who is called at that instant does not enter.
-        self.priority = math.inf
-        self.traffic, self.movers, self.move, self.then = traffic, movers, move, then
+        self.priority = _NEVER
+        self.movers, self.move, self.then = movers, move, then
         self.course, self.speed, self.acceleration = course, speed, acceleration
         self.marks = course.marks
         self.here = self.there = 0
@@ -93,16 +96,16 @@ class Trip(Request):
     def next_node(self, now: float) -> tuple[int, float]:
         """Where it could first turn, and how far that is."""
         index = self.index_by(now)
-        return self.course.node(index), self.course.marks[index] - self.mark_by(now)
+        return self.course.nodes[index], self.course.marks[index] - self.mark_by(now)
 
     # Going
 
     def _enter_way(self) -> None:
-        arc = self.course.arcs[self.here]
-        if arc.narrow:
+        way = self.course.narrow_ways[self.here]
+        if way is not None:
             self.allocator.turns += 1
             self.since = self.allocator.turns
-            if not self.ask_at_once(self.traffic.needs[arc.way]):
+            if not self.ask_at_once(self.traffic.needs[way]):
                 return
         self._go()
 
@@ -127,11 +130,14 @@ class Trip(Request):
     def is_at_work(self) -> bool:
         return True
 
+    def can_stop(self) -> bool:
+        return False
+
     def _go(self, index: int = -1) -> None:
         """Head for a node: by default the next at which it has to ask for a way or leave one."""
-        traffic, course = self.traffic, self.course
+        traffic = self.traffic
         if index < 0:
-            index = course.narrows[bisect_right(course.narrows, self.here)]
+            index = self.course.stops[self.here]
         due, now = self.time_at(index), traffic.clock.now
         self.there, self.due = index, due if due > now else now
         traffic.moving[self] = None
@@ -144,14 +150,14 @@ class Trip(Request):
         if traffic.tracer is not None:
             self._note()
 
-    def arrive(self) -> None:
+    def finish(self) -> None:
         """Its timer has come, which may be one that it no longer heeds."""
         now = self.traffic.clock.now
         if self not in self.traffic.moving or (
             self.due > now and self.due > now * (1 + 4 * ROUNDING)
         ):
             return
-        self.due = min(self.due, now)
+        self.due, self.timer = min(self.due, now), None
         self._end_leg()
         if self.called_off or self.here == len(self.marks) - 1:
             self._stand()
@@ -181,10 +187,10 @@ class Trip(Request):
             odometer.add_distance(mover, distance)
         if self.move is not None:
             odometer.add_distance(self.move, distance)
-        odometer.add_leg((self.course, here, there, self.move is not None))
+        odometer.add_leg(self.course, here, there, self.move is not None)
 
     def _stand(self) -> None:
-        node = self.course.node(self.here)
+        node = self.course.nodes[self.here]
         for mover in self.movers:
             mover.node, mover.trip = node, None
 
@@ -221,7 +227,7 @@ class Trip(Request):
         leg = Leg(
             None,
             self.move is not None,
-            tuple(names[course.node(index)] for index in indices),
+            tuple(names[course.nodes[index]] for index in indices),
             tuple(map(self.time_at, indices)),
             tuple((self.began + time, mark - start, speed) for time, mark, speed in within),
         )

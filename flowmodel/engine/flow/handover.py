@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from flowmodel._extensions import declared
 from flowmodel.engine.adapter import Clock
 from flowmodel.engine.flow.port import Count, Link, Port
 from flowmodel.entity import Entity
@@ -24,6 +25,7 @@ class Flow:
     stretches: int
     #: The entity that ``_pull`` has taken.
     _pulled: Entity | None
+    __slots__ = declared()
 
     def __init__(self, clock: Clock, visits: RowBuffer, stays: RowBuffer, since: float) -> None:
         self.clock, self.visits, self.stays, self.system = clock, visits, stays, Count(since)
@@ -118,6 +120,8 @@ class Flow:
                         port.owner.lined_up(entity)
                     if is_open and not line.size:
                         link = only
+                    elif only is None and not (line.size or port.pulling):
+                        link = line.pass_or_add(entity)
                     else:
                         line.add(entity)
                 if link is None and line.size:

@@ -8,6 +8,7 @@ cdef class Line:
     cdef public list links, offers
     cdef public object lane, router, key
     cdef public bint deferred, stale, counted, volatile
+    cdef public Line next_stale
     cdef list _entities
     cdef long long _start
     cdef dict _gone
@@ -18,9 +19,11 @@ cdef class Line:
     cpdef Entity pop(self)
     cpdef rank(self, Entity entity)
     cpdef rerank(self)
+    @cython.locals(last=Line)
     cpdef touch(self)
     cpdef Entity offer(self, long long link)
     cpdef take(self, Entity entity, long long link)
+    cpdef pass_or_add(self, Entity entity)
     cpdef Entity next_out(self)
     cpdef retry(self, long long link=*)
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from heapq import heapify, heappop, heappush
 from typing import Any
 
+from flowmodel._extensions import declared
 from flowmodel.engine.adapter import Choices
 from flowmodel.entity import Context, Entity
 from flowmodel.errors import ModelError, brief
@@ -28,8 +29,9 @@ class Line:
     #: Whether its head leaves by the allocator's choice, and the head's requests for that.
     deferred: bool
     offers: list[Any]
-    #: Whether those requests are out of date.
+    #: Whether those requests are out of date, and the next line of which that is so.
     stale: bool
+    next_stale: Line | None
     #: Whether they depend on more than its head, and whether on more than who is in it.
     counted: bool
     volatile: bool
@@ -38,10 +40,11 @@ class Line:
     _start: int
     #: Those that dropped out from behind the head, with how often they did.
     _gone: dict[Entity, int]
+    __slots__ = declared()
 
     def __init__(self, choices: Choices, links: list[Any]) -> None:
         self.size, self.choices, self.links, self.offers = 0, choices, links, []
-        self.lane = self.router = self.key = None
+        self.lane = self.router = self.key = self.next_stale = None
         self.deferred = self.stale = self.counted = self.volatile = False
         self._entities, self._start, self._gone = [], 0, {}
 
@@ -108,7 +111,12 @@ class Line:
         if not self.stale:
             self.stale = True
             choices = self.choices
-            choices.stale.append(self)
+            if choices.stale is None:
+                choices.stale = self
+            else:
+                last: Line = choices.last_stale
+                last.next_stale = self
+            choices.last_stale = self
             if not choices.pending:
                 choices.schedule()
 
@@ -121,6 +129,10 @@ class Line:
     def take(self, entity: Entity, link: int) -> None:
         """Take an entity out, to send it by a link."""
         self.remove(entity)
+
+    def pass_or_add(self, entity: Entity) -> Any:
+        """Give the link that one who finds nobody waiting takes at once, or else add it."""
+        self.add(entity)
 
     def next_out(self) -> Entity | None:
         """Take out an entity that has an open link, which is then ``links[0]``."""
@@ -142,6 +154,7 @@ class Key:
     _is_users: bool
     _numbers_only: bool
     _previous: Any
+    __slots__ = declared()
 
     def __init__(self, spec: Any, stream: Stream, numbers_only: bool) -> None:
         self._is_users = callable(spec) and not isinstance(spec, Quantity)
@@ -189,6 +202,7 @@ class Order:
     on_key: Callable[[Entity, Any], None] | None
     on_rerank: Callable[[bool], None] | None
     turns: int
+    __slots__ = declared()
 
     def __init__(self, key: Key | None, reorder: bool | None = False) -> None:
         self.key, self.reorder, self.turns = key, reorder, 0
@@ -220,6 +234,7 @@ class RankedLine(Line):
     #: Those that dropped out stay in the heap until they come to the top or crowd it.
     _heap: list[tuple[Any, int, Entity]]
     _entries: dict[Entity, tuple[Any, int, Entity]]
+    __slots__ = declared()
 
     def __init__(self, choices: Choices, links: list[Any], order: Order) -> None:
         Line.__init__(self, choices, links)

@@ -11,6 +11,7 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any
 
+from flowmodel._extensions import declared
 from flowmodel.engine.adapter import Actor, Choices
 from flowmodel.engine.flow.line import Line
 from flowmodel.entity import Entity
@@ -23,6 +24,7 @@ class Count:
     peak: int
     #: When a count above the peak last began, or ``since`` if that is later.
     changed: float
+    __slots__ = declared()
 
     def __init__(self, since: float) -> None:
         self.count = self.peak = 0
@@ -113,6 +115,7 @@ class Port(Count):
     on_leave: Callable[[Entity, Link], None] | None
     #: Called when the count changes, though nobody entered or left by a link.
     on_change: Callable[[], None] | None
+    __slots__ = declared()
 
     def __init__(self, number: int, holder: Any, choices: Choices, since: float) -> None:
         Count.__init__(self, since)
@@ -169,6 +172,7 @@ class Link:
     claims: bool
     #: The Inlet that admits entities by it, if that is the allocator's choice.
     inlet: Any
+    __slots__ = declared()
 
     def __init__(self, sender: Port, following: Port, target: Port, code: int) -> None:
         self.sender, self.next, self.target = sender, following, target

@@ -7,6 +7,7 @@ from heapq import merge
 from itertools import chain
 from typing import Any
 
+from flowmodel._extensions import declared
 from flowmodel.engine.adapter import Choices
 from flowmodel.engine.flow.line import Line, Order, RankedLine
 from flowmodel.engine.flow.port import Link, Port
@@ -57,6 +58,7 @@ class Router(Line):
     _links_of: dict[Lane, list[Link]]
     _turns: int
     _is_overflowing: bool
+    __slots__ = declared()
 
     def __init__(self, choices: Choices, port: Port, fork: Fork, stream: Stream, run: Any) -> None:
         Line.__init__(self, choices, [None])
@@ -97,18 +99,46 @@ class Router(Line):
     # Joining and leaving
 
     def add(self, entity: Entity) -> None:
-        lane = None
-        if self.overtaking is None:
-            entity.context.looked = False
-            lane = self.settle(entity)
-            if entity.context.looked:
-                self.overtaking = False
-                if self.size:
-                    lane = None
-                else:  # It is the head, and the rest will wait behind it.
-                    self._settled[entity], lane = lane, None
-        elif self.overtaking:
-            lane = self.settle(entity)
+        self._line_up(entity, self._lane_for(entity))
+
+    def pass_or_add(self, entity: Entity) -> Any:
+        link: Link
+        lane = self._lane_for(entity)
+        if lane is not None and self.gate is True and self.on_take is None:
+            links = self._links(lane)
+            for link in links:
+                if link.inlet is not None:
+                    break
+            else:
+                link = self._open_link(lane, links, entity)  # type: ignore[assignment]
+                if link is not None:
+                    if type(lane) is not Lane:
+                        lane.used(link.index, entity)
+                    return link
+        self._line_up(entity, lane)
+        return None
+
+    def _open_link(self, lane: Lane, links: list[Link], entity: Entity) -> Link | None:
+        link: Link = links[0]
+        if len(links) == 1:
+            return link if link.target.has_room(entity) else None
+        index = lane.choose(entity)
+        return None if index is None else self.outputs[index]
+
+    def _lane_for(self, entity: Entity) -> Lane | None:
+        """None if its route is to be settled only at the head of the line."""
+        if self.overtaking is not None:
+            return self.settle(entity) if self.overtaking else None
+        entity.context.looked = False
+        lane = self.settle(entity)
+        if not entity.context.looked:
+            return lane
+        self.overtaking = False
+        if not self.size:  # It is the head, and the rest will wait behind it.
+            self._settled[entity] = lane
+        return None
+
+    def _line_up(self, entity: Entity, lane: Lane | None) -> None:
         self._turns += 1
         entity.turn = self._turns
         self._join(entity, lane).add(entity)
@@ -260,8 +290,6 @@ class Router(Line):
     def next_out(self) -> Entity | None:
         line: Line
         best_line: Line
-        link: Link
-        index: int
         untried = self._untried
         while untried:
             best: Entity | None = None
@@ -272,16 +300,11 @@ class Router(Line):
             if best is None:
                 untried.clear()
                 break
-            link = best_line.links[0]
-            if len(best_line.links) == 1:
-                index = link.index if link.target.has_room(best) else -1
-            else:
-                chosen = best_line.lane.choose(best)
-                index = -1 if chosen is None else chosen
+            link = self._open_link(best_line.lane, best_line.links, best)
             untried.remove(best_line)
-            if index >= 0:
-                self.take(best, index)
-                self.links[0] = self.outputs[index]
+            if link is not None:
+                self.take(best, link.index)
+                self.links[0] = link
                 return best
             if self.overflow is not None and not self.choices.pending:
                 self.remove(best)

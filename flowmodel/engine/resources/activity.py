@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from flowmodel._extensions import declared
 from flowmodel.engine.adapter import BACKGROUND, Actor, Timer
 from flowmodel.engine.resources.allocator import Allocator, Request
 from flowmodel.entity import Entity
@@ -19,6 +20,7 @@ class Activity(Request):
     timer: Timer | None
     #: Whether it keeps no run going.
     in_background: bool
+    __slots__ = declared()
 
     def __init__(
         self, allocator: Allocator, entity: Entity, station: Any, since: float, actor: Actor

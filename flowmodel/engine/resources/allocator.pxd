@@ -1,5 +1,6 @@
 cimport cython
 from flowmodel.engine.adapter cimport Choices, Timer
+from flowmodel.engine.flow.handover cimport Flow
 from flowmodel.engine.flow.line cimport Line
 from flowmodel.engine.flow.port cimport Link, Port
 from flowmodel.entity cimport Entity
@@ -20,6 +21,12 @@ cdef class Source:
     cpdef bint victims(self, Request request, Share share, dict found)
     cpdef bint may_be_taken_for(self, double priority)
 
+cdef class Taken:
+    cpdef release(self, bint finished)
+
+cdef class Door:
+    cpdef admit(self, best)
+
 cdef class Share:
     cdef public Source source
     cdef public double count, length
@@ -32,7 +39,7 @@ cdef class Need:
     cdef public list options, waiting, option
     cdef public tuple sources
     cdef public long long lacked, size
-    cdef public Need rest, later
+    cdef public Need rest, later, next_woken
     cdef public double after
     cdef public Request first
     cdef public bint woken
@@ -48,6 +55,8 @@ cdef class Need:
     cpdef bint fits(self, Request request)
     @cython.locals(rival=Need, ahead=Request)
     cpdef Request ahead_at(self, Source source, Request request)
+    @cython.locals(source=Source, rival=Need, first=Request)
+    cpdef bint is_outranked(self, tuple rank)
     cpdef Request first_but(self, Entity entity)
     @cython.locals(source=Source, share=Share, found=dict)
     cdef bint _finds_victims(self, Request request)
@@ -63,7 +72,7 @@ cdef class Request:
     cdef public Entity entity
     cdef public object station
     cdef public Need need
-    cdef public double priority, since, asked
+    cdef public double priority, since, waited, asked
     cdef public long long order, turn, coming
     cdef public tuple rank
     cdef public Link link
@@ -77,14 +86,16 @@ cdef class Request:
     cpdef enlist(self, bint may_fit=*)
     cpdef withdraw(self)
     cpdef stop_watching(self)
+    @cython.locals(inlet=Door)
     cpdef take_turn(self)
     @cython.locals(victim=Request)
     cpdef bint makes_way(self)
     @cython.locals(share=Share)
     cpdef take(self)
+    @cython.locals(unit=Taken)
     cpdef release(self, bint finished=*)
     cpdef start(self)
-    cpdef enter(self, Link link, flow)
+    cpdef enter(self, Link link, Flow flow)
     cpdef held_up(self)
     cpdef double length(self)
     cpdef site(self)
@@ -97,13 +108,15 @@ cdef class Request:
     cpdef bint ends_now(self)
 
 cdef class Allocator(Choices):
-    cdef public list woken, candidates, newcomers
+    cdef public Need woken
     cdef public dict held_back
+    cdef public list candidates, newcomers
+    cdef list _early
     cdef public long long turns
     cdef object _make_offers
     @cython.locals(newcomer=Request)
     cpdef bint choose(self)
-    @cython.locals(line=Line, need=Need, rank=tuple, request=Request)
+    @cython.locals(need=Need, rank=tuple, request=Request, line=Line)
     cdef bint _grants_one(self)
 
 @cython.locals(line=Line)

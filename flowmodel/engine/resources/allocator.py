@@ -6,7 +6,9 @@ from collections.abc import Callable, Sequence
 from heapq import heapify, heappop, heappush
 from typing import Any
 
+from flowmodel._extensions import declared
 from flowmodel.engine.adapter import CHANGE, Choices, Clock, Timer
+from flowmodel.engine.flow.handover import Flow
 from flowmodel.engine.flow.line import Line, RankedLine
 from flowmodel.engine.flow.port import Link, Port
 from flowmodel.entity import Entity
@@ -33,6 +35,7 @@ class Source:
     guarded: bool
     #: What becomes of a job that loses one of its units to a more urgent one, if it can.
     preempt: str | None
+    __slots__ = declared()
 
     def __init__(self, allocator: Allocator, number: int, label: str) -> None:
         self.allocator, self.number, self.label, self.available = allocator, number, label, 0
@@ -85,6 +88,24 @@ def touch_all(lines: dict[Line, None]) -> None:
             del lines[line]
 
 
+class Taken:
+    """What a request holds."""
+
+    __slots__ = ()
+
+    def release(self, finished: bool) -> None:
+        raise NotImplementedError
+
+
+class Door:
+    """What lets an entity in, once its request has its turn."""
+
+    __slots__ = ()
+
+    def admit(self, best: Any) -> None:
+        raise NotImplementedError
+
+
 class Share:
     """So many of one source. Perhaps a certain unit is among them, or they must stay so long."""
 
@@ -93,6 +114,7 @@ class Share:
     unit: Any
     length: float
     picky: bool
+    __slots__ = declared()
 
     def __init__(self, source: Source, count: float, unit: Any = None, length: float = 0) -> None:
         self.source, self.count, self.unit, self.length = source, count, unit, length
@@ -114,30 +136,36 @@ class Need:
     rest: Need | None
     later: Need | None
     after: float
-    #: A heap. Those that dropped out stay in it until they come to the top or crowd it.
-    waiting: list[Rank]
+    #: A heap of ranks, or a lone None. Those that dropped out stay in it until they come to the
+    #: top or crowd it.
+    waiting: list[Any]
     first: Request | None
     size: int
+    #: Whether it is in the allocator's chain of those to be looked at, and the next in that.
     woken: bool
+    next_woken: Need | None
     #: What ``fits`` last found: the option to take, and the jobs to interrupt first.
     option: list[Share]
     victims: dict[Request, str] | None
     _may_preempt: bool
+    __slots__ = (*declared(), "__weakref__")
 
     def __init__(self, allocator: Allocator, options: list[list[Share]]) -> None:
         self.allocator, self.options, self.option = allocator, options, options[0]
         self.sources = tuple(dict.fromkeys([s.source for option in options for s in option]))
         self.lacked = self.sources[0].number if self.sources else 0
-        self.rest = self.later = self.victims = self.first = None
-        self.waiting, self.size, self.after, self.woken = [], 0, 0, False
+        self.rest = self.later = self.victims = self.first = self.next_woken = None
+        self.waiting, self.size, self.after, self.woken = [None], 0, 0, False
         self._may_preempt = any([source.preempt for source in self.sources])  # noqa: C419
 
     def look_again(self) -> None:
         if self.size and not self.woken:
+            allocator = self.allocator
             self.woken = True
-            self.allocator.woken.append(self)
-            if not self.allocator.pending:
-                self.allocator.schedule()
+            self.next_woken = allocator.woken
+            allocator.woken = self
+            if not allocator.pending:
+                allocator.schedule()
 
     def add(self, request: Request, may_fit: bool) -> None:
         source: Source
@@ -145,10 +173,10 @@ class Need:
         if self.size == 1:
             for source in self.sources:
                 source.wanted_by[self] = None
-            self.waiting.append(request.rank)  # type: ignore[arg-type]
+            self.waiting[0] = request.rank
             self.first = request
         else:
-            heappush(self.waiting, request.rank)  # type: ignore[misc]
+            heappush(self.waiting, request.rank)
             if self.waiting[0] is request.rank:
                 self.first = request
         if may_fit:
@@ -161,9 +189,9 @@ class Need:
         request.rank, waiting = None, self.waiting
         self.size -= 1
         if not self.size:
-            while waiting:
+            while len(waiting) > 1:
                 waiting.pop()
-            self.first = None
+            self.first = waiting[0] = None
             for source in self.sources:
                 del source.wanted_by[self]
             return
@@ -180,7 +208,7 @@ class Need:
         self.look_again()
 
     def requests(self) -> list[Request]:
-        return [rank[4] for rank in self.waiting if rank[4].rank is rank]
+        return [rank[4] for rank in self.waiting if rank and rank[4].rank is rank]
 
     def fits(self, request: Request) -> bool:
         """Whether a request could be granted now, if need be by interrupting others."""
@@ -219,6 +247,17 @@ class Need:
                 self.allocator.held_back[self] = None
                 return ahead
         return None
+
+    def is_outranked(self, rank: Rank) -> bool:
+        """Whether a better request could have one of its sources now."""
+        source: Source
+        rival: Need
+        for source in self.sources:
+            for rival in source.wanted_by:
+                first: Request = rival.first  # type: ignore[assignment]
+                if first.rank < rank and rival.fits(first):  # type: ignore[operator]
+                    return True
+        return False
 
     def first_but(self, entity: Entity) -> Request | None:
         first = self.first
@@ -315,6 +354,8 @@ class Request:
     priority: float
     since: float
     order: int
+    #: How long its entity had waited in the component before, by ``since``.
+    waited: float
     #: Its entry in the need's heap, while it waits.
     rank: Rank | None
     #: When it asked, and its turn among all grants.
@@ -331,6 +372,7 @@ class Request:
     arrived: bool
     #: The timer after which more pools will do.
     widening: Timer | None
+    __slots__ = declared()
 
     def __init__(self, allocator: Allocator, entity: Entity, station: Any, since: float) -> None:
         self.init_request(allocator, entity, station, since)
@@ -344,7 +386,7 @@ class Request:
         self.station = station
         self.since = self.asked = since
         self.order = entity.id or _NOBODY
-        self.priority = 0.0
+        self.priority = self.waited = 0.0
         self.turn = self.coming = 0
         self.in_place = self.arrived = True
         self.rank = self.link = self.line = self.units = self.widening = None
@@ -386,11 +428,11 @@ class Request:
     def watch_wait(self) -> None:
         """Move on to the need that its wait so far allows, and set the timer for the next."""
         self.stop_watching()
-        clock = self.allocator.clock
-        while self.need.later is not None and self.since + self.need.after <= clock.now:
+        clock, since = self.allocator.clock, self.since - self.waited
+        while self.need.later is not None and since + self.need.after <= clock.now:
             self.need = self.need.later
-        if self.need.later is not None and self.since + self.need.after < float("inf"):
-            self.widening = clock.actor.jump(self.since + self.need.after, self.widen, CHANGE)
+        if self.need.later is not None and since + self.need.after < float("inf"):
+            self.widening = clock.actor.jump(since + self.need.after, self.widen, CHANGE)
 
     def widen(self) -> None:
         self.widening, was_waiting = None, self.rank is not None
@@ -411,7 +453,8 @@ class Request:
         """It is the best of all that fit."""
         link = self.link
         if link is not None:
-            link.inlet.admit(self)
+            inlet: Door = link.inlet
+            inlet.admit(self)
         elif not self.makes_way():
             self.withdraw()
             self.take()
@@ -441,14 +484,15 @@ class Request:
         for share in need.option:
             share.source.give(self, share)
         if self.coming:
-            for unit in self.units:
-                unit.wait_for_the_rest()
+            for each in self.units:
+                each.wait_for_the_rest()
         if need.rest is not None:
             self.need = need.rest
             self.need.lacked = need.lacked
 
     def release(self, finished: bool = False) -> None:
         """Give back its units, or stop waiting for them."""
+        unit: Taken
         units = self.units
         if self.rank is not None:
             self.withdraw()
@@ -463,7 +507,7 @@ class Request:
     def start(self) -> None:
         """Go on, now that it has been granted, and again once its units have all come."""
 
-    def enter(self, link: Link, flow: Any) -> None:
+    def enter(self, link: Link, flow: Flow) -> None:
         """It has been granted outside, and its entity is out of the line."""
         self.entity.booked = self
         flow.hand_over(link.sender, self.entity, link)
@@ -521,30 +565,35 @@ class Allocator(Choices):
     """Gives out the servers, staff, stock and ranked places of one run, in one place.
 
     That is at the end of an instant, best rank first. Between instants no waiting request fits.
+    A request that may pass its entity on in no time goes early, if no better one wants the same,
+    so that the entity is in the choices further on.
     """
 
-    #: The needs that may be able to start a request, and those that a better rank holds back.
-    woken: list[Need]
+    #: The chain of needs that may be able to start a request, and those that a better rank holds.
+    woken: Need | None
     held_back: dict[Need, None]
     #: The ranks of requests that fitted when last looked at.
     candidates: list[Rank]
+    #: Those of them that may go early, by the depth of their station.
+    _early: list[tuple[int, Rank]]
     #: The requests that have begun to wait at this instant.
     newcomers: list[Request]
     turns: int
     #: Brings a line's requests up to date. If told that no other fits, it may let its head in.
     _make_offers: Callable[[Line, bool], bool]
+    __slots__ = declared()
 
     def __init__(self, clock: Clock, make_offers: Callable[[Line, bool], bool]) -> None:
         Choices.__init__(self, clock)
-        self.woken, self.held_back, self.candidates, self.newcomers = [], {}, [], []
-        self.turns, self._make_offers = 0, make_offers
+        self.woken, self.held_back, self.candidates, self.newcomers = None, {}, [], []
+        self.turns, self._make_offers, self._early = 0, make_offers, []
 
     def choose(self) -> bool:
         newcomer: Request
         if self._grants_one():
             if self.held_back or self.candidates or self.newcomers:
                 return True
-        elif not self.stale:
+        elif self.stale is None:
             if self.newcomers:
                 for newcomer in self.newcomers:
                     if newcomer.rank is not None and newcomer.link is None:
@@ -553,42 +602,46 @@ class Allocator(Choices):
             if self.later:
                 self.later.pop(0)()
                 return True
-        return len(self.stale) > 0 or len(self.woken) > 0 or len(self.later) > 0
+        return self.stale is not None or self.woken is not None or len(self.later) > 0
 
     def _grants_one(self) -> bool:
-        line: Line
         need: Need
         rank: Rank
         request: Request | None
-        stale, woken, candidates = self.stale, self.woken, self.candidates
+        candidates, early = self.candidates, self._early
         if self.held_back:
             for need in self.held_back:
                 need.look_again()
             self.held_back = {}
-        if len(stale) == 1:
-            line = stale.pop()
-            line.stale = False
-            if self._make_offers(line, not woken and not candidates):
+        line: Line | None = self.stale
+        self.stale = None
+        is_alone = line is self.last_stale and self.woken is None and not candidates
+        while line is not None:
+            following = line.next_stale
+            line.stale, line.next_stale = False, None
+            if self._make_offers(line, is_alone):
                 return True
-        elif stale:
-            self.stale = []
-            for line in stale:
-                line.stale = False
-                self._make_offers(line, False)
-        while woken:
-            need = woken.pop()
-            need.woken = False
+            line = following
+        while self.woken is not None:
+            need = self.woken
+            self.woken = need.next_woken
+            need.woken, need.next_woken = False, None
             request = need.first
             if request is not None and need.fits(request):
-                if not woken and not candidates:
+                if self.woken is None and not candidates:
                     request.take_turn()
                     return True
                 heappush(candidates, request.rank)  # type: ignore[misc]
+                if request.station is not None and request.station.depth:
+                    heappush(early, (request.station.depth, request.rank))  # type: ignore[misc]
         while candidates:
-            rank = heappop(candidates)
+            is_early = len(early) > 0
+            rank = heappop(early)[1] if is_early else heappop(candidates)
             request = rank[4]
             need = request.need
-            if request.rank is rank and need.first is request and need.fits(request):
+            if request.rank is not rank or need.first is not request:
+                continue
+            if not (is_early and need.is_outranked(rank)) and need.fits(request):
                 need.look_again()  # It is looked at again if another goes in its stead.
                 request.take_turn()
                 return True

@@ -6,7 +6,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from flowmodel.engine.adapter import BACKGROUND, CHANGE, ROUNDING, Clock, Timer
+from flowmodel._extensions import declared
+from flowmodel.engine.adapter import BACKGROUND, CHANGE, Clock, Timer
 from flowmodel.engine.flow.line import Key
 from flowmodel.engine.resources.activity import Activity
 from flowmodel.engine.resources.allocator import Need
@@ -18,6 +19,7 @@ from flowmodel.inputs.downtime import Failures, Maintenance
 from flowmodel.inputs.quantities import duration_sampler
 from flowmodel.inputs.streams import Stream
 from flowmodel.records import servers
+from flowmodel.timescale import ROUNDING
 
 SERVING: int = servers.SERVING
 # What a clock of failure or maintenance counts.
@@ -109,6 +111,7 @@ class Wear:
     _due: float
     _timer: Timer | None
     _clock: Clock
+    __slots__ = declared()
 
     def __init__(self, downtime: Downtime, mode: Mode, unit: Unit) -> None:
         self.downtime, self.mode, self.unit = downtime, mode, unit
@@ -214,6 +217,7 @@ class Repair(Activity):
     tally: list[Any]
     #: The modes that have fallen due meanwhile.
     following: list[Wear]
+    __slots__ = declared()
 
     def __init__(self, wear: Wear, nobody: Entity) -> None:
         resource = wear.unit.resource

@@ -3,10 +3,10 @@ from flowmodel.engine.flow.handover cimport Flow
 from flowmodel.engine.flow.line cimport Key, Line, RankedLine
 from flowmodel.engine.flow.port cimport Link, Port
 from flowmodel.engine.flow.router cimport Router
-from flowmodel.engine.resources.allocator cimport Allocator, Need, Request
+from flowmodel.engine.resources.allocator cimport Allocator, Door, Need, Request
 from flowmodel.entity cimport Entity
 
-cdef class Inlet:
+cdef class Inlet(Door):
     cdef public object station
     cdef public Port port
     cdef public Allocator allocator
@@ -19,8 +19,8 @@ cdef class Inlet:
     cpdef Request new_offer(self, Entity entity, Link link)
     @cython.locals(ranked=RankedLine)
     cpdef bint offer(self, Line line, Entity head, Link link, bint is_unrivalled)
-    @cython.locals(line=Line, link=Link)
-    cpdef admit(self, Request offer)
+    @cython.locals(offer=Request, line=Line, link=Link)
+    cpdef admit(self, best)
     @cython.locals(link=Link, line=Line)
     cpdef let_in(self, Request offer)
     cpdef grant(self, Request offer, Link link)
@@ -33,7 +33,6 @@ cdef class Inlet:
 cdef class StaffInlet(Inlet):
     cdef public object needs
     cdef public dict requests
-    cdef object _make
     @cython.locals(request=Request)
     cpdef Request request(self, Entity entity, double since)
     cpdef Request claim(self, Entity entity)

@@ -6,14 +6,16 @@ waits with all the others.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from typing import Any
 
+from flowmodel._extensions import declared
 from flowmodel.engine.flow.handover import Flow
 from flowmodel.engine.flow.line import Key, Line, RankedLine
 from flowmodel.engine.flow.port import Link, Port
 from flowmodel.engine.flow.router import Router
-from flowmodel.engine.resources.allocator import Allocator, Need, PlaceNeed, Request, Source
+from flowmodel.engine.resources.allocator import Allocator, Door, Need, PlaceNeed, Request, Source
+from flowmodel.engine.station import Station
 from flowmodel.entity import Entity
 from flowmodel.inputs import values
 
@@ -37,7 +39,7 @@ def make_offers(line: Line, is_unrivalled: bool) -> bool:
             offer = offers.pop()
             if offer.line is line:
                 offer.withdraw()
-        is_unrivalled = is_unrivalled and not offer.allocator.woken
+        is_unrivalled = is_unrivalled and offer.allocator.woken is None
     if head is not None or line.counted:
         is_unrivalled = is_unrivalled and len(line.links) == 1
         for link in line.links:
@@ -51,10 +53,10 @@ def make_offers(line: Line, is_unrivalled: bool) -> bool:
     return False
 
 
-class Inlet:
+class Inlet(Door):
     """Lets entities in to the places of a component, which are all that they need."""
 
-    station: Any
+    station: Station
     port: Port
     allocator: Allocator
     flow: Flow
@@ -64,6 +66,7 @@ class Inlet:
     priority: Key | None
     usual_priority: float
     takes_loads: bool
+    __slots__ = declared()
 
     def __init__(self, station: Any, priority: Any) -> None:
         self.station, self.port, self.flow = station, station.port, station.flow
@@ -98,7 +101,7 @@ class Inlet:
             offer.priority = ranked.head_key() if is_known else key.of(head)
             line.volatile = line.volatile or key.looked
         may_fit = True
-        if is_unrivalled and not (offer.allocator.woken or offer.allocator.stale):
+        if is_unrivalled and self.allocator.woken is None and self.allocator.stale is None:
             may_fit = offer.need.fits(offer)
             if may_fit and offer.need.victims is None:
                 self.grant(offer, link)
@@ -112,8 +115,9 @@ class Inlet:
         need: PlaceNeed = self.fixed  # type: ignore[assignment]
         need.watchers[line] = None
 
-    def admit(self, offer: Request) -> None:
+    def admit(self, best: Any) -> None:
         """The best request of all is one of its offers."""
+        offer: Request = best
         line: Line = offer.line  # type: ignore[assignment]
         if line.router is not None or not self.port.pulls_oldest:
             preferred = self._preferred(offer)
@@ -202,11 +206,11 @@ class StaffInlet(Inlet):
     needs: Any
     #: The requests of entities that have yet to come in, if those have to be kept.
     requests: dict[Entity, Request] | None
-    _make: Callable[[Entity, float], Request]
+    __slots__ = declared()
 
     def __init__(self, station: Any, needs: Any, priority: Any) -> None:
         Inlet.__init__(self, station, priority)
-        self.needs, self._make, self.requests = needs, station.new_request, {}
+        self.needs, self.requests = needs, {}
         if needs.fixed is not None and not (needs.stocks or needs.widens):
             self.fixed, self.requests = needs.fixed, None
 
@@ -214,7 +218,7 @@ class StaffInlet(Inlet):
         """An entity's request for this visit, whose need is worked out once."""
         request: Request | None = None if self.requests is None else self.requests.get(entity)
         if request is None:
-            request = self._make(entity, since)
+            request = self.station.new_request(entity, since)
             if self.requests is None:
                 request.need = self.fixed  # type: ignore[assignment]
             else:
@@ -230,7 +234,7 @@ class StaffInlet(Inlet):
         request = self.request(entity, now)
         if self.requests is not None:
             del self.requests[entity]
-        request.since = now
+        request.since, request.waited = now, max(now - entity.ready, 0.0)
         request.priority = self.priority_of(entity)
         return request
 
@@ -248,7 +252,7 @@ class StaffInlet(Inlet):
     def new_offer(self, entity: Entity, link: Link) -> Request:
         offer: Request
         if self.requests is None:
-            offer = self._make(entity, entity.ready)
+            offer = self.station.new_request(entity, entity.ready)
             offer.need = self.fixed  # type: ignore[assignment]
         else:
             offer = self.request(entity, entity.ready)
@@ -277,7 +281,7 @@ class StaffInlet(Inlet):
         if self.requests is None:
             return None
         need = self.request(entity, entity.ready).need
-        return need if exactly else need.sources
+        return need if exactly else (*need.sources, *[s.unit for s in need.options[0] if s.unit])
 
 
 def _offers_of(line: Line) -> list[Request]:

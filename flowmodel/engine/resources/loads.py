@@ -159,8 +159,10 @@ def _free(line: Line, link: Link) -> Iterator[Waiting]:
     return ((entity, link) for entity in line.router.free_to_go(line))
 
 
-def check_inputs(network: Network, node: Node, inputs: Sequence[str], least: int) -> None:
-    """Refuse inputs in which ``least`` entities could not wait to be taken."""
+def check_inputs(
+    network: Network, node: Node, inputs: Sequence[str], least: int, most: int
+) -> None:
+    """Refuse inputs in which a load could not wait to be taken."""
     senders = [network.components[name] for name in inputs]
     while passage := next((sender for sender in senders if sender.places == 0), None):
         senders.remove(passage)
@@ -171,8 +173,10 @@ def check_inputs(network: Network, node: Node, inputs: Sequence[str], least: int
                 f"{node.label} takes entities that wait for it, and none can wait in "
                 f"{sender.label}. Put a Queue between them."
             )
-    if (most := sum(sender.most_ready for sender in senders)) < least:
+    # OnDemand could fill any load, but offers one entity at a time.
+    wanted = most if any(sender.role == "source" for sender in senders) else least
+    if (ready := sum(sender.most_ready for sender in senders)) < wanted:
         raise ModelError(
-            f"{node.label} needs {least} at once from {listed(inputs)}, where at most {most:g} can "
-            "be ready. Put a Queue of that many places before it."
+            f"{node.label} needs {wanted} at once from {listed(inputs)}, where at most {ready:g} "
+            "can be ready. Put a Queue of that many places before it."
         )

@@ -70,6 +70,12 @@ def _fits_shifts(source: Source) -> bool:
     return isinstance(source, Resource) and source.staffing.in_progress == "fit"
 
 
+def _is_drawn(needs: Any) -> bool:
+    if isinstance(needs, By):
+        return any(map(_is_drawn, needs.all_cases.values()))
+    return any(map(described.is_drawn, needs.values()))
+
+
 class NeedFinder:
     """For one ``needs=``, with one of ``servers`` if they are given."""
 
@@ -88,10 +94,12 @@ class NeedFinder:
         #: Whether more pools will do after a wait, and whether entities differ in their pools.
         self.widens = any(wait for each in self._choices.values() for _, wait in each)
         by_entity = isinstance(needs, By) or not all(map(values.is_number, (needs or {}).values()))
-        self.pools_differ = by_entity or self.widens
+        asks_for_same = any(isinstance(key, described.Same) for key in keys)
+        self.pools_differ = by_entity or self.widens or asks_for_same
+        self._by_attributes = by_entity and not _is_drawn(needs)
         #: The need of every entity, if they are all alike.
         self.fixed: Need | None = None
-        if not (by_entity or self._fitting or any(isinstance(k, described.Same) for k in keys)):
+        if not (by_entity or self._fitting or asks_for_same):
             self.fixed = self.need(run.nobody())
 
     def _choice(self, key: described.Key) -> tuple[tuple[Source, float], ...]:
@@ -107,6 +115,18 @@ class NeedFinder:
             for key, amount in needs.items()
         }
         return lambda entity: {key: sample(entity) for key, sample in samplers.items()}
+
+    def nobody_on_duty(self) -> bool:
+        """Whether each way to meet it, for any entity, lacks a pool that is off duty."""
+        options = [[]] if self.fixed is None else self.fixed.options
+        sources: list[list[Any]] = [[share.source for share in option] for option in options]
+        pools = [[source for source in each if isinstance(source, Resource)] for each in sources]
+        return not any(all(pool.schedule.anyone_there() for pool in each) for each in pools)
+
+    def check_alike(self, load: Entity) -> None:
+        """Read the attributes that it goes by, which raises if the members of a load differ."""
+        if self._by_attributes:
+            self._amounts(load)
 
     def need(self, entity: Entity, have: Sequence[Unit] = (), length: float = 0) -> Need:
         """What an entity needs beyond these units, for work of this length."""

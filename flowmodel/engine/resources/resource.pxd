@@ -1,7 +1,7 @@
 cimport cython
 from flowmodel.engine.adapter cimport Actor, Clock
 from flowmodel.engine.flow.port cimport Count, Port
-from flowmodel.engine.resources.allocator cimport Request, Share, Source
+from flowmodel.engine.resources.allocator cimport Request, Share, Source, Taken
 from flowmodel.entity cimport Entity
 from flowmodel.records.buffer cimport RowBuffer
 
@@ -13,7 +13,7 @@ cdef long long OFF_DUTY
 cdef long long BREAK
 cdef long long HANDLING
 
-cdef class Unit:
+cdef class Unit(Taken):
     cdef public Resource resource
     cdef public long long number, doing, state, away, whom
     cdef public Request holder
@@ -23,6 +23,7 @@ cdef class Unit:
     cdef public list pending, wears, times
     cdef public Entity last
     cdef public Unit before, after
+    cdef public tuple entry
     cdef bint _has_place
     cpdef assign(self, Request request, long long doing)
     cpdef release(self, bint finished)
@@ -44,7 +45,7 @@ cdef class Resource(Source):
     cdef public Clock clock
     cdef public Actor actor
     cdef public double since, places, wasted
-    cdef public list units
+    cdef public list units, running
     cdef public Port port
     cdef public dict users, by_setup
     cdef public Unit first_free, last_free
@@ -53,7 +54,6 @@ cdef class Resource(Source):
     cdef public long long excess, code, span_code, loads, items
     cdef public RowBuffer stays, spans
     cdef public Count busy
-    cdef list _running
     cdef dict _noted
     cpdef send_home(self, Unit unit)
     cpdef resize(self, long long change)
@@ -62,16 +62,13 @@ cdef class Resource(Source):
     cpdef list free(self)
     @cython.locals(unit=Unit, units=list, position=cython.longlong)
     cpdef give(self, Request request, Share share)
-    cpdef may_lose(self, Request request)
     cdef list _lasting(self, double length)
     cdef bint _lasts(self, Unit unit, double length)
     @cython.locals(unit=Unit)
     cpdef bint suits(self, Share share)
-    @cython.locals(unit=Unit, holder=Request, turn=cython.longlong)
-    cdef bint _is_held_by(self, tuple entry)
-    @cython.locals(entry=tuple, urgency=cython.double)
+    @cython.locals(last=tuple, least_urgent=cython.double)
     cpdef bint may_be_taken_for(self, double priority)
-    @cython.locals(holder=Request, named=Unit)
+    @cython.locals(holder=Request, entry=tuple, named=Unit, unit=Unit)
     cpdef bint victims(self, Request request, Share share, dict found)
     @cython.locals(lack=cython.double)
     cdef double _lack(self, Share share, dict found)

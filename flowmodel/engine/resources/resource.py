@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import math
+from bisect import bisect_left, insort
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
-from heapq import heapify, heappop, heappush
 from typing import Any
 
-from flowmodel.engine.adapter import PULL, ROUNDING, Actor, Clock, SimPyResource
+from flowmodel._extensions import declared
+from flowmodel.engine.adapter import PULL, Actor, Clock, SimPyResource
 from flowmodel.engine.flow.port import Count, Port
-from flowmodel.engine.resources.allocator import Request, Share, Source
+from flowmodel.engine.resources.allocator import Request, Share, Source, Taken
 from flowmodel.entity import Entity
 from flowmodel.records import servers as activities
 from flowmodel.records.buffer import RowBuffer
 from flowmodel.records.totals import FLAG_BITS
+from flowmodel.timescale import ROUNDING
 
 SERVING: int = activities.SERVING
 BLOCKED: int = activities.BLOCKED
@@ -30,7 +32,7 @@ HANDLING: int = len(activities.ACTIVITIES)
 UNUSED = object()
 
 
-class Unit:
+class Unit(Taken):
     """A server, a nurse, a room or a vehicle."""
 
     resource: Resource
@@ -66,7 +68,10 @@ class Unit:
     is_free: bool
     before: Unit | None
     after: Unit | None
+    #: Its entry among its resource's ``running``.
+    entry: tuple[float, int, int] | None
     _has_place: bool
+    __slots__ = declared()
 
     def __init__(self, resource: Resource, number: int) -> None:
         self.resource, self.number, self.taken, self.waited = resource, number, 0, 0
@@ -75,7 +80,7 @@ class Unit:
             self._has_place
         ) = False
         self.holder = self.repair = self.pending = self.wears = self.last = None
-        self.before = self.after = None
+        self.before = self.after = self.entry = None
         self.ends, self.set_up_for, self.detail = math.inf, UNUSED, ""
         self.times = [0.0] * (HANDLING + 1)
         self.since = resource.run.origin
@@ -98,6 +103,9 @@ class Unit:
     def release(self, finished: bool) -> None:
         resource, holder = self.resource, self.holder
         del resource.users[self]
+        if self.entry is not None:
+            del resource.running[bisect_left(resource.running, self.entry)]
+            self.entry = None
         if resource.code >= 0 and holder is not None:
             now = resource.clock.now
             busy = resource.busy
@@ -279,9 +287,11 @@ class Resource(Source):
     #: Called after any change, for a gate that has read it.
     on_change: Callable[[], None] | None
     is_watched: bool
-    #: The jobs that may be pre-empted, least urgent first, with some that have since ended.
-    _running: list[tuple[float, int, Request]]
+    #: If it may be pre-empted: for each unit that is taken, its holder's priority and turn, and
+    #: its number. They are sorted, so the first to go is the last.
+    running: list[tuple[float, int, int]]
     _noted: dict[Unit, Any]
+    __slots__ = declared()
 
     def __init__(self, run: Any, number: int, label: str, staffing: Any, port: Port | None) -> None:
         Source.__init__(self, run.allocator, number, label)
@@ -302,7 +312,7 @@ class Resource(Source):
         self.code, self.stays, self.busy = -1, run.log.stays, Count(run.since)
         self.spans, self.span_code = run.log.spans if run.log.keep else None, number << FLAG_BITS
         self.wasted, self.excess, self.loads, self.items = 0, 0, 0, 0
-        self._running, self._noted = [], {}
+        self.running, self._noted = [], {}
 
     def new_unit(self) -> Unit:
         return Unit(self, len(self.units) + 1)
@@ -376,15 +386,9 @@ class Resource(Source):
             unit.assign(request, SERVING)
             if self.remembers and position == 0:
                 self.run.holdings.remember(request, unit)
-        if self.preempt is not None:
-            self.may_lose(request)
-
-    def may_lose(self, request: Request) -> None:
-        running = self._running
-        if len(running) > 2 * len(self.users) + 16:
-            running[:] = [entry for entry in running if self._is_held_by(entry)]
-            heapify(running)
-        heappush(running, (-request.priority, -request.turn, request))
+            if self.preempt is not None:
+                unit.entry = request.priority, request.turn, unit.number
+                insort(self.running, unit.entry)
 
     def _lasting(self, length: float) -> list[Unit]:
         return [unit for unit in self.free() if self._lasts(unit, length)]
@@ -410,32 +414,16 @@ class Resource(Source):
 
     # Pre-emption
 
-    def _is_held_by(self, entry: tuple[float, int, Request]) -> bool:
-        unit: Unit
-        holder: Request = entry[2]
-        turn: int = entry[1]
-        if holder.turn == -turn:
-            for unit in holder.holdings():
-                if unit.resource is self:
-                    return True
-        return False
-
     def may_be_taken_for(self, priority: float) -> bool:
-        entry: tuple[float, int, Request]
-        urgency: float
-        running = self._running
-        while running:
-            entry = running[0]
-            urgency = entry[0]
-            if -urgency <= priority:
-                break
-            if self._is_held_by(entry):
-                return True
-            heappop(running)
-        return False
+        if not self.running:
+            return False
+        last: tuple[float, int, int] = self.running[-1]
+        least_urgent: float = last[0]
+        return least_urgent > priority
 
     def victims(self, request: Request, share: Share, found: dict[Request, str]) -> bool:
         holder: Request
+        entry: tuple[float, int, int]
         named: Unit | None = share.unit
         if self.preempt is None:
             return self._lack(share, found) <= 0 and (named is None or named.holder in found)
@@ -445,17 +433,17 @@ class Resource(Source):
             if not (named.holder.priority > request.priority and named.holder.can_stop()):
                 return False
             found.setdefault(named.holder, self.preempt)
-        looked_at, running, lack = [], self._running, self._lack(share, found)
-        while lack > 0 and self.may_be_taken_for(request.priority):
-            looked_at.append(heappop(running))
-            holder = looked_at[-1][2]
+        lack = self._lack(share, found)
+        for entry in reversed(self.running):
+            if lack <= 0 or entry[0] <= request.priority:
+                break
+            unit: Unit = self.units[entry[2] - 1]
+            holder = unit.holder  # type: ignore[assignment]
             if holder not in found and holder.can_stop():
                 gain = self._gain(holder, share)
                 if gain:
                     found[holder] = self.preempt
                     lack -= gain
-        for entry in looked_at:
-            heappush(running, entry)
         return lack <= 0 and bool(found)
 
     def _lack(self, share: Share, found: dict[Request, str]) -> float:
