@@ -129,11 +129,15 @@ class ConveyorStation(Station):
         return False
 
     def start_with(self, entity: Entity, remaining: float | None) -> None:
-        """They stand closed up behind the end."""
+        """Each is as far along as its time on the belt says, if those ahead and behind allow."""
         if not self._accepts(entity):
             raise ModelError(f"Model: initial for {self.node.label} has more than fit on it.")
-        self._board(entity, self._ahead)
-        self._ahead -= self._track.riders[-1].headway
+        behind = self.run.network.initial[self.node.name].count - len(self._track.riders) - 1
+        least = behind * max(self.node.spacings) / self.node.speed
+        ahead = min(max(self.clock.now - entity.ready, least), self._ahead)
+        self.note("along", entity, ahead * self.node.speed)
+        self._board(entity, ahead)
+        self._ahead = ahead - self._track.riders[-1].headway
 
     def _board(self, entity: Entity, ahead: float) -> None:
         spacing = float(self._spacing(entity))

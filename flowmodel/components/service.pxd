@@ -41,6 +41,7 @@ cdef class Job(Activity):
     cdef public bint is_staffed, has_begun
     cdef public long long stage, restarts, count
     cdef public double whole, ran
+    cdef public dict drawn
     cdef public Task setup, loading, unloading
     cdef bint _is_waiting
     cpdef double length(self)
@@ -93,6 +94,8 @@ cdef class ProcessStation(Station):
     @cython.locals(job=Job)
     cpdef bint receive(self, Entity entity)
     cdef _begin(self, Job job)
+    @cython.locals(servers=Resource)
+    cpdef double setup_on(self, Job job, Unit unit)
     cpdef Task task(self, Job job, time, name)
     @cython.locals(wrap_up=cython.double)
     cpdef end_work(self, Job job)

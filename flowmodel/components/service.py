@@ -146,6 +146,8 @@ class Job(Activity):
     whole: float
     ran: float
     restarts: int
+    #: The setup times that have been drawn for it, by what the server is set up for.
+    drawn: dict[Hashable, float] | None
     setup: Task | None
     loading: Task | None
     unloading: Task | None
@@ -157,7 +159,7 @@ class Job(Activity):
     def __init__(self, process: ProcessStation, entity: Entity, since: float) -> None:
         self.process = process
         self.init_activity(self.process.allocator, entity, process, since, self.process.actor)
-        self.server = self.staff = self.setup = self.loading = self.unloading = None
+        self.server = self.staff = self.drawn = self.setup = self.loading = self.unloading = None
         self.is_staffed = self.has_begun = self._is_waiting = False
         self.stage = _BOOKED
         self.whole = -1.0
@@ -248,8 +250,7 @@ class Job(Activity):
         if self.stage == _UNLOADING:
             return self.unloading
         if setups is not None:
-            left = None if self.setup is None else self.setup.left
-            time = setups.begin(self.server, self.entity, setups.kind_of(self.entity), left)
+            time = setups.begin(self.server, self)
             if not time:
                 self.setup = None
             elif self.setup is None:
@@ -454,6 +455,7 @@ class ProcessStation(Station):
         together = None if has_seats else self._resource
         if node.needs or node.operator or together is not None or self.takes_loads:
             needs = NeedFinder(run, node.needs, self.stream("needs"), together)
+            needs.setup_on = self.setups and self.setup_on
             self.inlet = self._staff_inlet = self.make_inlet(needs)
         self.port.reserves, self.port.sees_leaving = has_seats, True
 
@@ -557,6 +559,14 @@ class ProcessStation(Station):
             job.start()
         else:
             job.go_on()
+
+    def setup_on(self, job: Job, unit: Unit) -> float:
+        """The setup that a job would need with this server, or with this member of staff."""
+        servers: Resource = self._resource  # type: ignore[assignment]
+        server = unit if unit.resource is servers else job.server
+        if server is None and servers.first_free is not None:
+            server = servers.pick(job)
+        return 0.0 if server is None else self.setups.due(server, job)
 
     def task(self, job: Job, time: Any, name: str) -> Task | None:
         length = 0 if time is None else time(job.entity)

@@ -113,6 +113,8 @@ class ShopQueue(Queue):
         return callable(self.order)
 
     def check_in(self, network: Network) -> None:
+        if self.places == 0:
+            raise values.refusal(f"{self.label}: in a Shop, capacity", "at least 1, or None", 0)
         if self.order in _NEED_A_DUE_DATE and network.due is None:
             raise ModelError(
                 f'Shop: order="{self.order}" needs due dates. Give the Model due="<attribute>".'

@@ -35,7 +35,7 @@ class _Links:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Node(values.Described, _Links):
+class Node(values.Named, _Links):
     """An immutable description of a component. Each run makes a fresh Station from it."""
 
     name: str
@@ -56,21 +56,6 @@ class Node(values.Described, _Links):
     travels = False
     #: The Shop of which it is a part, if any.
     shop: ClassVar[Any] = None
-
-    def __new__(cls, *arguments: Any, **keywords: Any) -> Self:
-        for name in ("failures", "maintenance"):
-            is_ours = cls.__module__.startswith("flowmodel.")
-            if name in keywords and is_ours and name not in cls.__dataclass_fields__:
-                named = keywords.get("name", *arguments[:1] or ["..."])
-                raise ModelError(
-                    f'{cls.__name__} "{named}" takes no {name}=. Give '
-                    + (
-                        "that to a Process, a Conveyor or a Pool."
-                        if name == "failures"
-                        else "that to a Process."
-                    )
-                )
-        return super().__new__(cls)
 
     def __post_init__(self) -> None:
         super().__post_init__()

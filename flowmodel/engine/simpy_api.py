@@ -15,12 +15,13 @@ from flowmodel.engine.flow.port import Link, Port
 from flowmodel.engine.flow.wiring import defer, rank_places
 from flowmodel.engine.resources.allocator import Need, Request
 from flowmodel.engine.resources.needs import need_for
-from flowmodel.engine.resources.resource import SERVING, Resource
+from flowmodel.engine.resources.resource import Resource
 from flowmodel.engine.resources.stock import StockLevel
 from flowmodel.engine.station import Station
 from flowmodel.entity import Entity
 from flowmodel.errors import ModelError
 from flowmodel.inputs import values
+from flowmodel.records.servers import SERVING
 
 if TYPE_CHECKING:
     from flowmodel.engine.run import Run

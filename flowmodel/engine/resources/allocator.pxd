@@ -30,7 +30,7 @@ cdef class Door:
 cdef class Share:
     cdef public Source source
     cdef public double count, length
-    cdef public object unit
+    cdef public object unit, setup
     cdef public bint picky
     cpdef bint is_there(self)
 

@@ -113,12 +113,14 @@ class Share:
     count: float
     unit: Any
     length: float
+    #: Given a unit, the time that a setup would add to that, if there may be one.
+    setup: Callable[[Any], float] | None
     picky: bool
     __slots__ = declared()
 
     def __init__(self, source: Source, count: float, unit: Any = None, length: float = 0) -> None:
         self.source, self.count, self.unit, self.length = source, count, unit, length
-        self.picky = unit is not None or length > 0
+        self.picky, self.setup = unit is not None or length > 0, None
 
     def is_there(self) -> bool:
         return self.source.available >= self.count and (not self.picky or self.source.suits(self))

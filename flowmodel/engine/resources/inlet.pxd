@@ -33,6 +33,7 @@ cdef class Inlet(Door):
 cdef class StaffInlet(Inlet):
     cdef public object needs
     cdef public dict requests
+    cdef bint _has_ageing
     @cython.locals(request=Request)
     cpdef Request request(self, Entity entity, double since)
     cpdef Request claim(self, Entity entity)

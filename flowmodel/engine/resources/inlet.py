@@ -206,11 +206,12 @@ class StaffInlet(Inlet):
     needs: Any
     #: The requests of entities that have yet to come in, if those have to be kept.
     requests: dict[Entity, Request] | None
+    _has_ageing: bool
     __slots__ = declared()
 
     def __init__(self, station: Any, needs: Any, priority: Any) -> None:
         Inlet.__init__(self, station, priority)
-        self.needs, self.requests = needs, {}
+        self.needs, self.requests, self._has_ageing = needs, {}, False
         if needs.fixed is not None and not (needs.stocks or needs.widens):
             self.fixed, self.requests = needs.fixed, None
 
@@ -236,6 +237,10 @@ class StaffInlet(Inlet):
             del self.requests[entity]
         request.since, request.waited = now, max(now - entity.ready, 0.0)
         request.priority = self.priority_of(entity)
+        if self.priority is not None and self.priority.looked and not self._has_ageing:
+            self._has_ageing, ageing = True, _Ageing(self)
+            for source in ageing.sources:
+                source.watchers[ageing] = None
         return request
 
     def forget(self, entity: Entity, link: Link) -> None:
@@ -282,6 +287,27 @@ class StaffInlet(Inlet):
             return None
         need = self.request(entity, entity.ready).need
         return need if exactly else (*need.sources, *[s.unit for s in need.options[0] if s.unit])
+
+
+class _Ageing(Line):
+    """Has a priority that reads the time or the run worked out afresh for those who wait inside."""
+
+    def __init__(self, inlet: Any) -> None:
+        Line.__init__(self, inlet.allocator, [])
+        self.size, self._inlet, station = 1, inlet, inlet.station
+        self.sources = [station.run.sources[thing.name] for thing in station.node.shared_things]
+
+    def first(self) -> None:
+        return None
+
+    def rerank(self) -> None:
+        station = self._inlet.station
+        for need in {need: None for source in self.sources for need in source.wanted_by}:
+            for request in need.requests():
+                if request.station is station and request.link is None and request.entity.id:
+                    request.withdraw()
+                    request.priority = self._inlet.priority_of(request.entity)
+                    request.enlist()
 
 
 def _offers_of(line: Line) -> list[Request]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from itertools import product
 from typing import TYPE_CHECKING, Any
 
@@ -61,6 +62,17 @@ def _share(source: Source, count: float, unit: Unit | None, length: float) -> Sh
     return Share(source, count, unit, length if _fits_shifts(source) else 0)
 
 
+def _with_setup(need: Need, setup: Callable[[Unit], float]) -> Need:
+    """A copy for one job, whose setup must fit in the shift too."""
+    options = [[Share(s.source, s.count, s.unit, s.length) for s in each] for each in need.options]
+    for share in (share for option in options for share in option if share.length):
+        share.setup = setup
+    own = Need(need.allocator, options)
+    own.rest, own.after = need.rest and _with_setup(need.rest, setup), need.after
+    own.later = need.later and _with_setup(need.later, setup)
+    return own
+
+
 def _never(parts: Sequence[Part]) -> Share:
     """For a need none of whose pools will do yet."""
     return Share(parts[0][0][0][0], math.inf)
@@ -83,6 +95,8 @@ class NeedFinder:
         self, run: Run, needs: Any, stream: Stream, servers: Resource | None = None
     ) -> None:
         self._run, self._stream = run, stream
+        #: The setup that a job would need if it were given a unit, if jobs have setups.
+        self.setup_on: Any = None
         self._first: list[Part] = [] if servers is None else [(((servers, 0),), 1, None)]
         keys = described.keys(needs)
         self._choices = {key: self._choice(key) for key in keys}
@@ -155,9 +169,17 @@ class NeedFinder:
                 '"pause", or a longer shift.'
             )
 
+    def _checked_setup(self, job: Request, sources: Any, unit: Unit) -> float:
+        time: float = self.setup_on(job, unit)
+        fitting = [source for source in sources if _fits_shifts(source)]
+        self._check_length(job.entity, fitting, job.length() + time)
+        return time
+
     def demand(self, entity: Entity, request: Request, have: Sequence[Unit] = ()) -> Need:
         """The need of a request, whose stock counts as wanted from now on."""
         need = self.need(entity, have, request.length() if self._fitting else 0)
+        if self._fitting and self.setup_on is not None:
+            need = _with_setup(need, partial(self._checked_setup, request, need.sources))
         for share in need.options[0] if self.stocks else ():
             if isinstance(share.source, StockLevel):
                 share.source.want(request.entity, share.count)

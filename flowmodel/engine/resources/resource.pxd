@@ -5,6 +5,7 @@ from flowmodel.engine.resources.allocator cimport Request, Share, Source, Taken
 from flowmodel.entity cimport Entity
 from flowmodel.records.buffer cimport RowBuffer
 
+cdef long long SERVING
 cdef long long BLOCKED
 cdef long long RESERVED
 cdef long long DOWN
@@ -62,8 +63,8 @@ cdef class Resource(Source):
     cpdef list free(self)
     @cython.locals(unit=Unit, units=list, position=cython.longlong)
     cpdef give(self, Request request, Share share)
-    cdef list _lasting(self, double length)
-    cdef bint _lasts(self, Unit unit, double length)
+    cdef list _lasting(self, Share share)
+    cdef bint _lasts(self, Unit unit, Share share)
     @cython.locals(unit=Unit)
     cpdef bint suits(self, Share share)
     @cython.locals(last=tuple, least_urgent=cython.double)

@@ -379,7 +379,9 @@ class Resource(Source):
             elif position == 0 and share.unit is not None and share.unit.is_free:
                 unit = share.unit
             elif share.length and self.first_free is not None:
-                unit = min(self._lasting(share.length), key=_end_of_duty)
+                lasting = self._lasting(share)
+                lasting.sort(key=_end_of_duty)
+                unit = min(lasting, key=share.setup) if share.setup else lasting[0]
             else:
                 unit = self.pick(request)
             units.append(unit)
@@ -390,20 +392,21 @@ class Resource(Source):
                 unit.entry = request.priority, request.turn, unit.number
                 insort(self.running, unit.entry)
 
-    def _lasting(self, length: float) -> list[Unit]:
-        return [unit for unit in self.free() if self._lasts(unit, length)]
+    def _lasting(self, share: Share) -> list[Unit]:
+        return [unit for unit in self.free() if self._lasts(unit, share)]
 
-    def _lasts(self, unit: Unit, length: float) -> bool:
+    def _lasts(self, unit: Unit, share: Share) -> bool:
+        length = share.length if share.setup is None else share.length + share.setup(unit)
         return (self.clock.now + length) * (1 - ROUNDING) <= unit.ends
 
     def suits(self, share: Share) -> bool:
         unit: Unit | None = share.unit
         if unit is not None and unit.on_duty:  # noqa: SIM102
-            if not (unit.is_free and self._lasts(unit, share.length)):
+            if not (unit.is_free and self._lasts(unit, share)):
                 return False
         if self.unlimited:
             return bool(self.clock.now + share.length <= self.schedule.unlimited_until)
-        return not share.length or len(self._lasting(share.length)) >= share.count
+        return not share.length or len(self._lasting(share)) >= share.count
 
     def at_work(self) -> float:
         unit: Unit
@@ -448,7 +451,7 @@ class Resource(Source):
 
     def _lack(self, share: Share, found: dict[Request, str]) -> float:
         lack: float = share.count + self.excess
-        lack -= len(self._lasting(share.length)) if share.length else self.available
+        lack -= len(self._lasting(share)) if share.length else self.available
         for holder in found:
             lack -= self._gain(holder, share)
         return lack
@@ -462,7 +465,7 @@ class Resource(Source):
 
     def _would_stay(self, unit: Unit, share: Share) -> bool:
         is_there = not unit.away and unit.pending is None
-        return is_there and (not share.length or self._lasts(unit, share.length))
+        return is_there and (not share.length or self._lasts(unit, share))
 
     # What is to come
 

@@ -20,6 +20,10 @@ class _Changing:
         self.before = before
 
 
+def _before(set_up_for: Hashable) -> Hashable:
+    return set_up_for.before if isinstance(set_up_for, _Changing) else set_up_for
+
+
 class Setups:
     def __init__(self, setup: Setup, station: Any) -> None:
         self._first, self._stream = setup.first, station.stream("setup")
@@ -32,15 +36,24 @@ class Setups:
         stream = station.stream("setup.needs")
         self.crew = NeedFinder(station.run, setup.needs, stream) if setup.needs else None
 
-    def begin(self, server: Unit, entity: Entity, kind: Hashable, left: float | None) -> float:
-        """The setup time that is still due, given what is ``left`` of one that was cut short."""
-        last = server.set_up_for
-        before = last.before if isinstance(last, _Changing) else last
+    def due(self, server: Unit, job: Any) -> float:
+        """What a job would need on a server, which may be the rest of one that was cut short."""
+        kind, last = self.kind_of(job.entity), server.set_up_for
         if last is kind or last == kind or (last is UNUSED and not self._first):
-            due = 0.0
-        else:
-            due = self._time(before, kind, entity) if left is None else left
-        server.set_up_for = _Changing(before) if due else kind
+            return 0.0
+        if job.setup is not None:
+            return float(job.setup.left)
+        before = _before(last)
+        if job.drawn is None:
+            job.drawn = {}
+        if before not in job.drawn:
+            job.drawn[before] = self._time(before, kind, job.entity)
+        return float(job.drawn[before])
+
+    def begin(self, server: Unit, job: Any) -> float:
+        due, job.drawn = self.due(server, job), None
+        changing = _Changing(_before(server.set_up_for))
+        server.set_up_for = changing if due else self.kind_of(job.entity)
         return due
 
     def _time(self, before: Hashable, kind: Hashable, entity: Entity) -> float:

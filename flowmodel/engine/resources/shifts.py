@@ -191,7 +191,10 @@ class _HeadCount(Schedule):
 
 
 class _People(Schedule):
-    """In a Roster each person has hours and breaks. They take the lowest unit that is off duty."""
+    """In a Roster each person has hours and breaks. They take the lowest unit that is off duty.
+
+    Servers that fail or are set up are machines, which the next shift takes over even in mid-job.
+    """
 
     staffing: Roster
 
@@ -201,6 +204,11 @@ class _People(Schedule):
         #: The duty of whoever has each unit now.
         self._duty_of: dict[Unit, object] = {}
         self._back_at: dict[Unit, float] = {}
+        resource = self.resource
+        has_state = resource.downtime is not None or resource.by_setup is not None
+        self._are_machines = has_state and resource.code < 0
+        #: The machines whose shift is over, and which are still at work or on a break.
+        self._unmanned: dict[Unit, None] = {}
         self._begin_duties(next(self._duties, None))
 
     def _begin_duties(self, duty: Duty | None) -> None:
@@ -216,7 +224,15 @@ class _People(Schedule):
 
     def _begin(self, duty: Duty, now: float) -> None:
         resource, actor = self.resource, self.resource.actor
-        unit = resource.units[heappop(self._off_duty)] if self._off_duty else resource.add_unit()
+        if self._unmanned:
+            unit = self._unmanned.popitem()[0]
+            self.on_duty -= unit.on_duty
+            self.add_late(-unit.late)
+            unit.late = False
+        elif self._off_duty:
+            unit = resource.units[heappop(self._off_duty)]
+        else:
+            unit = resource.add_unit()
         self._duty_of[unit] = token = object()
         self.level += 1
         self.bring_in(unit, self.origin + duty.end)
@@ -231,12 +247,18 @@ class _People(Schedule):
     def _end(self, unit: Unit) -> None:
         del self._duty_of[unit]
         self.level -= 1
+        if self._are_machines:
+            self._unmanned[unit] = None
         self.end_duty(unit)
 
     def send_home(self, unit: Unit) -> None:
         if not unit.on_break:
-            heappush(self._off_duty, unit.number - 1)
+            self._set_aside(unit)
         super().send_home(unit)
+
+    def _set_aside(self, unit: Unit) -> None:
+        self._unmanned.pop(unit, None)
+        heappush(self._off_duty, unit.number - 1)
 
     def _fall_due(self, unit: Unit, token: object, length: float) -> None:
         unit.after_job(partial(self._take_break, unit, token, length))
@@ -258,11 +280,12 @@ class _People(Schedule):
 
     def _end_break(self, unit: Unit) -> None:
         if not unit.on_duty:
-            heappush(self._off_duty, unit.number - 1)
+            self._set_aside(unit)
         unit.change(unit.on_duty, False, unit.repair)
 
     def most(self) -> float:
         """The next shift's people do not wait for those who are kept on overtime."""
         working = [(u, u.holder) for u in self.resource.users if not u.is_between_jobs()]
         kept = sum(not (job and job.gives_way(unit, self.pauses)) for unit, job in working)
+        kept *= not self._are_machines
         return max(super().most(), self.highest_to_come and self.highest_to_come + kept)
