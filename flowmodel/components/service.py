@@ -455,7 +455,8 @@ class ProcessStation(Station):
         together = None if has_seats else self._resource
         if node.needs or node.operator or together is not None or self.takes_loads:
             needs = NeedFinder(run, node.needs, self.stream("needs"), together)
-            needs.setup_on = self.setups and self.setup_on
+            if self.setups is not None:
+                needs.setup_on = self.setup_on
             self.inlet = self._staff_inlet = self.make_inlet(needs)
         self.port.reserves, self.port.sees_leaving = has_seats, True
 

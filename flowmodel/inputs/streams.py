@@ -131,10 +131,10 @@ class Stream:
     def transformed(self, transform: Callable[[Floats], Any] = np.asarray) -> Iterator[Any]:
         """Endless values, one per uniform number. They are made in blocks, for speed."""
 
-        def blocks() -> Iterator[list[Any]]:
+        def blocks() -> Iterator[memoryview]:
             size = _FIRST_BLOCK
             while True:
-                yield transform(self.uniforms(size if self._supplied is None else 1)).tolist()
+                yield transform(self.uniforms(size if self._supplied is None else 1)).data
                 size = min(size * 2, _LARGEST_BLOCK)
 
         return chain.from_iterable(blocks())

@@ -52,6 +52,7 @@ class Note(NamedTuple):
     - "wait": what the entity, which is not ready, waits for from now, or None;
     - "halt": the mode of failure that has stopped a Conveyor, or None as it runs again;
     - "length": the room that an entity takes on a Conveyor, where that differs;
+    - "along": how far along a Conveyor an entity is at the start;
     - "slots": how many a Queue's Slots let out now;
     - "attribute": the name and value of an attribute as it is set, under any component;
     - "gate": whether a Queue's Shifts let entities out from now;

@@ -1,5 +1,7 @@
 """A Shop made from a Routing, its dispatching rules, and due dates."""
 
+from datetime import timedelta
+
 import pytest
 
 import flowmodel as fm
@@ -167,3 +169,23 @@ def test_a_bad_shop_is_refused(case):
     write, message = REFUSALS[case]
     with pytest.raises(fm.ModelError, match=message):
         write()
+
+
+def test_only_steps_of_the_same_time_share_a_load():
+    routing = fm.Routing("part", {"a": [("oven", 1)], "b": [("oven", 100)], "c": [("oven", 1)]})
+    shop = fm.Shop(routing, stations={"oven": {"batch": (1, 3)}})
+    assert leaving(run(arrivals([0, 0, 0], part=list("abc")), shop)) == [1, 101, 1]
+
+
+def test_a_queue_of_a_shop_needs_a_place():
+    model = line(arrivals([0], part=["gear"]), fm.Shop(ROUTING))
+    with pytest.raises(fm.ModelError, match="in a Shop, capacity must be at least 1"):
+        model.replace("mill queue", capacity=0)
+
+
+def test_the_stations_share_one_routing_once_its_times_are_converted():
+    routing = fm.Routing("part", {"gear": [("lathe", timedelta(hours=1)), ("mill", 4)]})
+    chain = arrivals([0], part=["gear"]) >> fm.Shop(routing) >> fm.Exit("out")
+    model = fm.Model(chain, time_unit="min")
+    assert model.network["lathe"].time.routing is model.network["mill"].time.routing
+    assert leaving(model.run()) == [64]

@@ -289,3 +289,58 @@ def test_an_order_can_read_the_number_of_the_choosing_server():
 def test_those_who_wait_behind_a_closed_desk_are_taken_in_order_as_it_opens():
     queue = fm.Queue("line", order=work)
     assert list(exits(run(arrivals([0, 1, 2], work=[3, 1, 2]), queue, opens_at(5)))) == [2, 3, 1]
+
+
+ON_THE_WAY = {
+    "a Seize": lambda: [fm.Seize("admit", {fm.Pool("cards", 9): 1})],
+    "a step with staff": lambda: [task("sign", 0, fm.Pool("clerk", 1))],
+    "a step with stock": lambda: [fm.Process("kit", 0, needs={fm.Stock("kits", 9): 1})],
+    "a step whose time is a function": lambda: [task("sign", lambda e: 0, fm.Pool("clerk", 9))],
+    "two Seizes": lambda: [fm.Seize(name, {fm.Pool(f"{name}s", 9): 1}) for name in "ab"],
+}
+
+
+@pytest.mark.parametrize("way", ON_THE_WAY.values(), ids=ON_THE_WAY)
+def test_those_who_get_through_an_earlier_choice_in_no_time_are_in_the_next(way):
+    jobs, lots = arrivals([0, 0, 0], work=[10, 2, 1]), arrivals([0] * 6)
+    line, rack = fm.Queue("line", order=work), fm.Queue("rack")
+    assert leaving(run(jobs, *way(), line, fm.Process("desk", work))) == [13, 3, 1]
+    assert leaving(run(lots, *way(), rack, fm.Process("oven", 100, batch=(1, 6)))) == [100] * 6
+
+
+def test_a_seize_does_not_go_early_past_a_better_request_for_its_pool():
+    staff = nurse()
+    walk_in = arrivals([0]) >> fm.Seize("escort", {staff: 1}) >> delay(5)
+    urgent = fm.Arrivals("urgent", fm.At([0])) >> task("treat", 10, staff, priority=-1)
+    assert leaving(fm.Model([walk_in, urgent] >> fm.Exit("out")).run()) == [15, 10]
+
+
+def test_nobody_waits_behind_one_who_wants_the_same_member_as_before():
+    doctors = fm.Pool("doctors", 2)
+    review = fm.Process("review", 1, needs={fm.Same(doctors): 1})
+    patients, first = arrivals([0, 0, 0], work=[1, 2, 30]), task("first", work, doctors)
+    assert leaving(run(patients, fm.Queue("a"), first, fm.Queue("b"), review)) == [32, 3, 33]
+
+
+@pytest.mark.parametrize("servers", [None, 5])
+def test_a_priority_that_reads_the_time_ages_wherever_entities_wait(servers):
+    def overdue(entity):
+        return (entity.created - entity.now) * urgency(entity)
+
+    treat = task("treat", 10, nurse(), servers=servers, priority=overdue)
+    result = run(arrivals([0, 1, 2], urgency=[1, 1, 9]), fm.Queue("line"), treat)
+    assert leaving(result) == [10, 30, 20]
+
+
+def test_after_counts_the_wait_for_a_server():
+    usual, spare = fm.Pool("usual", fm.Shifts({0: 1, 10: 0, 100: 1})), fm.Pool("spare", 1)
+    desk = fm.Process("desk", 20, servers=1, needs={fm.AnyOf(usual, fm.After(8, spare)): 1})
+    assert leaving(run(arrivals([0, 1]), fm.Queue("line"), desk)) == [20, 40]
+
+
+def test_shortest_passes_over_a_machine_whose_operator_is_off_duty():
+    absent = fm.Pool("operator", fm.Shifts({100: 1}))
+    tended = fm.Queue("a") >> fm.Process("tended", 10, load=1, operator={absent: 1})
+    lanes = [tended, fm.Queue("b") >> fm.Process("plain", 10)]
+    door = fm.Queue("door", route=fm.Shortest())
+    assert leaving(run(arrivals([0, 1, 2]), door, lanes)) == [10, 20, 30]

@@ -81,9 +81,29 @@ def test_patience_and_transit_have_run_since_they_came():
     assert leaving(run(fm.Queue("line", transit=3), line=fm.Present([-5, -1]))) == [0, 2]
 
 
-def test_items_on_a_belt_stand_closed_up_behind_its_end():
+@pytest.mark.parametrize(
+    ("since", "left"),
+    [([-5, -1], [5, 9]), ([-30, -20, -9], [0, 2, 4]), ([0, 0, 0], [6, 8, 10])],
+)
+def test_items_on_a_belt_are_as_far_along_as_their_time_and_the_others_allow(since, left):
     belt = fm.Conveyor("belt", length=10, speed=1, spacing=2)
-    assert leaving(run(belt, belt=3)) == [0, 2, 4]
+    assert leaving(run(belt, belt=fm.Present(since))) == left
+
+
+def test_a_batchs_timeout_counts_the_time_before_the_start():
+    tray = fm.Batch("tray", size=3, timeout=5)
+    assert leaving(run(arrivals([1]), tray, tray=fm.Present([-2]))) == [3, 3]
+
+
+def test_those_who_came_into_an_oven_together_are_one_load():
+    oven = fm.Process("oven", 10, batch=(1, 3), servers=2)
+    assert leaving(run(oven, oven=fm.Present([-4, -4, -1]))) == [6, 6, 9]
+
+
+def test_a_function_that_draws_is_asked_until_it_gives_a_time_that_is_long_enough():
+    stay = fm.Process("stay", lambda entity: entity.rng.uniform(0, 10), servers=None)
+    left = leaving(run(stay, stay=fm.Present([-6] * 400)))
+    assert stats.kstest(left, stats.uniform(0, 4).cdf).pvalue > 0.01
 
 
 def test_those_in_a_batch_count_towards_it():

@@ -1,5 +1,6 @@
 """Each refusal comes as the model is written, and names the place and the value."""
 
+import inspect
 import math
 import re
 
@@ -167,3 +168,7 @@ REFUSALS = [
 def test_a_bad_argument_is_refused_by_name(write, message):
     with pytest.raises(fm.ModelError, match=f'^\\w+ "x".*{re.escape(message)}'):
         write()
+
+
+def test_the_signature_of_a_process_reads_plainly():
+    assert "Ellipsis" not in str(inspect.signature(fm.Process))

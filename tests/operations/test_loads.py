@@ -156,3 +156,18 @@ def test_the_end_of_a_shift_does_not_cut_a_wrap_up_short(in_progress):
     )
     figures = run(arrivals([0]), desk, until=10)["desk"]
     assert (figures.on_duty, figures.overtime, figures.utilization) == (7, 2, 1)
+
+
+def test_on_demand_cannot_fill_a_load_without_a_queue():
+    lots = fm.Arrivals("lots", fm.OnDemand(6))
+    with pytest.raises(fm.ModelError, match=r"needs 6 at once.*Put a Queue"):
+        run(lots, oven((1, 6)))
+    assert leaving(run(lots, fm.Queue("rack", capacity=6), oven((1, 6)))) == [10] * 6
+
+
+@pytest.mark.parametrize("form", ["By", "function"])
+def test_a_load_whose_members_differ_in_their_needs_is_refused(form):
+    a, b = fm.Pool("a", 2), fm.Pool("b", 1)
+    needs = fm.By("kind", {1: {a: 1}, 2: {b: 1}}) if form == "By" else {a: lambda e: e["kind"]}
+    with pytest.raises(fm.ModelError, match='differ in "kind"'):
+        run(arrivals([0, 0], kind=[1, 2]), RACK, oven((1, 2), needs=needs))

@@ -141,3 +141,41 @@ def test_a_duration_by_time_is_that_of_the_moment_at_which_it_is_drawn():
 def test_a_roster_that_repeats_does_not_keep_a_run_going_whose_jobs_lack_stock():
     desk = task("desk", 1, fm.Stock("forms"), servers=day(cycle=1440))
     assert run(arrivals([0, 1]), desk).system.inside == 2
+
+
+@pytest.mark.parametrize("time", [1, 3])
+@pytest.mark.parametrize(
+    "downtime",
+    [
+        {"maintenance": fm.Maintenance(24, 1)},
+        {"failures": fm.Failures(23, 1, by="clock")},
+        {"failures": fm.Failures(20, 1, by="jobs")},
+    ],
+    ids=["maintenance", "clock", "jobs"],
+)
+def test_the_next_shift_takes_over_the_same_machine(time, downtime):
+    def made(servers):
+        lathe = fm.Process("lathe", time, servers=servers, **downtime)
+        result = run(fm.Arrivals("parts", fm.OnDemand()), lathe, until=239)
+        return result.system.left, result.downtime().values.tolist()
+
+    two_shifts = fm.Roster([fm.Shift(0, 8), fm.Shift(8, 16)], cycle=24)
+    assert made(two_shifts) == made(fm.Shifts({0: 1, 16: 0}, cycle=24))
+
+
+@pytest.mark.parametrize("whose", ["servers", "staff"])
+@pytest.mark.parametrize(("kinds", "left"), [("ab", [1, 280]), ("aa", [1, 90])])
+def test_a_setup_must_fit_in_the_shift_too(whose, kinds, left):
+    hours = fm.Shifts({0: 1, 100: 0}, cycle=200, in_progress="fit")
+    staff = {"servers": 1, "needs": {fm.Pool("setter", hours): 1}}
+    who = {"servers": hours} if whose == "servers" else staff
+    press = fm.Process("press", work, setup=fm.Setup("kind", 30), **who)
+    jobs = arrivals([0, 40], kind=list(kinds), work=[1, 50])
+    assert leaving(run(jobs, fm.Queue("line"), press)) == left
+
+
+def test_a_job_that_no_shift_can_hold_with_its_setup_is_an_error():
+    hours = fm.Shifts({0: 1, 100: 0}, cycle=200, in_progress="fit")
+    press = fm.Process("press", 80, setup=fm.Setup("kind", 30), servers=hours)
+    with pytest.raises(fm.ModelError, match="a job of 110 would never fit"):
+        run(arrivals([0, 1], kind=list("ab")), fm.Queue("line"), press)

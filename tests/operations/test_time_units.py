@@ -1,5 +1,7 @@
 """The unit in which a model's times are written changes no count."""
 
+from datetime import timedelta
+
 import pytest
 
 import flowmodel as fm
@@ -81,3 +83,21 @@ def test_a_trip_that_ends_within_rounding_of_a_change_of_shift_arrives():
 def test_arrivals_that_come_together_within_rounding_of_a_change_of_shift_all_come():
     desk = fm.Process("desk", 1, servers=fm.Shifts({1.3000000000000003: 2}))
     assert line(fm.Arrivals("in", fm.At([1.3, 1.3])), desk).run().system.left == 2
+
+
+@pytest.mark.parametrize("unit", ["min", "h", "day", "week"])
+@pytest.mark.parametrize("minutes", [5, 6, 20])
+def test_an_arrival_that_is_due_at_the_end_does_not_come(unit, minutes):
+    def count(end=None, **options):
+        source = fm.Arrivals("in", fm.Every(timedelta(minutes=minutes), first=0), **options)
+        return fm.Model(source >> fm.Exit("out"), time_unit=unit).run(end).system.entered
+
+    assert count("08:00") == count(until="08:00") == 480 // minutes
+
+
+@pytest.mark.parametrize("unit", ["min", "h", "day"])
+def test_a_job_that_begins_as_a_duration_changes_gets_the_new_one(unit):
+    times = fm.ByTime({"00:00": timedelta(minutes=20), "12:00": timedelta(hours=1)})
+    chain = fm.Arrivals("in", fm.OnDemand()) >> fm.Process("desk", times) >> fm.Exit("out")
+    result = fm.Model(chain, time_unit=unit).run(timedelta(days=10, minutes=1))
+    assert result.system.left == 10 * (36 + 12)

@@ -164,9 +164,11 @@ def test_items_are_drawn_as_long_as_they_are():
     assert spans == [pytest.approx(span) for span in ([6, 10], [5, 6], [1, 5])]
 
 
-def test_those_on_a_belt_at_the_start_stand_at_its_end():
+def test_those_on_a_belt_at_the_start_go_on_from_where_they_are():
     chain = fm.Conveyor("belt", length=10, speed=1, spacing=2) >> gate(20) >> fm.Exit("out")
-    assert positions(fm.Model(chain, initial={"belt": 3}).run(30), "belt", 5) == [10, 8, 6]
+    result = fm.Model(chain, initial={"belt": fm.Present([-30, -3, 0])}).run(30)
+    assert positions(result, "belt", 1) == [10, 4, 1]
+    assert positions(result, "belt", 15) == [10, 8, 6]
 
 
 @pytest.mark.parametrize(

@@ -126,9 +126,7 @@ class Replay:
                 if not motion.stepped:
                     notes = [note for note in snapshot.notes if note.component == element.name]
                     run = odometer(motion, rows[here], notes, (snapshot.origin, self.window.end))
-                    start = self.result.network.initial.get(element.name)
-                    present = start.count if start and element.kind == "conveyor" else 0
-                    found = rides(motion, rows[here], notes, run, present)
+                    found = rides(motion, rows[here], notes, run)
                     ways[boards] = np.fromiter(found, object)
                     knots = [(time, far, 0.0) for time, far in np.transpose(run).tolist()]
                     since = bisect_right(run[0], self.window.start) - 1

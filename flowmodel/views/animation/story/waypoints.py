@@ -64,16 +64,14 @@ def odometer(motion: Motion, rows: Rows, notes: Sequence[Note], span: Sequence[f
     return times, motion.speed * np.append(0.0, np.cumsum(np.diff(times) * runs))
 
 
-def rides(motion: Motion, rows: Rows, notes: Sequence[Note], run: Any, present: int) -> list[Ride]:
-    """One for each of a belt's rows in which a rider gets on. ``run`` is its odometer.
-
-    The first ``present`` were on it at the start, closed up behind its end.
-    """
+def rides(motion: Motion, rows: Rows, notes: Sequence[Note], run: Any) -> list[Ride]:
+    """One for each of a belt's rows in which a rider gets on. ``run`` is its odometer."""
     boards = rows[rows["action"] == RECEIVE]
     own = {(note.time, note.entity): note.value for note in notes if note.kind == "length"}
     given = [own.get(key, motion.spacing) for key in boards[["time", "entity"]].tolist()]
     rooms, boarded = np.minimum(given, motion.length), np.interp(boards["time"], *run)
-    boarded[:present] -= motion.length
+    along = [note.value for note in notes if note.kind == "along"]
+    boarded[: len(along)] -= along
     # The one ahead goes on with the belt once it has left the end.
     left = np.interp(rows["time"][rows["action"] == FORWARD], *run)
     clear = np.full(len(boards) + 1, -np.inf)
