@@ -291,7 +291,7 @@ class MoveStation(Station):
         return False
 
     def wire(self) -> None:
-        fork = self.run.network.fork(self.run.network.lead_in(self.node.name)[-1])
+        fork = self.run.network.forks[self.node.name]
         router = Destinations(self.allocator, self.port, fork, self.stream("route"), self.run)
         router.bound_for, router.order_for, router.settle = {}, self.order_for, router.lane_of
         if self.feeds_loads() or self.sorts():

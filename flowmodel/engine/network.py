@@ -201,15 +201,17 @@ class Network:
         return list(passed)
 
     @cached_property
-    def all_ways_on(self) -> list[tuple[str, str, list[str], int]]:
-        """Each link's sender, side argument or "", way to its target, and rank as an input."""
+    def all_ways_on(self) -> list[tuple[str, str, list[str], int, int]]:
+        """Each link's sender, side argument or "", way to its target, and rank as an input, and
+        the position in that way of the first component that holds anybody."""
         ranks, found = {pair: n for n, pair in enumerate(self.links)}, []
         for name, node in self.components.items():
             lead_in = self.lead_in(name)
             ways = [("", [*lead_in, *self.way(to)]) for to in self.outputs[lead_in[-1]]]
             ways += [(side, [name, *self.way(to)]) for side, to in self.sides[name].items()]
-            if node.places != 0:
-                found += [(name, side, way, ranks[way[-2], way[-1]]) for side, way in ways]
+            for side, way in ways if node.places != 0 else ():
+                held = next(n for n, to in enumerate(way) if n and self.components[to].places != 0)
+                found.append((name, side, way, ranks[way[-2], way[-1]], held))
         return found
 
     @cached_property
@@ -256,8 +258,13 @@ class Network:
 
     def fork(self, name: str) -> Fork:
         node = self.components[name]
-        links = tuple((to, self.way(to)[-1]) for to in self.outputs[name])
+        links = tuple([(to, self.way(to)[-1]) for to in self.outputs[name]])
         return Fork(f"{node.label}: route", links, self.components, node.blocks)
+
+    @cached_property
+    def forks(self) -> dict[str, Fork]:
+        """For each component, the fork at which its entities choose a link."""
+        return {name: self.fork(self.lead_in(name)[-1]) for name in self.components}
 
     def _set_aside(self, node: Node) -> dict[str, str]:
         sides = {}

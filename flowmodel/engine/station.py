@@ -118,7 +118,7 @@ class Station(Owner):
         link: Link
         for link in links:
             target = self.run.station_of(link.target)
-            if link in self.routed and target.priority_order is not None:
+            if target.priority_order is not None and link in self.routed:
                 return target.priority_order  # type: ignore[no-any-return]
         return Order(None) if self._widens() else None
 
@@ -165,8 +165,7 @@ class Station(Owner):
         return tuple([link.inlet.sort(entity, True) for link in links if link.inlet is not None])
 
     def make_router(self) -> Router:
-        network = self.run.network
-        fork = network.fork(network.lead_in(self.node.name)[-1])
+        fork = self.run.network.forks[self.node.name]
         overflow = self.way_out() if self._turns_away() else None
         router = Router(self.run.allocator, self.port, fork, self.stream("route"), self.run)
         router.order_for, router.overflow = self.order_for, overflow

@@ -72,6 +72,8 @@ class Lane:
     def __init__(self, junction: Junction, indices: Sequence[int]) -> None:
         self.indices = indices
         self.is_open = junction.is_open
+        #: For the junction to keep its own links in.
+        self.links: Any = None
 
     def choose(self, entity: Entity) -> int | None:
         for index in self.indices:

@@ -12,7 +12,7 @@ cdef class Router(Line):
     cdef public Link overflow
     cdef public dict lines
     cdef list _by_link, _untried
-    cdef dict _settled, _links_of
+    cdef dict _settled
     cdef long long _turns
     cdef bint _is_overflowing
     @cython.locals(line=Line)
@@ -29,6 +29,7 @@ cdef class Router(Line):
     cpdef divert(self, Entity entity, Link link, bint routed=*)
     @cython.locals(line=Line, link=Link)
     cdef Line _join(self, Entity entity, lane, bint diverted=*)
+    @cython.locals(links=list)
     cdef list _links(self, lane)
     cpdef bint is_diverted(self, Line line)
     @cython.locals(link=Link, line=Line)

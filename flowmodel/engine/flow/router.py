@@ -55,7 +55,6 @@ class Router(Line):
     #: The lines whose heads may have an open link.
     _untried: list[Line]
     _settled: dict[Entity, Lane]
-    _links_of: dict[Lane, list[Link]]
     _turns: int
     _is_overflowing: bool
     __slots__ = declared()
@@ -69,7 +68,7 @@ class Router(Line):
         self.has_own_order = self.passes_gate = self._is_overflowing = False
         self.sort = self.overflow = self.on_take = self.chosen = None
         self.lines, self._by_link = {}, [{} for _ in self.outputs]
-        self._untried, self._settled, self._links_of, self._turns = [], {}, {}, 0
+        self._untried, self._settled, self._turns = [], {}, 0
 
     def __iter__(self) -> Iterator[Entity]:
         routed = [line for line in self.lines.values() if not self.is_diverted(line)]
@@ -194,9 +193,9 @@ class Router(Line):
         return line
 
     def _links(self, lane: Lane) -> list[Link]:
-        links = self._links_of.get(lane)
+        links: list[Link] | None = lane.links
         if links is None:
-            links = self._links_of[lane] = [self.outputs[n] for n in sorted(lane.indices)]
+            links = lane.links = [self.outputs[n] for n in sorted(lane.indices)]
         return links
 
     def is_diverted(self, line: Line) -> bool:

@@ -2,7 +2,7 @@ cimport cython
 from flowmodel.entity cimport Entity
 
 cdef class Stop:
-    cdef public object kind, station, sampler
+    cdef public object kind, station, sampler, onward
     cdef public long long index
     cdef public Stop following
     cdef double _mean, _left

@@ -27,6 +27,8 @@ class Stop:
     following: Stop | None
     #: Draws its time. That is set by the station's Process.
     sampler: Any
+    #: The lane from its station to the next step's, or out of the shop, once that is known.
+    onward: Any
     #: Its mean time and the work from it on, or -1 where that depends on the entity.
     _mean: float
     _left: float
@@ -34,7 +36,7 @@ class Stop:
 
     def __init__(self, routing: Any, workload: Any, kind: Hashable, index: int) -> None:
         self.kind, self.index, self.station = kind, index, routing.steps[kind][index][0]
-        self._workload, self.following, self.sampler = workload, None, None
+        self._workload, self.following, self.sampler, self.onward = workload, None, None, None
         self._mean = self._left = -1.0
 
     def fix(self, mean: float, left: float) -> None:
@@ -108,14 +110,15 @@ class Dispatch:
         self._stops, self._is_first = stops_of(junction.run, route.stations[0]), route.first
 
     def settle(self, entity: Entity) -> Any:
-        stop: Stop | None
+        stop: Stop
         if self._is_first:
-            stop = self._stops.of(entity)[0]
-        else:
-            stop = entity.stop
-            stop = stop.following
-        entity.stop = stop
-        return self._way_out if stop is None else self._lanes[stop.station]
+            entity.stop = stop = self._stops.of(entity)[0]
+            return self._lanes[stop.station]
+        stop = entity.stop
+        entity.stop = following = stop.following
+        if stop.onward is None:
+            stop.onward = self._way_out if following is None else self._lanes[following.station]
+        return stop.onward
 
 
 class StepTimes:

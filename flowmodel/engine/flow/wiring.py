@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from flowmodel.engine.flow.line import Order
@@ -42,12 +41,12 @@ def wire(run: Run) -> None:
 def _link(run: Run) -> list[tuple[Link, Station]]:
     """Make the links. Give those that lead past a Queue that holds nobody, with that Queue."""
     stations, inputs, passages = run.stations, [], []
-    for name, argument, way, rank in run.network.all_ways_on:
-        station, onward = stations[name], [stations[each] for each in way[1:]]
-        passed = list(takewhile(lambda each: each.node.places == 0, onward))
+    for name, argument, way, rank, held in run.network.all_ways_on:
+        station, target = stations[name], stations[way[-1]]
         code = station.code | SIDE_FLAGS.get(argument, 0)
-        link = Link(station.port, onward[len(passed)].port, onward[-1].port, code)
-        passages += [(link, passage) for passage in passed]
+        link = Link(station.port, stations[way[held]].port, target.port, code)
+        for passage in way[1:held]:
+            passages.append((link, stations[passage]))
         if argument:
             station.sides[argument] = link
         else:
@@ -55,7 +54,7 @@ def _link(run: Run) -> list[tuple[Link, Station]]:
         link.claims, link.rank = station.node.role != "path", rank
         if link.claims:
             inputs.append(link)
-            onward[-1].input_names[link] = way[-2]
+            target.input_names[link] = way[-2]
     for link in sorted(inputs, key=lambda link: link.rank):
         link.target.inputs.append(link)
     return passages

@@ -38,6 +38,8 @@ class BatchInlet(StaffInlet):
     The station says what the ``portions`` of a load are, and is told of it by ``loaded``.
     """
 
+    station: Any
+
     def __init__(
         self, station: Any, needs: Any, priority: Any, kind_of: Callable[[Entity], Hashable]
     ) -> None:
