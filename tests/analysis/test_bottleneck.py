@@ -427,6 +427,7 @@ def test_the_evidence_gives_the_figures_worked_out_on_paper():
         ("an oven that is always on, with small loads", "40% serving, 60% running part empty"),
         ("stock that is ordered late", "Stock “screws” has 0% of what is asked for on hand"),
         ("kits short of what seldom comes", "for parts from “frames”"),
+        ("repairs that wait for a fitter", "faster than it can be done in the hours of “crew”"),
         ("a gate", "for a turn to leave “q”"),
         ("overload hidden by losses", "1,000 gave up or were turned away at “in”"),
     ],

@@ -42,6 +42,9 @@ def find(found: Bottleneck) -> Finding:
 
 def _headline(found: Bottleneck, name: str) -> str:
     if behind := [root for root in found.ranked if root in found.behind]:
+        loads = [found.loads.get(root) for root in behind]
+        if all(load and load.closed > load.total for load in loads):
+            return f"Work comes faster than it can be done in the hours of {quoted(behind)}"
         return f"Work comes faster than {quoted(behind)} can deal with it"
     if not found.waiting[name] or found.waiting[name] < max(found.waiting.values()):
         return f"{plain_number(found.lost[name])} are turned away or give up for lack of “{name}”"
