@@ -565,8 +565,12 @@ class ProcessStation(Station):
         """The setup that a job would need with this server, or with this member of staff."""
         servers: Resource = self._resource  # type: ignore[assignment]
         server = unit if unit.resource is servers else job.server
-        if server is None and servers.first_free is not None:
-            server = servers.pick(job)
+        # Where a job asks for both at once, its server is the first thing asked for and given.
+        if server is None and job.units:
+            server = job.units[0]
+        elif server is None and servers.first_free is not None:
+            need: Need = job.need if self.seat is None else self.seat
+            server = servers.best(job, need.options[0][0])
         return 0.0 if server is None else self.setups.due(server, job)
 
     def task(self, job: Job, time: Any, name: str) -> Task | None:
@@ -617,7 +621,8 @@ class ProcessStation(Station):
             job.stage = _DONE
             if job.units is not None:
                 job.release(True)
-            if server is not None and not (self._leaves_at_once and self.port.only.inlet is None):  # type: ignore[union-attr]
+            leaves: bool = self._leaves_at_once and self.port.only.inlet is None  # type: ignore[union-attr]
+            if server is not None and (server.pending is not None or not leaves):
                 server.set(BLOCKED)
         if self._makes:
             self.make(job, 0)

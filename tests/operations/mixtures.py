@@ -12,7 +12,7 @@ import flowmodel as fm
 KINDS = "abc"
 NODES = {"north": (0, 2), "east": (2, 0), "west": (-2, 0)}
 #: They have no common factor, so that every server meets its staff sooner or later.
-POOL_CYCLES = {"nurses": 7, "rooms": 9, "carts": 11}
+POOL_CYCLES = {"nurses": 9, "rooms": 11, "carts": 13}
 SERVER_CYCLE = 10
 
 
@@ -125,8 +125,8 @@ class _Writer:
         return self.maybe(chance, -1, 1, *[self.by_kind(lambda: self.rng.randint(0, 2))] * 3)
 
     def staffing(self, cycle, most, policies=("finish", "pause", "fit"), may_be_endless=False):
-        """Shifts and Rosters have all their people there for 6, which holds any job."""
-        rng, unit, start = self.rng, self.unit, self.rng.randrange(cycle - 6)
+        """Shifts and Rosters have all their people there for 8: any job, with its setup."""
+        rng, unit, start = self.rng, self.unit, self.rng.randrange(cycle - 8)
         if not self.chance(0.45):
             return most
         options = {"cycle": cycle * unit, "in_progress": repr(rng.choice(policies))}
@@ -137,10 +137,10 @@ class _Writer:
                 0: rng.randrange(most),
                 start * unit: self.maybe(0.9, most) if may_be_endless else most,
             }
-            return call("Shifts", levels | {(start + 6) * unit: rng.randrange(most)}, **options)
+            return call("Shifts", levels | {(start + 8) * unit: rng.randrange(most)}, **options)
         shifts = []
         for begin, length, n in [
-            (start, 6, most),
+            (start, 8, most),
             *[(rng.randrange(cycle), 3, 1)] * rng.randrange(2),
         ]:
             breaks = self.maybe(0.5, {(begin + 1) * unit: self.time(1, 2) if length > 3 else unit})
@@ -229,7 +229,7 @@ class _Writer:
             slots = {time * self.unit: rng.randint(1, 3) for time in rng.sample(range(13), 2)}
             slots[self.time(13)] = 3
             cycle = None if self.strands() else self.time(19)
-            hours = self.staffing(13, 1, ["finish"])
+            hours = self.staffing(17, 1, ["finish"])
             options["gate"] = call("Slots", slots, cycle=cycle) if hours == 1 else hours
         return self.add("Queue", **options)
 

@@ -276,3 +276,15 @@ def test_a_setup_asks_for_what_the_jobs_new_staff_lack():
     setup = fm.Setup("kind", 2, first=True, needs={nurse: 1, aide: 1})
     mill = task("mill", 1, fm.AnyOf(nurse, aide), servers=1, setup=setup)
     assert leaving(run(arrivals([0], kind="a"), mill)) == [7]
+
+
+@pytest.mark.parametrize("trace", [False, True])
+def test_a_repair_after_a_job_goes_by_that_job(trace):
+    cleaning = fm.Failures(1, fm.By("kind", {"a": 5, "b": 1}), by="jobs")
+    model = fm.Model(
+        arrivals([0, 0, 0], kind=list("aba"))
+        >> fm.Queue("line")
+        >> fm.Process("mixer", 2, failures=cleaning)
+        >> fm.Exit("done")
+    )
+    assert leaving(model.run(trace=trace)) == [2, 9, 12]

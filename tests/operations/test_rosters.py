@@ -179,3 +179,21 @@ def test_a_job_that_no_shift_can_hold_with_its_setup_is_an_error():
     press = fm.Process("press", 80, setup=fm.Setup("kind", 30), servers=hours)
     with pytest.raises(fm.ModelError, match="a job of 110 would never fit"):
         run(arrivals([0, 1], kind=list("ab")), fm.Queue("line"), press)
+
+
+def test_staff_must_stay_for_the_setup_of_the_machine_that_the_job_gets():
+    # The second job gets the press that is set up for it, though the other would need 30.
+    setters = fm.Pool("setters", fm.Shifts({0: 1, 100: 0}, cycle=200, in_progress="fit"))
+    setup = fm.Setup("kind", 30, first=True)
+    press = fm.Process("press", 50, servers=2, needs={setters: 1}, setup=setup, preempt="resume")
+    long_day = run(arrivals([0, 240], kind=list("aa")), fm.Queue("line"), press)
+    assert leaving(long_day) == [80, 290]
+
+
+def test_a_job_too_long_for_one_pool_with_its_setup_takes_the_other():
+    days = fm.Pool("days", fm.Shifts({0: 1, 100: 0}, cycle=200, in_progress="fit"))
+    anyone = fm.AnyOf(days, fm.Pool("on call", 1))
+    press = fm.Process(
+        "press", 80, servers=1, needs={anyone: 1}, setup=fm.Setup("kind", 30, first=True)
+    )
+    assert leaving(run(arrivals([0], kind="a"), fm.Queue("line"), press)) == [110]

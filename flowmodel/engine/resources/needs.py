@@ -142,8 +142,8 @@ class NeedFinder:
         if self._by_attributes:
             self._amounts(load)
 
-    def need(self, entity: Entity, have: Sequence[Unit] = (), length: float = 0) -> Need:
-        """What an entity needs beyond these units, for work of this length."""
+    def need(self, entity: Entity, have: Sequence[Unit] = (), job: Request | None = None) -> Need:
+        """What an entity needs beyond these units, for a job that may have to fit in a shift."""
         if self.fixed is not None and not have:
             return self.fixed
         parts, held = self._first.copy(), Counter[Source](unit.resource for unit in have)
@@ -156,9 +156,15 @@ class NeedFinder:
                 unit = self._run.holdings.last_with(entity, choice[0][0])
             if amount:
                 parts.append((choice, amount, None if unit in have else unit))
-        for choice, *_ in parts if length else ():
-            self._check_length(entity, [source for source, _ in choice], length)
-        return need_for(self._run, parts, length)
+        if job is None or not self._fitting:
+            return need_for(self._run, parts)
+        choices = [[source for source, _ in choice] for choice, *_ in parts]
+        for sources in choices:
+            self._check_length(entity, sources, job.length())
+        need = need_for(self._run, parts, job.length())
+        if self.setup_on is None:
+            return need
+        return _with_setup(need, partial(self._checked_setup, job, choices))
 
     def _check_length(self, entity: Entity, sources: list[Any], length: float) -> None:
         longest = max(s.staffing.longest_stretch if _fits_shifts(s) else math.inf for s in sources)
@@ -169,17 +175,15 @@ class NeedFinder:
                 '"pause", or a longer shift.'
             )
 
-    def _checked_setup(self, job: Request, sources: Any, unit: Unit) -> float:
+    def _checked_setup(self, job: Request, choices: list[list[Source]], unit: Unit) -> float:
         time: float = self.setup_on(job, unit)
-        fitting = [source for source in sources if _fits_shifts(source)]
-        self._check_length(job.entity, fitting, job.length() + time)
+        for sources in choices:
+            self._check_length(job.entity, sources, job.length() + time)
         return time
 
     def demand(self, entity: Entity, request: Request, have: Sequence[Unit] = ()) -> Need:
         """The need of a request, whose stock counts as wanted from now on."""
-        need = self.need(entity, have, request.length() if self._fitting else 0)
-        if self._fitting and self.setup_on is not None:
-            need = _with_setup(need, partial(self._checked_setup, request, need.sources))
+        need = self.need(entity, have, request)
         for share in need.options[0] if self.stocks else ():
             if isinstance(share.source, StockLevel):
                 share.source.want(request.entity, share.count)

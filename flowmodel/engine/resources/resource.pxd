@@ -60,6 +60,7 @@ cdef class Resource(Source):
     cpdef resize(self, long long change)
     cpdef fill(self)
     cpdef Unit pick(self, Request request)
+    cpdef Unit best(self, Request request, Share share)
     cpdef list free(self)
     @cython.locals(unit=Unit, units=list, position=cython.longlong)
     cpdef give(self, Request request, Share share)

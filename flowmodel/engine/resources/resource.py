@@ -361,6 +361,15 @@ class Resource(Source):
             self.schedule.call_in()
         return self.first_free  # type: ignore[return-value]
 
+    def best(self, request: Request, share: Share) -> Unit:
+        """The same, for one that may name a unit or need it to stay."""
+        if share.unit is not None and share.unit.is_free:
+            return share.unit  # type: ignore[no-any-return]
+        lasting = sorted(self._lasting(share), key=_end_of_duty) if share.length else None
+        if not lasting:
+            return self.pick(request)
+        return min(lasting, key=share.setup) if share.setup else lasting[0]
+
     def free(self) -> list[Unit]:
         units, unit = [], self.first_free
         while unit is not None:
@@ -374,16 +383,7 @@ class Resource(Source):
         position: int = -1
         while position + 1 < share.count:
             position += 1
-            if not share.picky:
-                unit = self.pick(request)
-            elif position == 0 and share.unit is not None and share.unit.is_free:
-                unit = share.unit
-            elif share.length and self.first_free is not None:
-                lasting = self._lasting(share)
-                lasting.sort(key=_end_of_duty)
-                unit = min(lasting, key=share.setup) if share.setup else lasting[0]
-            else:
-                unit = self.pick(request)
+            unit = self.best(request, share) if share.picky else self.pick(request)
             units.append(unit)
             unit.assign(request, SERVING)
             if self.remembers and position == 0:
