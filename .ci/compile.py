@@ -46,9 +46,7 @@ def build(optimize: bool = True) -> list[Path]:
     sources = read_sources()
     # -O2 takes half as long again to compile.
     # A fused multiply-add rounds differently from Python, and would change a run's times.
-    flags = (
-        [] if os.name == "nt" else ["-O1" if optimize else "-O0", "-g0", "-w", "-ffp-contract=off"]
-    )
+    flags = ["-O1" if optimize else "-O0", "-g0", "-w", "-ffp-contract=off"] * (os.name != "nt")
     files = {path: file_for(path, sources, flags) for path in sources if path.suffix == ".py"}
     if not files:
         return []

@@ -43,6 +43,10 @@ PERCENTAGES = (*_SHARES, "idle", "fill_rate", "on_time")
 STOCK_FIGURES = ("mean_level", "mean_backlog", "fill_rate", "orders")
 
 
+def joined(parts: Sequence[str], last: str = "and") -> str:
+    return f" {last} ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+
+
 def number(value: float) -> str:
     """A count in full; any other number to about three figures; NaN as a dash."""
     if isinstance(value, int):

@@ -38,8 +38,9 @@ def main(folder: Path) -> None:
     answer = f"On average, 92% of those still waiting are under 18 weeks after {met:g} weeks."
     print(runs, answer, sep="\n\n")
     folder.mkdir(parents=True, exist_ok=True)
-    notes = {"When is the target met?": [answer, runs.plot_census(within=18, target=0.92)]}
+    runs.plot_census(within=18, target=0.92)
     plt.savefig(folder / "waiting_list_share.png")
+    notes = {"When is the target met?": answer}
     runs.report(folder / "waiting_list_report.html", title="Waiting list", within=18, notes=notes)
     print(f"\nThe plot and waiting_list_report.html are in {folder}")
 

@@ -33,6 +33,7 @@ from flowmodel.analysis.optimize.scoreboard import (
     Scoreboard,
 )
 from flowmodel.analysis.results import Results
+from flowmodel.analysis.text import joined
 from flowmodel.engine.network import SYSTEM, Network
 from flowmodel.errors import ModelError
 from flowmodel.inputs import values
@@ -175,6 +176,12 @@ class Decision:
             demand = f"about {_came(self.samples[first]).mean:,.{digits}f} arrivals"
             found.append(self._verdict(demand * (len(groups) > 1), self.scoreboard(plans), plans))
         return found
+
+    def choices(self, name: str, plans: Sequence[str]) -> str:
+        """A plan's label, without the settings that all of these share, such as their demand."""
+        words = self.subject.words if isinstance(self.subject, Scenarios) else {}
+        own = [w for w in words.get(name, ()) if not all(w in words[each] for each in plans)]
+        return joined(own) or self.labels[name]
 
     def _verdict(self, demand: str, board: Scoreboard[str], plans: list[str]) -> Verdict:
         known = self.has_today and (self._search is not None or self.baseline in plans)

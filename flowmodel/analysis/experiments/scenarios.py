@@ -14,6 +14,7 @@ from flowmodel.analysis.flows.kinds import Names, attribute_names
 from flowmodel.analysis.interval import COLUMNS, Interval, row
 from flowmodel.analysis.results import Printout
 from flowmodel.analysis.tables import table_index
+from flowmodel.analysis.text import joined
 from flowmodel.errors import UnknownName
 from flowmodel.inputs import values
 
@@ -35,10 +36,11 @@ class Scenarios(Experiment, Generic[Runs]):
         self,
         scenarios: Mapping[str, Runs],
         grid: Mapping[str, Iterable[Any]] | None = None,
-        labels: Mapping[str, str] | None = None,
+        words: Mapping[str, Sequence[str]] | None = None,
     ) -> None:
-        #: Each point of a sweep in plain words.
-        self.labels = dict(labels or {})
+        #: Each point of a sweep in plain words: setting by setting, and as a whole.
+        self.words = dict(words or {})
+        self.labels = {name: joined(parts) for name, parts in self.words.items()}
         self._scenarios = dict(scenarios)
         #: The scenario from which differences are taken.
         self.baseline, first = next(iter(scenarios.items()))

@@ -21,7 +21,8 @@ cdef class Unit(Taken):
     cdef public double taken, waited, ends, since
     cdef public bint on_duty, on_break, late, shown_late, is_free
     cdef public object repair, set_up_for, detail
-    cdef public list pending, wears, times
+    cdef public list pending, wears
+    cdef public double[9] times
     cdef public Entity last
     cdef public Unit before, after
     cdef public tuple entry
@@ -32,6 +33,7 @@ cdef class Unit(Taken):
     cpdef count_job(self)
     cpdef bint is_between_jobs(self)
     cpdef after_job(self, action)
+    @cython.locals(is_free=cython.bint, has_place=cython.bint)
     cpdef set(self, long long doing)
     cdef _join_the_free(self)
     cdef _leave_the_free(self)

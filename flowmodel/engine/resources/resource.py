@@ -82,7 +82,7 @@ class Unit(Taken):
         self.holder = self.repair = self.pending = self.wears = self.last = None
         self.before = self.after = self.entry = None
         self.ends, self.set_up_for, self.detail = math.inf, UNUSED, ""
-        self.times = [0.0] * (HANDLING + 1)
+        self.times = [0.0 for _ in range(HANDLING + 1)]
         self.since = resource.run.origin
 
     def assign(self, request: Request, doing: int) -> None:
@@ -160,7 +160,7 @@ class Unit(Taken):
             self.state = state
             self.whom = whom
 
-        is_free = holder is None and not self.away
+        is_free: bool = holder is None and not self.away
         if is_free != self.is_free:
             self.is_free = is_free
             if is_free:
@@ -173,7 +173,7 @@ class Unit(Taken):
                     resource.wake()  # Who now lacks this too may pre-empt, and so get the rest.
             if resource.by_setup is not None:
                 resource.file_by_setup(self)
-        has_place = is_free or (holder is not None and holder.in_place)
+        has_place: bool = is_free or (holder is not None and holder.in_place)
         if has_place != self._has_place:
             self._has_place = has_place
             resource.resize(1 if has_place else -1)
@@ -508,7 +508,7 @@ class Resource(Source):
         each, running, breaks = [], 0.0, 0.0
         tallies = {} if self.downtime is None else self.downtime.tallies()
         for unit in self.units:
-            times, rest = unit.times.copy(), max(now - max(unit.since, self.since), 0.0)
+            times, rest = list(unit.times), max(now - max(unit.since, self.since), 0.0)
             times[unit.state] += rest
             if unit.state == DOWN:
                 tallies[unit.repair.name][1] += rest

@@ -71,14 +71,13 @@ class Grid:
     def name(self, point: Sequence[Any]) -> str:
         return ", ".join(f"{p}={label}" for p, label in zip(self.options, point, strict=True))
 
-    def in_words(self, point: Sequence[Any]) -> str:
-        """Such as "2 forklifts and 4 lathes"."""
+    def in_words(self, point: Sequence[Any]) -> list[str]:
+        """Such as "2 forklifts" and "4 lathes"."""
         parts = []
         for settings, name, label in zip(self.settings, self.options, point, strict=True):
             groups = [settings] if name == _shared(settings) else [[each] for each in settings]
             parts += [_in_words(group, label, self.model.time_unit) for group in groups]
-        *most, last = parts
-        return f"{', '.join(most)} and {last}" if most else last
+        return parts
 
     def choice(self, point: Sequence[Any]) -> dict[Parameter, Any]:
         """Each parameter's value, or its label if the user gave it one."""

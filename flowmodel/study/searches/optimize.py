@@ -19,6 +19,7 @@ from flowmodel.analysis.optimize.search import find_best
 from flowmodel.analysis.optimize.selection import FIRST_RUNS, Selection, Standing
 from flowmodel.analysis.optimize.space import Space
 from flowmodel.analysis.optimize.trials import Point, Trials
+from flowmodel.analysis.text import joined
 from flowmodel.errors import ModelError, brief
 from flowmodel.inputs import values
 from flowmodel.study.replications import Replications
@@ -136,7 +137,7 @@ class SearchGrid:
             tried = f"The search tried {count:,} of {of} choices {runs}, so a better one may exist."
         board = Scoreboard({self.name(p): trials.rows[p] for p in standing.ranked}, goal.leeway)
         points = {self.name(point): self.labels(point) for point in standing.ranked}
-        words = {name: self.grid.in_words(labels) for name, labels in points.items()}
+        words = {name: joined(self.grid.in_words(labels)) for name, labels in points.items()}
         return Searched(board, words, tried, list(map(self.name, standing.open))), points
 
     def _present(self, otherwise: Point) -> Iterator[int]:

@@ -27,8 +27,8 @@ def sweep(model: Model, given: object, n: int, plan: Plan, runner: Runner) -> Sw
         )
     points = {grid.name(point): point for point in product(*grid.options.values())}
     models = {name: grid.model_at(point) for name, point in points.items()}
-    labels = {name: grid.in_words(point) for name, point in points.items()}
-    return replicate_each(models, n, plan, runner, lambda runs: Sweep(runs, grid.options, labels))
+    words = {name: grid.in_words(point) for name, point in points.items()}
+    return replicate_each(models, n, plan, runner, lambda runs: Sweep(runs, grid.options, words))
 
 
 class Sweep(Comparison):

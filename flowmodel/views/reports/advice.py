@@ -9,6 +9,7 @@ from flowmodel.analysis.advice.goals import SERVICE_LEVEL, WAITING, Limit
 from flowmodel.analysis.experiments.questions import Question
 from flowmodel.analysis.experiments.sample import Sample
 from flowmodel.analysis.interval import Interval, percent
+from flowmodel.analysis.text import joined
 from flowmodel.engine.network import SYSTEM
 from flowmodel.views.reports.amounts import (
     MOST_NAMED,
@@ -17,7 +18,6 @@ from flowmodel.views.reports.amounts import (
     ShownUnit,
     capital,
     duration,
-    joined,
     unit_of,
 )
 from flowmodel.views.reports.findings import Finding
@@ -108,6 +108,8 @@ class _Advice:
 
     def _plan(self, name: str) -> str:
         label = self.decision.labels[name]
+        if self.verdict.demand:
+            label = self.decision.choices(name, self.verdict.plans)
         return f"“{label}”" if label == name else label
 
     def _plans(self, names: Sequence[str]) -> str:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from flowmodel.analysis.figures import FIGURE_NAMES
 from flowmodel.analysis.interval import Interval, plus_minus
-from flowmodel.analysis.text import number
+from flowmodel.analysis.text import joined, number
 from flowmodel.errors import ModelError
 from flowmodel.records.servers import STATES
 from flowmodel.timescale import DAY, WEEK, Timescale
@@ -187,10 +187,6 @@ def quoted(names: Sequence[str], last: str = "and") -> str:
     if len(names) > MOST_NAMED:
         shown.append(f"{len(names) - MOST_NAMED:,} more")
     return joined(shown, last)
-
-
-def joined(parts: Sequence[str], last: str = "and") -> str:
-    return f" {last} ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
 
 
 def capital(words: str) -> str:

@@ -125,9 +125,8 @@ def test_a_difference_that_may_be_chance_has_no_winner():
 def test_each_demand_has_its_own_advice():
     study = desks(1).sweep({"in.group": [1, 2], "desk.servers": [3, 6]}, 2)
     few, many = (box.headline for box in advise(Decision(study)).values())
-    assert few.startswith("For about 3 arrivals: choose")
-    assert "3 " in few.partition("choose")[2]
-    assert "6 " in many.partition("choose")[2]
+    assert few == "For about 3 arrivals: choose 3 servers at desk"
+    assert many == "For about 6 arrivals: choose 6 servers at desk"
 
 
 def test_a_component_that_only_some_plans_have_may_be_the_goal():
