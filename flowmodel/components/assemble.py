@@ -6,8 +6,8 @@ from collections.abc import Hashable, Mapping
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import TYPE_CHECKING
 
+from flowmodel.components.load_service import LoadStation
 from flowmodel.components.process import Process
-from flowmodel.components.service import LoadStation
 from flowmodel.engine.resources.loads import Portion, check_inputs
 from flowmodel.engine.station import Station
 from flowmodel.entity import Entity

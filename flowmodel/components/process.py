@@ -10,7 +10,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from flowmodel import limits
-from flowmodel.components.service import LoadStation, PlainStation, ProcessStation, load_range
+from flowmodel.components.load_service import LoadStation, load_range
+from flowmodel.components.service import PlainStation, ProcessStation
 from flowmodel.engine.node import Puller
 from flowmodel.engine.resources.loads import check_inputs
 from flowmodel.engine.station import Station

@@ -109,10 +109,3 @@ cdef class ProcessStation(Station):
     cpdef failed(self, Unit server, Need repair)
     @cython.locals(job=Job)
     cpdef repaired(self, Unit server)
-
-cdef class LoadStation(ProcessStation):
-    cdef dict _starting
-    cdef object _kind_of
-    cdef list _loads_at_start(self, key)
-
-cdef _warn_of_a_pile(Station station)

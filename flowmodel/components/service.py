@@ -7,32 +7,28 @@ wrapping up. Whatever stops it, ``Job.go_on`` takes it up again from where it wa
 from __future__ import annotations
 
 import math
-import warnings
 from collections import deque
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
-from itertools import groupby
 from typing import Any
 
-from flowmodel import limits
 from flowmodel._extensions import declared
 from flowmodel.engine.adapter import Behaviour, SimPyResource
 from flowmodel.engine.flow.port import Link
+from flowmodel.engine.flow.watchers import warn_of_a_pile
 from flowmodel.engine.resources.activity import Activity
 from flowmodel.engine.resources.allocator import Allocator, Need, Request, Share
 from flowmodel.engine.resources.downtime import add_downtime
 from flowmodel.engine.resources.inlet import StaffInlet
-from flowmodel.engine.resources.loads import BatchInlet, Portion
 from flowmodel.engine.resources.needs import NeedFinder
 from flowmodel.engine.resources.resource import Resource, Unit
 from flowmodel.engine.resources.setups import Setups
 from flowmodel.engine.start import take_at_start
 from flowmodel.engine.station import Station
-from flowmodel.entity import Entity, batch_of
+from flowmodel.entity import Entity
 from flowmodel.errors import ModelError
-from flowmodel.inputs.by import By
 from flowmodel.inputs.durations import remaining_sampler
-from flowmodel.inputs.quantities import duration_sampler, kind_reader
+from flowmodel.inputs.quantities import duration_sampler
 from flowmodel.records import servers as activities
 from flowmodel.records.totals import LOST
 
@@ -66,7 +62,7 @@ class PlainStation(Station):
 
     def wire(self) -> None:
         Station.wire(self)
-        _warn_of_a_pile(self)
+        warn_of_a_pile(self)
 
     def start_with(self, entity: Entity, remaining: float | None) -> None:
         self._aged = self._aged or remaining_sampler(self.node.time, self.stream("initial.time"))
@@ -429,8 +425,8 @@ class ProcessStation(Station):
     _runs_at_once: bool
     _leaves_at_once: bool
 
-    def __init__(self, node: Any, run: Any) -> None:
-        shifts, self.takes_loads = node.shifts, isinstance(self, LoadStation)
+    def __init__(self, node: Any, run: Any, takes_loads: bool = False) -> None:
+        shifts, self.takes_loads = node.shifts, takes_loads
         has_seats = shifts is not None and shifts.in_progress != "fit"
         has_seats = has_seats and not (self.takes_loads or node.preempt)
         Station.__init__(
@@ -486,7 +482,7 @@ class ProcessStation(Station):
 
     def wire(self) -> None:
         Station.wire(self)
-        _warn_of_a_pile(self)
+        warn_of_a_pile(self)
         only = self.port.only
         self._runs_at_once = self.setups is None and not self.is_tended
         self._leaves_at_once = not (
@@ -743,121 +739,3 @@ class ProcessStation(Station):
             port.ranked and port.ranked.size
         )
         return schedules if is_wanted and servers.to_be_had() > self.seat.size else None
-
-
-class LoadStation(ProcessStation):
-    """A job is for a load of entities, which come in together and leave singly."""
-
-    #: Those who are there at the start and have yet to be put in a load, by kind.
-    _starting: dict[Hashable, list[tuple[Entity, Any]]]
-    _kind_of: Callable[[Entity], Hashable]
-
-    def gathers_by(self) -> tuple[str, str | None]:
-        """The argument that names the attribute which a load shares, and that attribute."""
-        batch = self.node.batch
-        return "batch_by", batch.attribute if isinstance(batch, By) else self.node.batch_by
-
-    def make_inlet(self, needs: Any) -> StaffInlet:
-        argument, attribute = self.gathers_by()
-        stream, self._starting = self.stream(argument), {}
-        self._kind_of = _one_kind if attribute is None else kind_reader(attribute, stream)
-        if hasattr(self.node.time, "recipe"):
-            self._kind_of = partial(self.node.time.recipe, self._kind_of)
-        return BatchInlet(self, needs, self.node.priority, self._kind_of)
-
-    def portions(self, kind: Hashable, first: Entity) -> list[Portion]:
-        size = self.node.batch
-        if isinstance(size, By):
-            cases = {key: partial(_given, case) for key, case in size.all_cases.items()}
-            size = size.chooser(self.stream("batch"), cases)(first)
-        least, most = load_range(size)
-        return [Portion(self.port.inputs, least, most, self.number)]
-
-    def loaded(self, job: Job, load: list[Entity]) -> None:
-        job.count, job.entity = len(load), self.combine(load)
-        for task in (job.loading, job.unloading):
-            if task is not None:
-                task.entity = job.entity
-        for unit in job.units or ():
-            if unit.resource.remembers:
-                self.run.holdings.remember(job, unit)
-        if self.servers is not None and self.clock.now >= self.since:
-            self.servers.loads += 1
-            self.servers.items += len(job.entity.members)
-
-    def combine(self, load: list[Entity]) -> Entity:
-        """The entity that the job is for."""
-        self.note("load", load[0], tuple([member.id for part in load for member in part.members]))
-        batch = batch_of(load)
-        self.inlet.needs.check_alike(batch)
-        return batch
-
-    def start_with(self, entity: Entity, remaining: float | None) -> None:
-        if self.node.batch is None:
-            ProcessStation.start_with(self, entity, remaining)
-            return
-        self._starting.setdefault(self._kind_of(entity), []).append((entity, remaining))
-        self.clock.soon(self.load_those_present)
-
-    def load_those_present(self) -> None:
-        """Those who came in together are a load, unless that takes more servers than there are."""
-        loads = self._loads_at_start(_since)
-        if len(loads) > (self.node.most_servers or math.inf):
-            loads = self._loads_at_start(_one_kind)
-        for present in loads:
-            load = [entity for entity, _ in present]
-            job = Job(self, load[0], load[0].ready)
-            self.loaded(job, load)
-            for entity in load:
-                entity.job = job
-            self.resume_at_start(job, present[0][1])
-
-    def _loads_at_start(self, key: Any) -> list[list[tuple[Entity, Any]]]:
-        loads = []
-        for kind, present in self._starting.items():
-            most = self.portions(kind, present[0][0])[0].most
-            for _, group in groupby(present, key):
-                alike = list(group)
-                loads += [alike[start : start + most] for start in range(0, len(alike), most)]
-        return loads
-
-
-def load_range(size: Any) -> tuple[int, int]:
-    least, most = size if isinstance(size, tuple) else (size, size)
-    return int(least), int(most)
-
-
-def _one_kind(entity: Any) -> Hashable:
-    return 0
-
-
-def _since(present: tuple[Entity, Any]) -> Any:
-    return present[0].ready, present[1]
-
-
-def _given(value: Any, entity: Entity) -> Any:
-    return value
-
-
-class _Pile:
-    """With no limit on servers, a Process is a waiting room that its user may not know of."""
-
-    def __init__(self, station: Station) -> None:
-        self._station, self._most = station, limits.PILE * station.node.load_sizes[1]
-
-    def __call__(self, entity: Entity) -> None:
-        line = self._station.port.line
-        if line.size >= self._most and next(iter(line)).ready < entity.ready:
-            self._most = math.inf
-            warnings.warn(
-                f"{self._station.node.label} has unlimited servers, and finished entities pile up "
-                "in it because what follows is full. If they wait there, put a Queue after it; if "
-                "they should block it, give it servers=.",
-                stacklevel=1,
-            )
-
-
-def _warn_of_a_pile(station: Station) -> None:
-    may_wait = [link for link in station.routed if link.target.limited or link.inlet]
-    if station.node.servers is None and may_wait:
-        station.port.watch("on_ready", _Pile(station))

@@ -1,10 +1,13 @@
-"""What a port does beside the flow, in a run that asks for it: batches, the trace and hooks."""
+"""What a port does beside the flow, where it is needed: batches, the trace, hooks, a warning."""
 
 from __future__ import annotations
 
+import math
+import warnings
 from collections.abc import Callable
 from functools import partial
 
+from flowmodel import limits
 from flowmodel.engine.flow.port import Link
 from flowmodel.engine.station import Station
 from flowmodel.entity import Entity
@@ -93,3 +96,27 @@ def watch_passage(link: Link, passage: Station) -> None:
                     hook(member)
 
     link.sender.watch("on_leave", passed)
+
+
+class _Pile:
+    """With no limit on servers, a Process is a waiting room that its user may not know of."""
+
+    def __init__(self, station: Station) -> None:
+        self._station, self._most = station, limits.PILE * station.node.load_sizes[1]
+
+    def __call__(self, entity: Entity) -> None:
+        line = self._station.port.line
+        if line.size >= self._most and next(iter(line)).ready < entity.ready:
+            self._most = math.inf
+            warnings.warn(
+                f"{self._station.node.label} has unlimited servers, and finished entities pile up "
+                "in it because what follows is full. If they wait there, put a Queue after it; if "
+                "they should block it, give it servers=.",
+                stacklevel=1,
+            )
+
+
+def warn_of_a_pile(station: Station) -> None:
+    may_wait = [link for link in station.routed if link.target.limited or link.inlet]
+    if station.node.servers is None and may_wait:
+        station.port.watch("on_ready", _Pile(station))
