@@ -184,7 +184,6 @@ class StepTime(Quantity):
 
     station: str
     routing: Routing
-    always_a_duration = True
 
     def __repr__(self) -> str:
         return f'the routing of "{self.routing.attribute}"'
@@ -202,6 +201,9 @@ class StepTime(Quantity):
 
     def sampler(self, stream: Stream) -> Sampler:
         return StepTimes(self.routing, stream).draw
+
+    def duration_sampler(self, stream: Stream, check: ValueCheck) -> Sampler:
+        return self.sampler(stream)
 
     def aged_sampler(self, stream: Stream) -> Any:
         return StepTimes(self.routing, stream).draw_beyond

@@ -55,6 +55,9 @@ def read_attributes(
     found = {}
     for name in map(tidy, table.others(used)) if chosen is None else chosen:
         column = table[name]
+        if sheet_clock and (dated := sheet_clock.regular_times(column)) is not None:
+            found[name] = dated.tolist()
+            continue
         found[name] = attribute_values(column, decimal, as_text=holds_codes(column))
         for times in _times(column, sheet_clock) if sheet_clock else ():
             found[name] = [a if t is None else t for a, t in zip(found[name], times, strict=True)]

@@ -82,6 +82,7 @@ class SheetClock:
         self.ticks_per_unit = 1.0 if self.elapsed else self.unit_seconds * SECOND
         self._source, self._meaning = columns[0].table.source, numbers
         self._numbers, self._date_column = Numbers(columns, decimal), date_column
+        self._positions = {column.position for column in columns}
         first_day = self.zero.date() if isinstance(self.zero, datetime) else None
         self._dates = Dates([*columns, *filter(None, [date_column])], day_first, first_day)
         if self.elapsed:
@@ -128,7 +129,8 @@ class SheetClock:
             return None
         cells = pd.Series(column.cells, dtype=object)
         filled = cells[cells != ""]
-        shape = self._dates.strptime_format(first) if isinstance(first, str) else None
+        dates = self._dates if column.position in self._positions else self._dates.also(column)
+        shape = dates.strptime_format(first) if isinstance(first, str) else None
         if not (shape or isinstance(first, datetime)) or len(set(map(type, filled))) > 1:
             return None
         if not shape and any(cell.tzinfo for cell in filled):
