@@ -104,7 +104,7 @@ class Guard:
         """Look for a loop in each full chunk of visits, so that a hand-over pays nothing for it."""
         run = self._run
         self._look_ahead()
-        if rows["left"][0] != self._instant:
+        if rows["left"][-1] != self._instant:
             self._instant, self._visits = rows["left"][-1], 0
             self._entities, self._stations = set(), set()
             return
