@@ -63,6 +63,10 @@ class _OwnPool(AutoBatchingMixin, ParallelBackendBase):  # type: ignore[misc]
         return future.result()
 
     def abort_everything(self, ensure_ready: bool = True) -> None:
+        # loky's thread would die of a KeyError over a task that it had yet to pick up.
+        self._workers._flags.flag_as_shutting_down()
+        with self._workers._work_ids.mutex:
+            self._workers._work_ids.queue.clear()
         self._workers.shutdown(kill_workers=True)
 
 

@@ -1,9 +1,11 @@
+import functools
 import itertools
 import os
 import re
 import signal
 import subprocess
 import sys
+import threading
 import time
 import warnings
 from concurrent.futures import BrokenExecutor
@@ -14,6 +16,7 @@ import psutil
 import pytest
 
 import flowmodel as fm
+from flowmodel.study import backends
 from flowmodel.study.backends import _OwnPool
 from tests.study.models import clinic, desk
 
@@ -324,3 +327,16 @@ def test_ctrl_c_keeps_a_sweeps_whole_rounds_or_else_the_points_it_reached():
     kept = interrupted(clinic().sweep, 2, grid=grid, n=10)
     assert kept.table(*WAIT)["n"].to_dict() == {1: 1, 2: 1}
     assert kept.plot().lines[0].get_xdata().tolist() == [1, 2]
+
+
+@pytest.mark.filterwarnings("error::pytest.PytestUnhandledThreadExceptionWarning")
+def test_workers_stop_quietly_with_tasks_that_nobody_has_picked_up():
+    pool = backends.backend()
+    pool.configure(2, None)
+    # A callback runs in loky's own thread, which meanwhile picks nothing up.
+    held = threading.Event()
+    pool.submit(functools.partial(time.sleep, 0.1), lambda _: (held.set(), time.sleep(0.3)))
+    assert held.wait(60)
+    late = pool.submit(int, bool)
+    pool.abort_everything()
+    assert "shutdown" in str(late.exception())
