@@ -1,4 +1,4 @@
-"""The joblib back end in force, mended in the two cases in which a study on it would hang."""
+"""The joblib back end in force, mended where a study on it would hang or stop with a crash."""
 
 from __future__ import annotations
 

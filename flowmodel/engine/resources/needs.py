@@ -104,7 +104,7 @@ class NeedFinder:
         self.sources = list(dict.fromkeys([*filter(None, [servers]), *every]))
         self.stocks = [source for source in self.sources if isinstance(source, StockLevel)]
         self._amounts = self._sampler(needs or {}, stream)
-        self._fitting: list[Any] = list(filter(_fits_shifts, self.sources))
+        self._fitting = any(map(_fits_shifts, self.sources))
         #: Whether more pools will do after a wait, and whether entities differ in their pools.
         self.widens = any(wait for each in self._choices.values() for _, wait in each)
         by_entity = isinstance(needs, By) or not all(map(values.is_number, (needs or {}).values()))
