@@ -34,7 +34,7 @@ LISTING = FOLDER / "contents.json"
 #: Types come from the .pxd files alone, and a mistake raises as it does in plain Python.
 DIRECTIVES = (
     "language_level=3,annotation_typing=False,nonecheck=True,boundscheck=True,"
-    "auto_pickle=False,emit_code_comments=False"
+    "auto_pickle=False,binding=False,emit_code_comments=False"
 )
 
 Sources = dict[PurePosixPath, bytes]
@@ -46,7 +46,7 @@ def build(optimize: bool = True) -> list[Path]:
     sources = read_sources()
     # -O2 takes half as long again to compile.
     # A fused multiply-add rounds differently from Python, and would change a run's times.
-    flags = ["-O1" if optimize else "-O0", "-g0", "-w", "-ffp-contract=off"] * (os.name != "nt")
+    flags = ["-O2" if optimize else "-O0", "-fno-plt", "-g0", "-w", "-ffp-contract=off"] * (os.name != "nt")
     files = {path: file_for(path, sources, flags) for path in sources if path.suffix == ".py"}
     if not files:
         return []

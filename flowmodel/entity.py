@@ -78,16 +78,41 @@ class Entity:
     booked: Any
     #: Its step in a Shop.
     stop: Any
+    #: The requests by which it has seized units.
+    grants: list[Any] | None
+    #: Its position in each itinerary, the member of each pool who last served it, and its ``rng``.
+    memory: dict[Any, Any] | None
     __slots__ = declared()
 
     def __init__(self, number: int, context: Context, now: float) -> None:
+        self.init_entity(number, context, now)
+
+    def init_entity(self, number: int, context: Context, now: float) -> None:
+        """Compiled, this is a direct call, which ``__init__`` is not."""
         self.id = number
         self.context = context
         self.created = self.entered = self.ready = now
         self.waited = self.paused = 0.0
         self.gave_up = self.unit = self.turn = 0
         self.attributes = self.parts = self.parent = None
-        self.line = self.job = self.booked = self.stop = None
+        self.line = self.job = self.booked = self.stop = self.grants = self.memory = None
+
+    def remember(self, key: object, value: object) -> None:
+        member: Entity
+        if self.parts is not None:
+            for member in self.parts:
+                member.remember(key, value)
+        elif self.memory is None:
+            self.memory = {key: value}
+        else:
+            self.memory[key] = value
+
+    def recall(self, key: object) -> Any:
+        """What it, or the first of a batch, was last told to remember, or else None."""
+        first: Entity = self
+        while first.parts is not None:
+            first = first.parts[0]
+        return None if first.memory is None else first.memory.get(key)
 
     @property
     def sim(self) -> Any:

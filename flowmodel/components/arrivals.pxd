@@ -1,9 +1,9 @@
+cimport cython
 from flowmodel.engine.station cimport Station
-from flowmodel.entity cimport Context, Entity
+from flowmodel.entity cimport Entity
 
 cdef class ArrivalsStation(Station):
     cdef public double until
-    cdef Context _context
     cdef Entity _latest
     cdef object _all_series, _group
     cdef list _samplers

@@ -13,7 +13,7 @@ from flowmodel.components.entry import WayIn
 from flowmodel.engine.adapter import BACKGROUND, Behaviour
 from flowmodel.engine.guard import overloaded
 from flowmodel.engine.station import Station
-from flowmodel.entity import Context, Entity
+from flowmodel.entity import Entity
 from flowmodel.errors import ModelError, listed
 from flowmodel.inputs import values
 from flowmodel.inputs.looks import Look, Timetable, check_icon
@@ -118,7 +118,6 @@ class Arrivals(WayIn):
 
 class ArrivalsStation(Station):
     until: float
-    _context: Context
     _latest: Entity
     _all_series: Iterator[Series]
     _group: Callable[[Entity], int] | None
@@ -127,7 +126,7 @@ class ArrivalsStation(Station):
 
     def __init__(self, node: Any, run: Any) -> None:
         Station.__init__(self, node, run)
-        self.actions, self._context, self._latest = (GENERATE, None, None), run.view, run.nobody()
+        self.actions, self._latest = (GENERATE, None, None), run.nobody()
         self.until = math.inf if node.until is None else node.until * (1 - ROUNDING)
         self._most_inside = limits.ENTITIES_INSIDE
         self._all_series = node.pattern.series(self.stream("time"), self.latest)
@@ -199,8 +198,7 @@ class ArrivalsStation(Station):
             raise overloaded(self.run)
 
     def new_entity(self, given: dict[str, Any] | None) -> Entity:
-        self.flow.created += 1
-        self._latest = entity = Entity(self.flow.created, self._context, self.clock.now)
+        self._latest = entity = self.flow.new_entity()
         if given or self._samplers:
             entity.attributes = attributes = {} if given is None else given.copy()
             for name, sample in self._samplers:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from flowmodel.engine.adapter import Behaviour, Timer
 from flowmodel.engine.flow.port import Link
 from flowmodel.engine.node import Puller
+from flowmodel.engine.resources import holdings
 from flowmodel.engine.station import Station
 from flowmodel.entity import Entity, batch_of
 from flowmodel.errors import ModelError
@@ -185,7 +186,7 @@ class UnbatchStation(Station):
         port, now = self.port, self.clock.now
         del port.places[entity]
         if entity.parts is not None:
-            self.run.holdings.pass_on(entity, entity.parts[0])
+            holdings.pass_on(entity, entity.parts[0])
             self.note("unbatch", entity, tuple(part.id for part in entity.parts))
         for part in entity.parts or [entity]:
             port.places[part] = None

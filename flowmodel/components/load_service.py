@@ -54,7 +54,7 @@ class LoadStation(ProcessStation):
                 task.entity = job.entity
         for unit in job.units or ():
             if unit.resource.remembers:
-                self.run.holdings.remember(job, unit)
+                job.entity.remember(unit.resource, unit)
         if self.servers is not None and self.clock.now >= self.since:
             self.servers.loads += 1
             self.servers.items += len(job.entity.members)
@@ -80,7 +80,7 @@ class LoadStation(ProcessStation):
             loads = self._loads_at_start(_one_kind)
         for present in loads:
             load = [entity for entity, _ in present]
-            job = Job(self, load[0], load[0].ready)
+            job = self.new_request(load[0], load[0].ready)
             self.loaded(job, load)
             for entity in load:
                 entity.job = job

@@ -21,14 +21,14 @@ cdef class Carry(Request):
     cdef public Link way_in, way_out
     cdef public list movers
     cdef public long long step
-    cpdef site(self)
+    cdef site(self)
     cpdef enter(self, Link link, Flow flow)
     cpdef start(self)
     cpdef bint can_stop(self)
     cpdef bint is_at_work(self)
     cpdef interrupt(self, how, Request by)
     @cython.locals(unit=Unit)
-    cpdef set_all(self, long long doing)
+    cdef set_all(self, long long doing)
 
 cdef class _Place(Request):
     cdef public Carry carry
@@ -42,7 +42,7 @@ cdef class Destinations(Router):
     @cython.locals(link=Link)
     cpdef bint is_open(self, long long index, Entity entity)
     @cython.locals(link=Link)
-    cpdef Link destination(self, Entity entity)
+    cdef Link destination(self, Entity entity)
     cpdef lane_of(self, Entity entity)
 
 cdef class MoveStation(Station):
@@ -55,18 +55,19 @@ cdef class MoveStation(Station):
     cdef object _load, _unload, _speed
     cdef double _acceleration
     cdef bint _escorted
+    @cython.locals(carry=Carry)
     cpdef Request new_request(self, Entity entity, double since)
     cdef _go_on(self, Carry carry)
-    cpdef reserve(self, Entity entity, Link link)
+    cdef reserve(self, Entity entity, Link link)
     cpdef plan(self, Carry carry, Link link)
     @cython.locals(mover=Mover, carry=Carry)
     cpdef bint receive(self, Entity entity)
     cdef _begin_loading(self, Carry carry)
-    @cython.locals(mover=Mover, speed=cython.double)
+    @cython.locals(mover=Mover, speed=cython.double, trip=Trip)
     cdef _set_out(self, Carry carry)
-    cpdef trip_ended(self, Trip trip)
+    cpdef arrive(self, Trip trip)
     cdef _arrived(self, Carry carry)
-    cpdef given_a_place(self, Carry carry)
+    cdef given_a_place(self, Carry carry)
     cdef _begin_unloading(self, Carry carry)
     cdef _set_down(self, Carry carry)
     @cython.locals(carry=Carry)

@@ -18,6 +18,7 @@ from flowmodel.engine.flow.port import Link, Port
 from flowmodel.engine.flow.router import Router
 from flowmodel.engine.flow.wiring import rank_places
 from flowmodel.engine.node import Puller
+from flowmodel.engine.resources import holdings
 from flowmodel.engine.resources.allocator import Allocator, Need, Request
 from flowmodel.engine.resources.inlet import StaffInlet
 from flowmodel.engine.resources.needs import NeedFinder
@@ -141,11 +142,6 @@ class Carry(Request):
     step: int
     __slots__ = declared()
 
-    def __init__(self, move: MoveStation, entity: Entity, since: float) -> None:
-        self.move, self.movers, self.step = move, [], _PICK_UP
-        self.init_request(self.move.allocator, entity, move, since)
-        self.need = self.move.nothing
-
     def site(self) -> int | None:
         return (self.way_in if self.link is None else self.link).sender.number
 
@@ -205,7 +201,7 @@ class _EscortedNeeds(NeedFinder):
     """Units that move, and that the entity holds already, count towards its need."""
 
     def demand(self, entity: Entity, request: Request, have: Sequence[Unit] = ()) -> Need:
-        held = [unit for unit in self._run.holdings.units_of(entity) if isinstance(unit, Mover)]
+        held = [unit for unit in holdings.units_of(entity) if isinstance(unit, Mover)]
         return NeedFinder.demand(self, entity, request, held)
 
 
@@ -284,8 +280,11 @@ class MoveStation(Station):
             self.inlet = StaffInlet(self, needs, node.priority)
         self.port.reserves, self.port.sees_leaving = not node.needs, True
 
-    def new_request(self, entity: Entity, since: float) -> Request:
-        return Carry(self, entity, since)
+    def new_request(self, entity: Entity, since: float) -> Any:
+        carry: Carry = Carry.__new__(Carry)
+        carry.init_request(self.allocator, entity, self, since)
+        carry.move, carry.movers, carry.step, carry.need = self, [], _PICK_UP, self.nothing
+        return carry
 
     def leaves_a_choice(self) -> bool:
         return False
@@ -327,7 +326,7 @@ class MoveStation(Station):
 
     def reserve(self, entity: Entity, link: Link) -> None:
         """On foot, it sets out at once."""
-        self.plan(Carry(self, entity, self.clock.now), link)
+        self.plan(self.new_request(entity, self.clock.now), link)
 
     def plan(self, carry: Carry, link: Link) -> None:
         carry.way_in, carry.way_out = link, self._destinations.destination(carry.entity)
@@ -338,7 +337,7 @@ class MoveStation(Station):
         carry: Carry = entity.booked
         entity.job, entity.booked, carry.step = carry, None, _LOAD
         carry.movers = [unit for unit in carry.units or () if type(unit) is Mover]
-        for unit in self.run.holdings.units_of(entity) if self._escorted else ():
+        for unit in holdings.units_of(entity) if self._escorted else ():
             if type(unit) is Mover:
                 mover = unit
                 carry.movers.append(mover)
@@ -379,9 +378,10 @@ class MoveStation(Station):
         if speed == _NO_LIMIT:
             raise self.node.standstill(f" for entity {entity.id}")
         course = traffic.course(self.actor.label, start, end, speed)
-        Trip(traffic, entity, movers, self.number, course, speed, acceleration, self.trip_ended)
+        trip: Trip = Trip.__new__(Trip)
+        trip.begin(traffic, entity, movers, self.number, course, speed, acceleration, self.arrive)
 
-    def trip_ended(self, trip: Trip) -> None:
+    def arrive(self, trip: Trip) -> None:
         self._arrived(trip.entity.job)
 
     # Setting down

@@ -21,7 +21,7 @@ cdef class QueueStation(Station):
     cpdef lined_up(self, Entity entity)
     cdef _wait_at_most(self, Entity entity, double patience)
     @cython.locals(timer=Timer)
-    cpdef on_called(self, Entity entity)
+    cdef on_called(self, Entity entity)
     cpdef left(self, Entity entity, Link link)
     cpdef give_up(self, Entity entity, Timer timer)
     @cython.locals(draws=list)

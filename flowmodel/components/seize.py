@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from flowmodel.engine.adapter import Behaviour
 from flowmodel.engine.node import Puller, Sender
+from flowmodel.engine.resources import holdings
 from flowmodel.engine.resources.activity import Activity
 from flowmodel.engine.resources.allocator import Request
 from flowmodel.engine.resources.inlet import StaffInlet
@@ -113,7 +114,7 @@ class SeizeStation(Station):
         self.port.make_ready(entity, entity.ready)
 
     def _keep(self, claim: Request) -> None:
-        self.run.holdings.keep(claim.entity, claim)
+        holdings.keep(claim.entity, claim)
         if claim.units:
             claim.entity.gave_up = 0
 
@@ -190,7 +191,7 @@ class ReleaseStation(Station):
         now = self.clock.now
         lingering = _Lingering(self.run.allocator, entity, self, now, self.actor)
         lingering.left, lingering.in_background = self._after(entity), True
-        lingering.units = self.run.holdings.give_up(entity, self._pool)
+        lingering.units = holdings.give_up(entity, self._pool)
         if lingering.left and lingering.units:
             for unit in lingering.units:
                 unit.holder = lingering

@@ -152,7 +152,7 @@ class Job(Activity):
     _is_waiting: bool
     __slots__ = declared()
 
-    def __init__(self, process: ProcessStation, entity: Entity, since: float) -> None:
+    def init_job(self, process: ProcessStation, entity: Entity, since: float) -> None:
         self.process = process
         self.init_activity(self.process.allocator, entity, process, since, self.process.actor)
         self.server = self.staff = self.drawn = self.setup = self.loading = self.unloading = None
@@ -437,10 +437,8 @@ class ProcessStation(Station):
         self.load, self.unload = self._sampler("load"), self._sampler("unload")
         self.is_tended = self.load is not None or self.unload is not None
         self._operator = node.operator and NeedFinder(run, node.operator, self.stream("operator"))
-        self._wrap_up, self.setups = (
-            self._sampler("wrap_up"),
-            node.setup and Setups(node.setup, self),
-        )
+        self._wrap_up = self._sampler("wrap_up")
+        self.setups = node.setup and Setups(node.setup, self)
         self._makes = [
             (run.stocks[stock.name], duration_sampler(amount, self.stream(f"makes.{stock.name}")))
             for stock, amount in (node.makes or {}).items()
@@ -477,8 +475,10 @@ class ProcessStation(Station):
     def make_inlet(self, needs: Any) -> StaffInlet:
         return StaffInlet(self, needs, self.node.priority)
 
-    def new_request(self, entity: Entity, since: float) -> Request:
-        return Job(self, entity, since)
+    def new_request(self, entity: Entity, since: float) -> Any:
+        job: Job = Job.__new__(Job)
+        job.init_job(self, entity, since)
+        return job
 
     def wire(self) -> None:
         Station.wire(self)
@@ -505,9 +505,11 @@ class ProcessStation(Station):
     def _new_job(self, entity: Entity) -> Job:
         job: Job
         if self._staff_inlet is None:
-            return Job(self, entity, self.clock.now)
-        job = self._staff_inlet.claim(entity)  # type: ignore[assignment]
-        job.staff = job.need
+            job = Job.__new__(Job)
+            job.init_job(self, entity, self.clock.now)
+        else:
+            job = self._staff_inlet.claim(entity)  # type: ignore[assignment]
+            job.staff = job.need
         return job
 
     def reserve(self, entity: Entity, link: Link) -> None:
@@ -575,7 +577,7 @@ class ProcessStation(Station):
 
     def start_with(self, entity: Entity, remaining: float | None) -> None:
         """Its server is set up and loaded. If that or its staff are off duty, it waits for them."""
-        entity.job = job = Job(self, entity, entity.ready)
+        entity.job = job = self.new_request(entity, entity.ready)
         self.resume_at_start(job, remaining)
 
     def resume_at_start(self, job: Job, remaining: float | None) -> None:

@@ -4,6 +4,7 @@ from flowmodel.engine.flow.router cimport Router
 from flowmodel.engine.station cimport Station
 from flowmodel.entity cimport Entity
 
+@cython.final
 cdef class Family:
     cdef public Entity parent
     cdef public Station station
@@ -19,14 +20,14 @@ cdef class SplitStation(Station):
     cdef public dict families
     cdef public list slack
     cdef Router _router
-    cdef dict _parents, _progress
+    cdef dict _parents
     cdef list _pieces
     cdef long long _most_inside
     @cython.locals(link=Link, piece=Entity, count=cython.longlong, links=list)
     cpdef bint receive(self, Entity entity)
 
 cdef class JoinStation(Station):
-    cpdef reserve(self, Entity entity, Link link)
+    cdef reserve(self, Entity entity, Link link)
     @cython.locals(family=Family, link=Link)
     cpdef bint receive(self, Entity entity)
     cdef _refusal(self, problem)

@@ -12,6 +12,7 @@ from flowmodel.engine.flow.port import Link
 from flowmodel.engine.flow.router import Router
 from flowmodel.engine.guard import overloaded
 from flowmodel.engine.node import Node, Sender
+from flowmodel.engine.resources import holdings
 from flowmodel.engine.station import Station
 from flowmodel.entity import Entity
 from flowmodel.errors import ModelError, listed
@@ -144,7 +145,6 @@ class SplitStation(Station):
     slack: list[int]
     _router: Router
     _parents: dict[int, int] | None
-    _progress: dict[Entity, Any]
     _pieces: list[tuple[Link, Callable[[Entity], int]]]
     _most_inside: int
 
@@ -154,7 +154,7 @@ class SplitStation(Station):
     def wire(self) -> None:
         run, stream = self.run, self.stream("pieces")
         self._router, self._most_inside = self.make_router(), limits.ENTITIES_INSIDE
-        self.families, self.slack, self._progress = run.families, run.log.slack, run.progress
+        self.families, self.slack = run.families, run.log.slack
         self._parents = run.log.parents if run.log.keep else None
         run.log.undecided = self.undecided
         each = zip(self.routed, self._router.fork.links, self.node.by_link(run.network))  # noqa: B905
@@ -183,15 +183,14 @@ class SplitStation(Station):
                 "pieces. Give it one at least, or route such entities round the Split."
             )
         self.families[entity] = entity.job = family = Family(entity, self)
+        memory = entity.memory if entity.parts is None else entity.members[0].memory
         for link in links:  # noqa: B007
-            flow.created += 1
-            piece = Entity(flow.created, entity.context, self.clock.now)
+            piece = flow.new_entity()
             piece.parent = entity
             made.append(piece)
             family.abroad[piece] = None
             family.ids.append(piece.id)
-            if self._progress and entity.members[0] in self._progress:
-                self._progress[piece] = self._progress[entity.members[0]].copy()
+            piece.memory = None if memory is None else memory.copy()
             if self._parents is not None:
                 self._parents[piece.id] = entity.id
         flow.pieces += len(made)
@@ -279,8 +278,8 @@ class JoinStation(Station):
             self.end_visit(piece)
         family.end(family.gathered[-1])
         for piece in family.gathered:
-            if not self.keeps_nothing:
-                self.run.holdings.pass_on(piece, parent)
+            if piece.grants is not None:
+                holdings.pass_on(piece, parent)
             self.retire(piece, self.code)
         if self.tracer is not None:
             self.note("join", parent, tuple([piece.id for piece in family.gathered]))

@@ -21,6 +21,7 @@ cdef class Choices:
     cpdef afterwards(self, action)
     cpdef bint choose(self)
 
+@cython.final
 cdef class Clock:
     cdef public object env, tickets, failure
     cdef public list heap, awaiting
@@ -38,12 +39,13 @@ cdef class Clock:
     cpdef do(self, send, value, process, bint may_choose)
     @cython.locals(entry=tuple, time=cython.double)
     cdef _end_event(self, bint may_choose)
-    @cython.locals(kind=cython.longlong, time=cython.double)
+    @cython.locals(entry=tuple, timer=Timer, kind=cython.longlong, time=cython.double)
+    @cython.locals(instant=cython.double, allowance=cython.longlong, most=cython.longlong)
+    @cython.locals(endless=cython.bint)
     cpdef run(self, double until, over)
     cdef bint _is_plain(self)
-    @cython.locals(entry=tuple, timer=Timer)
-    cdef _run_timers(self, double until)
 
+@cython.final
 cdef class Actor:
     cdef public Clock clock
     cdef public object label, timers, process, send

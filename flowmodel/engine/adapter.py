@@ -11,6 +11,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Sequence
+from functools import partial
 from heapq import heapify, heappop, heappush
 from itertools import islice
 from operator import methodcaller
@@ -246,7 +247,7 @@ class Clock:
         early = time - abs(time) * ROUNDING
         if early > self.now and time not in self._changes:
             self._changes.add(time)
-            self.actor.alarm(early, _Snap(self, time, early), BACKGROUND, -1.0)
+            self.actor.alarm(early, partial(self.snap, time, early), BACKGROUND, -1.0)
 
     def snap(self, time: float, early: float) -> None:
         self._changes.remove(time)
@@ -287,70 +288,65 @@ class Clock:
 
         With no end time, stop when only the background is left, or if ``over()`` holds.
         """
-        kind: int
-        time: float
+        entry: tuple[Any, ...]
+        timer: Timer
         env, heap, endless = self.env, self.heap, until == math.inf
-        plain = self._is_plain()
+        plain, most = self._is_plain(), limits.EVENTS_AT_ONE_INSTANT
         instant, allowance = math.nan, 0
-        while len(heap) > (self.background if endless else 0) and heap[0][0] < until:
-            time, event = heap[0][0], heap[0][3]
-            kind = event.kind if isinstance(event, Timer) else -1
-            if kind == CANCELLED:
-                heappop(heap)[3].fire()
-                continue
-            if kind == ORDINARY and plain:
-                self._run_timers(until)
-                continue
-            if endless and kind != ORDINARY and time > self.now and over():
-                break
-            if time != instant:
-                instant, allowance = time, limits.EVENTS_AT_ONE_INSTANT + 4 * len(heap)
-            allowance -= kind != ORDINARY
-            if allowance < 0:
-                raise ModelError(
-                    f"The clock is stuck at {time:g}: timers with no delay keep setting each "
-                    "other. Give the loop a delay above 0."
-                )
-            self.now = time
-            if kind > 0 and plain:
-                env._now = heappop(heap)[0]
-                event.fire()
-            else:
-                env.step()
+        try:
+            while True:  # CPython 3.11 optimizes a loop only if it has no condition.
+                if not heap:
+                    break
+                entry = heap[0]
+                time: float = entry[0]
+                if time >= until:
+                    break
+                kind: int = -1
+                if isinstance(entry[3], Timer):
+                    timer = entry[3]
+                    kind = timer.kind
+                if kind:
+                    if endless and len(heap) <= self.background:
+                        break
+                    if kind == CANCELLED:
+                        heappop(heap)[3].fire()
+                        continue
+                    if endless and time > self.now and over():
+                        break
+                    if time != instant:
+                        instant, allowance = time, most + 4 * len(heap)
+                    allowance -= 1
+                    if allowance < 0:
+                        raise ModelError(
+                            f"The clock is stuck at {time:g}: timers with no delay keep setting "
+                            "each other. Give the loop a delay above 0."
+                        )
+                    if plain and kind == BACKGROUND:
+                        self.background -= 1
+                self.now = time
+                if kind < 0 or not plain:
+                    env._active_proc, self.busy = None, False
+                    env.step()
+                    continue
+                # This is ``env.step`` and ``do`` written out, since a run spends its time here.
+                _pop(heap) if _COMPILED else heappop(heap)
+                env._now = entry[0]
+                env._active_proc = timer.actor.process
+                self.busy = True
+                timer.actor.send(timer.payload)
+                if self.undecided is not None or self.due:
+                    self._end_event(True)
+        except BaseException as error:
+            if self.busy:
+                self.failure = error
+            raise
+        finally:
+            env._active_proc, self.busy = None, False
         self.sync()
 
     def _is_plain(self) -> bool:
         """A real-time or instrumented environment must see every step."""
         return getattr(self.env.step, "__func__", None) is simpy.Environment.step
-
-    def _run_timers(self, until: float) -> None:
-        """``env.step`` and ``do`` written out, since this loop is where a run spends its time."""
-        entry: tuple[Any, ...]
-        timer: Timer
-        env, heap = self.env, self.heap
-        self.busy = True
-        try:
-            while True:  # CPython 3.11 optimizes a loop only if it has no condition.
-                if not heap:
-                    return
-                entry = heap[0]
-                if not isinstance(entry[3], Timer):
-                    return
-                timer = entry[3]
-                if timer.kind or timer.time >= until:
-                    return
-                _pop(heap) if _COMPILED else heappop(heap)
-                self.now = timer.time
-                env._now = entry[0]
-                env._active_proc = timer.actor.process
-                timer.actor.send(timer.payload)
-                if self.undecided is not None or self.due:
-                    self._end_event(True)
-        except BaseException as error:
-            self.failure = error
-            raise
-        finally:
-            env._active_proc, self.busy = None, False
 
     def pace_to(self, time: float) -> None:
         """Go on to ``time``, taking as long over it as a real-time environment asks."""
@@ -363,14 +359,6 @@ class Clock:
 def clock_of(env: simpy.Environment) -> Clock:
     owner = getattr(env.run, "__self__", None)
     return owner if isinstance(owner, Clock) else Clock(env)
-
-
-class _Snap:
-    def __init__(self, clock: Clock, time: float, early: float) -> None:
-        self._clock, self._times = clock, (time, early)
-
-    def __call__(self) -> None:
-        self._clock.snap(*self._times)
 
 
 class _ComponentProcess(simpy.Process):

@@ -67,7 +67,7 @@ class View(Context):
     def __init__(self, run: Run) -> None:
         super().__init__(run.clock)
         self._run = run
-        self._generators: dict[int, np.random.Generator] = {}
+        self._nobody = Entity(0, self, 0)
         #: While an ``order`` is worked out afresh: the server that is choosing.
         self.chooser: Unit | None = None
         self._handles: dict[str, Handle] = {}
@@ -80,15 +80,12 @@ class View(Context):
         self.clock.stop()
 
     def generator_of(self, entity: Entity) -> np.random.Generator:
-        if entity.id not in self._generators:
+        owner = entity.members[0] if entity.id else self._nobody
+        if owner.recall(entity.id) is None:
             stream = Stream(self._run.streams, f"entity {entity.id}", "entity.rng", None)
-            self._generators[entity.id] = stream.generator
-            for station in self._run.stations.values() if len(self._generators) == 1 else ():
-                station.keeps_nothing = False
-        return self._generators[entity.id]
-
-    def forget(self, entity: Entity) -> None:
-        self._generators.pop(entity.id, None)
+            owner.remember(entity.id, stream.generator)
+        generator: np.random.Generator = owner.recall(entity.id)
+        return generator
 
     def __getitem__(self, name: str) -> Handle:
         """The component, pool or stock of this name, as it is now."""

@@ -108,12 +108,6 @@ class Network:
         #: The pools of which somebody asks for the same member again.
         self.remembered = {key.pool.name for key in wanted if isinstance(key, Same)}
         self.has_batches = any(node.makes_batches for node in self.components.values())
-        #: Whether an entity that leaves has nothing to give back, and nothing to be checked.
-        self.keeps_nothing = (
-            not (self.remembered or due)
-            and not any(node.kept_pools or node.keeps_progress for node in self.components.values())
-            and not any(present.holding for present in self.initial.values())
-        )
         #: What those who are in each component at the start hold.
         self.held_at_start = check_start(self)
         self.watched = {n.name for n in self.components.values() if n.is_watched(self)}

@@ -102,12 +102,6 @@ class Node(values.Named, _Links):
         return False
 
     @property
-    def keeps_progress(self) -> bool:
-        """Whether its route may remember how far each entity has come."""
-        route = getattr(self, "route", None)
-        return route is not None and route.sees_every_entity
-
-    @property
     def waits_while_holding(self) -> bool:
         """Whether its entities may keep one thing while they wait for another, a place aside."""
         return bool(self.kept_pools or self.joins_pieces or self.travels)

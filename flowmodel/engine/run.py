@@ -20,8 +20,6 @@ from flowmodel.engine.handle import View
 from flowmodel.engine.network import Network
 from flowmodel.engine.resources.allocator import Allocator, Need, Source
 from flowmodel.engine.resources.downtime import add_downtime
-from flowmodel.engine.resources.holdings import Holdings
-from flowmodel.engine.resources.inlet import make_offers
 from flowmodel.engine.resources.resource import Resource
 from flowmodel.engine.resources.shifts import start_schedule
 from flowmodel.engine.resources.stock import StockLevel
@@ -30,7 +28,6 @@ from flowmodel.engine.station import Station
 from flowmodel.entity import Entity
 from flowmodel.errors import ModelError, brief
 from flowmodel.inputs import values
-from flowmodel.inputs.routes import Progress
 from flowmodel.inputs.staff import Pool
 from flowmodel.inputs.streams import Stream, Streams
 from flowmodel.records.log import Log
@@ -64,13 +61,11 @@ class Run:
         self.log = log = Log(len(self.names), self.since, record, self.guard.inspect)
         self.tracer = Tracer(clock, self.names) if trace else None
         self.waits = Waits(clock, log.waits, self.tracer, self.names)
-        self.flow = Flow(clock, log.visits, log.stays, self.since)
-        self.allocator = Allocator(clock, make_offers)
         self.view = View(self)
+        self.flow = Flow(clock, self.view, log.visits, log.stays, self.since)
+        self.allocator = Allocator(clock)
         #: How many series of arrivals have yet to end.
         self.open_series = 0
-        self.progress: Progress = {}
-        self.holdings = Holdings()
         self.needs: WeakValueDictionary[Any, Need] = WeakValueDictionary()
         #: The entities that have been split and are not yet whole again, with their families.
         self.families: dict[Entity, Any] = {}
@@ -127,17 +122,6 @@ class Run:
 
     def is_over(self) -> bool:
         return self.alone and not self.open_series and not self.flow.system.count
-
-    def forget(self, entity: Entity, station: Station) -> None:
-        """An entity is leaving the system, so what has been kept for it can go."""
-        holdings, due = self.holdings, self.network.due
-        for unit in holdings.give_up(entity) if holdings.grants else ():
-            unit.release(True)
-        self.progress.pop(entity, None)
-        self.view.forget(entity)
-        holdings.served_by.pop(entity, None)
-        if due is not None and entity.parts is None and entity.parent is None:
-            self.log.dues[entity.id] = self.check_due(entity, station.node.label)
 
     def check_due(self, entity: Entity, where: str) -> float:
         due = self.network.due

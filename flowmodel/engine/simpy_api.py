@@ -211,8 +211,7 @@ def open_store(station: Station, store: SimPyStore) -> SimPyStore:
         run.clock.soon(partial(request.submit_for_place, run, station), False)
 
     def create(request: _UserCall) -> None:
-        run.flow.created += 1
-        entity = Entity(run.flow.created, run.view, run.clock.now)
+        entity = run.flow.new_entity()
         entity.attributes = dict(request.call.item or {}) or None
         station.note_attributes(entity)
         store.put_queue.answer(request.call, entity)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from flowmodel import limits
 from flowmodel.engine.adapter import PULL
+from flowmodel.engine.resources import holdings
 from flowmodel.engine.resources.allocator import Request
 from flowmodel.engine.resources.needs import NeedFinder
 from flowmodel.entity import Entity
@@ -151,10 +152,10 @@ def _create(run: Run, station: Station, present: Present) -> list[tuple[Entity, 
     holding = NeedFinder(run, held, station.stream("initial.holding")) if held else None
     made = []
     for since in present.times:
-        run.flow.created += 1
+        entity = run.flow.new_entity()
         # Each is stamped as before the start, so that it counts as inside by then.
         came = min(run.origin + since, math.nextafter(run.origin, -math.inf))
-        entity = Entity(run.flow.created, run.view, came)
+        entity.created = entity.entered = came
         entity.ready = run.origin + since
         entity.attributes = {} if attributes else None
         for name, sample in attributes:
@@ -171,7 +172,7 @@ def _hold(run: Run, station: Station, entity: Entity, holding: NeedFinder) -> No
             f'"{run.names[need.lacked]}", but none is left at time 0. Start with fewer, make the '
             "pool larger, or say what they hold with Present(..., holding=)."
         )
-    run.holdings.keep(entity, grant)
+    holdings.keep(entity, grant)
 
 
 def take_at_start(request: Request, need: Any) -> bool:

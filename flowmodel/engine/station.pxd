@@ -7,7 +7,6 @@ from flowmodel.engine.flow.waits cimport Waits
 from flowmodel.engine.resources.allocator cimport Request
 from flowmodel.entity cimport Entity
 
-cdef long long _LOST
 cdef long long _FOLLOWER
 cdef long long _CONSUMED
 cdef long long _GAVE_UP
@@ -24,8 +23,7 @@ cdef class Station(Owner):
     cdef public list routed, hooks
     cdef public dict sides, input_names
     cdef public Order priority_order
-    cdef dict _attributes
-    cdef public bint keeps_nothing
+    cdef dict _attributes, _dues
     cpdef Request new_request(self, Entity entity, double since)
     cpdef note(self, kind, Entity entity=*, value=*)
     cdef bint _widens(self)
@@ -34,7 +32,7 @@ cdef class Station(Owner):
     cpdef log_visit(self, long long code, Entity entity, bint in_no_time=*)
     cpdef end_visit(self, Entity entity, long long action=*)
     @cython.locals(member=Entity)
-    cpdef begin_visit(self, Entity entity, long long action)
+    cdef begin_visit(self, Entity entity, long long action)
     cdef _count(self, Entity entity, long long sign, long long action)
     @cython.locals(part=Entity)
     cpdef retire(self, Entity entity, long long code)

@@ -13,13 +13,13 @@ from flowmodel.engine.flow.line import Line, Order, RankedLine
 from flowmodel.engine.flow.port import Link, Owner, Port
 from flowmodel.engine.flow.router import Router
 from flowmodel.engine.flow.waits import Waits
+from flowmodel.engine.resources import holdings
 from flowmodel.engine.resources.allocator import Request
 from flowmodel.entity import Entity
 from flowmodel.errors import ModelError
 from flowmodel.inputs.streams import Stream
 from flowmodel.records import totals, trace
 
-_LOST: int = totals.LOST
 _FOLLOWER: int = totals.FOLLOWER
 _CONSUMED: int = totals.CONSUMED
 _GAVE_UP: int = totals.RENEGED | totals.BALKED
@@ -59,9 +59,9 @@ class Station(Owner):
     #: The name of the component from which each input comes in, and the user's hooks.
     input_names: dict[Link, str]
     hooks: list[Callable[[Entity], object]]
-    #: Where to keep the attributes with which entities leave, and whether that is all to be done.
+    #: Where to keep the attributes with which entities leave, and their due times.
     _attributes: dict[int, Any] | None
-    keeps_nothing: bool
+    _dues: dict[int, float] | None
 
     def __init__(self, node: Any, run: Any, holder: Any = None) -> None:
         self.node, self.run, self.clock, self.flow = node, run, run.clock, run.flow
@@ -77,7 +77,7 @@ class Station(Owner):
         self.routed, self.sides, self.input_names, self.hooks = [], {}, {}, []
         self.servers = self.inlet = self.place_inlet = self.priority_order = None
         self._attributes = run.log.attributes if run.log.keep else None
-        self.keeps_nothing = run.network.keeps_nothing
+        self._dues = None if run.network.due is None else run.log.dues
 
     def stream(self, argument: str) -> Stream:
         stream: Stream = self.run.stream(self.node.name, self.actor.label, argument)
@@ -239,13 +239,16 @@ class Station(Owner):
     def retire(self, entity: Entity, code: int) -> None:
         """An entity that is in no component leaves the system, at and as ``code`` says."""
         part: Entity
-        if not self.keeps_nothing:
-            self.run.forget(entity, self)
+        if entity.grants is not None:
+            for unit in holdings.give_up(entity):
+                unit.release(True)
         if entity.parts is not None:
             for part in entity.parts:
                 part.gave_up = entity.gave_up or part.gave_up
                 self.retire(part, code)
             return
+        if self._dues is not None and entity.parent is None:
+            self._dues[entity.id] = self.run.check_due(entity, self.node.label)
         if self._attributes is not None and (entity.attributes or entity.parent is not None):
             attributes = entity.all_attributes()
             if attributes:

@@ -17,9 +17,6 @@ from flowmodel.errors import ModelError, brief, listed
 from flowmodel.inputs import values
 from flowmodel.inputs.streams import Stream
 
-#: For each entity in a run, by attribute: its itinerary, and the stops of it that it has made.
-Progress = dict[Entity, dict[str, tuple[Sequence[str], tuple[str, ...]]]]
-
 
 @dataclass(frozen=True)
 class Fork:
@@ -56,7 +53,6 @@ class Junction(Protocol):
     block: int
     #: For each link, the lane that allows only that link.
     lanes: list[Lane]
-    progress: Progress
 
     def is_open(self, index: int, entity: Entity) -> bool: ...
 
@@ -272,26 +268,21 @@ class _StopLane(Lane):
 
     def __init__(self, junction: Junction, index: int, attribute: str) -> None:
         super().__init__(junction, (index,))
-        self._progress, self._attribute = junction.progress, attribute
+        self._attribute = attribute
 
     def used(self, index: int, entity: Entity) -> None:
-        attribute, progress = self._attribute, self._progress
-        stops = entity[attribute]
-        made = stops, tuple(stops[: _stops_made(progress, entity, attribute, stops) + 1])
-        for member in (entity,) if entity.parts is None else entity.members:
-            if member in progress:
-                progress[member][attribute] = made
-            else:
-                progress[member] = {attribute: made}
+        attribute = self._attribute
+        stops = entity.lookup(attribute, ())
+        made = _stops_made(entity.recall(attribute), stops) + 1
+        entity.remember(attribute, (stops, made, tuple(stops)))
 
 
-def _stops_made(progress: Progress, entity: Entity, attribute: str, stops: Sequence[str]) -> int:
+def _stops_made(position: Any, stops: Sequence[str]) -> int:
     """A new list goes on from the same position only if it begins with the stops already made."""
-    known = progress.get(entity if entity.parts is None else entity.members[0])
-    if known is None or attribute not in known:
+    if position is None:
         return 0
-    followed, made = known[attribute]
-    return len(made) if stops is followed or tuple(stops[: len(made)]) == made else 0
+    made: int = position[1]
+    return made if stops is position[0] or tuple(stops[:made]) == position[2][:made] else 0
 
 
 def _lane_named(junction: Junction, lanes: Sequence[Lane]) -> Callable[[object, Entity], Lane]:
@@ -350,7 +341,7 @@ class Itinerary(Route):
             if not isinstance(stops, (tuple, list)):
                 where = f'{stream.context(entity)}: the attribute "{self.attribute}"'
                 raise values.refusal(where, "a list of link names", stops)
-            done = _stops_made(junction.progress, entity, self.attribute, stops)
+            done = _stops_made(entity.recall(self.attribute), stops)
             if done >= len(stops) and self.then is None:
                 raise ModelError(
                     f"{stream.context(entity)}: the itinerary {brief(stops)} has no stop left. "

@@ -3,6 +3,7 @@ from cpython.array cimport array
 
 cdef bint _COMPILED
 
+@cython.final
 cdef class RowBuffer:
     cdef array _cells
     cdef long long _used, _room, _most, _cleared

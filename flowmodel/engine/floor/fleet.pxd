@@ -11,9 +11,10 @@ cdef class Mover(Unit):
     cdef public object goal
     cdef public Request errand
     cpdef assign(self, Request request, long long doing)
-    cpdef fetch(self, node, Request request)
+    cdef fetch(self, node, Request request)
     cpdef release(self, bint finished)
     cpdef dismiss(self)
+    @cython.locals(trip=Trip, speed=cython.double)
     cdef _head_for(self, goal)
     @cython.locals(unit=Unit)
     cpdef stopped(self, Trip trip)
@@ -24,6 +25,6 @@ cdef class Fleet(Resource):
     cdef public bint goes_home
     cdef public object speed
     cdef public double acceleration
-    cpdef node_for(self, Request request)
+    cdef node_for(self, Request request)
     @cython.locals(mover=Mover, nearest=Mover, distance=cython.double, least=cython.double)
     cpdef Unit pick(self, Request request)

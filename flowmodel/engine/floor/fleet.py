@@ -76,9 +76,8 @@ class Mover(Unit):
             entity = fleet.run.nobody() if self.holder is None else self.holder.entity
             speed, traffic = fleet.speed(entity), fleet.traffic
             course = traffic.course(fleet.label, self.node, goal, speed)
-            self.trip = Trip(
-                traffic, entity, (self,), None, course, speed, fleet.acceleration, self.stopped
-            )
+            self.trip = trip = Trip.__new__(Trip)
+            trip.begin(traffic, entity, [self], -1, course, speed, fleet.acceleration, self.stopped)
 
     def stopped(self, trip: Trip) -> None:
         unit: Unit
@@ -107,11 +106,8 @@ class Fleet(Resource):
 
     def __init__(self, run: Any, pool: Any, traffic: Any) -> None:
         Resource.__init__(self, run, run.numbers[pool.name], pool.label, pool.shifts, None)
-        self.traffic, self.home, self.goes_home = (
-            traffic,
-            traffic.floor.numbers[pool.home],
-            pool.go_home,
-        )
+        self.traffic, self.goes_home = traffic, pool.go_home
+        self.home = traffic.floor.numbers[pool.home]
         stream = run.stream(pool.name, pool.label, "speed")
         self.speed = duration_sampler(pool.speed, stream, values.positive)
         self.acceleration = float(pool.acceleration or math.inf)

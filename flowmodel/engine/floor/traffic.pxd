@@ -6,6 +6,7 @@ from flowmodel.engine.resources.allocator cimport Allocator
 
 cdef long long _MOST_COURSES
 
+@cython.final
 cdef class Traffic:
     cdef public object floor, tracer, kept
     cdef public Clock clock
@@ -13,7 +14,7 @@ cdef class Traffic:
     cdef public Waits waits
     cdef public Actor actor
     cdef public double since
-    cdef public dict stands, needs, ways, moving, keeping
+    cdef public dict stands, needs, ways, trips, keeping
     cdef public Odometer odometer
     cdef object _run, _between
     cdef dict _latest
@@ -21,12 +22,13 @@ cdef class Traffic:
     @cython.locals(latest=tuple)
     cpdef course(self, who, long long start, long long end, double speed)
 
+@cython.final
 cdef class Odometer:
     cdef public dict distances, changes
     cdef public list passages
     @cython.locals(so_far=cython.double)
-    cpdef add_distance(self, whose, double distance)
+    cdef add_distance(self, whose, double distance)
     @cython.locals(changes=list)
-    cpdef add_leg(self, course, long long here, long long there, bint loaded)
+    cdef add_passage(self, course, long long here, long long there, bint loaded)
 
 cdef _finish(Activity trip)

@@ -34,7 +34,7 @@ class Traffic:
     #: What it takes to enter each way that has a capacity, by the way's number.
     needs: dict[int, Need]
     ways: dict[str, Resource]
-    moving: dict[Any, None]
+    trips: dict[Any, None]
     odometer: Odometer
     #: By component: the time for which places were kept during unloading, and since when those
     #: are that still are.
@@ -53,13 +53,10 @@ class Traffic:
         for number, way in enumerate(floor.ways) if run.network.ways else ():
             if way.capacity:
                 lanes = Resource(run, run.numbers[way.name], way.label, way.shifts, None)
-                self.ways[way.name], lanes.code, lanes.spans = (
-                    lanes,
-                    lanes.number << FLAG_BITS,
-                    None,
-                )
+                lanes.code, lanes.spans = lanes.number << FLAG_BITS, None
+                self.ways[way.name] = lanes
                 self.needs[number] = Need(run.allocator, [[Share(lanes, 1)]])
-        self.moving, self.odometer, self.kept, self.keeping = {}, Odometer(), defaultdict(float), {}
+        self.trips, self.odometer, self.kept, self.keeping = {}, Odometer(), defaultdict(float), {}
         self.actor = Actor(run.clock, "Floor")
         self.actor.start(self.behaviour())
 
@@ -85,10 +82,10 @@ class Traffic:
         return course
 
     def travel(self, now: float) -> Travel:
-        """The totals so far, with the part that has been made of each leg under way."""
+        """The totals so far, with the part that has been made of each trip under way."""
         run, odometer, kept = self._run, self.odometer.copy(), self.kept.copy()
-        for trip in self.moving:
-            trip.count_leg(odometer, now)
+        for trip in self.trips:
+            trip.count(odometer)
         odometer.count_arcs()
         for number, start in self.keeping.values():
             kept[number] += max(now - start, 0.0)
@@ -131,7 +128,7 @@ class Odometer:
         so_far: float = self.distances.get(whose, 0.0)
         self.distances[whose] = so_far + distance
 
-    def add_leg(self, course: Course, here: int, there: int, loaded: bool) -> None:
+    def add_passage(self, course: Course, here: int, there: int, loaded: bool) -> None:
         changes: list[int] | None = self.changes.get(course)
         if changes is None:
             if len(self.changes) >= _MOST_COURSES:

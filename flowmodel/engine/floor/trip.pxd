@@ -1,14 +1,16 @@
 cimport cython
 from flowmodel.engine.floor.traffic cimport Odometer, Traffic
 from flowmodel.engine.resources.activity cimport Activity
+from flowmodel.entity cimport Entity
 
 cdef class Trip(Activity):
     cdef public Traffic traffic
-    cdef public object movers, move, then, course
-    cdef public list marks, knots
-    cdef public double speed, acceleration, due
-    cdef public long long first, here, there
-    cdef public bint called_off
+    cdef public object then, course
+    cdef public list movers, marks, knots
+    cdef public double speed, acceleration, due, counts_from_mark
+    cdef public long long move, first, here, there, counts_from
+    cdef public bint called_off, is_moving
+    cpdef begin(self, Traffic traffic, Entity entity, list movers, long long move, course, double speed, double acceleration, then)
     cdef _start_from_rest(self)
     cdef list _plan(self)
     @cython.locals(mark=cython.double, start=cython.double)
@@ -21,8 +23,7 @@ cdef class Trip(Activity):
     cpdef bint can_stop(self)
     cdef _go(self, long long index=*)
     cpdef finish(self)
-    cdef _end_leg(self)
-    @cython.locals(distance=cython.double)
-    cpdef count_leg(self, Odometer odometer, double until)
+    @cython.locals(mark=cython.double)
+    cpdef count(self, Odometer odometer)
     cdef _stand(self)
-    cpdef call_off(self)
+    cdef call_off(self)

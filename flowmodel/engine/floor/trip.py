@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from bisect import bisect_left
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 from flowmodel._extensions import declared
@@ -28,9 +28,9 @@ class Trip(Activity):
     """
 
     traffic: Traffic
-    movers: Sequence[Any]
-    #: The number of the Move that takes the entity along, if one does.
-    move: int | None
+    movers: list[Any]
+    #: The number of the Move that takes the entity along, or -1.
+    move: int
     then: Callable[[Any], None]
     course: Course
     marks: list[float]
@@ -41,16 +41,21 @@ class Trip(Activity):
     there: int
     #: Whether it is to end at the next node.
     called_off: bool
+    #: False while it waits for a way.
+    is_moving: bool
+    #: The node and the mark from which it counts, which is where it was when the warm-up ended.
+    counts_from: int
+    counts_from_mark: float
     due: float
     knots: list[Knot] | None
     __slots__ = declared()
 
-    def __init__(
+    def begin(
         self,
         traffic: Traffic,
         entity: Entity,
-        movers: Sequence[Any],
-        move: int | None,
+        movers: list[Any],
+        move: int,
         course: Course,
         speed: float,
         acceleration: float,
@@ -63,8 +68,9 @@ class Trip(Activity):
         self.movers, self.move, self.then = movers, move, then
         self.course, self.speed, self.acceleration = course, speed, acceleration
         self.marks = course.marks
-        self.here = self.there = 0
-        self.called_off = False
+        self.here = self.there = self.counts_from = 0
+        self.called_off, self.is_moving, self.counts_from_mark = False, False, 0.0
+        self.traffic.trips[self] = None
         self._start_from_rest()
         self._enter_way()
 
@@ -116,9 +122,9 @@ class Trip(Activity):
         for mover in self.movers:
             if mover.holder is not None:
                 mover.set(BLOCKED if held else mover.duty)
-        if self.move is not None and held:
+        if self.move >= 0 and held:
             self.traffic.waits.begin(self.entity, self.move, self.need.lacked)
-        elif self.move is not None:
+        elif self.move >= 0:
             self.traffic.waits.end(self.entity)
 
     def start(self) -> None:
@@ -140,7 +146,9 @@ class Trip(Activity):
             index = self.course.stops[self.here]
         due, now = self.time_at(index), traffic.clock.now
         self.there, self.due = index, due if due > now else now
-        traffic.moving[self] = None
+        self.is_moving, since = True, traffic.since
+        if now < since:
+            self.counts_from, self.counts_from_mark = self.index_by(since), self.mark_by(since)
         if self.entity.id:
             self.timer = traffic.actor.jump(self.due, self)
         else:
@@ -153,43 +161,34 @@ class Trip(Activity):
     def finish(self) -> None:
         """Its timer has come, which may be one that it no longer heeds."""
         now = self.traffic.clock.now
-        if self not in self.traffic.moving or (
-            self.due > now and self.due > now * (1 + 4 * ROUNDING)
-        ):
+        if not self.is_moving or (self.due > now and self.due > now * (1 + 4 * ROUNDING)):
             return
-        self.due, self.timer = min(self.due, now), None
-        self._end_leg()
+        self.here, self.is_moving, self.timer = self.there, False, None
+        if self.units is not None:
+            self.release()
         if self.called_off or self.here == len(self.marks) - 1:
             self._stand()
             self.then(self)
         else:
             self._enter_way()
 
-    def _end_leg(self) -> None:
-        traffic = self.traffic
-        del traffic.moving[self]
-        self.count_leg(traffic.odometer, self.due)
-        self.here = self.there
-        self.release()
-
-    def count_leg(self, odometer: Odometer, until: float) -> None:
-        """Count what it has made of this leg by a time."""
-        distance: float
-        here, there, since = self.here, self.there, self.traffic.since
-        if self.began >= since and until >= self.due:
-            distance = self.marks[there] - self.marks[here]
-        elif until <= since:
+    def count(self, odometer: Odometer) -> None:
+        """Add how far it has gone since the warm-up."""
+        now, last = self.traffic.clock.now, self.here
+        if now < self.traffic.since:
             return
-        else:
-            distance = self.mark_by(until) - self.mark_by(since)
-            here, there = self.index_by(since), self.index_by(until)
+        mark: float = self.marks[last]
+        if self.is_moving:
+            last, mark = self.index_by(now), self.mark_by(now)
         for mover in self.movers:
-            odometer.add_distance(mover, distance)
-        if self.move is not None:
-            odometer.add_distance(self.move, distance)
-        odometer.add_leg(self.course, here, there, self.move is not None)
+            odometer.add_distance(mover, mark - self.counts_from_mark)
+        if self.move >= 0:
+            odometer.add_distance(self.move, mark - self.counts_from_mark)
+        odometer.add_passage(self.course, self.counts_from, last, self.move >= 0)
 
     def _stand(self) -> None:
+        del self.traffic.trips[self]
+        self.count(self.traffic.odometer)
         node = self.course.nodes[self.here]
         for mover in self.movers:
             mover.node, mover.trip = node, None
@@ -198,7 +197,7 @@ class Trip(Activity):
         """End at the next node. If that is here and now, do so at once without ``then``."""
         traffic, now = self.traffic, self.traffic.clock.now
         self.called_off = True
-        if self not in traffic.moving:
+        if not self.is_moving:
             self.release()
             self._stand()
             return
@@ -210,7 +209,8 @@ class Trip(Activity):
             self.there, self.due = index, now
             if traffic.tracer is not None:
                 self._note()
-            self._end_leg()
+            self.here, self.is_moving = index, False
+            self.release()
             self._stand()
         elif index < self.there:
             self._go(index)
@@ -226,7 +226,7 @@ class Trip(Activity):
             within[at_mark(knots, end)] = None
         leg = Leg(
             None,
-            self.move is not None,
+            self.move >= 0,
             tuple(names[course.nodes[index]] for index in indices),
             tuple(map(self.time_at, indices)),
             tuple((self.began + time, mark - start, speed) for time, mark, speed in within),
@@ -234,5 +234,5 @@ class Trip(Activity):
         for mover in self.movers:
             whom = mover.holder.entity.id if mover.holder else 0
             tracer.note(mover.resource.number, "trip", whom, leg._replace(member=mover.number - 1))
-        if self.move is not None:
+        if self.move >= 0:
             tracer.note(self.move, "trip", self.entity.id, leg)

@@ -7,7 +7,7 @@ from typing import Any
 from flowmodel._extensions import declared
 from flowmodel.engine.adapter import Clock
 from flowmodel.engine.flow.port import Count, Link, Port
-from flowmodel.entity import Entity
+from flowmodel.entity import Context, Entity
 from flowmodel.records.buffer import RowBuffer
 
 
@@ -15,6 +15,7 @@ class Flow:
     """Moves the entities of one run, and records their visits."""
 
     clock: Clock
+    context: Context
     visits: RowBuffer
     stays: RowBuffer
     system: Count
@@ -27,10 +28,18 @@ class Flow:
     _pulled: Entity | None
     __slots__ = declared()
 
-    def __init__(self, clock: Clock, visits: RowBuffer, stays: RowBuffer, since: float) -> None:
+    def __init__(
+        self, clock: Clock, context: Context, visits: RowBuffer, stays: RowBuffer, since: float
+    ) -> None:
         self.clock, self.visits, self.stays, self.system = clock, visits, stays, Count(since)
         self.created = self.pieces = self.stretches = 0
-        self._pulled = None
+        self.context, self._pulled = context, None
+
+    def new_entity(self) -> Entity:
+        self.created += 1
+        entity: Entity = Entity.__new__(Entity)
+        entity.init_entity(self.created, self.context, self.clock.now)
+        return entity
 
     def admit(self, port: Port, entity: Entity) -> None:
         """Bring a new entity into the system, at ``port``. It is not yet ready."""

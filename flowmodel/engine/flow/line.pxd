@@ -23,10 +23,11 @@ cdef class Line:
     cpdef touch(self)
     cpdef Entity offer(self, long long link)
     cpdef take(self, Entity entity, long long link)
-    cpdef pass_or_add(self, Entity entity)
-    cpdef Entity next_out(self)
+    cdef pass_or_add(self, Entity entity)
+    cdef Entity next_out(self)
     cpdef retry(self, long long link=*)
 
+@cython.final
 cdef class Key:
     cdef public object stream
     cdef public bint looked
@@ -35,6 +36,7 @@ cdef class Key:
     @cython.locals(context=Context)
     cpdef of(self, Entity entity)
 
+@cython.final
 cdef class Order:
     cdef public Key key
     cdef public object reorder, on_key, on_rerank
@@ -54,5 +56,5 @@ cdef class RankedLine(Line):
     @cython.locals(top=tuple)
     cpdef remove(self, Entity entity)
     cpdef rank(self, Entity entity)
-    cpdef head_key(self)
+    cdef head_key(self)
     cpdef rerank(self)

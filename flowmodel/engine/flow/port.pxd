@@ -1,3 +1,4 @@
+cimport cython
 from flowmodel.engine.adapter cimport Actor
 from flowmodel.engine.flow.line cimport Line
 from flowmodel.entity cimport Entity
@@ -9,12 +10,13 @@ cdef class Count:
 
 cdef class Owner:
     cpdef bint receive(self, Entity entity)
-    cpdef reserve(self, Entity entity, Link link)
+    cdef reserve(self, Entity entity, Link link)
     cpdef lined_up(self, Entity entity)
     cpdef left(self, Entity entity, Link link)
     cpdef create(self, Entity entity)
-    cpdef on_called(self, Entity entity)
+    cdef on_called(self, Entity entity)
 
+@cython.final
 cdef class Port(Count):
     cdef public Owner owner
     cdef public Actor actor
@@ -33,6 +35,7 @@ cdef class Port(Count):
     cpdef bint has_room(self, Entity entity)
     cpdef make_ready(self, Entity entity, double now)
 
+@cython.final
 cdef class Link:
     cdef public Port sender, next, target
     cdef public long long index, rank, code, cause

@@ -5,7 +5,7 @@ from flowmodel.entity cimport Entity
 
 cdef class Router(Line):
     cdef public list outputs, lanes
-    cdef public object fork, stream, progress, run, settle, overtaking, sort, order_for, gate
+    cdef public object fork, stream, run, settle, overtaking, sort, order_for, gate
     cdef public object on_take, chosen
     cdef public long long block
     cdef public bint has_own_order, passes_gate
@@ -21,7 +21,7 @@ cdef class Router(Line):
     cpdef bint is_open(self, long long index, Entity entity)
     cpdef add(self, Entity entity)
     @cython.locals(link=Link)
-    cpdef pass_or_add(self, Entity entity)
+    cdef pass_or_add(self, Entity entity)
     @cython.locals(link=Link)
     cdef Link _open_link(self, lane, list links, Entity entity)
     cdef _lane_for(self, Entity entity)
@@ -43,6 +43,6 @@ cdef class Router(Line):
     @cython.locals(line=Line)
     cpdef retry(self, long long link=*)
     @cython.locals(line=Line, best_line=Line, best=Entity)
-    cpdef Entity next_out(self)
+    cdef Entity next_out(self)
     @cython.locals(link=Link)
     cdef Entity _sendable_head(self, Line line)

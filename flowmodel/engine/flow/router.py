@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterator, Sized
 from heapq import merge
 from itertools import chain
+from operator import attrgetter
 from typing import Any
 
 from flowmodel._extensions import declared
@@ -12,11 +13,12 @@ from flowmodel.engine.adapter import Choices
 from flowmodel.engine.flow.line import Line, Order, RankedLine
 from flowmodel.engine.flow.port import Link, Port
 from flowmodel.entity import Entity
-from flowmodel.inputs.routes import Fork, Lane, Progress, Settle
+from flowmodel.inputs.routes import Fork, Lane, Settle
 from flowmodel.inputs.streams import Stream
 
 #: The key of the line of those whose route is settled only when they come to its head.
 _UNSETTLED = "unsettled"
+_turn = attrgetter("turn")
 
 
 class Router(Line):
@@ -30,7 +32,6 @@ class Router(Line):
     stream: Stream
     block: int
     lanes: list[Lane]
-    progress: Progress
     run: Any
     settle: Settle
     #: Whether a route is settled as the entity becomes ready. None: if it reads only attributes.
@@ -62,7 +63,7 @@ class Router(Line):
     def __init__(self, choices: Choices, port: Port, fork: Fork, stream: Stream, run: Any) -> None:
         Line.__init__(self, choices, [None])
         self.outputs, self.fork, self.stream, self.run = port.outputs.copy(), fork, stream, run
-        self.block, self.progress = 0, run.progress
+        self.block = 0
         self.lanes = [Lane(self, (index,)) for index in range(len(self.outputs))]
         self.overtaking, self.gate = True, True
         self.has_own_order = self.passes_gate = self._is_overflowing = False
@@ -258,7 +259,7 @@ class Router(Line):
     def heads(self) -> list[tuple[Entity, Line]]:
         """Longest ready first."""
         found = [(self.head(line), line) for line in self.lines.values() if line.size]
-        return sorted([(e, line) for e, line in found if e is not None], key=_turn_of_first)
+        return sorted([(e, line) for e, line in found if e is not None], key=lambda h: h[0].turn)
 
     def offer(self, link: int) -> Entity | None:
         line: Line
@@ -334,13 +335,5 @@ class Router(Line):
             self.run.flow.hand_over(self.overflow.sender, entity, self.overflow)
 
 
-def _turn(entity: Entity) -> int:
-    return entity.turn
-
-
 def _rank(entity: Entity) -> Any:
     return entity.line.rank(entity)
-
-
-def _turn_of_first(pair: tuple[Entity, Line]) -> int:
-    return pair[0].turn

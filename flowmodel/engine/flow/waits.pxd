@@ -1,7 +1,9 @@
+cimport cython
 from flowmodel.engine.adapter cimport Clock
 from flowmodel.entity cimport Entity
 from flowmodel.records.buffer cimport RowBuffer
 
+@cython.final
 cdef class Waits:
     cdef public list causes
     cdef public dict open

@@ -7,10 +7,10 @@ cdef class Activity(Request):
     cdef public double left, began
     cdef public Timer timer
     cdef public bint in_background
-    cpdef init_activity(self, Allocator allocator, Entity entity, station, double since, Actor actor)
+    cdef init_activity(self, Allocator allocator, Entity entity, station, double since, Actor actor)
     cpdef start(self)
     cpdef run(self)
-    cpdef pause(self)
+    cdef pause(self)
     cpdef finish(self)
     cpdef interrupt(self, how, Request by)
     cpdef double length(self)

@@ -3,6 +3,7 @@ from flowmodel.engine.adapter cimport Choices, Timer
 from flowmodel.engine.flow.handover cimport Flow
 from flowmodel.engine.flow.line cimport Line
 from flowmodel.engine.flow.port cimport Link, Port
+from flowmodel.engine.flow.router cimport Router
 from flowmodel.entity cimport Entity
 
 cdef long long _NOBODY
@@ -17,16 +18,18 @@ cdef class Source:
     @cython.locals(need=Need)
     cpdef wake(self)
     cpdef give(self, Request request, Share share)
-    cpdef bint suits(self, Share share)
+    cdef bint suits(self, Share share)
     cpdef bint victims(self, Request request, Share share, dict found)
-    cpdef bint may_be_taken_for(self, double priority)
+    cdef bint may_be_taken_for(self, double priority)
 
 cdef class Taken:
     cpdef release(self, bint finished)
 
 cdef class Door:
+    cpdef bint offer(self, Line line, Entity head, Link link, bint is_unrivalled)
     cpdef admit(self, best)
 
+@cython.final
 cdef class Share:
     cdef public Source source
     cdef public double count, length
@@ -46,7 +49,7 @@ cdef class Need:
     cdef public dict victims
     cdef bint _may_preempt
     cdef object __weakref__
-    cpdef look_again(self)
+    cdef look_again(self)
     @cython.locals(source=Source)
     cpdef add(self, Request request, bint may_fit)
     @cython.locals(source=Source, top=tuple, first=Request)
@@ -56,8 +59,8 @@ cdef class Need:
     @cython.locals(rival=Need, ahead=Request)
     cpdef Request ahead_at(self, Source source, Request request)
     @cython.locals(source=Source, rival=Need, first=Request)
-    cpdef bint is_outranked(self, tuple rank)
-    cpdef Request first_but(self, Entity entity)
+    cdef bint is_outranked(self, tuple rank)
+    cdef Request first_but(self, Entity entity)
     @cython.locals(source=Source, share=Share, found=dict)
     cdef bint _finds_victims(self, Request request)
 
@@ -80,14 +83,14 @@ cdef class Request:
     cdef public list units
     cdef public bint in_place, arrived
     cdef public Timer widening
-    cpdef init_request(self, Allocator allocator, Entity entity, station, double since)
+    cdef init_request(self, Allocator allocator, Entity entity, station, double since)
     cpdef ask(self, Need need)
     cpdef bint ask_at_once(self, Need need)
     cpdef enlist(self, bint may_fit=*)
     cpdef withdraw(self)
     cpdef stop_watching(self)
     @cython.locals(inlet=Door)
-    cpdef take_turn(self)
+    cdef take_turn(self)
     @cython.locals(victim=Request)
     cpdef bint makes_way(self)
     @cython.locals(share=Share)
@@ -98,7 +101,7 @@ cdef class Request:
     cpdef enter(self, Link link, Flow flow)
     cpdef held_up(self)
     cpdef double length(self)
-    cpdef site(self)
+    cdef site(self)
     cpdef interrupt(self, how, Request by)
     cpdef bint can_stop(self)
     cpdef bint gives_way(self, unit, bint pausing)
@@ -113,11 +116,12 @@ cdef class Allocator(Choices):
     cdef public list candidates, newcomers
     cdef list _early
     cdef public long long turns
-    cdef object _make_offers
     @cython.locals(newcomer=Request)
     cpdef bint choose(self)
     @cython.locals(need=Need, rank=tuple, request=Request, line=Line)
     cdef bint _grants_one(self)
+    @cython.locals(link=Link, offer=Request, inlet=Door, router=Router)
+    cdef bint _make_offers(self, Line line, bint is_unrivalled)
 
 @cython.locals(line=Line)
-cpdef touch_all(dict lines)
+cdef touch_all(dict lines)

@@ -11,6 +11,7 @@ from flowmodel.engine.adapter import CHANGE, Choices, Clock, Timer
 from flowmodel.engine.flow.handover import Flow
 from flowmodel.engine.flow.line import Line, RankedLine
 from flowmodel.engine.flow.port import Link, Port
+from flowmodel.engine.flow.router import Router
 from flowmodel.entity import Entity
 
 #: Priority, since when it has waited, the entity's id, a serial number, and the request.
@@ -101,6 +102,9 @@ class Door:
     """What lets an entity in, once its request has its turn."""
 
     __slots__ = ()
+
+    def offer(self, line: Line, head: Entity | None, link: Link, is_unrivalled: bool) -> bool:
+        raise NotImplementedError
 
     def admit(self, best: Any) -> None:
         raise NotImplementedError
@@ -581,14 +585,12 @@ class Allocator(Choices):
     #: The requests that have begun to wait at this instant.
     newcomers: list[Request]
     turns: int
-    #: Brings a line's requests up to date. If told that no other fits, it may let its head in.
-    _make_offers: Callable[[Line, bool], bool]
     __slots__ = declared()
 
-    def __init__(self, clock: Clock, make_offers: Callable[[Line, bool], bool]) -> None:
+    def __init__(self, clock: Clock) -> None:
         Choices.__init__(self, clock)
         self.woken, self.held_back, self.candidates, self.newcomers = None, {}, [], []
-        self.turns, self._make_offers, self._early = 0, make_offers, []
+        self.turns, self._early = 0, []
 
     def choose(self) -> bool:
         newcomer: Request
@@ -647,4 +649,36 @@ class Allocator(Choices):
                 need.look_again()  # It is looked at again if another goes in its stead.
                 request.take_turn()
                 return True
+        return False
+
+    def _make_offers(self, line: Line, is_unrivalled: bool) -> bool:
+        """Bring a line's requests up to date. Say if its head, having no rival, has gone in."""
+        link: Link
+        offer: Request
+        inlet: Door | None
+        router: Router | None = line.router
+        if line.volatile or type(line) is not Line:
+            line.rerank()
+        head = line.first() if router is None else router.head(line)
+        offers = line.offers
+        if offers:
+            offer = offers[0]
+            is_current = offer.entity is head and offer.rank is not None and offer.line is line
+            if is_current and not (line.counted or line.volatile):
+                return False
+            while offers:
+                offer = offers.pop()
+                if offer.line is line:
+                    offer.withdraw()
+            is_unrivalled = is_unrivalled and self.woken is None
+        if head is not None or line.counted:
+            is_unrivalled = is_unrivalled and len(line.links) == 1
+            for link in line.links:
+                inlet = link.inlet
+                if inlet is not None and inlet.offer(line, head, link, is_unrivalled):
+                    return True
+        if line.volatile and line.size:
+            for link in line.links if router is None else router.outputs:
+                if link.inlet is not None:
+                    link.inlet.watch(line)
         return False

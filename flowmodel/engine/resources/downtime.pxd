@@ -11,6 +11,7 @@ cdef long long _DUTY
 cdef long long _BUSY
 cdef long long _JOBS
 
+@cython.final
 cdef class Mode:
     cdef public object name, job, uptime, time, crew
     cdef public long long by
@@ -18,12 +19,14 @@ cdef class Mode:
     cdef public Key priority
     cdef public list tally
 
+@cython.final
 cdef class Downtime:
     cdef public Resource resource
     cdef public object owner, on_down, on_up
     cdef public list modes
     cdef public Entity nobody
 
+@cython.final
 cdef class Wear:
     cdef public Downtime downtime
     cdef public Mode mode
@@ -34,7 +37,7 @@ cdef class Wear:
     cdef double _due
     cdef Timer _timer
     cdef Clock _clock
-    cpdef renew(self)
+    cdef renew(self)
     cpdef follow(self)
     cdef _set_timer(self)
     cpdef count_job(self)

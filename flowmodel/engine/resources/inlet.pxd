@@ -4,10 +4,11 @@ from flowmodel.engine.flow.line cimport Key, Line, RankedLine
 from flowmodel.engine.flow.port cimport Link, Port
 from flowmodel.engine.flow.router cimport Router
 from flowmodel.engine.resources.allocator cimport Allocator, Door, Need, Request
+from flowmodel.engine.station cimport Station
 from flowmodel.entity cimport Entity
 
 cdef class Inlet(Door):
-    cdef public object station
+    cdef public Station station
     cdef public Port port
     cdef public Allocator allocator
     cdef public Flow flow
@@ -23,7 +24,7 @@ cdef class Inlet(Door):
     cpdef admit(self, best)
     @cython.locals(link=Link, line=Line)
     cpdef let_in(self, Request offer)
-    cpdef grant(self, Request offer, Link link)
+    cdef grant(self, Request offer, Link link)
     @cython.locals(rival=Request, link=Link, line=Line, router=Router, other=Line)
     cdef Request _preferred(self, Request offer)
     @cython.locals(offer=Request, rival=Request)
@@ -40,11 +41,9 @@ cdef class StaffInlet(Inlet):
     cpdef forget(self, Entity entity, Link link)
     @cython.locals(offer=Request)
     cpdef Request new_offer(self, Entity entity, Link link)
-    cpdef grant(self, Request offer, Link link)
+    cdef grant(self, Request offer, Link link)
     cpdef sort(self, Entity entity, bint exactly)
 
-@cython.locals(link=Link, offer=Request, inlet=Inlet, router=Router)
-cpdef bint make_offers(Line line, bint is_unrivalled)
 @cython.locals(router=Router)
 cdef list _offers_of(Line line)
 cdef bint _fits(Request offer)

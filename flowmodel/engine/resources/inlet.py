@@ -7,6 +7,7 @@ waits with all the others.
 from __future__ import annotations
 
 from collections.abc import Hashable
+from operator import attrgetter
 from typing import Any
 
 from flowmodel._extensions import declared
@@ -18,39 +19,6 @@ from flowmodel.engine.resources.allocator import Allocator, Door, Need, PlaceNee
 from flowmodel.engine.station import Station
 from flowmodel.entity import Entity
 from flowmodel.inputs import values
-
-
-def make_offers(line: Line, is_unrivalled: bool) -> bool:
-    """Bring a line's requests up to date. Say if its head, having no rival, has gone in at once."""
-    link: Link
-    offer: Request
-    inlet: Inlet | None
-    router: Router | None = line.router
-    if line.volatile or type(line) is not Line:
-        line.rerank()
-    head = line.first() if router is None else router.head(line)
-    offers = line.offers
-    if offers:
-        offer = offers[0]
-        is_current = offer.entity is head and offer.rank is not None and offer.line is line
-        if is_current and not (line.counted or line.volatile):
-            return False
-        while offers:
-            offer = offers.pop()
-            if offer.line is line:
-                offer.withdraw()
-        is_unrivalled = is_unrivalled and offer.allocator.woken is None
-    if head is not None or line.counted:
-        is_unrivalled = is_unrivalled and len(line.links) == 1
-        for link in line.links:
-            inlet = link.inlet
-            if inlet is not None and inlet.offer(line, head, link, is_unrivalled):
-                return True
-    if line.volatile and line.size:
-        for link in line.links if router is None else router.outputs:
-            if link.inlet is not None:
-                link.inlet.watch(line)
-    return False
 
 
 class Inlet(Door):
@@ -156,7 +124,7 @@ class Inlet(Door):
             rivals = [r for r in _offers_of(link.sender.line) if r.link is link and _fits(r)]
             rivals = [each for each in rivals if each.priority == offer.priority]
             if rivals:
-                offer = min(rivals, key=_rank)
+                offer = min(rivals, key=attrgetter("rank"))
                 break
         line = offer.line  # type: ignore[assignment]
         router = line.router
@@ -320,10 +288,6 @@ def _offers_of(line: Line) -> list[Request]:
 
 def _fits(offer: Request) -> bool:
     return offer.rank is not None and offer.need.fits(offer)
-
-
-def _rank(offer: Request) -> Any:
-    return offer.rank
 
 
 def _share(one: Need, other: Need) -> bool:

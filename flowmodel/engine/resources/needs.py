@@ -153,7 +153,7 @@ class NeedFinder:
                 counted = min(held[source], amount)
                 amount, held[source] = amount - counted, held[source] - counted
             if isinstance(key, described.Same):
-                unit = self._run.holdings.last_with(entity, choice[0][0])
+                unit = entity.recall(choice[0][0])
             if amount:
                 parts.append((choice, amount, None if unit in have else unit))
         if job is None or not self._fitting:

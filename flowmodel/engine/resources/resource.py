@@ -6,6 +6,7 @@ import math
 from bisect import bisect_left, insort
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
+from operator import attrgetter
 from typing import Any
 
 from flowmodel._extensions import declared
@@ -76,9 +77,8 @@ class Unit(Taken):
     def __init__(self, resource: Resource, number: int) -> None:
         self.resource, self.number, self.taken, self.waited = resource, number, 0, 0
         self.doing, self.state, self.away, self.whom = IDLE, OFF_DUTY, OFF_DUTY, 0
-        self.on_duty = self.on_break = self.late = self.shown_late = self.is_free = (
-            self._has_place
-        ) = False
+        self.on_duty = self.on_break = self.late = self.shown_late = False
+        self.is_free = self._has_place = False
         self.holder = self.repair = self.pending = self.wears = self.last = None
         self.before = self.after = self.entry = None
         self.ends, self.set_up_for, self.detail = math.inf, UNUSED, ""
@@ -164,11 +164,27 @@ class Unit(Taken):
         if is_free != self.is_free:
             self.is_free = is_free
             if is_free:
-                self._join_the_free()
+                resource.available += 1
+                self.before = before = resource.last_free
+                resource.last_free = self
+                if before is None:
+                    resource.first_free = self
+                else:
+                    before.after = self
                 if resource.wanted_by or resource.watchers:
                     resource.wake()
             else:
-                self._leave_the_free()
+                resource.available -= 1
+                before, after = self.before, self.after
+                self.before = self.after = None
+                if before is None:
+                    resource.first_free = after
+                else:
+                    before.after = after
+                if after is None:
+                    resource.last_free = before
+                else:
+                    after.before = before
                 if resource.preempt is not None and (resource.is_shared or self.away):
                     resource.wake()  # Who now lacks this too may pre-empt, and so get the rest.
             if resource.by_setup is not None:
@@ -181,29 +197,6 @@ class Unit(Taken):
             self._wear()
         if resource.is_watched:
             resource.report(self)
-
-    def _join_the_free(self) -> None:
-        resource = self.resource
-        resource.available += 1
-        self.before = last = resource.last_free
-        resource.last_free = self
-        if last is None:
-            resource.first_free = self
-        else:
-            last.after = self
-
-    def _leave_the_free(self) -> None:
-        resource, before, after = self.resource, self.before, self.after
-        resource.available -= 1
-        self.before = self.after = None
-        if before is None:
-            resource.first_free = after
-        else:
-            before.after = after
-        if after is None:
-            resource.last_free = before
-        else:
-            after.before = before
 
     def _wear(self) -> None:
         for wear in self.wears or ():
@@ -299,13 +292,8 @@ class Resource(Source):
         self.actor = Actor(run.clock, label)
         self.holder = SimPyResource(run.clock.env, 0) if port is None else port.holder
         self.users = self.holder.places if port is None else {}
-        self.port, self.places, self.units, self.first_free, self.last_free = (
-            port,
-            0,
-            [],
-            None,
-            None,
-        )
+        self.port, self.places, self.units = port, 0, []
+        self.first_free = self.last_free = None
         self.by_setup = self.kind_of = self.schedule = self.downtime = self.on_change = None
         self.is_shared = self.wears_by_use = self.sheds = self.unlimited = self.remembers = False
         self.rests_if_blocked, self.is_watched = True, run.tracer is not None
@@ -365,7 +353,7 @@ class Resource(Source):
         """The same, for one that may name a unit or need it to stay."""
         if share.unit is not None and share.unit.is_free:
             return share.unit  # type: ignore[no-any-return]
-        lasting = sorted(self._lasting(share), key=_end_of_duty) if share.length else None
+        lasting = sorted(self._lasting(share), key=attrgetter("ends")) if share.length else None
         if not lasting:
             return self.pick(request)
         return min(lasting, key=share.setup) if share.setup else lasting[0]
@@ -386,8 +374,8 @@ class Resource(Source):
             unit = self.best(request, share) if share.picky else self.pick(request)
             units.append(unit)
             unit.assign(request, SERVING)
-            if self.remembers and position == 0:
-                self.run.holdings.remember(request, unit)
+            if self.remembers and position == 0 and request.is_remembered():
+                request.entity.remember(self, unit)
             if self.preempt is not None:
                 unit.entry = request.priority, request.turn, unit.number
                 insort(self.running, unit.entry)
@@ -490,12 +478,8 @@ class Resource(Source):
         tracer, state = self.run.tracer, SERVING if unit.state == HANDLING else unit.state
         if tracer is not None:
             detail = unit.repair.name if state == DOWN else unit.detail * (unit.state == HANDLING)
-            value = (
-                unit.number - 1,
-                activities.ACTIVITIES[state],
-                unit.late or unit.shown_late,
-                detail,
-            )
+            is_late = unit.late or unit.shown_late
+            value = unit.number - 1, activities.ACTIVITIES[state], is_late, detail
             if self._noted.get(unit) != (unit.whom, value):
                 self._noted[unit] = unit.whom, value
                 tracer.note(self.number, "member", unit.whom, value)
@@ -528,7 +512,3 @@ class Resource(Source):
             loads=self.loads,
             items=self.items,
         )
-
-
-def _end_of_duty(unit: Unit) -> float:
-    return unit.ends
