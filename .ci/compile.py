@@ -46,7 +46,9 @@ def build(optimize: bool = True) -> list[Path]:
     sources = read_sources()
     # -O2 takes half as long again to compile.
     # A fused multiply-add rounds differently from Python, and would change a run's times.
-    flags = ["-O2" if optimize else "-O0", "-fno-plt", "-g0", "-w", "-ffp-contract=off"] * (os.name != "nt")
+    flags = ["-O2" if optimize else "-O0", "-fno-plt", "-g0", "-w", "-ffp-contract=off"] * (
+        os.name != "nt"
+    )
     files = {path: file_for(path, sources, flags) for path in sources if path.suffix == ".py"}
     if not files:
         return []

@@ -75,7 +75,7 @@ class Seize(Puller):
         return SeizeStation(self, run)
 
 
-class _Claim(Request):
+class _Claim(holdings.Claim):
     def start(self) -> None:
         if self.coming:
             self.held_up()

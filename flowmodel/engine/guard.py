@@ -38,7 +38,7 @@ class Guard:
         # What last awaited the background, and each schedule's cycles when an entity last moved.
         self._all: list[Station | Source] = []
         self._awaiting = self._fruitless = 0
-        self._moved = 0, 0
+        self._moved = -1, -1
         self._cycles: dict[Any, float] = {}
         #: When the run is to stop, and the arrivals by then as far as its patterns show them.
         self.until, self.expected = math.inf, 0.0
@@ -57,19 +57,21 @@ class Guard:
         else:
             return False
         if self._moved != (moved := (len(run.log.visits), run.flow.stretches)):
-            self._moved, self._cycles, self._fruitless = moved, {}, 0
+            self._moved, self._cycles, self._fruitless = moved, {None: len(run.log.stays)}, 0
         self._fruitless += 1
         if not self._fruitless % 1000 and find_deadlock(run):
             return False
         label, schedules = found
         cycles = ((each, each.cycles_completed()) for each in schedules)
         passed = (n - self._cycles.setdefault(each, n) for each, n in cycles if n is not None)
-        used = TIMERS_IN_A_CHANGE * min(passed, default=0) / limits.TIMERS_WITHOUT_PROGRESS
+        # Where no schedule is awaited, repairs may keep taking the staff.
+        repairs = len(run.log.stays) - self._cycles[None]
+        used = TIMERS_IN_A_CHANGE * min(passed, default=repairs) / limits.TIMERS_WITHOUT_PROGRESS
         if used > _EARLY:
             message = (
                 f"{label}: at time {run.clock.now:g}, entities still wait for something that never "
-                "seems to come. Check that its shifts overlap with its staff's and that it "
-                "releases what it takes, or pass until=."
+                "seems to come. Check that its shifts overlap with its staff's, that repairs "
+                "leave those free, and that it releases what it takes, or pass until=."
             )
             if used > 1:
                 raise ModelError(message)
@@ -128,8 +130,11 @@ def _awaited(waiter: Station | Source, for_event: bool) -> tuple[str, list[Any]]
         schedules = waiter.awaits(for_event)
         return None if schedules is None else (waiter.node.label, schedules)
     requests = {need: _first_for_an_entity(need) for need in waiter.wanted_by}
-    # At a strict pool, an entity also waits for a repair that ranks ahead of it.
-    behind = next(filter(None, requests.values()), None) if waiter.strict else None
+    # An entity also waits for a repair that it may not pass.
+    held = (
+        requests[need] for need in requests if waiter.strict or need in waiter.allocator.held_back
+    )
+    behind = next(filter(None, held), None)
     for need in requests:
         request = requests[need] or behind
         if request is not None and need.may_fit_later():
@@ -139,8 +144,7 @@ def _awaited(waiter: Station | Source, for_event: bool) -> tuple[str, list[Any]]
 
 
 def _first_for_an_entity(need: Need) -> Request | None:
-    asking = (rank[4] for rank in need.waiting if rank[4].rank is rank)
-    return next((each for each in asking if each.is_for_entity()), None)
+    return next((each for each in need.requests() if each.is_for_entity()), None)
 
 
 def _overload(run: Run, how_many: str, relation: str) -> str:

@@ -95,6 +95,7 @@ class Network:
         #: The stations of each Shop.
         self.shops: tuple[tuple[str, ...], ...] = tuple(dict.fromkeys(shops))
 
+        self.kept_pools = [pool for node in self.components.values() for pool in node.kept_pools]
         for node in self.components.values():
             self._check_links(node)
         self._check_connected()

@@ -60,10 +60,10 @@ class Run:
         self.guard = Guard(self)
         self.log = log = Log(len(self.names), self.since, record, self.guard.inspect)
         self.tracer = Tracer(clock, self.names) if trace else None
-        self.waits = Waits(clock, log.waits, self.tracer, self.names)
+        self.allocator = Allocator(clock)
+        self.waits = Waits(self.allocator, log.waits, self.tracer, self.names)
         self.view = View(self)
         self.flow = Flow(clock, self.view, log.visits, log.stays, self.since)
-        self.allocator = Allocator(clock)
         #: How many series of arrivals have yet to end.
         self.open_series = 0
         self.needs: WeakValueDictionary[Any, Need] = WeakValueDictionary()
@@ -71,6 +71,8 @@ class Run:
         self.families: dict[Entity, Any] = {}
         #: The steps of each Shop, by its stations.
         self.shops: dict[tuple[str, ...], Any] = {}
+        #: The gates whose slot is at this instant, by their Queue, each with its count.
+        self.slots_due: dict[str, tuple[Any, int]] = {}
         #: The ready entities whose carriers are coming, each with the link that it is to take.
         self.called: dict[Entity, Link] = {}
 

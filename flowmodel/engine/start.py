@@ -55,8 +55,7 @@ def check_start(network: Network) -> dict[str, Any]:
                     "rest in a Queue before it."
                 )
     unsaid = [name for name, present in network.initial.items() if present.holding is None]
-    seizes = any(node.kept_pools for node in network.components.values())
-    ways = _held_on_each_way(network) if unsaid and seizes else {}
+    ways = _held_on_each_way(network) if unsaid and network.kept_pools else {}
     return {
         name: _agreed(network, name, ways.get(name, set())) if name in unsaid else present.holding
         for name, present in network.initial.items()
@@ -165,7 +164,8 @@ def _create(run: Run, station: Station, present: Present) -> list[tuple[Entity, 
 
 
 def _hold(run: Run, station: Station, entity: Entity, holding: NeedFinder) -> None:
-    grant, need = Request(run.allocator, entity, None, run.origin), holding.need(entity)
+    grant, need = holdings.Claim(run.allocator, entity, None, run.origin), holding.need(entity)
+    grant.visit = entity, station.port
     if not take_at_start(grant, need):
         raise ModelError(
             f"Model: initial for {station.node.label}: entity {entity.id} should hold one of "

@@ -199,6 +199,72 @@ def test_an_urgent_job_that_needs_both_staff_is_not_passed_by_routine_ones():
     assert sorted(entered(result, "routine").values())[:4] == [0, 2, 7, 7]
 
 
+def seized(staff, *steps):
+    return fm.Seize("take", {staff: 1}, priority=1), *steps, fm.Release("give")
+
+
+@pytest.mark.parametrize("servers", [None, 5, fm.Shifts({0: 5, 99: 4})])
+def test_nor_by_routine_ones_that_seize_their_staff(servers):
+    staff = nurse(2)
+    steps = seized(staff, fm.Process("routine", 4, servers=servers))
+    urgent = [3], fm.Queue("call"), task("urgent", 1, staff, staff)
+    result = side_by_side((range(0, 40, 2), fm.Queue("line"), *steps), urgent)
+    assert entered(result, "urgent") == {3: 6}
+
+
+@pytest.mark.parametrize(
+    "stops",
+    [
+        [delay(5), opens_at(50)],
+        [fm.Process("mill", 9, failures=fm.Failures(fm.InOrder([5, 99]), 45))],
+    ],
+)
+def test_a_member_is_kept_idle_only_until_the_work_of_the_other_stops(stops):
+    staff = nurse(2)
+    urgent, routine = task("urgent", 1, staff, staff), task("routine", 4, staff, priority=1)
+    result = side_by_side(([0], *seized(staff, *stops)), ([1], urgent), ([2], routine))
+    assert entered(result, "routine") == {3: 5}
+
+
+@pytest.mark.parametrize("by_seize", [False, True])
+def test_among_endless_routine_jobs_an_urgent_one_waits_for_the_later_of_two(by_seize):
+    # The longer of two exponential times lasts 1.5 times their mean.
+    staff, time = nurse(2), fm.Exponential(1)
+    steps = seized(staff, delay(time)) if by_seize else [task("job", time, staff, priority=1)]
+    routine = fm.Arrivals("routine", fm.OnDemand())
+    for step in steps:
+        routine >>= step
+    calls = (
+        fm.Arrivals("calls", fm.Every(12)) >> fm.Queue("call") >> task("urgent", 0.1, staff, staff)
+    )
+    result = fm.Model([routine, calls] >> fm.Exit("out")).run(6000, seed=1)
+    assert result["call"].mean_wait == pytest.approx(1.5, abs=0.15)  # Three standard errors.
+
+
+def test_a_run_goes_on_for_a_job_that_may_not_pass_a_repair():
+    # One repair has a member from 1 to 11. The next needs both, from 11 to 21.
+    staff = nurse(2)
+    mills = [
+        (
+            [0],
+            fm.Process(
+                f"mill {n}", 0.5, failures=fm.Failures(fm.InOrder([n, 99]), 10, needs={staff: n})
+            ),
+        )
+        for n in (1, 2)
+    ]
+    assert leaving(side_by_side(*mills, ([3], task("job", 1, staff, priority=1)))) == [0.5, 0.5, 22]
+
+
+@pytest.mark.filterwarnings("ignore:.*never seems to come")
+def test_a_run_is_refused_in_which_repairs_keep_the_staff_for_ever(monkeypatch):
+    monkeypatch.setattr(fm.limits, "TIMERS_WITHOUT_PROGRESS", 1000)
+    staff = nurse()
+    mill = fm.Process("mill", 0.5, servers=3, failures=fm.Failures(1, 2, needs={staff: 1}))
+    with pytest.raises(fm.ModelError, match=r'"job".*never seems to come.*repairs'):
+        side_by_side(([0], mill), ([5], task("job", 1, staff, priority=1)))
+
+
 def test_it_is_passed_by_jobs_that_are_as_urgent():
     assert entered(urgent_among_routine(priority=1), "urgent") == {3: 42}
 
@@ -210,13 +276,13 @@ def test_no_staff_are_kept_idle_for_a_job_that_lacks_something_else_too():
     assert leaving(result) == [4, 51, 6]
 
 
-def test_nor_for_one_that_lacks_members_who_are_held_or_off_duty():
+def test_nor_for_one_that_lacks_members_who_are_off_duty_or_with_an_entity_that_waits():
     def third_leaves(staff, *first):
         urgent, routine = task("urgent", 1, staff, staff), task("routine", 4, staff, priority=1)
         return leaving(side_by_side(([0], *first), ([1], urgent), ([2], routine)))[2]
 
     two = nurse(2)
-    assert third_leaves(two, fm.Seize("take", {two: 1}), delay(50)) == 6
+    assert third_leaves(two, fm.Seize("take", {two: 1}), opens_at(50)) == 6
     assert third_leaves(nurse(fm.Shifts({0: 1, 50: 2})), delay(1)) == 6
 
 

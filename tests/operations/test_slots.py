@@ -1,7 +1,18 @@
 """A gate that lets so many out at set times."""
 
+import pytest
+
 import flowmodel as fm
-from tests.operations.paper import arrivals, entered, leaving, opens_at, run, waits
+from tests.operations.paper import (
+    arrivals,
+    entered,
+    leaving,
+    opens_at,
+    run,
+    side_by_side,
+    task,
+    waits,
+)
 
 BUS = fm.Slots({10: 2, 20: 2, 30: 2})
 
@@ -56,3 +67,25 @@ def test_slots_that_repeat_do_not_keep_a_run_going_whose_line_is_blocked_for_goo
 def test_a_load_waits_for_the_slot_that_is_large_enough():
     queue = stop(fm.Slots({1: 1, 2: 1, 3: 1, 4: 2}, cycle=5))
     assert leaving(run(arrivals([0, 0]), queue, fm.Process("oven", 1, batch=2))) == [5, 5]
+
+
+def test_gates_that_open_at_one_instant_fill_one_load():
+    stops = [arrivals([0], f"in {n}") >> fm.Queue(f"stop {n}", gate=BUS) for n in (1, 2)]
+    assert leaving(run(stops, fm.Process("oven", 100, batch=(1, 6)))) == [110, 110]
+
+
+@pytest.mark.parametrize("ranks", [(0, 1), (1, 0)])
+def test_those_whom_several_gates_call_at_one_instant_get_staff_by_priority(ranks):
+    staff = fm.Pool("nurse", 1)
+    branches = [
+        ([0], fm.Queue(f"stop {n}", gate=BUS), task(f"job {n}", 1, staff, priority=n))
+        for n in ranks
+    ]
+    assert leaving(side_by_side(*branches)) == [11 + rank for rank in ranks]
+
+
+@pytest.mark.parametrize("order", [None, "lifo"])
+def test_one_whom_a_gate_lets_out_is_in_time_for_the_next_gate_at_that_instant(order):
+    second = fm.Queue("second", gate=fm.Slots({10: 1, 20: 1}))
+    first = arrivals([0]) >> stop(fm.Slots({5: 0, 10: 1}), order=order) >> second
+    assert leaving(fm.Model(second >> fm.Exit("out"), first).run()) == [10]

@@ -127,9 +127,8 @@ def _holders(network: Network, links: Mapping[str, list[str]], name: str) -> lis
 
 def escorts(network: Network, move: Node) -> list[Pool]:
     """The pools that move, and of which an entity may hold members when it comes to a Move."""
-    kept = (pool for node in network.components.values() for pool in node.kept_pools)
     found = []
-    for pool in dict.fromkeys(pool for pool in kept if pool.speed is not None):
+    for pool in dict.fromkeys(pool for pool in network.kept_pools if pool.speed is not None):
         pending, seen = [move.name], set[str]()
         while pending and pool not in network.components[pending[-1]].kept_pools:
             before = set(network.inputs[pending.pop()]) - seen

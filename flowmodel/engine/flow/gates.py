@@ -86,15 +86,26 @@ class _Calls(Gate):
         self._fruitless = self._size = 0
         self.router.gate, self.router.passes_gate = False, True
         station.port.watch("on_leave", self._left)
+        self._before = {node.name for node in station.run.network.before(station.node.name)}
         self._expect_next()
 
     def _expect_next(self) -> None:
         self.will_open = False
         for when, count in islice(self._slots, 1):
-            # Who is called is a choice by rank, so one who comes at that instant is in it.
-            call = partial(self.router.choices.afterwards, partial(self._call, count))
-            self.clock.actor.change_at(self.station.run.origin + when, call)
+            self.clock.actor.change_at(self.station.run.origin + when, partial(self._come, count))
             self.will_open = True
+
+    def _come(self, count: int) -> None:
+        """Who is called is a choice by rank, so one who comes at that instant is in it."""
+        self.station.run.slots_due[self.station.node.name] = self, count
+        self.router.choices.afterwards(self._call_all)
+
+    def _call_all(self) -> None:
+        """The gates of one instant open together, except that each waits for those before it."""
+        due = self.station.run.slots_due
+        first = [name for name, (gate, _) in due.items() if gate._before.isdisjoint(due)]
+        for gate, count in [due.pop(name) for name in first or list(due)]:
+            gate._call(count)
 
     def _call(self, count: int) -> None:
         router = self.router

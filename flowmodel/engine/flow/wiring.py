@@ -9,6 +9,7 @@ from flowmodel.engine.flow.line import Order
 from flowmodel.engine.flow.port import Link
 from flowmodel.engine.flow.router import Router
 from flowmodel.engine.flow.watchers import watch, watch_passage
+from flowmodel.engine.resources import holdings
 from flowmodel.engine.resources.allocator import PlaceNeed
 from flowmodel.engine.resources.inlet import Inlet
 from flowmodel.engine.station import Station
@@ -21,8 +22,11 @@ if TYPE_CHECKING:
 def wire(run: Run) -> None:
     stations = run.stations.values()
     passages = _link(run)
+    kept_and_guarded = any(run.pools[pool.name].guarded for pool in run.network.kept_pools)
     for station in stations:
         watch(station, run.network.has_batches)
+        if kept_and_guarded:
+            holdings.follow(station.port)
     for link, passage in passages:
         watch_passage(link, passage)
     deferred: list[Link] = []

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from heapq import heapify, heappop, heappush
 from typing import Any
 
@@ -59,9 +59,9 @@ class Source:
         """Whether what is available includes the unit, or the time on duty, that is asked for."""
         return True
 
-    def at_work(self) -> float:
-        """How many are held by work that is under way, and so will come free."""
-        return 0
+    def has_at_work(self, count: float) -> bool:
+        """Whether so many are held for work that is under way."""
+        return False
 
     def victims(self, request: Request, share: Share, found: dict[Request, str]) -> bool:
         """Add the jobs that must be interrupted for this share, and say if that is enough."""
@@ -213,8 +213,8 @@ class Need:
         self.first = first
         self.look_again()
 
-    def requests(self) -> list[Request]:
-        return [rank[4] for rank in self.waiting if rank and rank[4].rank is rank]
+    def requests(self) -> Iterator[Request]:
+        return (rank[4] for rank in self.waiting if rank and rank[4].rank is rank)
 
     def fits(self, request: Request) -> bool:
         """Whether a request could be granted now, if need be by interrupting others."""
@@ -280,7 +280,7 @@ class Need:
             if len(short) == 1:
                 share = short[0]
                 if share.source is source and not share.picky:  # noqa: SIM102
-                    if source.available + source.at_work() >= share.count:
+                    if source.has_at_work(share.count - source.available):
                         return True
         return False
 
@@ -551,6 +551,10 @@ class Request:
         """Whether a timer is going to give its units back, whatever else happens."""
         return False
 
+    def is_in_use(self) -> bool:
+        """Whether its units are at work, even if it is going to keep them afterwards."""
+        return self.is_at_work()
+
     def ends_now(self) -> bool:
         return False
 
@@ -603,6 +607,8 @@ class Allocator(Choices):
                     if newcomer.rank is not None and newcomer.link is None:
                         newcomer.held_up()
                 del self.newcomers[:]
+                if self.held_back:  # It may be for the sake of work that has just been held up.
+                    return True
             if self.later:
                 self.later.pop(0)()
                 return True

@@ -5,8 +5,36 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
+from flowmodel.engine.flow.port import Port
 from flowmodel.engine.resources.allocator import Request
 from flowmodel.entity import Entity
+
+
+class Claim(Request):
+    """A request for units that the entity then keeps."""
+
+    #: The entity or batch that has them and where it is, unless it is ready to leave.
+    visit: tuple[Entity, Port] | None = None
+
+    def is_in_use(self) -> bool:
+        if self.visit is None:
+            return self.coming > 0
+        entity, port = self.visit
+        job = entity.job
+        return job.is_at_work() if isinstance(job, Request) else port.duration is not None
+
+
+def follow(port: Port) -> None:
+    """Have the claims of those who pass a port know whether their entity is being served."""
+
+    def note(entity: Entity, visit: tuple[Entity, Port] | None) -> None:
+        for claim in grants_of(entity):
+            claim.visit = visit
+            if claim.allocator.held_back:
+                claim.allocator.schedule()
+
+    port.watch("on_enter", lambda entity: note(entity, (entity, port)))
+    port.watch("on_ready", lambda entity: note(entity, None))
 
 
 def keep(entity: Entity, grant: Request) -> None:
@@ -15,9 +43,12 @@ def keep(entity: Entity, grant: Request) -> None:
         unit.set(unit.doing)  # So that the records have whom it is with.
 
 
+def grants_of(entity: Entity) -> list[Any]:
+    return [grant for holder in _with_parts(entity) for grant in holder.grants or ()]
+
+
 def units_of(entity: Entity) -> list[Any]:
-    grants = (grant for holder in _with_parts(entity) for grant in holder.grants or ())
-    return [unit for grant in grants for unit in grant.units or ()]
+    return [unit for grant in grants_of(entity) for unit in grant.units or ()]
 
 
 def pass_on(giver: Entity, heir: Entity) -> None:

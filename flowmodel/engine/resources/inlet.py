@@ -271,7 +271,7 @@ class _Ageing(Line):
     def rerank(self) -> None:
         station = self._inlet.station
         for need in {need: None for source in self.sources for need in source.wanted_by}:
-            for request in need.requests():
+            for request in list(need.requests()):
                 if request.station is station and request.link is None and request.entity.id:
                     request.withdraw()
                     request.priority = self._inlet.priority_of(request.entity)

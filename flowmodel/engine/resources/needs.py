@@ -56,9 +56,6 @@ def need_for(run: Run, parts: Sequence[Part], length: float = 0, waited: float =
 
 
 def _share(source: Source, count: float, unit: Unit | None, length: float) -> Share:
-    if not isinstance(source, Resource):
-        return Share(source, count)
-    source.guarded = source.guarded or count > 1
     return Share(source, count, unit, length if _fits_shifts(source) else 0)
 
 
@@ -124,6 +121,11 @@ class NeedFinder:
         if isinstance(needs, By):
             cases = needs.all_cases.items()
             return needs.chooser(stream, {k: self._sampler(c, stream.branch(k)) for k, c in cases})
+        asked = Counter[Source]()
+        for key, amount in needs.items():
+            for source, _ in self._choices[key]:
+                asked[source] += amount if values.is_number(amount) else math.inf
+                source.guarded |= asked[source] > 1 and isinstance(source, Resource)
         samplers = {
             key: checked_sampler(amount, stream.branch(key.name), described.amount_check(key))
             for key, amount in needs.items()

@@ -396,12 +396,14 @@ class Resource(Source):
             return bool(self.clock.now + share.length <= self.schedule.unlimited_until)
         return not share.length or len(self._lasting(share)) >= share.count
 
-    def at_work(self) -> float:
+    def has_at_work(self, count: float) -> bool:
         unit: Unit
-        count = -self.excess
+        count += self.excess
         for unit in self.users:
-            count += unit.holder is not None and unit.holder.is_at_work() and not unit.late
-        return count
+            count -= unit.holder is not None and unit.holder.is_in_use() and not unit.late
+            if count <= 0:
+                return True
+        return False
 
     # Pre-emption
 
