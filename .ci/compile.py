@@ -34,7 +34,7 @@ LISTING = FOLDER / "contents.json"
 #: Types come from the .pxd files alone, and a mistake raises as it does in plain Python.
 DIRECTIVES = (
     "language_level=3,annotation_typing=False,nonecheck=True,boundscheck=True,"
-    "auto_pickle=False,binding=False,emit_code_comments=False"
+    "auto_pickle=False,emit_code_comments=False,binding=False,optimize.unpack_method_calls=False"
 )
 
 Sources = dict[PurePosixPath, bytes]
@@ -44,11 +44,9 @@ def build(optimize: bool = True) -> list[Path]:
     """Bring the compiled modules up to date, and give the files that a wheel needs."""
     LISTING.unlink(missing_ok=True)
     sources = read_sources()
-    # -O2 takes half as long again to compile.
     # A fused multiply-add rounds differently from Python, and would change a run's times.
-    flags = ["-O2" if optimize else "-O0", "-fno-plt", "-g0", "-w", "-ffp-contract=off"] * (
-        os.name != "nt"
-    )
+    flags = ["-O2" if optimize else "-O0", "-g0", "-w", "-ffp-contract=off", "-fno-plt"]
+    flags = ["-DCYTHON_INLINE=", *flags * (os.name != "nt")]
     files = {path: file_for(path, sources, flags) for path in sources if path.suffix == ".py"}
     if not files:
         return []

@@ -569,6 +569,8 @@ class ProcessStation(Station):
         elif server is None and servers.first_free is not None:
             need: Need = job.need if self.seat is None else self.seat
             server = servers.best(job, need.options[0][0])
+        elif server is None and unit.holder is not None and unit.holder.station is self:
+            server = getattr(unit.holder, "server", None)  # It would come free with the member.
         return 0.0 if server is None else self.setups.due(server, job)
 
     def task(self, job: Job, time: Any, name: str) -> Task | None:

@@ -131,10 +131,8 @@ def _awaited(waiter: Station | Source, for_event: bool) -> tuple[str, list[Any]]
         return None if schedules is None else (waiter.node.label, schedules)
     requests = {need: _first_for_an_entity(need) for need in waiter.wanted_by}
     # An entity also waits for a repair that it may not pass.
-    held = (
-        requests[need] for need in requests if waiter.strict or need in waiter.allocator.held_back
-    )
-    behind = next(filter(None, held), None)
+    held = requests if waiter.strict else waiter.allocator.held_back
+    behind = next(filter(None, map(requests.get, held)), None)
     for need in requests:
         request = requests[need] or behind
         if request is not None and need.may_fit_later():

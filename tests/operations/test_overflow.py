@@ -1,5 +1,7 @@
 """Pools that will do only after a wait, and jobs that are lost when they are pre-empted."""
 
+import pytest
+
 import flowmodel as fm
 from tests.operations.paper import arrivals, entered, leaving, run, side_by_side, task, times
 
@@ -72,3 +74,12 @@ def test_a_wait_may_pass_before_a_path_to_a_job_that_also_needs_stock():
     gate, walk = fm.Queue("line", gate=fm.Slots({10: 1})), fm.Path("walk", length=1, speed=1)
     stay = task("stay", 1, BED, fm.Stock("linen", initial=1))
     assert leaving(run(arrivals([0]), gate, walk, stay)) == [12]
+
+
+@pytest.mark.parametrize(
+    "stay", [task("stay", 4, BED), task("stay", 4, WARD, priority=lambda e: 1)]
+)
+def test_one_whom_chance_sends_elsewhere_does_not_wait_for_the_pools(stay):
+    queue, out = fm.Queue("line", order="fifo", route=fm.Shares([0.5, 0.5])), fm.Exit("out")
+    model = fm.Model(arrivals([2, 3]) >> queue >> [out, stay >> out])
+    assert leaving(model.run(draws={"line.route": [0.1, 0.9]})) == [2, 7]

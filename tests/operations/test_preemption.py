@@ -268,3 +268,30 @@ def test_a_job_on_overtime_is_preempted_as_soon_as_its_member_is_on_duty_again()
     nurse = fm.Pool("nurse", fm.Shifts({0: 1, 2: 0, 5: 1}), preempt="resume")
     routine, urgent = task("routine", 10, nurse, priority=1), task("urgent", 1, nurse)
     assert leaving(side_by_side(([0], routine), ([3], urgent))) == [11, 6]
+
+
+# Nobody is interrupted in vain
+
+
+def test_no_job_is_interrupted_for_one_that_would_not_fit_before_unlimited_staff_leave():
+    staff = fm.Pool(
+        "staff", fm.Shifts({0: None, 8: 0}, cycle=10, in_progress="fit"), preempt="lose"
+    )
+    routine, urgent = task("routine", 2, staff, priority=1), task("urgent", 3, staff)
+    assert leaving(side_by_side(([5], routine), ([6], urgent))) == [7, 13]
+
+
+def test_nor_for_one_whose_own_member_is_free_but_leaves_too_soon():
+    roster = fm.Roster([fm.Shift(0, 4), fm.Shift(1, 20)], in_progress="fit")
+    staff = fm.Pool("staff", roster, preempt="lose")
+    urgent = task("first", 2, staff), delay(0.5), task("urgent", 3, fm.Same(staff))
+    routine = task("routine", 2, staff, priority=1)
+    # At 4 its own member goes home, and any will do.
+    assert leaving(side_by_side(([0], *urgent), ([1], routine))) == [7, 3]
+
+
+def test_nor_for_one_whose_setup_would_not_fit():
+    staff = fm.Pool("staff", fm.Shifts({0: 1, 8: 0}, cycle=10, in_progress="fit"), preempt="lose")
+    servers = fm.Shifts({0: 1, 100: 0}, in_progress="fit")
+    desk = task("desk", 2, staff, servers=servers, priority=level, setup=fm.Setup("level", 3))
+    assert leaving(run(arrivals([3, 4], level=[1, 0]), desk)) == [5, 15]

@@ -209,6 +209,9 @@ class Order:
         self.must_say = self.newest_first = False
         self.on_key = self.on_rerank = None
 
+    def is_by_rank(self) -> bool:
+        return self.key is not None or self.newest_first
+
     def of(self, entity: Entity) -> Any:
         key = self.key
         if key is None:

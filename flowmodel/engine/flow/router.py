@@ -320,7 +320,7 @@ class Router(Line):
         link: Link
         if not line.size or (line.deferred and line.key is not _UNSETTLED):
             return None
-        if line.deferred and type(line) is RankedLine:
+        if line.deferred and isinstance(line, RankedLine) and line.order.is_by_rank():
             return None
         entity = self.head(line)
         link = line.links[0]

@@ -35,7 +35,7 @@ def wire(run: Run) -> None:
             deferred += _open_inlet(run, station)
     for station in stations:
         order = None if station.node.role == "path" else station.order_for(station.routed)
-        if order is not None and (order.key is not None or order.newest_first):
+        if order is not None and order.is_by_rank():
             deferred += station.routed
     defer(run, deferred)
     for station in stations:

@@ -43,7 +43,7 @@ cdef class Need:
     cdef public tuple sources
     cdef public long long lacked, size
     cdef public Need rest, later, next_woken
-    cdef public double after
+    cdef public double after, foiled
     cdef public Request first
     cdef public bint woken
     cdef public dict victims

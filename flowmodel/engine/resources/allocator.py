@@ -153,6 +153,8 @@ class Need:
     #: What ``fits`` last found: the option to take, and the jobs to interrupt first.
     option: list[Share]
     victims: dict[Request, str] | None
+    #: When it last interrupted others in vain. It must not do so again and again at one instant.
+    foiled: float
     _may_preempt: bool
     __slots__ = (*declared(), "__weakref__")
 
@@ -162,6 +164,7 @@ class Need:
         self.lacked = self.sources[0].number if self.sources else 0
         self.rest = self.later = self.victims = self.first = self.next_woken = None
         self.waiting, self.size, self.after, self.woken = [None], 0, 0, False
+        self.foiled = float("nan")
         self._may_preempt = any([source.preempt for source in self.sources])  # noqa: C419
 
     def look_again(self) -> None:
@@ -291,6 +294,8 @@ class Need:
             if source.may_be_taken_for(request.priority):
                 break
         else:
+            return False
+        if self.foiled == self.allocator.clock.now:
             return False
         if len(self.options) == 1 and len(self.option) == 1 and not source.guarded:
             found: dict[Request, str] = {}
@@ -474,6 +479,8 @@ class Request:
             return False
         for victim in victims:
             victim.interrupt(victims[victim], self)
+        if not self.need.fits(self):
+            self.need.foiled = self.allocator.clock.now
         self.need.look_again()
         return True
 

@@ -76,4 +76,5 @@ cdef class Resource(Source):
     cdef double _lack(self, Share share, dict found)
     @cython.locals(unit=Unit, gain=cython.longlong)
     cdef long long _gain(self, Request holder, Share share)
+    cdef bint _ends_too_soon(self, Share share)
     cdef bint _would_stay(self, Unit unit, Share share)

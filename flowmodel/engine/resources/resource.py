@@ -393,8 +393,13 @@ class Resource(Source):
             if not (unit.is_free and self._lasts(unit, share)):
                 return False
         if self.unlimited:
-            return bool(self.clock.now + share.length <= self.schedule.unlimited_until)
+            return not self._ends_too_soon(share)
         return not share.length or len(self._lasting(share)) >= share.count
+
+    def _ends_too_soon(self, share: Share) -> bool:
+        """Whether it is unlimited, but not for long enough."""
+        end = self.clock.now + share.length
+        return self.unlimited and end * (1 - ROUNDING) > self.schedule.unlimited_until
 
     def has_at_work(self, count: float) -> bool:
         unit: Unit
@@ -418,17 +423,19 @@ class Resource(Source):
         holder: Request
         entry: tuple[float, int, int]
         named: Unit | None = share.unit
-        if self.preempt is None:
-            return self._lack(share, found) <= 0 and (named is None or named.holder in found)
-        if named is not None and named.on_duty and not named.is_free:
-            if named.holder is None or not self._would_stay(named, share):
+        if self._ends_too_soon(share):
+            return False
+        if named is not None and named.on_duty:
+            if not self._would_stay(named, share):
                 return False
-            if not (named.holder.priority > request.priority and named.holder.can_stop()):
-                return False
-            found.setdefault(named.holder, self.preempt)
+            if named.holder is not None and named.holder not in found:
+                holder = named.holder
+                if not (self.preempt and holder.priority > request.priority and holder.can_stop()):
+                    return False
+                found[holder] = self.preempt
         lack = self._lack(share, found)
         for entry in reversed(self.running):
-            if lack <= 0 or entry[0] <= request.priority:
+            if lack <= 0 or entry[0] <= request.priority or self.preempt is None:
                 break
             unit: Unit = self.units[entry[2] - 1]
             holder = unit.holder  # type: ignore[assignment]
@@ -441,7 +448,8 @@ class Resource(Source):
 
     def _lack(self, share: Share, found: dict[Request, str]) -> float:
         lack: float = share.count + self.excess
-        lack -= len(self._lasting(share)) if share.length else self.available
+        is_picky = share.length and not self.unlimited
+        lack -= len(self._lasting(share)) if is_picky else self.available
         for holder in found:
             lack -= self._gain(holder, share)
         return lack
