@@ -36,6 +36,9 @@ DIRECTIVES = (
     "language_level=3,annotation_typing=False,nonecheck=True,boundscheck=True,"
     "auto_pickle=False,emit_code_comments=False,binding=False,optimize.unpack_method_calls=False"
 )
+#: -O2 takes half as long again to compile, so it is for the modules where runs spend their time.
+HOT = {"activity", "adapter", "allocator", "buffer", "entity", "handover", "inlet", "line", "port"}
+HOT |= {"resource", "service", "waits"}
 
 Sources = dict[PurePosixPath, bytes]
 
@@ -44,10 +47,7 @@ def build(optimize: bool = True) -> list[Path]:
     """Bring the compiled modules up to date, and give the files that a wheel needs."""
     LISTING.unlink(missing_ok=True)
     sources = read_sources()
-    # A fused multiply-add rounds differently from Python, and would change a run's times.
-    flags = ["-O2" if optimize else "-O0", "-g0", "-w", "-ffp-contract=off", "-fno-plt"]
-    flags = ["-DCYTHON_INLINE=", *flags * (os.name != "nt")]
-    files = {path: file_for(path, sources, flags) for path in sources if path.suffix == ".py"}
+    files = {path: file_for(path, sources, optimize) for path in sources if path.suffix == ".py"}
     if not files:
         return []
     FOLDER.mkdir(parents=True, exist_ok=True)
@@ -64,7 +64,7 @@ def build(optimize: bool = True) -> list[Path]:
         # Cython takes seconds to start, so each core has it translate a whole share.
         shares = [missing[n :: os.cpu_count() or 1] for n in range(os.cpu_count() or 1)]
         list(pool.map(lambda share: translate(copy, share), filter(None, shares)))
-        list(pool.map(lambda path: compile_module(copy, path, flags, files[path]), missing))
+        list(pool.map(lambda path: compile_module(copy, path, optimize, files[path]), missing))
     for old in set(FOLDER.iterdir()) - set(files.values()):
         old.unlink()
     contents = {
@@ -89,14 +89,21 @@ def module_name(path: PurePosixPath) -> str:
     return ".".join(path.with_suffix("").parts)
 
 
-def file_for(path: PurePosixPath, sources: Sources, flags: list[str]) -> Path:
+def flags(path: PurePosixPath, optimize: bool) -> list[str]:
+    level = "-O0" if not optimize else "-O2" if path.stem in HOT else "-O1"
+    # A fused multiply-add rounds differently from Python, and would change a run's times.
+    return [level, "-g0", "-w", "-fno-plt", "-ffp-contract=off"] * (os.name != "nt")
+
+
+def file_for(path: PurePosixPath, sources: Sources, optimize: bool) -> Path:
     """Where a compiled module goes. The name changes with anything that goes into the file."""
     used = [path.with_suffix(".pxd")]
     for pxd in used:
         # A .pxd file can cimport another only by naming it.
         words = set(re.findall(r"\w+", sources[pxd].decode()))
         used += [p for p in sources if p.suffix == ".pxd" and p.stem in words and p not in used]
-    tools = version("cython"), DIRECTIVES, flags, os.getenv("CC"), os.getenv("CFLAGS")
+    compiler = os.getenv("CC"), os.getenv("CFLAGS"), flags(path, optimize)
+    tools = version("cython"), DIRECTIVES, compiler
     key = hashlib.sha256(repr([tools, path, [sources[p] for p in (path, *used)]]).encode())
     return FOLDER / f"{path.stem}-{key.hexdigest()[:16]}{Path(EXTENSION_SUFFIXES[0]).suffix}"
 
@@ -106,10 +113,11 @@ def translate(copy: Path, paths: list[PurePosixPath]) -> None:
     subprocess.run(cython, cwd=copy, check=True)
 
 
-def compile_module(copy: Path, path: PurePosixPath, flags: list[str], target: Path) -> None:
+def compile_module(copy: Path, path: PurePosixPath, optimize: bool, target: Path) -> None:
     print(f"Compiling {path}", flush=True)
     name = module_name(path)
-    extension = Extension(name, [str(copy / path.with_suffix(".c"))], extra_compile_args=flags)
+    source = str(copy / path.with_suffix(".c"))
+    extension = Extension(name, [source], extra_compile_args=flags(path, optimize))
     command = Distribution({"ext_modules": [extension]}).get_command_obj("build_ext")
     command.build_lib = command.build_temp = str(copy / "build" / name)
     command.ensure_finalized()

@@ -166,7 +166,7 @@ class Job(Activity):
     def length(self) -> float:
         """Its times are drawn when it comes in, or sooner if they must fit in a shift."""
         process = self.process
-        if self.whole < 0:
+        if self.whole < 0.0:
             self.whole = self.left = process.time(self.entity)
             if process.is_tended:
                 self.loading = process.task(self, process.load, "loading")
@@ -424,6 +424,7 @@ class ProcessStation(Station):
     #: Whether a job has no step before it runs, and whether none is ever seen to be blocked.
     _runs_at_once: bool
     _leaves_at_once: bool
+    __slots__ = declared()
 
     def __init__(self, node: Any, run: Any, takes_loads: bool = False) -> None:
         shifts, self.takes_loads = node.shifts, takes_loads
@@ -538,9 +539,9 @@ class ProcessStation(Station):
     def _begin(self, job: Job) -> None:
         entity = job.entity
         job.count, job.stage = len(entity.parts or ()) or 1 if self.takes_loads else 1, _RUNNING
-        if job.whole < 0 and self.is_tended:
+        if job.whole < 0.0 and self.is_tended:
             job.length()
-        elif job.whole < 0:
+        elif job.whole < 0.0:
             job.whole = job.left = self.time(entity)
         if not job.arrived:
             job.arrived, job.since = True, self.clock.now

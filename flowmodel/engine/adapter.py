@@ -223,7 +223,7 @@ class Clock:
             choices = self.undecided
             if choices is None:
                 return
-            time = self.now + 1
+            time = self.now + 1.0
             if heap:
                 entry = heap[0]
                 time = entry[0]
@@ -292,6 +292,7 @@ class Clock:
         timer: Timer
         env, heap, endless = self.env, self.heap, until == math.inf
         plain, most = self._is_plain(), limits.EVENTS_AT_ONE_INSTANT
+        state: dict[str, Any] = vars(env)  # Compiled, this is quicker than setting attributes.
         instant, allowance = math.nan, 0
         try:
             while True:  # CPython 3.11 optimizes a loop only if it has no condition.
@@ -330,8 +331,8 @@ class Clock:
                     continue
                 # This is ``env.step`` and ``do`` written out, since a run spends its time here.
                 _pop(heap) if _COMPILED else heappop(heap)
-                env._now = entry[0]
-                env._active_proc = timer.actor.process
+                state["_now"] = entry[0]
+                state["_active_proc"] = timer.actor.process
                 self.busy = True
                 timer.actor.send(timer.payload)
                 if self.undecided is not None or self.due:

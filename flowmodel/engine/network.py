@@ -261,6 +261,12 @@ class Network:
         """For each component, the fork at which its entities choose a link."""
         return {name: self.fork(self.lead_in(name)[-1]) for name in self.components}
 
+    @cached_property
+    def routes(self) -> dict[str, Any]:
+        """And the route by which they choose."""
+        choosers = {name: self.components[self.lead_in(name)[-1]] for name in self.components}
+        return {name: getattr(node, "route", None) for name, node in choosers.items()}
+
     def _set_aside(self, node: Node) -> dict[str, str]:
         sides = {}
         for argument, to in node.side_links.items():

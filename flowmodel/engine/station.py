@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Any
 
+from flowmodel._extensions import declared
 from flowmodel.engine.adapter import Actor, Behaviour, Clock, SimPyStore
 from flowmodel.engine.flow.handover import Flow
 from flowmodel.engine.flow.line import Line, Order, RankedLine
@@ -62,6 +63,7 @@ class Station(Owner):
     #: Where to keep the attributes with which entities leave, and their due times.
     _attributes: dict[int, Any] | None
     _dues: dict[int, float] | None
+    __slots__ = declared()
 
     def __init__(self, node: Any, run: Any, holder: Any = None) -> None:
         self.node, self.run, self.clock, self.flow = node, run, run.clock, run.flow
@@ -106,8 +108,7 @@ class Station(Owner):
     # The line of ready entities
 
     def route(self) -> Any:
-        network = self.run.network
-        return network.components[network.lead_in(self.node.name)[-1]].route
+        return self.run.network.routes[self.node.name]
 
     def leaves_a_choice(self) -> bool:
         """Whether an entity may have several links to take."""
@@ -253,7 +254,7 @@ class Station(Owner):
             attributes = entity.all_attributes()
             if attributes:
                 self._attributes[entity.id] = attributes
-        if not code & _GAVE_UP:
+        if entity.gave_up and not code & _GAVE_UP:
             code |= entity.gave_up
         if entity.parent is not None:
             self.flow.pieces -= 1

@@ -108,7 +108,7 @@ def _named(error: Exception, task: RunTask) -> Exception:
     named: Exception = ModelError(message)
     if isinstance(error, DeadlockError):
         named = DeadlockError(message, error.ring, error.result)
-    named.__cause__ = error
+    named.__cause__, vars(named)["scenario"] = error, task.scenario
     return named
 
 

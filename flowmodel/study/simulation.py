@@ -175,7 +175,7 @@ class Simulation:
             else:
                 if self._model.network.timescale.unit:  # Converted times are rarely exact.
                     self._clock.expect_change(until)
-                self._clock.run(until, self._run.is_over)
+                self._clock.run(float(until), self._run.is_over)
                 self._clock.pace_to(float(until))
         return self._unless_deadlocked(self.result())
 

@@ -5,7 +5,8 @@ from flowmodel.entity cimport Context, Entity
 cdef class Line:
     cdef public long long size
     cdef public Choices choices
-    cdef public list links, offers
+    cdef public list links
+    cdef public tuple offers
     cdef public object lane, router, key
     cdef public bint deferred, stale, counted, volatile
     cdef public Line next_stale

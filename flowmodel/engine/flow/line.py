@@ -28,7 +28,7 @@ class Line:
     key: Any
     #: Whether its head leaves by the allocator's choice, and the head's requests for that.
     deferred: bool
-    offers: list[Any]
+    offers: tuple[Any, ...]
     #: Whether those requests are out of date, and the next line of which that is so.
     stale: bool
     next_stale: Line | None
@@ -43,7 +43,7 @@ class Line:
     __slots__ = declared()
 
     def __init__(self, choices: Choices, links: list[Any]) -> None:
-        self.size, self.choices, self.links, self.offers = 0, choices, links, []
+        self.size, self.choices, self.links, self.offers = 0, choices, links, ()
         self.lane = self.router = self.key = self.next_stale = None
         self.deferred = self.stale = self.counted = self.volatile = False
         self._entities, self._start, self._gone = [], 0, {}

@@ -44,6 +44,8 @@ class Count:
 class Owner:
     """What the hand-over calls on a component. A flag on its port says if there is need."""
 
+    __slots__ = ()
+
     def receive(self, entity: Entity) -> bool:
         """Take an entity in, and say whether that put any entity in line."""
         raise NotImplementedError

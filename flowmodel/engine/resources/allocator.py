@@ -619,7 +619,7 @@ class Allocator(Choices):
             if self.later:
                 self.later.pop(0)()
                 return True
-        return self.stale is not None or self.woken is not None or len(self.later) > 0
+        return self.stale is not None or self.woken is not None or bool(self.later)
 
     def _grants_one(self) -> bool:
         need: Need
@@ -679,8 +679,8 @@ class Allocator(Choices):
             is_current = offer.entity is head and offer.rank is not None and offer.line is line
             if is_current and not (line.counted or line.volatile):
                 return False
-            while offers:
-                offer = offers.pop()
+            line.offers = ()
+            for offer in reversed(offers):
                 if offer.line is line:
                     offer.withdraw()
             is_unrivalled = is_unrivalled and self.woken is None

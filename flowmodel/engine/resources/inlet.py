@@ -76,7 +76,7 @@ class Inlet(Door):
                 return True
         offer.link, offer.line = link, line
         offer.enlist(may_fit)
-        line.offers.append(offer)
+        line.offers = (*line.offers, offer) if line.offers else (offer,)
         return False
 
     def watch(self, line: Line) -> None:
@@ -103,7 +103,7 @@ class Inlet(Door):
             return
         offer.withdraw()
         if len(line.offers) == 1:
-            line.offers.pop()
+            line.offers = ()
         offer.link = offer.line = None
         self.grant(offer, link)
 

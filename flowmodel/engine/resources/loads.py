@@ -101,7 +101,7 @@ class BatchInlet(StaffInlet):
         offer.since = offer.asked = min(entity.ready for each in firsts for entity, _ in each)
         offer.priority = self.priority_of(first)
         offer.enlist()
-        first.line.offers[:] = [*(o for o in first.line.offers if o.rank is not None), offer]
+        first.line.offers = (*[o for o in first.line.offers if o.rank is not None], offer)
         if not offer.need.fits(offer):
             self._blame(offer.need.lacked)
 

@@ -161,7 +161,7 @@ class Unit(Taken):
             self.whom = whom
 
         is_free: bool = holder is None and not self.away
-        if is_free != self.is_free:
+        if is_free is not self.is_free:
             self.is_free = is_free
             if is_free:
                 resource.available += 1
@@ -190,7 +190,7 @@ class Unit(Taken):
             if resource.by_setup is not None:
                 resource.file_by_setup(self)
         has_place: bool = is_free or (holder is not None and holder.in_place)
-        if has_place != self._has_place:
+        if has_place is not self._has_place:
             self._has_place = has_place
             resource.resize(1 if has_place else -1)
         if resource.wears_by_use:
@@ -213,7 +213,7 @@ class Unit(Taken):
     def count_time(self, now: float) -> None:
         resource, state = self.resource, self.state
         time = now - (self.since if self.since > resource.since else resource.since)
-        if time > 0:
+        if time > 0.0:
             self.times[state] += time
         if state != IDLE and now > self.since:
             if state == DOWN and time > 0:

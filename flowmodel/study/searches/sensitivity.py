@@ -104,7 +104,7 @@ def sensitivity(
             return replicate_each(models, n, plan, runner, gather)
         except (ModelError, DeadlockError) as error:
             # Others fail only in a run, as when a job would no longer fit in its shift.
-            failed = next((name for name in models if f' of "{name}" (' in str(error)), _TODAY)
+            failed = getattr(error, "scenario", _TODAY)
             if failed == _TODAY:
                 raise
             del models[failed]

@@ -142,3 +142,9 @@ def test_200_000_rows_make_a_page_under_10_mb(tmp_path):
     result = clinic().run(52_000, seed=1, trace=True)
     assert len(result.trace) > 200_000
     assert result.animate(tmp_path / "run.html").path.stat().st_size < 10_000_000
+
+
+def test_the_start_of_a_run_is_replayed_whose_later_visits_have_hundreds_of_servers():
+    stay = fm.Process("stay", 1, servers=300)
+    model = fm.Model(fm.Arrivals("in", fm.Every(1, count=299)) >> stay >> fm.Exit("out"))
+    assert model.run().animate(end=10)._repr_html_()

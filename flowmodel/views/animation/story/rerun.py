@@ -10,6 +10,7 @@ import numpy as np
 from flowmodel import limits
 from flowmodel.engine.node import Node
 from flowmodel.errors import ModelError
+from flowmodel.records.log import ROW
 from flowmodel.records.snapshot import Snapshot
 from flowmodel.records.totals import FLAG_BITS
 from flowmodel.views.animation.story.window import Window
@@ -60,7 +61,8 @@ def _outcome(snapshot: Snapshot) -> list[Any]:
 
 
 def _visits_by(snapshot: Snapshot, time: float) -> bytes:
-    return b"".join(rows[rows["left"] <= time].tobytes() for rows in snapshot.visits.chunks)
+    ended = (rows[rows["left"] <= time] for rows in snapshot.visits.chunks)
+    return b"".join(rows.astype(ROW).tobytes() for rows in ended)  # Chunks differ in width.
 
 
 def _not_the_same() -> ModelError:
