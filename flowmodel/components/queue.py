@@ -414,7 +414,7 @@ class QueueStation(Station):
     # What others ask
 
     def is_closed(self) -> bool:
-        if isinstance(self.node.gate, Staffing) and self.port.line.gate is False:  # type: ignore[attr-defined]
+        if self._gate and self._gate.router.gate is False and isinstance(self.node.gate, Staffing):
             return True
         onward = [link.target.owner for link in self.routed]
         return False not in [type(each) is not QueueStation and each.is_closed() for each in onward]

@@ -188,16 +188,20 @@ class ReleaseStation(Station):
         self._after = duration_sampler(self.node.after, self.stream("after"))
 
     def receive(self, entity: Entity) -> bool:
-        now = self.clock.now
-        lingering = _Lingering(self.run.allocator, entity, self, now, self.actor)
-        lingering.left, lingering.in_background = self._after(entity), True
-        lingering.units = holdings.give_up(entity, self._pool)
-        if lingering.left and lingering.units:
-            for unit in lingering.units:
+        now, after, units = (
+            self.clock.now,
+            self._after(entity),
+            holdings.give_up(entity, self._pool),
+        )
+        if after and units:
+            lingering = _Lingering(self.run.allocator, entity, self, now, self.actor)
+            lingering.left, lingering.in_background, lingering.units = after, True, units
+            for unit in units:
                 unit.holder = lingering
             lingering.run()
         else:
-            lingering.finish()
+            for unit in units:
+                unit.release(True)
         self.port.make_ready(entity, now)
         return True
 

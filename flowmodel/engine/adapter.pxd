@@ -41,7 +41,7 @@ cdef class Clock:
     cdef _end_event(self, bint may_choose)
     @cython.locals(entry=tuple, timer=Timer, kind=cython.longlong, time=cython.double)
     @cython.locals(instant=cython.double, allowance=cython.longlong, most=cython.longlong)
-    @cython.locals(endless=cython.bint, state=dict)
+    @cython.locals(endless=cython.bint)
     cpdef run(self, double until, over)
     cdef bint _is_plain(self)
 

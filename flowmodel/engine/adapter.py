@@ -292,7 +292,6 @@ class Clock:
         timer: Timer
         env, heap, endless = self.env, self.heap, until == math.inf
         plain, most = self._is_plain(), limits.EVENTS_AT_ONE_INSTANT
-        state: dict[str, Any] = vars(env)  # Compiled, this is quicker than setting attributes.
         instant, allowance = math.nan, 0
         try:
             while True:  # CPython 3.11 optimizes a loop only if it has no condition.
@@ -331,8 +330,8 @@ class Clock:
                     continue
                 # This is ``env.step`` and ``do`` written out, since a run spends its time here.
                 _pop(heap) if _COMPILED else heappop(heap)
-                state["_now"] = entry[0]
-                state["_active_proc"] = timer.actor.process
+                env._now = entry[0]
+                env._active_proc = timer.actor.process
                 self.busy = True
                 timer.actor.send(timer.payload)
                 if self.undecided is not None or self.due:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Mapping, Sequence
 from typing import Any
 from weakref import WeakValueDictionary
@@ -66,6 +67,8 @@ class Run:
         self.flow = Flow(clock, self.view, log.visits, log.stays, self.since)
         #: How many series of arrivals have yet to end.
         self.open_series = 0
+        #: A need is kept for as long as it is in use, or is among the latest.
+        self.latest_needs: deque[Need] = deque(maxlen=256)
         self.needs: WeakValueDictionary[Any, Need] = WeakValueDictionary()
         #: The entities that have been split and are not yet whole again, with their families.
         self.families: dict[Entity, Any] = {}

@@ -9,7 +9,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from itertools import accumulate, repeat
 from typing import Any, Protocol, TypeAlias
 
@@ -127,12 +127,12 @@ def sampler(spec: Any, stream: Stream) -> Sampler:
 def checked_sampler(spec: Any, stream: Stream, check: ValueCheck) -> Sampler:
     if values.is_number(spec):
         return partial(next, repeat(check(stream.where, spec)))
-    sample = sampler(spec, stream)
+    sample, check_whole = sampler(spec, stream), lru_cache(256)(check)
 
     def checked(entity: Entity) -> Any:
         value = sample(entity)
         try:
-            return check("", value)
+            return (check_whole if type(value) is int else check)("", value)
         except ModelError as error:
             raise ModelError(f"{stream.context(entity)}{error}") from None
 

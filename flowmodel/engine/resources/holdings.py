@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import Any
 
 from flowmodel.engine.flow.port import Port
@@ -44,7 +43,10 @@ def keep(entity: Entity, grant: Request) -> None:
 
 
 def grants_of(entity: Entity) -> list[Any]:
-    return [grant for holder in _with_parts(entity) for grant in holder.grants or ()]
+    """With those of its parts, if it is a batch."""
+    if entity.parts is None:
+        return entity.grants or []
+    return [*(entity.grants or ()), *[grant for part in entity.parts for grant in grants_of(part)]]
 
 
 def units_of(entity: Entity) -> list[Any]:
@@ -59,15 +61,12 @@ def pass_on(giver: Entity, heir: Entity) -> None:
 
 def give_up(entity: Entity, pool: object = None) -> list[Any]:
     """Take from an entity what it holds of a pool, or of any, for the caller to release."""
-    freed = [unit for unit in units_of(entity) if pool in (None, unit.resource)]
-    for holder in _with_parts(entity):
-        for grant in holder.grants or ():
-            grant.units = [unit for unit in grant.units or () if pool not in (None, unit.resource)]
-        holder.grants = [grant for grant in holder.grants or () if grant.units] or None
+    freed = []
+    for grant in grants_of(entity):
+        units, grant.units = grant.units or (), []
+        for unit in units:
+            (freed if pool is None or pool is unit.resource else grant.units).append(unit)
+        if not grant.units:
+            others = [other for other in grant.entity.grants if other is not grant]
+            grant.entity.grants = others or None
     return freed
-
-
-def _with_parts(entity: Entity) -> Iterator[Entity]:
-    yield entity
-    for part in entity.parts or ():
-        yield from _with_parts(part)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from heapq import merge
-from itertools import islice
+from itertools import islice, repeat
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from flowmodel.engine.flow.line import Line
@@ -73,12 +73,16 @@ class BatchInlet(StaffInlet):
     def _first(self, kind: Hashable, portion: Portion, most: int) -> Sequence[Waiting]:
         """Up to ``most`` of those that wait for a portion, or none if they are too few."""
         lines = [pair for pair in self._lines.get(kind, ()) if pair[1] in portion.links]
-        if sum(line.size for line, _ in lines) < portion.least:
+        waiting: Iterator[Waiting]
+        if len(lines) == 1:
+            waiting = _free(*lines[0]) if lines[0][0].size >= portion.least else iter(())
+        elif sum([line.size for line, _ in lines]) < portion.least:
             return ()
-        lines.sort(key=lambda pair: pair[1].rank)
-        by_age = self.port.pulls_oldest
-        each = merge(*(_free(*pair) for pair in lines), key=lambda w: by_age and w[0].ready)
-        found = list(islice(each, most))
+        else:
+            lines.sort(key=lambda pair: pair[1].rank)
+            by_age = self.port.pulls_oldest
+            waiting = merge(*(_free(*pair) for pair in lines), key=lambda w: by_age and w[0].ready)
+        found = list(islice(waiting, most))
         return found if len(found) >= portion.least else ()
 
     def _reconsider(self, kind: Hashable) -> None:
@@ -98,7 +102,7 @@ class BatchInlet(StaffInlet):
             return
         self._offers[kind] = offer = self.new_offer(first, link)
         offer.link, offer.line = link, first.line
-        offer.since = offer.asked = min(entity.ready for each in firsts for entity, _ in each)
+        offer.since = offer.asked = min([entity.ready for each in firsts for entity, _ in each])
         offer.priority = self.priority_of(first)
         offer.enlist()
         first.line.offers = (*[o for o in first.line.offers if o.rank is not None], offer)
@@ -158,7 +162,7 @@ class BatchInlet(StaffInlet):
 
 
 def _free(line: Line, link: Link) -> Iterator[Waiting]:
-    return ((entity, link) for entity in line.router.free_to_go(line))
+    return zip(line.router.free_to_go(line), repeat(link))
 
 
 def check_inputs(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import product
 from typing import TYPE_CHECKING, Any
@@ -39,9 +39,11 @@ def need_for(run: Run, parts: Sequence[Part], length: float = 0, waited: float =
         counts: dict[Source, float] = {}
         for source, (_, count, _) in zip(chosen, parts, strict=True):
             counts[source] = counts.get(source, 0) + count
-        named = {unit.resource: unit for *_, unit in parts if unit is not None}
-        options.append([_share(s, n, named.get(s), length) for s, n in counts.items()])  # type: ignore[call-overload]
+        named: dict[Source, Unit] = {unit.resource: unit for _, _, unit in parts if unit}
+        shares = counts.items()
+        options.append([Share(s, n, named.get(s), length * _fits_shifts(s)) for s, n in shares])
     need = run.needs[key] = Need(run.allocator, options or [[_never(parts)]])
+    run.latest_needs.append(need)
     for source in need.sources if len(need.sources) > 1 else ():
         if isinstance(source, Resource):
             source.is_shared = True
@@ -55,8 +57,14 @@ def need_for(run: Run, parts: Sequence[Part], length: float = 0, waited: float =
     return need
 
 
-def _share(source: Source, count: float, unit: Unit | None, length: float) -> Share:
-    return Share(source, count, unit, length if _fits_shifts(source) else 0)
+def _beyond(have: Sequence[Unit], parts: list[Part]) -> list[Part]:
+    held, rest = Counter[Source](unit.resource for unit in have), []
+    for choice, amount, unit in parts:
+        for source, _ in choice:
+            counted = min(held[source], amount)
+            amount, held[source] = amount - counted, held[source] - counted
+        rest.append((choice, amount, None if unit in have else unit))
+    return rest
 
 
 def _with_setup(need: Need, setup: Callable[[Unit], float]) -> Need:
@@ -100,7 +108,7 @@ class NeedFinder:
         every = [source for each in self._choices.values() for source, _ in each]
         self.sources = list(dict.fromkeys([*filter(None, [servers]), *every]))
         self.stocks = [source for source in self.sources if isinstance(source, StockLevel)]
-        self._amounts = self._sampler(needs or {}, stream)
+        self._parts = self._sampler(needs or {}, stream)
         self._fitting = any(map(_fits_shifts, self.sources))
         #: Whether more pools will do after a wait, and whether entities differ in their pools.
         self.widens = any(wait for each in self._choices.values() for _, wait in each)
@@ -117,20 +125,22 @@ class NeedFinder:
         sources = [self._run.sources[source.name] for source in described.sources(key)]
         return tuple(zip(sources, getattr(key, "waits", [0]), strict=True))
 
-    def _sampler(self, needs: Any, stream: Stream) -> Callable[[Entity], Mapping[Any, Any]]:
+    def _sampler(self, needs: Any, stream: Stream) -> Callable[[Entity], list[Part]]:
+        """Gives an entity's parts of the need, some of which may be for a count of 0."""
         if isinstance(needs, By):
             cases = needs.all_cases.items()
             return needs.chooser(stream, {k: self._sampler(c, stream.branch(k)) for k, c in cases})
-        asked = Counter[Source]()
+        asked, each = Counter[Source](), []
         for key, amount in needs.items():
-            for source, _ in self._choices[key]:
+            choice = self._choices[key]
+            for source, _ in choice:
                 asked[source] += amount if values.is_number(amount) else math.inf
                 source.guarded |= asked[source] > 1 and isinstance(source, Resource)
-        samplers = {
-            key: checked_sampler(amount, stream.branch(key.name), described.amount_check(key))
-            for key, amount in needs.items()
-        }
-        return lambda entity: {key: sample(entity) for key, sample in samplers.items()}
+            count = checked_sampler(amount, stream.branch(key.name), described.amount_check(key))
+            each.append((choice, count, choice[0][0] if isinstance(key, described.Same) else None))
+        return lambda entity: [
+            (choice, count(entity), same and entity.recall(same)) for choice, count, same in each
+        ]
 
     def nobody_on_duty(self) -> bool:
         """Whether each way to meet it, for any entity, lacks a pool that is off duty."""
@@ -142,22 +152,14 @@ class NeedFinder:
     def check_alike(self, load: Entity) -> None:
         """Read the attributes that it goes by, which raises if the members of a load differ."""
         if self._by_attributes:
-            self._amounts(load)
+            self._parts(load)
 
     def need(self, entity: Entity, have: Sequence[Unit] = (), job: Request | None = None) -> Need:
         """What an entity needs beyond these units, for a job that may have to fit in a shift."""
         if self.fixed is not None and not have:
             return self.fixed
-        parts, held = self._first.copy(), Counter[Source](unit.resource for unit in have)
-        for key, amount in self._amounts(entity).items():
-            choice, unit = self._choices[key], None
-            for source, _ in choice:
-                counted = min(held[source], amount)
-                amount, held[source] = amount - counted, held[source] - counted
-            if isinstance(key, described.Same):
-                unit = entity.recall(choice[0][0])
-            if amount:
-                parts.append((choice, amount, None if unit in have else unit))
+        parts = _beyond(have, self._parts(entity)) if have else self._parts(entity)
+        parts = self._first + [part for part in parts if part[1]]
         if job is None or not self._fitting:
             return need_for(self._run, parts)
         choices = [[source for source, _ in choice] for choice, *_ in parts]
