@@ -38,7 +38,7 @@ DIRECTIVES = (
 )
 #: -O2 takes half as long again to compile, so it is for the modules where runs spend their time.
 HOT = {"activity", "adapter", "allocator", "buffer", "entity", "handover", "inlet", "line", "port"}
-HOT |= {"resource", "service", "waits"}
+HOT |= {"resource", "service"}
 
 Sources = dict[PurePosixPath, bytes]
 

@@ -1,3 +1,5 @@
+# cython: binding=True
+# That lets help() and the manual see the signatures of the compiled methods.
 """The things that flow."""
 
 from __future__ import annotations

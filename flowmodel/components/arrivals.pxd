@@ -7,11 +7,10 @@ cdef class ArrivalsStation(Station):
     cdef Entity _latest
     cdef object _all_series, _group
     cdef list _samplers
-    cdef long long _most_inside
     cdef _begin(self, series)
     cdef _send_group(self, series)
     cdef _send_in(self, dict given)
-    cpdef Entity new_entity(self, dict given)
+    cdef set_attributes(self, Entity entity, dict given)
 
 cdef class OnDemandStation(ArrivalsStation):
     cdef double _to_come

@@ -8,10 +8,8 @@ from dataclasses import KW_ONLY, dataclass
 from itertools import chain, takewhile
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from flowmodel import limits
 from flowmodel.components.entry import WayIn
 from flowmodel.engine.adapter import BACKGROUND, Behaviour
-from flowmodel.engine.guard import overloaded
 from flowmodel.engine.station import Station
 from flowmodel.entity import Entity
 from flowmodel.errors import ModelError, listed
@@ -122,13 +120,11 @@ class ArrivalsStation(Station):
     _all_series: Iterator[Series]
     _group: Callable[[Entity], int] | None
     _samplers: list[tuple[str, Callable[[Entity], Any]]]
-    _most_inside: int
 
     def __init__(self, node: Any, run: Any) -> None:
         Station.__init__(self, node, run)
         self.actions, self._latest = (GENERATE, None, None), run.nobody()
         self.until = math.inf if node.until is None else node.until * (1 - ROUNDING)
-        self._most_inside = limits.ENTITIES_INSIDE
         self._all_series = node.pattern.series(self.stream("time"), self.latest)
         if node.until is not None and node.pattern.block_lengths:
             self._all_series = _ending_by(self.until, self._all_series)
@@ -189,21 +185,19 @@ class ArrivalsStation(Station):
             self._send_in(given)
 
     def _send_in(self, given: dict[str, Any] | None) -> None:
-        entity, flow = self.new_entity(given), self.flow
+        flow = self.flow
+        self._latest = entity = flow.new_entity()
+        if given or self._samplers:
+            self.set_attributes(entity, given)
         if self.tracer is not None:
             self.note_attributes(entity)
         flow.admit(self.port, entity)
         flow.hand_over(self.port, entity, None)
-        if flow.system.count > self._most_inside:
-            raise overloaded(self.run)
 
-    def new_entity(self, given: dict[str, Any] | None) -> Entity:
-        self._latest = entity = self.flow.new_entity()
-        if given or self._samplers:
-            entity.attributes = attributes = {} if given is None else given.copy()
-            for name, sample in self._samplers:
-                attributes[name] = sample(entity)
-        return entity
+    def set_attributes(self, entity: Entity, given: dict[str, Any] | None) -> None:
+        entity.attributes = attributes = {} if given is None else given.copy()
+        for name, sample in self._samplers:
+            attributes[name] = sample(entity)
 
 
 class OnDemandStation(ArrivalsStation):
@@ -235,7 +229,9 @@ class OnDemandStation(ArrivalsStation):
             self.run.open_series -= 1
             return
         self._to_come -= 1
-        entity = self.new_entity(None)
+        self._latest = entity = self.flow.new_entity()
+        if self._samplers:
+            self.set_attributes(entity, None)
         self.port.places[entity] = None
         self.port.make_ready(entity, math.inf)
 
@@ -243,8 +239,6 @@ class OnDemandStation(ArrivalsStation):
         entity.created = entity.entered = entity.ready = self.clock.now
         self.note_attributes(entity)
         self.flow.admit(self.port, entity)
-        if self.flow.system.count > self._most_inside:
-            raise overloaded(self.run)
         self._line_up()
 
 

@@ -61,6 +61,8 @@ class Assemble(Process):
     _: KW_ONLY
     match: str | None = None
 
+    waits_while_holding = True
+
     def check(self) -> None:
         super().check()
         where = f"{self.label}: parts"
@@ -81,10 +83,6 @@ class Assemble(Process):
             )
         for name, number in self.parts.items():
             check_inputs(network, self, [name], number, number)
-
-    @property
-    def waits_while_holding(self) -> bool:
-        return True
 
     @property
     def look(self) -> Look:

@@ -165,17 +165,12 @@ class Unbatch(Puller):
     _: KW_ONLY
     capacity: int | None = None
 
+    look = Look("batch", "Unbatch")
+    most_ready = math.inf
+
     def check(self) -> None:
         super().check()
         values.places(f"{self.label}: capacity", self.capacity)
-
-    @property
-    def look(self) -> Look:
-        return Look("batch", "Unbatch")
-
-    @property
-    def most_ready(self) -> float:
-        return math.inf
 
     def station(self, run: Run) -> Station:
         return UnbatchStation(self, run)

@@ -56,6 +56,8 @@ class Conveyor(Puller):
     accumulating: bool = True
     failures: Failures | Sequence[Failures] | None = None
 
+    is_always_open = False
+
     def check(self) -> None:
         super().check()
         for argument in ("length", "speed"):
@@ -94,10 +96,6 @@ class Conveyor(Puller):
     def motion(self) -> Motion:
         sizes = float(self.length), float(self.speed), float(min(self.spacings))
         return Motion(*sizes, rigid=not self.accumulating)
-
-    @property
-    def is_always_open(self) -> bool:
-        return False
 
     def station(self, run: Run) -> Station:
         return ConveyorStation(self, run)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence, Sized
 from dataclasses import KW_ONLY, dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 from flowmodel._extensions import declared
 from flowmodel.engine.adapter import Behaviour
@@ -70,6 +70,7 @@ class Move(Puller):
     unload: Duration = 0
 
     travels = True
+    activity = "travel"
 
     def check(self) -> None:
         super().check()
@@ -108,10 +109,6 @@ class Move(Puller):
     @property
     def is_always_open(self) -> bool:
         return not self.needs
-
-    @property
-    def activity(self) -> Literal["travel"]:
-        return "travel"
 
     @property
     def look(self) -> Look:
@@ -290,13 +287,9 @@ class MoveStation(Station):
         return False
 
     def wire(self) -> None:
-        fork = self.run.network.forks[self.node.name]
-        router = Destinations(self.allocator, self.port, fork, self.stream("route"), self.run)
-        router.bound_for, router.order_for, router.settle = {}, self.order_for, router.lane_of
-        if self.feeds_loads() or self.sorts():
-            router.sort = self.sort
+        self._destinations = router = self.make_router(Destinations)
+        router.bound_for, router.settle = {}, router.lane_of
         router.choose = self.route().settler(router)
-        self.port.line = self._destinations = router
         for link in self.routed:
             link.claims = not link.target.limited  # Or else it claims before it is unloaded.
 

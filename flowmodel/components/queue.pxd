@@ -13,7 +13,7 @@ cdef class QueueStation(Station):
     cdef public Order order
     cdef public bint all_may_pass
     cdef Allocator _allocator
-    cdef object _gate, _patience, _aged, _balk_stream, _balk_draws
+    cdef object _gate, _patience, _balk_stream, _balk_draws
     cdef Link _renege_link, _balk_link
     cdef long long _present
     cdef dict _noted

@@ -22,7 +22,6 @@ from flowmodel.engine.station import Station
 from flowmodel.entity import Entity
 from flowmodel.errors import ModelError
 from flowmodel.inputs import values
-from flowmodel.inputs.durations import remaining_sampler
 from flowmodel.inputs.looks import Look
 from flowmodel.inputs.needs import is_drawn
 from flowmodel.inputs.quantities import (
@@ -187,8 +186,6 @@ class QueueStation(Station):
     _allocator: Allocator
     _gate: Any
     _patience: Callable[[Entity], float] | None
-    #: What is left of the patience of one who has waited since before the start.
-    _aged: Callable[[Entity, float], float] | None
     _renege_link: Link
     _balk_link: Link
     _balk_stream: Any
@@ -200,7 +197,7 @@ class QueueStation(Station):
     def __init__(self, node: Any, run: Any) -> None:
         Station.__init__(self, node, run)
         self._allocator, self._present, self._noted = run.allocator, 0, {}
-        self.order = self._gate = self._patience = self._aged = None
+        self.order = self._gate = self._patience = None
         self.all_may_pass = False
         if node.order == "lifo":
             self.order = Order(None)
@@ -257,7 +254,7 @@ class QueueStation(Station):
         node = self.node
         return bool(node.balk or node.gate or may_be_shut) or Station.needs_router(self)
 
-    def make_router(self) -> Router:
+    def make_router(self, kind: Any = Router) -> Any:
         router, node = Station.make_router(self), self.node
         router.has_own_order, router.passes_gate = self.order is not None, self.all_may_pass
         if not self.all_may_pass:
@@ -350,10 +347,8 @@ class QueueStation(Station):
         port.make_ready(entity, entity.ready + node.transit)
         self._patience = patience
         if patience is not None:
-            if self._aged is None:
-                self._aged = remaining_sampler(node.patience, self.stream("initial.patience"))
             try:
-                self._wait_at_most(entity, self._aged(entity, age - node.transit))
+                self._wait_at_most(entity, self.remaining("patience", entity, age - node.transit))
             except ModelError:
                 raise ModelError(
                     f"Model: initial for {node.label}: entity {entity.id} has waited {age:g}, "

@@ -48,6 +48,8 @@ class Seize(Puller):
     _: KW_ONLY
     priority: described.Priority = 0
 
+    is_always_open = False
+
     def check(self) -> None:
         super().check()
         if values.is_empty(self.needs):
@@ -62,10 +64,6 @@ class Seize(Puller):
     @property
     def kept_pools(self) -> Sequence[Pool]:
         return self.pools
-
-    @property
-    def is_always_open(self) -> bool:
-        return False
 
     @property
     def look(self) -> Look:

@@ -20,7 +20,7 @@ cdef long long _DONE
 cdef long long _MOST_RESTARTS
 
 cdef class PlainStation(Station):
-    cdef object _aged
+    pass
 
 cdef class Task(Activity):
     cdef public Job job
@@ -80,7 +80,7 @@ cdef class ProcessStation(Station):
     cdef public object time, setups, load, unload
     cdef Resource _resource
     cdef StaffInlet _staff_inlet
-    cdef object _operator, _wrap_up, _aged
+    cdef object _operator, _wrap_up
     cdef list _makes, _scrap_links
     cdef Link _lost
     cdef bint _runs_at_once, _leaves_at_once

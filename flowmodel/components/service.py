@@ -27,7 +27,6 @@ from flowmodel.engine.start import take_at_start
 from flowmodel.engine.station import Station
 from flowmodel.entity import Entity
 from flowmodel.errors import ModelError
-from flowmodel.inputs.durations import remaining_sampler
 from flowmodel.inputs.quantities import duration_sampler
 from flowmodel.records import servers as activities
 from flowmodel.records.totals import LOST
@@ -50,12 +49,10 @@ _MOST_RESTARTS: int = 10_000
 class PlainStation(Station):
     """Its servers are mere numbers. Each entity that comes in sets a timer for its service."""
 
-    _aged: Callable[[Entity, float], float] | None
-
     def __init__(self, node: Any, run: Any) -> None:
         servers = node.most_servers
         Station.__init__(self, node, run, SimPyResource(run.clock.env, servers or math.inf))
-        self.port.duration, self._aged = duration_sampler(node.time, self.stream("time")), None
+        self.port.duration = duration_sampler(node.time, self.stream("time"))
         self.port.numbered = servers is not None
         if servers is not None and servers > 1:
             self.port.idle_servers = deque(range(1, servers + 1))
@@ -65,9 +62,8 @@ class PlainStation(Station):
         warn_of_a_pile(self)
 
     def start_with(self, entity: Entity, remaining: float | None) -> None:
-        self._aged = self._aged or remaining_sampler(self.node.time, self.stream("initial.time"))
         if remaining is None:
-            remaining = self._aged(entity, self.clock.now - entity.ready)
+            remaining = self.remaining("time", entity, self.clock.now - entity.ready)
         self.actor.advance(remaining, entity)
 
 
@@ -418,7 +414,6 @@ class ProcessStation(Station):
     _operator: Any
     _wrap_up: Callable[[Entity], float] | None
     _makes: list[tuple[Any, Callable[[Entity], float]]]
-    _aged: Callable[[Entity, float], float] | None
     _lost: Link | None
     _scrap_links: list[Link]
     #: Whether a job has no step before it runs, and whether none is ever seen to be blocked.
@@ -444,7 +439,7 @@ class ProcessStation(Station):
             (run.stocks[stock.name], duration_sampler(amount, self.stream(f"makes.{stock.name}")))
             for stock, amount in (node.makes or {}).items()
         ]
-        self.seat = self._resource = self._staff_inlet = self._aged = self._lost = None
+        self.seat = self._resource = self._staff_inlet = self._lost = None
         if shifts is not None:
             self._add_servers(shifts, has_seats)
         together = None if has_seats else self._resource
@@ -586,9 +581,8 @@ class ProcessStation(Station):
     def resume_at_start(self, job: Job, remaining: float | None) -> None:
         entity, inlet = job.entity, self._staff_inlet
         first: Entity = (entity.parts or [entity])[0] if self.takes_loads else entity
-        self._aged = self._aged or remaining_sampler(self.node.time, self.stream("initial.time"))
         age = self.clock.now - first.ready
-        job.left = self._aged(entity, age) if remaining is None else remaining
+        job.left = self.remaining("time", entity, age) if remaining is None else remaining
         job.whole, job.has_begun = job.left + age, True
         job.unloading = self.task(job, self.unload, "unloading")
         if self.seat is not None and take_at_start(job, self.seat):
@@ -723,7 +717,7 @@ class ProcessStation(Station):
         return self.servers is not None and (self.takes_loads or not told_by_visits)
 
     def may_free_itself(self) -> bool:
-        return self.servers is None or self.servers.most() > self.port.line.size
+        return self.servers is None or self.servers.schedule.most() > self.port.line.size
 
     def awaits(self, for_event: bool) -> list[Any] | None:
         unit: Unit

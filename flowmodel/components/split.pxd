@@ -22,7 +22,6 @@ cdef class SplitStation(Station):
     cdef Router _router
     cdef dict _parents
     cdef list _pieces
-    cdef long long _most_inside
     @cython.locals(link=Link, piece=Entity, count=cython.longlong, links=list)
     cpdef bint receive(self, Entity entity)
 

@@ -6,11 +6,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from flowmodel import limits
 from flowmodel.engine.adapter import Behaviour
 from flowmodel.engine.flow.port import Link
 from flowmodel.engine.flow.router import Router
-from flowmodel.engine.guard import overloaded
 from flowmodel.engine.node import Node, Sender
 from flowmodel.engine.resources import holdings
 from flowmodel.engine.station import Station
@@ -46,6 +44,7 @@ class Split(Node):
     pieces: Amount | Mapping[str, Amount] = 1
 
     makes_pieces = True
+    look = Look("split", "Split")
 
     def check(self) -> None:
         where = f"{self.label}: pieces"
@@ -70,10 +69,6 @@ class Split(Node):
                 f"if it is 0; got {listed(self.pieces)}."
             )
         return [given[index] for index in range(len(given))]
-
-    @property
-    def look(self) -> Look:
-        return Look("split", "Split")
 
     def station(self, run: Run) -> Station:
         return SplitStation(self, run)
@@ -146,14 +141,13 @@ class SplitStation(Station):
     _router: Router
     _parents: dict[int, int] | None
     _pieces: list[tuple[Link, Callable[[Entity], int]]]
-    _most_inside: int
 
     def leaves_a_choice(self) -> bool:
         return False
 
     def wire(self) -> None:
         run, stream = self.run, self.stream("pieces")
-        self._router, self._most_inside = self.make_router(), limits.ENTITIES_INSIDE
+        self._router = self.make_router()
         self.families, self.slack = run.families, run.log.slack
         self._parents = run.log.parents if run.log.keep else None
         run.log.undecided = self.undecided
@@ -173,10 +167,7 @@ class SplitStation(Station):
         links: list[Link] = []
         flow, made = self.flow, []
         for link, pieces in self._pieces:
-            count = pieces(entity)
-            if flow.system.count + flow.pieces + len(links) + count > self._most_inside:
-                raise overloaded(self.run)
-            links += [link] * count
+            links += [link] * pieces(entity)
         if not links:
             raise ModelError(
                 f"{self.node.label} at time {self.clock.now:g}: entity {entity.id} would have no "
@@ -187,13 +178,13 @@ class SplitStation(Station):
         for link in links:  # noqa: B007
             piece = flow.new_entity()
             piece.parent = entity
+            flow.pieces += 1
             made.append(piece)
             family.abroad[piece] = None
             family.ids.append(piece.id)
             piece.memory = None if memory is None else memory.copy()
             if self._parents is not None:
                 self._parents[piece.id] = entity.id
-        flow.pieces += len(made)
         self.end_visit(entity, SPLIT)
         if self.tracer is not None:
             self.note("split", entity, tuple(family.ids))
@@ -219,6 +210,7 @@ class Join(Sender):
     """
 
     joins_pieces = True
+    look = Look("join", "Join")
 
     def check_in(self, network: Network) -> None:
         if not any(node.makes_pieces for node in network.before(self.name)):
@@ -226,10 +218,6 @@ class Join(Sender):
                 f"{self.label} has no Split before it, so no pieces would come. To put different "
                 "entities together, use Assemble or Batch."
             )
-
-    @property
-    def look(self) -> Look:
-        return Look("join", "Join")
 
     def station(self, run: Run) -> Station:
         return JoinStation(self, run)

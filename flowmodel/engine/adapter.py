@@ -410,7 +410,7 @@ class Actor:
             self._refuse("delay", delay, 0)
         timer: Timer
         clock = self.clock
-        timer = Timer.__new__(Timer) if clock.is_private else _EventTimer.__new__(_EventTimer)
+        timer = Timer() if clock.is_private else _EventTimer.__new__(_EventTimer)
         timer.actor = self
         timer.payload = value
         timer.time = time = clock.now + delay
@@ -432,7 +432,7 @@ class Actor:
                 self._refuse("time", time, clock.now)
             time = clock.now
         timer: Timer
-        timer = Timer.__new__(Timer) if clock.is_private else _EventTimer.__new__(_EventTimer)
+        timer = Timer() if clock.is_private else _EventTimer.__new__(_EventTimer)
         timer.actor = self
         timer.payload = value
         timer.time = time

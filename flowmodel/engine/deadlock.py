@@ -163,7 +163,8 @@ class _Search:
 
     def _for_units(self, resource: Resource, count: float, what: str) -> list[_Obstacle]:
         found = self._stuck_only(self._held(unit, what) for unit in resource.units)
-        return found if resource.most() - len(found) < count <= resource.most() else []
+        most = resource.schedule.most()
+        return found if most - len(found) < count <= most else []
 
     def _held(self, unit: Unit, what: str) -> _Obstacle:
         holder, repair = unit.holder, unit.repair

@@ -102,6 +102,9 @@ class Guard:
                 "rows. Use an earlier until=, or run without trace=True.",
             )
 
+    def overloaded(self) -> ModelError:
+        return ModelError(_overload(self._run, "too many", "past"))
+
     def inspect(self, rows: Rows) -> None:
         """Look for a loop in each full chunk of visits, so that a hand-over pays nothing for it."""
         run = self._run
@@ -152,7 +155,3 @@ def _overload(run: Run, how_many: str, relation: str) -> str:
         f"of {limits.ENTITIES_INSIDE:,}; {fullest.node.label} holds {fullest.port.count:,}. The "
         "model is overloaded: check its rates and its time unit."
     )
-
-
-def overloaded(run: Run) -> ModelError:
-    return ModelError(_overload(run, "too many", "past"))

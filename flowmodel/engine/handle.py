@@ -121,7 +121,8 @@ class Handle:
 
     def __init__(self, run: Run, name: str) -> None:
         self._run, self._label = run, run.network[name].label
-        self._station, self._stock = run.stations.get(name), run.stocks.get(name)
+        self._station: Any = run.stations.get(name)
+        self._stock = run.stocks.get(name)
         self._units = self._station.servers if self._station else run.pools.get(name)
         self.source = self._stock or self._units
         self.readers: dict[Callable[[], None], None] = {}
@@ -160,7 +161,7 @@ class Handle:
         """How many entities are here, or how many of a pool are taken."""
         self._read()
         if self._station is not None:
-            return self._station.port.count
+            return int(self._station.port.count)
         if self._units is None:
             raise self._lacks("count", "level")
         return len(self._units.users)
@@ -175,7 +176,6 @@ class Handle:
             port = self._units.port
             free = self._units.available if port is None else port.capacity - len(port.places)
             return _whole(max(free, 0))
-        assert self._station is not None
         port = self._station.port
         return (
             0 if self._station.node.places == 0 else max(port.holder.capacity - len(port.places), 0)
@@ -189,7 +189,7 @@ class Handle:
             return self._stock.container.level
         if self._units is None and (self._station is None or not self._station.node.shifts):
             raise self._lacks("level", "count")
-        return _whole(self._units.schedule.level if self._units else self._station.port.capacity)  # type: ignore[union-attr]
+        return _whole(self._units.schedule.level if self._units else self._station.port.capacity)
 
     @property
     def last(self) -> Entity | None:
@@ -239,13 +239,14 @@ class Handle:
             attributes: Its attributes, as a dict.
             **more: Or as keywords.
         """
-        if self._station is None:
+        if not hasattr(self._station, "put"):
             raise ModelError(f"{self._label} has no put(). Entities come in through an Entry.")
-        return self._station.put({**(attributes or {}), **more})
+        entity: Entity = self._station.put({**(attributes or {}), **more})
+        return entity
 
     def next_exit(self) -> simpy.Event:
         """An event whose value is the next entity to reach an Exit."""
-        if self._station is None:
+        if not hasattr(self._station, "next_exit"):
             raise ModelError(f"{self._label} has no next_exit(). Only an Exit has.")
         event: simpy.Event = self._station.next_exit()
         return event

@@ -65,6 +65,7 @@ class Run:
         self.waits = Waits(self.allocator, log.waits, self.tracer, self.names)
         self.view = View(self)
         self.flow = Flow(clock, self.view, log.visits, log.stays, self.since)
+        self.flow.overloaded = self.guard.overloaded
         #: How many series of arrivals have yet to end.
         self.open_series = 0
         #: A need is kept for as long as it is in use, or is among the latest.

@@ -23,7 +23,7 @@ cdef class Station(Owner):
     cdef public list routed, hooks
     cdef public dict sides, input_names
     cdef public Order priority_order
-    cdef dict _attributes, _dues
+    cdef dict _attributes, _dues, _aged
     cpdef Request new_request(self, Entity entity, double since)
     cpdef note(self, kind, Entity entity=*, value=*)
     cdef bint _widens(self)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import sys
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable
 from typing import Any
 
 from flowmodel._extensions import declared
@@ -17,7 +17,7 @@ from flowmodel.engine.flow.waits import Waits
 from flowmodel.engine.resources import holdings
 from flowmodel.engine.resources.allocator import Request
 from flowmodel.entity import Entity
-from flowmodel.errors import ModelError
+from flowmodel.inputs.durations import remaining_sampler
 from flowmodel.inputs.streams import Stream
 from flowmodel.records import totals, trace
 
@@ -63,6 +63,7 @@ class Station(Owner):
     #: Where to keep the attributes with which entities leave, and their due times.
     _attributes: dict[int, Any] | None
     _dues: dict[int, float] | None
+    _aged: dict[str, Callable[[Entity, float], float]]
     __slots__ = declared()
 
     def __init__(self, node: Any, run: Any, holder: Any = None) -> None:
@@ -76,7 +77,7 @@ class Station(Owner):
         port.owner, port.actor = self, self.actor
         port.pulls_oldest = getattr(node, "pull", "oldest") == "oldest"
         self.actions = trace.RECEIVE, trace.READY, trace.FORWARD
-        self.routed, self.sides, self.input_names, self.hooks = [], {}, {}, []
+        self.routed, self.sides, self.input_names, self.hooks, self._aged = [], {}, {}, [], {}
         self.servers = self.inlet = self.place_inlet = self.priority_order = None
         self._attributes = run.log.attributes if run.log.keep else None
         self._dues = None if run.network.due is None else run.log.dues
@@ -165,10 +166,10 @@ class Station(Owner):
     def sort(self, entity: Entity, links: list[Link]) -> Hashable:
         return tuple([link.inlet.sort(entity, True) for link in links if link.inlet is not None])
 
-    def make_router(self) -> Router:
+    def make_router(self, kind: Any = Router) -> Any:
         fork = self.run.network.forks[self.node.name]
         overflow = self.way_out() if self._turns_away() else None
-        router = Router(self.run.allocator, self.port, fork, self.stream("route"), self.run)
+        router = kind(self.run.allocator, self.port, fork, self.stream("route"), self.run)
         router.order_for, router.overflow = self.order_for, overflow
         if self.feeds_loads() or self.sorts():
             router.sort = self.sort
@@ -199,6 +200,13 @@ class Station(Owner):
             self.port.make_ready(entity, entity.ready)
         else:
             self.receive(entity)
+
+    def remaining(self, argument: str, entity: Entity, age: float) -> float:
+        """Draw what is left of one of its durations, which has lasted so long by the start."""
+        if argument not in self._aged:
+            stream = self.stream(f"initial.{argument}")
+            self._aged[argument] = remaining_sampler(getattr(self.node, argument), stream)
+        return self._aged[argument](entity, age)
 
     def log_visit(self, code: int, entity: Entity, in_no_time: bool = False) -> None:
         """Record a visit that ends now."""
@@ -326,14 +334,6 @@ class Station(Owner):
 
     def lets_only_the_head_go(self) -> bool:
         return False
-
-    # What a user's own process may ask
-
-    def put(self, attributes: Mapping[str, Any]) -> Entity:
-        raise ModelError(f"{self.node.label} has no put(). Entities come in through an Entry.")
-
-    def next_exit(self) -> Any:
-        raise ModelError(f"{self.node.label} has no next_exit(). Only an Exit has.")
 
 
 class WayOut(Owner):

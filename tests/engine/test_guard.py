@@ -54,7 +54,7 @@ def test_a_users_timer_that_sets_itself_with_no_delay_stops(monkeypatch):
 def test_a_backlog_past_the_limit_names_where_it_is(group, monkeypatch):
     monkeypatch.setattr(limits, "ENTITIES_INSIDE", 1000)
     model = through(fm.Queue("line"), fm.Process("desk", time=1e9), at=fm.Every(1), group=group)
-    with pytest.raises(fm.ModelError, match='Queue "line" holds 1,000'):
+    with pytest.raises(fm.ModelError, match='Queue "line" holds 999'):
         model.run(1e4)
 
 

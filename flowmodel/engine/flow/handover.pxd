@@ -10,6 +10,8 @@ cdef class Flow:
     cdef public RowBuffer visits, stays
     cdef public Count system
     cdef public long long created, pieces, stretches
+    cdef public object overloaded
+    cdef long long _most
     cdef Entity _pulled
     cdef Context context
     @cython.locals(entity=Entity)

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
+from flowmodel import limits
 from flowmodel._extensions import declared
 from flowmodel.engine.adapter import Clock
 from flowmodel.engine.flow.port import Count, Link, Port
@@ -24,6 +26,9 @@ class Flow:
     pieces: int
     #: How often work has stopped short of its end, which is progress all the same.
     stretches: int
+    #: How many may be in the system, and what gives the error for one more.
+    _most: int
+    overloaded: Callable[[], Exception]
     #: The entity that ``_pull`` has taken.
     _pulled: Entity | None
     __slots__ = declared()
@@ -33,9 +38,11 @@ class Flow:
     ) -> None:
         self.clock, self.visits, self.stays, self.system = clock, visits, stays, Count(since)
         self.created = self.pieces = self.stretches = 0
-        self.context, self._pulled = context, None
+        self.context, self._pulled, self._most = context, None, limits.ENTITIES_INSIDE
 
     def new_entity(self) -> Entity:
+        if self.system.count + self.pieces >= self._most:
+            raise self.overloaded()
         self.created += 1
         entity: Entity = Entity.__new__(Entity)
         entity.init_entity(self.created, self.context, self.clock.now)
@@ -163,7 +170,7 @@ class Flow:
                     wait,
                     server,
                 )
-                if port.count > port.peak:
+                if port.count > port.peak and now > port.changed:
                     port.add(-1, now)
                 else:
                     port.count -= 1

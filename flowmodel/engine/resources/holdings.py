@@ -61,7 +61,7 @@ def pass_on(giver: Entity, heir: Entity) -> None:
 
 def give_up(entity: Entity, pool: object = None) -> list[Any]:
     """Take from an entity what it holds of a pool, or of any, for the caller to release."""
-    freed = []
+    freed: list[Any] = []
     for grant in grants_of(entity):
         units, grant.units = grant.units or (), []
         for unit in units:

@@ -58,7 +58,8 @@ def need_for(run: Run, parts: Sequence[Part], length: float = 0, waited: float =
 
 
 def _beyond(have: Sequence[Unit], parts: list[Part]) -> list[Part]:
-    held, rest = Counter[Source](unit.resource for unit in have), []
+    held: Any = Counter(unit.resource for unit in have)
+    rest = []
     for choice, amount, unit in parts:
         for source, _ in choice:
             counted = min(held[source], amount)
@@ -130,7 +131,8 @@ class NeedFinder:
         if isinstance(needs, By):
             cases = needs.all_cases.items()
             return needs.chooser(stream, {k: self._sampler(c, stream.branch(k)) for k, c in cases})
-        asked, each = Counter[Source](), []
+        asked: Any = Counter()
+        each: list[Any] = []
         for key, amount in needs.items():
             choice = self._choices[key]
             for source, _ in choice:

@@ -56,7 +56,6 @@ cdef class Resource(Source):
     cdef public RowBuffer stays, spans
     cdef public Count busy
     cdef dict _noted
-    cpdef send_home(self, Unit unit)
     cpdef resize(self, long long change)
     cpdef fill(self)
     cpdef Unit pick(self, Request request)

@@ -206,7 +206,7 @@ class Unit(Taken):
         resource, pending = self.resource, self.pending
         self.pending = None
         if self.on_duty and resource.sheds and (resource.excess > 0 or self.holder is None):
-            resource.send_home(self)
+            resource.schedule.send_home(self)
         for action in pending or ():
             action()
 
@@ -312,9 +312,6 @@ class Resource(Source):
         if self.downtime is not None:
             self.downtime.equip(unit)
         return unit
-
-    def send_home(self, unit: Unit) -> None:
-        self.schedule.send_home(unit)
 
     def resize(self, change: int) -> None:
         self.places += change
@@ -467,13 +464,9 @@ class Resource(Source):
 
     # What is to come
 
-    def most(self) -> float:
-        """The most that are on duty now or will be later."""
-        most: float = self.schedule.most()
-        return most
-
     def to_be_had(self) -> float:
-        return self.most() - len([unit for unit in self.units if not unit.will_come_free()])
+        most: float = self.schedule.most()
+        return most - len([unit for unit in self.units if not unit.will_come_free()])
 
     def cycles_completed(self) -> int | None:
         cycles: int | None = self.schedule.cycles_completed()
