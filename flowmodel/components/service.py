@@ -178,7 +178,7 @@ class Job(Activity):
     def sit(self, server: Unit) -> None:
         part: Entity
         self.server, server.last, self.entity.unit = server, self.entity, server.number
-        if self.process.takes_loads:
+        if self.process.takes_loads and self.entity.job is None:
             for part in self.entity.parts or ():
                 part.unit = server.number
 
@@ -448,6 +448,8 @@ class ProcessStation(Station):
             if self.setups is not None:
                 needs.setup_on = self.setup_on
             self.inlet = self._staff_inlet = self.make_inlet(needs)
+            for staff in filter(None, [needs, self._operator]) if node.modes else ():
+                self.servers.downtime.depend_on(staff)
         self.port.reserves, self.port.sees_leaving = has_seats, True
 
     def _sampler(self, argument: str) -> Any:
@@ -533,7 +535,8 @@ class ProcessStation(Station):
 
     def _begin(self, job: Job) -> None:
         entity = job.entity
-        job.count, job.stage = len(entity.parts or ()) or 1 if self.takes_loads else 1, _RUNNING
+        # A load has no job of its own, and its parts leave singly. A batch leaves as one.
+        job.count, job.stage = len(entity.parts or ()) if entity.job is None else 1, _RUNNING
         if job.whole < 0.0 and self.is_tended:
             job.length()
         elif job.whole < 0.0:

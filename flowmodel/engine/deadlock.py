@@ -128,6 +128,9 @@ class _Search:
     def _for_place(self, target: Station) -> list[_Obstacle]:
         if target.servers is not None and target.servers.port is not None:
             return self._for_units(target.servers, 1, "place")
+        repair = target.node.motion and target.servers and target.servers.units[0].repair
+        if repair and repair.rank:  # A belt that is down takes nobody until it has its crew.
+            return self._stuck_only([_Obstacle(repair, target.number, "place")])
         return self._if_full(target, target.number, "place")
 
     def _if_full(self, station: Station, awaited: int, what: str) -> list[_Obstacle]:

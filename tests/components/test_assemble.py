@@ -137,3 +137,11 @@ def test_an_input_that_can_never_hold_its_share_of_a_kit_is_refused():
 def test_replace_reaches_the_parts():
     model = line(racks([0], [1, 4]), fit())
     assert leaving(model.replace("fit", parts={"frames": 1, "motors": 2}).run()) == [5, 4, 4]
+
+
+def test_a_batch_goes_on_as_one_and_frees_its_server():
+    boxes = fm.Arrivals("bottles", fm.At([0] * 4)) >> fm.Batch("box", size=2) >> fm.Queue("boxes")
+    lids = fm.Arrivals("press", fm.At([0, 0])) >> fm.Queue("lids")
+    close = fm.Assemble("close", 3, parts={"boxes": 1, "lids": 1})
+    result = fm.Model([boxes, lids] >> close >> fm.Exit("out")).run()
+    assert (result["out"].left, result.system.inside, result.end) == (4, 0, 6)

@@ -304,10 +304,13 @@ def lanes(first, second):
     ]
 
 
+FITTING = fm.Shifts({100: 1}, in_progress="fit")
 CLOSED = {
     "Shifts": {"servers": fm.Shifts({100: 1})},
     "a Roster": {"servers": fm.Roster([fm.Shift(100, 200)])},
     "a pool": {"needs": {fm.Pool("cashier", fm.Shifts({100: 1})): 1}},
+    "a pool that fits its jobs": {"needs": {fm.Pool("cashier", FITTING): 1}},
+    "the same member": {"needs": {fm.Same(fm.Pool("cashier", fm.Shifts({100: 1}))): 1}},
 }
 
 

@@ -238,3 +238,17 @@ def test_a_run_waits_for_the_repair_of_a_belt_that_an_entity_has_been_taken_to()
     chain = fm.Arrivals("in", fm.At([0]), at="a") >> fm.Move("walk", speed=1) >> belt
     model = fm.Model(chain >> fm.Exit("out"), floor=fm.Floor({"a": (0, 0), "b": (4, 0)}))
     assert leaving(model) == [12]
+
+
+def test_a_deadlock_is_found_that_runs_through_the_repair_of_a_belt():
+    # The cart waits at the belt, whose repair waits for the fitter, who waits for the cart.
+    fitter, cart = fm.Pool("fitter", 1), fm.Pool("cart", 1, speed=1, home="a")
+    failures = fm.Failures(fm.InOrder([2, 99]), 1, needs={fitter: 1})
+    belt = fm.Conveyor("belt", length=2, speed=1, spacing=1, failures=failures, at="b")
+    out = fm.Exit("out", at="b")
+    boxes = fm.Arrivals("boxes", fm.At([0]), at="a") >> fm.Move("haul", needs={cart: 1}) >> belt
+    jobs = fm.Arrivals("jobs", fm.At([1]), at="a") >> fm.Seize("take", {fitter: 1})
+    floor = fm.Floor({"a": (0, 0), "b": (5, 0)})
+    model = fm.Model([boxes, jobs >> fm.Move("ride", needs={cart: 1})] >> out, floor=floor)
+    with pytest.raises(fm.DeadlockError, match='a repair of "belt" waits for "fitter"'):
+        model.run()

@@ -125,9 +125,12 @@ def check_units(result):
 
 
 def check_nothing_is_kept(result):
-    """Long after the last entity has left, no unit is still with one."""
+    """Long after an entity has left, no unit is still with it."""
+    stays = result.snapshot.open_stays  # These have the parents of pieces too.
+    inside = {*whereabouts(result), *stays["entity"][stays["server"] == 0].tolist()}
     for name, spans in result.snapshot.spans.items():
-        assert not spans["entity"][spans["end"] == result.end].any(), f"Never given back: {name}"
+        held = set(spans["entity"][spans["end"] == result.end].tolist())
+        assert held <= {0, *inside}, f"Never given back: {name}"
 
 
 def known_work(node):

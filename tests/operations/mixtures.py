@@ -47,6 +47,8 @@ class Plan:
     #: How many come or are there at the start, and whether some may rightly wait for ever.
     entities: int = 0
     may_strand: bool = False
+    #: The queues in which parts for a kit may be left over.
+    spare_parts: set = field(default_factory=set)
 
     def __str__(self):
         model = call("Model", *(f"{a} >> {b}" for a, b in self.links), **self.options)
@@ -284,10 +286,10 @@ class _Writer:
         return self.chain(queue, oven)
 
     def kit(self):
-        self.plan.may_strand = True
         frames, wheels = self.queue(roomy=True), self.chain(self.source(), self.queue(roomy=True))
         parts, match = {frames: 1, wheels[1]: self.one(1, 1, 2)}, self.word(0.3, "kind")
         assemble = self.add("Assemble", self.duration(), parts=parts, match=match, **self.machine())
+        self.plan.spare_parts |= set(parts)
         self.chain(wheels, assemble)
         return self.chain(frames, assemble)
 

@@ -75,7 +75,7 @@ def test_nothing_is_lost_duplicated_overfilled_or_left_waiting(seed):
 
 
 def test_the_networks_exercise_every_feature():
-    seen = sum(map(audited, FEW), Counter())
+    seen = sum(map(audited, range(100)), Counter())
     expected = [
         *("all left", "deadlock", "stranded", "overtaken", "own component", "setup"),
         *("reneged elsewhere", "balked elsewhere", "lost in Queue", "lost in Inspector"),

@@ -81,6 +81,28 @@ def test_uptime_runs_on_duty_by_default():
     assert result["mill"].failures == 1
 
 
+STAFF_HOURS = {
+    "shifts": DAYS,
+    "fit": fm.Shifts({0: 1, 8: 0}, cycle=24, in_progress="fit"),
+    "a roster with lunch": fm.Roster([fm.Shift(0, 9, breaks={4: 1})], cycle=24),
+}
+
+
+@pytest.mark.parametrize("hours", STAFF_HOURS)
+@pytest.mark.parametrize("role", ["needs", "operator"])
+def test_a_machine_does_not_age_while_its_staff_are_away(hours, role):
+    staff = {role: {fm.Pool("staff", STAFF_HOURS[hours]): 1}}
+    mill = fm.Process("mill", 1, servers=1, load=0.5, failures=fm.Failures(10, 1), **staff)
+    assert spans(run(arrivals([0]), mill, until=48), "mill", "down") == [(26, 27)]
+
+
+def test_it_ages_while_it_runs_on_after_its_operator_has_left():
+    # Eight hours with the operator, one alone until 9, and one on the next day.
+    operator = {fm.Pool("staff", DAYS): 1}
+    mill = fm.Process("mill", 2, load=1, operator=operator, failures=fm.Failures(10, 1))
+    assert spans(run(arrivals([6]), mill, until=48), "mill", "down") == [(25, 26)]
+
+
 def test_by_the_clock_it_fails_all_night():
     result = flat_out(48, 1, servers=DAYS, failures=fm.Failures(10, 1, by="clock"))
     assert result["mill"].failures == 4

@@ -71,14 +71,15 @@ def test_nothing_is_lost_doubled_or_stranded_and_simpys_own_step_gives_the_same_
         never_came > 0 and "OnDemand" in str(plan) and plan.may_strand | bool(ring)
     )
     ledger.check_counts(result)
-    assert ring or plan.may_strand or not system.inside, "Stranded"
+    left_in = set(ledger.whereabouts(result).values())
+    is_accounted_for = left_in <= plan.spare_parts if left_in else not system.inside
+    assert ring or plan.may_strand or is_accounted_for, "Stranded"
 
     until = max(result.end, 1) + AFTERMATH * unit_of(seed) / (1 if system.inside else 5)
     longer = stepped_by_simpy(result.model, until, seed)
     may_move_on = system.inside and holds_staff_while_it_waits_for_a_crew(result.model)
     fm.assert_same_trace(result.trace, longer.trace[: len(result.trace) if may_move_on else None])
-    if not system.inside:
-        ledger.check_nothing_is_kept(longer)
+    ledger.check_nothing_is_kept(longer)
 
 
 @each_seed

@@ -23,7 +23,7 @@ cdef class Mode:
 cdef class Downtime:
     cdef public Resource resource
     cdef public object owner, on_down, on_up
-    cdef public list modes
+    cdef public list modes, staff
     cdef public Entity nobody
 
 @cython.final

@@ -17,11 +17,13 @@ from flowmodel.entity import Entity
 from flowmodel.inputs import values
 from flowmodel.inputs.downtime import Failures, Maintenance
 from flowmodel.inputs.quantities import duration_sampler
+from flowmodel.inputs.staff import Staffing
 from flowmodel.inputs.streams import Stream
 from flowmodel.records import servers
 from flowmodel.timescale import ROUNDING
 
 SERVING: int = servers.SERVING
+_WORKING = servers.SERVING, servers.SETUP, len(servers.ACTIVITIES)
 # What a clock of failure or maintenance counts.
 _BY = ("clock", "duty", "busy", "jobs")
 _CLOCK: int = 0
@@ -79,14 +81,26 @@ class Downtime:
     #: Called with a unit as it goes down, with what the repair needs, and as it comes up.
     on_down: Callable[[Unit, Need | None], None] | None
     on_up: Callable[[Unit], None] | None
+    #: What the units need in order to work, if any of that is on shifts.
+    staff: list[NeedFinder]
 
     def __init__(
         self, resource: Resource, specs: Any, stream: Callable[[str], Stream], owner: Any
     ) -> None:
         self.resource, self.owner, self.nobody = resource, owner, resource.run.nobody()
         self.modes = [Mode(name, spec, resource.run, stream) for name, spec in specs.items()]
-        self.on_down = self.on_up = None
+        self.on_down, self.on_up, self.staff = None, None, []
         resource.wears_by_use = any(mode.by in (_BUSY, _JOBS) for mode in self.modes)
+
+    def depend_on(self, staff: NeedFinder) -> None:
+        """While nobody is there to work a machine, it is off duty as far as its ageing goes."""
+        on_shifts = [p for p in self.owner.node.pools if isinstance(p.size, Staffing)]
+        pools = [self.resource.run.pools[pool.name] for pool in on_shifts]
+        if _DUTY in [mode.by for mode in self.modes] and set(pools) & set(staff.sources):
+            self.staff.append(staff)
+            self.resource.wears_by_use = True
+            for pool in pools:
+                pool.machines.append(self.resource)
 
     def equip(self, unit: Unit) -> None:
         unit.wears = [Wear(self, mode, unit) for mode in self.modes]
@@ -136,6 +150,9 @@ class Wear:
             runs = unit.state == SERVING
         else:
             runs = mode.by == _CLOCK or (unit.on_duty and not unit.on_break)
+            if runs and mode.by == _DUTY and unit.state not in _WORKING:
+                for staff in self.downtime.staff:
+                    runs = runs and not staff.nobody_on_duty()
             runs = runs and (mode.is_planned or unit.repair is None)
         if runs == self._is_running:
             return

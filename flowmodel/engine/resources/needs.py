@@ -88,6 +88,12 @@ def _fits_shifts(source: Source) -> bool:
     return isinstance(source, Resource) and source.staffing.in_progress == "fit"
 
 
+def _is_never_zero(amount: Any) -> bool:
+    if isinstance(amount, By):
+        return all(map(_is_never_zero, amount.all_cases.values()))
+    return values.is_number(amount) and amount > 0
+
+
 def _is_drawn(needs: Any) -> bool:
     if isinstance(needs, By):
         return any(map(_is_drawn, needs.all_cases.values()))
@@ -109,6 +115,8 @@ class NeedFinder:
         every = [source for each in self._choices.values() for source, _ in each]
         self.sources = list(dict.fromkeys([*filter(None, [servers]), *every]))
         self.stocks = [source for source in self.sources if isinstance(source, StockLevel)]
+        #: For each case of a By, the pools to choose from for each thing that it always needs.
+        self._staff: list[list[list[Any]]] = []
         self._parts = self._sampler(needs or {}, stream)
         self._fitting = any(map(_fits_shifts, self.sources))
         #: Whether more pools will do after a wait, and whether entities differ in their pools.
@@ -133,11 +141,14 @@ class NeedFinder:
             return needs.chooser(stream, {k: self._sampler(c, stream.branch(k)) for k, c in cases})
         asked: Any = Counter()
         each: list[Any] = []
+        self._staff.append([])
         for key, amount in needs.items():
             choice = self._choices[key]
             for source, _ in choice:
                 asked[source] += amount if values.is_number(amount) else math.inf
                 source.guarded |= asked[source] > 1 and isinstance(source, Resource)
+            if isinstance(choice[0][0], Resource) and _is_never_zero(amount):
+                self._staff[-1].append([pool for pool, _ in choice])
             count = checked_sampler(amount, stream.branch(key.name), described.amount_check(key))
             each.append((choice, count, choice[0][0] if isinstance(key, described.Same) else None))
         return lambda entity: [
@@ -146,10 +157,13 @@ class NeedFinder:
 
     def nobody_on_duty(self) -> bool:
         """Whether each way to meet it, for any entity, lacks a pool that is off duty."""
-        options = [[]] if self.fixed is None else self.fixed.options
-        sources: list[list[Any]] = [[share.source for share in option] for option in options]
-        pools = [[source for source in each if isinstance(source, Resource)] for each in sources]
-        return not any(all(pool.schedule.anyone_there() for pool in each) for each in pools)
+        for case in self._staff:
+            for choice in case:
+                if not any(pool.schedule.anyone_there() for pool in choice):
+                    break
+            else:
+                return False
+        return True
 
     def check_alike(self, load: Entity) -> None:
         """Read the attributes that it goes by, which raises if the members of a load differ."""

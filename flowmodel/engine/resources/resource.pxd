@@ -46,7 +46,7 @@ cdef class Resource(Source):
     cdef public Clock clock
     cdef public Actor actor
     cdef public double since, places, wasted
-    cdef public list units, running
+    cdef public list units, running, machines
     cdef public Port port
     cdef public dict users, by_setup
     cdef public Unit first_free, last_free

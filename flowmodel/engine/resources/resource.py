@@ -255,7 +255,9 @@ class Resource(Source):
     staffing: Any
     schedule: Any
     downtime: Any
-    #: Whether any mode of failure counts busy time or jobs.
+    #: The servers that cannot work without it, and that age by time on duty.
+    machines: list[Resource]
+    #: Whether any mode of failure depends on what a unit is doing.
     wears_by_use: bool
     #: How many are to leave as they finish, and whether any do: unlimited units all do.
     excess: int
@@ -300,7 +302,7 @@ class Resource(Source):
         self.code, self.stays, self.busy = -1, run.log.stays, Count(run.since)
         self.spans, self.span_code = run.log.spans if run.log.keep else None, number << FLAG_BITS
         self.wasted, self.excess, self.loads, self.items = 0, 0, 0, 0
-        self.running, self._noted = [], {}
+        self.running, self.machines, self._noted = [], [], {}
 
     def new_unit(self) -> Unit:
         return Unit(self, len(self.units) + 1)

@@ -29,6 +29,7 @@ class Schedule:
     def __init__(self, resource: Resource, staffing: Staffing) -> None:
         self.resource, self.staffing, self.clock = resource, staffing, resource.clock
         self.origin, self.is_starting = self.clock.now, True
+        self._was_anyone_there = False
         self.pauses = staffing.in_progress == "pause"
         #: How many the plan has on duty now, and how many are.
         self.level: float = 0
@@ -69,10 +70,16 @@ class Schedule:
         return self._overtime + self._late * max(now - self._overtime_to, 0.0)
 
     def anyone_there(self) -> bool:
-        return self.level == math.inf or (
-            any(unit.on_duty and not (unit.on_break or unit.late) for unit in self.resource.units)
-            and self.level > 0
-        )
+        there = (u.on_duty and not (u.on_break or u.late) for u in self.resource.units)
+        return self.level == math.inf or (self.level > 0 and any(there))
+
+    def tell_machines(self) -> None:
+        """Those that it staffs start or stop ageing as the first comes or the last goes."""
+        if self.resource.machines and self._was_anyone_there != self.anyone_there():
+            self._was_anyone_there = not self._was_anyone_there
+            for servers in self.resource.machines:
+                for unit in servers.units:
+                    unit.set(unit.doing)
 
     def most(self) -> float:
         """The most that are on duty now or will be later, or hold an entity while off duty."""
@@ -110,6 +117,7 @@ class _HeadCount(Schedule):
             self._match(level)
         if resource.preempt is not None:
             resource.wake()  # One who was on overtime may now stay, and so be taken.
+        self.tell_machines()
         for when, following in self._changes:
             change = partial(self._set_level, following, when)
             resource.actor.change_at(self.origin + when, change)
@@ -236,6 +244,7 @@ class _People(Schedule):
         self._duty_of[unit] = token = object()
         self.level += 1
         self.bring_in(unit, self.origin + duty.end)
+        self.tell_machines()
         actor.change_at(self.origin + duty.end, partial(self._end, unit), END)
         for start, length in duty.breaks:
             due = self.origin + start
@@ -250,6 +259,7 @@ class _People(Schedule):
         if self._are_machines:
             self._unmanned[unit] = None
         self.end_duty(unit)
+        self.tell_machines()
 
     def send_home(self, unit: Unit) -> None:
         if not unit.on_break:
@@ -277,11 +287,13 @@ class _People(Schedule):
         self._back_at[unit] = back = self.clock.now + length
         self.resource.actor.change_at(back, partial(self._end_break, unit), END)
         unit.change(unit.on_duty, True, unit.repair)
+        self.tell_machines()
 
     def _end_break(self, unit: Unit) -> None:
         if not unit.on_duty:
             self._set_aside(unit)
         unit.change(unit.on_duty, False, unit.repair)
+        self.tell_machines()
 
     def most(self) -> float:
         """The next shift's people do not wait for those who are kept on overtime."""
