@@ -11,7 +11,7 @@ import numpy as np
 
 from flowmodel import limits
 from flowmodel.engine.deadlock import find_deadlock
-from flowmodel.engine.resources.allocator import Need, Request, Source
+from flowmodel.engine.resources.allocator import Source
 from flowmodel.engine.station import Station
 from flowmodel.errors import ModelError, listed
 from flowmodel.records.log import Rows
@@ -132,20 +132,12 @@ def _awaited(waiter: Station | Source, for_event: bool) -> tuple[str, list[Any]]
     if isinstance(waiter, Station):
         schedules = waiter.awaits(for_event)
         return None if schedules is None else (waiter.node.label, schedules)
-    requests = {need: _first_for_an_entity(need) for need in waiter.wanted_by}
-    # An entity also waits for a repair that it may not pass.
-    held = requests if waiter.strict else waiter.allocator.held_back
-    behind = next(filter(None, map(requests.get, held)), None)
-    for need in requests:
-        request = requests[need] or behind
+    for need in waiter.wanted_by:
+        request = next((each for each in need.requests() if each.is_for_entity()), None)
         if request is not None and need.may_fit_later():
             label = request.station.node.label if request.station else waiter.label
             return label, list(need.sources)
     return None
-
-
-def _first_for_an_entity(need: Need) -> Request | None:
-    return next((each for each in need.requests() if each.is_for_entity()), None)
 
 
 def _overload(run: Run, how_many: str, relation: str) -> str:

@@ -256,6 +256,16 @@ def test_a_run_goes_on_for_a_job_that_may_not_pass_a_repair():
     assert leaving(side_by_side(*mills, ([3], task("job", 1, staff, priority=1)))) == [0.5, 0.5, 22]
 
 
+def test_and_for_one_whose_repair_may_not_pass_another():
+    # The press's repair has the strict pool's turn from 1, and its fitter from 20 to 22.
+    staff, fitter = nurse(strict=True), fm.Pool("fitter", fm.Shifts({20: 1}))
+    press = fm.Failures(fm.InOrder([1, 99]), 2, needs={staff: 1, fitter: 1})
+    mill = fm.Failures(fm.InOrder([2, 99]), 3, needs={staff: 1})
+    branches = [([0], fm.Process("press", 0.5, failures=press))]
+    branches += [([0], fm.Process("mill", 4, failures=mill))]
+    assert leaving(side_by_side(*branches)) == [0.5, 27]
+
+
 @pytest.mark.filterwarnings("ignore:.*never seems to come")
 def test_a_run_is_refused_in_which_repairs_keep_the_staff_for_ever(monkeypatch):
     monkeypatch.setattr(fm.limits, "TIMERS_WITHOUT_PROGRESS", 1000)

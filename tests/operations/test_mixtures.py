@@ -71,7 +71,8 @@ def test_nothing_is_lost_doubled_or_stranded_and_simpys_own_step_gives_the_same_
         never_came > 0 and "OnDemand" in str(plan) and plan.may_strand | bool(ring)
     )
     ledger.check_counts(result)
-    left_in = set(ledger.whereabouts(result).values())
+    # A piece waits in its Join for one that is left over.
+    left_in = {name for name in ledger.whereabouts(result).values() if "join" not in name}
     is_accounted_for = left_in <= plan.spare_parts if left_in else not system.inside
     assert ring or plan.may_strand or is_accounted_for, "Stranded"
 

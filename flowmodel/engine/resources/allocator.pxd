@@ -47,7 +47,7 @@ cdef class Need:
     cdef public Request first
     cdef public bint woken
     cdef public dict victims
-    cdef bint _may_preempt
+    cdef bint _may_preempt, _is_asked
     cdef object __weakref__
     cdef look_again(self)
     @cython.locals(source=Source)
@@ -58,6 +58,7 @@ cdef class Need:
     cpdef bint fits(self, Request request)
     @cython.locals(rival=Need, ahead=Request)
     cpdef Request ahead_at(self, Source source, Request request)
+    cdef bint _is_held_back(self, Source source, Request request)
     @cython.locals(source=Source, rival=Need, first=Request)
     cdef bint is_outranked(self, tuple rank)
     cdef Request first_but(self, Entity entity)

@@ -156,6 +156,7 @@ class Need:
     #: When it last interrupted others in vain. It must not do so again and again at one instant.
     foiled: float
     _may_preempt: bool
+    _is_asked: bool
     __slots__ = (*declared(), "__weakref__")
 
     def __init__(self, allocator: Allocator, options: list[list[Share]]) -> None:
@@ -164,7 +165,7 @@ class Need:
         self.lacked = self.sources[0].number if self.sources else 0
         self.rest = self.later = self.victims = self.first = self.next_woken = None
         self.waiting, self.size, self.after, self.woken = [None], 0, 0, False
-        self.foiled = float("nan")
+        self.foiled, self._is_asked = float("nan"), False
         self._may_preempt = any([source.preempt for source in self.sources])  # noqa: C419
 
     def look_again(self) -> None:
@@ -230,7 +231,7 @@ class Need:
                 if (
                     source.available < share.count
                     or (share.picky and not source.suits(share))
-                    or (source.guarded and self.ahead_at(source, request) is not None)
+                    or (source.guarded and self._is_held_back(source, request))
                 ):
                     if option is self.options[0]:
                         self.lacked = source.number
@@ -253,9 +254,14 @@ class Need:
             else:
                 is_owed = ahead.priority < request.priority and rival.lacks_only(source)
             if is_owed:
-                self.allocator.held_back[self] = None
                 return ahead
         return None
+
+    def _is_held_back(self, source: Source, request: Request) -> bool:
+        if self.ahead_at(source, request) is None:
+            return False
+        self.allocator.held_back[self] = None
+        return True
 
     def is_outranked(self, rank: Rank) -> bool:
         """Whether a better request could have one of its sources now."""
@@ -305,7 +311,7 @@ class Need:
         shortages = []
         for option in self.options:
             for share in option:
-                if share.source.guarded and self.ahead_at(share.source, request) is not None:
+                if share.source.guarded and self._is_held_back(share.source, request):
                     break
             else:
                 shortages.append([share for share in option if not share.is_there()])
@@ -325,13 +331,22 @@ class Need:
 
     def may_fit_later(self) -> bool:
         """Whether a shift, repair or delivery to come could meet it, if no entity moved."""
-        for option in self.options:
-            # What is there now, yet was not taken, is kept for a request that ranks ahead.
-            short = [share for share in option if not share.is_there()]
-            kept = [s for s in short if s.unit is not None and not s.unit.will_come_free()]
-            if short and not kept and not [s for s in option if s.source.to_be_had() < s.count]:
-                return True
-        return False
+        if self._is_asked:  # It waits for itself, by way of those ahead and their repairs.
+            return False
+        self._is_asked = True
+        may_fit = any(self._may_have_later(option) for option in self.options)
+        self._is_asked = False
+        return may_fit
+
+    def _may_have_later(self, option: list[Share]) -> bool:
+        short = [share for share in option if not share.is_there()]
+        kept = [s for s in short if s.unit is not None and not s.unit.will_come_free()]
+        if kept or [share for share in option if share.source.to_be_had() < share.count]:
+            return False
+        # What is there now, yet was not taken, is kept for requests that rank ahead.
+        ahead = [self.ahead_at(s.source, self.first) for s in option if s.source.guarded]  # type: ignore[arg-type]
+        needs = [request.need for request in ahead if request is not None]
+        return bool(short or (needs and all(need.may_fit_later() for need in needs)))
 
 
 class PlaceNeed(Need):
