@@ -295,6 +295,7 @@ class Job(Activity):
         """Stop whatever step is under way."""
         task: Task | None
         if self.timer is not None:
+            self.process.flow.stretches += self.allocator.clock.now > self.began
             self._count_run()
             self.pause()
         for task in (self.setup, self.loading, self.unloading):
@@ -303,8 +304,6 @@ class Job(Activity):
                 task.stop()
                 if is_over:
                     self.task_done(task)
-        if self.has_begun and self.allocator.clock.now > self.began:
-            self.process.flow.stretches += 1
 
     def spoil(self, how: str) -> bool:
         """Apply what an interruption does to its work, and say if that is the end of it."""

@@ -112,8 +112,9 @@ class Family:
         self._split.slack += self.slack_if(last)
         for member in [parent] if parent.parts is None else parent.members:
             member.waited += last.waited
-        if parent.parent is not None and parent.parent.job is not None:
-            family = parent.parent.job
+        member = parent if parent.parts is None else parent.members[0]
+        if member.parent is not None and member.parent.job is not None:
+            family = member.parent.job
             family.with_them = family.with_them or {}
             inner = [last.id, *(self.with_them or {}).get(last.id, ())]
             family.with_them.setdefault(parent.id, []).extend(inner)

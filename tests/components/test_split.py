@@ -208,3 +208,11 @@ def test_a_group_counts_an_order_from_its_split_to_its_join():
 
 def test_replace_reaches_the_number_of_pieces():
     assert leaving(orders(0).replace("split", pieces=3).run()) == [15]
+
+
+def test_the_pieces_of_a_batched_piece_that_delayed_nobody_are_left_out_of_the_waits_by_cause():
+    out, first, second = fm.Exit("out"), fm.Split("first"), fm.Split("second", pieces=2)
+    quick = fm.Batch("box", size=1) >> second >> fm.Queue("line") >> fm.Process("quick", 1)
+    source = fm.Arrivals("in", fm.At([0]))
+    result = fm.Model(source >> first >> [quick, fm.Process("slow", 10)] >> out).run()
+    assert result.system.mean_wait == sum(result.snapshot.time_waited.values()) == 0

@@ -129,6 +129,8 @@ def check_nothing_is_kept(result):
     stays = result.snapshot.open_stays  # These have the parents of pieces too.
     inside = {*whereabouts(result), *stays["entity"][stays["server"] == 0].tolist()}
     for name, spans in result.snapshot.spans.items():
+        if getattr(result.model.components.get(name), "batch", None):
+            continue  # A load's spans bear the id of its first, who may leave before the others.
         held = set(spans["entity"][spans["end"] == result.end].tolist())
         assert held <= {0, *inside}, f"Never given back: {name}"
 

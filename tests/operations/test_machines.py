@@ -310,3 +310,15 @@ def test_a_repair_after_a_job_goes_by_that_job(trace):
         >> fm.Exit("done")
     )
     assert leaving(model.run(trace=trace)) == [2, 9, 12]
+
+
+@pytest.mark.filterwarnings("ignore:.*never seems to come")
+def test_breakdowns_are_no_progress_for_a_job_whose_operator_never_comes(monkeypatch):
+    monkeypatch.setattr(fm.limits, "TIMERS_WITHOUT_PROGRESS", 1000)
+    operator = {fm.Pool("staff", fm.Shifts({0: 1, 1: 0})): 1}
+    # The third job waits for the short shift, which comes round for ever and is too short.
+    servers = fm.Roster([fm.Shift(0, 8, n=2), fm.Shift(6, 9)], cycle=10, in_progress="fit")
+    failures = fm.Failures(7, 1, by="clock")
+    mill = fm.Process("mill", 4, servers=servers, unload=1, operator=operator, failures=failures)
+    with pytest.raises(fm.ModelError, match=r'"mill".*never seems to come'):
+        run(arrivals([0] * 3), fm.Queue("line"), mill)
