@@ -186,11 +186,8 @@ class ReleaseStation(Station):
         self._after = duration_sampler(self.node.after, self.stream("after"))
 
     def receive(self, entity: Entity) -> bool:
-        now, after, units = (
-            self.clock.now,
-            self._after(entity),
-            holdings.give_up(entity, self._pool),
-        )
+        now, after = self.clock.now, self._after(entity)
+        units = holdings.give_up(entity, self._pool)
         if after and units:
             lingering = _Lingering(self.run.allocator, entity, self, now, self.actor)
             lingering.left, lingering.in_background, lingering.units = after, True, units

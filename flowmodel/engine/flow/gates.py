@@ -103,7 +103,7 @@ class _Calls(Gate):
     def _call_all(self) -> None:
         """The gates of one instant open together, except that each waits for those before it."""
         due = self.station.run.slots_due
-        first = [name for name, (gate, _) in due.items() if gate._before.isdisjoint(due)]
+        first = [name for name, (gate, _) in due.items() if due.keys().isdisjoint(gate._before)]
         for gate, count in [due.pop(name) for name in first or list(due)]:
             gate._call(count)
 
