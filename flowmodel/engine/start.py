@@ -23,8 +23,9 @@ if TYPE_CHECKING:
     from flowmodel.engine.run import Run
     from flowmodel.engine.station import Station
 
-#: What an entity holds: pairs of a key of ``needs`` and its count, or a whole By and None.
-Held = frozenset[tuple[Any, Any]]
+#: What entities hold: the count for each key of ``needs``, or for a whole By. It is infinite where
+#: that differs between them.
+Held = dict[Any, float]
 
 
 def check_start(network: Network) -> dict[str, Any]:
@@ -55,35 +56,40 @@ def check_start(network: Network) -> dict[str, Any]:
                     "rest in a Queue before it."
                 )
     unsaid = [name for name, present in network.initial.items() if present.holding is None]
-    ways = _held_on_each_way(network) if unsaid and network.kept_pools else {}
+    held = _held_everywhere(network) if unsaid and network.kept_pools else {}
     return {
-        name: _agreed(network, name, ways.get(name, set())) if name in unsaid else present.holding
+        name: _agreed(network, name, held.get(name, {})) if name in unsaid else present.holding
         for name, present in network.initial.items()
     }
 
 
-def _held_on_each_way(network: Network) -> dict[str, set[Held]]:
-    """For each component, what entities may hold there. Two different answers are enough."""
-    found: dict[str, set[Held]] = {name: set() for name in network.components}
+def _held_everywhere(network: Network) -> dict[str, Held]:
+    """Follow each way through the model, until no component's answer changes."""
+    found: dict[str, Held] = {}
     starts = [n.name for n in network.components.values() if n.role in ("source", "door")]
     # In a closed loop nobody holds a pool as they come to take it.
     starts = starts or [n.name for n in network.components.values() if n.kept_pools][:1]
     pending = [(name, Held()) for name in starts]
     while pending:
-        name, held = pending.pop()
-        node = network.components[name]
-        held = Held(pair for pair in held if not all(map(node.gives_back, _pools(pair[0]))))
-        if node.kept_pools:
-            taken: Any = node.all_needs[0]
-            plain = isinstance(taken, Mapping) and all(
-                type(n) in (int, float) for n in taken.values()
-            )
-            pairs = taken.items() if plain else [(_Whole(taken), None)]
-            held |= {pair for pair in pairs if _pools(pair[0])}
-        if held not in found[name] and len(found[name]) < 2:
-            found[name].add(held)
-            onward = [*network.outputs[name], *network.sides[name].values()]
-            pending += [(each, held) for each in onward]
+        name, before = pending.pop()
+        node, held = network.components[name], Held()
+        for key, count in before.items():
+            if not all(released := [node.gives_back(pool) for pool in _pools(key)]):
+                held[key] = math.inf if any(released) else count
+        for taken in node.all_needs if node.kept_pools else ():
+            plain = isinstance(taken, Mapping) and all(map(values.is_number, taken.values()))
+            for key, count in taken.items() if plain else [(_Whole(taken), 1)]:
+                if count and _pools(key):
+                    held[key] = held.get(key, 0) + count
+        earlier = found.get(name, held)
+        held = {
+            k: n if held.get(k) == earlier.get(k) else math.inf for k, n in (earlier | held).items()
+        }
+        if held != found.get(name):
+            found[name] = held
+            pending += [
+                (to, held) for to in (*network.outputs[name], *network.sides[name].values())
+            ]
     return found
 
 
@@ -105,12 +111,11 @@ def _pools(key: Any) -> list[Any]:
     return [source for each in keys for source in needs.sources(each) if hasattr(source, "shifts")]
 
 
-def _agreed(network: Network, name: str, ways: set[Held]) -> Any:
-    held = dict(next(iter(ways), ()))
+def _agreed(network: Network, name: str, held: Held) -> Any:
     wholes = [key.given for key in held if isinstance(key, _Whole)]
     choices = [key for key in needs.keys(held, *wholes) if isinstance(key, needs.AnyOf)]
-    if len(ways) > 1 or choices or (wholes and len(held) > 1):
-        pools = dict.fromkeys(p.name for way in ways for key, _ in way for p in _pools(key))
+    if math.inf in held.values() or choices or (wholes and sum(held.values()) > 1):
+        pools = {pool.name for key in held for pool in _pools(key)}
         raise ModelError(
             f"Model: initial for {network.components[name].label}: it is not clear what they hold "
             f"of {listed(sorted(pools))}, since entities come there with different things. Say so "

@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 import flowmodel as fm
-from tests.operations.paper import arrivals, delay, entered, exits, leaving, task
+from tests.operations.paper import arrivals, delay, entered, exits, leaving, task, waits
 
 BEDS, NURSE = fm.Pool("beds", 2), fm.Pool("nurse", 1)
 LINE, DESK = fm.Queue("line"), fm.Process("desk", 1)
@@ -90,6 +90,14 @@ def test_items_on_a_belt_are_as_far_along_as_their_time_and_the_others_allow(sin
     assert leaving(run(belt, belt=fm.Present(since))) == left
 
 
+def test_items_that_start_on_a_belt_wait_from_when_they_would_have_reached_its_end():
+    belt = fm.Conveyor("belt", length=10, speed=1, spacing=2)
+    line = model(belt, fm.Process("desk", 7), belt=fm.Present([-10, -8, -6]))
+    # The third is due at 4, stands until 9 behind the second, and gets the desk at 14.
+    assert waits(line.run(), 3) == [("belt", "desk", 4, 5), ("belt", "desk", 9, 5)]
+    assert waits(line.run(6), 3) == [("belt", "desk", 4, 2)]
+
+
 def test_a_batchs_timeout_counts_the_time_before_the_start():
     tray = fm.Batch("tray", size=3, timeout=5)
     assert leaving(run(arrivals([1]), tray, tray=fm.Present([-2]))) == [3, 3]
@@ -119,6 +127,17 @@ def test_they_hold_what_a_seize_on_the_way_would_have_given():
 def test_and_nothing_that_a_release_would_have_taken():
     parts = arrivals([0]), fm.Seize("admit", {BEDS: 1}), fm.Release("free"), delay(10)
     assert entered(run(*parts, stay=5), "admit") == {6: 0}
+
+
+def test_what_two_seizes_would_have_given_adds_up():
+    parts = arrivals([0]), fm.Seize("admit", {BEDS: 1}), fm.Seize("more", {BEDS: 1}), delay(10)
+    assert entered(run(*parts, stay=fm.Present([-7])), "admit") == {2: 3}
+
+
+def test_ways_that_differ_only_in_what_is_released_agree():
+    ways = [fm.Seize("attend", {NURSE: 1}), LINE]
+    parts = arrivals([0]), fm.Seize("admit", {BEDS: 1}), ways, fm.Release("free", NURSE), delay(10)
+    assert entered(run(*parts, stay=fm.Present([-7, -1])), "admit") == {3: 3}
 
 
 def closed_loop():
@@ -161,6 +180,27 @@ REFUSALS = {
     "a fixed time that is past": (lambda: run(DESK, desk=fm.Present([-11])), '"desk".*11'),
     "unclear holdings": (
         lambda: model(arrivals([0]), [fm.Seize("admit", {BEDS: 1}), LINE], delay(1), stay=1),
+        '"beds".*holding=',
+    ),
+    "a third way that differs": (
+        lambda: model(
+            arrivals([0]),
+            [fm.Seize("admit", {BEDS: 1}), fm.Seize("attend", {NURSE: 1}), LINE],
+            DESK,
+            fm.Release("free", NURSE),
+            delay(1),
+            stay=1,
+        ),
+        '"beds".*holding=',
+    ),
+    "a By that is released in part": (
+        lambda: model(
+            arrivals([0], kind="a"),
+            fm.Seize("admit", fm.By("kind", {"a": {BEDS: 1, NURSE: 1}})),
+            fm.Release("free", NURSE),
+            delay(1),
+            stay=1,
+        ),
         '"beds".*holding=',
     ),
     "a closed loop with no end": (lambda: closed_loop().run(), "until="),

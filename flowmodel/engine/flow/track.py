@@ -28,6 +28,8 @@ class _Rider(NamedTuple):
     #: The room that it needs, and the time that it takes to move by that or to the end.
     spacing: float
     headway: float
+    #: The same as ``due``, but by the clock.
+    expected: float
 
 
 class Track:
@@ -84,7 +86,7 @@ class Track:
     def reach_end(self, entity: Entity) -> None:
         """A rider has waited since it would have been here, had it not had to stand."""
         self._timer = self._due = None
-        due, now = max(entity.entered, self._station.run.origin) + self.travel, self._clock.now
+        due, now = self.riders[0].expected, self._clock.now
         if now - due > ROUNDING * now:
             station = self._station
             cause = self._cause if self._held_until > entity.entered else station.number
@@ -93,8 +95,7 @@ class Track:
     def standing(self) -> Iterator[tuple[Entity, int, float]]:
         ready = list(self._station.ready())
         cause = self._station.cause() if ready else self._cause
-        for entity, *_ in self.riders:
-            due = max(entity.entered, self._station.run.origin) + self.travel
+        for entity, *_, due in self.riders:
             if entity not in ready and due < self._clock.now:
                 yield entity, cause, due
 
@@ -109,7 +110,8 @@ class Track:
             self._newest_start = max(start, self._newest_start + self.riders[-1].headway)
         else:
             self._head_start, self._newest_start = -math.inf, start
-        self.riders.append(_Rider(entity, start + self.travel, ticket, spacing, headway))
+        expected = self._clock.now - ahead + self.travel
+        self.riders.append(_Rider(entity, start + self.travel, ticket, spacing, headway, expected))
         self._taken += spacing
         if len(self.riders) == 1:
             self._expect_head(start + self.travel, ticket)
@@ -137,7 +139,7 @@ class Track:
         """When the start is clear for another rider; infinite if something must happen first."""
         if not self.riders or not self.riders[-1].headway:
             return -math.inf
-        *_, spacing, headway = self.riders[-1]
+        *_, spacing, headway, _ = self.riders[-1]
         if not self.has_room_for(0):
             return math.inf
         ahead = (len(self.riders) - 1) * headway
