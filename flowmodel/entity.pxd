@@ -3,7 +3,7 @@ cimport cython
 cdef class Context:
     cdef public object clock
     cdef public set attributes_read
-    cdef public bint looked, looked_at_time
+    cdef public bint looked, looked_at_time, drew
 
 cdef class Entity:
     cdef public long long id, gave_up, unit, turn

@@ -25,13 +25,14 @@ class Context:
     clock: Any
     #: The names of the attributes that have been read.
     attributes_read: set[str]
-    #: Set whenever a function reads anything but attributes, and whenever it reads the time.
+    #: Set whenever a function reads the run or the time, reads the time, and uses ``rng``.
     looked: bool
     looked_at_time: bool
+    drew: bool
 
     def __init__(self, clock: HasNow) -> None:
         self.clock, self.attributes_read = clock, set()
-        self.looked = self.looked_at_time = False
+        self.looked = self.looked_at_time = self.drew = False
 
     @property
     def now(self) -> float:
@@ -39,6 +40,9 @@ class Context:
         self.looked = self.looked_at_time = True
         now: float = self.clock.now
         return now
+
+    def generator_of(self, entity: Any) -> np.random.Generator:
+        raise ModelError(f"entity {entity.id} is a copy that is in no run, so it has no rng.")
 
     def attribute_set(self, entity: Any, name: str, old: Any) -> None:
         """Record that an attribute has changed. ``old`` is ``...`` if it had no value."""
@@ -130,8 +134,8 @@ class Entity:
     @property
     def rng(self) -> np.random.Generator:
         """Its own NumPy generator, which follows the run's seed."""
-        generator: np.random.Generator = self.sim.generator_of(self)
-        return generator
+        self.context.drew = True
+        return self.context.generator_of(self)
 
     @property
     def server(self) -> int | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import math
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import KW_ONLY, dataclass
@@ -61,7 +62,7 @@ class Queue(Puller):
             default, only one whose attributes pick another link or other pools passes the head.
         gate: Entities leave only by these Slots, while these Shifts or this Roster have anyone on
             duty, or while this function of the entity is true. A function is asked again when a
-            count, level or key of ``state`` that it read changes, and may not read the time.
+            count, level, attribute or key of ``state`` changes, and may not draw or read the time.
         patience: How long an entity waits before it gives up.
         renege_to: Where those who give up go, instead of being lost.
         balk: One that finds this many here does not stay. A function of the entity and the count
@@ -359,9 +360,12 @@ class QueueStation(Station):
 
     def receive(self, entity: Entity) -> bool:
         draws: list[float] = []
+        may_wait = self._allocator.pending  # The line may be about to get shorter.
+        rng = copy.deepcopy(entity.recall(entity.id)) if may_wait else None
         if not self._balks(entity, draws):
             return self._join(entity)
-        if self._allocator.pending:  # The line may be about to get shorter.
+        if may_wait:
+            entity.remember(entity.id, rng)  # Asked again, it must draw the same numbers.
             self._allocator.afterwards(partial(self.reconsider, entity, draws))
             return False
         self._balk(entity)

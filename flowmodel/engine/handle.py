@@ -74,6 +74,8 @@ class View(Context):
         self.state: dict[Any, Any] = copy.deepcopy(run.network.state) if run.network.state else {}
         #: While a gate is being asked: what to call when anything that it reads changes.
         self.reader: Callable[[], None] | None = None
+        #: The same for every gate that is a function, to call when an attribute changes.
+        self.gates: list[Callable[[], None]] = []
 
     def stop(self) -> None:
         """End the run when this event is over."""
@@ -110,6 +112,8 @@ class View(Context):
 
     def attribute_set(self, entity: Entity, name: str, old: Any) -> None:
         log, tracer = self._run.log, self._run.tracer
+        for ask_again in self.gates if self.reader is None else ():
+            ask_again()
         if log.keep:
             log.attribute_changes.append((len(log.visits), entity.id, name, old))
         if tracer is not None:

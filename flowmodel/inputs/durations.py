@@ -44,7 +44,19 @@ def mean_reader(spec: Duration, stream: Stream) -> Callable[[Entity], float]:
     mean = mean_of(spec)
     if mean is None and isinstance(spec, Quantity):
         return spec.mean_reader(stream)
-    return duration_sampler(spec if mean is None else mean, stream)
+    sample = duration_sampler(spec if mean is None else mean, stream)
+
+    def read(entity: Entity) -> float:
+        entity.context.drew = False
+        value: float = sample(entity)
+        if entity.context.drew:
+            raise ModelError(
+                f"{stream.context(entity)}: {brief(spec)} draws from entity.rng, so its mean is "
+                "not known. Use a distribution, or draw an attribute and read that."
+            )
+        return value
+
+    return read if mean is None else sample
 
 
 def aged_sampler(spec: Any, stream: Stream) -> AgedSampler:

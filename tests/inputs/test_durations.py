@@ -18,7 +18,7 @@ from flowmodel.timescale import Timescale
 
 
 class Job(dict):
-    id, parts = 1, None
+    id, parts, context = 1, None, SimpleNamespace()
 
 
 @dataclass(frozen=True)

@@ -147,12 +147,14 @@ class _Test(Gate):
         #: Those for whom the function was last false.
         self._refused: set[Entity] = set()
         self._view.track_state()
+        self._view.gates.append(self.send_soon)
         self.router.gate = self._is_open
         station.port.watch("on_leave", lambda entity, link: self._refused.discard(entity))
 
     def _is_open(self, entity: Entity) -> object:
         view = self._view
-        outer, view.reader, view.looked_at_time = view.reader, self.send_soon, False
+        outer, view.reader = view.reader, self.send_soon
+        view.looked_at_time = view.drew = False
         try:
             is_open = self._stream.call(self.given, entity)
         finally:
@@ -161,6 +163,11 @@ class _Test(Gate):
             raise ModelError(
                 f"{self._stream.where} reads the time, and time alone would never open it. For "
                 "set hours use gate=Shifts(...) or Slots(...), and for a least wait, transit=."
+            )
+        if view.drew:
+            raise ModelError(
+                f"{self._stream.where} draws from entity.rng, and is asked again and again. Draw "
+                "an attribute, and read that."
             )
         if not is_open:
             self._refused.add(entity)

@@ -30,12 +30,13 @@ cdef class Line:
 
 @cython.final
 cdef class Key:
-    cdef public object stream
+    cdef public object stream, port
     cdef public bint looked
     cdef object _function, _previous
-    cdef bint _is_users, _numbers_only
+    cdef bint _is_users, _numbers_only, _has_drawn
     @cython.locals(context=Context)
     cpdef of(self, Entity entity)
+    cdef _keep(self, Entity entity, value)
 
 @cython.final
 cdef class Order:

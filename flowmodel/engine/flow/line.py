@@ -148,8 +148,11 @@ class Key:
     """Works out an ``order`` or a ``priority`` for an entity, and checks it."""
 
     stream: Stream
-    #: Whether the latest value depended on anything but the entity's attributes.
+    #: Whether the latest value depended on the time or the run.
     looked: bool
+    #: The port whose priority it is, if any. A value that is drawn holds until the entity has left.
+    port: Any
+    _has_drawn: bool
     _function: Callable[[Entity], Any]
     _is_users: bool
     _numbers_only: bool
@@ -160,11 +163,14 @@ class Key:
         self._is_users = callable(spec) and not isinstance(spec, Quantity)
         self._function = spec if self._is_users else sampler(spec, stream)
         self.stream, self._numbers_only = stream, numbers_only
-        self.looked, self._previous = False, None
+        self.looked = self._has_drawn = False
+        self.port = self._previous = None
 
     def of(self, entity: Entity) -> Any:
         context: Context = entity.context
-        outer, context.looked = context.looked, False
+        if self._has_drawn and entity.recall(self) is not None:
+            return entity.recall(self)
+        outer, context.looked, context.drew = context.looked, False, False
         try:
             value = self._function(entity)
         except Exception as error:
@@ -173,6 +179,8 @@ class Key:
             raised = f"{brief(self._function)} raised {type(error).__name__}"
             raise ModelError(f"{self.stream.context(entity)}: {raised}: {error}") from error
         self.looked, context.looked = context.looked, outer
+        if context.drew and self.port is not None and not self.looked:
+            self._keep(entity, value)
         if self._numbers_only:
             if (type(value) is int or type(value) is float) and -1e300 < value < 1e300:
                 return value
@@ -187,6 +195,15 @@ class Key:
             f"{self.stream.context(entity)} must be a value that can be ranked with the others, "
             f"such as a number; got {brief(value)}."
         )
+
+    def _keep(self, entity: Entity, value: Any) -> None:
+        entity.remember(self, value)
+        if not self._has_drawn:
+            self._has_drawn = True
+            self.port.watch("on_leave", self.forget)
+
+    def forget(self, entity: Entity, link: Any) -> None:
+        entity.remember(self, None)
 
 
 class Order:

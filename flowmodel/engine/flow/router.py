@@ -129,9 +129,9 @@ class Router(Line):
         """None if its route is to be settled only at the head of the line."""
         if self.overtaking is not None:
             return self.settle(entity) if self.overtaking else None
-        entity.context.looked = False
+        entity.context.looked = entity.context.drew = False
         lane = self.settle(entity)
-        if not entity.context.looked:
+        if not (entity.context.looked or entity.context.drew):
             return lane
         self.overtaking = False
         if not self.size:  # It is the head, and the rest will wait behind it.

@@ -44,6 +44,7 @@ class Inlet(Door):
             self.usual_priority = priority
         else:
             self.priority = Key(priority, station.stream("priority"), True)
+            self.priority.port = self.port
 
     def priority_of(self, entity: Entity) -> float:
         return self.usual_priority if self.priority is None else self.priority.of(entity)
