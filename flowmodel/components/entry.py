@@ -80,8 +80,7 @@ class EntryStation(Station):
         self.actions, self.port.instant = (RECEIVE, None, None), True
 
     def put(self, attributes: Mapping[str, Any]) -> Entity:
-        self.flow.created += 1
-        entity = _PutEntity(self.flow.created, self.run.view, self.clock.sync())
+        entity = _PutEntity(self.flow.new_entity().id, self.run.view, self.clock.sync())
         entity.attributes = dict(attributes) or None
         if self.clock.busy:
             # A hand-over is under way, and must end before another begins (rule 2).

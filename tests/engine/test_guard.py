@@ -58,6 +58,15 @@ def test_a_backlog_past_the_limit_names_where_it_is(group, monkeypatch):
         model.run(1e4)
 
 
+def test_so_does_one_that_a_users_process_puts_in(monkeypatch):
+    monkeypatch.setattr(limits, "ENTITIES_INSIDE", 10)
+    sim = fm.Model(fm.Entry("in") >> fm.Process("desk", 1) >> fm.Exit("out")).start()
+    for _ in range(10):
+        sim["in"].put()
+    with pytest.raises(fm.ModelError, match='Entry "in" holds 9'):
+        sim["in"].put()
+
+
 @pytest.mark.slow
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("gap", [0.001, lambda entity: 0.001])
