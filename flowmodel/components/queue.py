@@ -412,11 +412,12 @@ class QueueStation(Station):
 
     # What others ask
 
-    def is_closed(self) -> bool:
+    def absent(self) -> list[Any]:
         if self._gate and self._gate.router.gate is False and isinstance(self.node.gate, Staffing):
-            return True
+            return [self._gate]
         onward = [link.target.owner for link in self.routed]
-        return False not in [type(each) is not QueueStation and each.is_closed() for each in onward]
+        off = [[] if type(each) is QueueStation else each.absent() for each in onward]
+        return [schedule for each in off for schedule in each] if all(off) else []
 
     def cause(self, entity: Entity | None = None) -> int:
         if self._gate is not None and not self.heads():

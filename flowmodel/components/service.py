@@ -711,8 +711,8 @@ class ProcessStation(Station):
 
     # What others ask
 
-    def is_closed(self) -> bool:
-        return Station.is_closed(self) or bool(self._operator and self._operator.nobody_on_duty())
+    def absent(self) -> list[Any]:
+        return Station.absent(self) or (self._operator.absent() if self._operator else [])
 
     def has_server_times(self) -> bool:
         told_by_visits = self.node.is_plain and not (self.has_lent or self._scrap_links)

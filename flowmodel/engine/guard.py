@@ -131,6 +131,8 @@ def _awaited(waiter: Station | Source, for_event: bool) -> tuple[str, list[Any]]
     """Who waits there for something that is going to come, and the schedules that bring it."""
     if isinstance(waiter, Station):
         schedules = waiter.awaits(for_event)
+        if schedules is None and waiter.port.line in waiter.run.watching_shifts:
+            schedules = _lanes_to_open(waiter) or None
         return None if schedules is None else (waiter.node.label, schedules)
     for need in waiter.wanted_by:
         request = next((each for each in need.requests() if each.is_for_entity()), None)
@@ -138,6 +140,18 @@ def _awaited(waiter: Station | Source, for_event: bool) -> tuple[str, list[Any]]
             label = request.station.node.label if request.station else waiter.label
             return label, list(need.sources)
     return None
+
+
+def _lanes_to_open(station: Station) -> list[Any]:
+    """The schedules that are going to staff a link which its route now passes over."""
+    found = []
+    for entity, line in station.heads():
+        for link in line.links:
+            target = station.run.station_of(link.target)
+            may_have_room = link.target.has_room(entity) or target.may_free_itself()
+            if may_have_room and not line.lane.allows(link.index):
+                found += [each for each in target.absent() if each.cycles_completed() is not None]
+    return found
 
 
 def _overload(run: Run, how_many: str, relation: str) -> str:

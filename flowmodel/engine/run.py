@@ -79,6 +79,8 @@ class Run:
         self.slots_due: dict[str, tuple[Any, int]] = {}
         #: The ready entities whose carriers are coming, each with the link that it is to take.
         self.called: dict[Entity, Link] = {}
+        #: The Routers that have asked who is on duty since that last changed.
+        self.watching_shifts: dict[Any, None] = {}
 
         self.traffic = Traffic(self, network.floor) if network.floor else None
         #: The pools, and then the ways that have a capacity.
@@ -125,6 +127,11 @@ class Run:
     def nobody(self) -> Entity:
         """Stands in where a function of the entity has none, as for a first gap or a breakdown."""
         return Entity(0, self.view, self.clock.now)
+
+    def shifts_changed(self) -> None:
+        routers, self.watching_shifts = self.watching_shifts, {}
+        for router in routers:
+            router.shifts_changed()
 
     def is_over(self) -> bool:
         return self.alone and not self.open_series and not self.flow.system.count

@@ -184,10 +184,10 @@ class Station(Owner):
         link.cause = self.port.outputs[0].cause
         return link
 
-    def is_closed(self) -> bool:
+    def absent(self) -> list[Any]:
         if self.servers is not None and not self.servers.schedule.anyone_there():
-            return True
-        return self.inlet is not None and bool(self.inlet.needs.nobody_on_duty())
+            return [self.servers]
+        return [] if self.inlet is None else self.inlet.needs.absent()
 
     def stocks(self) -> list[Any]:
         return [] if self.inlet is None else self.inlet.needs.stocks

@@ -77,6 +77,10 @@ class Lane:
                 return index
         return None
 
+    def allows(self, index: int) -> bool:
+        """Whether one of its links may be taken now, if that is open."""
+        return True
+
     def used(self, index: int, entity: Entity) -> None:
         """Called when an entity takes a link, whether it was sent or pulled."""
 
@@ -94,11 +98,12 @@ class _ShortestLane(Lane):
         self._is_closed = junction.is_closed
 
     def choose(self, entity: Entity) -> int | None:
-        open_links = (index for index in self.indices if self.is_open(index, entity))
-        return min(open_links, key=self._length, default=None)
+        staffed = [index for index in self.indices if not self._is_closed(index)]
+        open_links = (index for index in staffed or self.indices if self.is_open(index, entity))
+        return min(open_links, key=lambda index: sum(map(len, self._claims[index])), default=None)
 
-    def _length(self, index: int) -> tuple[bool, int]:
-        return self._is_closed(index), sum(map(len, self._claims[index]))
+    def allows(self, index: int) -> bool:
+        return not self._is_closed(index) or all(map(self._is_closed, self.indices))
 
 
 Settle = Callable[[Entity], Lane]

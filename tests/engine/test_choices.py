@@ -335,6 +335,43 @@ def test_shortest_takes_a_closed_lane_if_all_are():
     assert leaving(run(source, lanes(CLOSED["Shifts"], CLOSED["a Roster"]))) == [110, 110]
 
 
+def short_lanes(first, second, order, **more):
+    """Five come at 0 to a hall before two tills, each with a lane of one place."""
+    tills = [
+        fm.Queue(f"lane {n}", capacity=1, **more) >> fm.Process(f"till {n}", 10, **options)
+        for n, options in enumerate((first, second), 1)
+    ]
+    return arrivals([0] * 5), fm.Queue("hall", order=order, route=fm.Shortest()), tills
+
+
+@pytest.mark.parametrize("order", [None, lambda entity: entity.id])
+class TestShortestWhenTheStaffedLaneIsFull:
+    @pytest.mark.parametrize("closed", ["Shifts", "a Roster", "a pool"])
+    def test_waits_for_it(self, order, closed):
+        assert leaving(run(*short_lanes(CLOSED[closed], {}, order))) == [10, 20, 30, 40, 50]
+
+    def test_takes_the_other_as_that_opens(self, order):
+        result = run(*short_lanes({}, {"servers": fm.Shifts({5: 1})}, order))
+        assert leaving(result) == [10, 20, 15, 25, 30]
+
+    def test_is_not_pulled_into_one_that_has_closed_meanwhile(self, order):
+        # The fourth gives up in the second lane at 7, and leaves a place there.
+        patience = fm.By("id", {4: 7}, default=99)
+        _, *rest = short_lanes({}, {"servers": fm.Shifts({0: 1, 5: 0})}, order, patience=patience)
+        assert leaving(run(arrivals([0] * 5, id=range(1, 6)), *rest)) == [10, 20, 10, 7, 30]
+
+    def test_the_run_goes_on_until_the_other_opens(self, order):
+        starved = {"needs": {fm.Stock("bags", initial=0): 1}}
+        result = run(*short_lanes(starved, CLOSED["Shifts"], order))
+        assert exits(result) == {3: 110, 4: 120, 5: 130}
+
+    def test_also_if_the_tills_have_no_lanes(self, order):
+        starved = fm.Process("till 1", 10, needs={fm.Stock("bags", initial=0): 1})
+        tills = [starved, fm.Process("till 2", 10, **CLOSED["Shifts"])]
+        hall = fm.Queue("hall", order=order, route=fm.Shortest())
+        assert exits(run(arrivals([0] * 3), hall, tills)) == {2: 110, 3: 120}
+
+
 # The server that chooses
 
 

@@ -294,7 +294,22 @@ class Audit:
         spec = self.specs[visit.place]
         if visit.gave_up:
             return [spec.renege_to if visit.gave_up == "reneged" else spec.balk_to]
-        return spec.allowed(entity, self.visit_counts[entity, visit.place])
+        links = spec.allowed(entity, self.visit_counts[entity, visit.place])
+        if spec.route != "shortest":
+            return links
+        return [link for link in links if not self.is_unstaffed(link)] or links
+
+    def is_unstaffed(self, link):
+        """Whether nobody is on duty at a link's target or, if that is a Queue, in all it feeds."""
+        spec = self.specs[self.network.target(link)]
+        fed = spec.outputs if spec.kind == "Queue" else [spec.name]
+        return all(
+            any(size and not size.at(self.now) for size in self.staffing(name)) for name in fed
+        )
+
+    def staffing(self, link):
+        spec = self.specs[self.network.target(link)]
+        return [spec.servers, *(self.network.pools[pool] for pool in spec.needs)]
 
     def in_line(self, name):
         return {e: v for e, v in self.units(name).items() if v.ready is not None and not v.gave_up}

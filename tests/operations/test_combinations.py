@@ -43,7 +43,8 @@ def audited(seed):
     network = random_network(seed)
     model = build(network)
     whole, ring = outcome(model.run, seed=seed, trace=True)
-    horizon = max(whole.end, LAST_ARRIVAL) + (AFTERMATH if whole.system.inside else 1)
+    # Between whole times, so as not to stop at the timer that comes just before a change of shift.
+    horizon = max(whole.end, LAST_ARRIVAL) + (AFTERMATH if whole.system.inside else 0) + 0.5
     sim = model.start(seed=seed, trace=True)
     instants = drive(sim, network, horizon)
     stepped, audit = sim.result(), Audit(network)

@@ -53,8 +53,8 @@ class Gate:
         """The schedules that are going to open it, if any are."""
         return [self] if self.will_open else None
 
-    def cycles_completed(self) -> int:
-        return self.changes * bool(self.given.cycle)
+    def cycles_completed(self) -> int | None:
+        return self.changes * bool(self.given.cycle) if self.will_open else None
 
 
 class _Hours(Gate):
@@ -69,6 +69,7 @@ class _Hours(Gate):
         self.router.gate, self.changes = level > 0, self.changes + 1
         self.will_open = not level and self.given.highest_after(time) > 0
         self.station.note("gate", None, level > 0)
+        self.station.run.shifts_changed()
         self.send_soon()
         for when, following in islice(self._changes, 1):
             origin = self.station.run.origin

@@ -9,7 +9,7 @@ from operator import attrgetter
 from typing import Any
 
 from flowmodel._extensions import declared
-from flowmodel.engine.adapter import Choices
+from flowmodel.engine.adapter import PULL, Choices
 from flowmodel.engine.flow.line import Line, Order, RankedLine
 from flowmodel.engine.flow.port import Link, Port
 from flowmodel.entity import Entity
@@ -90,7 +90,8 @@ class Router(Line):
         return bool(link.inlet.would_admit(entity, link, self.chosen))
 
     def is_closed(self, index: int) -> bool:
-        return self.outputs[index].target.owner.is_closed()
+        self.run.watching_shifts[self] = None
+        return bool(self.outputs[index].target.owner.absent())
 
     def claims(self, component: str) -> Sized:
         places: Sized = self.run.stations[component].port.places
@@ -268,7 +269,8 @@ class Router(Line):
             entity = self.head(line) if line.size else None
             if entity is None or (best is not None and best.turn < entity.turn):
                 continue
-            if line.key is not _UNSETTLED or link in line.lane.indices:
+            is_its_link = line.key is not _UNSETTLED or link in line.lane.indices
+            if is_its_link and (len(line.links) == 1 or line.lane.allows(link)):
                 best = entity
         return best
 
@@ -286,6 +288,17 @@ class Router(Line):
             elif line.size and (link < 0 or line.key is _UNSETTLED):
                 line.touch()
                 self._try(line)
+
+    def shifts_changed(self) -> None:
+        """Its route may now allow other links."""
+        if self.size:
+            self.choices.clock.actor.jump(self.choices.clock.now, self.send_again, PULL)
+
+    def send_again(self) -> None:
+        for offer in [offer for line in self.lines.values() for offer in line.offers]:
+            offer.withdraw()
+        self.retry()
+        self.run.flow.hand_over(self.outputs[0].sender, None, None)
 
     def next_out(self) -> Entity | None:
         line: Line

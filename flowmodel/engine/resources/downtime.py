@@ -152,7 +152,7 @@ class Wear:
             runs = mode.by == _CLOCK or (unit.on_duty and not unit.on_break)
             if runs and mode.by == _DUTY and unit.state not in _WORKING:
                 for staff in self.downtime.staff:
-                    runs = runs and not staff.nobody_on_duty()
+                    runs = runs and not staff.absent()
             runs = runs and (mode.is_planned or unit.repair is None)
         if runs == self._is_running:
             return

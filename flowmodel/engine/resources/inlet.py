@@ -56,7 +56,7 @@ class Inlet(Door):
 
     def offer(self, line: Line, head: Entity | None, link: Link, is_unrivalled: bool) -> bool:
         ranked: RankedLine
-        if head is None:
+        if head is None or (line.lane is not None and not line.lane.allows(link.index)):
             return False
         offer = self.new_offer(head, link)
         key = self.priority

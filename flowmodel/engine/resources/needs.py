@@ -155,15 +155,17 @@ class NeedFinder:
             (choice, count(entity), same and entity.recall(same)) for choice, count, same in each
         ]
 
-    def nobody_on_duty(self) -> bool:
-        """Whether each way to meet it, for any entity, lacks a pool that is off duty."""
+    def absent(self) -> list[Resource]:
+        """The pools that are off duty, if each way to meet it, for any entity, lacks one."""
+        absent = []
         for case in self._staff:
             for choice in case:
                 if not any(pool.schedule.anyone_there() for pool in choice):
+                    absent += choice
                     break
             else:
-                return False
-        return True
+                return []
+        return absent
 
     def check_alike(self, load: Entity) -> None:
         """Read the attributes that it goes by, which raises if the members of a load differ."""

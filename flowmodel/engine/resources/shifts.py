@@ -73,8 +73,9 @@ class Schedule:
         there = (u.on_duty and not (u.on_break or u.late) for u in self.resource.units)
         return self.level == math.inf or (self.level > 0 and any(there))
 
-    def tell_machines(self) -> None:
-        """Those that it staffs start or stop ageing as the first comes or the last goes."""
+    def tell_others(self) -> None:
+        """As the first comes or the last goes, machines start or stop ageing and routes change."""
+        self.resource.run.shifts_changed()
         if self.resource.machines and self._was_anyone_there != self.anyone_there():
             self._was_anyone_there = not self._was_anyone_there
             for servers in self.resource.machines:
@@ -117,7 +118,7 @@ class _HeadCount(Schedule):
             self._match(level)
         if resource.preempt is not None:
             resource.wake()  # One who was on overtime may now stay, and so be taken.
-        self.tell_machines()
+        self.tell_others()
         for when, following in self._changes:
             change = partial(self._set_level, following, when)
             resource.actor.change_at(self.origin + when, change)
@@ -244,7 +245,7 @@ class _People(Schedule):
         self._duty_of[unit] = token = object()
         self.level += 1
         self.bring_in(unit, self.origin + duty.end)
-        self.tell_machines()
+        self.tell_others()
         actor.change_at(self.origin + duty.end, partial(self._end, unit), END)
         for start, length in duty.breaks:
             due = self.origin + start
@@ -259,7 +260,7 @@ class _People(Schedule):
         if self._are_machines:
             self._unmanned[unit] = None
         self.end_duty(unit)
-        self.tell_machines()
+        self.tell_others()
 
     def send_home(self, unit: Unit) -> None:
         if not unit.on_break:
@@ -287,13 +288,13 @@ class _People(Schedule):
         self._back_at[unit] = back = self.clock.now + length
         self.resource.actor.change_at(back, partial(self._end_break, unit), END)
         unit.change(unit.on_duty, True, unit.repair)
-        self.tell_machines()
+        self.tell_others()
 
     def _end_break(self, unit: Unit) -> None:
         if not unit.on_duty:
             self._set_aside(unit)
         unit.change(unit.on_duty, False, unit.repair)
-        self.tell_machines()
+        self.tell_others()
 
     def most(self) -> float:
         """The next shift's people do not wait for those who are kept on overtime."""
