@@ -304,6 +304,17 @@ def test_a_job_is_finished_whose_server_is_down_while_its_strict_pool_is_free():
     assert leaving(result) == [3, 13]
 
 
+def test_one_who_comes_back_in_no_time_may_take_the_same_link_again():
+    def count(entity):
+        entity["rounds"] = entity.get("rounds", 0) + 1
+
+    hall, busy = fm.Queue("hall"), task("care", 1, fm.Pool("nurse", fm.Shifts({9: 1})))
+    again = fm.Choose(lambda entity: "hall" if entity["rounds"] < 3 else "out")
+    door, out = fm.Queue("door", on_enter=count, route=again), fm.Exit("out")
+    model = fm.Model(arrivals([0]) >> hall >> [busy, door] >> out, door >> hall)
+    assert leaving(model.run()) == [0]
+
+
 # Shortest
 
 

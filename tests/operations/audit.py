@@ -318,7 +318,8 @@ class Audit:
         """Those who are ready, in order, in a line for each set of links that they may take."""
         spec, lines = self.specs[name], defaultdict(list)
         for entity, visit in self.in_line(name).items():
-            links = spec.outputs if spec.single_file else self.allowed(entity, visit)
+            is_one_line = spec.single_file or spec.route == "shortest"
+            links = spec.outputs if is_one_line else self.allowed(entity, visit)
             lines[tuple(links)].append((self.key(entity, visit, links), entity))
         return [[entity for _, entity in sorted(line)] for line in lines.values()]
 
@@ -478,7 +479,8 @@ class Audit:
             is_owed = len(lacks) == 1 and lacks[0] in spec.needs
             if is_owed and other.rank[0] < self.priority(entity, spec):
                 pool, level = lacks[0], self.network.pools[lacks[0]].at(self.now)
-                if level - self.staff_in(pool, ["down"]) >= other.spec.needs[pool]:
+                held_up = sum(self.visits[e].job == "down" for e in self.with_units_of(pool))
+                if level - held_up >= other.spec.needs[pool]:
                     self.seen["staff kept for an urgent job"] += 1
                     return False
         return True

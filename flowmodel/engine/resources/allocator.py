@@ -690,10 +690,14 @@ class Allocator(Choices):
         head = line.first() if router is None else router.head(line)
         offers = line.offers
         if offers:
-            offer = offers[0]
-            is_current = offer.entity is head and offer.rank is not None and offer.line is line
-            if is_current and not (line.counted or line.volatile):
-                return False
+            # The head may be the same, and yet have gone and come back.
+            for offer in offers:
+                is_waiting = offer.rank is not None and offer.line is line
+                if not (is_waiting and offer.entity is head and offer.since == offer.entity.ready):
+                    break
+            else:
+                if not (line.counted or line.volatile):
+                    return False
             line.offers = ()
             for offer in reversed(offers):
                 if offer.line is line:
