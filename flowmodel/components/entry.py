@@ -13,6 +13,7 @@ from flowmodel.engine.station import Station
 from flowmodel.entity import Entity
 from flowmodel.errors import ModelError
 from flowmodel.inputs import values
+from flowmodel.inputs.routes import FirstOpen, RoundRobin, Shortest
 from flowmodel.records.trace import RECEIVE
 
 if TYPE_CHECKING:
@@ -33,8 +34,9 @@ class WayIn(Sender):
             values.one_of(f"{self.label}: when_full", self.when_full, "wait", "lose")
 
     def check_in(self, network: Network) -> None:
-        targets = [network[name] for _, name in network.fork(self.name).links]
-        if self.when_full is not None or any(target.is_always_open for target in targets):
+        targets = [network[name] for _, name in network.forks[self.name].links]
+        takes_any = isinstance(network.routes[self.name], RoundRobin | FirstOpen | Shortest)
+        if self.when_full or (takes_any and any(target.is_always_open for target in targets)):
             return
         for target in targets:
             if target.places and getattr(target, "patience", None) is not None:
@@ -45,8 +47,12 @@ class WayIn(Sender):
                 )
 
     @property
+    def may_turn_away(self) -> bool:
+        return self.when_full == "lose"
+
+    @property
     def most_ready(self) -> float:
-        return 0 if self.when_full == "lose" else math.inf
+        return 0 if self.may_turn_away else math.inf
 
 
 @dataclass(frozen=True, eq=False, repr=False)

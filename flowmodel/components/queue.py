@@ -149,6 +149,10 @@ class Queue(Puller):
             )
 
     @property
+    def may_turn_away(self) -> bool:
+        return self.patience is not None or self.balk is not None
+
+    @property
     def may_reorder(self) -> bool:
         return bool(self.reorder)
 
@@ -390,11 +394,6 @@ class QueueStation(Station):
         self._present += len(entity.members)
         self.note("balked", entity)
         entity.ready, entity.gave_up = self.clock.now, SIDE_FLAGS["balk_to"] | LOST
-        users = [self.run.station_of(link.target) for link in self.routed]
-        if False not in [bool(user.stocks()) for user in users]:
-            for share in users[0].inlet.needs.need(entity).options[0]:
-                if share.source in users[0].stocks():
-                    share.source.count_demand(share.count)
         self.port.line.divert(entity, self._balk_link)  # type: ignore[attr-defined]
 
     def _balks(self, entity: Entity, draws: list[float]) -> bool:

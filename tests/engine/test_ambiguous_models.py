@@ -88,6 +88,15 @@ def test_what_becomes_of_impatient_callers_who_find_the_line_full_must_be_said(d
         line(door, FULL, DESK)
 
 
+def test_also_if_there_is_an_open_link_that_they_may_not_take():
+    def model(route):
+        return line(arrivals([0]).changed(route=route), [FULL >> DESK, fm.Queue("web")])
+
+    assert model(fm.FirstOpen()).run().system.left == 1
+    with pytest.raises(fm.ModelError, match=r'"in".*"line".*when_full="lose"'):
+        model(fm.Shares([0.9, 0.1]))
+
+
 @pytest.mark.parametrize(("when_full", "times"), [("lose", [10, 5, 0]), ("wait", [10, 5, 20])])
 def test_they_are_then_turned_away_or_wait_outside(when_full, times):
     source = arrivals([0, 0, 0]).changed(when_full=when_full)

@@ -159,3 +159,30 @@ def test_those_who_leave_for_want_of_stock_count_against_the_fill_rate(leaves):
     sale = fm.Process("sale", 0, needs={fm.Stock("shelf", initial=5): 1}, servers=None)
     result = run(arrivals(range(0, 20, 2)), fm.Queue("line", **leaves), sale)
     assert (result.system.left, result["shelf"].fill_rate) == (5, 0.5)
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        [fm.Queue("line", capacity=1)],
+        [fm.Queue("hall", patience=1), fm.Queue("line", capacity=1)],
+        [fm.Queue("hall", balk=1), fm.Queue("line", capacity=1)],
+    ],
+    ids=["at the door", "giving up in a line before", "balking at a line before"],
+)
+def test_so_do_those_who_never_come_to_the_last_line(lines):
+    source = arrivals(range(0, 20, 2)).changed(when_full="lose")
+    result = run(source, *lines, sale(fm.Stock("shelf", 5), servers=None), until=30)
+    # One who still waits in the hall has yet to ask.
+    assert result["shelf"].fill_rate == 5 / (9 if lines[0].balk else 10)
+
+
+def test_one_who_balks_is_not_counted_against_a_stock_that_was_not_for_them():
+    bread, cake = fm.Stock("bread", 9), fm.Stock("cake")
+    counters = [
+        fm.Process(s.name + " counter", 0, needs={s: 1}, servers=None) for s in (cake, bread)
+    ]
+    route = fm.By("wants", {"bread": "bread counter", "cake": "cake counter"})
+    queue = fm.Queue("line", route=route, balk=lambda entity, count: entity["wants"] == "bread")
+    model = line(arrivals([0, 1], wants=["cake", "bread"]), queue, counters)
+    assert model.replace("cake", initial=1).run()["cake"].fill_rate == 1

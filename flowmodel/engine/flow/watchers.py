@@ -1,4 +1,4 @@
-"""What a port does beside the flow, where it is needed: batches, the trace, hooks, a warning."""
+"""What a port does beside the flow, where it is needed: the trace, hooks and the like."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from flowmodel.engine.flow.port import Link
 from flowmodel.engine.station import Station
 from flowmodel.entity import Entity
 from flowmodel.inputs.streams import Stream
-from flowmodel.records.totals import FOLLOWER, LOST
+from flowmodel.records.totals import BALKED, FOLLOWER, LOST, RENEGED
 from flowmodel.records.trace import FORWARD, LOSE, READY, RECEIVE, Tracer
 
 
@@ -96,6 +96,30 @@ def watch_passage(link: Link, passage: Station) -> None:
                     hook(member)
 
     link.sender.watch("on_leave", passed)
+
+
+def count_lost_sales(station: Station) -> None:
+    """One who is turned away or gives up in the lines before a stock was part of its demand."""
+    users, lines = [], [station]
+    for line in lines:
+        for onward in (station.run.station_of(link.target) for link in line.routed):
+            # A hook further on may set the attribute that says how much is wanted.
+            if not hasattr(onward.node, "balk") or onward.hooks:
+                users.append(onward)
+            elif onward not in lines:
+                lines.append(onward)
+    stocks = [s for s in station.run.stocks.values() if all(s in u.stocks() for u in users)]
+    # In the last line, an entity's demand counts from when it is ready.
+    uncounted = BALKED if lines == [station] else BALKED | RENEGED | LOST
+
+    def left(entity: Entity, link: Link) -> None:
+        if link.code & uncounted:
+            for share in users[0].inlet.needs.need(entity).options[0]:
+                if share.source in stocks:
+                    share.source.count_demand(share.count)
+
+    if users and stocks and not users[0].inlet.takes_loads:
+        station.port.watch("on_leave", left)
 
 
 class _Pile:

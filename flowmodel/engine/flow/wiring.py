@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from flowmodel.engine.flow.line import Order
 from flowmodel.engine.flow.port import Link
 from flowmodel.engine.flow.router import Router
-from flowmodel.engine.flow.watchers import watch, watch_passage
+from flowmodel.engine.flow.watchers import count_lost_sales, watch, watch_passage
 from flowmodel.engine.resources import holdings
 from flowmodel.engine.resources.allocator import PlaceNeed
 from flowmodel.engine.resources.inlet import Inlet
@@ -40,6 +40,8 @@ def wire(run: Run) -> None:
     defer(run, deferred)
     for station in stations:
         station.wire()
+        if run.stocks and station.node.may_turn_away:
+            count_lost_sales(station)
 
 
 def _link(run: Run) -> list[tuple[Link, Station]]:

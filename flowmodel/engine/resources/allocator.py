@@ -693,7 +693,7 @@ class Allocator(Choices):
             # The head may be the same, and yet have gone and come back.
             for offer in offers:
                 is_waiting = offer.rank is not None and offer.line is line
-                if not (is_waiting and offer.entity is head and offer.since == offer.entity.ready):
+                if not (is_waiting and offer.since == offer.entity.ready and offer.entity is head):
                     break
             else:
                 if not (line.counted or line.volatile):
