@@ -386,9 +386,12 @@ class MoveStation(Station):
         elif not self.allocator.pending and link.target.has_room(entity):
             self.given_a_place(carry)
         else:
+            target = self.run.station_of(link.target)
             place = _Place(self.allocator, entity, self, self.clock.now)
             place.carry, place.order = carry, link.rank
-            place.ask(link.target.ranked or rank_places(self.run, self.run.station_of(link.target)))
+            need = link.target.ranked or rank_places(self.run, target)
+            target.place_inlet.set_priority(place)
+            place.ask(need)
 
     def given_a_place(self, carry: Carry) -> None:
         link, entity = carry.way_out, carry.entity

@@ -252,3 +252,15 @@ def test_a_deadlock_is_found_that_runs_through_the_repair_of_a_belt():
     model = fm.Model([boxes, jobs >> fm.Move("ride", needs={cart: 1})] >> out, floor=floor)
     with pytest.raises(fm.DeadlockError, match='a repair of "belt" waits for "fitter"'):
         model.run()
+
+
+@pytest.mark.parametrize(
+    "priority",
+    [lambda entity: -entity.id, lambda entity: entity.id * (1 if entity.now < 10 else -1)],
+    ids=["fixed", "changing"],
+)
+def test_those_who_have_come_to_a_full_process_wait_by_its_priority(priority):
+    needs = {fm.Pool("nurse", 1): 1}
+    care = fm.Process("care", 10, servers=1, needs=needs, priority=priority, at="b")
+    model = hauled(care, times=(0, 1, 2), needs=None, speed=10, load=0, unload=0)
+    assert leaving(model) == [15, 35, 25]

@@ -16,7 +16,9 @@ cdef class Inlet(Door):
     cdef public Key priority
     cdef public double usual_priority
     cdef public bint takes_loads
+    cdef bint _has_ageing
     cpdef double priority_of(self, Entity entity)
+    cpdef set_priority(self, Request request)
     cpdef Request new_offer(self, Entity entity, Link link)
     @cython.locals(ranked=RankedLine)
     cpdef bint offer(self, Line line, Entity head, Link link, bint is_unrivalled)
@@ -34,7 +36,6 @@ cdef class Inlet(Door):
 cdef class StaffInlet(Inlet):
     cdef public object needs
     cdef public dict requests
-    cdef bint _has_ageing
     @cython.locals(request=Request)
     cpdef Request request(self, Entity entity, double since)
     cpdef Request claim(self, Entity entity)

@@ -34,11 +34,12 @@ class Inlet(Door):
     priority: Key | None
     usual_priority: float
     takes_loads: bool
+    _has_ageing: bool
     __slots__ = declared()
 
     def __init__(self, station: Any, priority: Any) -> None:
         self.station, self.port, self.flow = station, station.port, station.flow
-        self.allocator, self.takes_loads = station.run.allocator, False
+        self.allocator, self.takes_loads, self._has_ageing = station.run.allocator, False, False
         self.priority, self.usual_priority, self.fixed = None, 0, None
         if values.is_number(priority):
             self.usual_priority = priority
@@ -48,6 +49,13 @@ class Inlet(Door):
 
     def priority_of(self, entity: Entity) -> float:
         return self.usual_priority if self.priority is None else self.priority.of(entity)
+
+    def set_priority(self, request: Request) -> None:
+        """For a request that is in no line."""
+        request.priority = self.priority_of(request.entity)
+        if self.priority is not None and self.priority.looked and not self._has_ageing:
+            self._has_ageing = True
+            _Ageing(self)
 
     def new_offer(self, entity: Entity, link: Link) -> Request:
         offer = Request(self.allocator, entity, self.station, entity.ready)
@@ -175,12 +183,11 @@ class StaffInlet(Inlet):
     needs: Any
     #: The requests of entities that have yet to come in, if those have to be kept.
     requests: dict[Entity, Request] | None
-    _has_ageing: bool
     __slots__ = declared()
 
     def __init__(self, station: Any, needs: Any, priority: Any) -> None:
         Inlet.__init__(self, station, priority)
-        self.needs, self.requests, self._has_ageing = needs, {}, False
+        self.needs, self.requests = needs, {}
         if needs.fixed is not None and not (needs.stocks or needs.widens):
             self.fixed, self.requests = needs.fixed, None
 
@@ -205,11 +212,7 @@ class StaffInlet(Inlet):
         if self.requests is not None:
             del self.requests[entity]
         request.since, request.waited = now, max(now - entity.ready, 0.0)
-        request.priority = self.priority_of(entity)
-        if self.priority is not None and self.priority.looked and not self._has_ageing:
-            self._has_ageing, ageing = True, _Ageing(self)
-            for source in ageing.sources:
-                source.watchers[ageing] = None
+        self.set_priority(request)
         return request
 
     def forget(self, entity: Entity, link: Link) -> None:
@@ -259,23 +262,28 @@ class StaffInlet(Inlet):
 
 
 class _Ageing(Line):
-    """Has a priority that reads the time or the run worked out afresh for those who wait inside."""
+    """Has a priority that reads the time or the run worked out afresh for those in no line."""
 
     def __init__(self, inlet: Any) -> None:
         Line.__init__(self, inlet.allocator, [])
         self.size, self._inlet, station = 1, inlet, inlet.station
-        self.sources = [station.run.sources[thing.name] for thing in station.node.shared_things]
+        things = station.node.shared_things if inlet is station.inlet else ()
+        self._sources = [station.run.sources[thing.name] for thing in things]
+        for watched in self._sources or [inlet.fixed]:
+            watched.watchers[self] = None
 
     def first(self) -> None:
         return None
 
     def rerank(self) -> None:
-        station = self._inlet.station
-        for need in {need: None for source in self.sources for need in source.wanted_by}:
+        inlet = self._inlet
+        needs = {need: None for source in self._sources for need in source.wanted_by}
+        for need in needs if self._sources else [inlet.fixed]:
             for request in list(need.requests()):
-                if request.station is station and request.link is None and request.entity.id:
+                is_its_own = request.station is inlet.station or not self._sources
+                if is_its_own and request.link is None and request.entity.id:
                     request.withdraw()
-                    request.priority = self._inlet.priority_of(request.entity)
+                    request.priority = inlet.priority_of(request.entity)
                     request.enlist()
 
 
