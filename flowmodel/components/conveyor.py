@@ -56,7 +56,7 @@ class Conveyor(Puller):
     accumulating: bool = True
     failures: Failures | Sequence[Failures] | None = None
 
-    is_always_open = False
+    is_always_open, is_line = False, True
 
     def check(self) -> None:
         super().check()

@@ -87,6 +87,8 @@ class Queue(Puller):
     balk: int | Callable[[Entity, int], float] | None = None
     balk_to: str | Node | None = None
 
+    is_line = True
+
     def check(self) -> None:
         super().check()
         if self.capacity is not None:
@@ -412,11 +414,8 @@ class QueueStation(Station):
     # What others ask
 
     def absent(self) -> list[Any]:
-        if self._gate and self._gate.router.gate is False and isinstance(self.node.gate, Staffing):
-            return [self._gate]
-        onward = [link.target.owner for link in self.routed]
-        off = [[] if type(each) is QueueStation else each.absent() for each in onward]
-        return [schedule for each in off for schedule in each] if all(off) else []
+        is_shut = isinstance(self.node.gate, Staffing) and not self._gate.router.gate
+        return [self._gate] if is_shut else []
 
     def cause(self, entity: Entity | None = None) -> int:
         if self._gate is not None and not self.heads():

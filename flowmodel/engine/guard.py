@@ -150,7 +150,7 @@ def _lanes_to_open(station: Station) -> list[Any]:
             target = station.run.station_of(link.target)
             may_have_room = link.target.has_room(entity) or target.may_free_itself()
             if may_have_room and not line.lane.allows(link.index):
-                found += [each for each in target.absent() if each.cycles_completed() is not None]
+                found += [s for s in target.absent_ahead() if s.cycles_completed() is not None]
     return found
 
 

@@ -54,6 +54,8 @@ class Node(values.Named, _Links):
     joins_pieces = False
     #: Whether it takes entities across the floor, and so stands at no node.
     travels = False
+    #: Whether entities only wait or ride in it, on their way to being served.
+    is_line = False
     #: The Shop of which it is a part, if any.
     shop: ClassVar[Any] = None
 

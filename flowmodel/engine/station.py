@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import sys
 from collections.abc import Callable, Hashable, Iterable
+from operator import methodcaller
 from typing import Any
 
 from flowmodel._extensions import declared
@@ -184,7 +185,29 @@ class Station(Owner):
         link.cause = self.port.outputs[0].cause
         return link
 
+    def beyond_lines(self, ends_here: Callable[[Any], object]) -> list[Any]:
+        """Where its links lead, past each Queue or belt for which ``ends_here`` is false."""
+        ends: list[Any] = []
+        lines, seen = [self], {self}
+        for line in lines:
+            for link in line.routed:
+                onward = self.run.station_of(link.target)
+                if onward not in seen:
+                    seen.add(onward)
+                    (lines if onward.node.is_line and not ends_here(onward) else ends).append(
+                        onward
+                    )
+        return ends
+
+    def absent_ahead(self) -> list[Any]:
+        """If nobody is on duty for those who come here: the resources or gates that are off."""
+        if not self.node.is_line or self.absent():
+            return self.absent()
+        off = [each.absent() for each in self.beyond_lines(methodcaller("absent"))]
+        return [schedule for each in off for schedule in each] if all(off) else []
+
     def absent(self) -> list[Any]:
+        """The same, for this station alone."""
         if self.servers is not None and not self.servers.schedule.anyone_there():
             return [self.servers]
         return [] if self.inlet is None else self.inlet.needs.absent()

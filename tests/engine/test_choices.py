@@ -341,6 +341,15 @@ def test_shortest_passes_over_a_lane_whose_server_is_off_duty(closed):
     assert leaving(run(source, lanes(CLOSED[closed], {}))) == [10, 20, 30]
 
 
+@pytest.mark.parametrize(
+    "before", [fm.Queue("aisle"), fm.Conveyor("belt", length=1, speed=1, spacing=1)], ids=repr
+)
+def test_however_far_along_the_lane_that_server_is(before):
+    closed, staffed = lanes(CLOSED["Shifts"], {})
+    source = arrivals([0, 1, 2]).changed(route=fm.Shortest())
+    assert leaving(run(source, [before >> closed, staffed])) == [10, 20, 30]
+
+
 def test_shortest_takes_a_closed_lane_if_all_are():
     source = arrivals([0, 1]).changed(route=fm.Shortest())
     assert leaving(run(source, lanes(CLOSED["Shifts"], CLOSED["a Roster"]))) == [110, 110]

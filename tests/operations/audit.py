@@ -299,17 +299,14 @@ class Audit:
             return links
         return [link for link in links if not self.is_unstaffed(link)] or links
 
-    def is_unstaffed(self, link):
-        """Whether nobody is on duty at a link's target or, if that is a Queue, in all it feeds."""
+    def is_unstaffed(self, link, passed=()):
+        """Whether nobody is on duty wherever a link leads, past Queues and belts."""
         spec = self.specs[self.network.target(link)]
-        fed = spec.outputs if spec.kind == "Queue" else [spec.name]
-        return all(
-            any(size and not size.at(self.now) for size in self.staffing(name)) for name in fed
-        )
-
-    def staffing(self, link):
-        spec = self.specs[self.network.target(link)]
-        return [spec.servers, *(self.network.pools[pool] for pool in spec.needs)]
+        if spec.kind in ("Queue", "Conveyor"):
+            onward = spec.outputs if spec.name not in passed else ()
+            return all(self.is_unstaffed(to, (*passed, spec.name)) for to in onward)
+        sizes = spec.servers, *(self.network.pools[pool] for pool in spec.needs)
+        return any(size and not size.at(self.now) for size in sizes)
 
     def in_line(self, name):
         return {e: v for e, v in self.units(name).items() if v.ready is not None and not v.gave_up}

@@ -65,10 +65,6 @@ class Owner:
     def on_called(self, entity: Entity) -> None:
         """A ready entity has left the line, and keeps its place until its carrier is there."""
 
-    def absent(self) -> list[Any]:
-        """If nobody is on duty for those who come here: the resources or gates that are off."""
-        return []
-
     def stocks(self) -> list[Any]:
         """Those that its entities use up."""
         return []

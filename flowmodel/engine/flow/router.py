@@ -91,7 +91,7 @@ class Router(Line):
 
     def is_closed(self, index: int) -> bool:
         self.run.watching_shifts[self] = None
-        return bool(self.outputs[index].target.owner.absent())
+        return bool(self.run.station_of(self.outputs[index].target).absent_ahead())
 
     def claims(self, component: str) -> Sized:
         places: Sized = self.run.stations[component].port.places

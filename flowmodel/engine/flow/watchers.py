@@ -100,17 +100,12 @@ def watch_passage(link: Link, passage: Station) -> None:
 
 def count_lost_sales(station: Station) -> None:
     """One who is turned away or gives up in the lines before a stock was part of its demand."""
-    users, lines = [], [station]
-    for line in lines:
-        for onward in (station.run.station_of(link.target) for link in line.routed):
-            # A hook further on may set the attribute that says how much is wanted.
-            if not hasattr(onward.node, "balk") or onward.hooks:
-                users.append(onward)
-            elif onward not in lines:
-                lines.append(onward)
+    # A hook further on may set the attribute that says how much is wanted.
+    users = station.beyond_lines(lambda line: line.hooks)
     stocks = [s for s in station.run.stocks.values() if all(s in u.stocks() for u in users)]
     # In the last line, an entity's demand counts from when it is ready.
-    uncounted = BALKED if lines == [station] else BALKED | RENEGED | LOST
+    is_last = not any(station.run.station_of(link.target).node.is_line for link in station.routed)
+    uncounted = BALKED if is_last else BALKED | RENEGED | LOST
 
     def left(entity: Entity, link: Link) -> None:
         if link.code & uncounted:
