@@ -290,12 +290,16 @@ class Audit:
 
     # Who may go where
 
-    def allowed(self, entity, visit):
+    def links(self, entity, visit):
         spec = self.specs[visit.place]
         if visit.gave_up:
             return [spec.renege_to if visit.gave_up == "reneged" else spec.balk_to]
-        links = spec.allowed(entity, self.visit_counts[entity, visit.place])
-        if spec.route != "shortest":
+        return spec.allowed(entity, self.visit_counts[entity, visit.place])
+
+    def allowed(self, entity, visit):
+        """Those of its links that it may take at this moment."""
+        links = self.links(entity, visit)
+        if visit.gave_up or self.specs[visit.place].route != "shortest":
             return links
         return [link for link in links if not self.is_unstaffed(link)] or links
 
@@ -315,8 +319,7 @@ class Audit:
         """Those who are ready, in order, in a line for each set of links that they may take."""
         spec, lines = self.specs[name], defaultdict(list)
         for entity, visit in self.in_line(name).items():
-            is_one_line = spec.single_file or spec.route == "shortest"
-            links = spec.outputs if is_one_line else self.allowed(entity, visit)
+            links = spec.outputs if spec.single_file else self.links(entity, visit)
             lines[tuple(links)].append((self.key(entity, visit, links), entity))
         return [[entity for _, entity in sorted(line)] for line in lines.values()]
 
@@ -341,7 +344,7 @@ class Audit:
         return {entity: self.visits[entity] for entity in [*self.heads(name), *firsts.values()]}
 
     def awaited(self, name):
-        return {to for e, visit in self.on_offer(name).items() for to in self.allowed(e, visit)}
+        return {to for e, visit in self.on_offer(name).items() for to in self.links(e, visit)}
 
     def is_open(self, link, entity):
         spec = self.specs[self.network.target(link)]
