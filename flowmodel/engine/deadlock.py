@@ -111,44 +111,46 @@ class _Search:
             )
         if waiter.may_change_its_mind():
             return []
-        return _all(self._for_link(line, link) for _, line in waiter.heads() for link in line.links)
+        heads = waiter.heads()
+        return _all(self._for_link(e, line, link) for e, line in heads for link in line.links)
 
-    def _for_link(self, line: Line, link: Link) -> list[_Obstacle]:
+    def _for_link(self, head: Entity, line: Line, link: Link) -> list[_Obstacle]:
         target = self._run.station_of(link.target) if link.target.inputs else None
         if target is None:
             return []
         if link.inlet is None or link.inlet is not target.inlet:
-            return self._for_place(target)
+            return self._for_place(target, head)
         if not link.inlet.takes_loads:
             return _all(self._for_request(offer) for offer in line.offers if offer.link is link)
         if (offer := link.inlet.offer_for(line)) is not None:
             return self._for_request(offer)
         return [each for links in link.inlet.missing(line) for each in self._for_parts(links)]
 
-    def _for_place(self, target: Station) -> list[_Obstacle]:
+    def _for_place(self, target: Station, entity: Entity) -> list[_Obstacle]:
         if target.servers is not None and target.servers.port is not None:
             return self._for_units(target.servers, 1, "place")
         repair = target.node.motion and target.servers and target.servers.units[0].repair
         if repair and repair.rank:  # A belt that is down takes nobody until it has its crew.
             return self._stuck_only([_Obstacle(repair, target.number, "place")])
-        return self._if_full(target, target.number, "place")
+        return [] if target.port.has_room(entity) else self._for_room(target)
 
-    def _if_full(self, station: Station, awaited: int, what: str) -> list[_Obstacle]:
-        port = station.port
+    def _for_room(self, station: Station) -> list[_Obstacle]:
+        """In a station that is full."""
+        port, awaited = station.port, station.number
         # One whose carrier was called away has left the line, and waits with a request of its own.
         called = [
             r for r in self._inside if r.entity in self._run.called and r.entity in port.places
         ]
-        if called and len(called) + len(port.line) >= len(port.places) >= port.capacity:
+        if called and len(called) + len(port.line) >= len(port.places):
             waiters = [*called, *[station] * bool(port.line)]
-            return _all(self._stuck_only([_Obstacle(each, awaited, what)]) for each in waiters)
-        full = port.line and len(port.places) >= port.capacity and not station.may_free_itself()
-        return self._stuck_only([_Obstacle(station, awaited, what)] if full else ())
+            return _all(self._stuck_only([_Obstacle(each, awaited, "place")]) for each in waiters)
+        is_blocked = port.line and not station.may_free_itself()
+        return self._stuck_only([_Obstacle(station, awaited, "place")] if is_blocked else ())
 
     def _for_request(self, request: Request) -> list[_Obstacle]:
         need = request.need
         if isinstance(need, PlaceNeed):
-            return self._for_place(self._run.station_of(need.port))
+            return self._for_place(self._run.station_of(need.port), request.entity)
         if need.later is not None:
             return []
         return _all(self._for_option(option, request) for option in need.options)
@@ -186,13 +188,13 @@ class _Search:
         if station.node.role != "stop" or is_open_to_users or len(port.places) > len(port.line):
             return []
         if len(port.places) >= port.capacity:
-            return self._if_full(station, station.number, "place")
+            return self._for_room(station)
         return _all(self._for_input(link) for link in port.inputs)
 
     def _for_input(self, link: Link) -> list[_Obstacle]:
         sender = self._run.station_of(link.sender)
-        if lines := [line for _, line in sender.heads() if link in line.links]:
-            return _all(self._for_link(line, link) for line in lines)
+        if heads := [(head, line) for head, line in sender.heads() if link in line.links]:
+            return _all(self._for_link(head, line, link) for head, line in heads)
         behind_its_head = sender.port.line.size and sender.lets_only_the_head_go()
         waiter = sender if behind_its_head else _Delivery(sender)
         return self._stuck_only([_Obstacle(waiter, sender.number, "part")])

@@ -89,3 +89,12 @@ def test_a_ring_with_a_way_out_that_opens_later_is_no_deadlock():
     model = fm.Model(arrivals([0, 0]) >> desk >> back >> [late >> out, desk])
     assert model.run(until=20).system.inside == 2
     assert exits(model.run(trace=True))[1] == 50
+
+
+def test_a_belt_is_full_for_an_item_that_is_longer_than_the_room_left():
+    belt = fm.Conveyor("belt", length=3, speed=1, spacing=fm.By("size", {"short": 1, "long": 3}))
+    desk = fm.Process("desk", 5, route=fm.Shares([1, 0]))
+    source = arrivals([0, 0], size=["long", "short"])
+    model = fm.Model(source >> belt >> desk >> [belt, fm.Exit("out")])
+    with pytest.raises(fm.DeadlockError, match=r'"belt".*"desk".*full'):
+        model.run(100)
