@@ -98,9 +98,8 @@ class _ShortestLane(Lane):
         self._is_closed = junction.is_closed
 
     def choose(self, entity: Entity) -> int | None:
-        staffed = [index for index in self.indices if not self._is_closed(index)]
-        open_links = (index for index in staffed or self.indices if self.is_open(index, entity))
-        return min(open_links, key=lambda index: sum(map(len, self._claims[index])), default=None)
+        by_length = sorted(self.indices, key=lambda index: sum(map(len, self._claims[index])))
+        return next((n for n in by_length if self.allows(n) and self.is_open(n, entity)), None)
 
     def allows(self, index: int) -> bool:
         return not self._is_closed(index) or all(map(self._is_closed, self.indices))
