@@ -25,7 +25,7 @@ class Context:
     clock: Any
     #: The names of the attributes that have been read.
     attributes_read: set[str]
-    #: Set whenever a function reads the run or the time, reads the time, and uses ``rng``.
+    #: Set as a function reads the run or the time; as it reads the time; as it uses ``rng``.
     looked: bool
     looked_at_time: bool
     drew: bool

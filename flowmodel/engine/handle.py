@@ -74,7 +74,7 @@ class View(Context):
         self.state: dict[Any, Any] = copy.deepcopy(run.network.state) if run.network.state else {}
         #: While a gate is being asked: what to call when anything that it reads changes.
         self.reader: Callable[[], None] | None = None
-        #: The same for every gate that is a function, to call when an attribute changes.
+        #: For each gate that is a function: what to call when any attribute changes.
         self.gates: list[Callable[[], None]] = []
 
     def stop(self) -> None:

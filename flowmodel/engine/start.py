@@ -82,14 +82,11 @@ def _held_everywhere(network: Network) -> dict[str, Held]:
                 if count and _pools(key):
                     held[key] = held.get(key, 0) + count
         earlier = found.get(name, held)
-        held = {
-            k: n if held.get(k) == earlier.get(k) else math.inf for k, n in (earlier | held).items()
-        }
+        held |= {key: math.inf for key in earlier | held if held.get(key) != earlier.get(key)}
         if held != found.get(name):
             found[name] = held
-            pending += [
-                (to, held) for to in (*network.outputs[name], *network.sides[name].values())
-            ]
+            onward = [*network.outputs[name], *network.sides[name].values()]
+            pending += [(each, held) for each in onward]
     return found
 
 

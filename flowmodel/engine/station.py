@@ -194,9 +194,8 @@ class Station(Owner):
                 onward = self.run.station_of(link.target)
                 if onward not in seen:
                     seen.add(onward)
-                    (lines if onward.node.is_line and not ends_here(onward) else ends).append(
-                        onward
-                    )
+                    goes_on = onward.node.is_line and not ends_here(onward)
+                    (lines if goes_on else ends).append(onward)
         return ends
 
     def absent_ahead(self) -> list[Any]:

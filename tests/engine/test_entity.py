@@ -133,3 +133,13 @@ def test_stop_ends_simpys_own_run_too():
     sim = stops_at_the_second().start()
     sim.env.run()
     assert sim.now == 4
+
+
+def test_an_order_that_sets_an_attribute_does_not_keep_asking_a_gate():
+    def order(entity):
+        entity["asked"] = entity.get("asked", 0) + 1
+        assert entity["asked"] < 100
+        return entity.id
+
+    queue = fm.Queue("line", order=order, reorder=True, gate=lambda e: not e.sim["desk"].count)
+    assert leaving(run(arrivals([0, 0]), queue, delay(5, "desk"))) == [5, 10]

@@ -146,11 +146,23 @@ class _Test(Gate):
         super().__init__(station)
         self._stream, self._view = station.stream("gate"), station.run.view
         #: Those for whom the function was last false.
-        self._refused: set[Entity] = set()
+        self._refused: dict[Entity, None] = {}
+        self._will_ask = False
         self._view.track_state()
-        self._view.gates.append(self.send_soon)
+        self._view.gates.append(self._attribute_changed)
         self.router.gate = self._is_open
-        station.port.watch("on_leave", lambda entity, link: self._refused.discard(entity))
+        station.port.watch("on_leave", lambda entity, link: self._refused.pop(entity, None))
+
+    def _attribute_changed(self) -> None:
+        if self._refused and not self._will_ask:
+            self._will_ask = True
+            self.clock.actor.jump(self.clock.sync(), self._ask_again, PULL)
+
+    def _ask_again(self) -> None:
+        """The line tries only if an answer has changed, since its order may set attributes too."""
+        self._will_ask = False
+        if any(map(self._is_open, list(self._refused))):
+            self._send()
 
     def _is_open(self, entity: Entity) -> object:
         view = self._view
@@ -171,9 +183,9 @@ class _Test(Gate):
                 "an attribute, and read that."
             )
         if not is_open:
-            self._refused.add(entity)
+            self._refused[entity] = None
         elif entity in self._refused:
-            self._refused.remove(entity)
+            del self._refused[entity]
             self.opened[entity if self.router.passes_gate else None] = self.clock.now
         return is_open
 
