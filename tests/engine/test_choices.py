@@ -480,3 +480,8 @@ def test_shortest_passes_over_a_machine_whose_operator_is_off_duty():
     lanes = [tended, fm.Queue("b") >> fm.Process("plain", 10)]
     door = fm.Queue("door", route=fm.Shortest())
     assert leaving(run(arrivals([0, 1, 2]), door, lanes)) == [10, 20, 30]
+
+
+def test_a_priority_may_read_the_time_where_those_who_walk_up_need_only_a_server():
+    desk = fm.Process("desk", 10, preempt="resume", priority=lambda entity: entity.now)
+    assert leaving(run(arrivals([0, 1]), fm.Path("walk", speed=1, length=1), desk)) == [11, 21]

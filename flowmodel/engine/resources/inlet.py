@@ -55,7 +55,17 @@ class Inlet(Door):
         request.priority = self.priority_of(request.entity)
         if self.priority is not None and self.priority.looked and not self._has_ageing:
             self._has_ageing = True
-            _Ageing(self)
+            ageing = _Ageing(self)
+            for awaited in ageing.awaited:
+                awaited.watchers[ageing] = None
+
+    def awaited(self) -> list[Any]:
+        """What its entities may wait for: its places, or pools and stocks."""
+        return [self.fixed]
+
+    def waiting_for(self, awaited: list[Any]) -> list[Request]:
+        """Its own requests among those that wait for these."""
+        return [request for need in awaited for request in need.requests()]
 
     def new_offer(self, entity: Entity, link: Link) -> Request:
         offer = Request(self.allocator, entity, self.station, entity.ready)
@@ -215,6 +225,13 @@ class StaffInlet(Inlet):
         self.set_priority(request)
         return request
 
+    def awaited(self) -> list[Any]:
+        return [self.station.run.sources[thing.name] for thing in self.station.node.shared_things]
+
+    def waiting_for(self, awaited: list[Any]) -> list[Request]:
+        needs = {need: None for source in awaited for need in source.wanted_by}
+        return [each for need in needs for each in need.requests() if each.station is self.station]
+
     def forget(self, entity: Entity, link: Link) -> None:
         """An entity has left the component before."""
         if self.requests and link.target is not self.port and entity in self.requests:
@@ -266,25 +283,17 @@ class _Ageing(Line):
 
     def __init__(self, inlet: Any) -> None:
         Line.__init__(self, inlet.allocator, [])
-        self.size, self._inlet, station = 1, inlet, inlet.station
-        things = station.node.shared_things if inlet is station.inlet else ()
-        self._sources = [station.run.sources[thing.name] for thing in things]
-        for watched in self._sources or [inlet.fixed]:
-            watched.watchers[self] = None
+        self.size, self._inlet, self.awaited = 1, inlet, inlet.awaited()
 
     def first(self) -> None:
         return None
 
     def rerank(self) -> None:
-        inlet = self._inlet
-        needs = {need: None for source in self._sources for need in source.wanted_by}
-        for need in needs if self._sources else [inlet.fixed]:
-            for request in list(need.requests()):
-                is_its_own = request.station is inlet.station or not self._sources
-                if is_its_own and request.link is None and request.entity.id:
-                    request.withdraw()
-                    request.priority = inlet.priority_of(request.entity)
-                    request.enlist()
+        for request in self._inlet.waiting_for(self.awaited):
+            if request.link is None and request.entity.id:
+                request.withdraw()
+                request.priority = self._inlet.priority_of(request.entity)
+                request.enlist()
 
 
 def _offers_of(line: Line) -> list[Request]:
