@@ -47,12 +47,8 @@ class WayIn(Sender):
                 )
 
     @property
-    def may_turn_away(self) -> bool:
-        return self.when_full == "lose"
-
-    @property
     def most_ready(self) -> float:
-        return 0 if self.may_turn_away else math.inf
+        return 0 if self.when_full == "lose" else math.inf
 
 
 @dataclass(frozen=True, eq=False, repr=False)

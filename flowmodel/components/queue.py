@@ -151,10 +151,6 @@ class Queue(Puller):
             )
 
     @property
-    def may_turn_away(self) -> bool:
-        return self.patience is not None or self.balk is not None
-
-    @property
     def may_reorder(self) -> bool:
         return bool(self.reorder)
 
@@ -367,11 +363,13 @@ class QueueStation(Station):
     def receive(self, entity: Entity) -> bool:
         draws: list[float] = []
         may_wait = self._allocator.pending  # The line may be about to get shorter.
-        rng = copy.deepcopy(entity.recall(entity.id)) if may_wait else None
+        may_draw_twice = may_wait and callable(self.node.balk)
+        rng = copy.deepcopy(entity.recall(entity.id)) if may_draw_twice else None
         if not self._balks(entity, draws):
             return self._join(entity)
-        if may_wait:
+        if may_draw_twice:
             entity.remember(entity.id, rng)  # Asked again, it must draw the same numbers.
+        if may_wait:
             self._allocator.afterwards(partial(self.reconsider, entity, draws))
             return False
         self._balk(entity)

@@ -109,11 +109,6 @@ class Node(values.Named, _Links):
         return bool(self.kept_pools or self.joins_pieces or self.travels)
 
     @property
-    def may_turn_away(self) -> bool:
-        """Whether those who wait here may balk, give up or be lost for want of room."""
-        return False
-
-    @property
     def may_take_no_time(self) -> bool:
         return self.activity == "work"
 

@@ -129,9 +129,9 @@ class Run:
         return Entity(0, self.view, self.clock.now)
 
     def shifts_changed(self) -> None:
-        routers, self.watching_shifts = self.watching_shifts, {}
-        for router in routers:
+        for router in self.watching_shifts:
             router.shifts_changed()
+        self.watching_shifts.clear()
 
     def is_over(self) -> bool:
         return self.alone and not self.open_series and not self.flow.system.count

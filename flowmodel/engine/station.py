@@ -200,8 +200,9 @@ class Station(Owner):
 
     def absent_ahead(self) -> list[Any]:
         """If nobody is on duty for those who come here: the resources or gates that are off."""
-        if not self.node.is_line or self.absent():
-            return self.absent()
+        here = self.absent()
+        if here or not self.node.is_line:
+            return here
         off = [each.absent() for each in self.beyond_lines(methodcaller("absent"))]
         return [schedule for each in off for schedule in each] if all(off) else []
 

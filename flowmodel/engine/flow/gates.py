@@ -39,8 +39,7 @@ class Gate:
 
     def _send(self) -> None:
         self._is_due = False
-        self.router.retry()
-        self.station.flow.hand_over(self.station.port, None, None)
+        self.router.send()
 
     def _take_blame(self, entity: Entity) -> None:
         """Until the gate opened, the entity waited for this Queue and not for what follows."""

@@ -168,8 +168,8 @@ class Key:
 
     def of(self, entity: Entity) -> Any:
         context: Context = entity.context
-        if self._has_drawn and entity.recall(self) is not None:
-            return entity.recall(self)
+        if self._has_drawn and (kept := entity.recall(self)) is not None:
+            return kept
         outer, context.looked, context.drew = context.looked, False, False
         try:
             value = self._function(entity)

@@ -292,11 +292,15 @@ class Router(Line):
     def shifts_changed(self) -> None:
         """Its route may now allow other links."""
         if self.size:
-            self.choices.clock.actor.jump(self.choices.clock.now, self.send_again, PULL)
+            self.choices.clock.actor.jump(self.choices.clock.now, self.offer_afresh, PULL)
 
-    def send_again(self) -> None:
+    def offer_afresh(self) -> None:
         for offer in [offer for line in self.lines.values() for offer in line.offers]:
             offer.withdraw()
+        self.send()
+
+    def send(self) -> None:
+        """Let all who wait try again."""
         self.retry()
         self.run.flow.hand_over(self.outputs[0].sender, None, None)
 

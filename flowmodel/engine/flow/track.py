@@ -139,7 +139,7 @@ class Track:
         """When the start is clear for another rider; infinite if something must happen first."""
         if not self.riders or not self.riders[-1].headway:
             return -math.inf
-        *_, spacing, headway, _ = self.riders[-1]
+        spacing, headway = self.riders[-1].spacing, self.riders[-1].headway
         if not self.has_room_for(0):
             return math.inf
         ahead = (len(self.riders) - 1) * headway

@@ -100,12 +100,14 @@ def watch_passage(link: Link, passage: Station) -> None:
 
 def count_lost_sales(station: Station) -> None:
     """One who is turned away or gives up in the lines before a stock was part of its demand."""
-    # A hook further on may set the attribute that says how much is wanted.
-    users = station.beyond_lines(lambda line: line.hooks)
-    stocks = [s for s in station.run.stocks.values() if all(s in u.stocks() for u in users)]
     # In the last line, an entity's demand counts from when it is ready.
     is_last = not any(station.run.station_of(link.target).node.is_line for link in station.routed)
     uncounted = BALKED if is_last else BALKED | RENEGED | LOST
+    if not any(link.code & uncounted for link in station.port.outputs):
+        return
+    # A hook further on may set the attribute that says how much is wanted.
+    users = station.beyond_lines(lambda line: line.hooks)
+    stocks = [s for s in station.run.stocks.values() if all(s in u.stocks() for u in users)]
 
     def left(entity: Entity, link: Link) -> None:
         if link.code & uncounted:

@@ -40,7 +40,7 @@ def wire(run: Run) -> None:
     defer(run, deferred)
     for station in stations:
         station.wire()
-        if run.stocks and station.node.may_turn_away:
+        if run.stocks and (station.node.is_line or station.node.role in ("source", "door")):
             count_lost_sales(station)
 
 

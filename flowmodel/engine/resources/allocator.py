@@ -690,14 +690,14 @@ class Allocator(Choices):
         head = line.first() if router is None else router.head(line)
         offers = line.offers
         if offers:
-            # The head may be the same, and yet have gone and come back.
+            is_current = not (line.counted or line.volatile)
             for offer in offers:
-                is_waiting = offer.rank is not None and offer.line is line
-                if not (is_waiting and offer.since == offer.entity.ready and offer.entity is head):
-                    break
-            else:
-                if not (line.counted or line.volatile):
-                    return False
+                is_current = is_current and offer.rank is not None and offer.line is line
+                # The head may be the same, and yet have gone and come back.
+                is_current = is_current and offer.since == offer.entity.ready
+                is_current = is_current and offer.entity is head
+            if is_current:
+                return False
             line.offers = ()
             for offer in reversed(offers):
                 if offer.line is line:
