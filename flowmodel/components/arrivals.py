@@ -221,6 +221,8 @@ class OnDemandStation(ArrivalsStation):
             for entity in list(port.line):
                 port.line.remove(entity)
                 del port.places[entity]
+                for stock in run.stocks.values():
+                    stock.forget(entity)
                 run.open_series -= 1
         yield timers
 

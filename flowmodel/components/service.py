@@ -322,6 +322,8 @@ class Job(Activity):
         if is_lost:
             self.stage = _DONE
             self.release()
+            for stock in process.run.stocks.values():  # A task may have been waiting for one.
+                stock.forget(self.entity)
             process.send_on(self, process.lost_link())
         return is_lost
 

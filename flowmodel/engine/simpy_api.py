@@ -177,7 +177,7 @@ def open_stock(run: Run, stock: StockLevel) -> SimPyContainer:
 
         def cancel() -> None:
             loan.cancel()
-            run.clock.soon(partial(stock.forget, loan.entity, True))
+            run.clock.soon(partial(stock.forget, loan.entity))
 
         loan = _UserCall(run, call, lambda _: container.get_queue.answer(call))
         container.get_queue[call] = cancel

@@ -215,6 +215,10 @@ class Station(Owner):
     def stocks(self) -> list[Any]:
         return [] if self.inlet is None else self.inlet.needs.stocks
 
+    def leads_to(self, stock: Any) -> bool:
+        users = self.beyond_lines(lambda line: False) if self.node.is_line else [self]
+        return {stock in user.stocks() for user in users} == {True}
+
     # Entities that come and go other than by a link
 
     def start_with(self, entity: Entity, remaining: float | None) -> None:

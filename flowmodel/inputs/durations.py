@@ -47,13 +47,14 @@ def mean_reader(spec: Duration, stream: Stream) -> Callable[[Entity], float]:
     sample = duration_sampler(spec if mean is None else mean, stream)
 
     def read(entity: Entity) -> float:
-        entity.context.drew = False
+        outer, entity.context.drew = entity.context.drew, False
         value: float = sample(entity)
         if entity.context.drew:
             raise ModelError(
                 f"{stream.context(entity)}: {brief(spec)} draws from entity.rng, so its mean is "
                 "not known. Use a distribution, or draw an attribute and read that."
             )
+        entity.context.drew = outer
         return value
 
     return read if mean is None else sample

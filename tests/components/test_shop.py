@@ -79,6 +79,19 @@ def test_functions_read_the_step_its_time_and_the_work_left():
     assert seen == [(1, 3, 8), (2, 4, 5), (3, 1, 1)]
 
 
+def test_a_priority_that_draws_and_then_reads_the_step_is_drawn_once():
+    drawn = []
+
+    def priority(entity):
+        drawn.append(entity.id)
+        return entity.rng.random() + entity.step_time
+
+    mill = {"servers": 1, "needs": {fm.Pool("miller", 1): 1}, "priority": priority}
+    shop = fm.Shop(fm.Routing("part", {"a": [("mill", lambda e: 2)]}), stations={"mill": mill})
+    line(arrivals([0, 0, 1], part="aaa"), shop).replace("mill queue", order=None).run()
+    assert sorted(drawn) == [1, 2, 3]
+
+
 def test_a_named_rule_goes_by_mean_times():
     steps = {"a": [("mill", fm.Pick({1: 0.5, 9: 0.5}))], "b": [("mill", 4)]}
     shop = fm.Shop(fm.Routing("part", steps), order="spt")

@@ -18,7 +18,7 @@ from flowmodel.timescale import Timescale
 
 
 class Job(dict):
-    id, parts, context = 1, None, SimpleNamespace()
+    id, parts, context = 1, None, SimpleNamespace(drew=False)
 
 
 @dataclass(frozen=True)

@@ -257,6 +257,10 @@ class _Writer:
     def start_with(self, name, most, **options):
         if not (self.depth or self.held) and self.chance(0.15):
             since = [-self.time() for _ in range(self.rng.randint(1, most))]
+            # Two jobs that are both under way at the start might need more staff than there are.
+            parts = [self.plan.parts[each.strip("'")] for each in (name, *self.initial)]
+            if "needs" in parts[0].options and any("needs" in p.options for p in parts[1:]):
+                return
             self.plan.entities += len(since)
             self.initial[repr(name)] = call("Present", since, attributes=self.kinds(), **options)
 

@@ -147,3 +147,55 @@ def test_a_full_queue_blocks_instead_of_being_balked_at():
 def test_a_balking_function_must_give_a_chance(answer):
     with pytest.raises(fm.ModelError, match=r'"line": balk for entity 1 at time 0 must be True'):
         run(arrivals([0]), fm.Queue("line", balk=lambda entity, count: answer))
+
+
+def turned_aside(aside, leaves, kinds):
+    """The first keeps the desk, and the others give up or balk, one in each unit of time."""
+    queue, out = fm.Queue("line", **leaves), fm.Exit("out")
+    chain = arrivals(range(4), kind=kinds) >> queue >> fm.Process("desk", 100) >> out
+    return entered(fm.Model(chain, aside >> out).run(trace=True), "aside")
+
+
+LEAVES = pytest.mark.parametrize(
+    "leaves",
+    [
+        {"patience": 0, "renege_to": "aside"},
+        {"patience": 0, "renege_to": "aside", "order": "lifo"},
+        {"balk": lambda entity, count: entity.id > 1, "balk_to": "aside"},
+    ],
+    ids=["giving up", "with an order", "balking"],
+)
+
+
+@LEAVES
+@pytest.mark.parametrize("servers", [None, 1])
+@pytest.mark.parametrize("ages", [False, True])
+def test_those_who_turn_aside_go_by_the_priority_there(leaves, servers, ages):
+    aside = fm.Process(
+        "aside",
+        10,
+        servers=servers,
+        needs={fm.Pool("clerk", 1): 1},
+        priority=lambda entity: entity["kind"] + (entity.now if ages else 0),
+    )
+    assert turned_aside(aside, leaves, [0, 2, 2, 1]) == {2: 1, 4: 11, 3: 21}
+
+
+@LEAVES
+def test_one_who_turns_aside_passes_another_who_waits_for_other_staff(leaves):
+    needs = fm.By("kind", {"a": {fm.Pool("a", 1): 1}, "b": {fm.Pool("b", 1): 1}})
+    assert turned_aside(fm.Process("aside", 10, needs=needs), leaves, "aaab") == {2: 1, 4: 3, 3: 11}
+
+
+@LEAVES
+def test_a_load_of_those_who_turned_aside_is_of_one_kind(leaves):
+    oven = fm.Process("aside", 10, batch=2, batch_by="kind")
+    assert turned_aside(oven, leaves, "aaba") == {2: 3, 4: 3}
+
+
+def test_one_who_has_given_up_gets_the_other_pool_after_its_own_wait():
+    # 4 gives up at 3.5 and 3 at 6, but 3 has waited longer, and so may have the spare first.
+    needs = {fm.AnyOf(fm.Pool("ward", 1), fm.After(8, fm.Pool("spare", 5))): 1}
+    leaves = {"patience": fm.InOrder([0, 0, 4, 0.5]), "renege_to": "aside"}
+    aside = fm.Process("aside", 50, needs=needs)
+    assert turned_aside(aside, leaves, "aaaa") == {2: 1, 3: 10, 4: 11}

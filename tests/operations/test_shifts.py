@@ -107,3 +107,10 @@ def test_the_resource_shows_the_servers_on_duty():
         sim.run(until)
         seen.append((sim["desk"].resource.count, sim["desk"].resource.capacity))
     assert seen == [(1, 3), (1, 1), (0, 0)]
+
+
+def test_a_run_goes_on_for_a_server_who_returns_while_another_is_blocked_for_good():
+    # 1 is blocked from 3, and 2 is paused at 4 with 1 to go. Its server left last, so comes back.
+    work = desk(3, {0: 2, 4: 0, 22: 1}, in_progress="pause")
+    result = run(arrivals([0, 2]), work, desk(1, {0: 1, 1: 0}, "closed"))
+    assert done(result, "desk") == {1: 3, 2: 23}

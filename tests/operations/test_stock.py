@@ -186,3 +186,44 @@ def test_one_who_balks_is_not_counted_against_a_stock_that_was_not_for_them():
     queue = fm.Queue("line", route=route, balk=lambda entity, count: entity["wants"] == "bread")
     model = line(arrivals([0, 1], wants=["cake", "bread"]), queue, counters)
     assert model.replace("cake", initial=1).run()["cake"].fill_rate == 1
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"route": fm.FirstOpen()},
+        {"route": fm.Shares([0.5, 0.5]), "patience": 1},
+        {"patience": 0.5, "renege_to": "back"},
+    ],
+    ids=["moving on", "giving up", "giving up for the other line"],
+)
+def test_a_customer_who_waits_in_two_lines_is_one_demand(options):
+    # Ten customers want one each of five.
+    shelf, clerk = fm.Stock("shelf", 5), fm.Pool("clerk", 1)
+    counter = fm.Process("counter", 1, needs={shelf: 1, clerk: 1})
+    back = fm.Queue("back", capacity=1, patience=1) >> sale(shelf, servers=None)
+    parts = arrivals(range(0, 20, 2)), fm.Queue("line", **options), [counter, back]
+    result = run(*parts, until=40, seed=1)
+    assert (len(entered(result, "out")), result["shelf"].fill_rate) == (5, 0.5)
+
+
+def test_a_load_counts_once_in_the_fill_rate_whoever_is_first_in_it():
+    # The first load finds the glaze. The second does not, and each newcomer goes to its front.
+    kiln = fm.Process("kiln", 1, batch=(1, 5), needs={fm.Stock("glaze", 1): 1})
+    result = run(arrivals([0, 2, 3, 4]), fm.Queue("shelf", order="lifo"), kiln, until=10)
+    assert result["glaze"].fill_rate == 0.5
+
+
+def test_a_job_that_is_lost_while_its_setup_waits_for_stock_is_no_longer_owed():
+    # The urgent one takes the server at 4, and wants the dye for a setup of its own from then.
+    setup = fm.Setup("kind", 1, first=True, needs={fm.Stock("dye"): 1})
+    vat = fm.Process("vat", 5, preempt="lose", priority=lambda e: -e.id, setup=setup)
+    result = run(arrivals([0, 4], kind="ab"), fm.Queue("line"), vat, until=10)
+    assert (result.system.lost, result["dye"].mean_backlog) == (1, 1)
+
+
+def test_work_on_demand_wants_nothing_once_it_has_ended():
+    result = run(
+        fm.Arrivals("in", fm.OnDemand(), until=4), sale(fm.Stock("shelf"), servers=None), until=10
+    )
+    assert result["shelf"].mean_backlog == pytest.approx(0.4)

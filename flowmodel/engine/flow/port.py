@@ -69,6 +69,10 @@ class Owner:
         """Those that its entities use up."""
         return []
 
+    def leads_to(self, stock: Any) -> bool:
+        """Whether all who come here ask for a stock, here or after waiting in line."""
+        return False
+
 
 class Port(Count):
     """A component's places, links and ready line, and what to call as entities pass."""

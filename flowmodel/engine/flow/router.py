@@ -161,7 +161,7 @@ class Router(Line):
         if old.key is not _UNSETTLED:
             key = old.rank(entity)[0]
             self.remove(entity)
-            new = self._join(entity, old.lane)  # type: ignore[assignment]
+            new = self._join(entity, old.lane, self.is_diverted(old))  # type: ignore[assignment]
             new.insert(entity, key)
             new.touch()
 
@@ -169,14 +169,18 @@ class Router(Line):
         line: Line | None
         link: Link
         key = _UNSETTLED if lane is None else lane
+        inlet = self.outputs[lane.indices[0]].inlet if diverted else None
         if diverted:
-            key = lane, None
+            key = lane, inlet and inlet.sort(entity, False)
         elif self.sort is not None and lane is not None:
             key = lane, self.sort(entity, self._links(lane)), None
         line = self.lines.get(key)
         if line is None:
             links = self.outputs if lane is None else self._links(lane)
-            order = None if diverted else self.order_for(links)
+            if diverted:  # The Queue's own order is for those who still wait for their turn.
+                order = inlet and (inlet.station.priority_order or Order(None))
+            else:
+                order = self.order_for(links)
             line = (
                 Line(self.choices, links)
                 if order is None

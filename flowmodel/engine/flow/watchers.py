@@ -112,8 +112,10 @@ def count_lost_sales(station: Station) -> None:
     def left(entity: Entity, link: Link) -> None:
         if link.code & uncounted:
             for share in users[0].inlet.needs.need(entity).options[0]:
-                if share.source in stocks:
-                    share.source.count_demand(share.count)
+                stock = share.source
+                is_counted = stock not in stocks or entity in stock.demands
+                if not (is_counted or link.target.owner.leads_to(stock)):
+                    stock.count_demand(share.count)
 
     if users and stocks and not users[0].inlet.takes_loads:
         station.port.watch("on_leave", left)

@@ -37,11 +37,17 @@ def wire(run: Run) -> None:
         order = None if station.node.role == "path" else station.order_for(station.routed)
         if order is not None and order.is_by_rank():
             deferred += station.routed
+        deferred += [s for s in station.sides.values() if run.station_of(s.target).priority_order]
     defer(run, deferred)
     for station in stations:
         station.wire()
         if run.stocks and (station.node.is_line or station.node.role in ("source", "door")):
             count_lost_sales(station)
+        # After that, which has to see whose demand has been counted already.
+        for target in dict.fromkeys(link.target for link in station.port.outputs if link.claims):
+            inlet = getattr(target.owner, "inlet", None)
+            if inlet is not None and inlet.requests is not None:
+                station.port.watch("on_leave", inlet.forget)
 
 
 def _link(run: Run) -> list[tuple[Link, Station]]:
@@ -72,8 +78,6 @@ def _open_inlet(run: Run, station: Station) -> list[Link]:
     if inlet.priority is not None:
         station.priority_order = Order(inlet.priority, None)
     for sender in dict.fromkeys(link.sender for link in port.inputs):
-        if inlet.requests is not None:
-            sender.watch("on_leave", inlet.forget)
         users = (link.target.owner.stocks() for link in run.station_of(sender).routed)
         if not inlet.takes_loads and all(set(each) & set(station.stocks()) for each in users):
             sender.watch("on_ready", lambda entity: inlet.request(entity, entity.ready))

@@ -148,10 +148,10 @@ class Inlet(Door):
         line = offer.line  # type: ignore[assignment]
         router = line.router
         if router is not None and router.has_own_order and len(router.lines) > 1:
-            for rival in _offers_of(router) if type(line) is RankedLine else ():
+            for rival in () if router.is_diverted(line) else _offers_of(router):
                 other: Line = rival.line  # type: ignore[assignment]
                 if (
-                    type(other) is RankedLine
+                    not router.is_diverted(other)
                     and other.rank(rival.entity) < line.rank(offer.entity)
                     and _fits(rival)
                 ):
@@ -238,10 +238,9 @@ class StaffInlet(Inlet):
             request = self.requests.pop(entity)
             request.withdraw()
             request.stop_watching()
-            others = link.target.owner.stocks()
             for stock in self.needs.stocks:
-                if stock not in others:
-                    stock.forget(entity, True)
+                if stock not in link.target.owner.stocks():
+                    stock.forget(entity, link.target.owner.leads_to(stock))
 
     def new_offer(self, entity: Entity, link: Link) -> Request:
         offer: Request

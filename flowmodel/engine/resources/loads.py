@@ -113,7 +113,7 @@ class BatchInlet(StaffInlet):
         if self.requests and (request := self.requests.pop(entity, None)):
             request.stop_watching()
             for stock in self.needs.stocks:
-                stock.forget(entity)
+                stock.forget(entity, True)
 
     def _blame(self, cause: int) -> None:
         for link in self.port.inputs:

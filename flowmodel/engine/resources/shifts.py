@@ -198,6 +198,14 @@ class _HeadCount(Schedule):
             self._set_excess(excess - 1)
         super().send_home(unit)
 
+    def most(self) -> float:
+        """One who went off duty with an entity may not be among those who come back."""
+        highest = max(self.level, self.on_duty, self.highest_to_come)
+        if self.staffing.in_progress == "fit":
+            return highest + sum(unit.number > highest for unit in self.resource.users)
+        away = self._off_duty[: int(max(len(self._off_duty) + self.on_duty - highest, 0))]
+        return highest + sum(unit.holder is not None for unit in away)
+
 
 class _People(Schedule):
     """In a Roster each person has hours and breaks. They take the lowest unit that is off duty.

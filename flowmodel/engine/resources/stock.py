@@ -31,9 +31,9 @@ class StockLevel(Source):
         stream = run.stream(stock.name, stock.label, "lead_time")
         self._lead_time = duration_sampler(stock.lead_time, stream)
         self.on_change: Callable[[], None] | None = None
-        #: The waiting demand, by whom it is for, and in all. Some has been counted as filled.
-        self._demands: dict[Any, float] = {}
-        self._filled: dict[Any, float] = {}
+        #: The waiting demand by whom it is for, each with how much has been counted as demanded and
+        #: as filled; and all of it.
+        self.demands: dict[Any, tuple[float, float, float]] = {}
         self._demand = self._on_order = 0.0
         #: What has come but has no room yet: each amount, and what to call once it is in.
         self._surplus: deque[list[Any]] = deque()
@@ -57,32 +57,36 @@ class StockLevel(Source):
     def want(self, whom: Any, amount: float) -> None:
         """Count a demand as waiting from now, unless it is already."""
         self._count()
-        earlier = self._demands.get(whom)
-        if earlier is None and self.count_demand(amount):
-            self._filled[whom] = amount
-        self._demands[whom] = amount
-        self._demand += amount - (earlier or 0)
+        earlier, demanded, filled = self.demands.get(whom) or (0, *self.count_demand(amount))
+        self.demands[whom] = amount, demanded, filled
+        self._demand += amount - earlier
         self._review()
 
-    def count_demand(self, amount: float) -> bool:
-        """Count a demand in the fill rate, and say whether that is as filled."""
-        is_filled = self._demand + amount <= self.available
-        if self._clock.now < self._run.since:
-            return False
-        self._totals.demanded += amount
-        self._totals.filled += amount * is_filled
-        return is_filled
+    def count_demand(self, amount: float) -> tuple[float, float]:
+        """Count a demand in the fill rate. Give how much that adds as demanded, and as filled."""
+        demanded = amount * (self._clock.now >= self._run.since)
+        filled = demanded * (self._demand + amount <= self.available)
+        self._totals.demanded += demanded
+        self._totals.filled += filled
+        return demanded, filled
 
-    def forget(self, whom: Any, gave_up: bool = False) -> None:
-        """A demand waits no more. One that gave up with too little on hand was not filled."""
+    def forget(self, whom: Any, comes_again: bool = False) -> None:
+        """A demand goes unmet. With too little on hand, it was not filled.
+
+        One that is going to come again is counted then instead.
+        """
+        amount, demanded, filled = self._end_demand(whom)
+        self._totals.demanded -= demanded * comes_again
+        self._totals.filled -= filled * (comes_again or amount > self.available)
+
+    def _end_demand(self, whom: Any) -> tuple[float, float, float]:
         self._count()
-        amount, filled = self._demands.pop(whom, 0), self._filled.pop(whom, 0)
-        self._demand = self._demand - amount if self._demands else 0.0
-        if gave_up and amount > self.available:
-            self._totals.filled -= filled
+        demand = self.demands.pop(whom, (0, 0, 0))
+        self._demand = self._demand - demand[0] if self.demands else 0.0
+        return demand
 
     def give(self, request: Request, share: Share) -> None:
-        self.forget(request.entity)
+        self._end_demand(request.entity)
         self._change_level(-share.count)
         self._review()
         if self._surplus:
