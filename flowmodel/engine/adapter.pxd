@@ -28,7 +28,7 @@ cdef class Clock:
     cdef public double now
     cdef public long long background, cancelled
     cdef public bint busy, is_private
-    cdef public dict due
+    cdef public dict due, due_next
     cdef public Choices undecided
     cdef public Actor actor
     cdef bint _choice_is_booked

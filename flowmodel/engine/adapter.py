@@ -140,6 +140,8 @@ class Clock:
     #: Whether one of our events is under way, and what is to be done as it ends.
     busy: bool
     due: dict[Callable[[], object], None]
+    #: What is to be done as the next event ends.
+    due_next: dict[Callable[[], object], None]
     undecided: Choices | None
     #: What broke off an event halfway. The run cannot go on after that.
     failure: BaseException | None
@@ -155,7 +157,7 @@ class Clock:
     def __init__(self, env: simpy.Environment) -> None:
         self.env, self.heap, self.tickets, self.now = env, env._queue, env._eid, float(env.now)
         self.background = self.cancelled = 0
-        self.awaiting, self.due, self._changes = [], {}, set()
+        self.awaiting, self.due, self.due_next, self._changes = [], {}, {}, set()
         self.busy = self.is_private = self._choice_is_booked = False
         self.failure = self.undecided = None
         # SimPy would run until its heap is empty, which cyclic shifts never let it be.
@@ -222,6 +224,8 @@ class Clock:
                 action()
             choices = self.undecided
             if choices is None:
+                if self.due_next:
+                    self.due, self.due_next = self.due_next, due
                 return
             time = self.now + 1.0
             if heap:

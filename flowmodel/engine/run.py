@@ -62,7 +62,7 @@ class Run:
         self.log = log = Log(len(self.names), self.since, record, self.guard.inspect)
         self.tracer = Tracer(clock, self.names) if trace else None
         self.allocator = Allocator(clock)
-        self.waits = Waits(self.allocator, log.waits, self.tracer, self.names)
+        self.waits = Waits(clock, log.waits, self.tracer, self.names)
         self.view = View(self)
         self.flow = Flow(clock, self.view, log.visits, log.stays, self.since)
         self.flow.overloaded = self.guard.overloaded

@@ -279,15 +279,40 @@ class _Writer:
         return self.chain(before, process)
 
     def oven(self):
+        return self.chain(self.queue(roomy=True), self.bare_oven())
+
+    def bare_oven(self):
         by = self.word(0.5, "kind")
         size = (2, 3) if self.strands(0.2) else (1, self.rng.randint(2, 3))
         if by and self.chance(0.3):
             by, size = None, self.by_kind(lambda: (1, self.rng.randint(1, 3)))
         reads = by is not None or isinstance(size, Call)
-        queue, options = self.queue(roomy=True), self.machine(reads)
+        options = self.machine(reads)
         oven = self.add("Process", self.duration(reads), batch=size, batch_by=by, **options)
         self.start_with(oven, 1, remaining=self.time())
-        return self.chain(queue, oven)
+        return oven
+
+    def shared_lines(self):
+        """Lines that each lead straight to several ovens and the like, or turn aside to one."""
+
+        def desk():
+            return self.add("Process", self.duration(), **self.machine())
+
+        lines, last = [self.queue(roomy=True) for _ in range(self.one(1, 1, 2))], self.add("Queue")
+        ends = [self.one(self.bare_oven, self.bare_oven, desk, self.belt) for _ in range(3)]
+        for line in lines:
+            options, routed = self.plan.parts[line].options, ends
+            for cause, side in (("patience", "renege_to"), ("balk", "balk_to")):
+                if cause in options and routed is ends:
+                    options[side], routed = repr(ends[2]), ends[:2]
+            routes = [call(kind) for kind in ("RoundRobin", "FirstOpen", "Shortest")]
+            routes += [call("Shares", [1 / len(routed)] * len(routed))]
+            options["route"] = self.one(*routes, self.by_kind(lambda: repr(self.one(*ends[:2]))))
+            self.plan.links += [(line, end) for end in routed]
+        self.plan.links += [(end, last) for end in ends]
+        first = self.add("Queue")
+        self.plan.links += [(first, line) for line in lines]
+        return first, last
 
     def kit(self):
         frames, wheels = self.queue(roomy=True), self.chain(self.source(), self.queue(roomy=True))
@@ -417,7 +442,7 @@ class _Writer:
         kinds += [self.move] * 5 * bool(self.node)
         if self.depth + len(self.held) < 2:
             kinds += [self.holding, self.holding, self.split, self.fork, self.fork]
-            kinds += [self.loop, self.batch]
+            kinds += [self.loop, self.batch, self.shared_lines, self.shared_lines]
         if not self.depth and not self.held:
             kinds += [self.kit, self.shop]
         self.depth += nested

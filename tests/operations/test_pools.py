@@ -257,3 +257,14 @@ def test_replacing_a_pool_changes_every_process_that_needs_it():
     nurses = fm.Pool("nurses", 1)
     model = line(arrivals([0, 0]), task("a", 1, nurses), task("b", 1, nurses))
     assert (model.run().end, model.replace("nurses", size=2).run().end) == (4, 2)
+
+
+def test_a_member_is_no_longer_kept_for_an_urgent_job_once_the_other_is_on_overtime():
+    # One who works past 5 will go home, so from then the urgent job has nobody to wait for.
+    staff = fm.Pool("staff", fm.Roster([fm.Shift(0, 5), fm.Shift(1, 100)]))
+    result = side_by_side(
+        ([0], task("long", 10, staff)),
+        ([2], task("urgent", 1, staff, staff, priority=-1)),
+        ([3], task("routine", 1, staff)),
+    )
+    assert exits(result) == {3: 6, 1: 10}

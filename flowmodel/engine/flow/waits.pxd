@@ -1,6 +1,5 @@
 cimport cython
 from flowmodel.engine.adapter cimport Clock
-from flowmodel.engine.resources.allocator cimport Allocator
 from flowmodel.entity cimport Entity
 from flowmodel.records.buffer cimport RowBuffer
 
@@ -8,7 +7,6 @@ from flowmodel.records.buffer cimport RowBuffer
 cdef class Waits:
     cdef public list causes
     cdef public dict open
-    cdef Allocator _allocator
     cdef Clock _clock
     cdef RowBuffer _rows
     cdef object _tracer

@@ -11,7 +11,6 @@ from typing import Any
 
 from flowmodel import limits
 from flowmodel.engine.adapter import Clock
-from flowmodel.engine.resources.allocator import Allocator
 from flowmodel.entity import Entity
 from flowmodel.errors import ModelError
 from flowmodel.records.buffer import RowBuffer
@@ -22,15 +21,13 @@ class Waits:
     causes: list[str]
     #: For each entity that waits now: the station, the cause and the start.
     open: dict[Entity, tuple[int, int, float]]
-    _allocator: Allocator
     _clock: Clock
     _rows: RowBuffer
     _tracer: Any
     _numbers: dict[str, int]
 
-    def __init__(self, allocator: Any, rows: RowBuffer, tracer: Any, names: Sequence[str]) -> None:
-        self._allocator, self._clock = allocator, allocator.clock
-        self._rows, self._tracer = rows, tracer
+    def __init__(self, clock: Clock, rows: RowBuffer, tracer: Any, names: Sequence[str]) -> None:
+        self._clock, self._rows, self._tracer = clock, rows, tracer
         self.causes, self.open, self._numbers = list(names), {}, {}
 
     def number(self, cause: str) -> int:
@@ -54,8 +51,6 @@ class Waits:
                 return
             self.add(entity, earlier[0], earlier[1], earlier[2], self._clock.now)
         self.open[entity] = station, cause, self._clock.now
-        if self._allocator.held_back:  # Its staff are no longer at work.
-            self._allocator.schedule()
         if self._tracer is not None:
             self._tracer.note(station, "wait", entity.id, self.causes[cause])
 

@@ -448,8 +448,6 @@ class Request:
     def withdraw(self) -> None:
         if self.rank is not None:
             self.need.remove(self)
-            if self.allocator.held_back:
-                self.allocator.schedule()
 
     def watch_wait(self) -> None:
         """Move on to the need that its wait so far allows, and set the timer for the next."""
@@ -634,6 +632,8 @@ class Allocator(Choices):
             if self.later:
                 self.later.pop(0)()
                 return True
+            if self.held_back:  # Almost any event may end the reason for that.
+                self.clock.due_next[self.schedule] = None
         return self.stale is not None or self.woken is not None or bool(self.later)
 
     def _grants_one(self) -> bool:

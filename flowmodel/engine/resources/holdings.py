@@ -29,8 +29,6 @@ def follow(port: Port) -> None:
     def note(entity: Entity, visit: tuple[Entity, Port] | None) -> None:
         for claim in grants_of(entity):
             claim.visit = visit
-            if claim.allocator.held_back:
-                claim.allocator.schedule()
 
     port.watch("on_enter", lambda entity: note(entity, (entity, port)))
     port.watch("on_ready", lambda entity: note(entity, None))
