@@ -57,7 +57,7 @@ class Run:
         self.origin = clock.sync()
         self.since = self.origin + warmup
         self.names, self.numbers = network.names, network.numbers
-        self.streams = Streams(seed, draws, clock, network.timescale)
+        self.streams = Streams(seed, draws, clock, network.timescale, self.origin)
         self.guard = Guard(self)
         self.log = log = Log(len(self.names), self.since, record, self.guard.inspect)
         self.tracer = Tracer(clock, self.names) if trace else None

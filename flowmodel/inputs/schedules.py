@@ -191,7 +191,7 @@ class ByTime(Quantity, TimeKeyed):
         made = [make(self.durations[t], stream.branch(f"{float(t):.12g}")) for t in starts]
 
         def at(time: float) -> Value:
-            time += abs(time) * ROUNDING
+            time += abs(time) * ROUNDING - stream.origin
             # Before the first start of a cycle the index is -1, which is the cycle before's last.
             return made[bisect_right(starts, wall(time) % cycle if cycle else max(time, 0)) - 1]
 

@@ -30,9 +30,11 @@ class Streams:
         draws: Mapping[str, Sequence[float]],
         clock: HasNow,
         timescale: Timescale = _NO_UNIT,
+        origin: float = 0,
     ) -> None:
         self.seed = int(seed)
-        self.clock = clock
+        #: Schedules count from the ``origin``, which is the clock's time as the run starts.
+        self.clock, self.origin = clock, origin
         self.timescale = timescale
         #: Whether the run has had any use for a random number.
         self.random = False
@@ -94,7 +96,7 @@ class Stream:
     ) -> None:
         self.name = name
         self.where = where
-        self.clock = streams.clock
+        self.clock, self.origin = streams.clock, streams.origin
         self.timescale = streams.timescale
         self._streams = streams
         self._supplied = supplied

@@ -11,6 +11,7 @@ from tests.operations.paper import (
     opens_at,
     run,
     shares,
+    side_by_side,
     task,
     waits,
 )
@@ -171,3 +172,11 @@ def test_a_load_whose_members_differ_in_their_needs_is_refused(form):
     needs = fm.By("kind", {1: {a: 1}, 2: {b: 1}}) if form == "By" else {a: lambda e: e["kind"]}
     with pytest.raises(fm.ModelError, match='differ in "kind"'):
         run(arrivals([0, 0], kind=[1, 2]), RACK, oven((1, 2), needs=needs))
+
+
+def test_an_order_that_ages_is_worked_out_afresh_when_another_input_completes_the_kit():
+    # By 10, when the frame comes, the second wheel has aged past the first.
+    wheels = fm.Queue("wheels", order=lambda e: e.id * (5 - e.now), reorder=True)
+    fit = fm.Assemble("fit", 1, parts={"frames": 1, "wheels": 1})
+    result = side_by_side(([0, 1], wheels, fit), ([10], fm.Queue("frames"), fit))
+    assert entered(result, "fit") == {2: 10, 3: 10}

@@ -102,6 +102,18 @@ def test_figures_agree_however_they_are_kept(seed):
             assert all_figures(outcome(model.run, **settings, **other)[0]) == figures
 
 
+@each_seed
+def test_between_instants_no_request_that_waits_could_be_granted(seed):
+    plan = random_plan(seed)
+    if "'fit'" in str(plan):  # There, time alone can end the reason for holding one back.
+        return
+    sim = plan.build().start(seed=seed)
+    for until in range(40):
+        outcome(sim.run, until + 0.37)
+        needs = [need for source in sim._run.sources.values() for need in source.wanted_by]
+        assert [need.first.entity for need in needs if need.fits(need.first)] == []
+
+
 def test_the_models_have_every_feature_and_most_of_them_empty():
     scripts = [str(plan_of(seed)) for seed in FEW]
     features = [

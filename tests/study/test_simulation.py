@@ -129,6 +129,13 @@ def test_a_model_may_join_an_environment_late():
     assert (result.start, result.system.left, result.system.throughput) == (103, 3, 0.5)
 
 
+def test_a_late_start_moves_a_table_of_durations_along_with_the_shifts():
+    # It opens 5 after the start, which is when jobs begin to take 2.
+    desk = fm.Process("desk", fm.ByTime({0: 1, 5: 2, 50: 3}), servers=fm.Shifts({5: 1}))
+    sim = through(desk, at=[100]).start(env=simpy.Environment(100), trace=True)
+    assert times(sim.run(), "out") == [107]
+
+
 def test_a_run_that_an_error_broke_off_cannot_go_on():
     sim = through(fm.Process("desk", time=fm.InOrder([1])), at=[0, 5, 9]).start()
     with pytest.raises(fm.ModelError, match="ran out"):

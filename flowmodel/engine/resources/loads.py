@@ -65,6 +65,9 @@ class BatchInlet(StaffInlet):
         kind = self._kinds[line]
         if not line.size:
             del self._kinds[line], self._lines[kind][line, link]
+        for other, _ in self._lines[kind]:
+            if other is not line:  # Its order is to be as fresh as this one's.
+                other.rerank()
         self._reconsider(kind)
         if not self._lines[kind]:
             del self._lines[kind], self._portions[kind]
