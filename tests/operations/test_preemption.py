@@ -295,3 +295,23 @@ def test_nor_for_one_whose_setup_would_not_fit():
     servers = fm.Shifts({0: 1, 100: 0}, in_progress="fit")
     desk = task("desk", 2, staff, servers=servers, priority=level, setup=fm.Setup("level", 3))
     assert leaving(run(arrivals([3, 4], level=[1, 0]), desk)) == [5, 15]
+
+
+@pytest.mark.parametrize("batch", [None, (1, 2)], ids=str)
+def test_a_gate_that_is_open_while_all_are_busy_lets_the_urgent_one_take_a_member(batch):
+    doctor = fm.Pool("doctor", 1, preempt="resume")
+    queue = fm.Queue("line", gate=lambda entity: entity.sim["doctor"].free == 0)
+    result = side_by_side(
+        ([0], task("routine", 10, doctor)),
+        ([2], queue, task("urgent", 1, doctor, priority=-1, batch=batch)),
+    )
+    assert leaving(result) == [11, 3]
+
+
+def test_what_an_urgent_job_frees_does_not_go_to_one_that_it_would_interrupt_again():
+    # The Queue puts 2 first, but only 3 is urgent enough to take the server.
+    options = {"batch": 1, "batch_by": "kind", "preempt": "lose"}
+    desk = fm.Process("desk", 5, priority=lambda e: -(e.id == 3), **options)
+    queue = fm.Queue("line", order=lambda e: e.id)
+    result = run(arrivals([0, 1, 2], kind="aab"), queue, desk)
+    assert (result.system.lost, result.system.left) == (1, 2)

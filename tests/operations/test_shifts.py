@@ -114,3 +114,12 @@ def test_a_run_goes_on_for_a_server_who_returns_while_another_is_blocked_for_goo
     work = desk(3, {0: 2, 4: 0, 22: 1}, in_progress="pause")
     result = run(arrivals([0, 2]), work, desk(1, {0: 1, 1: 0}, "closed"))
     assert done(result, "desk") == {1: 3, 2: 23}
+
+
+@pytest.mark.parametrize("levels", [{0: 1, 4: 0}, {0: 1, 4: None}], ids=str)
+def test_a_gate_sees_a_change_of_level_at_which_nobody_comes_or_goes(levels):
+    queue, out = fm.Queue("line", gate=lambda e: e.sim["desk"].level != 1), fm.Exit("out")
+    model = fm.Model(
+        arrivals([0]) >> desk(10, levels) >> out, arrivals([1], "also") >> queue >> out
+    )
+    assert model.run()["line"].mean_wait == 3

@@ -7,7 +7,7 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
-from flowmodel.engine.adapter import PULL
+from flowmodel.engine.adapter import ALARM, PULL
 from flowmodel.engine.flow.router import Router
 from flowmodel.engine.station import Station
 from flowmodel.entity import Entity
@@ -35,7 +35,7 @@ class Gate:
         """Let the line try again once this event is over, and every level has changed."""
         if self.router.size and not self._is_due:
             self._is_due = True
-            self.clock.actor.jump(self.clock.sync(), self._send, PULL)
+            self.clock.actor.alarm(self.clock.sync(), self._send, ALARM, PULL)
 
     def _send(self) -> None:
         self._is_due = False

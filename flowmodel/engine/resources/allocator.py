@@ -485,16 +485,19 @@ class Request:
             self.start()
 
     def makes_way(self) -> bool:
-        """Interrupt those whom ``fits`` has named. What they free is then given out as ever."""
+        """Interrupt those whom ``fits`` has named. Say if it has to wait for its turn again."""
         victim: Request
-        victims = self.need.victims
+        need, victims = self.need, self.need.victims
         if victims is None:
             return False
         for victim in victims:
             victim.interrupt(victims[victim], self)
-        if not self.need.fits(self):
-            self.need.foiled = self.allocator.clock.now
-        self.need.look_again()
+        has_rival = self.allocator.stale is not None or need.is_outranked(self.rank)  # type: ignore[arg-type]
+        if not need.fits(self):
+            need.foiled = self.allocator.clock.now
+        elif need.victims is None and not has_rival:
+            return False
+        need.look_again()
         return True
 
     def take(self) -> None:

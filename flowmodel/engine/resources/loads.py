@@ -123,10 +123,11 @@ class BatchInlet(StaffInlet):
             link.cause = cause
 
     def let_in(self, offer: Request) -> None:
+        first, kind = offer.entity, self._kinds[offer.entity.line]
+        # Before anybody is interrupted, since that may shut a gate.
+        load = [each for p in self._portions[kind] for each in self._first(kind, p, p.most)]
         if offer.makes_way():
             return
-        first, kind = offer.entity, self._kinds[offer.entity.line]
-        load = [each for p in self._portions[kind] for each in self._first(kind, p, p.most)]
         del self._offers[kind]
         if len(self._portions[kind]) > 1:
             self._blame_last_part(load, self._portions[kind], offer)

@@ -74,8 +74,10 @@ class Schedule:
         return self.level == math.inf or (self.level > 0 and any(there))
 
     def tell_others(self) -> None:
-        """As the first comes or the last goes, machines start or stop ageing and routes change."""
+        """Routes and gates may change. As the first comes or the last goes, so does ageing."""
         self.resource.run.shifts_changed()
+        if self.resource.on_change is not None:
+            self.resource.on_change()
         if self.resource.machines and self._was_anyone_there != self.anyone_there():
             self._was_anyone_there = not self._was_anyone_there
             for servers in self.resource.machines:
