@@ -256,9 +256,8 @@ class Process(Puller):
     def is_watched(self, network: Network) -> bool:
         before = [network.components[name] for name in network.inputs[self.name]]
         chooses = any(getattr(node, "may_reorder", False) for node in before)
-        walked_to = self.servers != 1 and any(
-            n.motion or n.travels or n.places == 0 for n in before
-        )
+        ways = [node for node in before if node.role == "path" or node.travels or node.places == 0]
+        walked_to = any(self.servers != 1 or way.on_enter or way.on_leave for way in ways)
         return chooses or walked_to or self.name in network.initial or self.scraps(network)
 
     def scraps(self, network: Network) -> bool:

@@ -138,3 +138,11 @@ def test_by_without_a_case_says_what_the_entity_had(attributes, message):
 def test_an_itinerary_that_runs_out_asks_for_then():
     with pytest.raises(fm.ModelError, match=r"no stop left.*then="):
         run(arrivals([0], stops=[[]]), fm.Queue("hub", route=fm.Itinerary("stops")))
+
+
+@pytest.mark.parametrize("trace", [False, True])
+def test_a_hook_on_a_path_sees_the_server_that_the_entity_walks_to(trace):
+    seen = []
+    path = fm.Path("walk", length=1, speed=1, on_enter=lambda entity: seen.append(entity.server))
+    line(arrivals([0]), path, fm.Process("desk", 1)).run(trace=trace)
+    assert seen == [1]

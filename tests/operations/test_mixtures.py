@@ -9,6 +9,7 @@ import os
 import subprocess
 import sys
 from collections import Counter
+from itertools import pairwise
 from pathlib import Path
 from unittest import mock
 
@@ -112,6 +113,21 @@ def test_between_instants_no_request_that_waits_could_be_granted(seed):
         outcome(sim.run, until + 0.37)
         needs = [need for source in sim._run.sources.values() for need in source.wanted_by]
         assert [need.first.entity for need in needs if need.fits(need.first)] == []
+
+
+@each_seed
+def test_a_stock_is_owed_nothing_once_all_have_left_and_was_asked_for_all_that_it_gave(seed):
+    result = whole_run(seed)[0]
+    if "gauze" in result.model.stocks and not (
+        result.system.inside or "OnDemand" in str(plan_of(seed))
+    ):
+        notes = result.snapshot.notes
+        levels = [note.value for note in notes if (note.component, note.kind) == ("gauze", "level")]
+        given = sum(max(before - after, 0) for before, after in pairwise(levels))
+        totals = result.snapshot.stocks["gauze"]
+        assert given <= totals.demanded and 0 <= totals.filled <= totals.demanded
+        later = outcome(result.model.run, result.end + 50, seed=seed)[0].snapshot.stocks["gauze"]
+        assert later.backlog_time == pytest.approx(totals.backlog_time)
 
 
 def test_the_models_have_every_feature_and_most_of_them_empty():

@@ -227,3 +227,19 @@ def test_work_on_demand_wants_nothing_once_it_has_ended():
         fm.Arrivals("in", fm.OnDemand(), until=4), sale(fm.Stock("shelf"), servers=None), until=10
     )
     assert result["shelf"].mean_backlog == pytest.approx(0.4)
+
+
+def test_those_who_go_in_one_load_no_longer_want_what_they_would_have_used_singly():
+    # At 5 both go into the kiln, and use the one pot of glaze that there is between them.
+    glaze, potter = fm.Stock("glaze", 1), fm.Pool("potter", fm.Shifts({50: 1}))
+    kiln = fm.Process("kiln", 1, batch=2, needs={glaze: 1})
+    by_hand = fm.Process("by hand", 1, needs={glaze: 1, potter: 1})
+    result = run(arrivals([5, 5]), fm.Queue("shelf"), [kiln, by_hand], until=10)
+    assert (result["glaze"].mean_backlog, result["glaze"].fill_rate) == (0, 1)
+
+
+def test_a_demand_counts_with_the_amount_for_the_link_that_it_takes():
+    shelf, clerk = fm.Stock("shelf", 3), fm.Pool("clerk", fm.Shifts({50: 1}))
+    small = fm.Process("small", 1, needs={shelf: 1, clerk: 1})
+    result = run(arrivals([0]), fm.Queue("line"), [small, sale(shelf, 3, servers=None)], until=10)
+    assert result.snapshot.stocks["shelf"].demanded == 3

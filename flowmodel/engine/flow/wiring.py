@@ -80,7 +80,8 @@ def _open_inlet(run: Run, station: Station) -> list[Link]:
     for sender in dict.fromkeys(link.sender for link in port.inputs):
         users = (link.target.owner.stocks() for link in run.station_of(sender).routed)
         if not inlet.takes_loads and all(set(each) & set(station.stocks()) for each in users):
-            sender.watch("on_ready", lambda entity: inlet.request(entity, entity.ready))
+            # One that a Move sets down may have been given its server already.
+            sender.watch("on_ready", lambda e: e.booked or inlet.request(e, e.ready))
     # Along a Path nobody is held back, since staff are not reserved for a walker.
     links = [link for link in port.inputs if not port.limited and link.next is port]
     for link in links:

@@ -238,8 +238,10 @@ class StaffInlet(Inlet):
             request = self.requests.pop(entity)
             request.withdraw()
             request.stop_watching()
+            there = getattr(link.target.owner, "inlet", None)
+            waiting = there and there.requests and there.requests.get(entity)
             for stock in self.needs.stocks:
-                if stock not in link.target.owner.stocks():
+                if not (waiting and stock in waiting.need.sources):
                     stock.forget(entity, link.target.owner.leads_to(stock))
 
     def new_offer(self, entity: Entity, link: Link) -> Request:

@@ -58,7 +58,10 @@ class StockLevel(Source):
         """Count a demand as waiting from now, unless it is already."""
         self._count()
         earlier, demanded, filled = self.demands.get(whom) or (0, *self.count_demand(amount))
-        self.demands[whom] = amount, demanded, filled
+        if demanded and demanded != amount:  # It is for another link now.
+            self._totals.demanded += amount - demanded
+            self._totals.filled += (amount - demanded) * bool(filled)
+        self.demands[whom] = amount, demanded and amount, filled and amount
         self._demand += amount - earlier
         self._review()
 
@@ -86,9 +89,9 @@ class StockLevel(Source):
         return demand
 
     def give(self, request: Request, share: Share) -> None:
+        self.want(request.entity, share.count)
         self._end_demand(request.entity)
         self._change_level(-share.count)
-        self._review()
         if self._surplus:
             self._clock.soon(self._fill)
 
