@@ -126,7 +126,7 @@ def open_servers(station: Station, resource: SimPyResource) -> SimPyResource:
     def give_back(call: Any) -> None:
         def leave() -> None:
             loan.release()
-            if port.places.pop(loan.entity, ...) is None:
+            if port.places.pop(loan.entity, ...) is None and port.limited:
                 run.flow.fill(port)
 
         if call in calls:
@@ -197,9 +197,10 @@ def open_stock(run: Run, stock: StockLevel) -> SimPyContainer:
 def open_store(station: Station, store: SimPyStore) -> SimPyStore:
     run, port, label = station.run, station.port, station.node.label
     way_out: list[Link] = []
+    is_only_passed = station.node.role == "path" or station.node.travels or station.node.places == 0
 
     def put(call: Any) -> None:
-        if station.node.role in ("source", "path") or station.inlet or station.node.travels:
+        if is_only_passed or station.node.role == "source" or station.inlet:
             raise ModelError(f"{label} takes no put(). Put into a Queue or an Entry beside it.")
         if not (call.item is None or isinstance(call.item, Mapping)):
             expected = 'the attributes of a new entity, such as {"kind": "box"}, or None'
@@ -218,7 +219,7 @@ def open_store(station: Station, store: SimPyStore) -> SimPyStore:
         _enter(run, port, entity)
 
     def get(call: Any) -> None:
-        if station.node.role in ("path", "exit") or station.node.travels:
+        if is_only_passed or station.node.role == "exit":
             raise ModelError(
                 f"{label} has no head to get(). Use a Queue, or an Exit's next_exit()."
             )

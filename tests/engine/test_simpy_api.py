@@ -514,3 +514,24 @@ def test_random_calls_lose_nothing_and_leave_nothing_behind(seed):
     for name in [*network.pools, *(n for n, s in network.specs.items() if s.kind == "Process")]:
         resource = sim[name].resource
         assert not any(isinstance(user, simpy.Event) for user in [*resource.users, *resource.queue])
+
+
+@pytest.mark.parametrize("use", [lambda store: store.put({}), lambda store: store.get()])
+def test_a_queue_that_holds_nobody_has_no_put_or_get(use):
+    sim = line(arrivals([0]), fm.Queue("line", capacity=0), fm.Process("desk", 1)).start()
+    with pytest.raises(fm.ModelError, match=r'Queue "line" (takes no put|has no head)'):
+        use(sim["line"].store)
+
+
+def test_a_request_at_a_process_with_no_limit_lets_nobody_in_without_staff():
+    sim = line(arrivals([0, 0]), fm.Queue("line"), task("care", 5, fm.Pool("nurse", 1))).start(
+        trace=True
+    )
+
+    def visitor():
+        with sim["care"].resource.request() as turn:
+            yield turn
+            yield sim.env.timeout(2)
+
+    sim.env.process(visitor())
+    assert entered(sim.run(), "care") == {1: 0, 2: 5}
