@@ -133,12 +133,13 @@ class Queue(Puller):
     def check_in(self, network: Network) -> None:
         if self.places != 0:
             return
-        senders, outputs = network.inputs[self.name], network.outputs[self.name]
-        for name in senders if len(outputs) > 1 else ():
+        outputs = network.outputs[self.name]
+        senders = network.holders(network.inputs[self.name], network.inputs)
+        for name in [*senders, *{self.name} & {*outputs}] if len(outputs) > 1 else ():
             if (
-                network.lead_in(name)[-1] != self.name
+                network.lead_in(name)[1:][-1:] != [self.name]
                 or not isinstance(network[name], Sender)
-                or self.name in network.sides[name].values()
+                or self.name in [network.way(to)[-1] for to in network.sides[name].values()]
             ):
                 raise ModelError(
                     f"{self.label} has capacity=0 and several links, which become those of "

@@ -241,6 +241,14 @@ class Network:
             return [name, *way]
         return [name]
 
+    def holders(self, names: Iterable[str], links: Mapping[str, list[str]]) -> list[str]:
+        """These components, with those that the links lead to for a Queue that holds nobody."""
+        found = list(names)
+        for each in found:
+            if self.components[each].places == 0:
+                found += [further for further in links[each] if further not in found]
+        return [each for each in found if self.components[each].places != 0]
+
     def before(self, name: str) -> Iterator[Node]:
         """The components from which an entity can come to this one, nearest first."""
         pending, seen = deque([name]), {name}

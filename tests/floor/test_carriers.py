@@ -264,3 +264,10 @@ def test_those_who_have_come_to_a_full_process_wait_by_its_priority(priority):
     care = fm.Process("care", 10, servers=1, needs=needs, priority=priority, at="b")
     model = hauled(care, times=(0, 1, 2), needs=None, speed=10, load=0, unload=0)
     assert leaving(model) == [15, 35, 25]
+
+
+def test_the_head_of_a_belt_waits_once_for_a_carrier_that_is_still_coming():
+    # It is at the end from 2, and the forklift takes 5 to come from b.
+    belt = fm.Conveyor("belt", length=2, speed=1, spacing=1, at="a")
+    result = hauled(pool=forklifts(home="b"), times=[0], before=belt).run(6)
+    assert result.waits()[["cause", "start", "time"]].to_numpy().tolist() == [["forklifts", 2, 4]]

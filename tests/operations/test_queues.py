@@ -199,3 +199,20 @@ def test_one_who_has_given_up_gets_the_other_pool_after_its_own_wait():
     leaves = {"patience": fm.InOrder([0, 0, 4, 0.5]), "renege_to": "aside"}
     aside = fm.Process("aside", 50, needs=needs)
     assert turned_aside(aside, leaves, "aaaa") == {2: 1, 3: 10, 4: 11}
+
+
+def test_queues_that_hold_nobody_are_refused_where_their_links_cannot_become_the_senders():
+    first, second = fm.Queue("first", capacity=0), fm.Queue("second", capacity=0)
+    out, oven = fm.Exit("out"), fm.Process("oven", 1, batch=(1, 2))
+    into_itself = [oven >> out, arrivals([0]) >> fm.Queue("line") >> second >> [second, oven]]
+    behind_another = [arrivals([0]) >> [first >> second >> [oven >> out, out], out]]
+    for chains in (into_itself, behind_another):
+        with pytest.raises(fm.ModelError, match='"second" has capacity=0 and several links'):
+            fm.Model(*chains)
+
+
+def test_one_who_could_have_gone_straight_in_may_walk_there_instead():
+    desk = fm.Process("desk", 5, needs={fm.Pool("clerk", 1): 1, fm.Stock("forms", 9): 1})
+    ways = [desk, fm.Path("walk", length=1, speed=1) >> desk]
+    result = run(arrivals([0, 1, 2]), fm.Queue("line", route=fm.FirstOpen()), ways)
+    assert exits(result) == {1: 5, 2: 10, 3: 15}

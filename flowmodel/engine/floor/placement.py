@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from flowmodel.engine.node import Node
@@ -106,7 +106,7 @@ def _why_placed(network: Network, node: Node) -> str | None:
 
 def _ends(network: Network, stands: dict[str, str], move: Node) -> tuple[list[str], list[str]]:
     """The nodes at which a Move picks up, and those at which it sets down."""
-    before, after = (_holders(network, to, move.name) for to in (network.inputs, network.outputs))
+    before, after = (network.holders(to[move.name], to) for to in (network.inputs, network.outputs))
     for node in map(network.components.__getitem__, [*before, *after]):
         if node.travels or (node.role == "path" and node.name in before):
             raise ModelError(
@@ -114,15 +114,6 @@ def _ends(network: Network, stands: dict[str, str], move: Node) -> tuple[list[st
                 "stand between the two. Put a Queue there."
             )
     return [stands[name] for name in before], [stands[name] for name in after]
-
-
-def _holders(network: Network, links: Mapping[str, list[str]], name: str) -> list[str]:
-    """The components that these links lead to, past any Queue that holds nobody."""
-    found = list(links[name])
-    for each in found:
-        if network.components[each].places == 0:
-            found += [further for further in links[each] if further not in found]
-    return [each for each in found if network.components[each].places != 0]
 
 
 def escorts(network: Network, move: Node) -> list[Pool]:

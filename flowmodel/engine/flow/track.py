@@ -93,10 +93,12 @@ class Track:
             station.waits.add(entity, station.number, cause, due, now)
 
     def standing(self) -> Iterator[tuple[Entity, int, float]]:
-        ready = list(self._station.ready())
-        cause = self._station.cause() if ready else self._cause
+        station, ready = self._station, list(self._station.ready())
+        cause = station.cause() if ready else self._cause
         for entity, *_, due in self.riders:
-            if entity not in ready and due < self._clock.now:
+            if entity in station.run.called:
+                cause = station.run.called[entity].cause
+            elif entity not in ready and due < self._clock.now:
                 yield entity, cause, due
 
     def board(self, entity: Entity, spacing: float, ahead: float = 0) -> None:

@@ -221,6 +221,8 @@ class StaffInlet(Inlet):
         request = self.request(entity, now)
         if self.requests is not None:
             del self.requests[entity]
+            request.withdraw()  # It may have been on offer by another link.
+            request.link = request.line = None
         request.since, request.waited = now, max(now - entity.ready, 0.0)
         self.set_priority(request)
         return request

@@ -173,10 +173,7 @@ def check_inputs(
     network: Network, node: Node, inputs: Sequence[str], least: int, most: int
 ) -> None:
     """Refuse inputs in which a load could not wait to be taken."""
-    senders = [network.components[name] for name in inputs]
-    while passage := next((sender for sender in senders if sender.places == 0), None):
-        senders.remove(passage)
-        senders += [network.components[name] for name in network.inputs[passage.name]]
+    senders = [network.components[name] for name in network.holders(inputs, network.inputs)]
     for sender in senders:
         if not sender.most_ready:
             raise ModelError(
