@@ -48,6 +48,7 @@ def whereabouts(result):
             on_the_way.add(entity)
         elif action in ("lost", "consumed") or isinstance(components[name], fm.Exit):
             gone.add(entity)
+            place.pop(entity, None)  # It may have come straight from an Arrivals.
         elif action != "split":
             place[entity] = name
     assert not on_the_way, "Sent, and never received"

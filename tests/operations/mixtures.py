@@ -63,10 +63,10 @@ class Plan:
 
 
 def random_plan(seed, unit=1):
-    return _Writer(random.Random(seed), unit).write()
+    return Writer(random.Random(seed), unit).write()
 
 
-class _Writer:
+class Writer:
     """Each kind of section adds its components and links, and gives its first and last."""
 
     def __init__(self, rng, unit):
@@ -476,15 +476,18 @@ class _Writer:
             orders = {"capacity": 5}
         parts["gauze"] = call("Stock", "'gauze'", initial=self.one(0, 2, 5), **orders)
 
-    def write(self):
-        plan = self.plan
+    def write_floor(self):
         if self.node:
             pairs = [("north", "east"), ("east", "west"), ("west", "north")]
             ways = [
                 call("Way", repr(a), repr(b), length=self.one(2, 4), capacity=self.maybe(0.4, 1))
                 for a, b in pairs
             ]
-            plan.options["floor"] = call("Floor", NODES, ways)
+            self.plan.options["floor"] = call("Floor", NODES, ways)
+
+    def write(self):
+        plan = self.plan
+        self.write_floor()
         self.write_pools()
         first = self.sections(nested=False)
         self.chain(self.source(), first)
