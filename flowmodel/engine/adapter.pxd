@@ -15,8 +15,7 @@ cdef class Choices:
     cdef public Clock clock
     cdef public bint pending
     cdef public Choices following
-    cdef public object stale, last_stale
-    cdef public list later
+    cdef public object stale, last_stale, later
     cpdef schedule(self)
     cpdef afterwards(self, action)
     cpdef bint choose(self)

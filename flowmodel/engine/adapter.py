@@ -10,6 +10,7 @@ This is the only file that touches SimPy's private names. Plain SimPy will not d
 from __future__ import annotations
 
 import math
+from collections import deque
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Sequence
 from functools import partial
 from heapq import heapify, heappop, heappush
@@ -102,11 +103,11 @@ class Choices:
     stale: Any
     last_stale: Any
     #: What is to be done when this instant has no choice left to make.
-    later: list[Callable[[], object]]
+    later: deque[Callable[[], object]]
     __slots__ = declared()
 
     def __init__(self, clock: Clock) -> None:
-        self.clock, self.pending, self.later = clock, False, []
+        self.clock, self.pending, self.later = clock, False, deque()
         self.following = self.stale = self.last_stale = None
 
     def schedule(self) -> None:

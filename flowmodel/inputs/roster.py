@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import heapq
 import math
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from datetime import date, time, timedelta
@@ -326,14 +327,16 @@ class Roster(Staffing):
         return max(self.opening, self.highest_after(0))
 
     @cached_property
-    def _irregular_steps(self) -> list[tuple[float, float]]:
+    def _highest_from(self) -> tuple[list[float], list[float]]:
+        """Each time up to the end of the dated shifts, and the highest level from then on."""
         ends = [self._timescale.elapsed(float(turn.edges[-1])) for turn in self._placed[1]]
-        return self.steps(max(ends, default=0))
+        times, levels = zip(*self.steps(max(ends, default=0)), strict=True)
+        usual = max(filter(None, self.levels.values()), default=0) if self._placed[0] else 0
+        return list(times), list(accumulate([usual, *levels[::-1]], max))[::-1]
 
     def highest_after(self, time: float) -> float:
-        usual = self.levels.values() if self._placed[0] else ()
-        later = (level for when, level in self._irregular_steps if when > time)
-        return max([0, *filter(None, usual), *later])
+        times, highest = self._highest_from
+        return highest[bisect_right(times, time)]
 
     @cached_property
     def longest_stretch(self) -> float:

@@ -14,6 +14,7 @@ from tests.operations.paper import line
 pytestmark = pytest.mark.skipif(fm.compiled, reason="compiled code runs no lines of Python")
 
 NURSE = fm.Pool("nurse", 1)
+SHELF = fm.Stock("shelf", capacity=5, reorder_at=0, quantity=1)
 DAYS = fm.Shifts({0: 1, 3: 0}, cycle=4, in_progress="pause")
 
 
@@ -52,6 +53,27 @@ BACKLOGS = {
     "giving up for a full desk": lambda n: [
         fm.Queue("line", patience=fm.Uniform(0, n), renege_to="desk"),
         fm.Process("desk", 1),
+    ],
+    "giving up for staff, by priority": lambda n: [
+        fm.Queue("line", patience=fm.Uniform(0, n), renege_to="care"),
+        fm.Process("care", 1, needs={NURSE: 1}, priority=scattered),
+    ],
+    "slots that newcomers pass": lambda n: [
+        fm.Process("walk", lambda entity: entity.id, servers=None),
+        fm.Queue("list", order="lifo", gate=fm.Slots({0: n // 5}, cycle=n // 2)),
+        fm.Process("desk", 2),
+    ],
+    "making more than a stock holds": lambda n: [
+        fm.Process("bake", 1, servers=None, makes={SHELF: 1}),
+        fm.Process("sell", 1, needs={SHELF: 1}),
+    ],
+    "a long rota": lambda n: [
+        fm.Process("desk", 1, servers=fm.Roster([fm.Shift(2 * k, 2 * k + 1) for k in range(n)]))
+    ],
+    "jobs that fit in many shifts": lambda n: [
+        fm.Process(
+            "desk", 1, servers=fm.Shifts({k: 1 + k % 2 for k in range(n)}, in_progress="fit")
+        )
     ],
     "waiting outside for staff": lambda n: [fm.Process("care", 1, needs={NURSE: 1})],
     "waiting inside for staff on shifts": lambda n: [
@@ -127,6 +149,14 @@ def lines_per_entity(backlog, size):
 @pytest.mark.parametrize("size", [100, pytest.param(500, marks=pytest.mark.slow)])
 def test_ten_times_the_crowd_is_no_more_work_for_each(backlog, size):
     assert lines_per_entity(backlog, 10 * size) < 1.1 * lines_per_entity(backlog, size)
+
+
+def test_ten_times_as_many_who_are_turned_away_at_once_is_no_more_work_for_each():
+    def lines(size):
+        care = fm.Process("care", 1, needs={NURSE: 1})
+        return lines_run(line(crowd(size).changed(when_full="lose"), care).start(seed=1).run)
+
+    assert lines(1000) < 11 * lines(100)
 
 
 @pytest.mark.parametrize(

@@ -81,7 +81,6 @@ class _Calls(Gate):
     def __init__(self, station: Station) -> None:
         super().__init__(station)
         self._slots: Iterator[tuple[float, int]] = self.given.times()
-        self._called: set[Entity] = set()
         #: How many calls in a row have found that nobody had come or gone.
         self._fruitless = self._size = 0
         self.router.gate, self.router.passes_gate = False, True
@@ -110,32 +109,29 @@ class _Calls(Gate):
     def _call(self, count: int) -> None:
         router = self.router
         router.rerank()
-        self._fruitless, self._size = (
-            (self._fruitless + 1) * (router.size == self._size),
-            router.size,
-        )
+        self._fruitless = (self._fruitless + 1) * (router.size == self._size)
+        self._size = router.size
         waiting = (entity for entity in router if not router.is_diverted(entity.line))
-        self._called = set(islice(waiting, count))
-        for entity in self._called:
+        router.called = called = dict.fromkeys(islice(waiting, count))
+        for entity in called:
             self.opened.setdefault(entity, self.clock.now)
-        router.gate, self.changes = (
-            bool(self._called) and self._called.__contains__,
-            self.changes + 1,
-        )
+        router.gate = bool(called) and called.__contains__
+        self.changes += 1
         self.station.note("slots", None, count)
         self._expect_next()
         self._send()
 
     def _left(self, entity: Entity, link: object) -> None:
-        self._called.discard(entity)
+        self.router.called.pop(entity, None)
         self._size = -1
         self.opened.pop(entity, None)
-        if not self._called:
+        if not self.router.called:
             self.router.gate = False
 
     def awaits(self) -> list[Any] | None:
-        is_stuck = self.router.size == self._size and self._fruitless >= len(self.given.counts)
-        return super().awaits() if len(self._called) < self.router.size and not is_stuck else None
+        router = self.router
+        is_stuck = router.size == self._size and self._fruitless >= len(self.given.counts)
+        return super().awaits() if len(router.called) < router.size and not is_stuck else None
 
 
 class _Test(Gate):

@@ -49,11 +49,12 @@ class Line:
         self._entities, self._start, self._gone = [], 0, {}
 
     def __iter__(self) -> Iterator[Entity]:
-        gone = self._gone.copy()
+        gone = self._gone
+        skipped: dict[Entity, int] = {}
         for place in range(self._start, len(self._entities)):
             entity = self._entities[place]
-            if gone.get(entity):
-                gone[entity] -= 1
+            if entity in gone and skipped.get(entity, 0) < gone[entity]:
+                skipped[entity] = skipped.get(entity, 0) + 1
             else:
                 yield entity
 

@@ -10,7 +10,7 @@ cdef class Router(Line):
     cdef public long long block
     cdef public bint has_own_order, passes_gate
     cdef public Link overflow
-    cdef public dict lines
+    cdef public dict lines, called
     cdef list _by_link, _untried
     cdef dict _settled
     cdef long long _turns

@@ -45,6 +45,8 @@ class Router(Line):
     gate: Any
     #: Whether an entity may pass those ahead of it for which that function is false.
     passes_gate: bool
+    #: Those for whom it is true, in order, if the gate has called them.
+    called: dict[Entity, None]
     #: The link for an entity that has no open one, if it is not to wait.
     overflow: Link | None
     #: Called as an entity is taken out to be sent, before its visit is recorded.
@@ -69,7 +71,7 @@ class Router(Line):
         self.has_own_order = self.passes_gate = self._is_overflowing = False
         self.sort = self.overflow = self.on_take = self.chosen = None
         self.lines, self._by_link = {}, [{} for _ in self.outputs]
-        self._untried, self._settled, self._turns = [], {}, 0
+        self._untried, self._settled, self._turns, self.called = [], {}, 0, {}
 
     def __iter__(self) -> Iterator[Entity]:
         routed = [line for line in self.lines.values() if not self.is_diverted(line)]
@@ -244,7 +246,7 @@ class Router(Line):
             if not self.gate:
                 return None
             if self.passes_gate:
-                entity = next(filter(self.gate, line), None)
+                entity = next(self.free_to_go(line), None)
             elif not self.gate(entity):
                 return None
         if line.key is _UNSETTLED and entity is not None:
@@ -259,6 +261,8 @@ class Router(Line):
         """Those of a line whom no gate keeps in."""
         if self.gate is True or self.is_diverted(line):
             return iter(line)
+        if self.called and not line.volatile:  # Any number who came since may rank before them.
+            return (entity for entity in self.called if entity.line is line)
         return filter(self.gate, line) if self.gate else iter(())
 
     def heads(self) -> list[tuple[Entity, Line]]:
@@ -351,7 +355,7 @@ class Router(Line):
         """The choices of this instant have left the first in line with no way on."""
         self._is_overflowing = False
         if self.size and self.overflow is not None:
-            entity = min(self, key=_turn)
+            entity = next(iter(self))
             self.remove(entity)
             self.run.flow.hand_over(self.overflow.sender, entity, self.overflow)
 

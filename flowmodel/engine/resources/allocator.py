@@ -633,7 +633,7 @@ class Allocator(Choices):
                 if self.held_back:  # It may be for the sake of work that has just been held up.
                     return True
             if self.later:
-                self.later.pop(0)()
+                self.later.popleft()()
                 return True
             if self.held_back:  # Almost any event may end the reason for that.
                 self.clock.due_next[self.schedule] = None

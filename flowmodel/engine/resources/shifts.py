@@ -106,7 +106,8 @@ class _HeadCount(Schedule):
 
     def _set_level(self, level: float, time: float) -> None:
         resource = self.resource
-        self.level, self.highest_to_come = level, self.staffing.highest_after(time)
+        earlier, self.level = self.level, level
+        self.highest_to_come = self.staffing.highest_after(time)
         self.changes += 1
         if resource.unlimited != (level == math.inf):
             # Unlimited units come on duty as they are taken, and leave when they are given back.
@@ -115,7 +116,7 @@ class _HeadCount(Schedule):
             resource.resize(0)
             resource.wake()
         if self.staffing.in_progress == "fit":
-            self._keep_to_own_hours(level)
+            self._keep_to_own_hours(level, min(level, earlier) if earlier < math.inf else 0)
         else:
             self._match(level)
         if resource.preempt is not None:
@@ -159,14 +160,19 @@ class _HeadCount(Schedule):
             for unit in working:
                 resource.report(unit)
 
-    def _keep_to_own_hours(self, level: float) -> None:
-        """So that a job can tell if it fits, unit n is on duty while the level is n or more."""
+    def _keep_to_own_hours(self, level: float, staying: float) -> None:
+        """So that a job can tell if it fits, unit n is on duty while the level is n or more.
+
+        So many were there before, and know already until when they are ``staying``.
+        """
         resource = self.resource
         resource.sheds = resource.unlimited
         self._changes, ahead = tee(self._changes)
-        ends, lowest = [math.inf] * len(resource.units), level
-        self.unlimited_until = math.inf
+        ends = [unit.ends if unit.number <= staying else math.inf for unit in resource.units]
+        self.unlimited_until, lowest = math.inf, level
         for _, (when, later) in zip(self.staffing.levels, ahead, strict=False):
+            if lowest <= staying:
+                break
             if later < lowest == math.inf:
                 self.unlimited_until = self.origin + when
             for position in range(int(min(later, len(ends))), int(min(lowest, len(ends)))):

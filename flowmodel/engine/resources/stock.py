@@ -34,8 +34,9 @@ class StockLevel(Source):
         #: The waiting demand by whom it is for, each with how much has been counted as demanded and
         #: as filled; and all of it.
         self.demands: dict[Any, tuple[float, float, float]] = {}
-        self._demand = self._on_order = 0.0
+        self._demand = self._on_order = self._outside = 0.0
         #: What has come but has no room yet: each amount, and what to call once it is in.
+        #: ``_outside`` is their sum.
         self._surplus: deque[list[Any]] = deque()
         self._totals, self._counted_to = StockTotals(), run.since
 
@@ -99,18 +100,21 @@ class StockLevel(Source):
         """Add an amount as there is room, and then call ``then``. Say whether that is done."""
         entry: list[Any] = [amount, then]
         self._surplus.append(entry)
+        self._outside += amount
         self._fill()
         return bool(entry[0] <= _DUST and (not self._surplus or self._surplus[-1] is not entry))
 
     def stop_adding(self, then: Callable[[], object]) -> None:
         """Take away what is still to be added before ``then`` is called."""
         self._surplus = deque(entry for entry in self._surplus if entry[1] is not then)
+        self._outside = sum(amount for amount, _ in self._surplus)
 
     def _fill(self) -> None:
         surplus, container = self._surplus, self.container
         while surplus:
             poured = min(surplus[0][0], container.capacity - container.level)
             surplus[0][0] -= poured
+            self._outside = self._outside - poured if len(surplus) > 1 else surplus[0][0]
             if poured > 0:
                 self._change_level(poured)
                 self.wake()
@@ -122,8 +126,7 @@ class StockLevel(Source):
         stock = self._stock
         if stock.reorder_at is None:
             return
-        position = self.container.level + self._on_order - self._demand
-        position += sum(amount for amount, _ in self._surplus)
+        position = self.container.level + self._on_order + self._outside - self._demand
         short = stock.reorder_at - position + _DUST
         if short >= 0:
             lot = stock.quantity
