@@ -120,7 +120,7 @@ def check_units(result):
             for state, time in enumerate(times[:-1]):
                 spent = sum(end - start for start, end, each in own if each == state)
                 assert abs(spent - time) < 1e-9, f"Spans do not add up: {name} {number}"
-        if result[name].on_duty:
+        if result[name].on_duty > 0:  # A run of no length has no shares.
             shares = [getattr(result[name], share) for share in SHARES]
             assert sum(shares) == pytest.approx(1) and min(shares) >= 0, f"Shares: {name}"
 
