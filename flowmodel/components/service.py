@@ -463,6 +463,7 @@ class ProcessStation(Station):
             self.run, self.number, node.label, shifts, port
         )
         self.port.numbered, servers.preempt = True, node.preempt
+        servers.leads_to = self.sources()
         if has_seats:
             self.seat = Need(self.allocator, [[Share(servers, 1)]])
         if self.setups is not None:

@@ -212,6 +212,10 @@ class Station(Owner):
             return [self.servers]
         return [] if self.inlet is None else self.inlet.needs.absent()
 
+    def sources(self) -> tuple[Any, ...]:
+        """The pools and stocks that it uses in any way."""
+        return tuple([self.run.sources[thing.name] for thing in self.node.shared_things])
+
     def stocks(self) -> list[Any]:
         return [] if self.inlet is None else self.inlet.needs.stocks
 

@@ -268,3 +268,38 @@ def test_a_member_is_no_longer_kept_for_an_urgent_job_once_the_other_is_on_overt
         ([3], task("routine", 1, staff)),
     )
     assert exits(result) == {3: 6, 1: 10}
+
+
+def test_an_urgent_job_whose_server_comes_free_with_the_staff_goes_first_from_a_shared_line():
+    # At 10, 2 has waited longer, but 3 is for the desk with the better priority.
+    nurse = fm.Pool("nurse", 1)
+    desks = [task("urgent", 10, nurse, servers=1, priority=-1), task("routine", 10, nurse)]
+    queue = fm.Queue("line", route=fm.By("kind", {"u": "urgent", "r": "routine"}))
+    result = run(arrivals([0, 1, 2], kind="uru"), queue, desks)
+    assert exits(result) == {1: 10, 3: 20, 2: 30}
+
+
+@pytest.mark.parametrize(
+    "routine",
+    [
+        lambda nurse: [fm.Seize("take", {nurse: 1}), fm.Process("routine", 10)],
+        lambda nurse: [task("routine", lambda entity: 10, nurse)],
+    ],
+    ids=["a Seize", "a job that might take no time"],
+)
+def test_an_urgent_job_that_first_has_to_get_its_server_is_not_passed_at_that_instant(routine):
+    nurse = fm.Pool("nurse", 1)
+    urgent = task("urgent", 10, nurse, servers=1, priority=lambda entity: -1)
+    result = side_by_side(([0, 2], fm.Queue("line"), urgent), ([1], *routine(nurse)))
+    assert exits(result) == {1: 10, 3: 20, 2: 30}
+
+
+@pytest.mark.parametrize("options", [{}, {"preempt": "resume"}, {"batch": 1}], ids=str)
+def test_nor_is_one_that_needs_an_operator_once_it_has_its_machine(options):
+    hand = fm.Pool("hand", 1)
+    tending = {"load": 4, "unload": 4, "operator": {hand: 1}, "priority": lambda entity: -1}
+    machine = fm.Process("machine", 2, **tending, **options)
+    result = side_by_side(
+        ([0, 8], fm.Queue("line"), machine), ([7], task("routine", lambda entity: 2, hand))
+    )
+    assert exits(result) == {1: 10, 2: 16, 3: 20}

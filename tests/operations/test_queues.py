@@ -193,6 +193,13 @@ def test_a_load_of_those_who_turned_aside_is_of_one_kind(leaves):
     assert turned_aside(oven, leaves, "aaba") == {2: 3, 4: 3}
 
 
+@pytest.mark.parametrize("staffed", [False, True])
+def test_equals_wait_for_renege_to_in_the_order_in_which_they_gave_up(staffed):
+    aside = fm.Process("aside", 10, needs={fm.Pool("clerk", 1): 1} if staffed else None)
+    leaves = {"patience": fm.InOrder([0, 0, 4, 0.5]), "renege_to": "aside"}
+    assert turned_aside(aside, leaves, "aaaa") == {2: 1, 4: 11, 3: 21}
+
+
 def test_one_who_has_given_up_gets_the_other_pool_after_its_own_wait():
     # 4 gives up at 3.5 and 3 at 6, but 3 has waited longer, and so may have the spare first.
     needs = {fm.AnyOf(fm.Pool("ward", 1), fm.After(8, fm.Pool("spare", 5))): 1}

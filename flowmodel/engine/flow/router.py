@@ -148,10 +148,10 @@ class Router(Line):
 
     def divert(self, entity: Entity, link: Link, routed: bool = False) -> None:
         """Make an entity free to go, by ``link`` and no other. Its route is not asked."""
-        if entity.line is None:
+        if entity.line is None or link.inlet is not None:  # A line by rank goes by the turn.
             self._turns += 1
             entity.turn = self._turns
-        else:
+        if entity.line is not None:
             self.remove(entity)
         self._join(entity, self.lanes[link.index], not routed).add(entity)
 

@@ -101,7 +101,10 @@ def _place_inlet(run: Run, station: Station) -> Inlet:
     if station.place_inlet is None:
         station.place_inlet = inlet = Inlet(station, 0)
         inlet.fixed = PlaceNeed(run.allocator, station.port)
-        inlet.priority = station.inlet and station.inlet.priority
+        inlet.fixed.leads_to = station.sources()
+        if station.inlet is not None:  # Who gets a server goes on to ask for staff at this rank.
+            inlet.priority = station.inlet.priority
+            inlet.usual_priority = station.inlet.usual_priority
         if station.port.limited:
             station.port.ranked = inlet.fixed
     place_inlet: Inlet = station.place_inlet

@@ -13,7 +13,8 @@ cdef class Source:
     cdef public long long number
     cdef public object label, preempt
     cdef public double available
-    cdef public dict wanted_by, watchers
+    cdef public tuple leads_to
+    cdef public dict wanted_by, next_for, watchers
     cdef public bint strict, guarded
     @cython.locals(need=Need)
     cpdef wake(self)
@@ -40,7 +41,7 @@ cdef class Share:
 cdef class Need:
     cdef public Allocator allocator
     cdef public list options, waiting, option
-    cdef public tuple sources
+    cdef public tuple sources, leads_to
     cdef public long long lacked, size
     cdef public Need rest, later, next_woken
     cdef public double after, foiled

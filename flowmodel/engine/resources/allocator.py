@@ -29,6 +29,10 @@ class Source:
     #: How many can be had now.
     available: float
     wanted_by: dict[Need, None]
+    #: If it is servers: what a job may ask for as soon as it has one.
+    leads_to: tuple[Source, ...]
+    #: The needs that have lately fitted, and whose jobs go on to ask for it.
+    next_for: dict[Need, None]
     #: The lines whose order is worked out afresh when more of it comes free.
     watchers: dict[Line, None]
     #: Whether nobody may pass a request for it, and whether there is any request that one may not.
@@ -40,9 +44,9 @@ class Source:
 
     def __init__(self, allocator: Allocator, number: int, label: str) -> None:
         self.allocator, self.number, self.label, self.available = allocator, number, label, 0
-        self.wanted_by, self.watchers = {}, {}
+        self.wanted_by, self.next_for, self.watchers = {}, {}, {}
         self.strict = self.guarded = False
-        self.preempt = None
+        self.preempt, self.leads_to = None, ()
 
     def wake(self) -> None:
         """Look again at those who want it."""
@@ -136,6 +140,7 @@ class Need:
     allocator: Allocator
     options: list[list[Share]]
     sources: tuple[Source, ...]
+    leads_to: tuple[Source, ...]
     #: The number of the source that it last found wanting.
     lacked: int
     #: What it is once its stock has been used, and once a request has waited ``after`` so long.
@@ -163,6 +168,7 @@ class Need:
         self.allocator, self.options, self.option = allocator, options, options[0]
         self.sources = tuple(dict.fromkeys([s.source for option in options for s in option]))
         self.lacked = self.sources[0].number if self.sources else 0
+        self.leads_to = self.sources[0].leads_to if self.sources else ()
         self.rest = self.later = self.victims = self.first = self.next_woken = None
         self.waiting, self.size, self.after, self.woken = [None], 0, 0, False
         self.foiled, self._is_asked = float("nan"), False
@@ -264,13 +270,18 @@ class Need:
         return True
 
     def is_outranked(self, rank: Rank) -> bool:
-        """Whether a better request could have one of its sources now."""
+        """Whether a better request could have one of its sources now, or next."""
         source: Source
         rival: Need
         for source in self.sources:
             for rival in source.wanted_by:
                 first: Request = rival.first  # type: ignore[assignment]
                 if first.rank < rank and rival.fits(first):  # type: ignore[operator]
+                    return True
+            for rival in list(source.next_for) if source.next_for else ():
+                if rival.first is None or not rival.fits(rival.first):
+                    del source.next_for[rival]
+                elif rival.first.rank < rank:  # type: ignore[operator]
                     return True
         return False
 
@@ -667,6 +678,8 @@ class Allocator(Choices):
                     request.take_turn()
                     return True
                 heappush(candidates, request.rank)  # type: ignore[misc]
+                for source in need.leads_to:
+                    source.next_for[need] = None
                 if request.station is not None and request.station.depth:
                     heappush(early, (request.station.depth, request.rank))  # type: ignore[misc]
         while candidates:

@@ -228,7 +228,7 @@ class StaffInlet(Inlet):
         return request
 
     def awaited(self) -> list[Any]:
-        return [self.station.run.sources[thing.name] for thing in self.station.node.shared_things]
+        return list(self.station.sources())
 
     def waiting_for(self, awaited: list[Any]) -> list[Request]:
         needs = {need: None for source in awaited for need in source.wanted_by}
