@@ -6,6 +6,7 @@ import flowmodel as fm
 from tests.operations.paper import (
     arrivals,
     entered,
+    exits,
     leaving,
     opens_at,
     run,
@@ -89,3 +90,11 @@ def test_one_whom_a_gate_lets_out_is_in_time_for_the_next_gate_at_that_instant(o
     second = fm.Queue("second", gate=fm.Slots({10: 1, 20: 1}))
     first = arrivals([0]) >> stop(fm.Slots({5: 0, 10: 1}), order=order) >> second
     assert leaving(fm.Model(second >> fm.Exit("out"), first).run()) == [10]
+
+
+@pytest.mark.parametrize("time", [2, lambda entity: 2], ids=["a number", "a function"])
+def test_one_who_is_called_as_the_staff_come_on_duty_is_in_the_choice_for_them(time):
+    surgeon = fm.Pool("surgeon", fm.Shifts({8: 1}))
+    called = fm.Queue("list", gate=fm.Slots({8: 1})), task("urgent", 2, surgeon, priority=-1)
+    result = side_by_side(([0], task("routine", time, surgeon)), ([1], *called))
+    assert exits(result) == {2: 10, 1: 12}

@@ -96,8 +96,12 @@ class _Calls(Gate):
 
     def _come(self, count: int) -> None:
         """Who is called is a choice by rank, so one who comes at that instant is in it."""
-        self.station.run.slots_due[self.station.node.name] = self, count
-        self.router.choices.afterwards(self._call_all)
+        run, name = self.station.run, self.station.node.name
+        if not run.slots_due:
+            run.allocator.before_slots.clear()
+        run.slots_due[name], run.allocator.call_slots = (self, count), self._call_all
+        run.allocator.before_slots |= {name, *self._before}
+        run.allocator.schedule()
 
     def _call_all(self) -> None:
         """The gates of one instant open together, except that each waits for those before it."""
@@ -105,6 +109,8 @@ class _Calls(Gate):
         first = [name for name, (gate, _) in due.items() if due.keys().isdisjoint(gate._before)]
         for gate, count in [due.pop(name) for name in first or list(due)]:
             gate._call(count)
+        if due:
+            self.station.run.allocator.call_slots = self._call_all
 
     def _call(self, count: int) -> None:
         router = self.router

@@ -117,6 +117,8 @@ cdef class Allocator(Choices):
     cdef public dict held_back
     cdef public list candidates, newcomers
     cdef list _early
+    cdef public object call_slots, before_slots
+    cdef bint _may_fill_a_slot(self)
     cdef public long long turns
     @cython.locals(newcomer=Request)
     cpdef bint choose(self)

@@ -622,18 +622,22 @@ class Allocator(Choices):
     _early: list[tuple[int, Rank]]
     #: The requests that have begun to wait at this instant.
     newcomers: list[Request]
+    #: Calls those whose slot is at this instant. Only the early requests of the components that
+    #: may bring more entities to such a slot go first.
+    call_slots: Callable[[], None] | None
+    before_slots: set[str]
     turns: int
     __slots__ = declared()
 
     def __init__(self, clock: Clock) -> None:
         Choices.__init__(self, clock)
         self.woken, self.held_back, self.candidates, self.newcomers = None, {}, [], []
-        self.turns, self._early = 0, []
+        self.turns, self._early, self.call_slots, self.before_slots = 0, [], None, set()
 
     def choose(self) -> bool:
         newcomer: Request
         if self._grants_one():
-            if self.held_back or self.candidates or self.newcomers:
+            if self.held_back or self.candidates or self.newcomers or self.call_slots:
                 return True
         elif self.stale is None:
             if self.newcomers:
@@ -661,7 +665,8 @@ class Allocator(Choices):
             self.held_back = {}
         line: Line | None = self.stale
         self.stale = None
-        is_alone = line is self.last_stale and self.woken is None and not candidates
+        is_first = not candidates and self.call_slots is None
+        is_alone = line is self.last_stale and self.woken is None and is_first
         while line is not None:
             following = line.next_stale
             line.stale, line.next_stale = False, None
@@ -674,7 +679,7 @@ class Allocator(Choices):
             need.woken, need.next_woken = False, None
             request = need.first
             if request is not None and need.fits(request):
-                if self.woken is None and not candidates:
+                if self.woken is None and is_first and not candidates:
                     request.take_turn()
                     return True
                 heappush(candidates, request.rank)  # type: ignore[misc]
@@ -682,7 +687,7 @@ class Allocator(Choices):
                     source.next_for[need] = None
                 if request.station is not None and request.station.depth:
                     heappush(early, (request.station.depth, request.rank))  # type: ignore[misc]
-        while candidates:
+        while candidates and (self.call_slots is None or self._may_fill_a_slot()):
             is_early = len(early) > 0
             rank = heappop(early)[1] if is_early else heappop(candidates)
             request = rank[4]
@@ -693,7 +698,13 @@ class Allocator(Choices):
                 need.look_again()  # It is looked at again if another goes in its stead.
                 request.take_turn()
                 return True
-        return False
+        call, self.call_slots = self.call_slots, None
+        if call is not None:
+            call()
+        return call is not None
+
+    def _may_fill_a_slot(self) -> bool:
+        return True in [rank[4].station.node.name in self.before_slots for _, rank in self._early]
 
     def _make_offers(self, line: Line, is_unrivalled: bool) -> bool:
         """Bring a line's requests up to date. Say if its head, having no rival, has gone in."""
