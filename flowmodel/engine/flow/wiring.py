@@ -102,9 +102,10 @@ def _place_inlet(run: Run, station: Station) -> Inlet:
         station.place_inlet = inlet = Inlet(station, 0)
         inlet.fixed = PlaceNeed(run.allocator, station.port)
         inlet.fixed.leads_to = station.sources()
-        if station.inlet is not None:  # Who gets a server goes on to ask for staff at this rank.
+        if station.inlet is not None:
             inlet.priority = station.inlet.priority
-            inlet.usual_priority = station.inlet.usual_priority
+            # An urgent job must have its server in time to ask for staff. No other is held up.
+            inlet.usual_priority = min(station.inlet.usual_priority, 0)
         if station.port.limited:
             station.port.ranked = inlet.fixed
     place_inlet: Inlet = station.place_inlet
