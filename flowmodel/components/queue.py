@@ -430,7 +430,12 @@ class QueueStation(Station):
             if entity.job is not None:
                 return True
         is_shut = self._gate is not None and self._gate.awaits() is not None
-        return is_shut or (self.node.reorder is True and self.port.line.size > 1)
+        differ = len(self.routed) > 1 or self.routed[0].target.accepts or Station.sorts(self)
+        may_swap = self.node.reorder and differ and not self.all_may_pass
+        return is_shut or bool(may_swap and self.port.line.size > 1)
+
+    def may_shut(self) -> bool:
+        return self._gate is not None and self._gate.will_shut
 
     def may_free_itself(self) -> bool:
         # Behind a blocked head, only one that may get past it or give up can help.

@@ -18,6 +18,7 @@ cdef long long _UNLOADING
 cdef long long _WRAPPING_UP
 cdef long long _DONE
 cdef long long _MOST_RESTARTS
+cdef long long _MOST_SETBACKS
 
 cdef class PlainStation(Station):
     pass
@@ -39,7 +40,7 @@ cdef class Job(Activity):
     cdef public Unit server
     cdef public Need staff
     cdef public bint is_staffed, has_begun
-    cdef public long long stage, restarts, count
+    cdef public long long stage, restarts, setbacks, count
     cdef public double whole, ran
     cdef public dict drawn
     cdef public Task setup, loading, unloading

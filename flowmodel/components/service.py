@@ -16,6 +16,7 @@ from flowmodel._extensions import declared
 from flowmodel.engine.adapter import Behaviour, SimPyResource
 from flowmodel.engine.flow.port import Link
 from flowmodel.engine.flow.watchers import warn_of_a_pile
+from flowmodel.engine.resources import allocator as losses
 from flowmodel.engine.resources.activity import Activity
 from flowmodel.engine.resources.allocator import Allocator, Need, Request, Share
 from flowmodel.engine.resources.downtime import add_downtime
@@ -44,6 +45,8 @@ _UNLOADING: int = 2
 _WRAPPING_UP: int = 3
 _DONE: int = 4
 _MOST_RESTARTS: int = 10_000
+#: A job that has been stopped so often in one wait has shown that this frees nobody.
+_MOST_SETBACKS: int = 20
 
 
 class PlainStation(Station):
@@ -123,6 +126,9 @@ class Task(Activity):
     def is_remembered(self) -> bool:
         return False
 
+    def may_lose(self) -> int:
+        return self.job.may_lose()
+
 
 class Job(Activity):
     """One entity's or load's service, which is also its request for a server and for staff."""
@@ -138,6 +144,7 @@ class Job(Activity):
     whole: float
     ran: float
     restarts: int
+    setbacks: int
     #: The setup times that have been drawn for it, by what the server is set up for.
     drawn: dict[Hashable, float] | None
     setup: Task | None
@@ -156,7 +163,7 @@ class Job(Activity):
         self.stage = _BOOKED
         self.whole = -1.0
         self.ran = 0.0
-        self.restarts = 0
+        self.restarts = self.setbacks = 0
         self.count = 1
 
     def length(self) -> float:
@@ -294,6 +301,7 @@ class Job(Activity):
     def stop(self) -> None:
         """Stop whatever step is under way."""
         task: Task | None
+        self.setbacks = 0 if self.is_at_work() else self.setbacks + 1
         if self.timer is not None:
             self.process.flow.stretches += self.allocator.clock.now > self.began
             self._count_run()
@@ -384,6 +392,23 @@ class Job(Activity):
         if self.server is None or self.process.seat is not None:
             return self.units or ()
         return [self.server, *(self.units or ())]
+
+    def may_lose(self) -> int:
+        server, staff, most = self.server, self.units or [], Request.may_lose(self)
+        is_in_doubt = self.setbacks < _MOST_SETBACKS and self.process.run.guard.expects_losses
+        if not (is_in_doubt and self._is_unfinished()):
+            return most
+        for unit in staff if server is None else [server, *staff]:
+            schedule = unit.resource.schedule
+            if schedule.may_send_home(unit) and self.gives_way(unit, schedule.pauses):
+                most = losses.HOLDINGS
+            for mode in unit.failures_to_come():
+                if mode.job == "scrap" and self.has_begun:
+                    return losses.ENTITY
+                crew = mode.crew.sources if mode.crew else ()
+                takes_staff = unit is not server or [u for u in staff if u.resource in crew]
+                most = max(most, losses.HOLDINGS if takes_staff else losses.TURN)
+        return most
 
     def stuck_at(self, locate: Callable[[Entity], Any]) -> Any:
         if self.stage == _DONE and self.process.port.line.size:
@@ -727,6 +752,9 @@ class ProcessStation(Station):
     def awaits(self, for_event: bool) -> list[Any] | None:
         unit: Unit
         servers, port = self._resource, self.port
+        for entity in port.places if self._staff_inlet is not None or self.setups else ():
+            if entity.job is not None and entity.job.may_lose() == losses.ENTITY:
+                return []
         if servers is None:
             return None
         crews = [mode.crew.sources for mode in getattr(servers.downtime, "modes", ()) if mode.crew]

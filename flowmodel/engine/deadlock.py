@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from flowmodel.engine.flow.line import Line
 from flowmodel.engine.flow.port import Link
-from flowmodel.engine.resources.allocator import PlaceNeed, Request, Share
+from flowmodel.engine.resources.allocator import ENTITY, PlaceNeed, Request, Share
 from flowmodel.engine.resources.resource import Resource, Unit
 from flowmodel.engine.station import Station
 from flowmodel.entity import Entity
@@ -151,7 +151,7 @@ class _Search:
         need = request.need
         if isinstance(need, PlaceNeed):
             return self._for_place(self._run.station_of(need.port), request.entity)
-        if need.later is not None:
+        if need.later is not None or request.may_lose() == ENTITY:
             return []
         return _all(self._for_option(option, request) for option in need.options)
 
@@ -161,7 +161,8 @@ class _Search:
             source = share.source
             if isinstance(source, Resource):
                 found += self._for_units(source, share.count, "member")
-            if source.strict and (ahead := request.need.ahead_at(source, request)):
+            ahead = request.need.ahead_at(source, request) if source.strict else None
+            if ahead is not None and not ahead.may_lose():
                 waiter = ahead if ahead.link is None else self._run.station_of(ahead.link.sender)
                 found += self._stuck_only([_Obstacle(waiter, source.number, "turn", ahead.entity)])
         return found
@@ -173,7 +174,7 @@ class _Search:
 
     def _held(self, unit: Unit, what: str) -> _Obstacle:
         holder, repair = unit.holder, unit.repair
-        waiter = holder and holder.stuck_at(self._locate)
+        waiter = None if holder is None or unit.may_be_lost() else holder.stuck_at(self._locate)
         if waiter is None and repair is not None and repair.rank is not None and repair.station:
             waiter = repair
         return _Obstacle(waiter, unit.resource.number, what, holder.entity if holder else None)

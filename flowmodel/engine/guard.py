@@ -26,6 +26,8 @@ _ROUNDS = 12
 _EARLY = 0.1
 #: A change of shift costs about as much as ten plain timers.
 TIMERS_IN_A_CHANGE = 10
+#: After so many timers for each part of the model, what jobs may lose is not going to move anybody.
+_CHANCES = 100
 
 
 class Guard:
@@ -40,6 +42,8 @@ class Guard:
         self._awaiting = self._fruitless = 0
         self._moved = -1, -1
         self._cycles: dict[Any, float] = {}
+        #: Whether a job that waits may yet lose what it holds, so that others can go on.
+        self.expects_losses = True
         #: When the run is to stop, and the arrivals by then as far as its patterns show them.
         self.until, self.expected = math.inf, 0.0
         self._warned: set[str] = set()
@@ -48,35 +52,40 @@ class Guard:
         """Whether to go on when only shifts, repairs and the like are still to come."""
         run = self._run
         self._all = self._all or [*run.stations.values(), *run.resources, *run.stocks.values()]
-        if run.is_over():
-            return False
-        for number in chain(range(self._awaiting, len(self._all)), range(self._awaiting)):
-            if found := _awaited(self._all[number], for_event):
-                self._awaiting = number
-                break
-        else:
+        found = None if run.is_over() else self._first_awaited(for_event)
+        if found is None:
             return False
         if self._moved != (moved := (len(run.log.visits), run.flow.stretches)):
             self._moved, self._cycles, self._fruitless = moved, {None: len(run.log.stays)}, 0
         self._fruitless += 1
-        if not self._fruitless % 1000 and find_deadlock(run):
+        self.expects_losses = self._fruitless < _CHANCES * len(self._all)
+        in_vain = not (self.expects_losses or self._first_awaited(for_event))
+        if (in_vain or not self._fruitless % 1000) and find_deadlock(run):
             return False
+        self.expects_losses = True
         label, schedules = found
         cycles = ((each, each.cycles_completed()) for each in schedules)
         passed = (n - self._cycles.setdefault(each, n) for each, n in cycles if n is not None)
         # Where no schedule is awaited, repairs may keep taking the staff.
         repairs = len(run.log.stays) - self._cycles[None]
         used = TIMERS_IN_A_CHANGE * min(passed, default=repairs) / limits.TIMERS_WITHOUT_PROGRESS
-        if used > _EARLY:
+        if used > _EARLY or in_vain:
             message = (
                 f"{label}: at time {run.clock.now:g}, entities still wait for something that never "
                 "seems to come. Check that its shifts overlap with its staff's, that repairs "
                 "leave those free, and that it releases what it takes, or pass until=."
             )
-            if used > 1:
+            if used > 1 or in_vain:
                 raise ModelError(message)
             self._warn("idle", message)
         return True
+
+    def _first_awaited(self, for_event: bool) -> tuple[str, list[Any]] | None:
+        for number in chain(range(self._awaiting, len(self._all)), range(self._awaiting)):
+            if found := _awaited(self._all[number], for_event):
+                self._awaiting = number
+                return found
+        return None
 
     def _warn(self, topic: str, message: str) -> None:
         if topic not in self._warned:

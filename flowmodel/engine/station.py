@@ -363,6 +363,9 @@ class Station(Owner):
         """Whether one that is ready may yet go another way than those that it waits for now."""
         return False
 
+    def may_shut(self) -> bool:
+        return False
+
     def lets_only_the_head_go(self) -> bool:
         return False
 

@@ -3,7 +3,7 @@
 import pytest
 
 import flowmodel as fm
-from tests.operations.paper import arrivals, exits
+from tests.operations.paper import arrivals, delay, exits, leaving, line, side_by_side
 
 
 def ring(kind, at=(0, 0), desk_options=None, **options):
@@ -98,3 +98,71 @@ def test_a_belt_is_full_for_an_item_that_is_longer_than_the_room_left():
     model = fm.Model(source >> belt >> desk >> [belt, fm.Exit("out")])
     with pytest.raises(fm.DeadlockError, match=r'"belt".*"desk".*full'):
         model.run(100)
+
+
+def pausing(levels, cycle=None):
+    return fm.Shifts(levels, cycle=cycle, in_progress="pause")
+
+
+def two_who_each_need_the_others_helper(**options):
+    """Each job has one of two people, and needs both to unload."""
+    people = fm.Pool("people", 2)
+    options |= {"needs": {people: 1}, "unload": 1, "operator": {people: 2}}
+    return line(arrivals([0, 0]), fm.Process("press", 2, **options))
+
+
+def test_the_end_of_a_shift_frees_the_staff_of_a_job_that_waits():
+    model = two_who_each_need_the_others_helper(servers=pausing({0: 2, 10: 1}))
+    assert model.run(until=5).system.inside == 2
+    assert leaving(model.run()) == [11, 12]
+
+
+def test_so_does_a_repair_that_needs_them_but_not_one_that_does_not():
+    failures = fm.Failures(fm.InOrder([999, 10, 999]), 50)
+    model = two_who_each_need_the_others_helper(servers=2, failures=failures)
+    assert ring_of(model) == ({"press"}, 2)
+    failures = fm.Failures(fm.InOrder([999, 10, 999]), 50, needs={model["people"]: 1}, priority=1)
+    model = model.replace("press", failures=failures)
+    assert model.run(until=5).system.inside == 2
+    assert leaving(model.run())[0] == 11
+
+
+@pytest.mark.parametrize("until", [None, 1002])
+def test_a_ring_that_forms_again_in_every_shift_is_a_deadlock(until):
+    # 1 has the helper and wants the jig. 2 has waited longer, so each shift gives it the jig.
+    jig, helper, out = fm.Pool("jig", 1), fm.Pool("helper", 1), fm.Exit("out")
+    days = {"needs": {jig: 1}, "servers": fm.Shifts({0: 1, 5: 0}, cycle=10)}
+    fetch = arrivals([0], "early") >> fm.Seize("fetch", {helper: 1}) >> delay(2)
+    press = fm.Process("press", 2, load=1, operator={helper: 1}, **days)
+    model = fm.Model(fetch >> fm.Process("weld", 1, **days) >> out, arrivals([1]) >> press >> out)
+    assert ring_of(model, until)[0] == {"press", "weld"}
+
+
+def test_so_is_a_ring_whose_servers_are_never_the_ones_to_leave():
+    model = two_who_each_need_the_others_helper(servers=pausing({0: 2, 5: 3}, 10))
+    assert ring_of(model)[0] == {"press"}
+
+
+def test_a_run_goes_on_to_the_breakdown_that_scraps_a_job_whose_operator_has_gone():
+    operator = {fm.Pool("operators", fm.Shifts({0: 1, 2: 0})): 1}
+    failures = fm.Failures(20, 1, by="clock", job="scrap")
+    result = line(
+        arrivals([0]), fm.Process("lathe", 5, unload=1, operator=operator, failures=failures)
+    ).run()
+    assert (result.system.inside, result.system.lost, result.end) == (0, 1, 20)
+
+
+def test_a_gate_that_shuts_ends_the_turn_of_its_head_at_a_strict_pool():
+    nurse, none_left = fm.Pool("nurse", 1, strict=True), fm.Stock("gauze", initial=0)
+    door = fm.Queue("door", gate=fm.Shifts({0: 1, 10: 0}))
+    result = side_by_side(
+        ([0], door, fm.Process("dress", 1, needs={nurse: 1, none_left: 1})),
+        ([1], fm.Process("weigh", 2, needs={nurse: 1})),
+    )
+    assert exits(result) == {2: 12}
+
+
+@pytest.mark.parametrize("until", [None, 50])
+def test_an_order_that_ages_does_not_hide_a_ring_where_all_want_the_same(until):
+    options = {"capacity": 2, "order": lambda entity: entity.now, "reorder": True}
+    assert ring_of(ring(fm.Queue, at=(0, 0, 0), **options), until)[0] == {"desk", "back"}

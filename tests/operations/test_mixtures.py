@@ -57,12 +57,6 @@ def stepped_by_simpy(model, until, seed):
     return outcome(sim.run, until)[0]
 
 
-def holds_staff_while_it_waits_for_a_crew(model):
-    """Such jobs count as stuck, although the end of a shift may take their staff away."""
-    processes = [node for node in model.components.values() if isinstance(node, fm.Process)]
-    return any(p.needs and (p.operator or (p.setup and p.setup.needs)) for p in processes)
-
-
 @each_seed
 def test_nothing_is_lost_doubled_or_stranded_and_simpys_own_step_gives_the_same_trace(seed):
     plan, (result, ring) = plan_of(seed), whole_run(seed)
@@ -79,8 +73,7 @@ def test_nothing_is_lost_doubled_or_stranded_and_simpys_own_step_gives_the_same_
 
     until = max(result.end, 1) + AFTERMATH * unit_of(seed) / (1 if system.inside else 5)
     longer = stepped_by_simpy(result.model, until, seed)
-    may_move_on = system.inside and holds_staff_while_it_waits_for_a_crew(result.model)
-    fm.assert_same_trace(result.trace, longer.trace[: len(result.trace) if may_move_on else None])
+    fm.assert_same_trace(result.trace, longer.trace)
     ledger.check_nothing_is_kept(longer)
 
 

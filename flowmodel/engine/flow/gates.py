@@ -29,7 +29,7 @@ class Gate:
         self.router.on_take = self._take_blame
         #: When it last opened: for an entity, or under None for all.
         self.opened: dict[Entity | None, float] = {}
-        self.changes, self.will_open, self._is_due = 0, False, False
+        self.changes, self.will_open, self.will_shut, self._is_due = 0, False, False, False
 
     def send_soon(self) -> None:
         """Let the line try again once this event is over, and every level has changed."""
@@ -70,8 +70,9 @@ class _Hours(Gate):
         self.station.note("gate", None, level > 0)
         self.station.run.shifts_changed()
         self.send_soon()
+        self.will_shut = False
         for when, following in islice(self._changes, 1):
-            origin = self.station.run.origin
+            origin, self.will_shut = self.station.run.origin, level > 0
             self.clock.actor.change_at(origin + when, partial(self._set, when, following))
 
 

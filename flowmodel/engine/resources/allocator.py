@@ -18,6 +18,8 @@ from flowmodel.entity import Entity
 Rank = tuple[float, float, int, int, Any]
 #: A request that is for no entity comes after those that tie with it.
 _NOBODY: int = 2**60
+#: What a request that waits may lose. Each includes the one before.
+NOTHING, TURN, HOLDINGS, ENTITY = range(4)
 
 
 class Source:
@@ -356,8 +358,10 @@ class Need:
             return False
         # What is there now, yet was not taken, is kept for requests that rank ahead.
         ahead = [self.ahead_at(s.source, self.first) for s in option if s.source.guarded]  # type: ignore[arg-type]
-        needs = [request.need for request in ahead if request is not None]
-        return bool(short or (needs and all(need.may_fit_later() for need in needs)))
+        rivals = list(filter(None, ahead))
+        return bool(
+            short or (rivals and all(r.may_lose() or r.need.may_fit_later() for r in rivals))
+        )
 
 
 class PlaceNeed(Need):
@@ -599,6 +603,13 @@ class Request:
     def is_remembered(self) -> bool:
         """Whether ``Same`` later asks for its units."""
         return self.entity.id > 0
+
+    def may_lose(self) -> int:
+        """The most that a shift, a breakdown or a gate may yet take from it as it waits."""
+        if self.link is None or not self.station.run.guard.expects_losses:
+            return NOTHING
+        senders = [self.station.run.station_of(link.sender) for link in self.link.target.inputs]
+        return TURN if True in [sender.may_shut() for sender in senders] else NOTHING
 
     def stuck_at(self, locate: Callable[[Entity], Any]) -> Any:
         """What has to move before it gives its units back, in the search for a deadlock."""

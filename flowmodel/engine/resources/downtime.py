@@ -179,6 +179,12 @@ class Wear:
         elif self._is_running or (self.left <= slack and not self.is_spent):
             self._fall_due()
 
+    def will_fail(self) -> bool:
+        """Whether it does so even if the unit does no more work."""
+        absent = [pool for staff in self.downtime.staff for pool in staff.absent()]
+        is_back = self.mode.by == _DUTY and any([pool.schedule.highest_to_come for pool in absent])  # noqa: C419
+        return (self._is_running or is_back) and not self.mode.is_planned
+
     def count_job(self) -> None:
         if self.mode.by == _JOBS:
             self.left -= 1

@@ -12,7 +12,7 @@ from typing import Any
 from flowmodel._extensions import declared
 from flowmodel.engine.adapter import PULL, Actor, Clock, SimPyResource
 from flowmodel.engine.flow.port import Count, Port
-from flowmodel.engine.resources.allocator import Request, Share, Source, Taken
+from flowmodel.engine.resources.allocator import ENTITY, HOLDINGS, Request, Share, Source, Taken
 from flowmodel.entity import Entity
 from flowmodel.records import servers as activities
 from flowmodel.records.buffer import RowBuffer
@@ -139,8 +139,18 @@ class Unit(Taken):
 
     def will_come_free(self) -> bool:
         """Whether it will do so, or leave for good, if no entity moves."""
-        holder, repair = self.holder, self.repair
-        return (holder is None or holder.is_at_work()) and (repair is None or repair.will_end())
+        is_given_back = self.holder is None or self.holder.is_at_work() or self.may_be_lost()
+        return is_given_back and (self.repair is None or self.repair.will_end())
+
+    def may_be_lost(self) -> bool:
+        """Whether a shift or a breakdown may yet take it from a holder that waits."""
+        holder = self.holder
+        if holder is None:
+            return False
+        return holder.may_lose() >= (HOLDINGS if self in (holder.units or ()) else ENTITY)
+
+    def failures_to_come(self) -> list[Any]:
+        return [wear.mode for wear in self.wears or () if wear.will_fail()]
 
     def set(self, doing: int) -> None:
         """Say what it is doing from now on."""

@@ -89,6 +89,9 @@ class Schedule:
         blocked = sum(not unit.on_duty for unit in self.resource.users)
         return max(self.level, self.on_duty + blocked, self.highest_to_come)
 
+    def may_send_home(self, unit: Unit) -> bool:
+        return unit.on_duty and not unit.late
+
     def cycles_completed(self) -> int | None:
         return self.changes * bool(self.staffing.cycle) if self.highest_to_come else None
 
@@ -122,8 +125,9 @@ class _HeadCount(Schedule):
         if resource.preempt is not None:
             resource.wake()  # One who was on overtime may now stay, and so be taken.
         self.tell_others()
+        self._will_change = False
         for when, following in self._changes:
-            change = partial(self._set_level, following, when)
+            change, self._will_change = partial(self._set_level, following, when), True
             resource.actor.change_at(self.origin + when, change)
             break
 
@@ -205,6 +209,9 @@ class _HeadCount(Schedule):
         if excess > 0:
             self._set_excess(excess - 1)
         super().send_home(unit)
+
+    def may_send_home(self, unit: Unit) -> bool:
+        return self._will_change
 
     def most(self) -> float:
         """One who went off duty with an entity may not be among those who come back."""
