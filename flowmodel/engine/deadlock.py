@@ -120,11 +120,10 @@ class _Search:
             return []
         if link.inlet is None or link.inlet is not target.inlet:
             return self._for_place(target, head)
-        if not link.inlet.takes_loads:
-            return _all(self._for_request(offer) for offer in line.offers if offer.link is link)
-        if (offer := link.inlet.offer_for(line)) is not None:
+        if (offer := link.inlet.offer_for(line, link)) is not None:
             return self._for_request(offer)
-        return [each for links in link.inlet.missing(line) for each in self._for_parts(links)]
+        missing = link.inlet.missing(line) if link.inlet.takes_loads else ()
+        return [each for links in missing for each in self._for_parts(links)]
 
     def _for_place(self, target: Station, entity: Entity) -> list[_Obstacle]:
         if target.servers is not None and target.servers.port is not None:

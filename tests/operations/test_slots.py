@@ -70,6 +70,13 @@ def test_a_load_waits_for_the_slot_that_is_large_enough():
     assert leaving(run(arrivals([0, 0]), queue, fm.Process("oven", 1, batch=2))) == [5, 5]
 
 
+def test_a_run_goes_on_until_a_slot_that_is_large_enough_meets_a_shift():
+    # Two are called from 0, 7, 14, ... for 1 each. The oven is lit from 8, 18, 28, ... for 1.
+    gate = fm.Queue("line", gate=fm.Slots({0: 2, 1: 1}, cycle=7))
+    oven = fm.Process("oven", 0.5, batch=2, servers=fm.Shifts({0: 0, 8: 1, 9: 0}, cycle=10))
+    assert exits(run(arrivals([0, 0]), gate, oven)) == {1: 28.5, 2: 28.5}
+
+
 def test_gates_that_open_at_one_instant_fill_one_load():
     stops = [arrivals([0], f"in {n}") >> fm.Queue(f"stop {n}", gate=BUS) for n in (1, 2)]
     assert leaving(run(stops, fm.Process("oven", 100, batch=(1, 6)))) == [110, 110]

@@ -82,7 +82,7 @@ class _Calls(Gate):
     def __init__(self, station: Station) -> None:
         super().__init__(station)
         self._slots: Iterator[tuple[float, int]] = self.given.times()
-        #: How many calls in a row have found that nobody had come or gone.
+        #: How many calls in a row have found that nobody had come or gone, or was going to.
         self._fruitless = self._size = 0
         self.router.gate, self.router.passes_gate = False, True
         station.port.watch("on_leave", self._left)
@@ -116,7 +116,8 @@ class _Calls(Gate):
     def _call(self, count: int) -> None:
         router = self.router
         router.rerank()
-        self._fruitless = (self._fruitless + 1) * (router.size == self._size)
+        in_vain = router.size == self._size and not self._lacked_only_time()
+        self._fruitless = (self._fruitless + 1) * in_vain
         self._size = router.size
         waiting = (entity for entity in router if not router.is_diverted(entity.line))
         router.called = called = dict.fromkeys(islice(waiting, count))
@@ -127,6 +128,12 @@ class _Calls(Gate):
         self.station.note("slots", None, count)
         self._expect_next()
         self._send()
+
+    def _lacked_only_time(self) -> bool:
+        """Whether a shift or the like would have let some of the called go, had they kept on."""
+        lines = {entity.line for entity in self.router.called} - {None}
+        offers = [link.inlet.offer_for(n, link) for n in lines for link in n.links if link.inlet]
+        return any(o.need.fits(o) or o.need.may_fit_later() for o in filter(None, offers))
 
     def _left(self, entity: Entity, link: object) -> None:
         self.router.called.pop(entity, None)

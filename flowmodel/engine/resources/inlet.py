@@ -98,6 +98,10 @@ class Inlet(Door):
         line.offers = (*line.offers, offer) if line.offers else (offer,)
         return False
 
+    def offer_for(self, line: Line, link: Link) -> Request | None:
+        """The request by which the head of a line waits to take this link."""
+        return next(iter([offer for offer in line.offers if offer.link is link]), None)
+
     def watch(self, line: Line) -> None:
         need: PlaceNeed = self.fixed  # type: ignore[assignment]
         need.watchers[line] = None

@@ -161,7 +161,7 @@ class BatchInlet(StaffInlet):
         kind = self._kinds.get(line)
         return [p.links for p in self._portions.get(kind, ()) if not self._first(kind, p, p.least)]
 
-    def offer_for(self, line: Line) -> Request | None:
+    def offer_for(self, line: Line, link: Link) -> Request | None:
         return self._offers.get(self._kinds.get(line))
 
 
