@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from flowmodel.engine.adapter import Listing, SimPyContainer, SimPyResource, SimPyStore
 from flowmodel.engine.flow.port import Link, Port
+from flowmodel.engine.flow.router import Router
 from flowmodel.engine.flow.wiring import defer, rank_places
 from flowmodel.engine.resources.allocator import Need, Request
 from flowmodel.engine.resources.needs import need_for
@@ -65,13 +66,13 @@ def _as_the_user_knows_them(entities: Iterable[Entity]) -> Iterator[Any]:
 
 
 def _waiting_for(run: Run, links: Iterable[Link]) -> Iterator[Entity]:
-    """Those before these links: all in a line that leads nowhere else, or else the one on offer."""
+    """Those who are bound for these links. To ask a route or a gate would change the run."""
     for link in links:
         line = link.sender.line
         if run.station_of(link.sender).routed == [link]:
             yield from line
-        elif line.size and (entity := line.offer(link.index)) is not None:
-            yield entity
+        elif isinstance(line, Router):
+            yield from line.settled_on(link)
 
 
 def _answer(request: _UserCall) -> None:

@@ -96,6 +96,29 @@ def test_users_and_queue_show_requests_and_entities_alike(shop):
     assert (resource.users, resource.queue, len(resource.queue)) == ([one], [second, two], 2)
 
 
+def test_the_queue_of_a_resource_has_all_who_are_bound_for_it():
+    source = arrivals([0] * 5, kind="aabab")
+    desks = [fm.Process(name, 4) for name in "ab"]
+    waiting = fm.Queue("line", route=fm.By("kind", {"a": "a", "b": "b"}))
+    sim = fm.Model(source >> waiting >> desks >> fm.Exit("out")).start()
+    sim.run(1)
+    assert [[each.id for each in sim[name].resource.queue] for name in "ab"] == [[2, 4], [5]]
+
+
+def test_reading_the_queue_of_a_resource_does_not_ask_the_route():
+    def choose(entity):
+        asked.append(entity.id)
+        return "a"
+
+    asked, desks = [], [fm.Process(name, 4) for name in "ab"]
+    waiting = fm.Queue("line", order="lifo", overtaking=False, route=fm.Choose(choose))
+    sim = fm.Model(arrivals([0, 0]) >> waiting >> desks >> fm.Exit("out")).start()
+    while sim.env.peek() == 0:
+        sim.env.step()
+        list(sim["a"].resource.queue)
+    assert asked == [2, 1]
+
+
 def test_a_request_that_loses_to_a_timeout_takes_nothing_later(shop):
     sim = shop(0, 2)
 

@@ -270,6 +270,12 @@ class Router(Line):
         found = [(self.head(line), line) for line in self.lines.values() if line.size]
         return sorted([(e, line) for e, line in found if e is not None], key=lambda h: h[0].turn)
 
+    def settled_on(self, link: Link) -> list[Entity]:
+        """Those whose route is settled, and allows this link."""
+        lines = [line for line in self._by_link[link.index] if line.key is not _UNSETTLED]
+        heads = [entity for entity, lane in self._settled.items() if link.index in lane.indices]
+        return [*heads, *chain(*lines)]
+
     def offer(self, link: int) -> Entity | None:
         line: Line
         best: Entity | None = None
