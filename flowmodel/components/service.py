@@ -16,9 +16,8 @@ from flowmodel._extensions import declared
 from flowmodel.engine.adapter import Behaviour, SimPyResource
 from flowmodel.engine.flow.port import Link
 from flowmodel.engine.flow.watchers import warn_of_a_pile
-from flowmodel.engine.resources import allocator as losses
 from flowmodel.engine.resources.activity import Activity
-from flowmodel.engine.resources.allocator import Allocator, Need, Request, Share
+from flowmodel.engine.resources.allocator import Allocator, Loss, Need, Request, Share
 from flowmodel.engine.resources.downtime import add_downtime
 from flowmodel.engine.resources.inlet import StaffInlet
 from flowmodel.engine.resources.needs import NeedFinder
@@ -126,7 +125,7 @@ class Task(Activity):
     def is_remembered(self) -> bool:
         return False
 
-    def may_lose(self) -> int:
+    def may_lose(self) -> Loss:
         return self.job.may_lose()
 
 
@@ -393,7 +392,7 @@ class Job(Activity):
             return self.units or ()
         return [self.server, *(self.units or ())]
 
-    def may_lose(self) -> int:
+    def may_lose(self) -> Loss:
         server, staff, most = self.server, self.units or [], Request.may_lose(self)
         is_in_doubt = self.setbacks < _MOST_SETBACKS and self.process.run.guard.expects_losses
         if not (is_in_doubt and self._is_unfinished()):
@@ -401,13 +400,13 @@ class Job(Activity):
         for unit in staff if server is None else [server, *staff]:
             schedule = unit.resource.schedule
             if schedule.may_send_home(unit) and self.gives_way(unit, schedule.pauses):
-                most = losses.HOLDINGS
+                most = Loss.STAFF
             for mode in unit.failures_to_come():
                 if mode.job == "scrap" and self.has_begun:
-                    return losses.ENTITY
+                    return Loss.ENTITY
                 crew = mode.crew.sources if mode.crew else ()
                 takes_staff = unit is not server or [u for u in staff if u.resource in crew]
-                most = max(most, losses.HOLDINGS if takes_staff else losses.TURN)
+                most = max(most, Loss.STAFF if takes_staff else Loss.TURN)
         return most
 
     def stuck_at(self, locate: Callable[[Entity], Any]) -> Any:
@@ -752,9 +751,6 @@ class ProcessStation(Station):
     def awaits(self, for_event: bool) -> list[Any] | None:
         unit: Unit
         servers, port = self._resource, self.port
-        for entity in port.places if self._staff_inlet is not None or self.setups else ():
-            if entity.job is not None and entity.job.may_lose() == losses.ENTITY:
-                return []
         if servers is None:
             return None
         crews = [mode.crew.sources for mode in getattr(servers.downtime, "modes", ()) if mode.crew]

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from flowmodel.engine.flow.line import Line
 from flowmodel.engine.flow.port import Link
-from flowmodel.engine.resources.allocator import ENTITY, PlaceNeed, Request, Share
+from flowmodel.engine.resources.allocator import Loss, PlaceNeed, Request, Share
 from flowmodel.engine.resources.resource import Resource, Unit
 from flowmodel.engine.station import Station
 from flowmodel.entity import Entity
@@ -150,7 +150,7 @@ class _Search:
         need = request.need
         if isinstance(need, PlaceNeed):
             return self._for_place(self._run.station_of(need.port), request.entity)
-        if need.later is not None or request.may_lose() == ENTITY:
+        if need.later is not None or request.may_lose() == Loss.ENTITY:
             return []
         return _all(self._for_option(option, request) for option in need.options)
 

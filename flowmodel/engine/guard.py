@@ -11,7 +11,7 @@ import numpy as np
 
 from flowmodel import limits
 from flowmodel.engine.deadlock import find_deadlock
-from flowmodel.engine.resources.allocator import Source
+from flowmodel.engine.resources.allocator import Loss, Need, Source
 from flowmodel.engine.station import Station
 from flowmodel.errors import ModelError, listed
 from flowmodel.records.log import Rows
@@ -145,10 +145,14 @@ def _awaited(waiter: Station | Source, for_event: bool) -> tuple[str, list[Any]]
         return None if schedules is None else (waiter.node.label, schedules)
     for need in waiter.wanted_by:
         request = next((each for each in need.requests() if each.is_for_entity()), None)
-        if request is not None and need.may_fit_later():
+        if request is not None and (need.may_fit_later() or _will_be_scrapped(need)):
             label = request.station.node.label if request.station else waiter.label
             return label, list(need.sources)
     return None
+
+
+def _will_be_scrapped(need: Need) -> bool:
+    return any(request.may_lose() == Loss.ENTITY for request in need.requests())
 
 
 def _lanes_to_open(station: Station) -> list[Any]:

@@ -133,7 +133,7 @@ class _Calls(Gate):
         """Whether a shift or the like would have let some of the called go, had they kept on."""
         lines = {entity.line for entity in self.router.called} - {None}
         offers = [link.inlet.offer_for(n, link) for n in lines for link in n.links if link.inlet]
-        return any(o.need.fits(o) or o.need.may_fit_later() for o in filter(None, offers))
+        return any(o.need.fits(o) or o.need.may_fit_later() for o in offers if o and o.rank)
 
     def _left(self, entity: Entity, link: object) -> None:
         self.router.called.pop(entity, None)

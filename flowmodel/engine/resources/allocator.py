@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from enum import IntEnum
 from heapq import heapify, heappop, heappush
 from typing import Any
 
@@ -18,8 +19,12 @@ from flowmodel.entity import Entity
 Rank = tuple[float, float, int, int, Any]
 #: A request that is for no entity comes after those that tie with it.
 _NOBODY: int = 2**60
-#: What a request that waits may lose. Each includes the one before.
-NOTHING, TURN, HOLDINGS, ENTITY = range(4)
+
+
+class Loss(IntEnum):
+    """What a request that waits may lose. Each includes the one before."""
+
+    NOTHING, TURN, STAFF, ENTITY = range(4)
 
 
 class Source:
@@ -604,12 +609,12 @@ class Request:
         """Whether ``Same`` later asks for its units."""
         return self.entity.id > 0
 
-    def may_lose(self) -> int:
+    def may_lose(self) -> Loss:
         """The most that a shift, a breakdown or a gate may yet take from it as it waits."""
         if self.link is None or not self.station.run.guard.expects_losses:
-            return NOTHING
+            return Loss.NOTHING
         senders = [self.station.run.station_of(link.sender) for link in self.link.target.inputs]
-        return TURN if True in [sender.may_shut() for sender in senders] else NOTHING
+        return Loss.TURN if True in [sender.may_shut() for sender in senders] else Loss.NOTHING
 
     def stuck_at(self, locate: Callable[[Entity], Any]) -> Any:
         """What has to move before it gives its units back, in the search for a deadlock."""

@@ -12,7 +12,7 @@ from typing import Any
 from flowmodel._extensions import declared
 from flowmodel.engine.adapter import PULL, Actor, Clock, SimPyResource
 from flowmodel.engine.flow.port import Count, Port
-from flowmodel.engine.resources.allocator import ENTITY, HOLDINGS, Request, Share, Source, Taken
+from flowmodel.engine.resources.allocator import Loss, Request, Share, Source, Taken
 from flowmodel.entity import Entity
 from flowmodel.records import servers as activities
 from flowmodel.records.buffer import RowBuffer
@@ -147,7 +147,7 @@ class Unit(Taken):
         holder = self.holder
         if holder is None:
             return False
-        return holder.may_lose() >= (HOLDINGS if self in (holder.units or ()) else ENTITY)
+        return holder.may_lose() >= (Loss.STAFF if self in (holder.units or ()) else Loss.ENTITY)
 
     def failures_to_come(self) -> list[Any]:
         return [wear.mode for wear in self.wears or () if wear.will_fail()]
