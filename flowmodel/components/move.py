@@ -423,8 +423,7 @@ class MoveStation(Station):
             self.flow.hand_over(port, entity, link)
             return
         # Staff or a kit stand in for places there, so it waits in line like any other.
-        needed = link.inlet.needs.sources if hasattr(link.inlet, "needs") else ()
-        if [unit for unit in carry.units or () if unit.resource in needed]:
+        if hasattr(link.inlet, "needs") and carry.holds_any_of(link.inlet.needs.sources):
             carry.release(True)
             carry.movers = [mover for mover in carry.movers if mover.holder is not None]
         carry.set_all(BLOCKED)

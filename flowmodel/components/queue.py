@@ -135,9 +135,11 @@ class Queue(Puller):
             return
         outputs = network.outputs[self.name]
         senders = network.holders(network.inputs[self.name], network.inputs)
-        for name in [*senders, *{self.name} & {*outputs}] if len(outputs) > 1 else ():
+        itself = [self.name] if self.name in outputs else []
+        for name in senders + itself if len(outputs) > 1 else ():
             if (
-                network.lead_in(name)[1:][-1:] != [self.name]
+                name == self.name
+                or network.lead_in(name)[-1] != self.name
                 or not isinstance(network[name], Sender)
                 or self.name in [network.way(to)[-1] for to in network.sides[name].values()]
             ):
@@ -429,10 +431,12 @@ class QueueStation(Station):
         for entity in self.port.line if self._patience is not None else ():
             if entity.job is not None:
                 return True
-        is_shut = self._gate is not None and self._gate.awaits() is not None
-        differ = len(self.routed) > 1 or self.routed[0].target.accepts or Station.sorts(self)
-        may_swap = self.node.reorder and differ and not self.all_may_pass
-        return is_shut or bool(may_swap and self.port.line.size > 1)
+        if self._gate is not None and self._gate.awaits() is not None:
+            return True
+        if not self.node.reorder or self.all_may_pass or self.port.line.size < 2:
+            return False
+        # Another head helps only if it may want something else.
+        return bool(len(self.routed) > 1 or self.routed[0].target.accepts or Station.sorts(self))
 
     def may_shut(self) -> bool:
         return self._gate is not None and self._gate.will_shut

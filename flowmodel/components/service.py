@@ -215,10 +215,8 @@ class Job(Activity):
             self.ask(process.seat)
         elif server is not None and server.repair is not None:
             self._is_waiting = False
-            if server.repair.rank is not None:  # It must not keep its staff from the repair.
-                needed = server.repair.need.sources
-                if [unit for unit in self.units or () if unit.resource in needed]:
-                    self.drop_staff()
+            if server.repair.rank is not None and self.holds_any_of(server.repair.need.sources):
+                self.drop_staff()  # It must not keep them from the repair.
             process.waits.begin(self.entity, process.number, process.number)
         elif not self.is_staffed and self.staff is not None:
             if server is not None and process.seat is None:
@@ -405,7 +403,7 @@ class Job(Activity):
                 if mode.job == "scrap" and self.has_begun:
                     return Loss.ENTITY
                 crew = mode.crew.sources if mode.crew else ()
-                takes_staff = unit is not server or [u for u in staff if u.resource in crew]
+                takes_staff = unit is not server or self.holds_any_of(crew)
                 most = max(most, Loss.STAFF if takes_staff else Loss.TURN)
         return most
 
@@ -722,8 +720,7 @@ class ProcessStation(Station):
             if job.spoil(server.repair.wear.mode.job):
                 return
             # It must not get staff while it cannot use them, nor keep them from the repair.
-            needed = () if repair is None else repair.sources
-            if not job.is_staffed or [u for u in job.units or () if u.resource in needed]:
+            if not job.is_staffed or (repair is not None and job.holds_any_of(repair.sources)):
                 job.drop_staff()
             job.go_on()
 

@@ -292,14 +292,13 @@ class Writer:
         self.start_with(oven, 1, remaining=self.time())
         return oven
 
+    def desk(self):
+        return self.add("Process", self.duration(), **self.machine())
+
     def shared_lines(self):
         """Lines that each lead straight to several ovens and the like, or turn aside to one."""
-
-        def desk():
-            return self.add("Process", self.duration(), **self.machine())
-
         lines, last = [self.queue(roomy=True) for _ in range(self.one(1, 1, 2))], self.add("Queue")
-        ends = [self.one(self.bare_oven, self.bare_oven, desk, self.belt) for _ in range(3)]
+        ends = [self.one(self.bare_oven, self.bare_oven, self.desk, self.belt) for _ in range(3)]
         for line in lines:
             options, routed = self.plan.parts[line].options, ends
             for cause, side in (("patience", "renege_to"), ("balk", "balk_to")):

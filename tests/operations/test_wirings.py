@@ -21,11 +21,8 @@ def is_passed(part):
 
 
 class _Wirer(Writer):
-    def process(self):
-        return self.add("Process", self.duration(), **self.machine())
-
     def component(self):
-        kinds = [self.queue] * 6 + [self.process] * 5 + [self.bare_oven, self.belt, self.passage]
+        kinds = [self.queue] * 6 + [self.desk] * 5 + [self.bare_oven, self.belt, self.passage]
         kinds += [
             lambda: self.add("Seize", self.needs(), priority=self.priority()),
             lambda: self.add("Release", after=self.maybe(0.3, self.time)),

@@ -590,6 +590,9 @@ class Request:
         """All that ``interrupt`` would give back."""
         return self.units or ()
 
+    def holds_any_of(self, sources: Sequence[Source]) -> bool:
+        return True in [unit.resource in sources for unit in self.units or ()]
+
     def is_at_work(self) -> bool:
         """Whether a timer is going to give its units back, whatever else happens."""
         return False

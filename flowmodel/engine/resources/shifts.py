@@ -86,11 +86,7 @@ class Schedule:
 
     def most(self) -> float:
         """The most that are on duty now or will be later, or hold an entity while off duty."""
-        blocked = sum(not unit.on_duty for unit in self.resource.users)
-        return max(self.level, self.on_duty + blocked, self.highest_to_come)
-
-    def may_send_home(self, unit: Unit) -> bool:
-        return unit.on_duty and not unit.late
+        raise NotImplementedError
 
     def cycles_completed(self) -> int | None:
         return self.changes * bool(self.staffing.cycle) if self.highest_to_come else None
@@ -319,9 +315,14 @@ class _People(Schedule):
         unit.change(unit.on_duty, False, unit.repair)
         self.tell_others()
 
+    def may_send_home(self, unit: Unit) -> bool:
+        return unit.on_duty and not unit.late
+
     def most(self) -> float:
         """The next shift's people do not wait for those who are kept on overtime."""
         working = [(u, u.holder) for u in self.resource.users if not u.is_between_jobs()]
         kept = sum(not (job and job.gives_way(unit, self.pauses)) for unit, job in working)
         kept *= not self._are_machines
-        return max(super().most(), self.highest_to_come and self.highest_to_come + kept)
+        blocked = sum(not unit.on_duty for unit in self.resource.users)
+        later = self.highest_to_come and self.highest_to_come + kept
+        return max(self.level, self.on_duty + blocked, later)
